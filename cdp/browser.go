@@ -1,0 +1,267 @@
+// Package cdp shares one Chromium among many sessions over the DevTools protocol.
+//
+// A [Browser] holds the only connection and tracks which session owns each tab.
+// A [View] is a DevTools endpoint that seems to hold only one session's tabs.
+// Nothing a view's client sends may reveal or affect a tab that is not its own,
+// and no client may stall the connection for the others.
+package cdp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/chromedp/cdproto/browser"
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// ErrNoTab means that the tab is closed or is not the session's.
+var ErrNoTab = errors.New("no such tab")
+
+// Browser is a connection to a running Chromium. It is safe for concurrent use.
+type Browser struct {
+	conn    *conn
+	root    target.SessionID
+	tracker *tracker
+}
+
+// Connect takes over the transport and starts tracking tabs in owners. Tabs that
+// the table lists stay with their owners if they are still open.
+func Connect(ctx context.Context, t Transport, owners *ownership.Table) (*Browser, error) {
+	c := newConn(t)
+	b := &Browser{conn: c, tracker: newTracker(c, owners)}
+	var err error
+	if b.root, err = c.nest(ctx, "", b.tracker); err == nil {
+		err = b.tracker.start(ctx, b.root)
+	}
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Root names the DevTools session under which all of this connection's work is done.
+func (b *Browser) Root() string { return string(b.root) }
+
+// Done is closed when the connection has ended.
+func (b *Browser) Done() <-chan struct{} { return b.conn.done }
+
+// Close ends the connection and leaves the browser running.
+func (b *Browser) Close() {
+	b.conn.stop()
+	<-b.conn.done
+}
+
+// Quit asks the browser to save its profile and exit.
+func (b *Browser) Quit(ctx context.Context) error {
+	_, err := call(ctx, b.conn, "", browser.Close, protocol.Empty{})
+	if errors.Is(err, ErrClosed) {
+		return nil
+	}
+	return err
+}
+
+// Changed returns a channel that is closed at the next change to any tab. Take
+// it before looking at the tabs, so that no change slips between.
+func (b *Browser) Changed() <-chan struct{} {
+	b.conn.mu.Lock()
+	defer b.conn.mu.Unlock()
+	return b.tracker.changed
+}
+
+// Tabs returns the session's open tabs, oldest first.
+func (b *Browser) Tabs(s ownership.Session) []Tab {
+	b.conn.mu.Lock()
+	defer b.conn.mu.Unlock()
+	return b.tracker.tabsOf(s)
+}
+
+// Survey returns the session's open tabs, and what it has lost since its last survey.
+func (b *Browser) Survey(s ownership.Session) ([]Tab, Losses) {
+	b.conn.mu.Lock()
+	defer b.conn.mu.Unlock()
+	losses := b.tracker.losses[s]
+	delete(b.tracker.losses, s)
+	return b.tracker.tabsOf(s), losses
+}
+
+// RefreshTitles brings every tab's title up to date: Chromium sends no event
+// when one changes.
+func (b *Browser) RefreshTitles(ctx context.Context) error {
+	_, err := await(ctx, b.conn, func(finish func(struct{}, error)) {
+		post(b.conn, b.root, target.GetTargets, target.GetTargetsParams{Filter: pagesOnly}, func(r target.GetTargetsResult, err error) {
+			for _, info := range r.TargetInfos {
+				if t := b.tracker.tabs[info.TargetID]; t != nil {
+					t.info.Title = info.Title
+				}
+			}
+			finish(struct{}{}, err)
+		})
+	})
+	return err
+}
+
+// Placement says where a new tab goes.
+type Placement struct {
+	// Context names one of the session's isolated contexts, which is created if
+	// need be. Empty means the shared profile.
+	Context string
+}
+
+// Open gives the session a blank background tab, or fails with [ownership.ErrFull].
+func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement) (Tab, error) {
+	holding := b.tracker.owners.Holding(s)
+	if holding.Limit > 0 && len(holding.Tabs) >= holding.Limit {
+		return Tab{}, ownership.ErrFull
+	}
+	params := target.CreateTargetParams{URL: "about:blank", Background: new(true)}
+	if where.Context != "" {
+		id, err := b.context(ctx, s, where.Context)
+		if err != nil {
+			return Tab{}, fmt.Errorf("creating an isolated context: %w", err)
+		}
+		params.BrowserContextID = protocol.BrowserContextID(id)
+	}
+	return await(ctx, b.conn, func(finish func(Tab, error)) {
+		post(b.conn, b.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
+			t := b.tracker.tabs[r.TargetID]
+			switch {
+			case err != nil:
+			case t == nil:
+				err = ErrNoTab
+			case ctx.Err() != nil:
+				b.tracker.close(t) // the session may be gone by now
+				err = context.Cause(ctx)
+			default:
+				err = b.tracker.claim(t, s, "")
+			}
+			if err != nil {
+				finish(Tab{}, err)
+				return
+			}
+			finish(t.state(), nil)
+		})
+	})
+}
+
+func (b *Browser) context(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
+	if id, ok := b.tracker.owners.Holding(s).Contexts[name]; ok {
+		return id, nil
+	}
+	return await(ctx, b.conn, func(finish func(ownership.Context, error)) {
+		post(b.conn, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
+			id := ownership.Context(r.BrowserContextID)
+			if err != nil {
+				finish("", err)
+				return
+			}
+			if err = context.Cause(ctx); err == nil {
+				err = b.tracker.owners.ClaimContext(s, name, id)
+			}
+			if err != nil {
+				b.dispose(id)
+			}
+			finish(id, err)
+		})
+	})
+}
+
+func (b *Browser) dispose(id ownership.Context) {
+	params := target.DisposeBrowserContextParams{BrowserContextID: protocol.BrowserContextID(id)}
+	post(b.conn, b.root, target.DisposeBrowserContext, params, nil)
+}
+
+// Raise brings one of the session's tabs, and its window, to the front.
+func (b *Browser) Raise(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	return onTab(ctx, b, s, id, page.BringToFront, protocol.Empty{})
+}
+
+// Answer closes the dialog that is open in one of the session's tabs.
+func (b *Browser) Answer(ctx context.Context, s ownership.Session, id ownership.Target, accept bool, text string) error {
+	return onTab(ctx, b, s, id, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
+}
+
+// StopLoading gives up a navigation in one of the session's tabs. Until one ends,
+// Chromium holds back most commands to its page.
+func (b *Browser) StopLoading(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	return onTab(ctx, b, s, id, page.StopLoading, protocol.Empty{})
+}
+
+// onTab runs a command on the tracker's own session with a tab.
+func onTab[P, R any](ctx context.Context, b *Browser, s ownership.Session, id ownership.Target, command protocol.Command[P, R], params P) error {
+	var session target.SessionID
+	err := b.until(ctx, func() bool {
+		t := b.tracker.owned(s, target.ID(id))
+		if t != nil {
+			session = t.session
+		}
+		return t == nil || session != ""
+	})
+	if err != nil {
+		return err
+	}
+	if session == "" {
+		return ErrNoTab
+	}
+	_, err = call(ctx, b.conn, session, command, params)
+	return err
+}
+
+// CloseTab closes one of the session's tabs, whatever its page is doing, and
+// waits until it is gone.
+func (b *Browser) CloseTab(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	var t *tab
+	b.conn.locked(func() {
+		if t = b.tracker.owned(s, target.ID(id)); t != nil {
+			b.tracker.close(t)
+		}
+	})
+	if t == nil {
+		return ErrNoTab
+	}
+	return b.until(ctx, func() bool { return b.tracker.tabs[t.info.TargetID] == nil })
+}
+
+// Release closes the session's tabs and isolated contexts, and waits until the
+// tabs are gone.
+func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
+	b.conn.locked(func() {
+		for _, t := range b.tracker.tabs {
+			if t.owner == s {
+				b.tracker.close(t)
+			}
+		}
+	})
+	err := b.until(ctx, func() bool { return len(b.tracker.tabsOf(s)) == 0 })
+	b.conn.locked(func() {
+		for _, id := range b.tracker.owners.Release(s).Contexts {
+			b.dispose(id)
+		}
+		delete(b.tracker.losses, s)
+	})
+	return err
+}
+
+// until waits for a condition on the tracker, which it checks with the lock held.
+func (b *Browser) until(ctx context.Context, condition func() bool) error {
+	for {
+		var met bool
+		var changed <-chan struct{}
+		b.conn.locked(func() { met, changed = condition(), b.tracker.changed })
+		if met {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-b.conn.done:
+			return ErrClosed
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package cdp
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+)
+
+// ErrClosed means that the connection to the browser has ended.
+var ErrClosed = errors.New("the browser connection is closed")
+
+// A listener gets the events of a DevTools session, and of every session that
+// attaches below it, in order and with conn.mu held. It must not block.
+type listener interface {
+	onEvent(*message)
+}
+
+// conn multiplexes one transport among the tracker and every view.
+type conn struct {
+	out  *outbox
+	stop context.CancelFunc
+	done chan struct{}
+
+	// mu also guards the tracker and the views, so each message sees ownership
+	// as the messages before it left it. Nothing done under it blocks.
+	mu      sync.Mutex
+	lastID  int64
+	pending map[int64]pending
+	routes  map[target.SessionID]*route
+}
+
+type pending struct {
+	session target.SessionID
+	onReply func(*message)
+}
+
+// route is one attached DevTools session.
+type route struct {
+	parent   target.SessionID
+	target   target.ID
+	listener listener
+}
+
+func newConn(t Transport) *conn {
+	ctx, stop := context.WithCancel(context.Background())
+	c := &conn{
+		out:  newOutbox(),
+		stop: stop,
+		done: make(chan struct{}),
+		// An adopted pipe may still hold replies to the previous broker's IDs.
+		lastID:  rand.Int64N(math.MaxInt32),
+		pending: map[int64]pending{},
+		routes:  map[target.SessionID]*route{"": {}},
+	}
+	go func() {
+		defer close(c.done)
+		pump(ctx, t, c.out, c.receive)
+	}()
+	return c
+}
+
+func (c *conn) receive(data []byte) {
+	var m message
+	if decode(data, &m) != nil {
+		return // the tail of a message to the previous broker
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m.Method != "" {
+		c.dispatch(&m)
+	} else if p, ok := c.pending[m.ID]; ok {
+		delete(c.pending, m.ID)
+		p.onReply(&m)
+	}
+}
+
+// dispatch keeps the tree of sessions current and hands the event to its listener.
+func (c *conn) dispatch(event *message) {
+	from := c.routes[event.Session]
+	if from == nil {
+		return
+	}
+	switch event.Method {
+	case target.AttachedToTarget.Method:
+		var e target.EventAttachedToTarget
+		if decode(event.Params, &e) != nil || e.SessionID == "" || e.TargetInfo == nil {
+			return
+		}
+		c.routes[e.SessionID] = &route{parent: event.Session, target: e.TargetInfo.TargetID, listener: from.listener}
+	case target.DetachedFromTarget.Method:
+		var e target.EventDetachedFromTarget
+		if decode(event.Params, &e) != nil || e.SessionID == "" {
+			return
+		}
+		defer c.forget(e.SessionID)
+	}
+	if from.listener != nil {
+		from.listener.onEvent(event)
+	}
+}
+
+// forget removes a session and those below it, and fails their commands, which
+// Chromium leaves unanswered.
+func (c *conn) forget(session target.SessionID) {
+	delete(c.routes, session)
+	for id, r := range c.routes {
+		if r.parent == session {
+			c.forget(id)
+		}
+	}
+	for id, p := range c.pending {
+		if p.session == session {
+			delete(c.pending, id)
+			p.onReply(errNoSession.reply())
+		}
+	}
+}
+
+// send queues a command. The caller holds mu, and so will whoever calls onReply.
+func (c *conn) send(command message, onReply func(*message)) {
+	if c.routes[command.Session] == nil {
+		onReply(errNoSession.reply())
+		return
+	}
+	c.lastID = c.lastID%math.MaxInt32 + 1 // Chromium takes 32-bit IDs only
+	command.ID = c.lastID
+	if !c.out.push(command.encode()) {
+		onReply(errBacklog.reply())
+		return
+	}
+	c.pending[command.ID] = pending{command.Session, onReply}
+}
+
+// post sends a typed command without waiting. The caller holds mu, and so will
+// whoever calls then, which may be nil.
+func post[P, R any](c *conn, session target.SessionID, command protocol.Command[P, R], params P, then func(R, error)) {
+	c.send(message{Session: session, Method: command.Method, Params: raw(params)}, func(reply *message) {
+		if then != nil {
+			var result R
+			err := reply.into(&result)
+			then(result, err)
+		}
+	})
+}
+
+// call sends a typed command and waits for its result.
+func call[P, R any](ctx context.Context, c *conn, session target.SessionID, command protocol.Command[P, R], params P) (R, error) {
+	return await(ctx, c, func(finish func(R, error)) { post(c, session, command, params, finish) })
+}
+
+// await runs start with mu held, then waits for the one call of finish.
+func await[R any](ctx context.Context, c *conn, start func(finish func(R, error))) (R, error) {
+	type outcome struct {
+		result R
+		err    error
+	}
+	finished := make(chan outcome, 1)
+	c.locked(func() {
+		start(func(result R, err error) { finished <- outcome{result, err} })
+	})
+	var none R
+	select {
+	case o := <-finished:
+		return o.result, o.err
+	case <-c.done:
+		return none, ErrClosed
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+func (c *conn) locked(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f()
+}
+
+// nest attaches a browser session below parent and gives its events to l.
+// Detaching it later drops everything that was attached through it.
+func (c *conn) nest(ctx context.Context, parent target.SessionID, l listener) (target.SessionID, error) {
+	return await(ctx, c, func(finish func(target.SessionID, error)) {
+		post(c, parent, target.AttachToBrowserTarget, protocol.Empty{}, func(r target.AttachToBrowserTargetResult, err error) {
+			switch route := c.routes[r.SessionID]; {
+			case err != nil:
+				finish("", err)
+			case route == nil || r.SessionID == "":
+				finish("", errNoSession)
+			case ctx.Err() != nil:
+				c.detach(r.SessionID) // nobody is waiting to do it
+			default:
+				route.listener = l
+				finish(r.SessionID, nil)
+			}
+		})
+	})
+}
+
+// detach ends a session. The caller holds mu.
+func (c *conn) detach(session target.SessionID) {
+	if r := c.routes[session]; r != nil {
+		post(c, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
+		c.forget(session)
+	}
+}

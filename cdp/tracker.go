@@ -1,0 +1,322 @@
+package cdp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+const (
+	// maxLosses bounds what is kept for a session that never asks.
+	maxLosses = 32
+	// linkWindow is how far apart a ctrl-click and the tab it opened may be.
+	linkWindow = time.Second
+)
+
+var pagesOnly = target.Filter{{Type: "page"}}
+
+// Tab is the state of an owned tab at one moment.
+type Tab struct {
+	ownership.Tab
+	URL, Title string
+	// Context is the name of the tab's isolated context, if it is in one.
+	Context string
+	// Loads counts the documents that the tab has shown while it was tracked.
+	Loads   int
+	Crashed bool
+	// Dialog is nil unless one is open.
+	Dialog *Dialog
+}
+
+// Dialog is an alert, confirm, prompt or beforeunload dialog.
+type Dialog struct {
+	Type, Message, DefaultText string
+}
+
+// Losses are the tabs that a session no longer has, or never got.
+type Losses struct {
+	// Closed holds the last state of the most recently closed tabs.
+	Closed []Tab
+	// Refused counts popups that were closed because of the session's limit.
+	Refused int
+}
+
+// tab is one page target, owned or not.
+type tab struct {
+	info    target.Info
+	created time.Time
+	closing bool
+
+	owner   ownership.Session // empty for a person's tab
+	claim   ownership.Tab     // zero for a popup that was refused
+	context string
+	session target.SessionID // the tracker's own attachment
+	loads   int
+	crashed bool
+	dialog  *Dialog
+}
+
+func (t *tab) state() Tab {
+	return Tab{
+		Tab: t.claim, URL: t.info.URL, Title: t.info.Title, Context: t.context,
+		Loads: t.loads, Crashed: t.crashed, Dialog: t.dialog,
+	}
+}
+
+// link is a ctrl-click whose tab has not appeared yet.
+type link struct {
+	from *tab
+	url  string
+	at   time.Time
+}
+
+// tracker follows every tab and decides who owns the new ones. It attaches only
+// to owned tabs. Its methods need conn.mu.
+type tracker struct {
+	conn    *conn
+	root    target.SessionID
+	owners  *ownership.Table
+	tabs    map[target.ID]*tab
+	links   []link
+	losses  map[ownership.Session]Losses
+	clients map[*client]bool
+	changed chan struct{}
+}
+
+func newTracker(c *conn, owners *ownership.Table) *tracker {
+	return &tracker{
+		conn:    c,
+		owners:  owners,
+		tabs:    map[target.ID]*tab{},
+		losses:  map[ownership.Session]Losses{},
+		clients: map[*client]bool{},
+		changed: make(chan struct{}),
+	}
+}
+
+// start discovers the open tabs. It takes the lock itself.
+func (k *tracker) start(ctx context.Context, root target.SessionID) error {
+	k.conn.locked(func() { k.root = root })
+	params := target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly}
+	if _, err := call(ctx, k.conn, root, target.SetDiscoverTargets, params); err != nil {
+		return err
+	}
+	k.conn.locked(func() {
+		for _, s := range k.owners.Sessions() {
+			for _, claim := range k.owners.Holding(s).Tabs {
+				if k.tabs[target.ID(claim.Target)] == nil {
+					k.lose(s, Tab{Tab: claim})
+				}
+			}
+		}
+	})
+	return nil
+}
+
+func (k *tracker) owned(s ownership.Session, id target.ID) *tab {
+	if owner, _, ok := k.owners.Owner(ownership.Target(id)); !ok || owner != s {
+		return nil
+	}
+	return k.tabs[id]
+}
+
+func (k *tracker) tabsOf(s ownership.Session) []Tab {
+	var tabs []Tab
+	for _, claim := range k.owners.Holding(s).Tabs {
+		if t := k.tabs[target.ID(claim.Target)]; t != nil {
+			tabs = append(tabs, t.state())
+		}
+	}
+	return tabs
+}
+
+func (k *tracker) signal() {
+	close(k.changed)
+	k.changed = make(chan struct{})
+}
+
+func (k *tracker) onEvent(event *message) {
+	if event.Session == k.root {
+		k.onTargetEvent(event)
+	} else if t := k.tabs[k.conn.routes[event.Session].target]; t != nil {
+		k.onPageEvent(t, event)
+	}
+}
+
+func (k *tracker) onTargetEvent(event *message) {
+	var e struct {
+		ID   target.ID   `json:"targetId"`
+		Info target.Info `json:"targetInfo"`
+	}
+	if decode(event.Params, &e) != nil {
+		return
+	}
+	if e.ID == "" {
+		e.ID = e.Info.TargetID
+	}
+	t := k.tabs[e.ID]
+	switch {
+	case event.Method == target.TargetCreated.Method && t == nil && e.Info.Subtype == "":
+		k.add(e.Info)
+	case t == nil:
+		return
+	case event.Method == target.TargetInfoChanged.Method:
+		t.info = e.Info
+		k.relay(t, event)
+	case event.Method == target.TargetCrashed.Method:
+		t.crashed, t.dialog = true, nil
+		k.relay(t, event)
+	case event.Method == target.TargetDestroyed.Method:
+		k.relay(t, event)
+		k.remove(t)
+	default:
+		return
+	}
+	k.signal()
+}
+
+func (k *tracker) onPageEvent(t *tab, event *message) {
+	switch event.Method {
+	case page.JavascriptDialogOpening.Method:
+		var e page.EventJavascriptDialogOpening
+		_ = decode(event.Params, &e) // the dialog is open whatever it says
+		t.dialog = &Dialog{Type: string(e.Type), Message: e.Message, DefaultText: e.DefaultPrompt}
+	case page.JavascriptDialogClosed.Method:
+		t.dialog = nil
+	case page.FrameNavigated.Method:
+		var e struct {
+			Frame struct {
+				Parent string `json:"parentId"`
+			} `json:"frame"`
+		}
+		if decode(event.Params, &e) != nil || e.Frame.Parent != "" {
+			return
+		}
+		t.loads++
+		t.crashed = false
+	case page.FrameRequestedNavigation.Method:
+		var e page.EventFrameRequestedNavigation
+		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {
+			return
+		}
+		k.links = append(k.links, link{from: t, url: e.URL, at: time.Now()})
+		k.matchLinks()
+	default:
+		return
+	}
+	k.signal()
+}
+
+// relay passes a discovery event to the clients that can see the tab.
+func (k *tracker) relay(t *tab, event *message) {
+	for c := range k.clients {
+		if c.discovering && c.view.sees(t.info.TargetID) {
+			c.write(&message{Method: event.Method, Params: event.Params})
+		}
+	}
+}
+
+func (k *tracker) add(info target.Info) {
+	t := &tab{info: info, created: time.Now()}
+	k.tabs[info.TargetID] = t
+	if s, claim, ok := k.owners.Owner(ownership.Target(info.TargetID)); ok {
+		k.watch(t, s, claim)
+	} else if opener := k.tabs[info.OpenerID]; opener != nil {
+		k.links = slices.DeleteFunc(k.links, func(l link) bool { return l.from == opener })
+		k.inherit(t, opener)
+	} else {
+		k.matchLinks()
+	}
+}
+
+// matchLinks pairs ctrl-clicks with their tabs, which name no opener. The click
+// comes from the renderer and the tab from the browser, in either order.
+func (k *tracker) matchLinks() {
+	k.links = slices.DeleteFunc(k.links, func(l link) bool {
+		for _, t := range k.tabs {
+			if t.owner == "" && t.info.OpenerID == "" && t.info.URL == l.url && t.created.Sub(l.at).Abs() < linkWindow {
+				k.inherit(t, l.from)
+				return true
+			}
+		}
+		return time.Since(l.at) > linkWindow
+	})
+}
+
+// inherit gives a popup to its opener's owner, if there is one.
+func (k *tracker) inherit(t, opener *tab) {
+	switch {
+	case opener.owner == "":
+	case opener.closing:
+		t.owner = opener.owner
+		k.close(t)
+	case errors.Is(k.claim(t, opener.owner, opener.claim.Target), ownership.ErrFull):
+		losses := k.losses[opener.owner]
+		losses.Refused++
+		k.losses[opener.owner] = losses
+	}
+}
+
+// claim gives the tab to the session, or closes it if the session is full.
+func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) error {
+	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener)
+	if errors.Is(err, ownership.ErrFull) {
+		t.owner = s // so that its own popups are closed too
+		k.close(t)
+	}
+	if err == nil {
+		k.watch(t, s, claim)
+		k.signal()
+	}
+	return err
+}
+
+// watch keeps a Page session on an owned tab, without which a dialog could not
+// be answered.
+func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
+	t.owner, t.claim = s, claim
+	for name, id := range k.owners.Holding(s).Contexts {
+		if string(id) == string(t.info.BrowserContextID) {
+			t.context = name
+		}
+	}
+	post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
+		if err != nil {
+			return // it closed meanwhile
+		}
+		t.session = r.SessionID
+		post(k.conn, t.session, page.Enable, page.EnableParams{}, nil)
+		// Showing a prerendered page would swap the tab's target for one with no owner.
+		post(k.conn, t.session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
+		k.signal()
+	})
+}
+
+func flat(id target.ID) target.AttachToTargetParams {
+	return target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
+}
+
+func (k *tracker) close(t *tab) {
+	t.closing = true
+	post(k.conn, k.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.info.TargetID}, nil)
+}
+
+func (k *tracker) remove(t *tab) {
+	if k.owned(t.owner, t.info.TargetID) != nil {
+		k.lose(t.owner, t.state())
+	}
+	delete(k.tabs, t.info.TargetID)
+}
+
+func (k *tracker) lose(s ownership.Session, last Tab) {
+	k.owners.Drop(last.Target)
+	losses := k.losses[s]
+	losses.Closed = append(losses.Closed[max(0, len(losses.Closed)-maxLosses+1):], last)
+	k.losses[s] = losses
+}

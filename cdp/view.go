@@ -1,0 +1,280 @@
+package cdp
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+	"github.com/coder/websocket"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// View is a DevTools endpoint for one session. Its clients see a browser that
+// holds only the tabs that the session owns and has shown to the view. They
+// cannot open tabs, and each title in Target.getTargets is the target's ID, so
+// that a client which reports only titles can be matched to tabs exactly.
+type View struct {
+	browser *Browser
+	session ownership.Session
+	shown   map[target.ID]bool // guarded by conn.mu
+}
+
+// NewView returns an empty view for the session.
+func (b *Browser) NewView(s ownership.Session) *View {
+	return &View{browser: b, session: s, shown: map[target.ID]bool{}}
+}
+
+// Show adds one of the session's tabs to the view. Tabs are added one by one
+// because a client that meets a frozen tab waits for it, whichever it wanted.
+func (v *View) Show(id ownership.Target) error {
+	k := v.browser.tracker
+	k.conn.mu.Lock()
+	defer k.conn.mu.Unlock()
+	t := k.owned(v.session, target.ID(id))
+	if t == nil {
+		return ErrNoTab
+	}
+	if v.shown[t.info.TargetID] {
+		return nil
+	}
+	v.shown[t.info.TargetID] = true
+	for c := range k.clients {
+		if c.view != v {
+			continue
+		}
+		if c.discovering {
+			c.announce(t.info)
+		}
+		if c.autoAttaching {
+			post(k.conn, c.root, target.AttachToTarget, flat(t.info.TargetID), nil)
+		}
+	}
+	return nil
+}
+
+func (v *View) sees(id target.ID) bool {
+	return v.shown[id] && v.browser.tracker.owned(v.session, id) != nil
+}
+
+func (v *View) tabs() []target.Info {
+	var infos []target.Info
+	for id := range v.shown {
+		if v.sees(id) {
+			infos = append(infos, v.browser.tracker.tabs[id].info)
+		}
+	}
+	return infos
+}
+
+// ServeHTTP serves one client over a WebSocket until it leaves, the request's
+// context ends or the browser goes. The caller decides who may connect.
+func (v *View) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ws, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	v.serve(r.Context(), newSocket(ws))
+}
+
+func (v *View) serve(ctx context.Context, t Transport) {
+	ctx, drop := context.WithCancel(ctx)
+	defer drop()
+	b := v.browser
+	go func() {
+		select {
+		case <-b.Done():
+			drop()
+		case <-ctx.Done():
+		}
+	}()
+
+	c := &client{view: v, conn: b.conn, out: newOutbox(), drop: drop}
+	root, err := b.conn.nest(ctx, b.root, c)
+	if err != nil {
+		_ = t.Close()
+		return
+	}
+	b.conn.locked(func() {
+		c.root = root
+		b.tracker.clients[c] = true
+	})
+	pump(ctx, t, c.out, c.receive)
+	b.conn.locked(func() {
+		delete(b.tracker.clients, c)
+		b.conn.detach(c.root)
+	})
+}
+
+// client is one connection to a view. Except for receive, its methods need conn.mu.
+type client struct {
+	view *View
+	conn *conn
+	out  *outbox
+	drop func()
+
+	// root is the nested browser session that the client takes for the connection itself.
+	root          target.SessionID
+	discovering   bool
+	autoAttaching bool
+}
+
+func (c *client) receive(data []byte) {
+	var cmd command
+	if decode(data, &cmd.message) != nil || cmd.Method == "" {
+		c.drop()
+		return
+	}
+	err := decode(cmd.Params, &cmd.scope)
+	c.conn.mu.Lock()
+	defer c.conn.mu.Unlock()
+	if err != nil {
+		c.fail(&cmd, errInvalidParams)
+		return
+	}
+	c.handle(&cmd)
+}
+
+// write drops a client that has fallen too far behind, so that it holds up nobody.
+func (c *client) write(m *message) {
+	if !c.out.push(m.encode()) {
+		c.drop()
+	}
+}
+
+func (c *client) reply(cmd *command, reply *message) {
+	c.write(&message{ID: cmd.ID, Session: cmd.Session, Result: reply.Result, Error: reply.Error})
+}
+
+func (c *client) succeed(cmd *command, result any) { c.reply(cmd, &message{Result: raw(result)}) }
+
+func (c *client) fail(cmd *command, err *protocolError) { c.reply(cmd, err.reply()) }
+
+// send passes the command to the browser with these params.
+func (c *client) send(cmd *command, params jsonv2.Value, onReply func(*message)) {
+	session := cmd.Session
+	if session == "" {
+		session = c.root
+	}
+	c.conn.send(message{Session: session, Method: cmd.Method, Params: params}, onReply)
+}
+
+func (c *client) onEvent(event *message) {
+	attachment := event.Method == target.AttachedToTarget.Method || event.Method == target.DetachedFromTarget.Method
+	if event.Session == c.root || strings.HasPrefix(event.Method, "Target.") {
+		if !attachment {
+			return // these can be about any tab
+		}
+		if event.Session == c.root {
+			event.Session = ""
+		}
+	}
+	c.write(event)
+}
+
+// holds reports whether the client attached the session.
+func (c *client) holds(session target.SessionID) bool {
+	r := c.conn.routes[session]
+	return r != nil && r.listener == c && session != c.root
+}
+
+// reaches reports whether the target is a tab of the view, or a frame or worker
+// that the client was attached to through one.
+func (c *client) reaches(id target.ID) bool {
+	if c.view.browser.tracker.tabs[id] != nil {
+		return c.view.sees(id)
+	}
+	for session, r := range c.conn.routes {
+		if r.target == id && c.holds(session) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *client) announce(info target.Info) {
+	c.write(&message{Method: target.TargetCreated.Method, Params: raw(target.EventTargetCreated{TargetInfo: &info})})
+}
+
+// discover answers Target.setDiscoverTargets from the tracker.
+func (c *client) discover(cmd *command) {
+	var params target.SetDiscoverTargetsParams
+	if decode(cmd.Params, &params) != nil {
+		c.fail(cmd, errInvalidParams)
+		return
+	}
+	if params.Discover && !c.discovering {
+		// Puppeteer needs a target that stands for the browser.
+		c.announce(target.Info{TargetID: c.conn.routes[c.root].target, Type: "browser", Attached: true})
+		for _, info := range c.view.tabs() {
+			c.announce(info)
+		}
+	}
+	c.discovering = params.Discover
+	acknowledge(c, cmd)
+}
+
+// autoAttach answers a root Target.setAutoAttach by attaching the view's tabs.
+// Puppeteer asks for the tab targets that wrap pages, but takes bare pages too.
+func (c *client) autoAttach(cmd *command) {
+	var params target.SetAutoAttachParams
+	if decode(cmd.Params, &params) != nil {
+		c.fail(cmd, errInvalidParams)
+		return
+	}
+	waiting := 1
+	attached := func(target.AttachToTargetResult, error) {
+		if waiting--; waiting == 0 {
+			acknowledge(c, cmd)
+		}
+	}
+	if params.AutoAttach && !c.autoAttaching {
+		for _, info := range c.view.tabs() {
+			waiting++
+			post(c.conn, c.root, target.AttachToTarget, flat(info.TargetID), attached)
+		}
+	}
+	c.autoAttaching = params.AutoAttach
+	attached(target.AttachToTargetResult{}, nil)
+}
+
+// autoAttachChildren limits a page's Target.setAutoAttach to what is the page's
+// alone. Service workers and shared workers serve other sessions' tabs too.
+func (c *client) autoAttachChildren(cmd *command) {
+	var params target.SetAutoAttachParams
+	if decode(cmd.Params, &params) != nil {
+		c.fail(cmd, errInvalidParams)
+		return
+	}
+	params.Flatten, params.Filter = new(true), nil
+	if params.AutoAttach {
+		params.Filter = target.Filter{{Type: "iframe"}, {Type: "worker"}}
+	}
+	c.send(cmd, raw(params), func(reply *message) { c.reply(cmd, reply) })
+}
+
+// attach forces a flat session, whose messages the view can read.
+func (c *client) attach(cmd *command) {
+	c.send(cmd, raw(flat(cmd.scope.Target)), func(reply *message) { c.reply(cmd, reply) })
+}
+
+func (c *client) detach(cmd *command) {
+	var params target.DetachFromTargetParams
+	if decode(cmd.Params, &params) != nil || !c.holds(params.SessionID) {
+		c.fail(cmd, errNoSession)
+		return
+	}
+	forward(c, cmd)
+}
+
+func (c *client) listTargets(cmd *command) {
+	infos := c.view.tabs()
+	for i := range infos {
+		infos[i].Title = string(infos[i].TargetID)
+	}
+	slices.SortFunc(infos, func(a, b target.Info) int { return strings.Compare(a.Title, b.Title) })
+	c.succeed(cmd, map[string]any{"targetInfos": infos})
+}
