@@ -1,0 +1,11 @@
+// Command opencode-browser is the broker, and the command line for the people
+// whose browser it runs.
+package main
+
+import (
+	"os"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,237 @@
+package action
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// Decode reads one JSON value for [Action.Check]. Numbers keep their spelling,
+// since one may turn out to be text. No input is null.
+func Decode(data []byte) (any, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return nil, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more follows the first JSON value")
+	}
+	return value, nil
+}
+
+// Check validates decoded arguments. A near miss that has only one reading, such
+// as "5" for 5 or one value for a list, is put right; text is never reinterpreted.
+func (a *Action) Check(value any) (Args, error) {
+	if value == nil || value == "" {
+		value = map[string]any{}
+	}
+	checked, err := a.object().coerce(value, "")
+	args, _ := checked.(Args)
+	if err == nil && a.rule != nil {
+		if problem := a.rule(args); problem != "" {
+			err = errors.New(problem)
+		}
+	}
+	if err != nil {
+		return nil, fault.New(fault.InvalidArguments, "%s: %v", a.Name, err).Advise("%s", a.Help())
+	}
+	return args, nil
+}
+
+// coerce returns value in the form that p describes. path names it in errors.
+func (p Param) coerce(value any, path string) (any, error) {
+	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
+		value = items[0]
+	}
+	var result any
+	var ok bool
+	switch p.Type {
+	case Object:
+		if fields, ok := Unquote(value).(map[string]any); ok {
+			return p.coerceFields(fields, path)
+		}
+	case Array:
+		return p.coerceItems(value, path)
+	case String:
+		result, ok = p.asString(value)
+	case Boolean:
+		result, ok = asBool(value)
+	case Number, Integer:
+		result, ok = p.asNumber(value)
+	}
+	if !ok {
+		given, _ := json.Marshal(value)
+		return nil, fmt.Errorf("%s must be %s, not %s", cmp.Or(path, "args"), p.expectation(), text.Line(string(given), 80))
+	}
+	return result, nil
+}
+
+// Unquote returns the JSON value that a string holds, or else value itself.
+func Unquote(value any) any {
+	if s, ok := value.(string); ok {
+		if inner, err := Decode([]byte(s)); err == nil && inner != nil {
+			return inner
+		}
+	}
+	return value
+}
+
+func (p Param) coerceFields(given map[string]any, path string) (any, error) {
+	if path != "" {
+		path += "."
+	}
+	names := make([]string, len(p.Fields))
+	for i, field := range p.Fields {
+		names[i] = field.Name
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(names, name) {
+			return nil, Unknown(path, name, names)
+		}
+	}
+	args := Args{}
+	for _, field := range p.Fields {
+		value := given[field.Name]
+		if value == nil || value == "" && !field.Required && !field.takesEmpty() {
+			if field.Required {
+				return nil, fmt.Errorf("%s%s is required", path, field.Name)
+			}
+			continue
+		}
+		var err error
+		if args[field.Name], err = field.coerce(value, path+field.Name); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+// Unknown describes an argument that does not exist and suggests one that does.
+func Unknown(path, name string, names []string) error {
+	if len(names) == 0 {
+		return fmt.Errorf("there is no argument %s, nor any other", text.Quote(path+name, 80))
+	}
+	return fmt.Errorf("there is no argument %s; did you mean %s?", text.Quote(path+name, 80), text.Nearest(name, names))
+}
+
+// takesEmpty reports whether "" is a value. Elsewhere models use it for "not given".
+func (p Param) takesEmpty() bool {
+	return p.Type == String && p.Enum == nil && (p.Kind == Text || p.Kind == JSONText)
+}
+
+func (p Param) coerceItems(value any, path string) (any, error) {
+	items, isList := Unquote(value).([]any)
+	if _, quoted := value.(string); quoted && p.Item.takesEmpty() {
+		// "[1]" is something a page might say, and `["a"]` hardly is.
+		isList = isList && !slices.ContainsFunc(items, func(item any) bool { _, ok := item.(string); return !ok })
+		isList = isList && (len(items) > 0 || !p.NonEmpty)
+	}
+	if !isList {
+		items = []any{value}
+	}
+	if len(items) == 0 && p.NonEmpty {
+		return nil, fmt.Errorf("%s must not be empty", path)
+	}
+	checked := make([]any, len(items))
+	for i, item := range items {
+		var err error
+		if checked[i], err = p.Item.coerce(item, fmt.Sprintf("%s[%d]", path, i)); err != nil {
+			return nil, err
+		}
+	}
+	return checked, nil
+}
+
+var (
+	pagePattern    = regexp.MustCompile(`^(?i)t?([0-9]{1,9})$`)
+	elementPattern = regexp.MustCompile(`^(?i)[\[@]?e?([0-9]{1,15})]?$`)
+)
+
+func (p Param) asString(value any) (string, bool) {
+	var s string
+	switch value := value.(type) {
+	case string:
+		s = value
+	case json.Number, bool:
+		s = fmt.Sprint(value)
+	case map[string]any:
+		data, err := json.Marshal(value)
+		return string(data), err == nil && p.Kind == JSONText
+	default:
+		return "", false
+	}
+	switch {
+	case p.Enum != nil:
+		i := slices.IndexFunc(p.Enum, func(option string) bool { return strings.EqualFold(option, strings.TrimSpace(s)) })
+		return p.Enum[max(i, 0)], i >= 0
+	case p.Kind == Page:
+		return numbered("t", pagePattern, s)
+	case p.Kind == Element:
+		return numbered("e", elementPattern, s)
+	default:
+		return s, p.takesEmpty() || strings.TrimSpace(s) != ""
+	}
+}
+
+func numbered(prefix string, pattern *regexp.Regexp, s string) (string, bool) {
+	match := pattern.FindStringSubmatch(strings.TrimSpace(s))
+	if match == nil {
+		return "", false
+	}
+	return prefix + match[1], true
+}
+
+func asBool(value any) (result, ok bool) {
+	switch value.(type) {
+	case bool, string, json.Number:
+		s := strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))
+		return s == "true" || s == "1", slices.Contains([]string{"true", "false", "1", "0"}, s)
+	}
+	return false, false
+}
+
+func (p Param) asNumber(value any) (float64, bool) {
+	literal, ok := Unquote(value).(json.Number)
+	n, err := strconv.ParseFloat(string(literal), 64)
+	return n, ok && err == nil && n >= p.Range[0] && n <= p.Range[1] && (p.Type == Number || n == math.Trunc(n))
+}
+
+func (p Param) expectation() string {
+	switch {
+	case p.Enum != nil:
+		return "one of " + strings.Join(p.Enum, ", ")
+	case p.Kind == Page:
+		return "a tab such as t1"
+	case p.Kind == Element:
+		return "a uid from a snapshot, such as e12"
+	case p.Type == Integer:
+		return fmt.Sprintf("a whole number from %.0f to %.0f", p.Range[0], p.Range[1])
+	case p.Type == Number:
+		return fmt.Sprintf("a number from %g to %g", p.Range[0], p.Range[1])
+	case p.Type == Boolean:
+		return "true or false"
+	case p.Type == Object:
+		return "a JSON object"
+	case p.takesEmpty():
+		return "a string"
+	default:
+		return "a string that is not empty"
+	}
+}

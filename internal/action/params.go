@@ -1,0 +1,52 @@
+package action
+
+import "math"
+
+// These build the table's parameters.
+
+func str(name, doc string) Param  { return Param{Name: name, Doc: doc, Type: String} }
+func flag(name, doc string) Param { return Param{Name: name, Doc: doc, Type: Boolean} }
+
+func of(kind Kind, name, doc string) Param {
+	return Param{Name: name, Doc: doc, Type: String, Kind: kind}
+}
+
+func enum(name, doc string, options ...string) Param {
+	return Param{Name: name, Doc: doc, Type: String, Enum: options}
+}
+
+func number(name, doc string, least, most float64) Param {
+	return Param{Name: name, Doc: doc, Type: Number, Range: &[2]float64{least, most}}
+}
+
+// unbounded stands for "no upper limit", and is left out of schemas.
+const unbounded = math.MaxInt32
+
+func integer(name, doc string, least, most float64) Param {
+	return Param{Name: name, Doc: doc, Type: Integer, Range: &[2]float64{least, most}}
+}
+
+func list(name, doc string, item Param) Param {
+	return Param{Name: name, Doc: doc, Type: Array, Item: &item}
+}
+
+func (p Param) required() Param {
+	p.Required = true
+	return p
+}
+
+func (p Param) nonEmpty() Param {
+	p.Required, p.NonEmpty = true, true
+	return p
+}
+
+var (
+	page         = of(Page, "page", "Tab, such as t1; default: the selected one")
+	uid          = of(Element, "uid", "Element from a snapshot, such as e12")
+	withSnapshot = flag("includeSnapshot", "Also return a snapshot")
+	timeout      = integer("timeout", "Milliseconds to wait", 0, unbounded)
+	pageSize     = integer("pageSize", "Entries per page of results", 1, unbounded)
+	pageIdx      = integer("pageIdx", "Page of results, from 0", 0, unbounded)
+	fillValue    = str("value", `Text, an option's label, or "true"/"false" for a checkbox`).required()
+	traceFile    = of(OutputFile, "filePath", "Save the raw trace here (.json or .json.gz)")
+)

@@ -1,0 +1,205 @@
+// Package adapter is the MCP server that a client starts: it lists the tools,
+// checks each call and passes it to the broker.
+//
+// It answers everything else by itself, so that it starts at once and any
+// trouble reaches the user as a tool result. It outlives the broker, never sends
+// a call twice, and links no DevTools code.
+package adapter
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+)
+
+const (
+	// OpenCode 1's plugin puts the session in the arguments; OpenCode 2 sends it in _meta.
+	sessionArgument = "_session"
+	sessionMeta     = "ai.opencode/sessionID"
+
+	// progressInterval is well inside the 60 s after which OpenCode gives up on a silent call.
+	progressInterval = 5 * time.Second
+)
+
+// Options configure an adapter.
+type Options struct {
+	// Routed says that each call names its session. Otherwise the connection is one.
+	Routed bool
+	// Direct offers each action as a tool, in place of dispatch and help.
+	Direct bool
+	Env    config.Env
+	Dir    string
+}
+
+type adapter struct {
+	Options
+	// session is the connection's own, or "" if calls are routed.
+	session string
+	stdio   *stdio
+	broker  *link
+	roots   roots
+	// open ends when the client has gone.
+	open context.Context
+}
+
+// Serve speaks MCP on in and out until in ends or ctx does.
+func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options) error {
+	open, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	a := &adapter{Options: options, stdio: newStdio(in, out, hangUp), open: open}
+	if !a.Routed {
+		a.session = "mcp_" + strings.ToLower(rand.Text()[:12])
+	}
+	a.broker = newLink(open, a.Env, a.Dir, a.session)
+	defer a.broker.close()
+
+	server := mcp.NewServer(&mcp.Implementation{Name: "opencode-browser-mcp", Version: version.Number}, &mcp.ServerOptions{
+		Instructions:            instructions,
+		Capabilities:            &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { a.roots.forget() },
+	})
+	a.addTools(server)
+	if err := server.Run(ctx, a.stdio); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+// parser reads a tool's arguments as an action and its arguments.
+type parser func(arguments any) (*action.Action, action.Args, error)
+
+// handler returns the handler of a tool that runs an action.
+func (a *adapter) handler(parse parser) mcp.ToolHandler {
+	return recovering(func(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
+		place := a.stdio.place(request.ID)
+		defer place.Leave()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(a.open, cancel)()
+
+		call, needsRoots, err := a.check(request, parse)
+		if err != nil {
+			return failure(err)
+		}
+		defer reportProgress(ctx, request)()
+		if needsRoots {
+			var ask *mcp.CallToolResult
+			if call.Roots, ask = a.roots.get(ctx, request); ask != nil {
+				return ask
+			}
+		}
+		select {
+		case <-place.Ready():
+		case <-ctx.Done():
+		}
+		broker, err := a.broker.get(ctx)
+		if err != nil {
+			return failure(err)
+		}
+		wait := broker.Send(call)
+		place.Leave()
+		return result(wait(ctx))
+	})
+}
+
+// check turns a tool call into a request for the broker.
+func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Request, usesFiles bool, err error) {
+	arguments, err := action.Decode(request.Params.Arguments)
+	if err != nil {
+		return call, false, err
+	}
+	session, err := a.sessionOf(request, arguments)
+	if err != nil {
+		return call, false, err
+	}
+	act, args, err := parse(arguments)
+	if err != nil {
+		return call, false, err
+	}
+	call = ipc.Request{Op: ipc.OpCall, Session: session, Action: act.Name}
+	call.Args, err = json.Marshal(args)
+	return call, act.UsesFiles(args), err
+}
+
+// sessionOf says whose call this is, and takes the plugin's argument out of
+// arguments. It looks at a real object only: one inside a string is the model's.
+func (a *adapter) sessionOf(request *mcp.CallToolRequest, arguments any) (string, error) {
+	var injected string
+	if fields, ok := arguments.(map[string]any); ok && a.Routed {
+		injected, _ = fields[sessionArgument].(string)
+		delete(fields, sessionArgument)
+	}
+	meta, _ := request.Params.Meta[sessionMeta].(string)
+	session := cmp.Or(meta, injected, a.session)
+	if session == "" {
+		return "", fault.New(fault.SessionRequired, "the call names no session").
+			Advise("This server was started with --routed, which is for the OpenCode plugin. Load the plugin, or leave out the flag.")
+	}
+	return session, ipc.CheckSession(session)
+}
+
+// reportProgress tells the client that the call is alive, until stop returns.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		ticks := time.Tick(progressInterval)
+		for elapsed := progressInterval; ; elapsed += progressInterval {
+			select {
+			case <-ticks:
+				_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: elapsed.Seconds()})
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		wg.Wait()
+	}
+}
+
+// recovering turns a panic into a result; the SDK would let it end the process.
+func recovering(handle func(context.Context, *mcp.CallToolRequest) *mcp.CallToolResult) mcp.ToolHandler {
+	return func(ctx context.Context, request *mcp.CallToolRequest) (result *mcp.CallToolResult, _ error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				result = failure(fmt.Errorf("the adapter failed: %v", cause))
+			}
+		}()
+		return handle(ctx, request), nil
+	}
+}
+
+func failure(err error) *mcp.CallToolResult { return result(ipc.Response{Error: fault.From(err)}) }
+
+func result(response ipc.Response) *mcp.CallToolResult {
+	text := response.Text
+	if response.Error != nil {
+		text = strings.TrimSpace(response.Error.Error() + "\n" + text)
+	}
+	r := &mcp.CallToolResult{IsError: response.Error != nil, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	for _, image := range response.Images {
+		r.Content = append(r.Content, &mcp.ImageContent{MIMEType: image.MIMEType, Data: image.Data})
+	}
+	return r
+}

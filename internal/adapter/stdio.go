@@ -1,0 +1,221 @@
+package adapter
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
+)
+
+const (
+	callMethod = "tools/call"
+	// drainTimeout lets a script that writes its requests and closes the pipe get
+	// the answers that need no browser.
+	drainTimeout = 500 * time.Millisecond
+)
+
+// stdio is the MCP transport. Unlike the SDK's it survives a line that is too
+// long or is not JSON, and it notes the order in which calls arrive, which the
+// SDK's concurrent handlers lose.
+type stdio struct {
+	in       io.ReadCloser
+	out      io.Writer
+	hangUp   func()
+	incoming chan jsonrpc.Message
+	closed   chan struct{}
+	closing  sync.Once
+	writing  sync.Mutex // keeps lines whole
+
+	arrivals turn.Queue
+	mu       sync.Mutex
+	pending  map[jsonrpc.ID]*turn.Turn // unanswered requests; only calls have a turn
+	drained  chan struct{}
+}
+
+// newStdio returns a transport that calls hangUp when the client has gone.
+func newStdio(in io.ReadCloser, out io.Writer, hangUp func()) *stdio {
+	return &stdio{
+		in: in, out: out, hangUp: hangUp,
+		incoming: make(chan jsonrpc.Message),
+		closed:   make(chan struct{}),
+		pending:  map[jsonrpc.ID]*turn.Turn{},
+		drained:  make(chan struct{}, 1),
+	}
+}
+
+func (s *stdio) Connect(context.Context) (mcp.Connection, error) {
+	go s.receive()
+	return s, nil
+}
+
+func (s *stdio) receive() {
+	defer close(s.incoming)
+	defer s.hangUp()
+	r := bufio.NewReader(s.in)
+	for {
+		f, err := readFrame(r)
+		if message := s.decode(f); message != nil {
+			select {
+			case s.incoming <- message:
+			case <-s.closed:
+				return
+			}
+		}
+		if err != nil {
+			s.drain()
+			return
+		}
+	}
+}
+
+func (s *stdio) drain() {
+	deadline := time.After(drainTimeout)
+	for {
+		s.mu.Lock()
+		waiting := len(s.pending)
+		s.mu.Unlock()
+		if waiting == 0 {
+			return
+		}
+		select {
+		case <-s.drained:
+		case <-deadline:
+			return
+		}
+	}
+}
+
+// decode returns the frame's message, or answers the frame and returns nil.
+func (s *stdio) decode(f *frame) jsonrpc.Message {
+	if len(f.outline) == 0 {
+		return nil
+	}
+	if f.excess != "" {
+		s.refuse(f, fault.New(fault.InputTooLarge, "the request %s", f.excess).Advise("Send less at once, or pass large content as a file."))
+		return nil
+	}
+	message, err := jsonrpc.DecodeMessage(f.data)
+	if err != nil {
+		s.refuse(f, fault.New(fault.InvalidArguments, "the request is not a JSON-RPC message").Advise("Send one JSON object on each line."))
+		return nil
+	}
+	if request, ok := message.(*jsonrpc.Request); ok {
+		s.note(request)
+	}
+	return message
+}
+
+// refuse answers a frame that cannot be passed on, in a tool result if it was a call.
+func (s *stdio) refuse(f *frame, reason *fault.Error) {
+	var head struct {
+		ID     json.RawMessage
+		Method string
+	}
+	code := jsonrpc.CodeInvalidRequest
+	if json.Unmarshal(f.outline, &head) != nil {
+		code = jsonrpc.CodeParseError
+	}
+	response := map[string]any{"jsonrpc": "2.0", "id": head.ID}
+	if head.Method == callMethod && head.ID != nil {
+		response["result"] = failure(reason)
+	} else {
+		response["error"] = jsonrpc.Error{Code: int64(code), Message: reason.Error()}
+	}
+	if line, err := json.Marshal(response); err == nil {
+		_ = s.writeLine(line)
+	}
+}
+
+func (s *stdio) note(request *jsonrpc.Request) {
+	if request.Method == "notifications/cancelled" {
+		// A cancelled call may never reach its handler or be answered.
+		var params mcp.CancelledParams
+		if json.Unmarshal(request.Params, &params) == nil {
+			id, _ := jsonrpc.MakeID(params.RequestID)
+			s.settle(id)
+		}
+	}
+	if !request.IsCall() {
+		return
+	}
+	s.settle(request.ID) // in case the client has used the ID twice
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pending[request.ID] = nil
+	if request.Method == callMethod {
+		s.pending[request.ID] = s.arrivals.Join()
+	}
+}
+
+// place returns the call's place in the order of arrival.
+func (s *stdio) place(id jsonrpc.ID) *turn.Turn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if place := s.pending[id]; place != nil {
+		return place
+	}
+	return s.arrivals.Join()
+}
+
+func (s *stdio) settle(id jsonrpc.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if place := s.pending[id]; place != nil {
+		place.Leave()
+	}
+	delete(s.pending, id)
+	select {
+	case s.drained <- struct{}{}:
+	default:
+	}
+}
+
+func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
+	select {
+	case message, ok := <-s.incoming:
+		if ok {
+			return message, nil
+		}
+	case <-s.closed:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	return nil, io.EOF
+}
+
+func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		defer s.settle(response.ID)
+	}
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return fmt.Errorf("encoding a message: %w", err)
+	}
+	return s.writeLine(line)
+}
+
+func (s *stdio) writeLine(line []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.out.Write(append(line, '\n'))
+	if err != nil {
+		s.hangUp()
+	}
+	return err
+}
+
+func (s *stdio) Close() error {
+	s.closing.Do(func() { close(s.closed) })
+	return s.in.Close()
+}
+
+func (s *stdio) SessionID() string { return "" }

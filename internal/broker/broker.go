@@ -1,0 +1,155 @@
+// Package broker is the daemon that owns one profile's browser and serves every
+// session in it.
+//
+// No client's mistake, silence or departure may cost another client anything.
+package broker
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+)
+
+const (
+	// firstClientTimeout is the least that a new broker waits for whoever started it.
+	firstClientTimeout = 10 * time.Second
+	// acceptPause keeps a lack of descriptors from becoming a busy loop.
+	acceptPause = 100 * time.Millisecond
+	// outputLifetime is how long files that sessions saved without naming are kept.
+	outputLifetime = 7 * 24 * time.Hour
+)
+
+var errStopping = fault.New(fault.BrokerLost, "the broker is stopping").Advise("The next call starts a new one.")
+
+// Broker serves one profile.
+type Broker struct {
+	cfg      *config.Config
+	logFile  *os.File
+	log      *slog.Logger
+	listener *ipc.Listener
+	sessions *registry
+	browsers *supervisor
+
+	// holds carries +1 and -1 as the clients that keep the broker up come and go.
+	holds   chan int
+	clients atomic.Int64
+	stop    context.CancelCauseFunc
+}
+
+// Open takes the profile's lease and listens, or fails with [ipc.ErrLocked].
+// The caller must go on to Serve.
+func Open(cfg *config.Config) (*Broker, error) {
+	listener, err := ipc.Listen(cfg.Paths)
+	if err != nil {
+		return nil, err
+	}
+	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int)}
+	if b.logFile, err = openLog(cfg.Paths); err != nil {
+		listener.Release()
+		return nil, fault.New(fault.ConfigInvalid, "cannot write the log: %v", err).
+			Advise("Set %sHOME to a directory that you can write to.", config.Prefix)
+	}
+	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
+	b.browsers = &supervisor{dir: cfg.Paths.Runtime, log: b.log}
+	b.sessions = openRegistry(cfg.Paths, b.browsers, b.log)
+	b.browsers.sessions = b.sessions
+	return b, nil
+}
+
+func openLog(paths config.Paths) (*os.File, error) {
+	if err := os.MkdirAll(paths.Data, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(paths.Log(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+}
+
+// LogFile is the open log.
+func (b *Broker) LogFile() *os.File { return b.logFile }
+
+// Serve runs until ctx ends, a client says stop, or no client has held the broker
+// for the linger time. It then closes the browser and gives up the lease.
+func (b *Broker) Serve(ctx context.Context) {
+	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", b.cfg.Browser.Profile)
+	serving, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	b.stop = stop
+	defer context.AfterFunc(ctx, func() { stop(errStopping) })()
+
+	var clients sync.WaitGroup
+	clients.Go(b.pruneOutput)
+	clients.Go(func() { b.accept(serving, &clients) })
+	b.hold(serving)
+
+	stop(errStopping)
+	b.listener.Close()
+	clients.Wait()
+	b.browsers.close()
+	b.sessions.save()
+	b.log.Info("broker stopped")
+	_ = b.logFile.Close()
+	b.listener.Release()
+}
+
+// hold returns when the broker should stop. It alone counts the clients, so none
+// can be admitted after it has decided.
+func (b *Broker) hold(ctx context.Context) {
+	idle := time.NewTimer(max(b.cfg.Linger, firstClientTimeout))
+	defer idle.Stop()
+	for {
+		select {
+		case change := <-b.holds:
+			if b.clients.Add(int64(change)) > 0 {
+				idle.Stop()
+			} else {
+				idle.Reset(b.cfg.Linger)
+			}
+		case <-idle.C:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (b *Broker) changeHolds(ctx context.Context, change int) bool {
+	select {
+	case b.holds <- change:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (b *Broker) accept(ctx context.Context, clients *sync.WaitGroup) {
+	for {
+		conn, err := b.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			b.log.Warn("cannot accept a client", "err", err)
+			time.Sleep(acceptPause)
+			continue
+		}
+		clients.Go(func() { b.serveClient(ctx, conn) })
+	}
+}
+
+func (b *Broker) pruneOutput() {
+	dirs, _ := os.ReadDir(b.cfg.Paths.Output())
+	for _, dir := range dirs {
+		if info, err := dir.Info(); err == nil && time.Since(info.ModTime()) > outputLifetime {
+			_ = os.RemoveAll(filepath.Join(b.cfg.Paths.Output(), dir.Name()))
+		}
+	}
+}

@@ -1,0 +1,185 @@
+package broker
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// maxRequests bounds what one connection can have under way.
+const maxRequests = 1024
+
+// client is one connection.
+type client struct {
+	broker *Broker
+	conn   *ipc.Conn
+	hello  ipc.Hello
+	cfg    *config.Config
+
+	mu      sync.Mutex
+	cancels map[uint64]context.CancelFunc
+}
+
+// task finishes a request whose place in line is already fixed.
+type task func(context.Context) ipc.Response
+
+// serveClient serves a connection until it ends. All clean-up hangs on that, since
+// a client that is killed says no goodbye.
+func (b *Broker) serveClient(serving context.Context, conn *ipc.Conn) {
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(serving, func() { _ = conn.Close() })()
+
+	c := &client{broker: b, conn: conn, cancels: map[uint64]context.CancelFunc{}}
+	var holding bool
+	err := conn.Greet(func(hello ipc.Hello) (err error) {
+		c.hello = hello
+		if c.cfg, err = config.Load(hello.Env, hello.Dir); err != nil || !hello.Holds {
+			return err
+		}
+		if holding = b.changeHolds(serving, +1); !holding {
+			return ipc.ErrNoBroker
+		}
+		return nil
+	})
+	if holding {
+		defer b.changeHolds(serving, -1)
+	}
+	if err != nil {
+		b.log.Debug("handshake failed", "err", err)
+		return
+	}
+	c.serve(serving)
+	if c.hello.Session != "" && serving.Err() == nil {
+		_ = b.sessions.release(ownership.Session(c.hello.Session))
+	}
+}
+
+func (c *client) serve(ctx context.Context) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for {
+		var request ipc.Request
+		if c.conn.Receive(&request) != nil {
+			return
+		}
+		if request.Op == ipc.OpCancel {
+			c.finish(request.ID)
+			continue
+		}
+		ctx, err := c.begin(ctx, request.ID)
+		if err != nil {
+			_ = c.conn.Send(ipc.Response{ID: request.ID, Error: err})
+			continue
+		}
+		run := c.accept(request)
+		tasks.Go(func() {
+			defer c.finish(request.ID)
+			_ = c.conn.Send(c.respond(ctx, request, run))
+			if request.Op == ipc.OpStop {
+				c.broker.stop(errStopping)
+			}
+		})
+	}
+}
+
+func (c *client) begin(ctx context.Context, id uint64) (context.Context, *fault.Error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.cancels) >= maxRequests {
+		return nil, fault.New(fault.Busy, "this client has %d calls under way", maxRequests).Advise("Wait for some to finish.")
+	}
+	ctx, c.cancels[id] = context.WithCancel(ctx)
+	return ctx, nil
+}
+
+func (c *client) finish(id uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.cancels[id]; cancel != nil {
+		cancel()
+		delete(c.cancels, id)
+	}
+}
+
+// accept does the part of a request that must happen in the order of arrival.
+func (c *client) accept(request ipc.Request) task {
+	b, id := c.broker, ownership.Session(request.Session)
+	switch request.Op {
+	case ipc.OpCall:
+		run, err := c.submit(request)
+		if err != nil {
+			return failed(err)
+		}
+		return func(ctx context.Context) ipc.Response {
+			defer b.browsers.warm() // afterwards, so that it does not slow this call
+			defer b.sessions.save() // before the reply shows a handle or a uid
+			return run(ctx)
+		}
+	case ipc.OpRelease:
+		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.sessions.release(id))} }
+	case ipc.OpStatus:
+		return func(ctx context.Context) ipc.Response { return ipc.Response{Status: b.status(ctx)} }
+	case ipc.OpStop:
+		return failed(nil)
+	default:
+		return failed(fault.New(fault.VersionMismatch, "the running broker is too old for %.40q", request.Op).
+			Advise("Run `opencode-browser stop` when its sessions are done, and try again."))
+	}
+}
+
+func failed(err error) task {
+	return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(err)} }
+}
+
+func (c *client) submit(request ipc.Request) (task, error) {
+	if err := ipc.CheckSession(request.Session); err != nil {
+		return nil, err
+	}
+	a, err := action.Find(request.Action)
+	if err != nil {
+		return nil, err
+	}
+	value, err := action.Decode(request.Args)
+	if err != nil {
+		return nil, err
+	}
+	args, err := a.Check(value)
+	if err != nil {
+		return nil, err
+	}
+	return c.broker.sessions.submit(ownership.Session(request.Session), session.Request{Action: a, Args: args, Client: c.cfg, Roots: request.Roots})
+}
+
+// respond runs a task and logs how it ended. A panic costs only this request.
+func (c *client) respond(ctx context.Context, request ipc.Request, run task) (response ipc.Response) {
+	id := strings.ToLower(rand.Text()[:8])
+	log := c.broker.log.With("request", id, "op", request.Op, "session", request.Session, "action", request.Action)
+	started := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Error("panic", "cause", cause, "stack", string(debug.Stack()))
+			response = ipc.Response{Error: fault.From(fmt.Errorf("the broker failed: %v", cause))}
+		}
+		response.ID = request.ID
+		if response.Error == nil {
+			log.Debug("done", "took", time.Since(started))
+			return
+		}
+		log.Info("failed", "code", response.Error.Code, "took", time.Since(started))
+		response.Error = response.Error.Advise("%s (request %s)", response.Error.Hint, id)
+	}()
+	return run(ctx)
+}

@@ -1,0 +1,44 @@
+package broker
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+)
+
+// titleTimeout lets status describe a browser that has stopped answering.
+const titleTimeout = 2 * time.Second
+
+func (b *Broker) status(ctx context.Context) *ipc.Status {
+	status := &ipc.Status{
+		Running: true,
+		Broker: ipc.BrokerStatus{
+			PID:         os.Getpid(),
+			Version:     version.Number,
+			Profile:     b.cfg.Browser.Profile,
+			Log:         b.cfg.Paths.Log(),
+			Clients:     int(b.clients.Load()),
+			MemoryBytes: proc.Resident(os.Getpid()),
+		},
+		Sessions: []ipc.SessionStatus{},
+	}
+	if r := b.browsers.running(); r != nil {
+		p := r.process
+		status.Browser = &ipc.BrowserStatus{PID: p.Record.Generation.PID, Executable: p.Settings.Executable, Headless: p.Settings.Headless}
+		ctx, cancel := context.WithTimeout(ctx, titleTimeout)
+		defer cancel()
+		_ = p.CDP.RefreshTitles(ctx)
+	}
+	for _, s := range b.sessions.all() {
+		session := s.Status()
+		if session.WorkerPID != nil {
+			session.WorkerMemoryBytes = proc.Resident(*session.WorkerPID)
+		}
+		status.Sessions = append(status.Sessions, session)
+	}
+	return status
+}

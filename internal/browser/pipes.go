@@ -1,0 +1,56 @@
+package browser
+
+import (
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+)
+
+const commandPipe, replyPipe = "commands", "replies"
+
+// makePipes creates the FIFOs and returns the browser's descriptors 3 and 4. It
+// holds both read-write, so it sees no EOF when a broker dies and the next one
+// can open them again.
+func makePipes(dir string) ([]*os.File, error) {
+	var files []*os.File
+	for _, name := range []string{commandPipe, replyPipe} {
+		path := filepath.Join(dir, name)
+		var f *os.File
+		err := unix.Mkfifo(path, 0o600)
+		if err == nil {
+			f, err = openPipe(path, unix.O_RDWR)
+		}
+		if err != nil {
+			closeAll(files...)
+			return nil, err
+		}
+		files = append(files, f)
+	}
+	return files, nil
+}
+
+// openPipes opens the broker's ends. It fails at once if no browser holds the others.
+func openPipes(dir string) (cdp.Transport, error) {
+	commands, err := openPipe(filepath.Join(dir, commandPipe), unix.O_WRONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return nil, err
+	}
+	replies, err := openPipe(filepath.Join(dir, replyPipe), unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		closeAll(commands)
+		return nil, err
+	}
+	return cdp.Pipe(replies, commands), nil
+}
+
+// openPipe avoids os.OpenFile, which decides by itself whether a FIFO blocks.
+func openPipe(path string, flags int) (*os.File, error) {
+	fd, err := unix.Open(path, flags|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+)
+
+const (
+	// stopTimeout is longer than the broker gives its browser to close.
+	stopTimeout = 30 * time.Second
+	stopPoll    = 20 * time.Millisecond
+
+	notRunning = "No broker is running."
+)
+
+func releaseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "release ID",
+		Short: "Close a session's tabs",
+		Long:  "End a session's calls and close its tabs. It is harmless to repeat, or to run with no broker.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, _, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpRelease, Session: args[0]})
+			return err
+		},
+	}
+}
+
+func stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop",
+		Short: "Close the browser and end the broker",
+		Long:  "Close the browser and end the broker. Logins are kept, and the next action starts both again.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, pid, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpStop})
+			if err != nil {
+				return err
+			}
+			if pid == 0 {
+				fmt.Println(notRunning)
+				return nil
+			}
+			if err := awaitExit(cmd.Context(), pid); err != nil {
+				return err
+			}
+			fmt.Println("Stopped.")
+			return nil
+		},
+	}
+}
+
+func awaitExit(ctx context.Context, pid int) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, stopTimeout,
+		fault.New(fault.Timeout, "the broker (pid %d) is still stopping", pid).Advise("Its log says what it is waiting for."))
+	defer cancel()
+	for id, _ := proc.Find(pid); id.Alive(); {
+		select {
+		case <-time.After(stopPoll):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}

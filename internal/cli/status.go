@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+func statusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the broker, the browser, and each session's tabs",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			response, _, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpStatus})
+			switch {
+			case err != nil:
+				return err
+			case asJSON && response.Status == nil:
+				fmt.Println(`{"running": false}`)
+			case asJSON:
+				encoder := json.NewEncoder(os.Stdout)
+				encoder.SetIndent("", "  ")
+				return encoder.Encode(response.Status)
+			case response.Status == nil:
+				fmt.Println(notRunning)
+			default:
+				fmt.Print(formatStatus(response.Status))
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func formatStatus(s *ipc.Status) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Broker   pid %d, version %s, %s, %d connected\n", s.Broker.PID, s.Broker.Version, megabytes(s.Broker.MemoryBytes), s.Broker.Clients)
+	switch {
+	case s.Browser == nil:
+		b.WriteString("Browser  not started\n")
+	case s.Browser.Headless:
+		fmt.Fprintf(&b, "Browser  pid %d, %s, headless\n", s.Browser.PID, s.Browser.Executable)
+	default:
+		fmt.Fprintf(&b, "Browser  pid %d, %s\n", s.Browser.PID, s.Browser.Executable)
+	}
+	fmt.Fprintf(&b, "Profile  %s\nLog      %s\n", s.Broker.Profile, s.Broker.Log)
+	if len(s.Sessions) == 0 {
+		b.WriteString("\nNo sessions.\n")
+	}
+	for _, session := range s.Sessions {
+		worker := "no worker"
+		if session.WorkerPID != nil {
+			worker = fmt.Sprintf("worker %d, %s", *session.WorkerPID, megabytes(session.WorkerMemoryBytes))
+		}
+		fmt.Fprintf(&b, "\n%s (%s)\n", session.ID, worker)
+		for _, page := range session.Pages {
+			mark := " "
+			if page.Selected {
+				mark = "*"
+			}
+			fmt.Fprintf(&b, "%s %-4s %s %s\n", mark, page.Page, text.Quote(page.Title, 60), text.Line(page.URL, 120))
+		}
+	}
+	return b.String()
+}
+
+func megabytes(n int64) string { return fmt.Sprintf("%d MB", n>>20) }

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+const appName = "opencode-browser-mcp"
+
+// maxSocketPath is the shortest limit among the supported systems, macOS's.
+const maxSocketPath = 103
+
+// Paths are where one profile's broker keeps its files.
+type Paths struct {
+	// Home is inside the profile, where clients meet whatever their environment.
+	// It holds the lock, the note of the socket's path, and the state.
+	Home string
+	// Runtime holds the socket, the browser's pipes and the workers' directories.
+	// It goes when the broker does.
+	Runtime string
+	// Data holds the log and the files that sessions made.
+	Data string
+}
+
+// Lock is held by the broker for as long as it runs.
+func (p Paths) Lock() string { return filepath.Join(p.Home, "broker.lock") }
+
+// Note tells clients where the lock's holder listens.
+func (p Paths) Note() string { return filepath.Join(p.Home, "broker.json") }
+
+// State records who owns which tab.
+func (p Paths) State() string { return filepath.Join(p.Home, "state.json") }
+
+// Socket is where a broker started with this configuration listens.
+func (p Paths) Socket() string { return filepath.Join(p.Runtime, "broker.sock") }
+
+// Log is the broker's log.
+func (p Paths) Log() string { return filepath.Join(p.Data, "broker.log") }
+
+// Output holds a directory for each session that saved a file without naming it.
+func (p Paths) Output() string { return filepath.Join(p.Data, "output") }
+
+func (p *parser) profile(brand Brand) string {
+	switch {
+	case p.value("PROFILE") != "":
+		return Canonical(p.path("PROFILE"))
+	case p.value("HOME") != "":
+		return Canonical(filepath.Join(p.path("HOME"), "profiles", string(brand)))
+	default:
+		return Canonical(filepath.Join(p.env.xdg("XDG_CONFIG_HOME", ".config"), appName, string(brand)))
+	}
+}
+
+func (p *parser) paths(profile string) Paths {
+	key := Key(profile)
+	paths := Paths{
+		Home: filepath.Join(profile, appName),
+		Data: filepath.Join(p.env.xdg("XDG_STATE_HOME", ".local", "state"), appName, key),
+	}
+	if home := p.path("HOME"); home != "" {
+		paths.Runtime, paths.Data = filepath.Join(home, "run", key), filepath.Join(home, "state", key)
+	} else if dir := p.env["XDG_RUNTIME_DIR"]; filepath.IsAbs(dir) && writable(dir) {
+		paths.Runtime = filepath.Join(dir, appName+"-"+key)
+	}
+	if paths.Runtime == "" || len(paths.Socket()) > maxSocketPath {
+		// Not TMPDIR, which can be long, or private to one client and gone with it.
+		paths.Runtime = fmt.Sprintf("/tmp/%s-%d-%s", appName, os.Getuid(), key)
+	}
+	return paths
+}
+
+// Key makes a short file name that stands for any string.
+func Key(s string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(s))) }
+
+// Canonical resolves the symbolic links in as much of an absolute path as exists.
+func Canonical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Canonical(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func writable(dir string) bool { return unix.Access(dir, unix.W_OK|unix.X_OK) == nil }

@@ -1,0 +1,87 @@
+// Package fault defines the coded errors that reach a model or a person.
+//
+// Prompts and scripts match on the codes, so one is never renamed or reused.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Code classifies a failure.
+type Code string
+
+// The codes are explained in docs/troubleshooting.md.
+const (
+	UnknownAction      Code = "UNKNOWN_ACTION"
+	InvalidArguments   Code = "INVALID_ARGUMENTS"
+	SessionRequired    Code = "SESSION_REQUIRED"
+	PageNotFound       Code = "PAGE_NOT_FOUND"
+	PageLimit          Code = "PAGE_LIMIT"
+	SessionLimit       Code = "SESSION_LIMIT"
+	StaleElement       Code = "STALE_ELEMENT"
+	DialogOpen         Code = "DIALOG_OPEN"
+	NavigationFailed   Code = "NAVIGATION_FAILED"
+	ActionFailed       Code = "ACTION_FAILED"
+	Timeout            Code = "TIMEOUT"
+	Cancelled          Code = "CANCELLED"
+	Busy               Code = "BUSY"
+	URLDenied          Code = "URL_DENIED"
+	InputTooLarge      Code = "INPUT_TOO_LARGE"
+	ConfigInvalid      Code = "CONFIG_INVALID"
+	BrowserNotFound    Code = "BROWSER_NOT_FOUND"
+	BrowserStartFailed Code = "BROWSER_START_FAILED"
+	BrowserLost        Code = "BROWSER_LOST"
+	NoDisplay          Code = "NO_DISPLAY"
+	ProfileInUse       Code = "PROFILE_IN_USE"
+	WorkerFailed       Code = "WORKER_FAILED"
+	BrokerLost         Code = "BROKER_LOST"
+	VersionMismatch    Code = "VERSION_MISMATCH"
+	Internal           Code = "INTERNAL"
+)
+
+// Error says what happened and what to do about it.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+}
+
+// New returns an error whose message is one line about what happened.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Advise returns a copy of the error that also says what to do.
+func (e *Error) Advise(format string, args ...any) *Error {
+	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	if e.Hint == "" {
+		return fmt.Sprintf("%s: %s", e.Code, e.Message)
+	}
+	return fmt.Sprintf("%s: %s\n%s", e.Code, e.Message, e.Hint)
+}
+
+// From gives any error a code. It returns nil for nil.
+func From(err error) *Error {
+	if coded, ok := errors.AsType[*Error](err); ok || err == nil {
+		return coded
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return New(Cancelled, "the call was cancelled").Advise("It may have taken effect: look at the page before you repeat it.")
+	case errors.Is(err, context.DeadlineExceeded):
+		return New(Timeout, "the browser did not answer in time").Advise("Try again.")
+	default:
+		return New(Internal, "%v", err).Advise("Try again. If it recurs, report it with the broker's log.")
+	}
+}
+
+// Has reports whether err carries the code.
+func Has(err error, code Code) bool {
+	coded, ok := errors.AsType[*Error](err)
+	return ok && coded.Code == code
+}

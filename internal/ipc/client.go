@@ -1,0 +1,141 @@
+package ipc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+)
+
+// ErrNoBroker means that no broker serves the profile.
+var ErrNoBroker = errors.New("no broker is running")
+
+var errLost = fault.New(fault.BrokerLost, "the broker went away during the call").
+	Advise("The action may have taken effect. The next call starts a new broker: look at the page before you repeat it.")
+
+// Client is a connection to a broker. It is safe for concurrent use.
+type Client struct {
+	// PID is the broker's process.
+	PID int
+
+	conn *Conn
+	done chan struct{}
+
+	mu      sync.Mutex
+	lastID  uint64
+	pending map[uint64]chan Response
+}
+
+// Dial connects to the profile's broker, or fails with [ErrNoBroker]. It fills
+// in hello's version and environment.
+func Dial(ctx context.Context, cfg *config.Config, hello Hello) (*Client, error) {
+	var n note
+	if data, err := os.ReadFile(cfg.Paths.Note()); err != nil || json.Unmarshal(data, &n) != nil {
+		return nil, ErrNoBroker
+	}
+	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: n.Socket})
+	if err != nil {
+		return nil, ErrNoBroker
+	}
+	c := &Client{conn: newConn(socket), done: make(chan struct{}), pending: map[uint64]chan Response{}}
+	hello.Protocol, hello.Version, hello.Env, hello.Dir = Protocol, version.Number, cfg.Env, cfg.Dir
+	if err = checkPeer(socket, os.Getuid()); err != nil {
+		err = fmt.Errorf("%s: %w", n.Socket, err)
+	} else {
+		err = c.greet(ctx, hello)
+	}
+	if err != nil {
+		_ = socket.Close()
+		return nil, err
+	}
+	go c.receive()
+	return c, nil
+}
+
+func (c *Client) greet(ctx context.Context, hello Hello) error {
+	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
+	var welcome Welcome
+	err := c.conn.Send(hello)
+	if err == nil {
+		err = c.conn.receiveHandshake(&welcome)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fault.New(fault.BrokerLost, "the broker does not answer").
+			Advise("If it was suspended, resume it. Otherwise end the `opencode-browser serve` process; the browser and its tabs survive that.")
+	case err != nil:
+		return ErrNoBroker // it is on its way out
+	case welcome.Protocol != Protocol:
+		return mismatch(hello.Version, welcome)
+	case welcome.Error != nil:
+		return welcome.Error
+	}
+	c.PID = welcome.PID
+	return nil
+}
+
+func (c *Client) receive() {
+	defer close(c.done)
+	defer func() { _ = c.conn.Close() }()
+	for {
+		var response Response
+		if c.conn.Receive(&response) != nil {
+			return
+		}
+		c.mu.Lock()
+		waiter := c.pending[response.ID]
+		delete(c.pending, response.ID)
+		c.mu.Unlock()
+		if waiter != nil {
+			waiter <- response
+		}
+	}
+}
+
+// Send sends a request and returns the function that waits for its response.
+// The broker starts requests in the order they were sent.
+func (c *Client) Send(request Request) (wait func(context.Context) Response) {
+	waiter := make(chan Response, 1)
+	c.mu.Lock()
+	c.lastID++
+	request.ID = c.lastID
+	c.pending[request.ID] = waiter
+	c.mu.Unlock()
+	err := c.conn.Send(request)
+
+	return func(ctx context.Context) Response {
+		if err != nil {
+			return Response{Error: errLost}
+		}
+		select {
+		case response := <-waiter:
+			return response
+		case <-ctx.Done():
+			_ = c.conn.Send(Request{ID: request.ID, Op: OpCancel})
+			return Response{Error: fault.From(context.Cause(ctx))}
+		case <-c.done:
+			if len(waiter) > 0 {
+				return <-waiter
+			}
+			return Response{Error: errLost}
+		}
+	}
+}
+
+// Done is closed when the connection has ended.
+func (c *Client) Done() <-chan struct{} { return c.done }
+
+// Close ends the connection, which cancels its calls.
+func (c *Client) Close() {
+	_ = c.conn.Close()
+	<-c.done
+}

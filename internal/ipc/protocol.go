@@ -1,0 +1,131 @@
+// Package ipc is the private protocol between the broker and its clients: JSON
+// lines on a Unix socket that only the same user can reach.
+//
+// It also starts the broker. A client never touches the socket file or the lock,
+// and never sends a request twice.
+package ipc
+
+import (
+	"encoding/json"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// Protocol changes only when an older peer could misread a message. New fields
+// and operations do not change it, so releases can share a running broker.
+const Protocol = 1
+
+// Hello is a client's first message.
+type Hello struct {
+	Protocol int        `json:"protocol"`
+	Version  string     `json:"version"`
+	Env      config.Env `json:"env,omitempty"`
+	Dir      string     `json:"dir,omitempty"`
+	// Holds keeps the broker and its browser up while this connection lasts.
+	Holds bool `json:"holds,omitzero"`
+	// Session, if set, is released when this connection ends.
+	Session string `json:"session,omitempty"`
+}
+
+// Welcome answers a Hello. After an Error the broker hangs up.
+type Welcome struct {
+	Protocol int          `json:"protocol"`
+	Version  string       `json:"version"`
+	PID      int          `json:"pid"`
+	Error    *fault.Error `json:"error,omitempty"`
+}
+
+// Op is the kind of a request.
+type Op string
+
+// The operations.
+const (
+	OpCall    Op = "call"    // run an action in a session
+	OpCancel  Op = "cancel"  // give up the request with this ID; has no response
+	OpRelease Op = "release" // close a session's tabs
+	OpStatus  Op = "status"  // describe the broker
+	OpStop    Op = "stop"    // close the browser and exit
+)
+
+// Request is a client's message after the Hello.
+type Request struct {
+	ID      uint64          `json:"id"`
+	Op      Op              `json:"op"`
+	Session string          `json:"session,omitempty"`
+	Action  string          `json:"action,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	// Roots are the client's MCP roots, as directories.
+	Roots []string `json:"roots,omitempty"`
+}
+
+// Response answers the request with the same ID.
+type Response struct {
+	ID    uint64       `json:"id"`
+	Error *fault.Error `json:"error,omitempty"`
+	// Text follows the error, if there is one.
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"`
+	Status *Status `json:"status,omitempty"`
+}
+
+// Image is a picture for the model.
+type Image struct {
+	MIMEType string `json:"mimeType"`
+	Data     []byte `json:"data"`
+}
+
+// Status describes a running broker. `opencode-browser status --json` prints it,
+// so its fields are public.
+type Status struct {
+	Running  bool            `json:"running"`
+	Broker   BrokerStatus    `json:"broker"`
+	Browser  *BrowserStatus  `json:"browser"`
+	Sessions []SessionStatus `json:"sessions"`
+}
+
+// BrokerStatus describes the broker process.
+type BrokerStatus struct {
+	PID         int    `json:"pid"`
+	Version     string `json:"version"`
+	Profile     string `json:"profile"`
+	Log         string `json:"log"`
+	Clients     int    `json:"clients"`
+	MemoryBytes int64  `json:"memoryBytes"`
+}
+
+// BrowserStatus describes the browser process.
+type BrowserStatus struct {
+	PID        int    `json:"pid"`
+	Executable string `json:"executable"`
+	Headless   bool   `json:"headless"`
+}
+
+// SessionStatus describes one session.
+type SessionStatus struct {
+	ID                string       `json:"id"`
+	WorkerPID         *int         `json:"workerPid"`
+	WorkerMemoryBytes int64        `json:"workerMemoryBytes"`
+	Pages             []PageStatus `json:"pages"`
+}
+
+// PageStatus describes one tab.
+type PageStatus struct {
+	Page     string `json:"page"`
+	URL      string `json:"url"`
+	Title    string `json:"title"`
+	Selected bool   `json:"selected"`
+}
+
+// maxSessionID is several times the length of any client's IDs.
+const maxSessionID = 200
+
+// CheckSession refuses a session ID that could not be shown or stored as it is.
+func CheckSession(id string) error {
+	if id == "" || id != text.Line(id, maxSessionID) {
+		return fault.New(fault.SessionRequired, "%s is not a session ID", text.Quote(id, 80)).
+			Advise("An ID is 1 to %d printable characters.", maxSessionID)
+	}
+	return nil
+}

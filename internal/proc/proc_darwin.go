@@ -1,0 +1,49 @@
+package proc
+
+import (
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// zombie is SZOMB in sys/proc.h.
+const zombie = 5
+
+func startTime(pid int) (int64, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
+		return 0, false
+	}
+	return info.Proc.P_starttime.Nano(), true
+}
+
+// Resident returns the bytes of memory that the process occupies, or 0.
+func Resident(pid int) int64 {
+	out, _ := exec.Command("/bin/ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+	kib, _ := strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+	return kib << 10
+}
+
+// Boot identifies this run of the operating system.
+func Boot() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
+// Dependent starts a child in its own process group. macOS cannot end it with
+// its parent, so the child must watch its standard input.
+func Dependent() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true}
+}
+
+// PeerUID returns the user at the other end of a Unix socket.
+func PeerUID(fd uintptr) (int, error) {
+	cred, err := unix.GetsockoptXucred(int(fd), unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(cred.Uid), nil
+}

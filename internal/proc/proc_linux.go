@@ -1,0 +1,61 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Fields of /proc/PID/stat, counted from the one after the command name.
+const (
+	statState    = 0
+	statStart    = 19
+	statResident = 21
+)
+
+func stat(pid, field int) (int64, bool) {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, false
+	}
+	// The command name is in parentheses and may itself hold any.
+	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	if len(fields) <= field || fields[statState] == "Z" || fields[statState] == "X" {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(fields[field], 10, 64)
+	return n, err == nil
+}
+
+func startTime(pid int) (int64, bool) { return stat(pid, statStart) }
+
+// Resident returns the bytes of memory that the process occupies, or 0.
+func Resident(pid int) int64 {
+	pages, _ := stat(pid, statResident)
+	return pages * int64(os.Getpagesize())
+}
+
+// Boot identifies this run of the operating system.
+func Boot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(bytes.TrimSpace(id))
+}
+
+// Dependent starts a child in its own process group and ends it with its parent.
+func Dependent() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// PeerUID returns the user at the other end of a Unix socket.
+func PeerUID(fd uintptr) (int, error) {
+	cred, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(cred.Uid), nil
+}

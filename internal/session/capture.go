@@ -1,0 +1,97 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+)
+
+// maxInlineImage stays under what model providers accept, once in base64.
+const maxInlineImage = 3 << 20
+
+// outputPath names a new file or directory among the session's own.
+func (s *Session) outputPath(kind, extension string) string {
+	return filepath.Join(s.output, kind+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4])+extension)
+}
+
+func save(path string, data []byte) (string, error) {
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
+		err = os.WriteFile(path, data, 0o600)
+	}
+	if err != nil {
+		return "", fault.New(fault.ActionFailed, "%v", err).Advise("Give another path.")
+	}
+	return "Saved to " + path, nil
+}
+
+func (c *call) takeSnapshot(ctx context.Context) (string, error) {
+	path := c.Args.String("filePath")
+	delete(c.Args, "filePath") // the file is to hold our text, not the worker's
+	o, err := c.perform(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	if path != "" {
+		return save(path, []byte(o.snapshot()+"\n"))
+	}
+	return o.snapshot(), nil
+}
+
+var imageFormats = map[string]string{".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
+
+// takeScreenshot has the worker write to its own directory: given the model's
+// path, it would change the extension.
+func (c *call) takeScreenshot(ctx context.Context) (string, error) {
+	path := c.Args.String("filePath")
+	format := cmp.Or(c.Args.String("format"), imageFormats[strings.ToLower(filepath.Ext(path))], "png")
+	var scratch string
+	_, err := c.perform(ctx, func(w Worker, args action.Args) {
+		scratch = filepath.Join(w.Dir(), "screenshot."+format)
+		args["format"], args["filePath"] = format, scratch
+	})
+	if err != nil {
+		return "", err
+	}
+	image, err := os.ReadFile(scratch)
+	if err != nil {
+		return "", err
+	}
+	_ = os.Remove(scratch)
+	if path == "" && len(image) > maxInlineImage {
+		path = c.s.outputPath("screenshot", "."+format)
+	}
+	if path != "" {
+		return save(path, image)
+	}
+	c.images = append(c.images, ipc.Image{MIMEType: "image/" + format, Data: image})
+	return "Screenshot taken.", nil
+}
+
+func (c *call) evaluateScript(ctx context.Context) (string, error) {
+	o, err := c.perform(ctx, nil)
+	if _, fenced, ok := strings.Cut(o.message(), "```json\n"); ok {
+		return strings.TrimSuffix(fenced, "\n```"), err
+	}
+	return o.message(), err
+}
+
+// Left to itself, the worker would put these files where they go when it does.
+
+func (c *call) lighthouseAudit(ctx context.Context) (string, error) {
+	c.Args["outputDirPath"] = cmp.Or(c.Args.String("outputDirPath"), c.s.outputPath("lighthouse", ""))
+	return c.relay(ctx)
+}
+
+func (c *call) screencastStart(ctx context.Context) (string, error) {
+	c.Args["filePath"] = cmp.Or(c.Args.String("filePath"), c.s.outputPath("screencast", ".mp4"))
+	return c.relay(ctx)
+}

@@ -1,0 +1,195 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// titleTimeout bounds a look at the titles, which a reply can do without.
+const titleTimeout = time.Second
+
+// inspect runs f on the session's tabs as they are now.
+func (c *call) inspect(f func(*tabSet)) {
+	s := c.s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.browser != nil && !ended(s.browser.Done()) {
+		s.tabs.update(s.browser.Survey(s.id))
+	}
+	f(&s.tabs)
+}
+
+func ended(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// tab returns the tab that the call is for, and its state now.
+func (c *call) tab() (t *tab, state cdp.Tab, err error) {
+	c.inspect(func(ts *tabSet) {
+		if t, err = ts.pick(c.Args.String("page"), c.Action.Class == action.Writes); err == nil {
+			state = t.Tab
+		}
+	})
+	return t, state, err
+}
+
+func (c *call) refreshTitles(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, titleTimeout)
+	defer cancel()
+	_ = c.browser.RefreshTitles(ctx)
+}
+
+// describe returns a line that names the tab and says where it is.
+func (c *call) describe(ctx context.Context, t *tab) (line string) {
+	c.refreshTitles(ctx)
+	c.inspect(func(*tabSet) { line = handle(t.Number) + " " + t.describe() })
+	return line
+}
+
+// news returns what happened to the session's tabs that no reply has told yet.
+func (c *call) news(ctx context.Context) (lines []string) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil // nobody will read this reply
+	}
+	var moved bool
+	c.inspect(func(ts *tabSet) { moved = slices.ContainsFunc(ts.open, (*tab).moved) })
+	if c.browser != nil && ended(c.browser.Done()) {
+		c.s.Detach(c.browser)
+	} else if c.browser != nil && moved {
+		c.refreshTitles(ctx)
+	}
+	c.inspect(func(ts *tabSet) {
+		lines = ts.news()
+		c.s.used = time.Now()
+	})
+	return lines
+}
+
+func (c *call) listPages(ctx context.Context) (string, error) {
+	c.refreshTitles(ctx)
+	var lines []string
+	c.inspect(func(ts *tabSet) {
+		for _, t := range ts.open {
+			line := handle(t.Number) + " " + t.describe()
+			for _, mark := range []struct {
+				applies bool
+				text    string
+			}{
+				{t.Opener != 0, "popup of " + handle(t.Opener)},
+				{t.Context != "", "isolatedContext " + text.Quote(t.Context, maxTitle)},
+				{t.Dialog != nil, "dialog open"},
+				{t.Crashed, "crashed"},
+				{t.Number == ts.selected, "selected"},
+			} {
+				if mark.applies {
+					line += " [" + mark.text + "]"
+				}
+			}
+			lines = append(lines, line)
+		}
+	})
+	if len(lines) == 0 {
+		return "You have no tabs. Open one with navigate_page.", nil
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func (c *call) selectPage(ctx context.Context) (string, error) {
+	t, state, err := c.tab()
+	if err != nil {
+		return "", err
+	}
+	c.inspect(func(ts *tabSet) { ts.selected = state.Number })
+	if c.Args.Bool("bringToFront") {
+		if err := c.browser.Raise(ctx, c.s.id, state.Target); err != nil {
+			return "", err
+		}
+	}
+	return "Selected " + c.describe(ctx, t), nil
+}
+
+func (c *call) closePage(ctx context.Context) (string, error) {
+	_, state, err := c.tab()
+	if err != nil {
+		return "", err
+	}
+	return c.close(ctx, state)
+}
+
+// close closes a tab and returns the line that says so, in place of the note
+// that would otherwise announce it.
+func (c *call) close(ctx context.Context, state cdp.Tab) (string, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), browserTimeout)
+	defer cancel()
+	if err := c.browser.CloseTab(ctx, c.s.id, state.Target); err != nil {
+		return "", err
+	}
+	c.inspect(func(ts *tabSet) {
+		ts.notes = slices.DeleteFunc(ts.notes, func(note string) bool { return note == closedNote(state.Number) })
+	})
+	return fmt.Sprintf("Closed %s.", handle(state.Number)), nil
+}
+
+// open gives the session a blank tab. The worker then navigates it, so that it
+// sees the errors and requests of the first load.
+func (c *call) open(ctx context.Context) (t *tab, err error) {
+	state, err := c.browser.Open(ctx, c.s.id, cdp.Placement{Context: c.Args.String("isolatedContext")})
+	c.inspect(func(ts *tabSet) {
+		if errors.Is(err, ownership.ErrFull) {
+			err = fault.New(fault.PageLimit, "you have %d tabs, the most a session may", len(ts.open)).
+				Advise("Reuse one of %s with navigate_page, or close one. %sMAX_PAGES sets this limit.", ts.handles(), config.Prefix)
+		} else if t = ts.find(state.Number); err == nil && t == nil {
+			err = cdp.ErrNoTab
+		} else if err == nil {
+			t.told = t.Tab
+		}
+	})
+	return t, err
+}
+
+func (c *call) handleDialog(ctx context.Context) (string, error) {
+	t, state, err := c.tab()
+	if err != nil {
+		return "", err
+	}
+	var l *link
+	c.inspect(func(ts *tabSet) {
+		if other := ts.dialogOver(t); other != nil && !c.Args.Has("page") {
+			state = other.Tab
+		}
+		l = c.s.link
+	})
+	if state.Dialog == nil {
+		return "", fault.New(fault.ActionFailed, "%s has no dialog open", handle(state.Number)).
+			Advise("list_pages marks the tabs that have one.")
+	}
+	answer := state.Dialog.DefaultText
+	if c.Args.Has("promptText") {
+		answer = c.Args.String("promptText")
+	}
+	accept := c.Args.String("action") == "accept"
+	if err := c.browser.Answer(ctx, c.s.id, state.Target, accept, answer); err != nil {
+		return "", err
+	}
+	l.dialogAnswered(ctx)
+	if accept {
+		return "Accepted the dialog.", nil
+	}
+	return "Dismissed the dialog.", nil
+}

@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+)
+
+const (
+	packageName = "chrome-devtools-mcp"
+	// Version is the release of the worker that package.json pins.
+	Version = "1.13.0"
+
+	startHint = "The worker needs Node 20.19, 22.12 or newer on the PATH, or a launcher in " + config.Prefix + "DOWNSTREAM_COMMAND."
+)
+
+// command returns how to run a worker whose private directory is dir.
+func command(client *config.Config, dir string) ([]string, config.Env, error) {
+	env := client.Env.Only(config.Basic, config.Network)
+	env["TMPDIR"] = dir
+	env["CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS"] = "1"
+	env["CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS"] = "1"
+
+	argv := append(slices.Clone(client.Downstream), packageName+"@"+Version)
+	if len(client.Downstream) == 0 {
+		script, err := findScript()
+		if err != nil {
+			return nil, nil, err
+		}
+		argv = []string{"node", script}
+		env["HOME"] = dir // only a launcher needs the user's, for its cache
+	}
+	program, ok := client.Env.LookPath(argv[0])
+	if !ok {
+		return nil, nil, fault.New(fault.WorkerFailed, "%q is not on the PATH", argv[0]).Advise(startHint)
+	}
+	argv[0] = program
+	return argv, env, nil
+}
+
+// findScript looks for the pinned package as Node would from this binary's directory.
+func findScript() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	for dir := config.Canonical(self); dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		root := filepath.Join(dir, "node_modules", packageName)
+		// The entry file moves between releases.
+		var manifest struct {
+			Version string
+			Bin     map[string]string
+		}
+		data, err := os.ReadFile(filepath.Join(root, "package.json"))
+		if err == nil && json.Unmarshal(data, &manifest) == nil && manifest.Version == Version {
+			return filepath.Join(root, manifest.Bin[packageName]), nil
+		}
+	}
+	return "", fault.New(fault.WorkerFailed, "%s %s is not installed beside %s", packageName, Version, self).
+		Advise("Run `make build` in the checkout, or install the package again.")
+}
