@@ -1,0 +1,49 @@
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
+NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
+
+.PHONY: build demo test lint generate clean
+
+build: node_modules/.worker
+	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
+	$(GO_BUILD) -o bin/opencode-browser ./cmd/broker
+
+demo: build
+	@scripts/need chromium:chromium
+	go run ./internal/demo
+
+# The race detector needs a C compiler. Test binaries run one at a time, because
+# a browser starved of CPU misses the worker's own deadlines.
+test: node_modules/.worker e2e/node_modules/.installed
+	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep Xvfb:xvfb
+	go test -race -count=1 -p 1 -timeout 18m ./...
+
+lint: $(GOLANGCI) node_modules/.linters
+	$(GOLANGCI) run
+	go mod tidy -diff
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
+
+# Rewrites the files that derive from the action table.
+generate:
+	go test ./internal/action -run TestDerivedFiles -update
+
+clean:
+	rm -rf bin demo-output .tools node_modules e2e/node_modules
+
+node_modules/.worker: package-lock.json
+	$(NPM_CI) --omit=dev
+	@touch $@
+
+node_modules/.linters: package-lock.json
+	$(NPM_CI) --include=dev
+	@touch $@ node_modules/.worker
+
+e2e/node_modules/.installed: e2e/package-lock.json
+	cd e2e && $(NPM_CI)
+	@touch $@
+
+$(GOLANGCI):
+	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv .tools/golangci-lint $@

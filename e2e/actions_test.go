@@ -1,0 +1,288 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"image"
+	_ "image/jpeg"
+	_ "image/png"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+)
+
+const form = `<title>Form</title><h1>Order</h1>
+<label>Name <input id=who></label>
+<label>Size <select id=size><option value=s>Small<option value=l>Large</select></label>
+<label><input type=checkbox id=gift> Gift</label>
+<input type=file id=file aria-label=Attachment>
+<button onclick="log.push('click')" ondblclick="log.push('double')" onmouseenter="log.push('enter')">Buy</button>
+<script>var log = []; onkeydown = e => log.push((e.ctrlKey ? '^' : '') + e.key)</script>`
+
+// effects has, for each action, a test of what it does. Each gets a session of
+// its own. Actions that only work as a pair share a test.
+var effects = map[string]func(a *agent){
+	"navigate_page": func(a *agent) {
+		one, two := a.page(`<title>One</title>`), a.page(`<title>Two</title>`)
+		a.equal(a.open(one), `t1 "One" `+one)
+		a.do("navigate_page", args{"url": two, "initScript": "window.early = 7"})
+		a.equal(a.eval("early"), "7")
+		a.contains(a.do("navigate_page", args{"type": "reload"}), two)
+		a.equal(a.eval("typeof early"), "undefined")
+		a.contains(a.do("navigate_page", args{"type": "back"}), one)
+		a.contains(a.do("navigate_page", args{"type": "forward"}), two)
+		a.contains(a.open(strings.TrimPrefix(one, "http://")), `"One"`)
+	},
+	"new_page": func(a *agent) {
+		a.open(a.url + "/login?user=ada")
+		a.contains(a.do("new_page", args{"url": a.url + "/account"}), `t2 "Signed in as ada"`)
+		a.contains(a.do("new_page", args{"url": a.url + "/account", "isolatedContext": "guest"}), `t3 "Signed out"`)
+		a.equal(a.eval("document.title"), "Signed out")
+	},
+	"list_pages select_page close_page": func(a *agent) {
+		one, two := a.page(`<title>One</title>`), a.page(`<title>Two</title>`)
+		a.open(one)
+		a.do("new_page", args{"url": two})
+		a.equal(a.do("list_pages", nil), `t1 "One" `+one+"\n"+`t2 "Two" `+two+" [selected]")
+		a.do("select_page", args{"page": "t1", "bringToFront": true})
+		a.equal(a.eval("document.title"), "One")
+		a.equal(a.do("close_page", args{"page": "t2"}), "Closed t2.")
+		a.equal(a.do("close_page", nil), "Closed t1.\nNo tab is selected.")
+		a.equal(len(a.sessionStatus(a.id).Pages), 0)
+		a.contains(a.open(one), "t3 ")
+	},
+	"handle_dialog": func(a *agent) {
+		a.open(a.page(`<button onclick="answer = prompt('Colour?', 'red')">Ask</button>`))
+		a.contains(a.click(`button "Ask"`), `prompt "Colour?", offering "red"`)
+		a.fails("DIALOG_OPEN", "take_snapshot", nil)
+		a.do("handle_dialog", args{"action": "accept", "promptText": "blue"})
+		a.equal(a.eval("answer"), "blue")
+		a.click(`button "Ask"`)
+		a.do("handle_dialog", args{"action": "dismiss"})
+		a.equal(a.eval("answer"), "null")
+		a.fails("ACTION_FAILED", "handle_dialog", args{"action": "accept"})
+	},
+	"take_snapshot": func(a *agent) {
+		frame := a.page(`<title>Inner</title><button>Pay</button>`)
+		url := a.page(`<title>Shop</title><h2>Cart</h2><p>Two "items"</p><input aria-label=Code value=X1 required><iframe title=Card src=%q></iframe>`, crossSite(frame))
+		a.open(url)
+		want := `[e1] page "Shop" ` + url + `
+ [e2] heading "Cart" level=2
+ [e3] "Two \"items\""
+ [e4] textbox "Code" value="X1" required
+ [e5] Iframe "Card"
+  [e6] page "Inner" ` + crossSite(frame) + `
+   [e7] button "Pay"`
+		a.equal(a.do("take_snapshot", nil), want)
+		a.do("take_snapshot", args{"filePath": "tree.txt"})
+		a.equal(a.read(filepath.Join(a.project, "tree.txt")), want+"\n")
+		a.contains(a.do("take_snapshot", args{"verbose": true}), "paragraph", `[e7] button "Pay"`)
+	},
+	"take_screenshot": func(a *agent) {
+		a.open(a.page(`<body style="margin:0;height:1500px;background:#00f"><button style="width:80px;height:40px">Go</button>`))
+		a.equal(colourOf(a.screenshot(nil)), [3]uint8{0, 0, 255})
+		a.equal(a.screenshot(args{"fullPage": true}).Bounds().Dy(), 1500)
+		a.equal(a.screenshot(args{"uid": a.uid("button")}).Bounds().Size(), image.Pt(80, 40))
+		a.do("take_screenshot", args{"filePath": "shots/page.jpg"})
+		_, format, err := image.Decode(strings.NewReader(a.read(filepath.Join(a.project, "shots/page.jpg"))))
+		a.must(err)
+		a.equal(format, "jpeg")
+	},
+	"wait_for": func(a *agent) {
+		a.open(a.page(`<p id=p>Working</p>`))
+		a.fails("TIMEOUT", "wait_for", args{"text": []string{"Done"}, "timeout": 100})
+		a.eval(`setTimeout(() => p.textContent = 'Done', 300)`)
+		a.contains(a.do("wait_for", args{"text": []string{"Done", "Failed"}}), `] "Done"`)
+	},
+	"evaluate_script": func(a *agent) {
+		a.open(a.page(form))
+		a.equal(a.do("evaluate_script", args{"function": "el => ({tag: el.tagName})", "args": []string{a.uid(`button "Buy"`)}}), `{"tag":"BUTTON"}`)
+		a.write(filepath.Join(a.project, "title.js"), "document.title + '!'")
+		a.do("evaluate_script", args{"sourcePath": "title.js", "format": "script", "filePath": "title.json"})
+		a.equal(a.read(filepath.Join(a.project, "title.json")), `"Form!"`)
+		a.equal(a.do("evaluate_script", args{"function": "() => confirm('Sure?')", "dialogAction": "dismiss"}), "false")
+		a.contains(a.fails("ACTION_FAILED", "evaluate_script", args{"function": "() => { throw new Error('boom') }"}), "boom")
+	},
+	"click": func(a *agent) {
+		next := a.page(`<title>Next</title>`)
+		a.open(a.page(form+`<a href=%q>Onward</a>`, next))
+		a.equal(a.do("click", args{"uid": a.uid(`button "Buy"`), "dblClick": true}), "Clicked.")
+		a.equal(a.eval("log.join()"), "enter,click,click,double")
+		a.contains(a.do("click", args{"uid": a.uid("link"), "includeSnapshot": true}), `page "Next"`, `t1 is now at "Next" `+next)
+	},
+	"fill": func(a *agent) {
+		a.open(a.page(form))
+		a.do("fill", args{"uid": a.uid(`textbox "Name"`), "value": "Zoë"})
+		a.equal(a.eval("who.value"), "Zoë")
+		a.contains(a.fails("ACTION_FAILED", "fill", args{"uid": a.uid("combobox"), "value": "Huge"}), "Huge", a.uid("combobox"))
+	},
+	"fill_form": func(a *agent) {
+		a.open(a.page(form))
+		a.do("fill_form", args{"elements": []args{
+			{"uid": a.uid(`textbox "Name"`), "value": "Ada"},
+			{"uid": a.uid("combobox"), "value": "Large"},
+			{"uid": a.uid("checkbox"), "value": "true"},
+		}})
+		a.equal(a.eval("[who.value, size.value, gift.checked]"), `["Ada","l",true]`)
+	},
+	"type_text": func(a *agent) {
+		a.open(a.page(form))
+		a.click(`textbox "Name"`)
+		a.do("type_text", args{"text": "hi", "submitKey": "Enter"})
+		a.equal(a.eval("who.value + ' ' + log"), "hi h,i,Enter")
+	},
+	"press_key": func(a *agent) {
+		a.open(a.page(form))
+		a.do("press_key", args{"key": "Control+y"})
+		a.equal(a.eval("log.at(-1)"), "^y")
+		a.fails("INVALID_ARGUMENTS", "press_key", args{"key": "NoSuchKey"})
+	},
+	"hover": func(a *agent) {
+		a.open(a.page(form))
+		a.do("hover", args{"uid": a.uid(`button "Buy"`)})
+		a.equal(a.eval("log.join()"), "enter")
+	},
+	"drag": func(a *agent) {
+		a.open(a.page(`<button draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">Card</button>
+			<button ondragover="event.preventDefault()" ondrop="dropped = event.dataTransfer.getData('text')">Bin</button>`))
+		a.do("drag", args{"from_uid": a.uid(`button "Card"`), "to_uid": a.uid(`button "Bin"`)})
+		a.equal(a.eval("dropped"), "card")
+	},
+	"upload_file": func(a *agent) {
+		a.open(a.page(form))
+		a.write(filepath.Join(a.project, "note.txt"), "hello")
+		a.do("upload_file", args{"uid": a.uid(`button "Attachment"`), "filePaths": []string{"note.txt"}})
+		a.equal(a.eval("file.files[0].name + await file.files[0].text()"), "note.txthello")
+		a.fails("INVALID_ARGUMENTS", "upload_file", args{"uid": a.uid(`button "Attachment"`), "filePaths": []string{"missing.txt"}})
+	},
+	"resize_page": func(a *agent) {
+		a.open(a.page(form))
+		a.do("emulate", args{"colorScheme": "dark"})
+		a.do("resize_page", args{"width": 500, "height": 400})
+		a.equal(a.eval("[innerWidth, innerHeight, matchMedia('(prefers-color-scheme: dark)').matches]"), "[500,400,true]")
+		a.do("emulate", nil)
+		a.equal(a.eval("[innerWidth, matchMedia('(prefers-color-scheme: dark)').matches]"), "[500,false]")
+	},
+	"emulate": func(a *agent) {
+		echo := a.handle(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.UserAgent()+" "+r.Header.Get("X-Test")) })
+		a.open(a.page(form))
+		a.do("emulate", args{"userAgent": "Probe", "viewport": "400x700x2", "extraHttpHeaders": args{"X-Test": "yes"}})
+		a.equal(a.eval("[innerWidth, devicePixelRatio, await (await fetch('"+echo+"')).text()]"), `[400,2,"Probe yes"]`)
+		a.do("emulate", args{"networkConditions": "Offline"})
+		a.equal(a.eval("navigator.onLine"), "false")
+		a.equal(a.do("list_console_messages", nil), "## Console messages\n<no console messages found>")
+	},
+	"list_console_messages get_console_message": func(a *agent) {
+		a.open(a.page(`<script>console.log('hello', {n: 41}); nothing()</script>`))
+		errs := a.do("list_console_messages", args{"types": []string{"error"}})
+		a.contains(errs, "nothing is not defined")
+		a.lacks(errs, "hello")
+		id := a.match(`msgid=(\d+) \[log\] hello`, a.do("list_console_messages", nil))
+		a.contains(a.do("get_console_message", args{"msgid": json.Number(id)}), `{"n":41}`)
+	},
+	"list_network_requests get_network_request": func(a *agent) {
+		api := a.serve("application/json", `{"stock":12}`)
+		a.open(a.page(form))
+		a.eval("await (await fetch('" + api + "', {method: 'POST', body: 'sku=9'})).text()")
+		id := json.Number(a.match(`reqid=(\d+) POST `+api, a.do("list_network_requests", args{"resourceTypes": []string{"fetch"}})))
+		a.contains(a.do("get_network_request", args{"reqid": id}), "sku=9", `{"stock":12}`)
+		a.do("get_network_request", args{"reqid": id, "responseFilePath": "body.network-response"})
+		a.equal(a.read(filepath.Join(a.project, "body.network-response")), `{"stock":12}`)
+	},
+	"get_css_styles": func(a *agent) {
+		a.open(a.page(`<style>.buy { color: teal }</style><button class=buy>Buy</button>`))
+		uid := a.uid("button")
+		a.contains(a.do("get_css_styles", args{"uid": uid}), ".buy", "color: teal", `uid: "`+uid+`"`)
+	},
+	"set_logpoints": func(a *agent) {
+		script := a.serve("text/javascript", "function add(x, y) {\n  return x + y\n}\n") + "sum.js"
+		a.open(a.page(`<script src=%q></script>`, script))
+		a.do("set_logpoints", args{"logpoints": []string{"sum.js:2 'adding', x"}})
+		a.equal(a.eval("add(20, 1)"), "21")
+		a.contains(a.do("list_console_messages", nil), "adding 20")
+	},
+	"screencast_start screencast_stop": func(a *agent) {
+		a.open(a.page(`<p id=p></p><script>var frames_ = 0; (function tick() { p.textContent = ++frames_; requestAnimationFrame(tick) })()</script>`))
+		a.fails("ACTION_FAILED", "screencast_stop", nil)
+		a.do("screencast_start", args{"filePath": "flow.mp4"})
+		a.eval("frames_ = 0")
+		a.do("wait_for", args{"text": []string{"60"}, "timeout": patience.Milliseconds()})
+		a.do("screencast_stop", nil)
+		a.contains(a.read(filepath.Join(a.project, "flow.mp4")), "ftyp", "mdat")
+	},
+	"performance_start_trace performance_stop_trace performance_analyze_insight": func(a *agent) {
+		url := a.page(`<title>Slow</title><h1>A headline that is the largest paint</h1>`)
+		a.open(url)
+		a.fails("ACTION_FAILED", "performance_stop_trace", nil)
+		a.fails("ACTION_FAILED", "performance_analyze_insight", args{"insightSetId": "NAVIGATION_0", "insightName": "DocumentLatency"})
+		a.do("performance_start_trace", args{"autoStop": false})
+		a.eval(`new Promise(done => new PerformanceObserver(done).observe({type: 'largest-contentful-paint', buffered: true}))`)
+		a.screenshot(nil) // the paint has reached the trace once it has reached the screen
+		report := a.do("performance_stop_trace", args{"filePath": "trace.json"})
+		a.contains(report, url, "LCP")
+		a.contains(a.read(filepath.Join(a.project, "trace.json")), `"traceEvents"`, url)
+		set := a.match(`insight set id: (\S+)`, report)
+		a.contains(a.do("performance_analyze_insight", args{"insightSetId": set, "insightName": "LCPBreakdown"}), "Time to first byte")
+	},
+	"lighthouse_audit": func(a *agent) {
+		a.open(a.page(`<title>Audit</title><img src="data:image/gif;base64,R0lGODlhAQABAAAAACwAAAAAAQABAAACADs=" width=9 height=9><p>Text</p>`))
+		report := a.do("lighthouse_audit", nil)
+		a.contains(report, "Accessibility: ", "image-alt")
+		a.contains(a.read(a.match(`(/\S+report\.json)`, report)), `"lighthouseVersion"`)
+	},
+	"take_heapsnapshot": func(a *agent) {
+		a.open(a.page(`<script>class Leaky {}; var kept = new Leaky()</script>`))
+		a.do("take_heapsnapshot", args{"filePath": "page.heapsnapshot"})
+		heap := a.read(filepath.Join(a.project, "page.heapsnapshot"))
+		a.equal(json.Valid([]byte(heap)), true)
+		a.contains(heap, `"Leaky"`)
+	},
+}
+
+func TestEveryAction(t *testing.T) {
+	w := newWorld(t)
+	client := w.routed("")
+	tested := map[string]bool{}
+	for names, test := range effects {
+		for name := range strings.FieldsSeq(names) {
+			tested[name] = true
+		}
+		t.Run(names, func(t *testing.T) {
+			a := client.as(strings.Fields(names)[0])
+			a.world = w.in(t)
+			defer a.cli("release", a.id)
+			test(a)
+		})
+	}
+	for _, a := range action.All() {
+		if !tested[a.Name] {
+			t.Errorf("%s has no test", a.Name)
+		}
+	}
+}
+
+func (a *agent) screenshot(arguments args) image.Image {
+	a.Helper()
+	return a.picture(a.try("take_screenshot", arguments))
+}
+
+func (w *world) picture(r reply) image.Image {
+	w.Helper()
+	if len(r.images) != 1 {
+		w.Fatalf("want one image, got %d and: %s", len(r.images), r.text)
+	}
+	picture, format, err := image.Decode(bytes.NewReader(r.images[0].Data))
+	w.must(err)
+	w.equal(r.images[0].MIMEType, "image/"+format)
+	return picture
+}
+
+// colourOf returns the colour in the middle of a picture.
+func colourOf(picture image.Image) [3]uint8 {
+	r, g, b, _ := picture.At(picture.Bounds().Dx()/2, picture.Bounds().Dy()/2).RGBA()
+	return [3]uint8{uint8(r >> 8), uint8(g >> 8), uint8(b >> 8)}
+}

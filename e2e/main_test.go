@@ -1,0 +1,59 @@
+// Package e2e tests the built programs against real Chromium, real workers and
+// real OpenCode. Only the model is scripted.
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+var (
+	// repo is the checkout.
+	repo string
+	// install is a copy of the package whose programs have the race detector.
+	install string
+)
+
+func TestMain(m *testing.M) {
+	if err := setUp(); err != nil {
+		fmt.Fprintln(os.Stderr, "e2e: run these tests with `make test`:", err)
+		_ = os.RemoveAll(install)
+		os.Exit(1)
+	}
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
+		_ = os.RemoveAll(install)
+		os.Exit(code)
+	}))
+}
+
+func setUp() (err error) {
+	if repo, err = filepath.Abs(".."); err != nil {
+		return err
+	}
+	if _, err := exec.LookPath("chromium"); err != nil {
+		return err
+	}
+	if install, err = os.MkdirTemp("", "obm-install-"); err != nil {
+		return err
+	}
+	for program, source := range map[string]string{"opencode-browser-mcp": "cmd/adapter", "opencode-browser": "cmd/broker"} {
+		if out, err := exec.Command("go", "build", "-race", "-o", binary(program), filepath.Join(repo, source)).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, out)
+		}
+	}
+	manifest, err := os.ReadFile(filepath.Join(repo, "package.json"))
+	return errors.Join(
+		err,
+		os.WriteFile(filepath.Join(install, "package.json"), manifest, 0o644),
+		os.CopyFS(filepath.Join(install, "plugin"), os.DirFS(filepath.Join(repo, "plugin"))),
+		os.Symlink(filepath.Join(repo, "node_modules"), filepath.Join(install, "node_modules")),
+	)
+}
+
+func binary(name string) string { return filepath.Join(install, "bin", name) }

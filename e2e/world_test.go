@@ -1,0 +1,323 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+)
+
+// patience bounds every wait. It tells a hang from a slow machine and is no speed target.
+const patience = 60 * time.Second
+
+// offline keeps the browser from reaching anything but the test's own servers.
+const offline = `--disable-background-networking --disable-component-update --disable-sync --disable-quic ` +
+	`--host-resolver-rules="MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"`
+
+// world is one user's machine: a home, a profile, a project and a web site. At
+// the end of the test it checks that nothing was left behind.
+type world struct {
+	*testing.T
+	*site
+	dir     string
+	project string
+	env     map[string]string
+}
+
+// newWorld takes settings as NAME=value, without the prefix.
+func newWorld(t *testing.T, settings ...string) *world {
+	dir, err := os.MkdirTemp("/tmp", "obm-") // short, for the sockets
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &world{T: t, site: newSite(t), dir: dir}
+	w.project = w.mkdir("project")
+	w.env = map[string]string{
+		"PATH":            os.Getenv("PATH"),
+		"HOME":            w.mkdir("home"),
+		"TMPDIR":          w.mkdir("tmp"),
+		"XDG_RUNTIME_DIR": w.mkdir("run"),
+		"GORACE":          "atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race"),
+	}
+	w.set("HEADLESS=true", "LINGER_SECONDS=0.2", "LOG=debug", "STARTUP_SECONDS=60", "ARGS="+offline)
+	w.set(settings...)
+	t.Cleanup(w.end)
+	return w
+}
+
+func (w *world) set(settings ...string) {
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		w.env[config.Prefix+name] = value
+	}
+}
+
+// in returns the same world for a subtest.
+func (w *world) in(t *testing.T) *world {
+	sub := *w
+	sub.T, sub.env = t, maps.Clone(w.env)
+	return &sub
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) mkdir(name string) string {
+	path := filepath.Join(w.dir, name)
+	w.must(os.MkdirAll(path, 0o700))
+	return path
+}
+
+func (w *world) write(path, content string) string {
+	w.Helper()
+	w.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	w.must(os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func (w *world) read(path string) string {
+	w.Helper()
+	data, err := os.ReadFile(path)
+	w.must(err)
+	return string(data)
+}
+
+func (w *world) config() *config.Config {
+	w.Helper()
+	cfg, err := config.Load(config.ParseEnv(config.Env(w.env).List()), w.project)
+	w.must(err)
+	return cfg
+}
+
+func (w *world) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = w.project, config.Env(w.env).List()
+	return cmd
+}
+
+// spawn starts a process that the end of the test kills.
+func (w *world) spawn(cmd *exec.Cmd) {
+	w.Helper()
+	w.must(cmd.Start())
+	w.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+}
+
+// cli runs opencode-browser and returns its output. It must succeed.
+func (w *world) cli(args ...string) string {
+	w.Helper()
+	out, err := w.command(binary("opencode-browser"), args...).CombinedOutput()
+	if err != nil {
+		w.Fatalf("opencode-browser %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+func (w *world) status() ipc.Status {
+	w.Helper()
+	var status ipc.Status
+	w.must(json.Unmarshal([]byte(w.cli("status", "--json")), &status))
+	return status
+}
+
+// sessionStatus returns the zero value if the broker has no such session.
+func (w *world) sessionStatus(id string) ipc.SessionStatus {
+	w.Helper()
+	for _, s := range w.status().Sessions {
+		if s.ID == id {
+			return s
+		}
+	}
+	return ipc.SessionStatus{}
+}
+
+func (w *world) workerOf(id string) int {
+	w.Helper()
+	pid := w.sessionStatus(id).WorkerPID
+	if pid == nil {
+		w.Fatalf("session %s has no worker", id)
+	}
+	return *pid
+}
+
+// kill ends a process that this world's broker reported, and waits until it is dead.
+func (w *world) kill(pid int) {
+	w.Helper()
+	id, _ := proc.Find(pid)
+	w.must(syscall.Kill(pid, syscall.SIGKILL))
+	w.eventually("the process to die", func() bool { return !id.Alive() })
+}
+
+func poll(condition func() bool) bool {
+	for deadline := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *world) eventually(what string, condition func() bool) {
+	w.Helper()
+	if !poll(condition) {
+		w.Fatalf("gave up waiting for %s", what)
+	}
+}
+
+// processes returns the command line of each process that belongs to this world,
+// which is any that names its directory.
+func (w *world) processes() map[int]string {
+	found := map[int]string{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+		cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
+		if bytes.Contains(slices.Concat(command, environ, []byte(cwd)), []byte(w.dir+"/")) {
+			found[pid] = string(bytes.TrimSpace(bytes.ReplaceAll(command, []byte{0}, []byte{' '})))
+		}
+	}
+	return found
+}
+
+// The processes that tests count.
+func isBroker(command string) bool { return strings.HasSuffix(command, "serve --detached") }
+func isWorker(command string) bool { return strings.Contains(command, "chrome-devtools-mcp") }
+
+func isBrowser(command string) bool {
+	return strings.Contains(command, "--no-startup-window") && !strings.Contains(command, "--type=")
+}
+
+func (w *world) count(match func(command string) bool) (n int) {
+	for _, command := range w.processes() {
+		if match(command) {
+			n++
+		}
+	}
+	return n
+}
+
+// files returns every file and directory below dir.
+func files(dir string) (paths []string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && path != dir {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// leftovers returns the runtime and temporary files. The desktop's libraries keep
+// their own there too.
+func leftovers(dir string) []string {
+	return slices.DeleteFunc(slices.Concat(files(filepath.Join(dir, "run")), files(filepath.Join(dir, "tmp"))), func(path string) bool {
+		return strings.Contains(path, "/run/dconf")
+	})
+}
+
+func (w *world) log() string {
+	var log strings.Builder
+	for _, path := range files(w.dir) {
+		if filepath.Base(path) == "broker.log" {
+			log.WriteString(w.read(path))
+		}
+	}
+	return log.String()
+}
+
+func (w *world) end() {
+	if !poll(func() bool { return len(w.processes()) == 0 }) {
+		for pid, command := range w.processes() {
+			w.Errorf("left running: %d %.200s", pid, command)
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+	if left := leftovers(w.dir); len(left) > 0 {
+		w.Errorf("left behind: %v", left)
+	}
+	races, _ := filepath.Glob(filepath.Join(w.dir, "race.*"))
+	for _, path := range races {
+		w.Errorf("%s", w.read(path))
+	}
+	log := w.log()
+	if strings.Contains(log, "panic") || strings.Contains(log, "code=INTERNAL") {
+		w.Error("the broker failed")
+	}
+	if w.Failed() {
+		w.Logf("the end of the broker's log:\n%s", log[max(0, len(log)-2500):])
+	}
+	w.must(os.RemoveAll(w.dir))
+}
+
+// display starts an X server and makes the world's browser a headed one on it.
+func (w *world) display() string {
+	w.Helper()
+	r, announce, err := os.Pipe()
+	w.must(err)
+	cmd := exec.Command("Xvfb", "-displayfd", "3", "-nolisten", "tcp", "-screen", "0", "1280x900x24")
+	cmd.ExtraFiles = []*os.File{announce}
+	w.must(errors.Join(cmd.Start(), announce.Close()))
+	w.Cleanup(func() {
+		poll(func() bool { return w.count(isBrowser) == 0 })
+		_ = cmd.Process.Signal(syscall.SIGTERM) // so that it removes its socket
+		_ = cmd.Wait()
+	})
+	var number int
+	_, err = fmt.Fscan(r, &number)
+	w.must(errors.Join(err, r.Close()))
+	w.env["DISPLAY"] = fmt.Sprintf(":%d", number)
+	w.set("HEADLESS=false")
+	return w.env["DISPLAY"]
+}
+
+// contains fails the test unless got holds each of the wanted texts.
+func (w *world) contains(got string, wanted ...string) {
+	w.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(got, want) {
+			w.Errorf("want %q in:\n%.3000s", want, got)
+		}
+	}
+}
+
+func (w *world) lacks(got string, unwanted ...string) {
+	w.Helper()
+	for _, text := range unwanted {
+		if strings.Contains(got, text) {
+			w.Errorf("do not want %q in:\n%.3000s", text, got)
+		}
+	}
+}
+
+func (w *world) equal(got, want any) {
+	w.Helper()
+	if got != want {
+		w.Errorf("got %v, want %v", got, want)
+	}
+}
