@@ -209,8 +209,7 @@ var effects = map[string]func(a *agent){
 		a.open(a.page(`<p id=p></p><script>var frames_ = 0; (function tick() { p.textContent = ++frames_; requestAnimationFrame(tick) })()</script>`))
 		a.fails("ACTION_FAILED", "screencast_stop", nil)
 		a.do("screencast_start", args{"filePath": "flow.mp4"})
-		a.eval("frames_ = 0")
-		a.do("wait_for", args{"text": []string{"60"}, "timeout": patience.Milliseconds()})
+		a.eval("(async () => { for (let i = 0; i < 60; i++) await new Promise(requestAnimationFrame) })()")
 		a.do("screencast_stop", nil)
 		a.contains(a.read(filepath.Join(a.project, "flow.mp4")), "ftyp", "mdat")
 	},

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -74,3 +76,12 @@ func (s *site) signal() (string, *atomic.Int64) {
 
 // crossSite returns the same address on a second site.
 func crossSite(url string) string { return strings.Replace(url, "127.0.0.1", "localhost", 1) }
+
+// freePort returns a loopback port on which nothing listens.
+func freePort(w *world) string {
+	w.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	w.must(listener.Close())
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}

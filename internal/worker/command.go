@@ -1,6 +1,7 @@
 package worker
 
 import (
+	_ "embed"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -18,9 +19,16 @@ const (
 	startHint = "The worker needs Node 20.19, 22.12 or newer on the PATH, or a launcher in " + config.Prefix + "DOWNSTREAM_COMMAND."
 )
 
+//go:embed preload.cjs
+var preload []byte
+
 // command returns how to run a worker whose private directory is dir.
 func command(client *config.Config, dir string) ([]string, config.Env, error) {
+	if err := os.WriteFile(filepath.Join(dir, "preload.cjs"), preload, 0o600); err != nil {
+		return nil, nil, err
+	}
 	env := client.Env.Only(config.Basic, config.Network)
+	env["NODE_OPTIONS"] = "--require ./preload.cjs" // a flag would not get through a launcher
 	env["TMPDIR"] = dir
 	env["CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS"] = "1"
 	env["CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS"] = "1"
