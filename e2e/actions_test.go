@@ -168,7 +168,9 @@ var effects = map[string]func(a *agent){
 		a.equal(a.eval("[innerWidth, matchMedia('(prefers-color-scheme: dark)').matches]"), "[500,false]")
 	},
 	"emulate": func(a *agent) {
-		echo := a.handle(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.UserAgent()+" "+r.Header.Get("X-Test")) })
+		echo := a.handle(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, r.UserAgent()+" "+r.Header.Get("X-Test"))
+		})
 		a.open(a.page(form))
 		a.do("emulate", args{"userAgent": "Probe", "viewport": "400x700x2", "extraHttpHeaders": args{"X-Test": "yes"}})
 		a.equal(a.eval("[innerWidth, devicePixelRatio, await (await fetch('"+echo+"')).text()]"), `[400,2,"Probe yes"]`)
@@ -219,6 +221,9 @@ var effects = map[string]func(a *agent){
 		a.fails("ACTION_FAILED", "performance_stop_trace", nil)
 		a.fails("ACTION_FAILED", "performance_analyze_insight", args{"insightSetId": "NAVIGATION_0", "insightName": "DocumentLatency"})
 		a.do("performance_start_trace", args{"autoStop": false})
+		a.do("new_page", args{"url": "about:blank"})
+		a.contains(a.fails("ACTION_FAILED", "performance_stop_trace", nil), "another of your tabs")
+		a.do("select_page", args{"page": "t1"})
 		a.eval(`new Promise(done => new PerformanceObserver(done).observe({type: 'largest-contentful-paint', buffered: true}))`)
 		a.screenshot(nil) // the paint has reached the trace once it has reached the screen
 		report := a.do("performance_stop_trace", args{"filePath": "trace.json"})

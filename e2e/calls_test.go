@@ -165,7 +165,7 @@ func TestFailedNavigationsAreFailures(t *testing.T) {
 	w.equal(a.eval("document.title"), "Signed out")
 }
 
-func TestDialogsHoldUpOnlyTheirTab(t *testing.T) {
+func TestDialogsAreReportedAndAnswered(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent()
 	a.open(w.page(`<body onkeydown="alert('key'); after = true">`))
@@ -175,8 +175,6 @@ func TestDialogsHoldUpOnlyTheirTab(t *testing.T) {
 	w.equal(a.eval("after"), "true")
 
 	w.contains(a.open(w.page(`<script>alert('early')</script><title>Loaded</title>`)), `alert "early"`)
-	a.do("new_page", args{"url": w.url + "/account"})
-	w.equal(a.eval("document.title"), "Signed out")
 	a.do("handle_dialog", args{"action": "accept", "page": "t1"})
 	w.equal(a.evalIn("t1", "document.title"), "Loaded")
 

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
 
 // person stands for the human at the browser. They use a debugging port of the
@@ -19,7 +17,7 @@ type person struct {
 }
 
 // personal makes the world's browser one that a person can use.
-func (w *world) personal() { w.env[config.Prefix+"ARGS"] += " --remote-debugging-port=0" }
+func (w *world) personal() { w.flags("--remote-debugging-port=0") }
 
 func (w *world) person() *person {
 	w.Helper()

@@ -139,7 +139,8 @@ func TestCtrlClickOpensATabOfTheSameSession(t *testing.T) {
 }
 
 func TestPopupStormStaysWithinTheCap(t *testing.T) {
-	w := newWorld(t, "ARGS=--disable-popup-blocking "+offline)
+	w := newWorld(t)
+	w.flags("--disable-popup-blocking")
 	w.personal()
 	a := w.routed("a")
 	a.open(w.page(`<button onclick="for (let i = 0; i < 50; i++) window.open('%s')">Storm</button>`, w.page(`<title>Ad</title>`)))

@@ -20,14 +20,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
 )
 
 // patience bounds every wait. It tells a hang from a slow machine and is no speed target.
 const patience = 60 * time.Second
-
-// offline keeps the browser from reaching anything but the test's own servers.
-const offline = `--disable-background-networking --disable-component-update --disable-sync --disable-quic ` +
-	`--host-resolver-rules="MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"`
 
 // world is one user's machine: a home, a profile, a project and a web site. At
 // the end of the test it checks that nothing was left behind.
@@ -54,7 +51,7 @@ func newWorld(t *testing.T, settings ...string) *world {
 		"XDG_RUNTIME_DIR": w.mkdir("run"),
 		"GORACE":          "atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race"),
 	}
-	w.set("HEADLESS=true", "LINGER_SECONDS=0.2", "LOG=debug", "STARTUP_SECONDS=60", "ARGS="+offline)
+	w.set("HEADLESS=true", "LINGER_SECONDS=0.2", "LOG=debug", "STARTUP_SECONDS=60", "ARGS="+testenv.Offline)
 	w.set(settings...)
 	t.Cleanup(w.end)
 	return w
@@ -66,6 +63,9 @@ func (w *world) set(settings ...string) {
 		w.env[config.Prefix+name] = value
 	}
 }
+
+// flags adds to the browser's command line.
+func (w *world) flags(flags string) { w.env[config.Prefix+"ARGS"] += " " + flags }
 
 // in returns the same world for a subtest.
 func (w *world) in(t *testing.T) *world {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"regexp"
 	"strings"
@@ -30,8 +31,8 @@ func (c *call) classify(err error) *fault.Error {
 
 // The worker has no error codes, so its wording is matched; a test covers each pattern.
 var (
-	goneElement = regexp.MustCompile(`^Element (?:with )?uid "?([0-9_]+)"? (?:no longer exists|not found|was detached)` +
-		`|^Failed to interact with the element with uid ([0-9_]+)\. .*(?:detached|not connected)`)
+	goneElement = regexp.MustCompile(`^Element (?:with )?uid "?([0-9_]+)"? (?:no longer exists|not found|was detached)`)
+	unusable = regexp.MustCompile(`^Failed to interact with the element with uid ([0-9_]+)\.`)
 	otherPageTrace = regexp.MustCompile(`^the active performance trace is running`)
 	timedOut       = regexp.MustCompile(`^(?:Timed out after|Waiting failed|[A-Za-z]+\.[A-Za-z]+ timed out)`)
 )
@@ -52,6 +53,22 @@ func (o outcome) reason() string {
 	return reason
 }
 
+// removed returns STALE_ELEMENT if the worker could not use an element because it
+// has left the page, which the worker does not tell from one that is hidden.
+func (o outcome) removed(ctx context.Context, l *link, t *tab) error {
+	match := unusable.FindStringSubmatch(o.reason())
+	if match == nil {
+		return nil
+	}
+	result, _ := o.c.invoke(ctx, l, t, "evaluate_script", map[string]any{
+		"pageId": o.page.id, "function": "el => el.isConnected", "args": match[1:], "waitForStableDom": false,
+	})
+	if !strings.Contains(result.Text, "\nfalse\n") {
+		return nil
+	}
+	return staleElement(o.page.uids.UID(match[1]))
+}
+
 // failure returns the coded error for what the worker reported, or nil.
 func (o outcome) failure() error {
 	a, reason := o.c.Action, o.reason()
@@ -59,7 +76,7 @@ func (o outcome) failure() error {
 		return nil
 	}
 	if match := goneElement.FindStringSubmatch(reason); match != nil {
-		return staleElement(cmp.Or(o.page.uids.UID(match[1]+match[2]), "the element"))
+		return staleElement(cmp.Or(o.page.uids.UID(match[1]), "the element"))
 	}
 	reason = text.Line(o.ourUIDs(reason), maxReason)
 	switch {

@@ -119,7 +119,7 @@ func (c *call) performIn(ctx context.Context, t *tab, tool string, arguments fun
 		return outcome{}, err
 	}
 	o := outcome{Result: result, c: c, page: p}
-	return o, o.failure()
+	return o, cmp.Or(o.removed(ctx, l, t), o.failure())
 }
 
 // element returns the worker's ID for a uid.

@@ -1,0 +1,104 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+)
+
+// machine returns the environment of a user who has these programs on the PATH.
+func machine(t *testing.T, programs ...string) Env {
+	home := Canonical(t.TempDir())
+	for _, program := range programs {
+		if err := os.WriteFile(filepath.Join(home, program), nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return Env{"HOME": home, "PATH": home}
+}
+
+// with returns a copy that has more settings, as NAME=value without the prefix.
+func (e Env) with(settings ...string) Env {
+	list := e.List()
+	for _, setting := range settings {
+		list = append(list, Prefix+setting)
+	}
+	return ParseEnv(list)
+}
+
+func load(t *testing.T, env Env) *Config {
+	t.Helper()
+	c, err := Load(env, "/project")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestDefaults(t *testing.T) {
+	env := machine(t, "chromium")
+	c := load(t, env.with("HEADLESS=", "MAX_PAGES=  "))
+	if c.Browser.Headless || c.MaxPages != 5 || c.Linger != 3*time.Second || c.Operation != 540*time.Second || c.Browser.Startup != 20*time.Second {
+		t.Errorf("got %+v", c)
+	}
+	if want := env["HOME"] + "/.config/opencode-browser-mcp/chromium"; c.Browser.Profile != want {
+		t.Errorf("the profile is %s, want %s", c.Browser.Profile, want)
+	}
+}
+
+func TestValuesAreReadAsPeopleTypeThem(t *testing.T) {
+	env := machine(t, "chromium")
+	c := load(t, env.with("HEADLESS= On\r", "LINGER_SECONDS=0.25", "LOG=DEBUG", "PROFILE=~/my profile", `ARGS=--a="b c" '$(d)'`))
+	if !c.Browser.Headless || c.Linger != 250*time.Millisecond || c.Log.String() != "DEBUG" {
+		t.Errorf("got %+v", c)
+	}
+	if c.Browser.Profile != env["HOME"]+"/my profile" || !slices.Equal(c.Browser.Args, []string{"--a=b c", "$(d)"}) {
+		t.Errorf("got %+v", c.Browser)
+	}
+}
+
+func TestBadValuesNameTheirVariable(t *testing.T) {
+	env := machine(t, "chromium")
+	for _, setting := range []string{
+		"HEADLESS=maybe", "MAX_PAGES=0", "MAX_PAGES=2.5", "LINGER_SECONDS=-1", "LINGER_SECONDS=NaN", "LINGER_SECONDS=3s",
+		"OPERATION_SECONDS=0", "LOG=loud", `ARGS="open`,
+	} {
+		name, _, _ := strings.Cut(setting, "=")
+		if _, err := Load(env.with(setting), "/"); !fault.Has(err, fault.ConfigInvalid) || !strings.Contains(err.Error(), Prefix+name) {
+			t.Errorf("%s: got %v", setting, err)
+		}
+	}
+}
+
+func TestEveryRouteToAProfileMeetsAtOneLock(t *testing.T) {
+	env := machine(t, "chromium")
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(env["HOME"], link); err != nil {
+		t.Fatal(err)
+	}
+	direct, linked := load(t, env.with("PROFILE=~/p")), load(t, env.with("PROFILE="+link+"/p/", "HOME=/elsewhere"))
+	if direct.Paths.Lock() != linked.Paths.Lock() {
+		t.Errorf("%s and %s differ", direct.Paths.Lock(), linked.Paths.Lock())
+	}
+}
+
+func TestOnlyListedVariablesArePassedOn(t *testing.T) {
+	got := ParseEnv([]string{"API_KEY=secret", "LC_TIME=C", "DISPLAY=", "NODE_OPTIONS=--inspect", Prefix + "LOG=warn"}).List()
+	if want := []string{"LC_TIME=C", Prefix + "LOG=warn"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAProjectCannotSupplyTheBrowser(t *testing.T) {
+	env := machine(t, "chromium")
+	t.Chdir(env["HOME"])
+	env["PATH"] = ".:"
+	if path, ok := env.LookPath("chromium"); ok {
+		t.Errorf("found %s", path)
+	}
+}

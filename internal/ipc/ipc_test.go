@@ -1,0 +1,116 @@
+package ipc
+
+import (
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+)
+
+func listen(t *testing.T, cfg *config.Config) *Listener {
+	t.Helper()
+	l, err := Listen(cfg.Paths)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(l.Release)
+	return l
+}
+
+// serve hands each admitted connection to f, until the test ends.
+func serve(t *testing.T, l *Listener, f func(*Conn)) {
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
+			f(conn)
+			_ = conn.Close()
+		}
+	})
+	t.Cleanup(func() {
+		l.Close()
+		wg.Wait()
+	})
+}
+
+func admit(Hello) error { return nil }
+
+func TestOneListenerHoldsAProfile(t *testing.T) {
+	cfg := testenv.Config(t)
+	first := listen(t, cfg)
+	if _, err := Listen(cfg.Paths); !errors.Is(err, ErrLocked) {
+		t.Fatalf("a second listener got %v", err)
+	}
+	first.Release()
+	if _, err := Dial(t.Context(), cfg, Hello{}); !errors.Is(err, ErrNoBroker) {
+		t.Errorf("dialling after the release gave %v", err)
+	}
+	if _, err := os.Stat(cfg.Paths.Lock()); err != nil {
+		t.Errorf("the lock file must stay: %v", err)
+	}
+	listen(t, cfg)
+}
+
+func TestTheSocketsDirectoryIsPrivate(t *testing.T) {
+	cfg := testenv.Config(t)
+	if err := errors.Join(os.MkdirAll(cfg.Paths.Runtime, 0o700), os.Chmod(cfg.Paths.Runtime, 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	l := listen(t, cfg)
+	if info, err := os.Stat(cfg.Paths.Runtime); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("got %v, %v", info.Mode(), err)
+	}
+	l.Release()
+
+	if err := os.Symlink(t.TempDir(), cfg.Paths.Runtime); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Listen(cfg.Paths); !fault.Has(err, fault.ConfigInvalid) {
+		t.Errorf("a planted link gave %v", err)
+	}
+}
+
+func TestAnotherUserIsTurnedAway(t *testing.T) {
+	cfg := testenv.Config(t)
+	l := listen(t, cfg)
+	l.uid++
+	serve(t, l, func(*Conn) { t.Error("the connection was admitted") })
+	if _, err := Dial(t.Context(), cfg, Hello{}); !errors.Is(err, ErrNoBroker) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnotherProtocolIsToldSo(t *testing.T) {
+	cfg := testenv.Config(t)
+	serve(t, listen(t, cfg), func(c *Conn) { _ = c.Greet(admit) })
+	socket, err := net.Dial("unix", cfg.Paths.Socket())
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn := newConn(socket)
+	defer func() { _ = conn.Close() }()
+	var welcome Welcome
+	if err := errors.Join(conn.Send(Hello{Protocol: Protocol + 1}), conn.Receive(&welcome)); err != nil {
+		t.Fatal(err)
+	}
+	if welcome.Error == nil || welcome.Error.Code != fault.VersionMismatch {
+		t.Errorf("got %+v", welcome)
+	}
+}
+
+func TestACallFailsWhenTheBrokerHangsUp(t *testing.T) {
+	cfg := testenv.Config(t)
+	serve(t, listen(t, cfg), func(c *Conn) { _ = errors.Join(c.Greet(admit), c.Receive(new(Request))) })
+	client, err := Dial(t.Context(), cfg, Hello{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if response := client.Send(Request{Op: OpCall})(t.Context()); response.Error == nil || response.Error.Code != fault.BrokerLost {
+		t.Errorf("got %+v", response)
+	}
+}

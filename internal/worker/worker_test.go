@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+)
+
+func TestVersionsMatchThePackage(t *testing.T) {
+	var manifest struct {
+		Version      string
+		Dependencies map[string]string
+	}
+	data, err := os.ReadFile("../../package.json")
+	if err = errors.Join(err, json.Unmarshal(data, &manifest)); err != nil {
+		t.Fatal(err)
+	}
+	if manifest.Version != version.Number || manifest.Dependencies[packageName] != Version {
+		t.Errorf("package.json has %+v; the code has %s and worker %s", manifest, version.Number, Version)
+	}
+}
+
+func TestActionTableMatchesThePinnedWorker(t *testing.T) {
+	pool := NewPool(testenv.Config(t), t.TempDir())
+	defer pool.Close()
+	w, err := pool.Take(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Stop()
+
+	var tools int
+	for tool, err := range w.session.Tools(t.Context(), nil) {
+		var theirs action.Schema
+		data, _ := json.Marshal(tool.InputSchema)
+		if err = errors.Join(err, json.Unmarshal(data, &theirs)); err != nil {
+			t.Fatal(err)
+		}
+		a, err := action.Find(tool.Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ours := a.Schema()
+		delete(ours.Properties, "page")
+		delete(theirs.Properties, "pageId")
+		theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == "pageId" })
+		compare(t, tool.Name, ours, &theirs)
+		tools++
+	}
+	if tools != 33 {
+		t.Errorf("the worker has %d tools", tools)
+	}
+}
+
+func compare(t *testing.T, path string, ours, theirs *action.Schema) {
+	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
+	switch {
+	case ours == nil:
+		t.Errorf("%s is missing from the table", path)
+	case ours.Type != theirs.Type && (ours.Type != action.Integer || theirs.Type != action.Number):
+		t.Errorf("%s is a %s in the worker", path, theirs.Type)
+	case !slices.Equal(sorted(ours.Enum), sorted(theirs.Enum)):
+		t.Errorf("%s is one of %v in the worker", path, theirs.Enum)
+	case !slices.Equal(sorted(ours.Required), sorted(theirs.Required)):
+		t.Errorf("%s requires %v in the worker", path, theirs.Required)
+	case len(ours.Properties) != len(theirs.Properties):
+		t.Errorf("%s takes %v in the worker", path, slices.Sorted(maps.Keys(theirs.Properties)))
+	case theirs.Items != nil:
+		compare(t, path+"[]", ours.Items, theirs.Items)
+	default:
+		for name, property := range theirs.Properties {
+			compare(t, path+"."+name, ours.Properties[name], property)
+		}
+	}
+}
