@@ -31,8 +31,8 @@ func (c *call) classify(err error) *fault.Error {
 
 // The worker has no error codes, so its wording is matched; a test covers each pattern.
 var (
-	goneElement = regexp.MustCompile(`^Element (?:with )?uid "?([0-9_]+)"? (?:no longer exists|not found|was detached)`)
-	unusable = regexp.MustCompile(`^Failed to interact with the element with uid ([0-9_]+)\.`)
+	goneElement    = regexp.MustCompile(`^Element (?:with )?uid "?([0-9_]+)"? (?:no longer exists|not found|was detached)`)
+	unusable       = regexp.MustCompile(`^Failed to interact with the element with uid ([0-9_]+)\.`)
 	otherPageTrace = regexp.MustCompile(`^the active performance trace is running`)
 	timedOut       = regexp.MustCompile(`^(?:Timed out after|Waiting failed|[A-Za-z]+\.[A-Za-z]+ timed out)`)
 )
