@@ -16,6 +16,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # Clients still name their project through roots, and nothing replaces them.
+      - linters: [staticcheck]
+        text: the roots feature is deprecated
 
 formatters:
   enable:

@@ -194,7 +194,7 @@ func (w *world) match(pattern, text string) string {
 }
 
 // hears lists the tabs until the replies, from the given one on, have said each text.
-func (a *agent) hears(replies string, wanted ...string) string {
+func (a *agent) hears(replies string, wanted ...string) {
 	a.Helper()
 	for _, want := range wanted {
 		if !poll(func() bool {
@@ -209,7 +209,6 @@ func (a *agent) hears(replies string, wanted ...string) string {
 			a.Fatalf("never heard %q in:\n%s", want, replies)
 		}
 	}
-	return replies
 }
 
 // hang starts a script that never ends, and returns once the page is running it.

@@ -33,7 +33,7 @@ func (w *world) opencode(release string, settings args) *opencode {
 		"agent":  args{"title": args{"disable": true}},
 		"provider": args{"scripted": args{
 			"npm":     "@ai-sdk/openai-compatible",
-			"options": args{"baseURL": o.model.url, "apiKey": "none"},
+			"options": args{"baseURL": o.url, "apiKey": "none"},
 			"models":  args{"m": args{"tool_call": true}},
 		}},
 	}
@@ -54,14 +54,13 @@ func (w *world) opencode(release string, settings args) *opencode {
 
 func (o *opencode) cmd(arguments ...string) *exec.Cmd { return o.command(o.program, arguments...) }
 
-// run plays a script in a process of its own and returns what that printed.
-func (o *opencode) run(s *script, flags ...string) string {
+// run plays a script in a process of its own.
+func (o *opencode) run(s *script, flags ...string) {
 	o.Helper()
 	out, err := o.cmd(append([]string{"run", s.prompt}, flags...)...).CombinedOutput()
 	if err != nil {
 		o.Fatalf("opencode run: %v\n%s", err, out)
 	}
-	return string(out)
 }
 
 // server is a running `opencode serve`.

@@ -87,11 +87,10 @@ func (w *world) mkdir(name string) string {
 	return path
 }
 
-func (w *world) write(path, content string) string {
+func (w *world) write(path, content string) {
 	w.Helper()
 	w.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	w.must(os.WriteFile(path, []byte(content), 0o600))
-	return path
 }
 
 func (w *world) read(path string) string {

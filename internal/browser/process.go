@@ -86,11 +86,9 @@ func (p *Process) Close() {
 	_ = os.RemoveAll(p.Record.Dir)
 }
 
-func (p *Process) exitsWithin(d time.Duration) bool {
+func (p *Process) exitsWithin(d time.Duration) {
 	select {
 	case <-p.exited:
-		return true
 	case <-time.After(d):
-		return false
 	}
 }

@@ -86,7 +86,7 @@ func (c *call) listPages(ctx context.Context) (string, error) {
 	var lines []string
 	c.inspect(func(ts *tabSet) {
 		for _, t := range ts.open {
-			line := handle(t.Number) + " " + t.describe()
+			words := []string{handle(t.Number), t.describe()}
 			for _, mark := range []struct {
 				applies bool
 				text    string
@@ -98,10 +98,10 @@ func (c *call) listPages(ctx context.Context) (string, error) {
 				{t.Number == ts.selected, "selected"},
 			} {
 				if mark.applies {
-					line += " [" + mark.text + "]"
+					words = append(words, "["+mark.text+"]")
 				}
 			}
-			lines = append(lines, line)
+			lines = append(lines, strings.Join(words, " "))
 		}
 	})
 	if len(lines) == 0 {
