@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -190,6 +191,14 @@ func (b *Browser) Answer(ctx context.Context, s ownership.Session, id ownership.
 // Chromium holds back most commands to its page.
 func (b *Browser) StopLoading(ctx context.Context, s ownership.Session, id ownership.Target) error {
 	return onTab(ctx, b, s, id, page.StopLoading, protocol.Empty{})
+}
+
+// Ping returns once the page in one of the session's tabs has shown that it runs.
+func (b *Browser) Ping(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	if err := onTab(ctx, b, s, id, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}); !errors.Is(err, ErrCommand) {
+		return err
+	}
+	return nil // a refusal is an answer too
 }
 
 // onTab runs a command on the tracker's own session with a tab.

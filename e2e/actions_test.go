@@ -101,9 +101,11 @@ var effects = map[string]func(a *agent){
 	"evaluate_script": func(a *agent) {
 		a.open(a.page(form))
 		a.equal(a.do("evaluate_script", args{"function": "el => ({tag: el.tagName})", "args": []string{a.uid(`button "Buy"`)}}), `{"tag":"BUTTON"}`)
+		a.write(filepath.Join(a.project, "title.json"), "{}")
 		a.write(filepath.Join(a.project, "title.js"), "document.title + '!'")
-		a.do("evaluate_script", args{"sourcePath": "title.js", "format": "script", "filePath": "title.json"})
-		a.equal(a.read(filepath.Join(a.project, "title.json")), `"Form!"`)
+		a.do("evaluate_script", args{"sourcePath": "title.js", "format": "script", "filePath": "title.txt"})
+		a.equal(a.read(filepath.Join(a.project, "title.txt")), `"Form!"`)
+		a.equal(a.read(filepath.Join(a.project, "title.json")), "{}")
 		a.equal(a.do("evaluate_script", args{"function": "() => confirm('Sure?')", "dialogAction": "dismiss"}), "false")
 		a.contains(a.fails("ACTION_FAILED", "evaluate_script", args{"function": "() => { throw new Error('boom') }"}), "boom")
 	},
@@ -192,8 +194,8 @@ var effects = map[string]func(a *agent){
 		a.eval("await (await fetch('" + api + "', {method: 'POST', body: 'sku=9'})).text()")
 		id := json.Number(a.match(`reqid=(\d+) POST `+api, a.do("list_network_requests", args{"resourceTypes": []string{"fetch"}})))
 		a.contains(a.do("get_network_request", args{"reqid": id}), "sku=9", `{"stock":12}`)
-		a.do("get_network_request", args{"reqid": id, "responseFilePath": "body.network-response"})
-		a.equal(a.read(filepath.Join(a.project, "body.network-response")), `{"stock":12}`)
+		a.contains(a.do("get_network_request", args{"reqid": id, "responseFilePath": "body.json"}), filepath.Join(a.project, "body.json"))
+		a.equal(a.read(filepath.Join(a.project, "body.json")), `{"stock":12}`)
 	},
 	"get_css_styles": func(a *agent) {
 		a.open(a.page(`<style>.buy { color: teal }</style><button class=buy>Buy</button>`))

@@ -153,7 +153,7 @@ func TestFailedNavigationsAreFailures(t *testing.T) {
 	closed := "http://127.0.0.1:" + freePort(w)
 	w.contains(a.fails("NAVIGATION_FAILED", "navigate_page", args{"url": closed}), "ERR_CONNECTION_REFUSED")
 	a.fails("NAVIGATION_FAILED", "new_page", args{"url": closed})
-	a.fails("NAVIGATION_FAILED", "navigate_page", args{"type": "forward"})
+	w.contains(a.fails("NAVIGATION_FAILED", "navigate_page", args{"type": "forward"}), "history ends")
 	silent := w.handle(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	w.contains(a.fails("NAVIGATION_FAILED", "navigate_page", args{"url": silent, "timeout": 300}), "did not answer")
 	a.fails("URL_DENIED", "navigate_page", args{"url": "chrome://settings"})
@@ -288,4 +288,15 @@ func TestCallsOfOneSessionRunInTheOrderSent(t *testing.T) {
 			w.equal(response.Result.Content[0].Text, fmt.Sprint(response.ID-1))
 		}
 	}
+}
+
+func TestClosePageWaitsBehindCallsThatAreOnlySlow(t *testing.T) {
+	w := newWorld(t)
+	c := w.wire()
+	url := w.page(`<title>Slow</title>`)
+	c.call(1, "navigate_page", `{"url":"`+url+`"}`)
+	c.call(2, "wait_for", `{"text":"never","timeout":4000}`)
+	c.call(3, "new_page", `{"url":"`+url+`"}`)
+	c.call(4, "close_page", `{}`)
+	w.contains(c.next()+c.next()+c.next()+c.next(), "TIMEOUT", "Closed t2.")
 }

@@ -19,6 +19,7 @@ func together(agents []*agent, f func(i int, a *agent)) {
 
 func TestClientsStartingAtOnceShareOneLogin(t *testing.T) {
 	w := newWorld(t)
+	w.personal()
 	agents := make([]*agent, 8)
 	for i := range agents {
 		agents[i] = w.agent()
@@ -26,6 +27,7 @@ func TestClientsStartingAtOnceShareOneLogin(t *testing.T) {
 	together(agents, func(_ int, a *agent) { a.contains(a.open(w.url+"/account"), `t1 "Signed out"`) })
 	w.eventually("the brokers that lost the lock to exit", func() bool { return w.count(isBroker) == 1 })
 	w.equal(w.count(isBrowser), 1)
+	w.equal(len(w.person().tabs()), len(agents))
 
 	agents[0].open(w.url + "/login?user=ada")
 	together(agents, func(_ int, a *agent) {
@@ -33,14 +35,6 @@ func TestClientsStartingAtOnceShareOneLogin(t *testing.T) {
 	})
 	w.equal(len(w.status().Sessions), len(agents))
 	w.lacks(w.log(), "level=WARN", "level=ERROR")
-}
-
-func TestBrowserHoldsOnlyTheTabsAskedFor(t *testing.T) {
-	w := newWorld(t)
-	w.personal()
-	agents := []*agent{w.agent(), w.agent(), w.agent()}
-	together(agents, func(_ int, a *agent) { a.open(w.url + "/account") })
-	w.equal(len(w.person().tabs()), len(agents))
 }
 
 func TestSubagentsOnOneConnectionKeepTheirOwnPages(t *testing.T) {

@@ -5,7 +5,9 @@
 package action
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -93,9 +95,17 @@ func Find(name string) (*Action, error) {
 	for i, a := range table {
 		names[i] = a.Name
 	}
-	nearest := lookup(text.Nearest(name, names))
-	return nil, fault.New(fault.UnknownAction, "there is no action %s", text.Quote(name, 80)).
-		Advise("Did you mean %s? The help tool lists them all.\n%s", nearest.Name, nearest.Help())
+	err := fault.New(fault.UnknownAction, "there is no action %s", text.Quote(name, 80))
+	if nearest := lookup(cmp.Or(synonyms[name], text.Nearest(name, names))); nearest != nil {
+		return nil, err.Advise("Did you mean %s? The help tool lists them all.\n%s", nearest.Name, nearest.Help())
+	}
+	return nil, err.Advise("The actions are %s.", strings.Join(names, ", "))
+}
+
+// synonyms are what other browser tools call our actions.
+var synonyms = map[string]string{
+	"goto": "navigate_page", "open": "navigate_page", "back": "navigate_page", "reload": "navigate_page",
+	"select_option": "fill", "check": "fill", "tabs": "list_pages",
 }
 
 func lookup(name string) *Action {

@@ -125,10 +125,10 @@ func (p Param) coerceFields(given map[string]any, path string) (any, error) {
 
 // Unknown describes an argument that does not exist and suggests one that does.
 func Unknown(path, name string, names []string) error {
-	if len(names) == 0 {
-		return fmt.Errorf("there is no argument %s, nor any other", text.Quote(path+name, 80))
+	if nearest := text.Nearest(name, names); nearest != "" {
+		return fmt.Errorf("there is no argument %s; did you mean %s?", text.Quote(path+name, 80), nearest)
 	}
-	return fmt.Errorf("there is no argument %s; did you mean %s?", text.Quote(path+name, 80), text.Nearest(name, names))
+	return fmt.Errorf("there is no argument %s", text.Quote(path+name, 80))
 }
 
 // takesEmpty reports whether "" is a value. Elsewhere models use it for "not given".
@@ -184,7 +184,9 @@ func (p Param) asString(value any) (string, bool) {
 	case p.Kind == Page:
 		return numbered("t", pagePattern, s)
 	case p.Kind == Element:
-		return numbered("e", elementPattern, s)
+		// In a script's list of arguments, a bare number is more likely meant as a value.
+		uid, ok := numbered("e", elementPattern, s)
+		return uid, ok && (p.Name != "" || strings.ContainsAny(s, "eE"))
 	default:
 		return s, p.takesEmpty() || strings.TrimSpace(s) != ""
 	}

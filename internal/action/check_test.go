@@ -55,6 +55,10 @@ func TestNearMissesWithOneReadingAreCoerced(t *testing.T) {
 
 func TestBadArgumentsAreNamedWithTheSchema(t *testing.T) {
 	for _, c := range []struct{ action, given, want string }{
+		{"evaluate_script", `{"function":"n => n","args":[2]}`, "args[0] must be a uid"},
+		{"navigate_page", `{"type":"reload","url":"http://a"}`, "url goes only with"},
+		{"screencast_start", `{"filePath":"a.txt"}`, "must end in .mp4"},
+		{"click", `{"selector":"a"}`, "no argument \"selector\"\n"},
 		{"click", `7`, "args must be a JSON object"},
 		{"click", `{"uid":"the button"}`, "uid must be a uid from a snapshot"},
 		{"click", `{"uid":"e1","dblClick":"maybe"}`, "dblClick must be true or false"},

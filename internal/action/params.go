@@ -1,6 +1,9 @@
 package action
 
-import "math"
+import (
+	"math"
+	"path"
+)
 
 // These build the table's parameters.
 
@@ -38,6 +41,16 @@ func (p Param) required() Param {
 func (p Param) nonEmpty() Param {
 	p.Required, p.NonEmpty = true, true
 	return p
+}
+
+// savesAs is the rule for an action whose file must have this extension.
+func savesAs(extension string) func(Args) string {
+	return func(a Args) string {
+		if a.Has("filePath") && path.Ext(a.String("filePath")) != extension {
+			return "filePath must end in " + extension
+		}
+		return ""
+	}
 }
 
 var (

@@ -18,8 +18,11 @@ var tabActions = []*Action{
 		},
 		Example: `{"url":"http://localhost:3000"}`,
 		rule: func(a Args) string {
-			if kind := a.String("type"); (kind == "" || kind == "url") && !a.Has("url") {
+			switch loads := !a.Has("type") || a.String("type") == "url"; {
+			case loads && !a.Has("url"):
 				return "give url, or a type of back, forward or reload"
+			case !loads && a.Has("url"):
+				return "url goes only with the type url"
 			}
 			return ""
 		},
@@ -114,7 +117,7 @@ var readActions = []*Action{
 			enum("format", "script runs plain statements; default: function", "function", "script"),
 			str("dialogAction", "Answer to any dialog: accept (default), dismiss, or a prompt's text"),
 			flag("waitForStableDom", "Wait for the page to settle afterwards; default: true"),
-			of(OutputFile, "filePath", "Save the result here (.json) instead of returning it"),
+			of(OutputFile, "filePath", "Save the result here instead of returning it"),
 			page,
 		},
 		Example: `{"function":"() => document.title"}`,
@@ -258,8 +261,8 @@ var debugActions = []*Action{
 		Summary: "Show one request with its headers and bodies.",
 		Params: []Param{
 			integer("reqid", "From list_network_requests", 0, unbounded),
-			of(OutputFile, "requestFilePath", "Save the request's body here (.network-request)"),
-			of(OutputFile, "responseFilePath", "Save the response's body here (.network-response)"),
+			of(OutputFile, "requestFilePath", "Save the request's body here"),
+			of(OutputFile, "responseFilePath", "Save the response's body here"),
 			page,
 		},
 		Example: `{"reqid":3}`,
@@ -290,6 +293,7 @@ var debugActions = []*Action{
 		Summary: "Start recording a video of the tab.",
 		Params:  []Param{of(OutputFile, "filePath", "Where to save it (.mp4)"), page},
 		Example: `{"filePath":"./flow.mp4"}`,
+		rule:    savesAs(".mp4"),
 	},
 	{
 		Name: "screencast_stop", Class: Adjusts,
@@ -343,5 +347,6 @@ var performanceActions = []*Action{
 		Summary: "Save the page's JavaScript heap to a file.",
 		Params:  []Param{of(OutputFile, "filePath", "Where to save it (.heapsnapshot)").required(), page},
 		Example: `{"filePath":"./page.heapsnapshot"}`,
+		rule:    savesAs(".heapsnapshot"),
 	},
 }

@@ -57,8 +57,9 @@ func (f Files) Input(path string) (string, error) {
 
 // Output returns the full path of a file to write.
 func (f Files) Output(path string) (string, error) {
+	directory := strings.HasSuffix(path, "/")
 	path = f.resolve(path)
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); directory || err == nil && !info.Mode().IsRegular() {
 		return "", f.invalid(path, "is not a file")
 	}
 	return path, nil
@@ -82,6 +83,7 @@ var (
 	// A colon followed by a port does not end a scheme.
 	bareHost  = regexp.MustCompile(`^(?i)(localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+|\[[0-9a-f:]+\]|[a-z0-9-]+:[0-9]+)(:[0-9]+)?(?:[/?#]|$)`)
 	plainHTTP = regexp.MustCompile(`^(?i)(?:(?:.*\.)?localhost|[0-9.]+|\[.*\]|.*:[0-9]+)$`)
+	noHost    = regexp.MustCompile(`^(?i)https?:/*$`)
 	hasScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
 )
 
@@ -95,7 +97,7 @@ func URL(address string) (string, error) {
 		}
 		return "https://" + address, nil
 	}
-	if !hasScheme.MatchString(address) {
+	if !hasScheme.MatchString(address) || noHost.MatchString(address) {
 		return "", fault.New(fault.InvalidArguments, "%s is not a URL", text.Quote(address, 200)).
 			Advise("Give a full address, such as https://example.com/path.")
 	}

@@ -6,10 +6,12 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
@@ -19,7 +21,7 @@ const maxInlineImage = 3 << 20
 
 // outputPath names a new file or directory among the session's own.
 func (s *Session) outputPath(kind, extension string) string {
-	return filepath.Join(s.output, kind+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4])+extension)
+	return filepath.Join(config.Canonical(s.output), kind+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4])+extension)
 }
 
 func save(path string, data []byte) (string, error) {
@@ -31,6 +33,43 @@ func save(path string, data []byte) (string, error) {
 		return "", fault.New(fault.ActionFailed, "%v", err).Advise("Give another path.")
 	}
 	return "Saved to " + path, nil
+}
+
+// staged has the worker write an action's files in a directory of the session's,
+// and then moves them. Given the model's path the worker would change its
+// extension, and so overwrite a file that nobody named.
+func staged(run func(*call, context.Context) (string, error)) func(*call, context.Context) (string, error) {
+	return func(c *call, ctx context.Context) (string, error) {
+		stage := c.s.outputPath("stage", "")
+		var paths []string
+		_ = c.Action.Rewrite(c.Args, func(kind action.Kind, path string) (string, error) {
+			if kind != action.OutputFile {
+				return path, nil
+			}
+			paths = append(paths, path)
+			return filepath.Join(stage, strconv.Itoa(len(paths)-1), "file"+filepath.Ext(path)), nil
+		})
+		if paths != nil {
+			defer func() { _ = os.RemoveAll(stage) }()
+		}
+		body, err := run(c, ctx)
+		for i, path := range paths {
+			dir := filepath.Join(stage, strconv.Itoa(i))
+			if files, _ := os.ReadDir(dir); len(files) == 1 && err == nil {
+				written := filepath.Join(dir, files[0].Name())
+				body, err = strings.ReplaceAll(body, written, path), copyTo(path, written)
+			}
+		}
+		return body, err
+	}
+}
+
+func copyTo(path, source string) error {
+	data, err := os.ReadFile(source)
+	if err == nil {
+		_, err = save(path, data)
+	}
+	return err
 }
 
 func (c *call) takeSnapshot(ctx context.Context) (string, error) {

@@ -167,6 +167,7 @@ func (c *call) invoke(ctx context.Context, l *link, t *tab, tool string, args ma
 // wait returns nil once the job is done. If it returns early the job is either
 // held up by a dialog, or has been ended along with its worker.
 func (c *call) wait(ctx context.Context, l *link, j *job) error {
+	defer c.runsIn(j.tab)()
 	var giveUp <-chan time.Time
 	for {
 		changed := c.browser.Changed()

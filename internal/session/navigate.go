@@ -106,6 +106,8 @@ func navigationFailure(reason, message string, committed bool) error {
 		return fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
 	case strings.HasSuffix(message, "Dismissed a beforeunload dialog."):
 		return fault.New(fault.NavigationFailed, "the page asked whether to leave, and was told to stay").Advise("Leave out handleBeforeUnload to go anyway.")
+	case strings.Contains(reason, "History entry"):
+		return fault.New(fault.NavigationFailed, "the tab's history ends here").Advise("Give a url instead.")
 	default:
 		return fault.New(fault.NavigationFailed, "%s", text.Line(reason, maxReason)).Advise("Check the address, and that its server is running.")
 	}

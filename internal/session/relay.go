@@ -31,11 +31,15 @@ var handlers = map[string]handler{
 	"emulate":       {run: (*call).emulate},
 	"resize_page":   {run: (*call).resizePage},
 
-	"take_snapshot":    {run: (*call).takeSnapshot},
-	"take_screenshot":  {run: (*call).takeScreenshot},
-	"evaluate_script":  {run: (*call).evaluateScript},
-	"lighthouse_audit": {run: (*call).lighthouseAudit},
-	"screencast_start": {run: (*call).screencastStart},
+	"take_snapshot":   {run: (*call).takeSnapshot},
+	"take_screenshot": {run: (*call).takeScreenshot},
+	"evaluate_script": {run: staged((*call).evaluateScript)},
+
+	"get_network_request":     {run: staged((*call).relay)},
+	"performance_start_trace": {run: staged((*call).relay)},
+	"performance_stop_trace":  {run: staged((*call).relay)},
+	"lighthouse_audit":        {run: (*call).lighthouseAudit},
+	"screencast_start":        {run: (*call).screencastStart},
 }
 
 // confirmations replace what the worker says of a success, which is longer and

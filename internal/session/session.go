@@ -25,12 +25,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
-const (
-	// overtakeAfter is how long an action that can free a stuck page waits its turn.
-	overtakeAfter = 2 * time.Second
-	// browserTimeout bounds what the browser process does without a page's help.
-	browserTimeout = 10 * time.Second
-)
+// browserTimeout bounds what the browser process does without a page's help.
+const browserTimeout = 10 * time.Second
 
 // Host supplies what sessions share. It must be safe for concurrent use.
 type Host interface {
@@ -67,6 +63,7 @@ type Session struct {
 	link     *link
 	tabs     tabSet
 	elements int // uids given out
+	running  running
 }
 
 // New returns a session that goes on from a stored one, or from the zero value.
@@ -122,19 +119,6 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 		}
 		return ipc.Response{Error: c.classify(err), Text: strings.Join(lines, "\n"), Images: c.images}
 	}
-}
-
-func (c *call) await(ctx context.Context, place *turn.Turn) error {
-	var overtake <-chan time.Time
-	if handlers[c.Action.Name].urgent {
-		overtake = time.After(overtakeAfter)
-	}
-	select {
-	case <-place.Ready():
-	case <-overtake:
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }
 
 func (c *call) run(ctx context.Context) (string, error) {

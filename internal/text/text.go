@@ -40,11 +40,12 @@ func Cut(s string, limit int) string {
 	return s[:limit] + "…"
 }
 
-// Nearest returns the candidate that word was most likely meant to be.
+// Nearest returns the candidate that word was most likely meant to be, or "" if
+// none is near.
 func Nearest(word string, candidates []string) string {
 	word = fold(Cut(word, 64))
 	var best string
-	bestScore := -1.0
+	bestScore := 0.3 // two letters swapped in three still pass
 	for _, candidate := range candidates {
 		c := fold(candidate)
 		score := 1 - float64(levenshtein.ComputeDistance(word, c))/float64(max(len(word), len(c), 1))

@@ -40,6 +40,13 @@ func (q *Queue) Len() int {
 	return len(q.line)
 }
 
+// Ahead counts those who are before this turn in the line.
+func (t *Turn) Ahead() int {
+	t.queue.mu.Lock()
+	defer t.queue.mu.Unlock()
+	return max(0, slices.Index(t.queue.line, t))
+}
+
 // Ready is closed once everyone ahead has left.
 func (t *Turn) Ready() <-chan struct{} { return t.ready }
 
