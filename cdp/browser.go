@@ -9,7 +9,6 @@ package cdp
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -31,9 +30,15 @@ type Browser struct {
 }
 
 // Connect takes over the transport and starts tracking tabs in owners. Tabs that
-// the table lists stay with their owners if they are still open.
-func Connect(ctx context.Context, t Transport, owners *ownership.Table) (*Browser, error) {
+// the table lists stay with their owners if they are still open. If predecessor
+// is the Root of an earlier connection, whatever that left attached is dropped.
+func Connect(ctx context.Context, t Transport, owners *ownership.Table, predecessor string) (*Browser, error) {
 	c := newConn(t)
+	if predecessor != "" {
+		c.locked(func() {
+			post(c, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: target.SessionID(predecessor)}, nil)
+		})
+	}
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
 	var err error
 	if b.root, err = c.nest(ctx, "", b.tracker); err == nil {
@@ -56,6 +61,12 @@ func (b *Browser) Done() <-chan struct{} { return b.conn.done }
 func (b *Browser) Close() {
 	b.conn.stop()
 	<-b.conn.done
+}
+
+// Leave is Close, after telling the browser to stop reporting to us.
+func (b *Browser) Leave(ctx context.Context) {
+	_, _ = call(ctx, b.conn, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: b.root})
+	b.Close()
 }
 
 // Quit asks the browser to save its profile and exit.
@@ -91,6 +102,18 @@ func (b *Browser) Survey(s ownership.Session) ([]Tab, Losses) {
 	return b.tracker.tabsOf(s), losses
 }
 
+// Unowned counts the tabs that are the person's.
+func (b *Browser) Unowned() (n int) {
+	b.conn.mu.Lock()
+	defer b.conn.mu.Unlock()
+	for _, t := range b.tracker.tabs {
+		if t.personal() {
+			n++
+		}
+	}
+	return n
+}
+
 // RefreshTitles brings every tab's title up to date: Chromium sends no event
 // when one changes.
 func (b *Browser) RefreshTitles(ctx context.Context) error {
@@ -107,104 +130,49 @@ func (b *Browser) RefreshTitles(ctx context.Context) error {
 	return err
 }
 
-// Placement says where a new tab goes.
-type Placement struct {
-	// Context names one of the session's isolated contexts, which is created if
-	// need be. Empty means the shared profile.
-	Context string
-}
-
-// Open gives the session a blank background tab, or fails with [ownership.ErrFull].
-func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement) (Tab, error) {
-	holding := b.tracker.owners.Holding(s)
-	if holding.Limit > 0 && len(holding.Tabs) >= holding.Limit {
-		return Tab{}, ownership.ErrFull
-	}
-	params := target.CreateTargetParams{URL: "about:blank", Background: new(true)}
-	if where.Context != "" {
-		id, err := b.context(ctx, s, where.Context)
-		if err != nil {
-			return Tab{}, fmt.Errorf("creating an isolated context: %w", err)
-		}
-		params.BrowserContextID = protocol.BrowserContextID(id)
-	}
-	return await(ctx, b.conn, func(finish func(Tab, error)) {
-		post(b.conn, b.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
-			t := b.tracker.tabs[r.TargetID]
-			switch {
-			case err != nil:
-			case t == nil:
-				err = ErrNoTab
-			case ctx.Err() != nil:
-				b.tracker.close(t) // the session may be gone by now
-				err = context.Cause(ctx)
-			default:
-				err = b.tracker.claim(t, s, "")
-			}
-			if err != nil {
-				finish(Tab{}, err)
-				return
-			}
-			finish(t.state(), nil)
-		})
-	})
-}
-
-func (b *Browser) context(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
-	if id, ok := b.tracker.owners.Holding(s).Contexts[name]; ok {
-		return id, nil
-	}
-	return await(ctx, b.conn, func(finish func(ownership.Context, error)) {
-		post(b.conn, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
-			id := ownership.Context(r.BrowserContextID)
-			if err != nil {
-				finish("", err)
-				return
-			}
-			if err = context.Cause(ctx); err == nil {
-				err = b.tracker.owners.ClaimContext(s, name, id)
-			}
-			if err != nil {
-				b.dispose(id)
-			}
-			finish(id, err)
-		})
-	})
-}
-
-func (b *Browser) dispose(id ownership.Context) {
-	params := target.DisposeBrowserContextParams{BrowserContextID: protocol.BrowserContextID(id)}
-	post(b.conn, b.root, target.DisposeBrowserContext, params, nil)
-}
-
 // Raise brings one of the session's tabs, and its window, to the front.
 func (b *Browser) Raise(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	return onTab(ctx, b, s, id, page.BringToFront, protocol.Empty{})
+	_, err := onTab(ctx, b, s, id, page.BringToFront, protocol.Empty{})
+	return err
 }
 
 // Answer closes the dialog that is open in one of the session's tabs.
 func (b *Browser) Answer(ctx context.Context, s ownership.Session, id ownership.Target, accept bool, text string) error {
-	return onTab(ctx, b, s, id, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
+	_, err := onTab(ctx, b, s, id, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
+	return err
 }
 
 // StopLoading gives up a navigation in one of the session's tabs. Until one ends,
 // Chromium holds back most commands to its page.
 func (b *Browser) StopLoading(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	return onTab(ctx, b, s, id, page.StopLoading, protocol.Empty{})
+	_, err := onTab(ctx, b, s, id, page.StopLoading, protocol.Empty{})
+	return err
+}
+
+// Revive gives a tab whose renderer has crashed a new, blank page. Loading the old
+// one again could repeat what it did.
+func (b *Browser) Revive(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	if _, err := onTab(ctx, b, s, id, page.Navigate, page.NavigateParams{URL: "about:blank"}); err != nil {
+		return err
+	}
+	return b.until(ctx, func() bool {
+		t := b.tracker.tabs[target.ID(id)]
+		return t == nil || !t.crashed
+	})
 }
 
 // Ping returns once the page in one of the session's tabs has shown that it runs.
 func (b *Browser) Ping(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	if err := onTab(ctx, b, s, id, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}); !errors.Is(err, ErrCommand) {
+	if _, err := onTab(ctx, b, s, id, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}); !errors.Is(err, ErrCommand) {
 		return err
 	}
 	return nil // a refusal is an answer too
 }
 
 // onTab runs a command on the tracker's own session with a tab.
-func onTab[P, R any](ctx context.Context, b *Browser, s ownership.Session, id ownership.Target, command protocol.Command[P, R], params P) error {
+func onTab[P, R any](ctx context.Context, b *Browser, s ownership.Session, id ownership.Target, command protocol.Command[P, R], params P) (result R, err error) {
 	var session target.SessionID
-	err := b.until(ctx, func() bool {
+	err = b.until(ctx, func() bool {
 		t := b.tracker.owned(s, target.ID(id))
 		if t != nil {
 			session = t.session
@@ -212,13 +180,12 @@ func onTab[P, R any](ctx context.Context, b *Browser, s ownership.Session, id ow
 		return t == nil || session != ""
 	})
 	if err != nil {
-		return err
+		return result, err
 	}
 	if session == "" {
-		return ErrNoTab
+		return result, ErrNoTab
 	}
-	_, err = call(ctx, b.conn, session, command, params)
-	return err
+	return call(ctx, b.conn, session, command, params)
 }
 
 // CloseTab closes one of the session's tabs, whatever its page is doing, and

@@ -56,7 +56,9 @@ var pageRules = map[string]rule{
 	"Target.getTargets":        (*client).listTargets,
 	"Target.setAutoAttach":     (*client).autoAttachChildren,
 	"Tracing.end":              forward,
-	"Tracing.start":            forward,
+	"Tracing.start":            (*client).startTrace,
+	"IO.close":                 (*client).useStream,
+	"IO.read":                  (*client).useStream,
 	"Page.navigate":            navigate,
 
 	// Lighthouse clears what every session shares, and fails if it is refused.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
@@ -28,10 +30,14 @@ type Tab struct {
 	// Context is the name of the tab's isolated context, if it is in one.
 	Context string
 	// Loads counts the documents that the tab has shown while it was tracked.
-	Loads   int
+	Loads int
+	// Loading says that the next document has been asked for and has not arrived.
+	Loading bool
 	Crashed bool
 	// Dialog is nil unless one is open.
 	Dialog *Dialog
+	// Touched is when the page last got a key, a click or a turn of the wheel.
+	Touched time.Time
 }
 
 // Dialog is an alert, confirm, prompt or beforeunload dialog.
@@ -58,14 +64,23 @@ type tab struct {
 	context string
 	session target.SessionID // the tracker's own attachment
 	loads   int
+	loading bool
 	crashed bool
 	dialog  *Dialog
+	touched time.Time
 }
+
+// cover reports whether the tab shows the page of [Placement.Covered].
+func (t *tab) cover() bool {
+	return t.owner == "" && strings.HasPrefix(t.info.URL, coverURL[:strings.IndexByte(coverURL, ' ')])
+}
+
+func (t *tab) personal() bool { return t.owner == "" && !t.cover() && !t.closing }
 
 func (t *tab) state() Tab {
 	return Tab{
 		Tab: t.claim, URL: t.info.URL, Title: t.info.Title, Context: t.context,
-		Loads: t.loads, Crashed: t.crashed, Dialog: t.dialog,
+		Loads: t.loads, Loading: t.loading, Crashed: t.crashed, Dialog: t.dialog, Touched: t.touched,
 	}
 }
 
@@ -87,6 +102,10 @@ type tracker struct {
 	losses  map[ownership.Session]Losses
 	clients map[*client]bool
 	changed chan struct{}
+	tracing tracing
+
+	shared  protocol.BrowserContextID         // the profile's own context
+	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
 }
 
 func newTracker(c *conn, owners *ownership.Table) *tracker {
@@ -97,12 +116,18 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		losses:  map[ownership.Session]Losses{},
 		clients: map[*client]bool{},
 		changed: make(chan struct{}),
+		opening: map[protocol.BrowserContextID]int{},
 	}
 }
 
 // start discovers the open tabs. It takes the lock itself.
 func (k *tracker) start(ctx context.Context, root target.SessionID) error {
-	k.conn.locked(func() { k.root = root })
+	k.conn.locked(func() {
+		k.root = root
+		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, _ error) {
+			k.shared = r.DefaultBrowserContextID
+		})
+	})
 	params := target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly}
 	if _, err := call(ctx, k.conn, root, target.SetDiscoverTargets, params); err != nil {
 		return err
@@ -115,8 +140,22 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 				}
 			}
 		}
+		k.adoptPopups()
+		k.uncover()
 	})
 	return nil
+}
+
+// adoptPopups finds owners for the popups that opened while nobody was tracking,
+// which Chromium may have listed before their openers.
+func (k *tracker) adoptPopups() {
+	for _, t := range k.tabs {
+		if opener := k.tabs[t.info.OpenerID]; t.owner == "" && opener != nil && opener.owner != "" {
+			if k.inherit(t, opener); t.owner != "" {
+				k.adoptPopups()
+			}
+		}
+	}
 }
 
 func (k *tracker) owned(s ownership.Session, id target.ID) *tab {
@@ -175,6 +214,7 @@ func (k *tracker) onTargetEvent(event *message) {
 	case event.Method == target.TargetDestroyed.Method:
 		k.relay(t, event)
 		k.remove(t)
+		k.uncover()
 	default:
 		return
 	}
@@ -192,14 +232,27 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 	case page.FrameNavigated.Method:
 		var e struct {
 			Frame struct {
-				Parent string `json:"parentId"`
+				ID     protocol.FrameID `json:"id"`
+				Parent string           `json:"parentId"`
 			} `json:"frame"`
 		}
-		if decode(event.Params, &e) != nil || e.Frame.Parent != "" {
+		if decode(event.Params, &e) != nil {
+			return
+		}
+		k.noticeInput(t, event.Session, e.Frame.ID)
+		if e.Frame.Parent != "" {
 			return
 		}
 		t.loads++
-		t.crashed = false
+		t.crashed, t.loading = false, false
+	case page.FrameStartedNavigating.Method, page.FrameStoppedLoading.Method, page.NavigatedWithinDocument.Method:
+		var e struct {
+			Frame target.ID `json:"frameId"`
+		}
+		if decode(event.Params, &e) != nil || e.Frame != t.info.TargetID {
+			return
+		}
+		t.loading = event.Method == page.FrameStartedNavigating.Method
 	case page.FrameRequestedNavigation.Method:
 		var e page.EventFrameRequestedNavigation
 		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {
@@ -265,6 +318,9 @@ func (k *tracker) inherit(t, opener *tab) {
 
 // claim gives the tab to the session, or closes it if the session is full.
 func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) error {
+	if strings.HasPrefix(t.info.URL, besidePrefix) {
+		opener = ""
+	}
 	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener)
 	if errors.Is(err, ownership.ErrFull) {
 		t.owner = s // so that its own popups are closed too
@@ -294,6 +350,7 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 		post(k.conn, t.session, page.Enable, page.EnableParams{}, nil)
 		// Showing a prerendered page would swap the tab's target for one with no owner.
 		post(k.conn, t.session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
+		k.noticeInput(t, t.session, protocol.FrameID(t.info.TargetID))
 		k.signal()
 	})
 }

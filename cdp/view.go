@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
@@ -105,8 +106,12 @@ func (v *View) serve(ctx context.Context, t Transport) {
 	pump(ctx, t, c.out, c.receive)
 	b.conn.locked(func() {
 		delete(b.tracker.clients, c)
-		b.conn.detach(c.root)
+		b.conn.detach(c.root) // which also ends its trace
+		if t := c.tracing(); t.current != nil && t.current.client == c {
+			t.current = nil
+		}
 	})
+	c.work.Wait()
 }
 
 // client is one connection to a view. Except for receive, its methods need conn.mu.
@@ -115,11 +120,13 @@ type client struct {
 	conn *conn
 	out  *outbox
 	drop func()
+	work sync.WaitGroup
 
 	// root is the nested browser session that the client takes for the connection itself.
 	root          target.SessionID
 	discovering   bool
 	autoAttaching bool
+	trace         []byte // what it has yet to read of its last
 }
 
 func (c *client) receive(data []byte) {
@@ -163,6 +170,10 @@ func (c *client) send(cmd *command, params jsonv2.Value, onReply func(*message))
 }
 
 func (c *client) onEvent(event *message) {
+	if strings.HasPrefix(event.Method, "Tracing.") {
+		c.onTraceEvent(event)
+		return
+	}
 	attachment := event.Method == target.AttachedToTarget.Method || event.Method == target.DetachedFromTarget.Method
 	if event.Session == c.root || strings.HasPrefix(event.Method, "Target.") {
 		if !attachment {

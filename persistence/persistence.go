@@ -34,18 +34,9 @@ type Generation struct {
 
 // State is the content of the state file.
 type State struct {
-	// Browser is the zero value when none is running.
-	Browser  Browser                       `json:"browser,omitzero"`
-	Sessions map[ownership.Session]Session `json:"sessions,omitempty"`
-}
-
-// Browser says how to find a running browser again.
-type Browser struct {
-	Generation Generation `json:"generation"`
-	// Dir holds the browser's pipes and output.
-	Dir string `json:"dir"`
-	// Root is the DevTools session under which the broker did all its work.
-	Root string `json:"root,omitempty"`
+	// Generation is the browser that the tabs are in; the zero value if there is none.
+	Generation Generation                    `json:"generation,omitzero"`
+	Sessions   map[ownership.Session]Session `json:"sessions,omitempty"`
 }
 
 // Session is what a session needs to go on under another broker.
@@ -57,12 +48,14 @@ type Session struct {
 	Elements int `json:"elements,omitzero"`
 	// Used is when the session was last active.
 	Used time.Time `json:"used,omitzero"`
+	// Memo is whatever else the program needs to know of the session.
+	Memo json.RawMessage `json:"memo,omitempty"`
 }
 
 // For returns the sessions as they apply to the running browser. Unless that is
 // exactly the stored generation, they keep their numbering and own nothing.
 func (s State) For(running Generation) map[ownership.Session]Session {
-	match := running != Generation{} && running == s.Browser.Generation
+	match := running != Generation{} && running == s.Generation
 	sessions := make(map[ownership.Session]Session, len(s.Sessions))
 	for id, session := range s.Sessions {
 		if !match {

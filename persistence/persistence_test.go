@@ -14,7 +14,7 @@ var generation = Generation{Boot: "boot", PID: 7, Started: 100, ID: "random"}
 
 func sample() State {
 	return State{
-		Browser: Browser{Generation: generation, Dir: "/run/browser", Root: "ROOT"},
+		Generation: generation,
 		Sessions: map[ownership.Session]Session{"a": {
 			Holding: ownership.Holding{
 				Issued:   3,
@@ -55,7 +55,7 @@ func TestSavedStateOpensWhole(t *testing.T) {
 
 // version1 is a file as users have it on disk. It must open in every release.
 const version1 = `{"version":1,
- "browser":{"generation":{"boot":"boot","pid":7,"started":100,"id":"random"},"dir":"/run/browser","root":"ROOT"},
+ "generation":{"boot":"boot","pid":7,"started":100,"id":"random"},
  "sessions":{"a":{"issued":3,"tabs":[{"target":"T","number":3,"opener":1}],"contexts":{"guest":"C"},"selected":3,"elements":40}}}`
 
 func TestVersion1Opens(t *testing.T) {

@@ -2,10 +2,15 @@ package adapter
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
+
+// A broker that dies this young, so many times running, is not replaced until a call needs one.
+const shortLife, maxShortLives = 10 * time.Second, 3
 
 // link is the adapter's connection to whichever broker is running.
 type link struct {
@@ -14,30 +19,56 @@ type link struct {
 	hello ipc.Hello
 	// slot holds the connection, or nil, while nobody is replacing it.
 	slot chan *ipc.Client
+
+	life     context.Context
+	end      context.CancelFunc
+	watchers sync.WaitGroup
 }
+
+type connector func(context.Context, *config.Config, ipc.Hello) (*ipc.Client, error)
 
 // newLink joins a broker that is already running, so that its browser stays up
 // for this client. Only a call starts one.
 func newLink(ctx context.Context, env config.Env, dir, session string) *link {
 	l := &link{env: env, dir: dir, hello: ipc.Hello{Holds: true, Session: session}, slot: make(chan *ipc.Client, 1)}
+	l.life, l.end = context.WithCancel(ctx)
 	go func() {
-		client, _ := l.open(ctx, ipc.Dial) // the first call tries again, and reports
+		client, _ := l.open(l.life, ipc.Dial, 0) // the first call tries again, and reports
 		l.slot <- client
 	}()
 	return l
 }
 
 // open reads the configuration each time: a browser may have been installed since.
-func (l *link) open(ctx context.Context, connect func(context.Context, *config.Config, ipc.Hello) (*ipc.Client, error)) (*ipc.Client, error) {
+func (l *link) open(ctx context.Context, connect connector, shortLives int) (*ipc.Client, error) {
 	cfg, err := config.Load(l.env, l.dir)
 	if err != nil {
 		return nil, err
 	}
-	return connect(ctx, cfg, l.hello)
+	client, err := connect(ctx, cfg, l.hello)
+	if err == nil {
+		l.watchers.Go(func() { l.watch(client, shortLives) })
+	}
+	return client, err
+}
+
+// watch replaces a broker that dies. Its browser is still running, and without a
+// broker nobody would ever close it.
+func (l *link) watch(client *ipc.Client, shortLives int) {
+	born := time.Now()
+	<-client.Done()
+	if shortLives++; time.Since(born) > shortLife {
+		shortLives = 0
+	}
+	if !client.Dismissed() && shortLives < maxShortLives {
+		_, _ = l.renew(l.life, shortLives)
+	}
 }
 
 // get returns a live connection, starting a broker if there is none.
-func (l *link) get(ctx context.Context) (client *ipc.Client, err error) {
+func (l *link) get(ctx context.Context) (*ipc.Client, error) { return l.renew(ctx, 0) }
+
+func (l *link) renew(ctx context.Context, shortLives int) (client *ipc.Client, err error) {
 	select {
 	case client = <-l.slot:
 		defer func() { l.slot <- client }()
@@ -54,11 +85,13 @@ func (l *link) get(ctx context.Context) (client *ipc.Client, err error) {
 			return client, nil
 		}
 	}
-	return l.open(ctx, ipc.Connect)
+	return l.open(ctx, ipc.Connect, shortLives)
 }
 
 func (l *link) close() {
+	l.end()
 	if client := <-l.slot; client != nil {
 		client.Close()
 	}
+	l.watchers.Wait()
 }

@@ -15,10 +15,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
 const (
@@ -26,6 +30,8 @@ const (
 	firstClientTimeout = 10 * time.Second
 	// acceptPause keeps a lack of descriptors from becoming a busy loop.
 	acceptPause = 100 * time.Millisecond
+	// personPoll is how often a broker with no clients looks whether the person is done.
+	personPoll = 500 * time.Millisecond
 	// outputLifetime is how long files that sessions saved without naming are kept.
 	outputLifetime = 7 * 24 * time.Hour
 )
@@ -35,7 +41,7 @@ var errStopping = fault.New(fault.BrokerLost, "the broker is stopping").Advise("
 // Broker serves one profile.
 type Broker struct {
 	cfg      *config.Config
-	logFile  *os.File
+	logFile  *logfile.File
 	log      *slog.Logger
 	listener *ipc.Listener
 	sessions *registry
@@ -45,6 +51,8 @@ type Broker struct {
 	holds   chan int
 	clients atomic.Int64
 	stop    context.CancelCauseFunc
+	// force says that the stop is to close the browser whoever is using it.
+	force atomic.Bool
 }
 
 // Open takes the profile's lease and listens, or fails with [ipc.ErrLocked].
@@ -55,32 +63,32 @@ func Open(cfg *config.Config) (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int)}
-	if b.logFile, err = openLog(cfg.Paths); err != nil {
+	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err != nil {
 		listener.Release()
 		return nil, fault.New(fault.ConfigInvalid, "cannot write the log: %v", err).
 			Advise("Set %sHOME to a directory that you can write to.", config.Prefix)
 	}
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
-	b.browsers = &supervisor{dir: cfg.Paths.Runtime, log: b.log}
-	b.sessions = openRegistry(cfg.Paths, b.browsers, b.log)
+	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
+	b.browsers = &supervisor{paths: cfg.Paths, log: b.log}
+	var generation persistence.Generation
+	stranded := browser.Adopt(cfg, b.log)
+	if stranded != nil {
+		generation = stranded.Generation
+	}
+	b.sessions = openRegistry(cfg, b.browsers, b.log, generation)
 	b.browsers.sessions = b.sessions
+	b.browsers.adopt(stranded)
 	return b, nil
 }
 
-func openLog(paths config.Paths) (*os.File, error) {
-	if err := os.MkdirAll(paths.Data, 0o700); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(paths.Log(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-}
-
 // LogFile is the open log.
-func (b *Broker) LogFile() *os.File { return b.logFile }
+func (b *Broker) LogFile() *logfile.File { return b.logFile }
 
 // Serve runs until ctx ends, a client says stop, or no client has held the broker
-// for the linger time. It then closes the browser and gives up the lease.
+// for the linger time. It then closes the browser, unless a person is using it,
+// and gives up the lease.
 func (b *Broker) Serve(ctx context.Context) {
-	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", b.cfg.Browser.Profile)
 	serving, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	b.stop = stop
 	defer context.AfterFunc(ctx, func() { stop(errStopping) })()
@@ -93,7 +101,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	stop(errStopping)
 	b.listener.Close()
 	clients.Wait()
-	b.browsers.close()
+	b.browsers.close(b.force.Load())
 	b.sessions.save()
 	b.log.Info("broker stopped")
 	_ = b.logFile.Close()
@@ -103,7 +111,7 @@ func (b *Broker) Serve(ctx context.Context) {
 // hold returns when the broker should stop. It alone counts the clients, so none
 // can be admitted after it has decided.
 func (b *Broker) hold(ctx context.Context) {
-	idle := time.NewTimer(max(b.cfg.Linger, firstClientTimeout))
+	idle := time.NewTimer(max(b.cfg.Browser.Linger, firstClientTimeout))
 	defer idle.Stop()
 	for {
 		select {
@@ -111,14 +119,26 @@ func (b *Broker) hold(ctx context.Context) {
 			if b.clients.Add(int64(change)) > 0 {
 				idle.Stop()
 			} else {
-				idle.Reset(b.cfg.Linger)
+				idle.Reset(b.settings().Linger)
 			}
 		case <-idle.C:
-			return
+			if !b.browsers.inPersonsUse() {
+				return
+			}
+			b.sessions.releaseWhere((*session.Session).Release)
+			idle.Reset(personPoll)
 		case <-ctx.Done():
 			return
 		}
 	}
+}
+
+// settings are the running browser's, or else those of whoever started the broker.
+func (b *Broker) settings() config.Browser {
+	if r := b.browsers.running(); r != nil {
+		return r.process.Settings
+	}
+	return b.cfg.Browser
 }
 
 func (b *Broker) changeHolds(ctx context.Context, change int) bool {

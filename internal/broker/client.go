@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -26,6 +27,8 @@ type client struct {
 	conn   *ipc.Conn
 	hello  ipc.Hello
 	cfg    *config.Config
+	// told is the last run about whose settings the client has heard.
+	told atomic.Pointer[run]
 
 	mu      sync.Mutex
 	cancels map[uint64]context.CancelFunc
@@ -38,14 +41,20 @@ type task func(context.Context) ipc.Response
 // a client that is killed says no goodbye.
 func (b *Broker) serveClient(serving context.Context, conn *ipc.Conn) {
 	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(serving, func() { _ = conn.Close() })()
+	defer context.AfterFunc(serving, conn.Dismiss)()
 
 	c := &client{broker: b, conn: conn, cancels: map[uint64]context.CancelFunc{}}
 	var holding bool
 	err := conn.Greet(func(hello ipc.Hello) (err error) {
 		c.hello = hello
-		if c.cfg, err = config.Load(hello.Env, hello.Dir); err != nil || !hello.Holds {
+		if c.cfg, err = config.Load(hello.Env, hello.Dir); err != nil {
 			return err
+		}
+		if c.cfg.Program = hello.Program; c.cfg.Paths.Home != b.cfg.Paths.Home {
+			return ipc.ErrNoBroker // it read our note in a copy of the profile
+		}
+		if !hello.Holds {
+			return nil
 		}
 		if holding = b.changeHolds(serving, +1); !holding {
 			return ipc.ErrNoBroker
@@ -59,10 +68,21 @@ func (b *Broker) serveClient(serving context.Context, conn *ipc.Conn) {
 		b.log.Debug("handshake failed", "err", err)
 		return
 	}
-	c.serve(serving)
-	if c.hello.Session != "" && serving.Err() == nil {
-		_ = b.sessions.release(ownership.Session(c.hello.Session))
+	if own := ownership.Session(c.hello.Session); own != "" {
+		b.sessions.setConnected(own, true)
+		defer func() {
+			if serving.Err() == nil {
+				b.sessions.setConnected(own, false)
+				_ = b.release(own)
+			}
+		}()
 	}
+	c.serve(serving)
+}
+
+func (b *Broker) release(id ownership.Session) error {
+	b.browsers.settle()
+	return b.sessions.release(id)
 }
 
 func (c *client) serve(ctx context.Context) {
@@ -75,8 +95,12 @@ func (c *client) serve(ctx context.Context) {
 		if c.conn.Receive(&request) != nil {
 			return
 		}
-		if request.Op == ipc.OpCancel {
+		switch request.Op {
+		case ipc.OpCancel:
 			c.finish(request.ID)
+			continue
+		case ipc.OpPing:
+			_ = c.conn.Send(ipc.Response{})
 			continue
 		}
 		ctx, err := c.begin(ctx, request.ID)
@@ -124,20 +148,37 @@ func (c *client) accept(request ipc.Request) task {
 			return failed(err)
 		}
 		return func(ctx context.Context) ipc.Response {
-			defer b.browsers.warm() // afterwards, so that it does not slow this call
-			defer b.sessions.save() // before the reply shows a handle or a uid
-			return run(ctx)
+			defer b.browsers.warm(c.cfg) // afterwards, so that it does not slow this call
+			defer b.sessions.save()      // before the reply shows a handle or a uid
+			return c.tellOverruled(run(ctx))
 		}
 	case ipc.OpRelease:
-		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.sessions.release(id))} }
+		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
 	case ipc.OpStatus:
 		return func(ctx context.Context) ipc.Response { return ipc.Response{Status: b.status(ctx)} }
 	case ipc.OpStop:
-		return failed(nil)
+		return func(context.Context) ipc.Response {
+			if b.force.Store(request.Force); !request.Force && b.browsers.inPersonsUse() {
+				return ipc.Response{Text: "The browser stays open, since you have tabs in it; --force closes it."}
+			}
+			return ipc.Response{}
+		}
 	default:
 		return failed(fault.New(fault.VersionMismatch, "the running broker is too old for %.40q", request.Op).
 			Advise("Run `opencode-browser stop` when its sessions are done, and try again."))
 	}
+}
+
+// tellOverruled adds, once for each browser, how that differs from what the client asked for.
+func (c *client) tellOverruled(response ipc.Response) ipc.Response {
+	r := c.broker.browsers.running()
+	if r == nil || c.told.Swap(r) == r {
+		return response
+	}
+	if overruled := c.cfg.Overruled(r.process.Settings); overruled != nil {
+		response.Text += "\nAnother client started the browser, with " + strings.Join(overruled, ", ") + ". Your settings apply after `opencode-browser stop`."
+	}
+	return response
 }
 
 func failed(err error) task {
@@ -160,7 +201,9 @@ func (c *client) submit(request ipc.Request) (task, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.broker.sessions.submit(ownership.Session(request.Session), session.Request{Action: a, Args: args, Client: c.cfg, Roots: request.Roots})
+	return c.broker.sessions.submit(ownership.Session(request.Session), session.Request{
+		Action: a, Args: args, Client: c.cfg, Roots: request.Roots, Bound: request.Session == c.hello.Session,
+	})
 }
 
 // respond runs a task and logs how it ended. A panic costs only this request.

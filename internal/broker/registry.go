@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
@@ -29,26 +31,33 @@ type registry struct {
 	log    *slog.Logger
 	owners *ownership.Table
 
-	mu      sync.Mutex
-	live    map[ownership.Session]*session.Session
-	dormant map[ownership.Session]persistence.Session
-	browser persistence.Browser
+	mu         sync.Mutex
+	live       map[ownership.Session]*session.Session
+	dormant    map[ownership.Session]persistence.Session
+	generation persistence.Generation
+	// connected holds the bound sessions whose clients are here.
+	connected map[ownership.Session]bool
+
+	opened   time.Time
+	releases sync.WaitGroup
 
 	saving  turn.Queue // one writer at a time, each with the state of its own moment
 	store   *persistence.Store
 	unsaved bool
 }
 
-func openRegistry(paths config.Paths, host session.Host, log *slog.Logger) *registry {
-	store, state, err := persistence.Open(paths.State())
+// openRegistry gives the sessions back what they own in the running browser.
+func openRegistry(cfg *config.Config, host session.Host, log *slog.Logger, running persistence.Generation) *registry {
+	store, state, err := persistence.Open(cfg.Paths.State())
 	if err != nil {
 		log.Warn("ignoring the stored state", "err", err)
 	}
 	r := &registry{
-		host: host, output: paths.Output(), log: log, store: store,
-		owners:  ownership.NewTable(),
-		live:    map[ownership.Session]*session.Session{},
-		dormant: state.For(persistence.Generation{}),
+		host: host, output: cfg.Paths.Output(), log: log, store: store, generation: running, opened: time.Now(),
+		owners:    ownership.NewTable(),
+		live:      map[ownership.Session]*session.Session{},
+		dormant:   state.For(running),
+		connected: map[ownership.Session]bool{},
 	}
 	holdings := map[ownership.Session]ownership.Holding{}
 	for id, stored := range r.dormant {
@@ -58,7 +67,18 @@ func openRegistry(paths config.Paths, host session.Host, log *slog.Logger) *regi
 		log.Warn("ignoring the stored state", "err", err)
 		clear(r.dormant)
 	}
+	for id, stored := range r.dormant {
+		if len(stored.Tabs)+len(stored.Contexts) > 0 {
+			r.wake(id, cfg.Limits)
+		}
+	}
 	return r
+}
+
+// wake makes a session live. The caller holds mu.
+func (r *registry) wake(id ownership.Session, limits config.Limits) {
+	r.live[id] = session.New(id, r.host, limits, filepath.Join(r.output, config.Key(string(id))), r.dormant[id])
+	delete(r.dormant, id)
 }
 
 // submit queues a request in its session, which it creates if need be.
@@ -75,27 +95,11 @@ func (r *registry) submit(id ownership.Session, request session.Request) (task, 
 			return nil, fault.New(fault.SessionLimit, "%d sessions are using the browser", maxSessions).
 				Advise("End one with `opencode-browser release ID`; `opencode-browser status` lists them.")
 		}
-		r.owners.SetLimit(id, request.Client.MaxPages)
-		r.live[id] = session.New(id, r.host, request.Client, filepath.Join(r.output, config.Key(string(id))), r.dormant[id])
-		delete(r.dormant, id)
+		r.wake(id, request.Client.Limits)
 	}
-	return r.live[id].Submit(request), nil
-}
-
-// release closes a session's tabs. It is harmless if there is no such session.
-func (r *registry) release(id ownership.Session) error {
-	r.mu.Lock()
-	s := r.live[id]
-	r.mu.Unlock()
-	if s == nil {
-		return nil
-	}
-	err := s.Release()
-	r.mu.Lock()
-	r.retire(id)
-	r.mu.Unlock()
-	r.save()
-	return err
+	run := r.live[id].Submit(request)
+	r.owners.SetLimit(id, r.live[id].Limits().MaxPages)
+	return run, nil
 }
 
 // retire makes a session dormant if nothing is left of it. The caller holds mu.
@@ -105,6 +109,10 @@ func (r *registry) retire(id ownership.Session) {
 		return
 	}
 	r.dormant[id] = s.Record()
+	if s.Bound() && !r.connected[id] { // nobody can name it again
+		delete(r.dormant, id)
+		r.owners.Forget(id)
+	}
 	delete(r.live, id)
 	for len(r.dormant) > maxDormant {
 		oldest := slices.MinFunc(slices.Collect(maps.Keys(r.dormant)), func(a, b ownership.Session) int {
@@ -126,10 +134,28 @@ func (r *registry) all() []*session.Session {
 	return sessions
 }
 
-// setBrowser records which browser the tabs are in; the zero value means none.
-func (r *registry) setBrowser(browser persistence.Browser) {
+// attach tells the sessions which browser their tabs are in.
+func (r *registry) attach(b *cdp.Browser, generation persistence.Generation) {
+	for _, s := range r.all() {
+		s.Attach(b)
+	}
+	r.setGeneration(generation)
+}
+
+// detach tells the sessions that the browser has gone.
+func (r *registry) detach() {
+	for _, s := range r.all() {
+		s.Detach()
+	}
+	for _, id := range r.owners.Sessions() {
+		r.owners.Release(id)
+	}
+	r.setGeneration(persistence.Generation{})
+}
+
+func (r *registry) setGeneration(generation persistence.Generation) {
 	r.mu.Lock()
-	r.browser = browser
+	r.generation = generation
 	r.mu.Unlock()
 	r.save()
 }
@@ -149,7 +175,7 @@ func (r *registry) save() {
 func (r *registry) state() persistence.State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	state := persistence.State{Browser: r.browser, Sessions: maps.Clone(r.dormant)}
+	state := persistence.State{Generation: r.generation, Sessions: maps.Clone(r.dormant)}
 	for id, s := range r.live {
 		state.Sessions[id] = s.Record()
 	}

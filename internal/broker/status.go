@@ -14,6 +14,7 @@ import (
 const titleTimeout = 2 * time.Second
 
 func (b *Broker) status(ctx context.Context) *ipc.Status {
+	b.browsers.settle()
 	status := &ipc.Status{
 		Running: true,
 		Broker: ipc.BrokerStatus{
@@ -28,7 +29,7 @@ func (b *Broker) status(ctx context.Context) *ipc.Status {
 	}
 	if r := b.browsers.running(); r != nil {
 		p := r.process
-		status.Browser = &ipc.BrowserStatus{PID: p.Record.Generation.PID, Executable: p.Settings.Executable, Headless: p.Settings.Headless}
+		status.Browser = &ipc.BrowserStatus{PID: p.Generation.PID, Executable: p.Settings.Executable, Headless: p.Settings.Headless}
 		ctx, cancel := context.WithTimeout(ctx, titleTimeout)
 		defer cancel()
 		_ = p.CDP.RefreshTitles(ctx)

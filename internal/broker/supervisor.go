@@ -2,21 +2,29 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
+
+// tidyInterval is how late an idle session or worker may be noticed.
+const tidyInterval = time.Second
+
+// errLeaving ends a run and leaves its browser to the person.
+var errLeaving = errors.New("the browser stays")
 
 // supervisor keeps at most one browser running. It starts one only because a
 // call asks, so a browser that cannot start is never launched in a loop.
 type supervisor struct {
-	dir      string
+	paths    config.Paths
 	log      *slog.Logger
 	sessions *registry
 
@@ -24,9 +32,10 @@ type supervisor struct {
 	current *run
 }
 
-// run is the life of one browser, and of the workers that go with it.
+// run is the broker's time with one browser, and the workers that go with it.
 type run struct {
 	workers *worker.Pool
+	adopted bool
 	end     context.CancelCauseFunc
 
 	ready   chan struct{} // closed once process or err is set
@@ -39,15 +48,14 @@ type run struct {
 func (s *supervisor) Browser(ctx context.Context, client *config.Config) (*cdp.Browser, error) {
 	for {
 		r := s.ensure(client)
+		witnessed := !r.adopted && !ended(r.ready)
 		if err := wait(ctx, r.ready); err != nil {
 			return nil, err
 		}
-		if r.err != nil {
+		switch {
+		case r.err != nil && witnessed:
 			return nil, r.err
-		}
-		select {
-		case <-r.process.CDP.Done():
-		default:
+		case r.err == nil && (witnessed || !ended(r.process.CDP.Done())):
 			return r.process.CDP, nil
 		}
 		if err := wait(ctx, r.gone); err != nil {
@@ -65,38 +73,75 @@ func wait(ctx context.Context, done <-chan struct{}) error {
 	}
 }
 
+func ended(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Worker implements [session.Host].
-func (s *supervisor) Worker(ctx context.Context) (session.Worker, error) {
+func (s *supervisor) Worker(ctx context.Context, client *config.Config) (session.Worker, error) {
 	r := s.running()
 	if r == nil {
 		return nil, cdp.ErrClosed
 	}
-	w, err := r.workers.Take(ctx)
+	w, err := r.workers.Take(ctx, client)
 	if err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
+// Covered implements [session.Host].
+func (s *supervisor) Covered() bool {
+	r := s.running()
+	return r != nil && !r.process.Settings.Headless && runtime.GOOS == "linux"
+}
+
 // warm keeps a spare worker waiting while the browser is up.
-func (s *supervisor) warm() {
+func (s *supervisor) warm(client *config.Config) {
 	if r := s.running(); r != nil {
-		r.workers.Warm()
+		r.workers.Warm(client)
 	}
+}
+
+func (s *supervisor) latest() *run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current
 }
 
 // running returns the current run if its browser has started.
 func (s *supervisor) running() *run {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.current == nil {
-		return nil
+	if r := s.latest(); r != nil && ended(r.ready) && r.err == nil {
+		return r
 	}
-	select {
-	case <-s.current.ready:
-		return s.current
-	default:
-		return nil
+	return nil
+}
+
+// settle waits until a stranded browser has been taken over, or given up.
+func (s *supervisor) settle() {
+	if r := s.latest(); r != nil && r.adopted {
+		<-r.ready
+	}
+}
+
+// inPersonsUse reports whether someone has tabs of their own in a visible browser.
+func (s *supervisor) inPersonsUse() bool {
+	s.settle()
+	r := s.running()
+	return r != nil && !r.process.Settings.Headless && !ended(r.process.CDP.Done()) && r.process.CDP.Unowned() > 0
+}
+
+// adopt takes over a stranded browser, if there is one.
+func (s *supervisor) adopt(process *browser.Process) {
+	if process != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.begin(true, func(*run) (*browser.Process, error) { return process, nil })
 	}
 }
 
@@ -104,62 +149,55 @@ func (s *supervisor) ensure(client *config.Config) *run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil {
-		ctx, end := context.WithCancelCause(context.Background())
-		s.current = &run{workers: worker.NewPool(client, s.dir), end: end, ready: make(chan struct{}), gone: make(chan struct{})}
-		go s.supervise(ctx, s.current, client)
+		s.begin(false, func(r *run) (*browser.Process, error) {
+			process, err := browser.Launch(client, s.paths, s.log)
+			if err == nil {
+				r.workers.Warm(client)
+			}
+			return process, err
+		})
 	}
 	return s.current
 }
 
-func (s *supervisor) supervise(ctx context.Context, r *run, client *config.Config) {
-	defer close(r.gone)
-	defer r.end(nil)
-	process, err := browser.Launch(client, s.dir)
-	if err == nil {
-		s.sessions.setBrowser(process.Record)
-		r.workers.Warm()
-		err = process.Connect(ctx, s.sessions.owners)
-	}
-	if err == nil {
-		s.log.Info("browser started", "pid", process.Record.Generation.PID, "executable", process.Settings.Executable)
-		s.sessions.setBrowser(process.Record)
-		r.process = process
-		close(r.ready)
-		s.watch(ctx, process.CDP)
-	}
-
-	r.workers.Close()
-	if process != nil {
-		process.Close()
-		for _, session := range s.sessions.all() {
-			session.Detach(process.CDP)
+// begin needs mu.
+func (s *supervisor) begin(adopted bool, obtain func(*run) (*browser.Process, error)) {
+	ctx, end := context.WithCancelCause(context.Background())
+	r := &run{workers: worker.NewPool(s.paths.Runtime), adopted: adopted, end: end, ready: make(chan struct{}), gone: make(chan struct{})}
+	s.current = r
+	go func() {
+		defer close(r.gone)
+		defer end(nil)
+		if r.process, r.err = obtain(r); r.err == nil {
+			r.err = r.process.Connect(ctx, s.sessions.owners)
 		}
-		for _, id := range s.sessions.owners.Sessions() {
-			s.sessions.owners.Release(id)
+		if r.err == nil {
+			s.log.Info("browser ready", "pid", r.process.Generation.PID, "executable", r.process.Settings.Executable, "adopted", adopted)
+			s.sessions.attach(r.process.CDP, r.process.Generation)
+			close(r.ready)
+			s.watch(ctx, r.process)
+		} else {
+			s.log.Warn("no browser", "adopted", adopted, "err", r.err)
+			close(r.ready)
 		}
-		s.sessions.setBrowser(persistence.Browser{})
-	}
-	s.mu.Lock()
-	s.current = nil
-	s.mu.Unlock()
-	if err == nil {
-		s.log.Info("browser closed")
-		return
-	}
-	s.log.Warn("browser did not start", "err", err)
-	r.err = err
-	close(r.ready)
+		// One that cannot be taken over may still be showing the person's tabs.
+		s.finish(r, errors.Is(context.Cause(ctx), errLeaving) || adopted && r.err != nil && !r.process.Settings.Headless)
+	}()
 }
 
-// watch stores each change of ownership, such as a popup between calls, until
-// the browser goes or is to be closed.
-func (s *supervisor) watch(ctx context.Context, b *cdp.Browser) {
+// watch stores each change of ownership, such as a popup between calls, and ends
+// what is idle, until the browser goes or the run is ended.
+func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
+	ticks := time.Tick(tidyInterval)
 	for {
-		changed := b.Changed()
+		changed := p.CDP.Changed()
 		s.sessions.save()
 		select {
 		case <-changed:
-		case <-b.Done():
+		case <-ticks:
+			s.sessions.tidy(p.Settings.MaxWorkers)
+			p.TrimOutput()
+		case <-p.CDP.Done():
 			return
 		case <-ctx.Done():
 			return
@@ -167,13 +205,35 @@ func (s *supervisor) watch(ctx context.Context, b *cdp.Browser) {
 	}
 }
 
-// close ends the browser and every worker. No call may be under way.
-func (s *supervisor) close() {
+func (s *supervisor) finish(r *run, leave bool) {
+	r.workers.Close()
+	switch {
+	case r.process == nil:
+	case leave:
+		r.process.Leave()
+		s.log.Info("browser left running")
+	default:
+		r.process.Close()
+		s.log.Info("browser closed")
+	}
+	s.sessions.detach()
 	s.mu.Lock()
-	r := s.current
-	s.mu.Unlock()
-	if r != nil {
-		r.end(errStopping)
+	defer s.mu.Unlock()
+	s.current = nil
+}
+
+// close ends every worker and, unless a person is using it, the browser. No call
+// may be under way.
+func (s *supervisor) close(force bool) {
+	cause := error(errStopping)
+	if s.inPersonsUse() && !force {
+		cause = errLeaving
+		s.sessions.releaseWhere((*session.Session).Release)
+		s.sessions.releases.Wait()
+	}
+	if r := s.latest(); r != nil {
+		r.end(cause)
 		<-r.gone
 	}
+	s.sessions.releases.Wait()
 }

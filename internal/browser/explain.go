@@ -27,12 +27,15 @@ func (p *Process) explain(cause error) error {
 			Advise("Check that it starts by hand. On a slow machine, raise %sSTARTUP_SECONDS.", config.Prefix)
 	}
 	p.exitsWithin(lastWordsTimeout)
+	if strings.Contains(p.lastWords(), "in existing browser session") { // in a sandbox its lock tells nothing
+		return inUse(p.Settings.Profile, name)
+	}
 	return fault.New(fault.BrowserStartFailed, "%s exited while starting%s", name, p.lastWords()).
 		Advise("Check that it starts by hand, and check %sARGS.", config.Prefix)
 }
 
 func (p *Process) lastWords() string {
-	output, _ := os.ReadFile(filepath.Join(p.Record.Dir, outputName))
+	output, _ := os.ReadFile(p.output())
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	words := text.Line(strings.Join(lines[max(0, len(lines)-quotedLines):], " | "), 1000)
 	if words == "" {

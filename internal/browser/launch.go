@@ -2,13 +2,18 @@ package browser
 
 import (
 	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -16,75 +21,101 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
-// outputName is the file that takes what the browser prints. A pipe would break
-// when the broker died.
-const outputName = "output"
+const (
+	dirName = "browser"
+	// maxTempDir leaves room for the socket that Chromium makes there; with less it aborts.
+	maxTempDir = 107 - len("/org.chromium.Chromium.XXXXXX/SingletonSocket")
+	// minSharedMemory is what a few ordinary pages need. Containers get 64 MB.
+	minSharedMemory = 512 << 20
+	// gate holds the browser back until its pid is on record. If the broker dies
+	// first, no browser starts that nobody could find.
+	gate = `read -r _ && exec "$@" </dev/null`
+)
 
-// Launch starts the client's browser, keeping its runtime files under dir.
-func Launch(client *config.Config, dir string) (_ *Process, err error) {
-	settings := client.Browser
-	env := client.Env.Only(config.Basic, config.Network, config.Desktop)
-	if !settings.Headless && runtime.GOOS == "linux" && env["DISPLAY"] == "" && env["WAYLAND_DISPLAY"] == "" {
-		return nil, fault.New(fault.NoDisplay, "there is no display to open the browser on").
-			Advise("Set %sHEADLESS=true to run it without a window, or set DISPLAY or WAYLAND_DISPLAY.", config.Prefix)
-	}
-	if dir, err = os.MkdirTemp(dir, "browser-"); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			_ = os.RemoveAll(dir)
-		}
-	}()
-	output, err := os.OpenFile(filepath.Join(dir, outputName), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer closeAll(output)
-	pipes, err := makePipes(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer closeAll(pipes...)
+// output is the file that takes what the browser prints. A pipe would break when
+// the broker died.
+func (r record) output() string { return filepath.Join(r.Dir, "output") }
 
-	cmd := exec.Command(settings.Executable, flags(settings)...)
-	cmd.Dir, cmd.Env = dir, env.List()
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, pipes
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it outlives a broker that crashes
-	if err := cmd.Start(); err != nil {
-		return nil, fault.New(fault.BrowserStartFailed, "%v", err).Advise("Check %sEXECUTABLE.", config.Prefix)
+// Launch starts the client's browser. The caller must hold the profile's lease,
+// and paths must be the lease's.
+func Launch(client *config.Config, paths config.Paths, log *slog.Logger) (*Process, error) {
+	env := Environment(client.Env)
+	if err := Check(client, env); err != nil {
+		return nil, err
 	}
-	id, _ := proc.Find(cmd.Process.Pid)
-	p := &Process{
-		Settings: settings,
-		Record: persistence.Browser{
-			Generation: persistence.Generation{Boot: proc.Boot(), PID: id.PID, Started: id.Started, ID: rand.Text()},
-			Dir:        dir,
-		},
-		exited: make(chan struct{}),
+	p := &Process{record: record{Settings: client.Browser, Dir: filepath.Join(paths.Runtime, dirName)}, paths: paths, log: log}
+	// The client's temporary directory may go before the browser does.
+	delete(env, "TMPDIR")
+	if len(p.Dir) <= maxTempDir && !p.Settings.Confined {
+		env["TMPDIR"] = p.Dir
 	}
-	go func() {
-		defer close(p.exited)
-		_ = cmd.Wait()
-	}()
+	if err := p.start(env); err != nil {
+		removeAll(p.Dir)
+		return nil, fault.New(fault.BrowserStartFailed, "%v", err).Advise("Check that the disk has room.")
+	}
 	return p, nil
 }
 
+func (p *Process) start(env config.Env) error {
+	removeAll(p.Dir) // every start gets fresh pipes
+	if err := os.Mkdir(p.Dir, 0o700); err != nil {
+		return err
+	}
+	output, err := os.OpenFile(p.output(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer closeAll(output)
+
+	cmd := exec.Command("/bin/sh", append([]string{"-c", gate, "sh", p.Settings.Executable}, flags(p.Settings, env)...)...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, env.List(), output, output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it outlives a broker that crashes
+	if usesPort(p.Settings) {
+		_ = os.Remove(p.portFile())
+	} else if cmd.ExtraFiles, err = makePipes(p.Dir); err != nil {
+		return err
+	}
+	defer closeAll(cmd.ExtraFiles...)
+	open, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	id, _ := proc.Find(cmd.Process.Pid)
+	p.Generation = persistence.Generation{Boot: proc.Boot(), PID: id.PID, Started: id.Started, ID: rand.Text()}
+	p.store(p.record)
+	_, err = io.WriteString(open, "\n")
+	err = errors.Join(err, open.Close())
+	go func() { _ = cmd.Wait() }() // until the browser exits, or the broker does
+	return err
+}
+
 // flags is as short as it can be: this is the browser in which people sign in.
-func flags(b config.Browser) []string {
+func flags(b config.Browser, env config.Env) []string {
 	flags := []string{
 		"--user-data-dir=" + b.Profile,
-		"--remote-debugging-pipe",
 		"--no-startup-window",
 		"--no-first-run",
-		// The pipe sets navigator.webdriver, for which sign-in pages turn people away.
+		// Debugging sets navigator.webdriver, for which sign-in pages turn people away.
 		"--disable-blink-features=AutomationControlled",
 		// Without the first, screenshots of background tabs hang. Without the second,
 		// cross-site frames share a process, and an alert in one freezes other sessions.
 		"--enable-features=CDPScreenshotNewSurface,DisableProcessReuse",
 	}
+	if usesPort(b) {
+		flags = append(flags, "--remote-debugging-port="+strconv.Itoa(b.Port))
+	} else {
+		flags = append(flags, "--remote-debugging-pipe")
+	}
 	if b.Headless {
 		flags = append(flags, "--headless", "--window-size=1280,900")
+	} else if env["DISPLAY"] == "" && env["WAYLAND_DISPLAY"] != "" {
+		flags = append(flags, "--ozone-platform=wayland")
+	}
+	if shm := new(unix.Statfs_t); unix.Statfs("/dev/shm", shm) == nil && shm.Blocks < minSharedMemory/uint64(shm.Bsize) {
+		flags = append(flags, "--disable-dev-shm-usage")
 	}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // Chromium refuses to sandbox as root

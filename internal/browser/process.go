@@ -1,4 +1,5 @@
-// Package browser launches Chromium and closes it.
+// Package browser launches Chromium, takes it over from an earlier broker, and
+// closes it.
 //
 // The profile is the user's most precious data. The package never removes
 // Chromium's own lock, asks the browser to close before it sends any signal, and
@@ -7,7 +8,9 @@ package browser
 
 import (
 	"context"
+	"log/slog"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -15,7 +18,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
 const (
@@ -23,20 +25,45 @@ const (
 	closeTimeout = 10 * time.Second
 	// signalTimeout is the wait after each signal.
 	signalTimeout = 3 * time.Second
+	// exitPoll is how often a browser that is not our child is looked for.
+	exitPoll = 100 * time.Millisecond
+	// maxOutput bounds what a browser that runs for weeks has printed.
+	maxOutput = 1 << 20
 )
 
-// Process is one run of the browser.
+// Process is one run of the browser. It must be ended with Close or Leave.
 type Process struct {
-	Record   persistence.Browser
-	Settings config.Browser
+	record
 	// CDP is nil until Connect succeeds.
 	CDP *cdp.Browser
 
-	exited chan struct{}
+	paths config.Paths
+	log   *slog.Logger
 }
 
-func (p *Process) id() proc.ID {
-	return proc.ID{PID: p.Record.Generation.PID, Started: p.Record.Generation.Started}
+func (r record) id() proc.ID {
+	return proc.ID{PID: r.Generation.PID, Started: r.Generation.Started}
+}
+
+func (r record) running(profile string) bool {
+	// A copy of a profile has a copy of the record.
+	return r.Settings.Profile == profile && r.Generation.Boot == proc.Boot() && r.id().Alive()
+}
+
+// Stranded reports whether a browser that a broker started is running on the profile.
+func Stranded(cfg *config.Config) bool { return readRecord(cfg.Paths).running(cfg.Browser.Profile) }
+
+// Adopt returns the browser that an earlier broker left running, or nil. The
+// caller must hold the profile's lease.
+func Adopt(cfg *config.Config, log *slog.Logger) *Process {
+	p := &Process{record: readRecord(cfg.Paths), paths: cfg.Paths, log: log}
+	if p.running(cfg.Browser.Profile) {
+		return p
+	}
+	if p.Settings.Profile == cfg.Browser.Profile {
+		p.forget()
+	}
+	return nil
 }
 
 // Connect waits until the browser answers, and tracks its tabs in owners.
@@ -44,24 +71,38 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table) error {
 	starting, cancel := context.WithTimeout(ctx, p.Settings.Startup)
 	defer cancel()
 	go func() {
-		select {
-		case <-p.exited:
-			cancel()
-		case <-starting.Done():
-		}
+		p.awaitExit(starting)
+		cancel()
 	}()
-	transport, err := openPipes(p.Record.Dir)
+	transport, err := p.dial(starting)
 	if err == nil {
-		p.CDP, err = cdp.Connect(starting, transport, owners)
+		p.CDP, err = cdp.Connect(starting, transport, owners, p.Root)
 	}
 	switch {
 	case err == nil:
-		p.Record.Root = p.CDP.Root()
+		p.Root = p.CDP.Root()
+		p.store(p.record)
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
 		return p.explain(err)
+	}
+}
+
+// TrimOutput discards what the browser has printed, once that is much.
+func (p *Process) TrimOutput() {
+	if info, err := os.Stat(p.output()); err == nil && info.Size() > maxOutput {
+		_ = os.Truncate(p.output(), 0)
+	}
+}
+
+// Leave lets the browser run on, for the next broker to adopt.
+func (p *Process) Leave() {
+	if p.CDP != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), signalTimeout)
+		defer cancel()
+		p.CDP.Leave(ctx)
 	}
 }
 
@@ -71,24 +112,55 @@ func (p *Process) Close() {
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
 		_ = p.CDP.Quit(ctx) // the signals follow if it did not work
-		select {
-		case <-p.exited:
-		case <-ctx.Done():
-		}
+		p.awaitExit(ctx)
 		p.CDP.Close()
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if id := p.id(); id.Alive() {
-			_ = syscall.Kill(id.PID, signal)
+	if id := p.id(); id.Alive() {
+		_ = syscall.Kill(id.PID, syscall.SIGTERM)
+		p.exitsWithin(signalTimeout)
+		// The group holds the browser if the process was only a wrapper. Its ID is
+		// not given out again while it has members.
+		if now, taken := proc.Find(id.PID); !taken || now == id {
+			_ = syscall.Kill(-id.PID, syscall.SIGKILL)
 		}
 		p.exitsWithin(signalTimeout)
 	}
-	_ = os.RemoveAll(p.Record.Dir)
+	p.forget()
+}
+
+func (p *Process) forget() {
+	if filepath.Base(p.Dir) == dirName {
+		removeAll(p.Dir)
+		if parent := filepath.Dir(p.Dir); parent != p.paths.Runtime {
+			_ = os.Remove(parent) // an earlier broker's, if that is empty now
+		}
+	}
+	p.store(record{Settings: config.Browser{Brand: p.Settings.Brand}})
+}
+
+// removeAll outlasts the children of a killed browser, which may still be writing.
+func removeAll(dir string) {
+	for range 10 {
+		if os.RemoveAll(dir) == nil {
+			return
+		}
+		time.Sleep(exitPoll)
+	}
+}
+
+// awaitExit polls, since an adopted browser is not our child.
+func (p *Process) awaitExit(ctx context.Context) {
+	for pause := time.Millisecond; p.id().Alive(); pause = min(2*pause, exitPoll) {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (p *Process) exitsWithin(d time.Duration) {
-	select {
-	case <-p.exited:
-	case <-time.After(d):
-	}
+	ctx, cancel := context.WithTimeout(context.Background(), d)
+	defer cancel()
+	p.awaitExit(ctx)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
@@ -78,7 +79,11 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 	if err != nil {
 		return response, 0, err
 	}
-	client, err := ipc.Dial(ctx, cfg, ipc.Hello{})
+	connect := ipc.Dial
+	if request.Op == ipc.OpStop && browser.Stranded(cfg) {
+		connect = ipc.Connect // only a broker can close it properly
+	}
+	client, err := connect(ctx, cfg, ipc.Hello{})
 	if errors.Is(err, ipc.ErrNoBroker) {
 		return response, 0, nil
 	}
@@ -90,7 +95,7 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 	switch {
 	case response.Error == nil:
 		return response, client.PID, nil
-	case response.Error.Code == fault.BrokerLost:
+	case response.Error.Code == fault.BrokerLost && client.Dismissed():
 		return ipc.Response{}, 0, nil // it was on its way out
 	default:
 		return response, client.PID, response.Error

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,13 +35,15 @@ func releaseCommand() *cobra.Command {
 }
 
 func stopCommand() *cobra.Command {
-	return &cobra.Command{
+	request := ipc.Request{Op: ipc.OpStop}
+	cmd := &cobra.Command{
 		Use:   "stop",
 		Short: "Close the browser and end the broker",
-		Long:  "Close the browser and end the broker. Logins are kept, and the next action starts both again.",
-		Args:  cobra.NoArgs,
+		Long: "Close the browser and end the broker. Logins are kept, and the next action starts both again.\n" +
+			"If you have tabs of your own in the browser, only the agents' are closed.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, pid, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpStop})
+			response, pid, err := ask(cmd.Context(), request)
 			if err != nil {
 				return err
 			}
@@ -51,10 +54,12 @@ func stopCommand() *cobra.Command {
 			if err := awaitExit(cmd.Context(), pid); err != nil {
 				return err
 			}
-			fmt.Println("Stopped.")
+			fmt.Println(strings.TrimSpace("Stopped. " + response.Text))
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&request.Force, "force", false, "close your own tabs too")
+	return cmd
 }
 
 func awaitExit(ctx context.Context, pid int) error {

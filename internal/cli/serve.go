@@ -31,7 +31,7 @@ func serveCommand() *cobra.Command {
 				ipc.ReportFailure(err)
 				return nil
 			case detached:
-				err = ipc.ReportReady(b.LogFile())
+				err = b.LogFile().Follow(ipc.ReportReady)
 			}
 			b.Serve(cmd.Context())
 			return err

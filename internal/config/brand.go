@@ -1,35 +1,98 @@
 package config
 
 import (
+	"cmp"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
-
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // Brand is a browser of the Chromium family. It names the default profile.
 type Brand string
 
-// Chromium is also what a browser of no known brand is taken for.
-const Chromium Brand = "chromium"
+// The brands. A browser of no known brand is taken for Chromium.
+const (
+	Chromium Brand = "chromium"
+	Chrome   Brand = "chrome"
+	Helium   Brand = "helium"
+	Brave    Brand = "brave"
+	Edge     Brand = "edge"
+)
 
-func (p *parser) findBrowser() (string, Brand, error) {
-	if name := p.value("EXECUTABLE"); name != "" {
-		if strings.ContainsRune(name, filepath.Separator) {
-			name = p.path("EXECUTABLE")
-		}
-		if path, ok := p.env.LookPath(name); ok {
-			return path, Chromium, nil
-		}
-		return "", "", fault.New(fault.BrowserNotFound, "%sEXECUTABLE is %s, which is not a program", Prefix, text.Quote(name, 300)).
-			Advise("Set it to the browser's full path, or unset it to have one detected.")
+// product says where a brand is installed and where it keeps its own profile.
+type product struct {
+	brand    Brand
+	programs []string
+	flatpak  string
+	macApp   string
+	// The profile's directory, under ~/.config and under Application Support.
+	linuxData, macData string
+}
+
+// products is in the order of preference.
+var products = []product{
+	{Chromium, []string{"chromium", "chromium-browser"}, "org.chromium.Chromium", "Chromium", "chromium", "Chromium"},
+	{Chrome, []string{"google-chrome", "google-chrome-stable"}, "com.google.Chrome", "Google Chrome", "google-chrome", "Google/Chrome"},
+	{Helium, []string{"helium", "helium-browser"}, "net.imput.helium", "Helium", "net.imput.helium", "net.imput.helium"},
+	{Brave, []string{"brave-browser", "brave", "brave-browser-stable"}, "com.brave.Browser", "Brave Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser"},
+	{Edge, []string{"microsoft-edge", "microsoft-edge-stable"}, "com.microsoft.Edge", "Microsoft Edge", "microsoft-edge", "Microsoft Edge"},
+}
+
+// places lists the names and paths at which the product may be found.
+func (p product) places(env Env) []string {
+	if runtime.GOOS == "darwin" {
+		app := filepath.Join("/Applications", p.macApp+".app", "Contents", "MacOS", p.macApp)
+		return slices.Concat([]string{app, env["HOME"] + app}, p.programs)
 	}
-	for _, name := range []string{"chromium", "chromium-browser"} {
-		if path, ok := p.env.LookPath(name); ok {
-			return path, Chromium, nil
+	exported := filepath.Join("flatpak", "exports", "bin", p.flatpak)
+	return slices.Concat(p.programs, []string{
+		p.flatpak,
+		filepath.Join(env.xdg("XDG_DATA_HOME", ".local", "share"), exported),
+		filepath.Join("/var/lib", exported),
+	})
+}
+
+// everyday is the profile that the product uses when a person starts it.
+func (p product) everyday(env Env, box sandbox) string {
+	switch {
+	case runtime.GOOS == "darwin":
+		return filepath.Join(env["HOME"], "Library", "Application Support", p.macData)
+	case box.flatpak != "":
+		return filepath.Join(box.data(env), p.linuxData)
+	case box.snap != "" && p.brand == Chromium:
+		return filepath.Join(box.data(env), p.linuxData)
+	case box.snap != "":
+		return filepath.Join(env["HOME"], "snap", box.snap, "current", ".config", p.linuxData)
+	default:
+		return filepath.Join(env.xdg("XDG_CONFIG_HOME", ".config"), p.linuxData)
+	}
+}
+
+// productOf tells a browser's brand from its program's name, or else from the
+// directory that holds it: Google Chrome's is /opt/google/chrome/chrome.
+func productOf(program string, box sandbox) product {
+	target := Canonical(program)
+	for _, name := range []string{cmp.Or(box.snap, box.flatpak), filepath.Base(program), filepath.Base(target), filepath.Base(filepath.Dir(target))} {
+		name = strings.ToLower(name)
+		if name == "chrome" && !strings.Contains(target, "/google/") {
+			continue // any brand's binary may be called that
+		}
+		for _, p := range products {
+			if strings.Contains(name, string(p.brand)) && !strings.Contains(name, "chrome-linux") {
+				return p
+			}
 		}
 	}
-	return "", "", fault.New(fault.BrowserNotFound, "Chromium is not installed").
-		Advise("Install it, or set %sEXECUTABLE to a browser's path.", Prefix)
+	return products[0]
+}
+
+// EverydayOwner returns the brand whose own profile this is, or "".
+func (e Env) EverydayOwner(profile string) Brand {
+	for _, p := range products {
+		if Canonical(p.everyday(e, sandbox{})) == profile {
+			return p.brand
+		}
+	}
+	return ""
 }

@@ -43,7 +43,8 @@ func load(t *testing.T, env Env) *Config {
 func TestDefaults(t *testing.T) {
 	env := machine(t, "chromium")
 	c := load(t, env.with("HEADLESS=", "MAX_PAGES=  "))
-	if c.Browser.Headless || c.MaxPages != 5 || c.Linger != 3*time.Second || c.Operation != 540*time.Second || c.Browser.Startup != 20*time.Second {
+	if c.Browser.Headless || c.Limits != (Limits{5, 540 * time.Second, 30 * time.Minute, false}) || c.Browser.Linger != 3*time.Second ||
+		c.Browser.MaxWorkers != 8 || c.Browser.Port != 0 || c.Browser.Startup != 20*time.Second {
 		t.Errorf("got %+v", c)
 	}
 	if want := env["HOME"] + "/.config/opencode-browser-mcp/chromium"; c.Browser.Profile != want {
@@ -54,7 +55,7 @@ func TestDefaults(t *testing.T) {
 func TestValuesAreReadAsPeopleTypeThem(t *testing.T) {
 	env := machine(t, "chromium")
 	c := load(t, env.with("HEADLESS= On\r", "LINGER_SECONDS=0.25", "LOG=DEBUG", "PROFILE=~/my profile", `ARGS=--a="b c" '$(d)'`))
-	if !c.Browser.Headless || c.Linger != 250*time.Millisecond || c.Log.String() != "DEBUG" {
+	if !c.Browser.Headless || c.Browser.Linger != 250*time.Millisecond || c.Log.String() != "DEBUG" {
 		t.Errorf("got %+v", c)
 	}
 	if c.Browser.Profile != env["HOME"]+"/my profile" || !slices.Equal(c.Browser.Args, []string{"--a=b c", "$(d)"}) {
@@ -66,7 +67,7 @@ func TestBadValuesNameTheirVariable(t *testing.T) {
 	env := machine(t, "chromium")
 	for _, setting := range []string{
 		"HEADLESS=maybe", "MAX_PAGES=0", "MAX_PAGES=2.5", "LINGER_SECONDS=-1", "LINGER_SECONDS=NaN", "LINGER_SECONDS=3s",
-		"OPERATION_SECONDS=0", "LOG=loud", `ARGS="open`,
+		"OPERATION_SECONDS=0", "LOG=loud", "CDP_PORT=65536", "IDLE_MINUTES=never", "MAX_WORKERS=0", "SESSION_LAYOUT=tiled", `ARGS="open`,
 	} {
 		name, _, _ := strings.Cut(setting, "=")
 		if _, err := Load(env.with(setting), "/"); !fault.Has(err, fault.ConfigInvalid) || !strings.Contains(err.Error(), Prefix+name) {

@@ -5,11 +5,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
 
 const appName = "opencode-browser-mcp"
+
+// WorkerPrefix starts the name of each worker's directory in [Paths.Runtime].
+const WorkerPrefix = "worker-"
 
 // maxSocketPath is the shortest limit among the supported systems, macOS's.
 const maxSocketPath = 103
@@ -35,6 +41,9 @@ func (p Paths) Note() string { return filepath.Join(p.Home, "broker.json") }
 // State records who owns which tab.
 func (p Paths) State() string { return filepath.Join(p.Home, "state.json") }
 
+// Browser records how to find the running browser again.
+func (p Paths) Browser() string { return filepath.Join(p.Home, "browser.json") }
+
 // Socket is where a broker started with this configuration listens.
 func (p Paths) Socket() string { return filepath.Join(p.Runtime, "broker.sock") }
 
@@ -44,15 +53,28 @@ func (p Paths) Log() string { return filepath.Join(p.Data, "broker.log") }
 // Output holds a directory for each session that saved a file without naming it.
 func (p Paths) Output() string { return filepath.Join(p.Data, "output") }
 
-func (p *parser) profile(brand Brand) string {
+func (p *parser) profile(in installation) (string, error) {
+	brand, home, everyday := in.product.brand, p.path("HOME"), Canonical(in.product.everyday(p.env, in.box))
+	var profile string
 	switch {
+	case strings.EqualFold(p.value("PROFILE"), "everyday"):
+		profile = everyday
 	case p.value("PROFILE") != "":
-		return Canonical(p.path("PROFILE"))
-	case p.value("HOME") != "":
-		return Canonical(filepath.Join(p.path("HOME"), "profiles", string(brand)))
+		profile = p.path("PROFILE")
+	case in.box != sandbox{} && home != "":
+		profile = filepath.Join(in.box.data(p.env), appName+"-"+Key(home))
+	case in.box != sandbox{}:
+		profile = filepath.Join(in.box.data(p.env), appName)
+	case home != "":
+		profile = filepath.Join(home, "profiles", string(brand))
 	default:
-		return Canonical(filepath.Join(p.env.xdg("XDG_CONFIG_HOME", ".config"), appName, string(brand)))
+		profile = filepath.Join(p.env.xdg("XDG_CONFIG_HOME", ".config"), appName, string(brand))
 	}
+	if profile = Canonical(profile); profile == everyday && brand == Chrome {
+		return "", fault.New(fault.ConfigInvalid, "%sPROFILE is Google Chrome's default directory, where Chrome 136 and newer refuses to be debugged", Prefix).
+			Advise("Unset it and sign in once in the dedicated profile, or use another browser's everyday profile.")
+	}
+	return profile, nil
 }
 
 func (p *parser) paths(profile string) Paths {
@@ -64,11 +86,11 @@ func (p *parser) paths(profile string) Paths {
 	if home := p.path("HOME"); home != "" {
 		paths.Runtime, paths.Data = filepath.Join(home, "run", key), filepath.Join(home, "state", key)
 	} else if dir := p.env["XDG_RUNTIME_DIR"]; filepath.IsAbs(dir) && writable(dir) {
-		paths.Runtime = filepath.Join(dir, appName+"-"+key)
+		paths.Runtime = filepath.Join(dir, "opencode-browser-"+key)
 	}
 	if paths.Runtime == "" || len(paths.Socket()) > maxSocketPath {
 		// Not TMPDIR, which can be long, or private to one client and gone with it.
-		paths.Runtime = fmt.Sprintf("/tmp/%s-%d-%s", appName, os.Getuid(), key)
+		paths.Runtime = fmt.Sprintf("/tmp/opencode-browser-%d-%s", os.Getuid(), key)
 	}
 	return paths
 }

@@ -35,6 +35,8 @@ const (
 	BrowserLost        Code = "BROWSER_LOST"
 	NoDisplay          Code = "NO_DISPLAY"
 	ProfileInUse       Code = "PROFILE_IN_USE"
+	ProfileUnsafe      Code = "PROFILE_UNSAFE"
+	PortInUse          Code = "PORT_IN_USE"
 	WorkerFailed       Code = "WORKER_FAILED"
 	BrokerLost         Code = "BROKER_LOST"
 	VersionMismatch    Code = "VERSION_MISMATCH"

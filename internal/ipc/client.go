@@ -2,12 +2,13 @@ package ipc
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -20,13 +21,21 @@ var ErrNoBroker = errors.New("no broker is running")
 var errLost = fault.New(fault.BrokerLost, "the broker went away during the call").
 	Advise("The action may have taken effect. The next call starts a new broker: look at the page before you repeat it.")
 
+var errSilent = fault.New(fault.BrokerLost, "the broker does not answer").
+	Advise("If it was suspended, resume it. Otherwise end the `opencode-browser serve` process; the browser and its tabs survive that.")
+
+// A call pings the broker at this interval, and gives up after so many go unanswered.
+const pingInterval, maxSilentPings = 5 * time.Second, 4
+
 // Client is a connection to a broker. It is safe for concurrent use.
 type Client struct {
 	// PID is the broker's process.
 	PID int
 
-	conn *Conn
-	done chan struct{}
+	conn      *Conn
+	done      chan struct{}
+	heard     atomic.Int64 // counts the broker's messages
+	dismissed atomic.Bool
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -36,8 +45,8 @@ type Client struct {
 // Dial connects to the profile's broker, or fails with [ErrNoBroker]. It fills
 // in hello's version and environment.
 func Dial(ctx context.Context, cfg *config.Config, hello Hello) (*Client, error) {
-	var n note
-	if data, err := os.ReadFile(cfg.Paths.Note()); err != nil || json.Unmarshal(data, &n) != nil {
+	n := readNote(cfg.Paths)
+	if n.Socket == "" {
 		return nil, ErrNoBroker
 	}
 	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: n.Socket})
@@ -46,6 +55,7 @@ func Dial(ctx context.Context, cfg *config.Config, hello Hello) (*Client, error)
 	}
 	c := &Client{conn: newConn(socket), done: make(chan struct{}), pending: map[uint64]chan Response{}}
 	hello.Protocol, hello.Version, hello.Env, hello.Dir = Protocol, version.Number, cfg.Env, cfg.Dir
+	hello.Program, _ = os.Executable()
 	if err = checkPeer(socket, os.Getuid()); err != nil {
 		err = fmt.Errorf("%s: %w", n.Socket, err)
 	} else {
@@ -70,8 +80,7 @@ func (c *Client) greet(ctx context.Context, hello Hello) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fault.New(fault.BrokerLost, "the broker does not answer").
-			Advise("If it was suspended, resume it. Otherwise end the `opencode-browser serve` process; the browser and its tabs survive that.")
+		return errSilent
 	case err != nil:
 		return ErrNoBroker // it is on its way out
 	case welcome.Protocol != Protocol:
@@ -90,6 +99,10 @@ func (c *Client) receive() {
 		var response Response
 		if c.conn.Receive(&response) != nil {
 			return
+		}
+		c.heard.Add(1)
+		if response.Goodbye {
+			c.dismissed.Store(true)
 		}
 		c.mu.Lock()
 		waiter := c.pending[response.ID]
@@ -116,20 +129,37 @@ func (c *Client) Send(request Request) (wait func(context.Context) Response) {
 		if err != nil {
 			return Response{Error: errLost}
 		}
+		return c.await(ctx, request.ID, waiter)
+	}
+}
+
+func (c *Client) await(ctx context.Context, id uint64, waiter chan Response) Response {
+	pings := time.Tick(pingInterval)
+	for silent, heard := 0, c.heard.Load(); silent <= maxSilentPings; silent++ {
 		select {
 		case response := <-waiter:
 			return response
 		case <-ctx.Done():
-			_ = c.conn.Send(Request{ID: request.ID, Op: OpCancel})
+			_ = c.conn.Send(Request{ID: id, Op: OpCancel})
 			return Response{Error: fault.From(context.Cause(ctx))}
 		case <-c.done:
 			if len(waiter) > 0 {
 				return <-waiter
 			}
 			return Response{Error: errLost}
+		case <-pings:
+			if now := c.heard.Load(); now != heard {
+				silent, heard = 0, now
+			}
+			_ = c.conn.Send(Request{Op: OpPing})
 		}
 	}
+	_ = c.conn.Send(Request{ID: id, Op: OpCancel})
+	return Response{Error: errSilent}
 }
+
+// Dismissed reports whether the broker said that it was ending on purpose.
+func (c *Client) Dismissed() bool { return c.dismissed.Load() }
 
 // Done is closed when the connection has ended.
 func (c *Client) Done() <-chan struct{} { return c.done }

@@ -90,5 +90,12 @@ func (c *Conn) receiveHandshake(message any) error {
 	return c.Receive(message)
 }
 
+// Dismiss says goodbye, if the peer is reading, and ends the connection.
+func (c *Conn) Dismiss() {
+	defer time.AfterFunc(time.Second, func() { _ = c.Close() }).Stop()
+	_ = c.Send(Response{Goodbye: true})
+	_ = c.Close()
+}
+
 // Close ends the connection.
 func (c *Conn) Close() error { return c.socket.Close() }

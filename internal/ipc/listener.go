@@ -7,7 +7,10 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -26,16 +29,23 @@ type note struct {
 	Socket  string `json:"socket"`
 }
 
+// repairInterval is how soon a socket comes back after something has removed it,
+// as a logout or a cleaner of /tmp does.
+const repairInterval = 2 * time.Second
+
 // Listener is the lease on a profile and the socket that goes with it.
 type Listener struct {
-	paths  config.Paths
-	lock   *flock.Flock
+	paths config.Paths
+	lock  *flock.Flock
+	uid   int
+
+	mu     sync.Mutex
 	socket *net.UnixListener
-	uid    int
+	closed bool
 }
 
 // Listen takes the profile's lease, or fails with [ErrLocked].
-func Listen(paths config.Paths) (_ *Listener, err error) {
+func Listen(paths config.Paths) (*Listener, error) {
 	if err := os.MkdirAll(paths.Home, 0o700); err != nil {
 		return nil, fault.New(fault.ConfigInvalid, "cannot use the profile directory: %v", err).
 			Advise("Set %sPROFILE or %[1]sHOME to a directory that you can write to.", config.Prefix)
@@ -46,24 +56,67 @@ func Listen(paths config.Paths) (_ *Listener, err error) {
 	} else if !locked {
 		return nil, ErrLocked
 	}
-	defer func() {
-		if err != nil {
-			l.Release()
+	l.sweep()
+	if err := l.listen(); err != nil {
+		l.Release()
+		return nil, err
+	}
+	return l, nil
+}
+
+// sweep removes the socket and the workers' directories of a broker that was
+// killed. It may have had another runtime directory than ours.
+func (l *Listener) sweep() {
+	socket := readNote(l.paths).Socket
+	dir := filepath.Dir(socket)
+	if !strings.HasSuffix(dir, config.Key(filepath.Dir(l.paths.Home))) {
+		return // the note came with a copy of another profile
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), config.WorkerPrefix) {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
-	}()
-	if err := makePrivateDir(paths.Runtime); err != nil {
-		return nil, fault.New(fault.ConfigInvalid, "cannot use the runtime directory: %v", err).
+	}
+	_ = os.Remove(socket)
+	_ = os.Remove(dir) // unless its browser is still there
+}
+
+func readNote(paths config.Paths) (n note) {
+	data, _ := os.ReadFile(paths.Note())
+	_ = json.Unmarshal(data, &n)
+	return n
+}
+
+func (l *Listener) listen() error {
+	if err := makePrivateDir(l.paths.Runtime); err != nil {
+		return fault.New(fault.ConfigInvalid, "cannot use the runtime directory: %v", err).
 			Advise("Remove it, or set %sHOME to a directory of your own.", config.Prefix)
 	}
-	_ = os.Remove(paths.Socket()) // a killed broker's; the lock says that nobody serves it
-	if l.socket, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: paths.Socket()}); err != nil {
-		return nil, err
-	}
-	data, err := json.Marshal(note{Version: 1, Socket: paths.Socket()})
+	_ = os.Remove(l.paths.Socket()) // the lock says that nobody serves it
+	socket, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: l.paths.Socket()})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return l, atomicfile.Write(paths.Note(), data)
+	l.mu.Lock()
+	previous, closed := l.socket, l.closed
+	l.socket = socket
+	l.mu.Unlock()
+	if previous != nil {
+		previous.SetUnlinkOnClose(false)
+		_ = previous.Close()
+	}
+	if closed {
+		return socket.Close()
+	}
+	data, err := json.Marshal(note{Version: 1, Socket: l.paths.Socket()})
+	if err == nil {
+		err = atomicfile.Write(l.paths.Note(), data)
+	}
+	if err != nil {
+		return fault.New(fault.ConfigInvalid, "cannot write to the profile: %v", err).Advise("Check that its disk has room.")
+	}
+	return nil
 }
 
 // makePrivateDir refuses a directory that someone else put there, as anyone can in /tmp.
@@ -81,24 +134,34 @@ func makePrivateDir(dir string) error {
 	return os.Chmod(dir, 0o700)
 }
 
-// Accept waits for a client of the same user.
+// Accept waits for a client of the same user. One goroutine may call it.
 func (l *Listener) Accept() (*Conn, error) {
 	for {
+		_ = l.socket.SetDeadline(time.Now().Add(repairInterval))
 		socket, err := l.socket.AcceptUnix()
-		if err != nil {
+		switch {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			if _, err := os.Stat(l.paths.Socket()); errors.Is(err, os.ErrNotExist) {
+				_ = l.listen() // if it fails, the next round tries again
+			}
+		case err != nil:
 			return nil, err
-		}
-		if checkPeer(socket, l.uid) == nil {
+		case checkPeer(socket, l.uid) == nil:
 			return newConn(socket), nil
+		default:
+			_ = socket.Close()
 		}
-		_ = socket.Close()
 	}
 }
 
 // Close stops listening and keeps the lease.
 func (l *Listener) Close() {
-	if l.socket != nil {
-		_ = l.socket.Close()
+	l.mu.Lock()
+	socket := l.socket
+	l.closed = true
+	l.mu.Unlock()
+	if socket != nil {
+		_ = socket.Close()
 	}
 }
 

@@ -23,6 +23,8 @@ type Hello struct {
 	Version  string     `json:"version"`
 	Env      config.Env `json:"env,omitempty"`
 	Dir      string     `json:"dir,omitempty"`
+	// Program is the client's executable, beside which its worker is installed.
+	Program string `json:"program,omitempty"`
 	// Holds keeps the broker and its browser up while this connection lasts.
 	Holds bool `json:"holds,omitzero"`
 	// Session, if set, is released when this connection ends.
@@ -44,6 +46,7 @@ type Op string
 const (
 	OpCall    Op = "call"    // run an action in a session
 	OpCancel  Op = "cancel"  // give up the request with this ID; has no response
+	OpPing    Op = "ping"    // show that the broker runs
 	OpRelease Op = "release" // close a session's tabs
 	OpStatus  Op = "status"  // describe the broker
 	OpStop    Op = "stop"    // close the browser and exit
@@ -58,6 +61,8 @@ type Request struct {
 	Args    json.RawMessage `json:"args,omitempty"`
 	// Roots are the client's MCP roots, as directories.
 	Roots []string `json:"roots,omitempty"`
+	// Force makes a stop close the browser even if a person has tabs in it.
+	Force bool `json:"force,omitzero"`
 }
 
 // Response answers the request with the same ID.
@@ -68,6 +73,8 @@ type Response struct {
 	Text   string  `json:"text,omitempty"`
 	Images []Image `json:"images,omitempty"`
 	Status *Status `json:"status,omitempty"`
+	// Goodbye answers no request. It says that the broker is ending on purpose.
+	Goodbye bool `json:"goodbye,omitzero"`
 }
 
 // Image is a picture for the model.

@@ -47,3 +47,12 @@ func PeerUID(fd uintptr) (int, error) {
 	}
 	return int(cred.Uid), nil
 }
+
+// Name returns the name of the process's program, or "".
+func Name(pid int) string {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ""
+	}
+	return unix.ByteSliceToString(info.Proc.P_comm[:])
+}

@@ -59,3 +59,9 @@ func PeerUID(fd uintptr) (int, error) {
 	}
 	return int(cred.Uid), nil
 }
+
+// Name returns the name of the process's program, or "".
+func Name(pid int) string {
+	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
+	return string(bytes.TrimSpace(name))
+}

@@ -123,6 +123,37 @@ func (c *call) evaluateScript(ctx context.Context) (string, error) {
 	return o.message(), err
 }
 
+// tracing runs an action that needs the browser's one trace recorder. It asks
+// first: the worker would blank the page before it found the recorder taken.
+func tracing(run func(*call, context.Context) (string, error)) func(*call, context.Context) (string, error) {
+	return func(c *call, ctx context.Context) (string, error) {
+		t, _, err := c.tab()
+		if err != nil {
+			return "", err
+		}
+		l, _, err := c.prepare(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		release, ok := l.view.ReserveTracing()
+		if !ok {
+			return "", fault.New(fault.Busy, "another session is recording a trace, and the browser can record only one").Advise("Try again in a little while.")
+		}
+		defer release()
+		return run(c, ctx)
+	}
+}
+
+// noteRecording follows what the worker records after a tool has succeeded.
+func (l *link) noteRecording(tool string, args action.Args) {
+	switch tool {
+	case "performance_start_trace", "performance_stop_trace":
+		l.tracing.Store(args["autoStop"] == false)
+	case "screencast_start", "screencast_stop":
+		l.filming.Store(tool == "screencast_start")
+	}
+}
+
 // Left to itself, the worker would put these files where they go when it does.
 
 func (c *call) lighthouseAudit(ctx context.Context) (string, error) {

@@ -39,7 +39,11 @@ type link struct {
 	heldUp atomic.Pointer[job]
 	// behind says that the worker may not have heard yet that a dialog closed.
 	behind atomic.Bool
+	// tracing and filming say that it is recording between calls.
+	tracing, filming atomic.Bool
 }
+
+func (l *link) recording() bool { return l.tracing.Load() || l.filming.Load() }
 
 // page is a tab as the worker knows it.
 type page struct {
@@ -102,7 +106,7 @@ func (c *call) connect(ctx context.Context) (*link, error) {
 			return l, nil
 		}
 	}
-	w, err := s.host.Worker(ctx)
+	w, err := s.host.Worker(ctx, c.Client)
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +117,8 @@ func (c *call) connect(ctx context.Context) (*link, error) {
 	current := s.browser == c.browser
 	if current {
 		s.link = next
-		if l != nil && len(s.tabs.open) > 0 {
-			s.tabs.note("The worker was replaced. Your tabs are as they were, but uids and console and network history are gone.")
+		if l != nil {
+			s.tabs.forget("The worker was replaced")
 		}
 	}
 	s.mu.Unlock()
@@ -201,40 +205,9 @@ func (c *call) wait(ctx context.Context, l *link, j *job) error {
 	}
 }
 
-// interruption reports what has happened to a tab that an action cannot outlast.
-func (c *call) interruption(t *tab) (err error) {
-	if ended(c.browser.Done()) {
-		return cdp.ErrClosed
-	}
-	c.inspect(func(ts *tabSet) {
-		switch {
-		case ts.find(t.Number) == nil:
-			err = fault.New(fault.PageNotFound, "%s closed during %s", handle(t.Number), c.Action.Name).
-				Advise("If the action was meant to close it, it worked. list_pages shows what is left.")
-		case t.Crashed:
-			err = fault.New(fault.ActionFailed, "the page in %s has crashed", handle(t.Number)).
-				Advise("Close it with close_page and open it again.")
-		case ts.dialogOver(t) != nil:
-			err = errHeldUp
-		}
-	})
-	return err
-}
-
-// blocked returns DIALOG_OPEN if a dialog stands in the tab's way.
-func (c *call) blocked(t *tab) (err error) {
-	c.inspect(func(ts *tabSet) {
-		if over := ts.dialogOver(t); over != nil {
-			err = fault.New(fault.DialogOpen, "%s", over.describeDialog()).
-				Advise(`Answer it first: handle_dialog {"action":"accept" or "dismiss","page":%q}.`, handle(over.Number))
-		}
-	})
-	return err
-}
-
 // prepare makes the worker ready to act in a tab.
 func (c *call) prepare(ctx context.Context, t *tab) (*link, *page, error) {
-	if err := c.blocked(t); err != nil {
+	if err := c.checkAlive(ctx, t); err != nil {
 		return nil, nil, err
 	}
 	l, err := c.connect(ctx)

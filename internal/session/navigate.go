@@ -83,6 +83,15 @@ var errStillLoading = fault.New(fault.NavigationFailed, "the page appeared but d
 
 func (c *call) navigate(ctx context.Context, t *tab, args action.Args) (string, error) {
 	before := c.state(t)
+	if before.Crashed {
+		c.inspect(func(ts *tabSet) { ts.note("%s had crashed.", handle(t.Number)) })
+		_ = c.revive(ctx)
+		if args.String("type") == "reload" {
+			args = action.Args{"url": before.URL}
+		}
+	} else if before.Loading {
+		_ = c.browser.StopLoading(ctx, c.s.id, before.Target)
+	}
 	o, err := c.performIn(ctx, t, "navigate_page", func(Worker, *page) (action.Args, error) { return args, nil })
 	if match := unableToNavigate.FindStringSubmatch(o.message()); err == nil && match != nil {
 		err = navigationFailure(match[1], o.message(), c.state(t).Loads > before.Loads)

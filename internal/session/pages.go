@@ -70,14 +70,11 @@ func (c *call) news(ctx context.Context) (lines []string) {
 	var moved bool
 	c.inspect(func(ts *tabSet) { moved = slices.ContainsFunc(ts.open, (*tab).moved) })
 	if c.browser != nil && ended(c.browser.Done()) {
-		c.s.Detach(c.browser)
+		c.s.detach(c.browser)
 	} else if c.browser != nil && moved {
 		c.refreshTitles(ctx)
 	}
-	c.inspect(func(ts *tabSet) {
-		lines = ts.news()
-		c.s.used = time.Now()
-	})
+	c.inspect(func(ts *tabSet) { lines = ts.news() })
 	return lines
 }
 
@@ -149,7 +146,10 @@ func (c *call) close(ctx context.Context, state cdp.Tab) (string, error) {
 // open gives the session a blank tab. The worker then navigates it, so that it
 // sees the errors and requests of the first load.
 func (c *call) open(ctx context.Context) (t *tab, err error) {
-	state, err := c.browser.Open(ctx, c.s.id, cdp.Placement{Context: c.Args.String("isolatedContext")})
+	ctx, cancel := context.WithTimeout(ctx, 3*browserTimeout) // many sessions may be opening theirs
+	defer cancel()
+	where := cdp.Placement{Context: c.Args.String("isolatedContext"), OwnWindow: c.limits.OwnWindow, Covered: c.s.host.Covered()}
+	state, err := c.browser.Open(ctx, c.s.id, where)
 	c.inspect(func(ts *tabSet) {
 		if errors.Is(err, ownership.ErrFull) {
 			err = fault.New(fault.PageLimit, "you have %d tabs, the most a session may", len(ts.open)).

@@ -36,9 +36,9 @@ var handlers = map[string]handler{
 	"evaluate_script": {run: staged((*call).evaluateScript)},
 
 	"get_network_request":     {run: staged((*call).relay)},
-	"performance_start_trace": {run: staged((*call).relay)},
+	"performance_start_trace": {run: staged(tracing((*call).relay))},
 	"performance_stop_trace":  {run: staged((*call).relay)},
-	"lighthouse_audit":        {run: (*call).lighthouseAudit},
+	"lighthouse_audit":        {run: tracing((*call).lighthouseAudit)},
 	"screencast_start":        {run: (*call).screencastStart},
 }
 
@@ -123,7 +123,11 @@ func (c *call) performIn(ctx context.Context, t *tab, tool string, arguments fun
 		return outcome{}, err
 	}
 	o := outcome{Result: result, c: c, page: p}
-	return o, cmp.Or(o.removed(ctx, l, t), o.failure())
+	if err := cmp.Or(o.removed(ctx, l, t), o.failure()); err != nil {
+		return o, err
+	}
+	l.noteRecording(tool, args)
+	return o, nil
 }
 
 // element returns the worker's ID for a uid.

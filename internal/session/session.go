@@ -22,7 +22,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
 // browserTimeout bounds what the browser process does without a page's help.
@@ -32,8 +31,10 @@ const browserTimeout = 10 * time.Second
 type Host interface {
 	// Browser returns the running browser, starting it as the client asks if need be.
 	Browser(ctx context.Context, client *config.Config) (*cdp.Browser, error)
+	// Covered reports whether the browser's windows need [cdp.Placement.Covered].
+	Covered() bool
 	// Worker returns a new worker, which the session must stop.
-	Worker(ctx context.Context) (Worker, error)
+	Worker(ctx context.Context, client *config.Config) (Worker, error)
 }
 
 // Worker performs actions in the tabs of the view that it is bound to. Calls may
@@ -49,13 +50,13 @@ type Worker interface {
 
 // Session is one agent's share of the browser. It is safe for concurrent use.
 type Session struct {
-	id       ownership.Session
-	host     Host
-	settings *config.Config // of the client that created it
-	output   string         // the directory for files that the model did not name
-	queue    turn.Queue
+	id     ownership.Session
+	host   Host
+	output string // the directory for files that the model did not name
+	queue  turn.Queue
 
 	mu       sync.Mutex
+	limits   config.Limits
 	calls    context.Context // ends the calls submitted so far
 	endCalls context.CancelCauseFunc
 	used     time.Time
@@ -64,13 +65,8 @@ type Session struct {
 	tabs     tabSet
 	elements int // uids given out
 	running  running
-}
-
-// New returns a session that goes on from a stored one, or from the zero value.
-func New(id ownership.Session, host Host, settings *config.Config, output string, stored persistence.Session) *Session {
-	s := &Session{id: id, host: host, settings: settings, output: output, used: time.Now(), elements: stored.Elements}
-	s.calls, s.endCalls = context.WithCancelCause(context.Background())
-	return s
+	// bound says that the session ends with a client's connection.
+	bound bool
 }
 
 // Request is a checked action and the client that asked for it.
@@ -79,12 +75,15 @@ type Request struct {
 	Args   action.Args
 	Client *config.Config
 	Roots  []string
+	// Bound says that the session is the connection's own.
+	Bound bool
 }
 
 // call is a request in progress.
 type call struct {
 	Request
 	s       *Session
+	limits  config.Limits
 	browser *cdp.Browser
 	images  []ipc.Image
 }
@@ -92,7 +91,8 @@ type call struct {
 // Submit queues the request without blocking. The caller must call run.
 func (s *Session) Submit(request Request) (run func(context.Context) ipc.Response) {
 	s.mu.Lock()
-	place, calls := s.queue.Join(), s.calls
+	s.limits, s.bound = s.limits.Narrow(request.Client), s.bound || request.Bound
+	place, calls, limits := s.queue.Join(), s.calls, s.limits
 	s.mu.Unlock()
 
 	return func(ctx context.Context) ipc.Response {
@@ -100,18 +100,21 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		defer context.AfterFunc(calls, func() { cancel(context.Cause(calls)) })()
-		ctx, stop := context.WithTimeoutCause(ctx, s.settings.Operation,
-			fault.New(fault.Timeout, "%s did not finish within %v", request.Action.Name, s.settings.Operation).
+		ctx, stop := context.WithTimeoutCause(ctx, limits.Operation,
+			fault.New(fault.Timeout, "%s did not finish within %v", request.Action.Name, limits.Operation).
 				Advise("It may have taken effect. If the page is stuck, close_page works; %sOPERATION_SECONDS sets this limit.", config.Prefix))
 		defer stop()
 
-		c := &call{Request: request, s: s}
+		c := &call{Request: request, s: s, limits: limits}
+		defer c.inspect(func(*tabSet) { s.used = time.Now() })
 		if err := c.await(ctx, place); err != nil {
 			return ipc.Response{Error: fault.From(err)}
 		}
 		body, err := c.run(ctx)
 		if errors.Is(err, errHeldUp) {
 			body, err = "The action opened a dialog, and goes on once that is answered.", nil
+		} else if errors.Is(err, errCrashed) {
+			err = c.revive(ctx)
 		}
 		lines := c.news(ctx)
 		if err == nil {
@@ -129,7 +132,7 @@ func (c *call) run(ctx context.Context) (string, error) {
 	if c.browser, err = c.s.host.Browser(ctx, c.Client); err != nil {
 		return "", err
 	}
-	c.s.attach(c.browser)
+	c.s.Attach(c.browser)
 	if h, ok := handlers[c.Action.Name]; ok {
 		return h.run(c, ctx)
 	}
@@ -150,107 +153,4 @@ func (c *call) resolve(kind action.Kind, value string) (string, error) {
 	default:
 		return value, nil
 	}
-}
-
-// attach makes b the session's browser.
-func (s *Session) attach(b *cdp.Browser) {
-	s.mu.Lock()
-	previous := s.browser
-	s.mu.Unlock()
-	if previous != b {
-		s.Detach(previous)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.browser = b
-	s.tabs.update(b.Survey(s.id))
-}
-
-// Detach tells the session that a browser has gone, and its tabs with it.
-func (s *Session) Detach(b *cdp.Browser) {
-	s.mu.Lock()
-	if b == nil || s.browser != b {
-		s.mu.Unlock()
-		return
-	}
-	l := s.link
-	s.browser, s.link = nil, nil
-	s.tabs.loseAll()
-	s.mu.Unlock()
-	l.stop()
-}
-
-var errReleased = fault.New(fault.Cancelled, "the session was released, and its tabs are closed").
-	Advise("Use navigate_page to start again.")
-
-// Release ends the calls submitted so far, stops the worker and closes the tabs.
-// Later calls find a session with no tabs.
-func (s *Session) Release() error {
-	var err error
-	s.interrupt(errReleased, func() {
-		s.mu.Lock()
-		b := s.browser
-		s.mu.Unlock()
-		if b != nil {
-			ctx, cancel := context.WithTimeout(context.Background(), browserTimeout)
-			defer cancel()
-			err = b.Release(ctx, s.id)
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.tabs = tabSet{}
-	})
-	return err
-}
-
-// interrupt ends the calls submitted so far and the worker, then runs f ahead
-// of any later call.
-func (s *Session) interrupt(cause error, f func()) {
-	s.mu.Lock()
-	place := s.queue.Join()
-	s.endCalls(cause)
-	s.calls, s.endCalls = context.WithCancelCause(context.Background())
-	s.mu.Unlock()
-	defer place.Leave()
-
-	<-place.Ready()
-	s.mu.Lock()
-	l := s.link
-	s.link = nil
-	s.mu.Unlock()
-	l.stop()
-	f()
-}
-
-// Empty reports whether the session has no call, tab or worker.
-func (s *Session) Empty() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.queue.Len() == 0 && s.link == nil && len(s.tabs.open) == 0
-}
-
-// Record returns what to store of the session, apart from what it owns.
-func (s *Session) Record() persistence.Session {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// To the minute, so that most calls leave the stored state as it was.
-	return persistence.Session{Selected: s.tabs.selected, Elements: s.elements, Used: s.used.Truncate(time.Minute)}
-}
-
-// Status describes the session without disturbing it.
-func (s *Session) Status() ipc.SessionStatus {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	status := ipc.SessionStatus{ID: string(s.id), Pages: []ipc.PageStatus{}}
-	if s.link != nil && !s.link.dead() {
-		status.WorkerPID = new(s.link.worker.PID())
-	}
-	if s.browser != nil {
-		for _, t := range s.browser.Tabs(s.id) {
-			status.Pages = append(status.Pages, ipc.PageStatus{
-				Page: handle(t.Number), URL: t.URL, Title: t.Title, Selected: t.Number == s.tabs.selected,
-			})
-		}
-	}
-	return status
 }

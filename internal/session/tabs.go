@@ -32,6 +32,8 @@ type tabSet struct {
 	open     []*tab
 	selected int
 	notes    []string
+	// parting is the note that says why every tab is gone. It outlasts the broker.
+	parting string
 
 	// Until the next reply, displaced is the selected tab that closed, and
 	// browserLost says that they all went with the browser.
@@ -91,12 +93,18 @@ func (ts *tabSet) update(open []cdp.Tab, losses cdp.Losses) {
 	}
 }
 
-func (ts *tabSet) loseAll() {
+func (ts *tabSet) loseAll(why string) {
 	if len(ts.open) > 0 {
-		ts.note("The browser closed, and your tabs went with it: %s.", ts.handles())
-		ts.browserLost = true
+		ts.parting = fmt.Sprintf("%s, so your tabs are gone: %s.", why, ts.handles())
 	}
-	ts.open, ts.selected = nil, 0
+	ts.open, ts.selected, ts.notes = nil, 0, nil
+}
+
+// forget notes that what the worker knew went with it.
+func (ts *tabSet) forget(why string) {
+	if len(ts.open) > 0 {
+		ts.note("%s. Your tabs are as they were, but uids and console and network history are gone.", why)
+	}
 }
 
 func (ts *tabSet) handles() string {
@@ -188,6 +196,9 @@ func (ts *tabSet) news() []string {
 		t.told = t.Tab
 	}
 	notes := ts.notes
-	ts.notes, ts.displaced, ts.browserLost = nil, 0, false
+	if ts.parting != "" {
+		notes = slices.Insert(notes, 0, ts.parting)
+	}
+	ts.notes, ts.parting, ts.displaced, ts.browserLost = nil, "", 0, false
 	return notes
 }

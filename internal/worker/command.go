@@ -35,7 +35,12 @@ func command(client *config.Config, dir string) ([]string, config.Env, error) {
 
 	argv := append(slices.Clone(client.Downstream), packageName+"@"+Version)
 	if len(client.Downstream) == 0 {
-		script, err := findScript()
+		// After an upgrade, the broker's own copy may be gone.
+		self, _ := os.Executable()
+		script, err := findScript(self)
+		if err != nil && client.Program != "" {
+			script, err = findScript(client.Program)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -50,13 +55,9 @@ func command(client *config.Config, dir string) ([]string, config.Env, error) {
 	return argv, env, nil
 }
 
-// findScript looks for the pinned package as Node would from this binary's directory.
-func findScript() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	for dir := config.Canonical(self); dir != filepath.Dir(dir); {
+// findScript looks for the pinned package as Node would from a program's directory.
+func findScript(program string) (string, error) {
+	for dir := config.Canonical(program); dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		root := filepath.Join(dir, "node_modules", packageName)
 		// The entry file moves between releases.
@@ -69,6 +70,6 @@ func findScript() (string, error) {
 			return filepath.Join(root, manifest.Bin[packageName]), nil
 		}
 	}
-	return "", fault.New(fault.WorkerFailed, "%s %s is not installed beside %s", packageName, Version, self).
+	return "", fault.New(fault.WorkerFailed, "%s %s is not installed beside %s", packageName, Version, program).
 		Advise("Run `make build` in the checkout, or install the package again.")
 }

@@ -10,24 +10,21 @@ import (
 // Pool hands out new workers, and keeps one started ahead of need. Whoever takes
 // a worker stops it. A Pool is safe for concurrent use.
 type Pool struct {
-	client *config.Config
-	dir    string
+	dir string
 
 	mu     sync.Mutex
 	spare  func() (*Worker, error) // starts it on the first call
 	closed bool
 }
 
-// NewPool returns a pool that runs workers as the client asks, under dir.
-func NewPool(client *config.Config, dir string) *Pool {
-	return &Pool{client: client, dir: dir}
-}
+// NewPool returns a pool whose workers have their directories under dir.
+func NewPool(dir string) *Pool { return &Pool{dir: dir} }
 
-// Warm starts the spare, unless there is one. A failure is reported by Take.
-func (p *Pool) Warm() {
+// Warm starts the spare as the client would have it, unless there is one.
+func (p *Pool) Warm(client *config.Config) {
 	p.mu.Lock()
 	if p.spare == nil && !p.closed {
-		p.spare = sync.OnceValues(func() (*Worker, error) { return start(p.client, p.dir) })
+		p.spare = sync.OnceValues(func() (*Worker, error) { return start(client, p.dir) })
 	}
 	spare := p.spare
 	p.mu.Unlock()
@@ -57,15 +54,22 @@ func (p *Pool) takeSpare() *Worker {
 	}
 }
 
-// Take returns a worker that is ready for calls.
-func (p *Pool) Take(ctx context.Context) (*Worker, error) {
-	w := p.takeSpare()
-	if w == nil {
-		var err error
-		if w, err = start(p.client, p.dir); err != nil {
-			return nil, err
+// Take returns a worker that is ready for calls: the spare, or if that is of no
+// use, one run as the client asks.
+func (p *Pool) Take(ctx context.Context, client *config.Config) (*Worker, error) {
+	if w := p.takeSpare(); w != nil {
+		if w, err := w.await(ctx); err == nil || ctx.Err() != nil {
+			return w, err
 		}
 	}
+	w, err := start(client, p.dir)
+	if err != nil {
+		return nil, err
+	}
+	return w.await(ctx)
+}
+
+func (w *Worker) await(ctx context.Context) (*Worker, error) {
 	select {
 	case <-w.ready:
 		if w.err != nil {

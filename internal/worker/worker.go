@@ -57,7 +57,7 @@ type Result struct {
 // start launches a worker in a new directory under parent, without waiting for it.
 func start(client *config.Config, parent string) (_ *Worker, err error) {
 	w := &Worker{ready: make(chan struct{}), done: make(chan struct{})}
-	if w.dir, err = os.MkdirTemp(parent, "worker-"); err != nil {
+	if w.dir, err = os.MkdirTemp(parent, config.WorkerPrefix); err != nil {
 		return nil, err
 	}
 	ctx, kill := context.WithCancel(context.Background())

@@ -28,9 +28,9 @@ func TestVersionsMatchThePackage(t *testing.T) {
 }
 
 func TestActionTableMatchesThePinnedWorker(t *testing.T) {
-	pool := NewPool(testenv.Config(t), t.TempDir())
+	pool := NewPool(t.TempDir())
 	defer pool.Close()
-	w, err := pool.Take(t.Context())
+	w, err := pool.Take(t.Context(), testenv.Config(t))
 	if err != nil {
 		t.Fatal(err)
 	}

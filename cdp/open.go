@@ -1,0 +1,179 @@
+package cdp
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// Placement says where a new tab goes.
+type Placement struct {
+	// Context names one of the session's isolated contexts, which is created if
+	// need be. Empty means the shared profile.
+	Context string
+	// OwnWindow keeps the session's tabs in a window of their own.
+	OwnWindow bool
+	// Covered puts a page of ours in front if the tab would be alone in a shared
+	// window. On Linux, Chromium takes the keyboard focus at any click in the tab
+	// that a window shows, and at none in the others.
+	Covered bool
+}
+
+const (
+	coverURL = "data:text/html,<title>Agents</title><meta name=color-scheme content='light dark'>" +
+		"<body style='font:1.1em/1.5 system-ui;max-width:34em;margin:20vh auto'><h2>Your agents work in the tabs beside this one</h2>" +
+		"<p>Open a tab of your own to sign in, and every agent is signed in." +
+		"<p>Select one of theirs to watch it. While you do, its clicks bring this window forward."
+	// besideTimeout gives up on a page that is too busy to open a tab.
+	besideTimeout = 3 * time.Second
+)
+
+// Open gives the session a blank background tab, or fails with [ownership.ErrFull].
+func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement) (Tab, error) {
+	holding := b.tracker.owners.Holding(s)
+	if holding.Limit > 0 && len(holding.Tabs) >= holding.Limit {
+		return Tab{}, ownership.ErrFull
+	}
+	params := target.CreateTargetParams{URL: "about:blank", Background: new(true)}
+	if where.Context != "" {
+		id, err := b.context(ctx, s, where.Context)
+		if err != nil {
+			return Tab{}, fmt.Errorf("creating an isolated context: %w", err)
+		}
+		params.BrowserContextID = protocol.BrowserContextID(id)
+	}
+	if where.OwnWindow {
+		if t, ok := b.openBeside(ctx, s, where.Context); ok {
+			return t, nil
+		}
+		params.NewWindow = new(true)
+	}
+	return await(ctx, b.conn, func(finish func(Tab, error)) {
+		k := b.tracker
+		if where.Covered && !where.OwnWindow && k.vacant(params.BrowserContextID) {
+			cover := params
+			cover.URL = coverURL
+			post(b.conn, b.root, target.CreateTarget, cover, nil)
+		}
+		k.opening[params.BrowserContextID]++
+		post(b.conn, b.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
+			if k.opening[params.BrowserContextID]--; k.opening[params.BrowserContextID] == 0 {
+				delete(k.opening, params.BrowserContextID)
+			}
+			t := k.tabs[r.TargetID]
+			switch {
+			case err != nil:
+			case t == nil:
+				err = ErrNoTab
+			case ctx.Err() != nil:
+				k.close(t) // the session may be gone by now
+				err = context.Cause(ctx)
+			default:
+				err = k.claim(t, s, "")
+			}
+			if err != nil {
+				finish(Tab{}, err)
+				return
+			}
+			finish(t.state(), nil)
+		})
+	})
+}
+
+// openBeside has one of the session's pages follow a link into a new tab: no
+// command can choose a tab's window.
+func (b *Browser) openBeside(ctx context.Context, s ownership.Session, contextName string) (opened Tab, ok bool) {
+	tabs := b.Tabs(s)
+	i := slices.IndexFunc(tabs, func(t Tab) bool { return t.Context == contextName && t.Dialog == nil && !t.Crashed })
+	if i < 0 {
+		return Tab{}, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, besideTimeout)
+	defer cancel()
+	url := besidePrefix + rand.Text()
+	world, err := onTab(ctx, b, s, tabs[i].Target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: protocol.FrameID(tabs[i].Target), WorldName: worldName})
+	if err == nil {
+		_, err = onTab(ctx, b, s, tabs[i].Target, runtime.Evaluate, runtime.EvaluateParams{
+			Expression: `Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "a"), {href: "` + url + `", rel: "noreferrer"})
+				.dispatchEvent(new MouseEvent("click", {button: 1}))`,
+			ContextID: world.ExecutionContextID, UserGesture: new(true),
+		})
+	}
+	ok = err == nil && b.until(ctx, func() bool {
+		for _, opened = range b.tracker.tabsOf(s) {
+			if opened.URL == url {
+				return true
+			}
+		}
+		return false
+	}) == nil
+	return opened, ok
+}
+
+// besidePrefix marks the tabs of openBeside, which are not popups.
+const besidePrefix = "about:blank#"
+
+// vacant reports whether a context ("" for the shared one) has no tab, nor one on its way.
+func (k *tracker) vacant(context protocol.BrowserContextID) bool {
+	for _, t := range k.tabs {
+		if !t.closing && (t.info.BrowserContextID == context || context == "" && t.info.BrowserContextID == k.shared) {
+			return false
+		}
+	}
+	return k.opening[context] == 0
+}
+
+// uncover closes the covers that have nothing left behind them.
+func (k *tracker) uncover() {
+	needed := map[protocol.BrowserContextID]bool{}
+	for _, t := range k.tabs {
+		needed[t.info.BrowserContextID] = needed[t.info.BrowserContextID] || t.owner != ""
+	}
+	for _, t := range k.tabs {
+		if t.cover() && !t.closing && !needed[t.info.BrowserContextID] && len(k.opening) == 0 {
+			k.close(t)
+		}
+	}
+}
+
+func (b *Browser) context(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
+	if id, ok := b.tracker.owners.Holding(s).Contexts[name]; ok {
+		return id, nil
+	}
+	return await(ctx, b.conn, func(finish func(ownership.Context, error)) {
+		post(b.conn, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
+			id := ownership.Context(r.BrowserContextID)
+			if err != nil {
+				finish("", err)
+				return
+			}
+			if err = context.Cause(ctx); err == nil {
+				err = b.tracker.owners.ClaimContext(s, name, id)
+			}
+			if err != nil {
+				b.dispose(id)
+			}
+			finish(id, err)
+		})
+	})
+}
+
+// dispose ends an isolated context, unless the person has opened a tab in it.
+func (b *Browser) dispose(id ownership.Context) {
+	for _, t := range b.tracker.tabs {
+		if t.personal() && string(t.info.BrowserContextID) == string(id) {
+			return
+		}
+	}
+	params := target.DisposeBrowserContextParams{BrowserContextID: protocol.BrowserContextID(id)}
+	post(b.conn, b.root, target.DisposeBrowserContext, params, nil)
+}

@@ -1,0 +1,124 @@
+package cdp
+
+import (
+	"encoding/base64"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+)
+
+const (
+	// maxTrace bounds what the broker holds of one trace; the rest is reported lost.
+	maxTrace = 256 << 20
+	// traceHandle names the stream from which a client reads its trace.
+	traceHandle = "trace"
+	traceChunk  = 1 << 20
+)
+
+var errTracing = &protocolError{-32000, "Tracing has already been started (possibly in another tab)."}
+
+// tracing is who has the browser's one recorder.
+type tracing struct {
+	reserved *View
+	current  *recording
+}
+
+// recording is a trace on its way from the browser, which records every tab.
+type recording struct {
+	client   *client
+	asStream bool
+	batches  []jsonv2.Value
+	size     int
+}
+
+// ReserveTracing keeps other views from starting a trace until release is called.
+// It fails if another has done so, or is recording.
+func (v *View) ReserveTracing() (release func(), ok bool) {
+	k := v.browser.tracker
+	k.conn.mu.Lock()
+	defer k.conn.mu.Unlock()
+	if k.tracing.takenFrom(v) {
+		return nil, false
+	}
+	k.tracing.reserved = v
+	return func() { k.conn.locked(func() { k.tracing.reserved = nil }) }, true
+}
+
+func (t tracing) takenFrom(v *View) bool {
+	return t.reserved != nil && t.reserved != v || t.current != nil && t.current.client.view != v
+}
+
+func (c *client) tracing() *tracing { return &c.view.browser.tracker.tracing }
+
+// startTrace has the trace sent as events, whatever the client asked, so that it
+// passes through the filter.
+func (c *client) startTrace(cmd *command) {
+	t, params := c.tracing(), map[string]jsonv2.Value{}
+	switch {
+	case decode(cmd.Params, &params) != nil || params == nil || params["perfettoConfig"] != nil:
+		c.fail(cmd, errInvalidParams)
+		return
+	case t.takenFrom(c.view) || t.current != nil:
+		c.fail(cmd, errTracing)
+		return
+	}
+	r := &recording{client: c, asStream: string(params["transferMode"]) == `"ReturnAsStream"`}
+	t.current, params["transferMode"] = r, raw("ReportEvents")
+	delete(params, "streamFormat")
+	delete(params, "streamCompression")
+	c.send(cmd, raw(params), func(reply *message) {
+		if reply.Error != nil && t.current == r {
+			t.current = nil
+		}
+		c.reply(cmd, reply)
+	})
+}
+
+func (c *client) onTraceEvent(event *message) {
+	t := c.tracing()
+	r := t.current
+	if r == nil || r.client != c {
+		return
+	}
+	switch event.Method {
+	case "Tracing.dataCollected":
+		if r.size += len(event.Params); r.size <= maxTrace {
+			r.batches = append(r.batches, event.Params)
+		}
+	case "Tracing.tracingComplete":
+		t.current = nil
+		c.work.Go(func() { r.deliver(event.Session) })
+	}
+}
+
+// deliver filters the trace without holding the lock, since that takes seconds.
+func (r *recording) deliver(session target.SessionID) {
+	c, events := r.client, ownEvents(r.batches)
+	complete := map[string]any{"dataLossOccurred": r.size > maxTrace}
+	var stream []byte
+	if r.asStream {
+		complete["stream"], stream = traceHandle, raw(map[string]any{"traceEvents": events})
+	} else {
+		c.write(&message{Session: session, Method: "Tracing.dataCollected", Params: raw(map[string]any{"value": events})})
+	}
+	c.conn.locked(func() { c.trace = stream })
+	c.write(&message{Session: session, Method: "Tracing.tracingComplete", Params: raw(complete)})
+}
+
+// useStream answers IO.read and IO.close for the trace, and passes on the others.
+func (c *client) useStream(cmd *command) {
+	var params struct {
+		Handle string `json:"handle"`
+	}
+	switch {
+	case decode(cmd.Params, &params) != nil || params.Handle != traceHandle:
+		forward(c, cmd)
+	case cmd.Method == "IO.close":
+		c.trace = nil
+		acknowledge(c, cmd)
+	default:
+		chunk := c.trace[:min(len(c.trace), traceChunk)]
+		c.trace = c.trace[len(chunk):]
+		c.succeed(cmd, map[string]any{"data": base64.StdEncoding.EncodeToString(chunk), "base64Encoded": true, "eof": len(c.trace) == 0})
+	}
+}

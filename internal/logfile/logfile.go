@@ -1,0 +1,76 @@
+// Package logfile appends to a private file that never grows past a limit.
+package logfile
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// MaxSize is the size at which a file is renamed to end in .1 and another begun.
+const MaxSize = 5_000_000
+
+// File is safe for concurrent use within one process.
+type File struct {
+	path string
+
+	mu     sync.Mutex
+	file   *os.File
+	size   int64
+	opened func(*os.File) error
+}
+
+// Open creates the file and its directory if need be.
+func Open(path string) (*File, error) {
+	f := &File{path: path}
+	return f, f.open()
+}
+
+func (f *File) open() error {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if f.file != nil {
+		_ = f.file.Close()
+	}
+	f.file, f.size = file, 0
+	if info, err := file.Stat(); err == nil {
+		f.size = info.Size()
+	}
+	if f.opened != nil {
+		return f.opened(file)
+	}
+	return nil
+}
+
+// Follow calls opened with the current file, and with each that replaces it.
+func (f *File) Follow(opened func(*os.File) error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.opened = opened
+	return opened(f.file)
+}
+
+// Write puts all of p in one file.
+func (f *File) Write(p []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.size+int64(len(p)) > MaxSize {
+		_ = os.Rename(f.path, f.path+".1")
+		_ = f.open() // failing that, the old file is better than none
+	}
+	n, err := f.file.Write(p)
+	f.size += int64(n)
+	return n, err
+}
+
+// Close closes the current file.
+func (f *File) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.file.Close()
+}
