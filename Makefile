@@ -3,7 +3,7 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
 
-.PHONY: build demo test lint generate clean
+.PHONY: build demo test soak lint generate clean
 
 build: node_modules/.worker
 	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
@@ -16,11 +16,22 @@ demo: build
 # The race detector needs a C compiler. Test binaries run one at a time, because
 # a browser starved of CPU misses the worker's own deadlines.
 test: node_modules/.worker e2e/node_modules/.installed
-	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep Xvfb:xvfb
+	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux \
+		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
+		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 	go test -race -count=1 -p 1 -timeout 18m ./...
+
+# The race detector is off because it hides the broker's real use of memory.
+SOAK ?= 10m
+SEED ?= 1
+soak: node_modules/.worker
+	@scripts/need chromium:chromium
+	go test -count=1 -timeout 0 -v -run TestSoak ./e2e -detect-races=false -soak $(SOAK) -seed $(SEED)
 
 lint: $(GOLANGCI) node_modules/.linters
 	$(GOLANGCI) run
+	GOOS=darwin GOARCH=arm64 go vet ./cmd/... ./internal/...
+	GOOS=linux GOARCH=arm64 go vet ./cmd/...
 	go mod tidy -diff
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -28,12 +29,17 @@ type connection struct {
 	dir      string
 	roots    []string
 	protocol string
-	options  mcp.ClientOptions
+	// command runs the adapter in place of the plain binary.
+	command []string
+	options mcp.ClientOptions
 }
 
 func (w *world) connect(c connection) *agent {
 	w.Helper()
-	cmd := w.command(binary("opencode-browser-mcp"), c.flags...)
+	if c.command == nil {
+		c.command = []string{binary("opencode-browser-mcp")}
+	}
+	cmd := w.command(c.command[0], slices.Concat(c.command[1:], c.flags)...)
 	if c.dir != "" {
 		cmd.Dir = c.dir
 	}
@@ -212,10 +218,21 @@ func (a *agent) hears(replies string, wanted ...string) {
 }
 
 // hang starts a script that never ends, and returns once the page is running it.
-func (a *agent) hang() <-chan reply {
+func (a *agent) hang() <-chan reply { return a.hangIn("await new Promise(() => {})") }
+
+// freeze is hang with a script that never yields.
+func (a *agent) freeze() <-chan reply { return a.hangIn("for (;;);") }
+
+func (a *agent) hangIn(forever string) <-chan reply {
 	a.Helper()
 	url, hits := a.signal()
-	done := a.start("evaluate_script", args{"function": "async () => { await fetch('" + url + "'); await new Promise(() => {}) }"})
+	done := a.start("evaluate_script", args{"function": "async () => { " + announce(url) + forever + " }"})
 	a.eventually("the script to start", func() bool { return hits.Load() > 0 })
+	a.Cleanup(func() { a.equal(hits.Load(), int64(1)) }) // no action runs twice
 	return done
+}
+
+// announce is JavaScript that requests url, and does not yield until it has.
+func announce(url string) string {
+	return "{ const r = new XMLHttpRequest(); r.open('GET', '" + url + "', false); r.send() }"
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -216,8 +217,9 @@ func TestCancelledCallFreesItsSession(t *testing.T) {
 // wire is a client that writes its own lines.
 type wire struct {
 	*world
-	in  io.WriteCloser
-	out *bufio.Scanner
+	adapter *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Scanner
 }
 
 func (w *world) wire() *wire {
@@ -228,7 +230,7 @@ func (w *world) wire() *wire {
 	out, err := cmd.StdoutPipe()
 	w.must(err)
 	w.spawn(cmd)
-	c := &wire{world: w, in: in, out: bufio.NewScanner(out)}
+	c := &wire{world: w, adapter: cmd, in: in, out: bufio.NewScanner(out)}
 	c.line(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"wire","version":"1"}}}`)
 	c.next()
 	c.line(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)

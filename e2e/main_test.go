@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,7 +21,10 @@ var (
 	install string
 )
 
+var race = flag.Bool("detect-races", true, "build the programs with the race detector")
+
 func TestMain(m *testing.M) {
+	flag.Parse()
 	if err := setUp(); err != nil {
 		fmt.Fprintln(os.Stderr, "e2e: run these tests with `make test`:", err)
 		_ = os.RemoveAll(install)
@@ -43,7 +47,7 @@ func setUp() (err error) {
 		return err
 	}
 	for program, source := range map[string]string{"opencode-browser-mcp": "cmd/adapter", "opencode-browser": "cmd/broker"} {
-		if out, err := exec.Command("go", "build", "-race", "-o", binary(program), filepath.Join(repo, source)).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", "build", fmt.Sprint("-race=", *race), "-o", binary(program), filepath.Join(repo, source)).CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
 		}
 	}

@@ -19,9 +19,11 @@ type person struct {
 // personal makes the world's browser one that a person can use.
 func (w *world) personal() { w.flags("--remote-debugging-port=0") }
 
-func (w *world) person() *person {
+func (w *world) person() *person { return w.personAt(w.config().Browser.Profile) }
+
+func (w *world) personAt(profile string) *person {
 	w.Helper()
-	port, _, _ := strings.Cut(w.read(filepath.Join(w.config().Browser.Profile, "DevToolsActivePort")), "\n")
+	port, _, _ := strings.Cut(w.read(filepath.Join(profile, "DevToolsActivePort")), "\n")
 	return &person{world: w, endpoint: "http://127.0.0.1:" + port + "/json/"}
 }
 
@@ -70,4 +72,21 @@ func (p *person) open(url string) browserTab {
 func (p *person) close(url string) {
 	p.Helper()
 	p.request(http.MethodGet, "close/"+p.tab(url).ID)
+}
+
+// at connects the person to one of the tabs.
+func (p *person) at(url string) *devtools { return p.devtools(p.tab(url).WebSocketDebuggerURL) }
+
+func (p *person) browser() *devtools {
+	var version struct{ WebSocketDebuggerURL string }
+	p.must(json.Unmarshal(p.request(http.MethodGet, "version"), &version))
+	return p.devtools(version.WebSocketDebuggerURL)
+}
+
+func (p *person) window(url string) any {
+	return p.browser().call("", "Browser.getWindowForTarget", args{"targetId": p.tab(url).ID})["windowId"]
+}
+
+func (p *person) has(url string) bool {
+	return slices.ContainsFunc(p.tabs(), func(t browserTab) bool { return t.URL == url })
 }

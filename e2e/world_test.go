@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -38,6 +37,12 @@ type world struct {
 
 // newWorld takes settings as NAME=value, without the prefix.
 func newWorld(t *testing.T, settings ...string) *world {
+	t.Parallel()
+	return newWorldAlone(t, settings...)
+}
+
+// newWorldAlone is for a test that needs the whole machine.
+func newWorldAlone(t *testing.T, settings ...string) *world {
 	dir, err := os.MkdirTemp("/tmp", "obm-") // short, for the sockets
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +50,7 @@ func newWorld(t *testing.T, settings ...string) *world {
 	w := &world{T: t, site: newSite(t), dir: dir}
 	w.project = w.mkdir("project")
 	w.env = map[string]string{
-		"PATH":            os.Getenv("PATH"),
+		"PATH":            w.mkdir("bin") + ":" + os.Getenv("PATH"),
 		"HOME":            w.mkdir("home"),
 		"TMPDIR":          w.mkdir("tmp"),
 		"XDG_RUNTIME_DIR": w.mkdir("run"),
@@ -53,6 +58,7 @@ func newWorld(t *testing.T, settings ...string) *world {
 	}
 	w.set("HEADLESS=true", "LINGER_SECONDS=0.2", "LOG=debug", "STARTUP_SECONDS=60", "ARGS="+testenv.Offline)
 	w.set(settings...)
+	w.login() // never the real user's
 	t.Cleanup(w.end)
 	return w
 }
@@ -91,6 +97,13 @@ func (w *world) write(path, content string) {
 	w.Helper()
 	w.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	w.must(os.WriteFile(path, []byte(content), 0o600))
+}
+
+// program puts a shell script on the world's PATH.
+func (w *world) program(name, script string) string {
+	path := filepath.Join(w.dir, "bin", name)
+	w.must(os.WriteFile(path, []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+	return path
 }
 
 func (w *world) read(path string) string {
@@ -168,6 +181,20 @@ func (w *world) kill(pid int) {
 	w.eventually("the process to die", func() bool { return !id.Alive() })
 }
 
+// suspend freezes a process of this world until resume is called or the test ends.
+func (w *world) suspend(pid int) (resume func()) {
+	w.Helper()
+	id, _ := proc.Find(pid)
+	w.must(syscall.Kill(pid, syscall.SIGSTOP))
+	resume = func() {
+		if id.Alive() {
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+		}
+	}
+	w.Cleanup(resume)
+	return resume
+}
+
 func poll(condition func() bool) bool {
 	for deadline := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -212,14 +239,21 @@ func isBrowser(command string) bool {
 	return strings.Contains(command, "--no-startup-window") && !strings.Contains(command, "--type=")
 }
 
-func (w *world) count(match func(command string) bool) (n int) {
-	for _, command := range w.processes() {
+func isRenderer(command string) bool { return strings.Contains(command, "--type=renderer") }
+
+func (w *world) pids(match func(command string) bool) (pids []int) {
+	for pid, command := range w.processes() {
 		if match(command) {
-			n++
+			pids = append(pids, pid)
 		}
 	}
-	return n
+	return pids
 }
+
+func (w *world) count(match func(command string) bool) int { return len(w.pids(match)) }
+
+// browserCommand returns the command line of the running browser.
+func (w *world) browserCommand() string { return w.processes()[w.status().Browser.PID] }
 
 // files returns every file and directory below dir.
 func files(dir string) (paths []string) {
@@ -236,7 +270,7 @@ func files(dir string) (paths []string) {
 // their own there too.
 func leftovers(dir string) []string {
 	return slices.DeleteFunc(slices.Concat(files(filepath.Join(dir, "run")), files(filepath.Join(dir, "tmp"))), func(path string) bool {
-		return strings.Contains(path, "/run/dconf")
+		return strings.Contains(path, "/run/dconf") || strings.Contains(path, "/run/at-spi")
 	})
 }
 
@@ -272,27 +306,6 @@ func (w *world) end() {
 		w.Logf("the end of the broker's log:\n%s", log[max(0, len(log)-2500):])
 	}
 	w.must(os.RemoveAll(w.dir))
-}
-
-// display starts an X server and makes the world's browser a headed one on it.
-func (w *world) display() string {
-	w.Helper()
-	r, announce, err := os.Pipe()
-	w.must(err)
-	cmd := exec.Command("Xvfb", "-displayfd", "3", "-nolisten", "tcp", "-screen", "0", "1280x900x24")
-	cmd.ExtraFiles = []*os.File{announce}
-	w.must(errors.Join(cmd.Start(), announce.Close()))
-	w.Cleanup(func() {
-		poll(func() bool { return w.count(isBrowser) == 0 })
-		_ = cmd.Process.Signal(syscall.SIGTERM) // so that it removes its socket
-		_ = cmd.Wait()
-	})
-	var number int
-	_, err = fmt.Fscan(r, &number)
-	w.must(errors.Join(err, r.Close()))
-	w.env["DISPLAY"] = fmt.Sprintf(":%d", number)
-	w.set("HEADLESS=false")
-	return w.env["DISPLAY"]
 }
 
 // contains fails the test unless got holds each of the wanted texts.

@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -107,4 +108,35 @@ func TestNewerFileIsNotOverwritten(t *testing.T) {
 	if got, _ := os.ReadFile(path); string(got) != content {
 		t.Errorf("the file became %s", got)
 	}
+}
+
+// Whatever the file holds, no tab gets two owners, and what was read can be stored again.
+func FuzzStateFile(f *testing.F) {
+	f.Add([]byte(version1))
+	f.Add([]byte(`{"version":1,"sessions":{"a":{"issued":1,"tabs":[{"target":"T","number":1}]},"b":{"issued":1,"tabs":[{"target":"T","number":1}]}}}`))
+	f.Add([]byte(`{"version":1,"sessions":{"a":null,"b":{"memo":[1]}}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		state, err := decode(data)
+		if err != nil {
+			return
+		}
+		holdings := map[ownership.Session]ownership.Holding{}
+		for id, session := range state.For(state.Generation) {
+			holdings[id] = session.Holding
+		}
+		if table := ownership.NewTable(); table.Restore(holdings) == nil {
+			for id, holding := range holdings {
+				for _, tab := range holding.Tabs {
+					if owner, _, _ := table.Owner(tab.Target); owner != id {
+						t.Errorf("%q and %q both own %q", id, owner, tab.Target)
+					}
+				}
+			}
+		}
+		if stored, err := json.Marshal(file{Version: version, State: state}); err == nil {
+			if again, err := decode(stored); err != nil || len(again.Sessions) != len(state.Sessions) {
+				t.Errorf("%s opens as %+v, %v", stored, again, err)
+			}
+		}
+	})
 }

@@ -34,7 +34,7 @@ const (
 
 // output is the file that takes what the browser prints. A pipe would break when
 // the broker died.
-func (r record) output() string { return filepath.Join(r.Dir, "output") }
+func (r *record) output() string { return filepath.Join(r.Dir, "output") }
 
 // Launch starts the client's browser. The caller must hold the profile's lease,
 // and paths must be the lease's.

@@ -34,7 +34,7 @@ func checkPort(port int) error {
 }
 
 // portFile is where a browser that chose its own port says which.
-func (r record) portFile() string { return filepath.Join(r.Settings.Profile, "DevToolsActivePort") }
+func (r *record) portFile() string { return filepath.Join(r.Settings.Profile, "DevToolsActivePort") }
 
 // dial goes only to an address that this very browser gave, so another that took
 // the port meanwhile is never driven.
@@ -53,7 +53,7 @@ func (p *Process) dial(ctx context.Context) (cdp.Transport, error) {
 	return cdp.Dial(ctx, p.Endpoint)
 }
 
-func (r record) announced() string {
+func (r *record) announced() string {
 	output, _ := os.ReadFile(r.output())
 	if match := announcement.FindSubmatch(output); match != nil {
 		return string(match[1])

@@ -41,17 +41,20 @@ type Process struct {
 	log   *slog.Logger
 }
 
-func (r record) id() proc.ID {
+func (r *record) id() proc.ID {
 	return proc.ID{PID: r.Generation.PID, Started: r.Generation.Started}
 }
 
-func (r record) running(profile string) bool {
+func (r *record) running(profile string) bool {
 	// A copy of a profile has a copy of the record.
 	return r.Settings.Profile == profile && r.Generation.Boot == proc.Boot() && r.id().Alive()
 }
 
 // Stranded reports whether a browser that a broker started is running on the profile.
-func Stranded(cfg *config.Config) bool { return readRecord(cfg.Paths).running(cfg.Browser.Profile) }
+func Stranded(cfg *config.Config) bool {
+	r := readRecord(cfg.Paths)
+	return r.running(cfg.Browser.Profile)
+}
 
 // Adopt returns the browser that an earlier broker left running, or nil. The
 // caller must hold the profile's lease.

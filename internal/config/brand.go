@@ -3,9 +3,9 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 )
 
 // Brand is a browser of the Chromium family. It names the default profile.
@@ -23,6 +23,7 @@ const (
 // product says where a brand is installed and where it keeps its own profile.
 type product struct {
 	brand    Brand
+	named    *regexp.Regexp
 	programs []string
 	flatpak  string
 	macApp   string
@@ -32,12 +33,16 @@ type product struct {
 
 // products is in the order of preference.
 var products = []product{
-	{Chromium, []string{"chromium", "chromium-browser"}, "org.chromium.Chromium", "Chromium", "chromium", "Chromium"},
-	{Chrome, []string{"google-chrome", "google-chrome-stable"}, "com.google.Chrome", "Google Chrome", "google-chrome", "Google/Chrome"},
-	{Helium, []string{"helium", "helium-browser"}, "net.imput.helium", "Helium", "net.imput.helium", "net.imput.helium"},
-	{Brave, []string{"brave-browser", "brave", "brave-browser-stable"}, "com.brave.Browser", "Brave Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser"},
-	{Edge, []string{"microsoft-edge", "microsoft-edge-stable"}, "com.microsoft.Edge", "Microsoft Edge", "microsoft-edge", "Microsoft Edge"},
+	{Chromium, named("chromium"), []string{"chromium", "chromium-browser"}, "org.chromium.Chromium", "Chromium", "chromium", "Chromium"},
+	{Chrome, named("google.chrome"), []string{"google-chrome", "google-chrome-stable"}, "com.google.Chrome", "Google Chrome", "google-chrome", "Google/Chrome"},
+	{Helium, named("helium"), []string{"helium", "helium-browser"}, "net.imput.helium", "Helium", "net.imput.helium", "net.imput.helium"},
+	{Brave, named("brave"), []string{"brave-browser", "brave", "brave-browser-stable"}, "com.brave.Browser", "Brave Browser", braveData, braveData},
+	{Edge, named("(microsoft.|ms)edge"), []string{"microsoft-edge", "microsoft-edge-stable"}, "com.microsoft.Edge", "Microsoft Edge", "microsoft-edge", "Microsoft Edge"},
 }
+
+const braveData = "BraveSoftware/Brave-Browser"
+
+func named(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)\b` + pattern + `\b`) }
 
 // places lists the names and paths at which the product may be found.
 func (p product) places(env Env) []string {
@@ -69,17 +74,13 @@ func (p product) everyday(env Env, box sandbox) string {
 	}
 }
 
-// productOf tells a browser's brand from its program's name, or else from the
-// directory that holds it: Google Chrome's is /opt/google/chrome/chrome.
+// productOf tells a browser's brand from its program's name, or else from its
+// path: any brand's binary may be called chrome.
 func productOf(program string, box sandbox) product {
 	target := Canonical(program)
-	for _, name := range []string{cmp.Or(box.snap, box.flatpak), filepath.Base(program), filepath.Base(target), filepath.Base(filepath.Dir(target))} {
-		name = strings.ToLower(name)
-		if name == "chrome" && !strings.Contains(target, "/google/") {
-			continue // any brand's binary may be called that
-		}
+	for _, name := range []string{cmp.Or(box.snap, box.flatpak), filepath.Base(program), filepath.Base(target), target} {
 		for _, p := range products {
-			if strings.Contains(name, string(p.brand)) && !strings.Contains(name, "chrome-linux") {
+			if p.named.MatchString(name) {
 				return p
 			}
 		}

@@ -103,3 +103,44 @@ func TestAProjectCannotSupplyTheBrowser(t *testing.T) {
 		t.Errorf("found %s", path)
 	}
 }
+
+func TestEachBrandIsDetectedInOrderWithItsTwoProfiles(t *testing.T) {
+	programs := []string{"chromium", "google-chrome-stable", "helium", "brave-browser", "microsoft-edge"}
+	for i, want := range []struct{ brand, everyday string }{
+		{"chromium", "chromium"}, {"chrome", ""}, {"helium", "net.imput.helium"}, {"brave", "BraveSoftware/Brave-Browser"}, {"edge", "microsoft-edge"},
+	} {
+		env := machine(t, programs[i:]...)
+		if b := load(t, env).Browser; b.Executable != env["HOME"]+"/"+programs[i] || b.Profile != env["HOME"]+"/.config/opencode-browser-mcp/"+want.brand {
+			t.Errorf("%s: got %+v", want.brand, b)
+		}
+		if want.everyday == "" {
+			continue
+		}
+		if got := load(t, env.with("PROFILE=Everyday")).Browser.Profile; got != env["HOME"]+"/.config/"+want.everyday {
+			t.Errorf("%s: the everyday profile is %s", want.brand, got)
+		}
+	}
+}
+
+func TestABrandIsToldFromAPath(t *testing.T) {
+	for path, want := range map[string]Brand{
+		"/no/google/chrome/chrome":           Chrome,
+		"/no/Google Chrome":                  Chrome,
+		"/no/microsoft/msedge/msedge":        Edge,
+		"/no/helium/chrome":                  Helium,
+		"/no/Helium-1.2-x86_64.AppImage":     Helium,
+		"/no/playwright/chrome-linux/chrome": Chromium,
+		"/no/knowledge/wrapper":              Chromium,
+	} {
+		if got := productOf(path, sandbox{}).brand; got != want {
+			t.Errorf("%s is taken for %s", path, got)
+		}
+	}
+}
+
+func TestAWindowsBrowserIsRefused(t *testing.T) {
+	env := machine(t, "chrome.exe")
+	if _, err := Load(env.with("EXECUTABLE=chrome.exe"), "/"); !fault.Has(err, fault.BrowserNotFound) || !strings.Contains(err.Error(), "WSL") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -114,3 +114,27 @@ func TestACallFailsWhenTheBrokerHangsUp(t *testing.T) {
 		t.Errorf("got %+v", response)
 	}
 }
+
+// The broker admits only its own protocol, and a refusal is silent or coded.
+func FuzzHandshake(f *testing.F) {
+	f.Add([]byte(`{"protocol":1,"version":"9","env":{"HOME":"/"},"holds":true,"new":[]}`))
+	f.Add([]byte(`{"protocol":2}`))
+	f.Add([]byte(`{"protocol":"1"}`))
+	f.Add([]byte("GET / HTTP/1.1\r\n"))
+	f.Fuzz(func(t *testing.T, hello []byte) {
+		near, far := net.Pipe()
+		var wg sync.WaitGroup
+		defer wg.Wait()
+		var admitted *Hello
+		wg.Go(func() { _, _ = far.Write(append(hello, '\n')) })
+		wg.Go(func() {
+			_ = newConn(near).Greet(func(h Hello) error { admitted = &h; return nil })
+			_ = near.Close()
+		})
+		var welcome Welcome
+		err := newConn(far).Receive(&welcome)
+		if welcomed := err == nil && welcome.Error == nil; welcomed != (admitted != nil) || welcomed && admitted.Protocol != Protocol {
+			t.Errorf("admitted %+v, and answered %+v, %v", admitted, welcome, err)
+		}
+	})
+}

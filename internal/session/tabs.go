@@ -164,7 +164,7 @@ func (t *tab) describe() string {
 	t.told.Tab, t.told.URL, t.told.Loads = t.Tab.Tab, t.URL, t.Loads
 	place := text.Line(t.URL, maxURL)
 	// A page with no title of its own is given its address as one.
-	if t.Title != "" && !strings.HasSuffix(strings.TrimSuffix(t.URL, "/"), "//"+t.Title) && t.Title != t.URL {
+	if t.Title != "" && t.Title != t.URL && !strings.HasSuffix(strings.TrimSuffix(t.URL, "/"), "//"+strings.TrimSuffix(t.Title, "/")) {
 		place = text.Quote(t.Title, maxTitle) + " " + place
 	}
 	return cmp.Or(place, "(loading)")

@@ -1,0 +1,236 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestIdleWorkersSleepAndTheirTabsStay(t *testing.T) {
+	w := newWorld(t, "MAX_WORKERS=2", "IDLE_MINUTES=0")
+	first := w.routed("first")
+	url := w.page(`<button>Go</button>`)
+	first.open(url)
+	first.do("emulate", args{"viewport": "400x500", "colorScheme": "dark"})
+	first.eval("window.kept = 'kept'")
+	uid := first.uid("button")
+	first.as("second").open(url)
+	first.as("third").open(url)
+
+	asleep := func() bool { return w.sessionStatus("first").WorkerPID == nil }
+	for deadline := time.Now().Add(2 * patience); !asleep() && time.Now().Before(deadline); { // it takes a minute
+		time.Sleep(time.Second)
+	}
+	w.equal(asleep(), true)
+	w.workerOf("second")
+	w.workerOf("third")
+	w.contains(first.fails("STALE_ELEMENT", "click", args{"uid": uid}), "uids and console and network history are gone")
+	w.equal(first.eval("kept + innerWidth + matchMedia('(prefers-color-scheme: dark)').matches"), "kept400true")
+}
+
+func TestIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
+	w := newWorld(t, "IDLE_MINUTES=0")
+	w.personal()
+	forever := w.routed("forever")
+	forever.open(w.url + "/account")
+	w.set("IDLE_MINUTES=0.1")
+	busy := w.routed("busy")
+	busy.open(w.url + "/account")
+	hung := busy.hang()
+
+	touched, url := busy.as("touched"), w.page(`<textarea autofocus></textarea>`)
+	touched.open(url)
+	tab := w.person().at(url)
+	pressKey := func() {
+		tab.call("", "Input.dispatchKeyEvent", args{"type": "keyDown", "key": "a", "text": "a"})
+	}
+	pressKey()
+	idle := busy.as("idle")
+	opened := idle.start("navigate_page", args{"url": w.url + "/account"})
+	w.eventually("the last session to open", func() bool { pressKey(); return len(opened) > 0 })
+	w.eventually("the idle session to end", func() bool { pressKey(); return w.sessionStatus("idle").ID == "" })
+
+	for _, id := range []string{"forever", "busy", "touched"} {
+		w.equal(id+fmt.Sprint(len(w.sessionStatus(id).Pages)), id+"1")
+	}
+	w.equal(len(hung), 0)
+	w.contains(idle.fails("PAGE_NOT_FOUND", "take_snapshot", nil), "IDLE_MINUTES", "your tabs are gone: t1")
+	w.contains(idle.open(w.url+"/account"), "t2 ")
+	w.eventually("the person's pause to count", func() bool { return w.sessionStatus("touched").ID == "" })
+	w.cli("release", "busy")
+	<-hung
+}
+
+func TestAClientThatReturnsInTimeFindsItsTabs(t *testing.T) {
+	w := newWorld(t, "LINGER_SECONDS=600")
+	a := w.routed("a")
+	a.open(w.page(`<title>Kept</title>`))
+	browser := w.status().Browser.PID
+	a.leave()
+	w.eventually("the client to go", func() bool { return w.status().Broker.Clients == 0 })
+	w.equal(w.routed("a").evalIn("t1", "document.title"), "Kept")
+	w.equal(w.status().Browser.PID, browser)
+	w.cli("stop")
+}
+
+func TestAClientThatArrivesDuringShutdownIsServed(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	a.open(w.url + "/login?user=ada")
+	resume := w.suspend(w.status().Browser.PID) // so that closing it takes a while
+	a.leave()
+	w.eventually("the broker to stop listening", func() bool { return !w.status().Running })
+	opened := w.agent().start("navigate_page", args{"url": w.url + "/account"})
+	w.equal(w.count(isBrowser), 1)
+	resume()
+	w.contains((<-opened).text, "Signed in as ada")
+}
+
+func TestAPersonsTabsKeepAVisibleBrowser(t *testing.T) {
+	w := newWorld(t)
+	w.display()
+	w.personal()
+	a, agents, own := w.routed("a"), w.page(`<title>Agent's</title>`), w.page(`<title>Person's</title>`)
+	a.open(agents)
+	browser, p := w.status().Browser.PID, w.person()
+	p.open(own)
+
+	w.contains(w.cli("stop"), "stays open", "--force")
+	w.equal(w.count(isBroker), 0)
+	w.equal(p.has(own) && !p.has(agents), true)
+	w.contains(a.open(agents), "t2 ")
+	w.equal(w.status().Browser.PID, browser)
+
+	a.leave()
+	w.eventually("only the person's tab to be left", func() bool { return len(p.tabs()) == 1 })
+	w.equal(p.has(own) && w.status().Running, true)
+	p.close(own)
+	w.gone()
+
+	w.agent().open(agents)
+	w.person().open(own)
+	w.equal(w.cli("stop", "--force"), "Stopped.\n")
+	w.equal(w.count(isBrowser), 0)
+}
+
+func TestThePersonQuitsTheBrowser(t *testing.T) {
+	w := newWorld(t)
+	w.display()
+	a := w.agent()
+	a.open(w.url + "/login?user=ada")
+	w.must(syscall.Kill(w.status().Browser.PID, syscall.SIGINT))
+	w.eventually("the browser to go", func() bool { return w.status().Browser == nil })
+	w.contains(a.fails("BROWSER_LOST", "take_snapshot", nil), "your tabs are gone: t1")
+	w.contains(a.open(w.url+"/account"), `t2 "Signed in as ada"`)
+}
+
+func TestFiftySessionsLeaveNoTrace(t *testing.T) {
+	w := newWorld(t)
+	w.personal()
+	keeper := w.routed("keeper")
+	keeper.open(w.url + "/account")
+	broker := w.status().Broker.PID
+	census := func() string {
+		descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", broker))
+		return fmt.Sprint(len(descriptors), " descriptors, ", w.count(isWorker), " workers, ", len(w.person().tabs()), " tabs, ",
+			len(w.person().browser().call("", "Target.getBrowserContexts", nil)["browserContextIds"].([]any)), " contexts")
+	}
+	var baseline string
+	w.eventually("the spare to start", func() bool {
+		previous := baseline
+		baseline = census()
+		return baseline == previous && w.count(isWorker) == 2
+	})
+	for i := range 50 {
+		a := w.agent()
+		if a.do("list_pages", nil); i%2 == 0 {
+			a.do("new_page", args{"url": w.url + "/account", "isolatedContext": strings.Repeat("x", i%4)})
+		} else {
+			for _, s := range w.status().Sessions {
+				w.equal(s.WorkerPID != nil, s.ID == "keeper")
+			}
+		}
+		a.leave()
+		w.eventually("the session to end", func() bool { return len(w.status().Sessions) == 1 })
+	}
+	poll(func() bool { return census() == baseline })
+	w.equal(census(), baseline)
+}
+
+func TestDeletionEndsACallAndIgnoresALeavePrompt(t *testing.T) {
+	w := newWorld(t)
+	w.personal()
+	a := w.routed("a")
+	b := a.as("b")
+	b.open(w.url + "/account")
+	url := w.page(`<script>onbeforeunload = e => e.preventDefault()</script><a href=/account>Leave</a><button>Edit</button>`)
+	a.open(url)
+	w.contains(a.click("link"), "beforeunload")
+	w.cli("release", "a")
+
+	a.open(url)
+	a.click("button")
+	frozen := a.freeze()
+	w.cli("release", "a")
+	w.coded("CANCELLED", <-frozen)
+	w.equal(len(w.person().tabs()), 1)
+	w.equal(b.do("evaluate_script", args{"function": "() => document.title"}), `"Signed out"`)
+}
+
+// release builds the adapter as another release would be, with one constant changed.
+func (w *world) release(file, from, to string) *agent {
+	w.Helper()
+	dir := w.mkdir(filepath.Base(file))
+	source, changed := filepath.Join(repo, file), filepath.Join(dir, "changed.go")
+	w.contains(w.read(source), from)
+	w.write(changed, strings.Replace(w.read(source), from, to, 1))
+	overlay, _ := json.Marshal(args{"Replace": args{source: changed}})
+	w.write(filepath.Join(dir, "overlay.json"), string(overlay))
+	if out, err := exec.Command("go", "build", "-race", "-overlay", filepath.Join(dir, "overlay.json"), "-o", dir, filepath.Join(repo, "cmd/adapter")).CombinedOutput(); err != nil {
+		w.Fatalf("%v: %s", err, out)
+	}
+	return w.connect(connection{command: []string{filepath.Join(dir, "adapter")}})
+}
+
+func TestAnUpgradeKillsNoWork(t *testing.T) {
+	w := newWorld(t)
+	old := w.agent()
+	old.open(w.url + "/login?user=ada")
+	broker := w.status().Broker.PID
+
+	compatible := w.release("internal/version/version.go", `Number = "`, `Number = "9`)
+	w.contains(compatible.open(w.url+"/account"), "Signed in as ada")
+	incompatible := w.release("internal/ipc/protocol.go", "Protocol = ", "Protocol = 9")
+	w.contains(incompatible.fails("VERSION_MISMATCH", "list_pages", nil), "Close the other", strconv.Itoa(broker))
+	w.equal(old.evalIn("t1", "document.title"), "Signed in as ada")
+	w.equal(w.status().Broker.PID, broker)
+}
+
+func TestLaterClientsAreToldOnceAndCanOnlyNarrow(t *testing.T) {
+	w := newWorld(t, "MAX_PAGES=2")
+	url := w.url + "/account"
+	w.lacks(w.routed("a").open(url), "Another client")
+
+	w.set("MAX_PAGES=9", "HEADLESS=false", "MAX_WORKERS=3")
+	later := w.routed("a")
+	w.contains(later.do("new_page", args{"url": url}), `OPENCODE_BROWSER_HEADLESS="true"`, `OPENCODE_BROWSER_MAX_WORKERS="8"`)
+	w.lacks(later.fails("PAGE_LIMIT", "new_page", args{"url": url}), "Another client")
+
+	later.do("close_page", nil)
+	w.set("MAX_PAGES=1")
+	w.routed("a").fails("PAGE_LIMIT", "new_page", args{"url": url})
+}
+
+func TestTheSocketComesBackWhenItsDirectoryIsCleaned(t *testing.T) {
+	w := newWorld(t)
+	w.agent().open(w.url + "/login?user=ada")
+	w.must(os.Remove(w.config().Paths.Socket()))
+	w.contains(w.agent().open(w.url+"/account"), "Signed in as ada")
+}

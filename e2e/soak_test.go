@@ -1,0 +1,199 @@
+package e2e
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+)
+
+var (
+	soakFor  = flag.Duration("soak", 30*time.Second, "how long the soak test runs")
+	soakSeed = flag.Uint64("seed", 1, "the seed of its kills and calls")
+)
+
+const (
+	soakSessions, soakAdapters = 16, 4
+	soakDeadline               = 60 * time.Second
+	// longSoak is the least that gives a verdict on memory.
+	longSoak = 5 * time.Minute
+)
+
+// soak is sixteen sessions at work while their processes are killed at random.
+type soak struct {
+	*world
+	url      string
+	adapters [soakAdapters]atomic.Pointer[agent]
+
+	mu       sync.Mutex
+	outcomes map[string]int
+	kills    map[string]int
+	effects  map[string]int
+	slowest  time.Duration
+}
+
+func TestSoak(t *testing.T) {
+	w := newWorldAlone(t, "LOG=info", "LINGER_SECONDS=5", fmt.Sprint("OPERATION_SECONDS=", soakDeadline.Seconds()))
+	s := &soak{world: w, outcomes: map[string]int{}, kills: map[string]int{}, effects: map[string]int{}}
+	effect := w.handle(func(_ http.ResponseWriter, r *http.Request) { s.count(s.effects, r.URL.RawQuery) })
+	s.url = w.page(`<button>Go</button><script>
+		document.title = location.hash.slice(1);
+		document.querySelector('button').onclick = () => fetch('%s?' + document.title, {method: 'POST'})</script>`, effect)
+	for i := range s.adapters {
+		s.adapters[i].Store(w.routed(""))
+	}
+
+	end := time.Now().Add(*soakFor)
+	var sessions sync.WaitGroup
+	for i := range soakSessions {
+		sessions.Go(func() { s.work(i, end) })
+	}
+	memory := s.wreak(end)
+	sessions.Wait()
+
+	for mark, times := range s.effects {
+		if times > 1 {
+			t.Errorf("the click %s ran %d times", mark, times)
+		}
+	}
+	t.Logf("seed %d, %v: kills %v", *soakSeed, *soakFor, s.kills)
+	t.Logf("calls %v; the slowest took %v of %v", s.outcomes, s.slowest.Round(time.Millisecond), soakDeadline)
+	if third := len(memory) / 3; *soakFor >= longSoak {
+		early, late := median(memory[third:2*third]), median(memory[2*third:])
+		t.Logf("the last broker's memory: %d MB in the middle of its life, %d MB at the end", early>>20, late>>20)
+		if late > early+early/5 {
+			t.Error("the broker's memory grows")
+		}
+	}
+}
+
+func median(values []int64) int64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func (s *soak) count(counts map[string]int, key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	counts[key]++
+}
+
+var sessionMark = regexp.MustCompile(`session\d+-`)
+
+// call runs an action, and checks what must hold however that ends.
+func (s *soak) call(session int, action string, arguments args) reply {
+	id, started := fmt.Sprintf("session%d-", session), time.Now()
+	r := s.adapters[session%soakAdapters].Load().as(id).try(action, arguments)
+	took := time.Since(started)
+	s.count(s.outcomes, cmp.Or(r.code(), "ok"))
+	s.mu.Lock()
+	s.slowest = max(s.slowest, took)
+	s.mu.Unlock()
+	if took > soakDeadline+10*time.Second {
+		s.Errorf("%s %s took %v", id, action, took)
+	}
+	if slices.ContainsFunc(sessionMark.FindAllString(r.text, -1), func(mark string) bool { return mark != id }) {
+		s.Errorf("%s %s was answered from another's tab: %s", id, action, r.text)
+	}
+	if r.failed {
+		time.Sleep(200 * time.Millisecond) // as a model would think
+	}
+	return r
+}
+
+var buttonUID = regexp.MustCompile(`\[(e\d+)\] button`)
+
+// work goes on past the end until a whole round has succeeded.
+func (s *soak) work(session int, end time.Time) {
+	random := rand.New(rand.NewPCG(*soakSeed, uint64(session)))
+	for round := 0; time.Now().Before(end.Add(2 * patience)); round++ {
+		mark := fmt.Sprintf("session%d-%d", session, round)
+		if random.IntN(4) == 0 {
+			s.call(session, "close_page", nil)
+		}
+		opened := s.call(session, "navigate_page", args{"url": fmt.Sprintf("%s?%d#%s", s.url, round, mark)})
+		if opened.code() == "PAGE_NOT_FOUND" {
+			s.call(session, "new_page", args{"url": "about:blank"})
+		}
+		if opened.failed {
+			continue
+		}
+		if uid := buttonUID.FindStringSubmatch(s.call(session, "take_snapshot", nil).text); uid != nil {
+			s.call(session, "click", args{"uid": uid[1]})
+		}
+		if random.IntN(4) == 0 {
+			s.call(session, "list_console_messages", nil)
+		}
+		title := s.call(session, "evaluate_script", args{"function": "() => document.title", "waitForStableDom": false})
+		if !title.failed && !strings.HasPrefix(title.text, `"`+mark+`"`) {
+			s.Errorf("%s found %s", mark, title.text)
+		}
+		if !title.failed && time.Now().After(end) {
+			return
+		}
+		time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
+	}
+	s.Errorf("session %d did not recover", session)
+}
+
+// wreak kills until the end, and returns samples of the last broker's memory. In
+// a long run it spares that broker for the second half.
+func (s *soak) wreak(end time.Time) (memory []int64) {
+	random := rand.New(rand.NewPCG(*soakSeed, soakSessions))
+	var victims []string
+	for time.Now().Before(end) {
+		time.Sleep(time.Second + time.Duration(random.Int64N(int64(min(*soakFor/10, 10*time.Second)))))
+		spare := *soakFor >= longSoak && time.Until(end) < *soakFor/2
+		if len(victims) == 0 {
+			victims = []string{"worker", "adapter", "broker", "browser", "stop"}
+			random.Shuffle(len(victims), func(i, j int) { victims[i], victims[j] = victims[j], victims[i] })
+		}
+		victim, status := victims[0], s.status()
+		if victims = victims[1:]; status.Browser == nil {
+			continue
+		}
+		if spare {
+			if memory = append(memory, proc.Resident(status.Broker.PID)); victim == "broker" || victim == "stop" {
+				continue
+			}
+		}
+		s.count(s.kills, victim)
+		switch victim {
+		case "worker":
+			if workers := s.pids(isWorker); len(workers) > 0 {
+				_ = syscall.Kill(workers[random.IntN(len(workers))], syscall.SIGKILL)
+			}
+		case "adapter":
+			s.kill(s.adapters[random.IntN(soakAdapters)].Swap(s.routed("")).adapter.Process.Pid)
+		case "browser":
+			s.kill(status.Browser.PID)
+		case "broker":
+			s.keepsALogin(func() { s.kill(status.Broker.PID) })
+		case "stop":
+			s.keepsALogin(func() { s.cli("stop") })
+		}
+	}
+	return memory
+}
+
+func (s *soak) keepsALogin(through func()) {
+	visit := func(path string) (r reply) {
+		s.eventually(path, func() bool {
+			r = s.call(soakSessions, "navigate_page", args{"url": s.world.url + path})
+			return !r.failed
+		})
+		return r
+	}
+	user := fmt.Sprint("user", time.Now().UnixNano())
+	visit("/login?user=" + user)
+	through()
+	s.contains(visit("/account").text, "Signed in as "+user)
+}
