@@ -71,6 +71,7 @@ func (b *Browser) Leave(ctx context.Context) {
 
 // Quit asks the browser to save its profile and exit.
 func (b *Browser) Quit(ctx context.Context) error {
+	b.conn.locked(func() { b.conn.detach(b.root) }) // for the reason in tracker.close
 	_, err := call(ctx, b.conn, "", browser.Close, protocol.Empty{})
 	if errors.Is(err, ErrClosed) {
 		return nil

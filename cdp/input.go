@@ -16,7 +16,7 @@ const worldName = "opencode-browser"
 const nextInput = `new Promise(resolve => setTimeout(() => {
 	const listening = new AbortController();
 	for (const type of ["pointerdown", "keydown", "wheel"]) {
-		addEventListener(type, e => e.isTrusted && (listening.abort(), resolve()), {capture: true, passive: true, signal: listening.signal});
+		addEventListener(type, e => e.isTrusted && (listening.abort(), resolve(true)), {capture: true, passive: true, signal: listening.signal});
 	}
 }, globalThis.noticed ? 500 : (globalThis.noticed = true, 0)))`
 
@@ -35,7 +35,7 @@ func (k *tracker) noticeInput(t *tab, session target.SessionID, frame protocol.F
 func (k *tracker) awaitInput(t *tab, session target.SessionID, world runtime.ExecutionContextID) {
 	params := runtime.EvaluateParams{Expression: nextInput, ContextID: world, AwaitPromise: new(true)}
 	post(k.conn, session, runtime.Evaluate, params, func(r runtime.EvaluateResult, err error) {
-		if err == nil && r.ExceptionDetails == nil {
+		if err == nil && r.Result != nil && r.Result.Type == "boolean" {
 			t.touched = time.Now()
 			k.awaitInput(t, session, world)
 		}

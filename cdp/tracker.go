@@ -359,8 +359,15 @@ func flat(id target.ID) target.AttachToTargetParams {
 	return target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
 }
 
+// close detaches from the tab first. Chromium 156 crashes if a tab closes while a
+// session is being told of a dialog in one of its cross-site frames.
 func (k *tracker) close(t *tab) {
 	t.closing = true
+	for session, r := range k.conn.routes {
+		if r.target == t.info.TargetID {
+			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
+		}
+	}
 	post(k.conn, k.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.info.TargetID}, nil)
 }
 

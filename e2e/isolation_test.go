@@ -16,7 +16,10 @@ func TestFocusStaysWithThePerson(t *testing.T) {
 	typed := filepath.Join(w.dir, "typed")
 	w.service(w.command("xterm", "-T", "Editor", "-e", "sh", "-c", "cat > "+typed))
 	w.awaitFile(typed)
-	w.eventually("the editor", func() bool { return w.xdotool("getactivewindow", "getwindowname") == "Editor" })
+	w.eventually("the editor", func() bool {
+		w.xdotool("search", "--name", "Editor", "windowmap", "windowactivate")
+		return w.xdotool("getactivewindow", "getwindowname") == "Editor"
+	})
 
 	a, url, want := w.routed("a"), w.page(`<button onclick="document.title = 'Clicked'">Go</button>`), ""
 	for i, session := range []*agent{a, a.as("b"), a} {
@@ -119,7 +122,7 @@ func TestAStuckCrossSiteFrameHoldsUpNobodyElse(t *testing.T) {
 	a := w.routed("a")
 	b := a.as("b")
 	b.open(crossSite(w.page(`<title>Same site</title>`)))
-	for _, stuck := range []string{"alert('frame')", "for (;;);"} {
+	for _, stuck := range []string{"for (;;) alert('frame')", "for (;;);"} {
 		url, hits := w.signal()
 		frame := crossSite(w.page(`<script>onmessage = () => { %s %s }</script>`, announce(crossSite(url)), stuck))
 		a.do("new_page", args{"url": w.page(`<iframe src=%q></iframe>`, frame)})
@@ -129,5 +132,6 @@ func TestAStuckCrossSiteFrameHoldsUpNobodyElse(t *testing.T) {
 		b.do("navigate_page", args{"type": "reload"})
 		<-done
 		a.do("close_page", nil)
+		w.equal(b.eval("document.title"), "Same site")
 	}
 }
