@@ -3,6 +3,8 @@ module github.com/opencode-browser-mcp/opencode-browser-mcp
 go 1.26.0
 
 require (
+	github.com/JohannesKaufmann/dom v0.3.1
+	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/chromedp/cdproto v0.162.1
 	github.com/coder/websocket v1.8.16
@@ -12,6 +14,7 @@ require (
 	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/spf13/cobra v1.10.2
 	go.uber.org/goleak v1.3.0
+	golang.org/x/net v0.64.0
 	golang.org/x/sys v0.51.0
 	pgregory.net/rapid v1.3.0
 )

@@ -69,8 +69,21 @@ func (b *Browser) Leave(ctx context.Context) {
 	b.Close()
 }
 
-// Quit asks the browser to save its profile and exit.
+// Quit asks the browser to save its profile and exit. The sessions' tabs close
+// first, or a profile that restores its tabs would bring them back as the person's.
 func (b *Browser) Quit(ctx context.Context) error {
+	closing, cancel := context.WithTimeout(ctx, tabTimeout)
+	defer cancel()
+	_ = b.until(closing, func() (none bool) {
+		none = true
+		for _, t := range b.tracker.tabs {
+			if !t.personal() && !t.closing {
+				b.tracker.close(t)
+			}
+			none = none && !t.closing
+		}
+		return none
+	})
 	b.conn.locked(func() { b.conn.detach(b.root) }) // for the reason in tracker.close
 	_, err := call(ctx, b.conn, "", browser.Close, protocol.Empty{})
 	if errors.Is(err, ErrClosed) {
@@ -140,13 +153,6 @@ func (b *Browser) Raise(ctx context.Context, s ownership.Session, id ownership.T
 // Answer closes the dialog that is open in one of the session's tabs.
 func (b *Browser) Answer(ctx context.Context, s ownership.Session, id ownership.Target, accept bool, text string) error {
 	_, err := onTab(ctx, b, s, id, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
-	return err
-}
-
-// StopLoading gives up a navigation in one of the session's tabs. Until one ends,
-// Chromium holds back most commands to its page.
-func (b *Browser) StopLoading(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	_, err := onTab(ctx, b, s, id, page.StopLoading, protocol.Empty{})
 	return err
 }
 
@@ -220,6 +226,7 @@ func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
 			b.dispose(id)
 		}
 		delete(b.tracker.losses, s)
+		b.tracker.forgetDownloads(s, 0)
 	})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -33,8 +34,8 @@ const (
 		"<body style='font:1.1em/1.5 system-ui;max-width:34em;margin:20vh auto'><h2>Your agents work in the tabs beside this one</h2>" +
 		"<p>Open a tab of your own to sign in, and every agent is signed in." +
 		"<p>Select one of theirs to watch it. While you do, its clicks bring this window forward."
-	// besideTimeout gives up on a page that is too busy to open a tab.
-	besideTimeout = 3 * time.Second
+	// tabTimeout gives up on a page that is too busy to open a tab, or to close.
+	tabTimeout = 3 * time.Second
 )
 
 // Open gives the session a blank background tab, or fails with [ownership.ErrFull].
@@ -43,7 +44,7 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 	if holding.Limit > 0 && len(holding.Tabs) >= holding.Limit {
 		return Tab{}, ownership.ErrFull
 	}
-	params := target.CreateTargetParams{URL: "about:blank", Background: new(true)}
+	params := target.CreateTargetParams{URL: openingURL, Background: new(true)}
 	if where.Context != "" {
 		id, err := b.context(ctx, s, where.Context)
 		if err != nil {
@@ -97,9 +98,9 @@ func (b *Browser) openBeside(ctx context.Context, s ownership.Session, contextNa
 	if i < 0 {
 		return Tab{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, besideTimeout)
+	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
-	url := besidePrefix + rand.Text()
+	url := openingURL + rand.Text()
 	world, err := onTab(ctx, b, s, tabs[i].Target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: protocol.FrameID(tabs[i].Target), WorldName: worldName})
 	if err == nil {
 		_, err = onTab(ctx, b, s, tabs[i].Target, runtime.Evaluate, runtime.EvaluateParams{
@@ -109,8 +110,9 @@ func (b *Browser) openBeside(ctx context.Context, s ownership.Session, contextNa
 		})
 	}
 	ok = err == nil && b.until(ctx, func() bool {
-		for _, opened = range b.tracker.tabsOf(s) {
-			if opened.URL == url {
+		for _, t := range b.tracker.tabs {
+			if t.owner == s && t.info.URL == url {
+				opened = t.state()
 				return true
 			}
 		}
@@ -119,8 +121,11 @@ func (b *Browser) openBeside(ctx context.Context, s ownership.Session, contextNa
 	return opened, ok
 }
 
-// besidePrefix marks the tabs of openBeside, which are not popups.
-const besidePrefix = "about:blank#"
+// openingURL marks the blank tabs that we open: they are not popups, and if a
+// broker dies before it has claimed one, they are not the person's.
+const openingURL = "about:blank#opening"
+
+func (t *tab) fresh() bool { return strings.HasPrefix(t.info.URL, openingURL) }
 
 // vacant reports whether a context ("" for the shared one) has no tab, nor one on its way.
 func (k *tracker) vacant(context protocol.BrowserContextID) bool {
@@ -161,6 +166,8 @@ func (b *Browser) context(ctx context.Context, s ownership.Session, name string)
 			}
 			if err != nil {
 				b.dispose(id)
+			} else {
+				b.tracker.watchDownloads(id)
 			}
 			finish(id, err)
 		})

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -31,11 +30,13 @@ type Tab struct {
 	Context string
 	// Loads counts the documents that the tab has shown while it was tracked.
 	Loads int
-	// Loading says that the next document has been asked for and has not arrived.
-	Loading bool
+	// Closing says that it has been told to close.
+	Closing bool
 	Crashed bool
 	// Dialog is nil unless one is open.
 	Dialog *Dialog
+	// Dialogs counts those that it has opened.
+	Dialogs int
 	// Touched is when the page last got a key, a click or a turn of the wheel.
 	Touched time.Time
 }
@@ -64,10 +65,11 @@ type tab struct {
 	context string
 	session target.SessionID // the tracker's own attachment
 	loads   int
-	loading bool
 	crashed bool
 	dialog  *Dialog
+	dialogs int
 	touched time.Time
+	frames  map[protocol.FrameID]bool
 }
 
 // cover reports whether the tab shows the page of [Placement.Covered].
@@ -78,9 +80,13 @@ func (t *tab) cover() bool {
 func (t *tab) personal() bool { return t.owner == "" && !t.cover() && !t.closing }
 
 func (t *tab) state() Tab {
+	url, title := t.info.URL, t.info.Title
+	if t.fresh() {
+		url, title = "about:blank", ""
+	}
 	return Tab{
-		Tab: t.claim, URL: t.info.URL, Title: t.info.Title, Context: t.context,
-		Loads: t.loads, Loading: t.loading, Crashed: t.crashed, Dialog: t.dialog, Touched: t.touched,
+		Tab: t.claim, URL: url, Title: title, Context: t.context,
+		Loads: t.loads, Closing: t.closing, Crashed: t.crashed, Dialog: t.dialog, Dialogs: t.dialogs, Touched: t.touched,
 	}
 }
 
@@ -94,15 +100,16 @@ type link struct {
 // tracker follows every tab and decides who owns the new ones. It attaches only
 // to owned tabs. Its methods need conn.mu.
 type tracker struct {
-	conn    *conn
-	root    target.SessionID
-	owners  *ownership.Table
-	tabs    map[target.ID]*tab
-	links   []link
-	losses  map[ownership.Session]Losses
-	clients map[*client]bool
-	changed chan struct{}
-	tracing tracing
+	conn      *conn
+	root      target.SessionID
+	owners    *ownership.Table
+	tabs      map[target.ID]*tab
+	links     []link
+	losses    map[ownership.Session]Losses
+	clients   map[*client]bool
+	changed   chan struct{}
+	tracing   tracing
+	downloads []*download
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
@@ -124,6 +131,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 	k.conn.locked(func() {
 		k.root = root
+		k.watchDownloads("")
 		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, _ error) {
 			k.shared = r.DefaultBrowserContextID
 		})
@@ -134,10 +142,18 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 	}
 	k.conn.locked(func() {
 		for _, s := range k.owners.Sessions() {
+			for _, context := range k.owners.Holding(s).Contexts {
+				k.watchDownloads(context)
+			}
 			for _, claim := range k.owners.Holding(s).Tabs {
 				if k.tabs[target.ID(claim.Target)] == nil {
 					k.lose(s, Tab{Tab: claim})
 				}
+			}
+		}
+		for _, t := range k.tabs {
+			if t.owner == "" && t.fresh() {
+				k.close(t)
 			}
 		}
 		k.adoptPopups()
@@ -181,9 +197,11 @@ func (k *tracker) signal() {
 }
 
 func (k *tracker) onEvent(event *message) {
-	if event.Session == k.root {
+	if strings.HasPrefix(event.Method, "Browser.download") {
+		k.onDownloadEvent(event)
+	} else if event.Session == k.root {
 		k.onTargetEvent(event)
-	} else if t := k.tabs[k.conn.routes[event.Session].target]; t != nil {
+	} else if t := k.tabOf(event.Session); t != nil {
 		k.onPageEvent(t, event)
 	}
 }
@@ -215,51 +233,6 @@ func (k *tracker) onTargetEvent(event *message) {
 		k.relay(t, event)
 		k.remove(t)
 		k.uncover()
-	default:
-		return
-	}
-	k.signal()
-}
-
-func (k *tracker) onPageEvent(t *tab, event *message) {
-	switch event.Method {
-	case page.JavascriptDialogOpening.Method:
-		var e page.EventJavascriptDialogOpening
-		_ = decode(event.Params, &e) // the dialog is open whatever it says
-		t.dialog = &Dialog{Type: string(e.Type), Message: e.Message, DefaultText: e.DefaultPrompt}
-	case page.JavascriptDialogClosed.Method:
-		t.dialog = nil
-	case page.FrameNavigated.Method:
-		var e struct {
-			Frame struct {
-				ID     protocol.FrameID `json:"id"`
-				Parent string           `json:"parentId"`
-			} `json:"frame"`
-		}
-		if decode(event.Params, &e) != nil {
-			return
-		}
-		k.noticeInput(t, event.Session, e.Frame.ID)
-		if e.Frame.Parent != "" {
-			return
-		}
-		t.loads++
-		t.crashed, t.loading = false, false
-	case page.FrameStartedNavigating.Method, page.FrameStoppedLoading.Method, page.NavigatedWithinDocument.Method:
-		var e struct {
-			Frame target.ID `json:"frameId"`
-		}
-		if decode(event.Params, &e) != nil || e.Frame != t.info.TargetID {
-			return
-		}
-		t.loading = event.Method == page.FrameStartedNavigating.Method
-	case page.FrameRequestedNavigation.Method:
-		var e page.EventFrameRequestedNavigation
-		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {
-			return
-		}
-		k.links = append(k.links, link{from: t, url: e.URL, at: time.Now()})
-		k.matchLinks()
 	default:
 		return
 	}
@@ -318,7 +291,7 @@ func (k *tracker) inherit(t, opener *tab) {
 
 // claim gives the tab to the session, or closes it if the session is full.
 func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) error {
-	if strings.HasPrefix(t.info.URL, besidePrefix) {
+	if t.fresh() {
 		opener = ""
 	}
 	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener)
@@ -331,28 +304,6 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 		k.signal()
 	}
 	return err
-}
-
-// watch keeps a Page session on an owned tab, without which a dialog could not
-// be answered.
-func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
-	t.owner, t.claim = s, claim
-	for name, id := range k.owners.Holding(s).Contexts {
-		if string(id) == string(t.info.BrowserContextID) {
-			t.context = name
-		}
-	}
-	post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
-		if err != nil {
-			return // it closed meanwhile
-		}
-		t.session = r.SessionID
-		post(k.conn, t.session, page.Enable, page.EnableParams{}, nil)
-		// Showing a prerendered page would swap the tab's target for one with no owner.
-		post(k.conn, t.session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
-		k.noticeInput(t, t.session, protocol.FrameID(t.info.TargetID))
-		k.signal()
-	})
 }
 
 func flat(id target.ID) target.AttachToTargetParams {

@@ -74,13 +74,12 @@ var effects = map[string]func(a *agent){
  [e2] heading "Cart" level=2
  [e3] "Two \"items\""
  [e4] textbox "Code" value="X1" required
- [e5] Iframe "Card"
-  [e6] page "Inner" ` + crossSite(frame) + `
-   [e7] button "Pay"`
+ [e5] iframe "Card"
+  [e6] button "Pay"`
 		a.equal(a.do("take_snapshot", nil), want)
 		a.do("take_snapshot", args{"filePath": "tree.txt"})
 		a.equal(a.read(filepath.Join(a.project, "tree.txt")), want+"\n")
-		a.contains(a.do("take_snapshot", args{"verbose": true}), "paragraph", `[e7] button "Pay"`)
+		a.contains(a.do("take_snapshot", args{"verbose": true}), "paragraph", `[e6] button "Pay"`)
 	},
 	"take_screenshot": func(a *agent) {
 		a.open(a.page(`<body style="margin:0;height:1500px;background:#00f"><button style="width:80px;height:40px">Go</button>`))
@@ -115,6 +114,43 @@ var effects = map[string]func(a *agent){
 		a.equal(a.do("click", args{"uid": a.uid(`button "Buy"`), "dblClick": true}), "Clicked.")
 		a.equal(a.eval("log.join()"), "enter,click,click,double")
 		a.contains(a.do("click", args{"uid": a.uid("link"), "includeSnapshot": true}), `page "Next"`, `t1 is now at "Next" `+next)
+	},
+	"click_at": func(a *agent) {
+		a.open(a.page(`<body style="margin:0"><canvas onclick="at = [event.offsetX, event.offsetY, event.isTrusted]"></canvas>`))
+		a.do("click_at", args{"x": 40, "y": 25})
+		a.equal(a.eval("at"), "[40,25,true]")
+		a.contains(a.fails("INVALID_ARGUMENTS", "click_at", args{"x": 40, "y": 9000}), "outside the viewport")
+	},
+	"scroll": func(a *agent) {
+		a.open(a.page(`<body style="margin:0;height:5000px"><div id=pane style="height:100px;overflow:auto"><p style="height:900px;margin:0">Inside</div>
+			<button style="position:absolute;top:3000px">Far</button>`))
+		a.do("resize_page", args{"width": 500, "height": 1000})
+		a.equal(a.do("scroll", nil), "Scrolled to y=800 of 4000.")
+		a.equal(a.do("scroll", args{"direction": "up", "amount": 300}), "Scrolled to y=500 of 4000.")
+		a.equal(a.do("scroll", args{"direction": "bottom", "target": args{"name": "Inside"}}), "Scrolled to y=800 of 800.")
+		a.do("scroll", args{"uid": a.uid("button")})
+		a.equal(a.eval("[pane.scrollTop, scrollY > 2000 && scrollY < 3000]"), "[800,true]")
+	},
+	"save_pdf": func(a *agent) {
+		a.open(a.page(`<title>Invoice 7</title><h1>Total</h1>`))
+		a.do("save_pdf", args{"filePath": "invoice.pdf"})
+		a.contains(a.read(filepath.Join(a.project, "invoice.pdf")), "%PDF-", "Invoice 7", "%%EOF")
+		a.contains(a.read(strings.TrimPrefix(a.do("save_pdf", nil), "Saved to ")), "%PDF-")
+	},
+	"list_downloads": func(a *agent) {
+		a.equal(a.do("list_downloads", args{"wait": 10}), "You have no downloads.")
+		a.contains(a.open(a.attachment("direct")), "a file to download")
+		a.equal(a.read(a.downloaded()), "direct")
+	},
+	"read_page": func(a *agent) {
+		frame := crossSite(a.page(`<p>From a frame`))
+		a.open(a.page(`<nav><a href=/menu>Menu</a></nav><main><h1>Title</h1><p>See <a href="/docs?a=1">the <b>docs</b></a>.<p hidden>Hidden
+			<table><tr><th>Name<th>Age<tr><td>Ada<td>36</table><pre><code class=language-go>if x {
+	y()
+}</code></pre><input type=password value=hunter2><div id=host><i>slotted</i></div><iframe src=%q></iframe></main>
+			<script>host.attachShadow({mode: 'closed'}).innerHTML = '<p>Shadow and <slot></slot></p>'</script>`, frame))
+		a.equal(a.do("read_page", nil), "<page>\n# Title\n\nSee [the **docs**]("+a.url+"/docs?a=1).\n\n| Name | Age |\n|---|---|\n| Ada | 36 |\n\n"+
+			"```go\nif x {\n\ty()\n}\n```\n\nShadow and *slotted*\n\nFrom a frame\n</page>")
 	},
 	"fill": func(a *agent) {
 		a.open(a.page(form))
@@ -178,7 +214,7 @@ var effects = map[string]func(a *agent){
 		a.equal(a.eval("[innerWidth, devicePixelRatio, await (await fetch('"+echo+"')).text()]"), `[400,2,"Probe yes"]`)
 		a.do("emulate", args{"networkConditions": "Offline"})
 		a.equal(a.eval("navigator.onLine"), "false")
-		a.equal(a.do("list_console_messages", nil), "## Console messages\n<no console messages found>")
+		a.equal(a.do("list_console_messages", nil), "<page>\n<no console messages found>\n</page>")
 	},
 	"list_console_messages get_console_message": func(a *agent) {
 		a.open(a.page(`<script>console.log('hello', {n: 41}); nothing()</script>`))

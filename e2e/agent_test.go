@@ -236,3 +236,29 @@ func (a *agent) hangIn(forever string) <-chan reply {
 func announce(url string) string {
 	return "{ const r = new XMLHttpRequest(); r.open('GET', '" + url + "', false); r.send() }"
 }
+
+// downloaded waits for the session's download, and returns its path.
+func (a *agent) downloaded() string {
+	a.Helper()
+	return a.match(`^Downloaded .* to "(.*)"$`, a.do("list_downloads", args{"wait": patience.Milliseconds()}))
+}
+
+// steps runs actions in one call. Each name may be followed by its arguments.
+func (a *agent) steps(list ...any) reply {
+	var steps []args
+	for _, item := range list {
+		if name, ok := item.(string); ok {
+			steps = append(steps, args{"action": name})
+		} else {
+			steps[len(steps)-1]["args"] = item
+		}
+	}
+	return a.tool("dispatch", args{"steps": steps})
+}
+
+func target(role, name string) args { return args{"target": args{"role": role, "name": name}} }
+
+func (a *agent) fill(role, name, value string) string {
+	a.Helper()
+	return a.do("fill", args{"target": args{"role": role, "name": name}, "value": value})
+}

@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // helpers are leaves that any internal package may use.
-var helpers = []string{"internal/atomicfile", "internal/fault", "internal/logfile", "internal/proc", "internal/text", "internal/turn", "internal/version"}
+var helpers = []string{"internal/atomicfile", "internal/fault", "internal/key", "internal/logfile", "internal/proc", "internal/text", "internal/turn", "internal/version"}
 
 func goList(t *testing.T, format, pkg string) []string {
 	t.Helper()
@@ -29,6 +29,8 @@ func TestImportRules(t *testing.T) {
 		{"internal/config", "", "everything else depends on it"},
 		{"internal/action", "", "listing tools must start nothing"},
 		{"internal/snapshot", "", "it only renders"},
+		{"internal/markdown", "", "it only renders"},
+		{"internal/page", "cdp ownership internal/snapshot", "it knows one tab and no sessions"},
 		{"internal/guard", "internal/config", "its verdicts depend on settings alone"},
 		{"internal/ipc", "internal/config", "the adapter links it"},
 		{"internal/worker", "internal/config", "a worker is never given the browser"},

@@ -45,8 +45,9 @@ func TestIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
 	busy.open(w.url + "/account")
 	hung := busy.hang()
 
-	touched, url := busy.as("touched"), w.page(`<textarea autofocus></textarea>`)
+	touched, url := busy.as("touched"), w.page(`<iframe src=%q></iframe>`, crossSite(w.page(`<textarea></textarea>`)))
 	touched.open(url)
+	touched.click("textbox")
 	tab := w.person().at(url)
 	pressKey := func() {
 		tab.call("", "Input.dispatchKeyEvent", args{"type": "keyDown", "key": "a", "text": "a"})
@@ -233,4 +234,16 @@ func TestTheSocketComesBackWhenItsDirectoryIsCleaned(t *testing.T) {
 	w.agent().open(w.url + "/login?user=ada")
 	w.must(os.Remove(w.config().Paths.Socket()))
 	w.contains(w.agent().open(w.url+"/account"), "Signed in as ada")
+}
+
+func TestAProfileThatRestoresItsTabsGetsNoneOfTheAgents(t *testing.T) {
+	w := newWorld(t)
+	w.display()
+	w.personal()
+	w.flags("--restore-last-session")
+	a, earlier := w.routed("a"), w.page(`<title>Earlier</title>`)
+	a.open(earlier)
+	w.cli("stop")
+	a.open(w.url + "/account")
+	w.equal(w.person().has(earlier), false)
 }

@@ -85,3 +85,11 @@ func freePort(w *world) string {
 	w.must(listener.Close())
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
+
+// attachment serves a report.csv to download.
+func (s *site) attachment(content string) string {
+	return s.handle(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Disposition", `attachment; filename="report.csv"`)
+		_, _ = io.WriteString(w, content)
+	})
+}

@@ -58,7 +58,7 @@ type Kind int
 const (
 	Text       Kind = iota
 	Page            // a tab's handle, such as t1
-	Element         // a uid, such as e12
+	Element         // a uid, such as e12, or a target: Args with role, name and nth
 	URL             // an address to load
 	InputFile       // a path to read
 	OutputFile      // a path to write
@@ -81,6 +81,9 @@ type Param struct {
 	NonEmpty bool
 	// Fields describes an object.
 	Fields []Param
+	// StandsFor names the element parameter that this target may replace. Checked
+	// arguments have it under that name.
+	StandsFor string
 }
 
 // All returns the table, in the order that help lists it.
@@ -127,6 +130,16 @@ type Args map[string]any
 func (a Args) String(name string) string {
 	s, _ := a[name].(string)
 	return s
+}
+
+// Strings returns the named list of strings.
+func (a Args) Strings(name string) (list []string) {
+	items, _ := a[name].([]any)
+	for _, item := range items {
+		s, _ := item.(string)
+		list = append(list, s)
+	}
+	return list
 }
 
 // Bool returns the named boolean, or false.

@@ -60,6 +60,9 @@ func (p Param) coerce(value any, path string) (any, error) {
 	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
 		value = items[0]
 	}
+	if _, isObject := Unquote(value).(map[string]any); p.StandsFor != "" || p.Kind == Element && isObject {
+		return coerceTarget(value, path)
+	}
 	var result any
 	var ok bool
 	switch p.Type {
@@ -81,6 +84,22 @@ func (p Param) coerce(value any, path string) (any, error) {
 		return nil, fmt.Errorf("%s must be %s, not %s", cmp.Or(path, "args"), p.expectation(), text.Line(string(given), 80))
 	}
 	return result, nil
+}
+
+// coerceTarget takes a uid or a name for a target too.
+func coerceTarget(value any, path string) (any, error) {
+	value = Unquote(value)
+	if s, ok := value.(string); ok {
+		if uid, ok := numbered("e", elementPattern, s); ok && strings.Contains(s, "e") {
+			return uid, nil
+		}
+		value = map[string]any{"name": s}
+	}
+	checked, err := Param{Type: Object, Fields: targetFields}.coerce(value, path)
+	if target, _ := checked.(Args); err == nil && strings.TrimSpace(target.String("role")+target.String("name")) == "" {
+		return nil, fmt.Errorf("%s needs a role or a name", path)
+	}
+	return checked, err
 }
 
 // Unquote returns the JSON value that a string holds, or else value itself.
@@ -109,18 +128,35 @@ func (p Param) coerceFields(given map[string]any, path string) (any, error) {
 	args := Args{}
 	for _, field := range p.Fields {
 		value := given[field.Name]
-		if value == nil || value == "" && !field.Required && !field.takesEmpty() {
-			if field.Required {
-				return nil, fmt.Errorf("%s%s is required", path, field.Name)
-			}
+		if value == nil || value == "" && (!field.Required || field.Kind == Element) && !field.takesEmpty() {
 			continue
 		}
+		name := cmp.Or(field.StandsFor, field.Name)
+		if args.Has(name) {
+			return nil, fmt.Errorf("give %s%s or %s, not both", path, name, field.Name)
+		}
 		var err error
-		if args[field.Name], err = field.coerce(value, path+field.Name); err != nil {
+		if args[name], err = field.coerce(value, path+field.Name); err != nil {
 			return nil, err
 		}
 	}
+	for _, field := range p.Fields {
+		if field.Required && !args.Has(field.Name) {
+			return nil, fmt.Errorf("%s%s is required", path, strings.Join(p.namesFor(field), " or "))
+		}
+	}
 	return args, nil
+}
+
+// namesFor returns a field's name, and that of the target that may stand for it.
+func (p Param) namesFor(field Param) []string {
+	names := []string{field.Name}
+	for _, other := range p.Fields {
+		if other.StandsFor == field.Name {
+			names = append(names, other.Name)
+		}
+	}
+	return names
 }
 
 // Unknown describes an argument that does not exist and suggests one that does.
@@ -222,7 +258,7 @@ func (p Param) expectation() string {
 	case p.Kind == Page:
 		return "a tab such as t1"
 	case p.Kind == Element:
-		return "a uid from a snapshot, such as e12"
+		return "a uid from a snapshot, such as e12, or a target {role,name}"
 	case p.Type == Integer:
 		return fmt.Sprintf("a whole number from %.0f to %.0f", p.Range[0], p.Range[1])
 	case p.Type == Number:

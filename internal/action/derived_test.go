@@ -48,8 +48,8 @@ func markdown() string {
 		fmt.Fprintf(&b, "\n### %s\n\n%s Example: `%s`\n", a.Name, a.Summary, a.Example)
 		header := "\n| Argument | Type | Meaning |\n| --- | --- | --- |\n"
 		for _, p := range a.Params {
-			if p.Kind == Page {
-				continue // the introduction covers it
+			if p.Kind == Page || p.StandsFor != "" {
+				continue // the introduction covers them
 			}
 			name := "`" + p.Name + "`"
 			if p.Required {

@@ -49,7 +49,7 @@ func (p Param) schema() *Schema {
 	}
 	for _, field := range p.Fields {
 		s.Properties[field.Name] = field.schema()
-		if field.Required {
+		if field.Required && len(p.namesFor(field)) == 1 { // "one of these" is beyond some clients
 			s.Required = append(s.Required, field.Name)
 		}
 	}
@@ -66,7 +66,13 @@ func (a *Action) Help() string {
 func Index() string {
 	lines := make([]string, len(table))
 	for i, a := range table {
-		lines[i] = fmt.Sprintf("%s{%s}: %s", a.Name, strings.Join(a.Schema().Required, ","), a.Summary)
+		var required []string
+		for _, p := range a.Params {
+			if p.Required {
+				required = append(required, p.Name)
+			}
+		}
+		lines[i] = fmt.Sprintf("%s{%s}: %s", a.Name, strings.Join(required, ","), a.Summary)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -3,6 +3,9 @@ package action
 import (
 	"math"
 	"path"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/key"
 )
 
 // These build the table's parameters.
@@ -43,6 +46,30 @@ func (p Param) nonEmpty() Param {
 	return p
 }
 
+// or returns an element parameter, and the target that may stand for it.
+func (p Param) or(name string) []Param {
+	return []Param{p, {Name: name, Doc: "In place of " + p.Name, Type: Object, Fields: targetFields, StandsFor: p.Name}}
+}
+
+// and appends parameters to a list.
+func and(params []Param, more ...Param) []Param { return slices.Concat(params, more) }
+
+var targetFields = []Param{
+	str("role", "Such as button, link or textbox"),
+	str("name", "The whole name, or a part in any case"),
+	integer("nth", "Which of several matches, from 0", 0, unbounded),
+}
+
+// namesKeys is the rule for an argument that is a key or a combination.
+func namesKeys(name string) func(Args) string {
+	return func(a Args) string {
+		if _, err := key.Parse(a.String(name)); err != nil && (a.String(name) != "" || name == "key") {
+			return err.Error()
+		}
+		return ""
+	}
+}
+
 // savesAs is the rule for an action whose file must have this extension.
 func savesAs(extension string) func(Args) string {
 	return func(a Args) string {
@@ -56,6 +83,8 @@ func savesAs(extension string) func(Args) string {
 var (
 	page         = of(Page, "page", "Tab, such as t1; default: the selected one")
 	uid          = of(Element, "uid", "Element from a snapshot, such as e12")
+	element      = uid.required().or("target")
+	cursor       = str("cursor", "From a reply that was cut: returns the next part")
 	withSnapshot = flag("includeSnapshot", "Also return a snapshot")
 	timeout      = integer("timeout", "Milliseconds to wait", 0, unbounded)
 	pageSize     = integer("pageSize", "Entries per page of results", 1, unbounded)

@@ -72,23 +72,33 @@ var readActions = []*Action{
 		Name: "take_snapshot", Class: Reads,
 		Summary: "Read the page as a tree of text and controls, each with a uid.",
 		Params: []Param{
-			flag("verbose", "Include the nodes that only give structure"),
+			enum("filter", "interactive leaves out plain text; default: all", "all", "interactive"),
+			str("find", "Only what holds this text, in any case, with its row or the controls after it"),
+			of(Element, "root", "Only this element and what is in it"),
+			flag("diff", "Only what came (+), changed (~) or went (-) since the last snapshot"),
+			cursor,
+			flag("verbose", "Include links' addresses and the nodes that only give structure"),
 			of(OutputFile, "filePath", "Save it here instead of returning it"),
 			page,
 		},
+		Example: `{"filter":"interactive"}`,
+	},
+	{
+		Name: "read_page", Class: Reads,
+		Summary: "Read the page's content as Markdown.",
+		Params:  []Param{cursor, page},
 		Example: `{}`,
 	},
 	{
 		Name: "take_screenshot", Class: Reads,
 		Summary: "Take a picture of the viewport, the whole page or one element.",
-		Params: []Param{
-			uid,
+		Params: and(uid.or("target"),
 			flag("fullPage", "The whole page, not only what is in view"),
 			enum("format", "Default: by filePath's extension, else png", "png", "jpeg", "webp"),
 			number("quality", "For jpeg and webp", 0, 100),
 			of(OutputFile, "filePath", "Save it here instead of returning it"),
 			page,
-		},
+		),
 		Example: `{"fullPage":true}`,
 		rule: func(a Args) string {
 			if a.Has("uid") && a.Bool("fullPage") {
@@ -98,8 +108,20 @@ var readActions = []*Action{
 		},
 	},
 	{
+		Name: "save_pdf", Class: Reads,
+		Summary: "Print the page to a PDF file.",
+		Params:  []Param{of(OutputFile, "filePath", "Default: among the session's own files"), page},
+		Example: `{"filePath":"./invoice.pdf"}`,
+	},
+	{
+		Name: "list_downloads", Class: Reads,
+		Summary: "List your downloads, with their paths.",
+		Params:  []Param{integer("wait", "Milliseconds to wait for one to finish", 0, unbounded)},
+		Example: `{"wait":10000}`,
+	},
+	{
 		Name: "wait_for", Class: Reads,
-		Summary: "Wait until one of some texts is on the page, and return a snapshot.",
+		Summary: "Wait until one of some texts is on the page, and return what holds it.",
 		Params: []Param{
 			list("text", "Texts to wait for; case matters", str("", "")).nonEmpty(),
 			flag("visible", "Do not count hidden text"),
@@ -112,7 +134,7 @@ var readActions = []*Action{
 		Summary: "Run JavaScript in the page and return its result as JSON.",
 		Params: []Param{
 			str("function", "A function, which may be async"),
-			list("args", "Elements to pass to it, by uid", of(Element, "", "")),
+			list("args", "Elements to pass to it: uids, or targets", of(Element, "", "")),
 			of(InputFile, "sourcePath", "A file to run in place of function"),
 			enum("format", "script runs plain statements; default: function", "function", "script"),
 			str("dialogAction", "Answer to any dialog: accept (default), dismiss, or a prompt's text"),
@@ -134,219 +156,78 @@ var inputActions = []*Action{
 	{
 		Name: "click", Class: Writes,
 		Summary: "Click an element.",
-		Params:  []Param{uid.required(), flag("dblClick", "Click twice"), withSnapshot, page},
+		Params:  and(element, flag("dblClick", "Click twice"), withSnapshot, page),
 		Example: `{"uid":"e12"}`,
+	},
+	{
+		Name: "click_at", Class: Writes,
+		Summary: "Click at a point, for canvases and maps.",
+		Params: []Param{
+			number("x", "CSS pixels from the viewport's left", 0, unbounded).required(),
+			number("y", "CSS pixels from its top", 0, unbounded).required(),
+			flag("dblClick", "Click twice"), withSnapshot, page,
+		},
+		Example: `{"x":320,"y":240}`,
+	},
+	{
+		Name: "scroll", Class: Adjusts,
+		Summary: "Scroll the page or the pane that holds an element; with no direction, bring the element into view.",
+		Params: and(uid.or("target"),
+			enum("direction", "Default: down, if no element is given", "down", "up", "left", "right", "top", "bottom"),
+			integer("amount", "CSS pixels; default: most of a screen", 1, unbounded),
+			withSnapshot, page,
+		),
+		Example: `{"direction":"down"}`,
 	},
 	{
 		Name: "fill", Class: Writes,
 		Summary: "Set a field's text, choose an option, or tick a box.",
-		Params:  []Param{uid.required(), fillValue, withSnapshot, page},
+		Params:  and(element, fillValue, withSnapshot, page),
 		Example: `{"uid":"e7","value":"a@example.com"}`,
 	},
 	{
 		Name: "fill_form", Class: Writes,
 		Summary: "Fill several fields at once.",
 		Params: []Param{
-			list("elements", "The fields, in order", Param{Type: Object, Fields: []Param{uid.required(), fillValue}}).nonEmpty(),
+			list("elements", "The fields, in order", Param{Type: Object, Fields: and(element, fillValue)}).nonEmpty(),
 			withSnapshot, page,
 		},
-		Example: `{"elements":[{"uid":"e7","value":"a@example.com"},{"uid":"e9","value":"true"}]}`,
+		Example: `{"elements":[{"uid":"e7","value":"a@example.com"},{"target":{"role":"checkbox","name":"Remember"},"value":"true"}]}`,
 	},
 	{
 		Name: "type_text", Class: Writes,
 		Summary: "Type into whatever has the focus.",
 		Params:  []Param{str("text", "What to type").required(), str("submitKey", "Key to press afterwards, such as Enter"), page},
 		Example: `{"text":"blue shoes","submitKey":"Enter"}`,
+		rule:    namesKeys("submitKey"),
 	},
 	{
 		Name: "press_key", Class: Writes,
 		Summary: "Press a key or a combination.",
 		Params:  []Param{str("key", "Such as Enter, Escape or Control+A").required(), withSnapshot, page},
 		Example: `{"key":"Enter"}`,
+		rule:    namesKeys("key"),
 	},
 	{
 		Name: "hover", Class: Writes,
 		Summary: "Move the mouse over an element.",
-		Params:  []Param{uid.required(), withSnapshot, page},
+		Params:  and(element, withSnapshot, page),
 		Example: `{"uid":"e12"}`,
 	},
 	{
 		Name: "drag", Class: Writes,
 		Summary: "Drag one element onto another.",
-		Params: []Param{
-			of(Element, "from_uid", "Element to drag").required(),
-			of(Element, "to_uid", "Element to drop it on").required(),
-			withSnapshot, page,
-		},
+		Params: slices.Concat(
+			of(Element, "from_uid", "Element to drag").required().or("from_target"),
+			of(Element, "to_uid", "Element to drop it on").required().or("to_target"),
+			[]Param{withSnapshot, page},
+		),
 		Example: `{"from_uid":"e4","to_uid":"e9"}`,
 	},
 	{
 		Name: "upload_file", Class: Writes,
 		Summary: "Give files to a file input, or to a button that asks for them.",
-		Params: []Param{
-			uid.required(),
-			list("filePaths", "The files", of(InputFile, "", "")).nonEmpty(),
-			withSnapshot, page,
-		},
+		Params:  and(element, list("filePaths", "The files", of(InputFile, "", "")).nonEmpty(), withSnapshot, page),
 		Example: `{"uid":"e5","filePaths":["./report.pdf"]}`,
-	},
-}
-
-var emulationActions = []*Action{
-	{
-		Name: "resize_page", Class: Adjusts,
-		Summary: "Set the tab's viewport size.",
-		Params: []Param{
-			integer("width", "CSS pixels", 1, 16384).required(),
-			integer("height", "CSS pixels", 1, 16384).required(),
-			page,
-		},
-		Example: `{"width":390,"height":844}`,
-	},
-	{
-		Name: "emulate", Class: Adjusts,
-		Summary: "Emulate a device, network or preference in one tab. Each call replaces the last, except for its headers.",
-		Params: []Param{
-			str("viewport", "WIDTHxHEIGHT[xSCALE][,mobile][,touch][,landscape]"),
-			str("userAgent", "User agent string"),
-			enum("networkConditions", "Throttling", "Offline", "Slow 3G", "Fast 3G", "Slow 4G", "Fast 4G"),
-			number("cpuThrottlingRate", "Slowdown factor", 1, 20),
-			str("geolocation", "LATITUDE,LONGITUDE"),
-			enum("colorScheme", "prefers-color-scheme", "dark", "light", "auto"),
-			enum("forcedColors", "forced-colors", "active", "none", "auto"),
-			enum("prefersContrast", "prefers-contrast", "more", "less", "custom", "no-preference", "auto"),
-			enum("prefersReducedMotion", "prefers-reduced-motion", "reduce", "no-preference", "auto"),
-			of(JSONText, "extraHttpHeaders", "JSON object of headers for every request; an empty string clears them"),
-			page,
-		},
-		Example: `{"viewport":"390x844x3,mobile,touch","colorScheme":"dark"}`,
-	},
-}
-
-var debugActions = []*Action{
-	{
-		Name: "list_console_messages", Class: Reads,
-		Summary: "List console messages and errors since the last navigation.",
-		Params: []Param{
-			list("types", "Only these", enum("", "",
-				"log", "debug", "info", "error", "warn", "dir", "dirxml", "table", "trace", "clear", "startGroup",
-				"startGroupCollapsed", "endGroup", "assert", "profile", "profileEnd", "count", "timeEnd", "verbose", "issue")),
-			flag("includeStackTraces", "Add each message's stack"),
-			flag("includePreservedMessages", "Cover the last three navigations"),
-			str("serviceWorkerId", "Only an extension service worker's messages"),
-			pageSize, pageIdx, page,
-		},
-		Example: `{"types":["error"]}`,
-	},
-	{
-		Name: "get_console_message", Class: Reads,
-		Summary: "Show one console message with its arguments and stack.",
-		Params:  []Param{integer("msgid", "From list_console_messages", 0, unbounded).required(), page},
-		Example: `{"msgid":1}`,
-	},
-	{
-		Name: "list_network_requests", Class: Reads,
-		Summary: "List requests since the last navigation.",
-		Params: []Param{
-			list("resourceTypes", "Only these", enum("", "",
-				"document", "stylesheet", "image", "media", "font", "script", "texttrack", "xhr", "fetch", "prefetch",
-				"eventsource", "manifest", "signedexchange", "ping", "cspviolationreport", "preflight", "fedcm", "other")),
-			flag("includePreservedRequests", "Cover the last three navigations"),
-			pageSize, pageIdx, page,
-		},
-		Example: `{"resourceTypes":["fetch","xhr"]}`,
-	},
-	{
-		Name: "get_network_request", Class: Reads,
-		Summary: "Show one request with its headers and bodies.",
-		Params: []Param{
-			integer("reqid", "From list_network_requests", 0, unbounded),
-			of(OutputFile, "requestFilePath", "Save the request's body here"),
-			of(OutputFile, "responseFilePath", "Save the response's body here"),
-			page,
-		},
-		Example: `{"reqid":3}`,
-		rule: func(a Args) string {
-			if !a.Has("reqid") {
-				return "give reqid, from list_network_requests"
-			}
-			return ""
-		},
-	},
-	{
-		Name: "get_css_styles", Class: Reads,
-		Summary: "Show the CSS rules that apply to an element, strongest first.",
-		Params:  []Param{uid.required(), pageSize, pageIdx, page},
-		Example: `{"uid":"e12"}`,
-	},
-	{
-		Name: "set_logpoints", Class: Writes,
-		Summary: "Log expressions to the console whenever given source lines run. Replaces the last set.",
-		Params: []Param{
-			list("logpoints", "Each is URL:LINE[:COLUMN] EXPRESSION; the end of the URL is enough", str("", "")).required(),
-			page,
-		},
-		Example: `{"logpoints":["src/cart.js:42 'total', cart.total"]}`,
-	},
-	{
-		Name: "screencast_start", Class: Adjusts,
-		Summary: "Start recording a video of the tab.",
-		Params:  []Param{of(OutputFile, "filePath", "Where to save it (.mp4)"), page},
-		Example: `{"filePath":"./flow.mp4"}`,
-		rule:    savesAs(".mp4"),
-	},
-	{
-		Name: "screencast_stop", Class: Adjusts,
-		Summary: "Stop the video and save it.",
-		Params:  []Param{page},
-		Example: `{}`,
-	},
-}
-
-var performanceActions = []*Action{
-	{
-		Name: "performance_start_trace", Class: Writes,
-		Summary: "Record a performance trace; by default, of a reload.",
-		Params: []Param{
-			flag("reload", "Reload the page first; default: true"),
-			flag("autoStop", "Stop after 5 s and report; default: true"),
-			flag("ignoreCache", "Reload without the cache"),
-			traceFile, page,
-		},
-		Example: `{}`,
-	},
-	{
-		Name: "performance_stop_trace", Class: Adjusts,
-		Summary: "Stop the trace and report its metrics and insights.",
-		Params:  []Param{traceFile, page},
-		Example: `{}`,
-	},
-	{
-		Name: "performance_analyze_insight", Class: Reads,
-		Summary: "Explain one insight of the last trace.",
-		Params: []Param{
-			str("insightSetId", "From the trace's report").required(),
-			str("insightName", "From the trace's report").required(),
-			page,
-		},
-		Example: `{"insightSetId":"NAVIGATION_0","insightName":"LCPBreakdown"}`,
-	},
-	{
-		Name: "lighthouse_audit", Class: Writes,
-		Summary: "Audit accessibility, SEO and best practices with Lighthouse.",
-		Params: []Param{
-			enum("mode", "navigation (default) reloads the page; snapshot audits it as it is", "navigation", "snapshot"),
-			enum("device", "Default: desktop", "desktop", "mobile"),
-			of(OutputDir, "outputDirPath", "Where to save the reports"),
-			page,
-		},
-		Example: `{"mode":"snapshot"}`,
-	},
-	{
-		Name: "take_heapsnapshot", Class: Reads,
-		Summary: "Save the page's JavaScript heap to a file.",
-		Params:  []Param{of(OutputFile, "filePath", "Where to save it (.heapsnapshot)").required(), page},
-		Example: `{"filePath":"./page.heapsnapshot"}`,
-		rule:    savesAs(".heapsnapshot"),
 	},
 }

@@ -80,8 +80,14 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options
 	return nil
 }
 
-// parser reads a tool's arguments as an action and its arguments.
-type parser func(arguments any) (*action.Action, action.Args, error)
+// step is a checked action.
+type step struct {
+	action *action.Action
+	args   action.Args
+}
+
+// parser reads a tool's arguments as the actions to run.
+type parser func(arguments any) ([]step, error)
 
 // handler returns the handler of a tool that runs an action.
 func (a *adapter) handler(parse parser) mcp.ToolHandler {
@@ -127,13 +133,17 @@ func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Re
 	if err != nil {
 		return call, false, err
 	}
-	act, args, err := parse(arguments)
+	steps, err := parse(arguments)
 	if err != nil {
 		return call, false, err
 	}
-	call = ipc.Request{Op: ipc.OpCall, Session: session, Action: act.Name}
-	call.Args, err = json.Marshal(args)
-	return call, act.UsesFiles(args), err
+	call = ipc.Request{Op: ipc.OpCall, Session: session}
+	for _, s := range steps {
+		args, _ := json.Marshal(s.args) // plain data
+		call.Steps = append(call.Steps, ipc.Step{Action: s.action.Name, Args: args})
+		usesFiles = usesFiles || s.action.UsesFiles(s.args)
+	}
+	return call, usesFiles, nil
 }
 
 // sessionOf says whose call this is, and takes the plugin's argument out of

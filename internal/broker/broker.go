@@ -70,9 +70,10 @@ func Open(cfg *config.Config) (*Broker, error) {
 	}
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
 	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
-	b.browsers = &supervisor{paths: cfg.Paths, log: b.log}
+	b.browsers = &supervisor{cfg: cfg, log: b.log}
 	var generation persistence.Generation
-	stranded := browser.Adopt(cfg, b.log)
+	browser.Sweep(cfg, b.log)
+	stranded := browser.Stranded(cfg, b.log)
 	if stranded != nil {
 		generation = stranded.Generation
 	}

@@ -43,7 +43,7 @@ func serve(t *testing.T) (*Broker, *ipc.Client) {
 func TestABrokerThatBrowsedLeavesNoGoroutine(t *testing.T) {
 	_, client := serve(t)
 	for _, session := range []string{"kept", "released"} {
-		response := client.Send(ipc.Request{Op: ipc.OpCall, Session: session, Action: "navigate_page", Args: []byte(`{"url":"about:blank"}`)})(t.Context())
+		response := client.Send(ipc.Request{Op: ipc.OpCall, Session: session, Steps: []ipc.Step{{Action: "navigate_page", Args: []byte(`{"url":"about:blank"}`)}}})(t.Context())
 		if response.Error != nil || response.Text != "t1 about:blank" {
 			t.Fatalf("got %q, %v", response.Text, response.Error)
 		}

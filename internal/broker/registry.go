@@ -70,6 +70,10 @@ func openRegistry(cfg *config.Config, host session.Host, log *slog.Logger, runni
 	for id, stored := range r.dormant {
 		if len(stored.Tabs)+len(stored.Contexts) > 0 {
 			r.wake(id, cfg.Limits)
+		} else if len(state.Sessions[id].Tabs) > 0 {
+			bereft := session.New(id, host, cfg.Limits, "", state.Sessions[id])
+			bereft.Detach()
+			r.dormant[id] = bereft.Record()
 		}
 	}
 	return r

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 )
@@ -24,7 +25,7 @@ var errLeaving = errors.New("the browser stays")
 // supervisor keeps at most one browser running. It starts one only because a
 // call asks, so a browser that cannot start is never launched in a loop.
 type supervisor struct {
-	paths    config.Paths
+	cfg      *config.Config
 	log      *slog.Logger
 	sessions *registry
 
@@ -44,16 +45,25 @@ type run struct {
 	gone    chan struct{} // closed once another may start
 }
 
+// unreachable reports whether a visible browser could not be taken over. It is
+// left alone, since it may be showing the person's tabs.
+func (r *run) unreachable() bool {
+	return r.adopted && r.err != nil && !r.process.Settings.Headless && r.process.Alive()
+}
+
 // Browser implements [session.Host].
 func (s *supervisor) Browser(ctx context.Context, client *config.Config) (*cdp.Browser, error) {
 	for {
 		r := s.ensure(client)
-		witnessed := !r.adopted && !ended(r.ready)
+		witnessed := !ended(r.ready)
 		if err := wait(ctx, r.ready); err != nil {
 			return nil, err
 		}
 		switch {
-		case r.err != nil && witnessed:
+		case r.unreachable() && witnessed:
+			return nil, fault.New(fault.BrowserLost, "the browser (pid %d) is running and does not answer", r.process.Generation.PID).
+				Advise("Try again, quit it, or run `opencode-browser stop --force`.")
+		case r.err != nil && witnessed && !r.adopted:
 			return nil, r.err
 		case r.err == nil && (witnessed || !ended(r.process.CDP.Done())):
 			return r.process.CDP, nil
@@ -136,21 +146,25 @@ func (s *supervisor) inPersonsUse() bool {
 	return r != nil && !r.process.Settings.Headless && !ended(r.process.CDP.Done()) && r.process.CDP.Unowned() > 0
 }
 
-// adopt takes over a stranded browser, if there is one.
+// adopt takes over a stranded browser, if there is one and no run has begun.
 func (s *supervisor) adopt(process *browser.Process) {
-	if process != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if process != nil && s.current == nil {
 		s.begin(true, func(*run) (*browser.Process, error) { return process, nil })
 	}
 }
 
 func (s *supervisor) ensure(client *config.Config) *run {
+	if s.latest() == nil {
+		s.adopt(browser.Stranded(s.cfg, s.log))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil {
 		s.begin(false, func(r *run) (*browser.Process, error) {
-			process, err := browser.Launch(client, s.paths, s.log)
+			s.sessions.detach() // from one that was unreachable, and has gone since
+			process, err := browser.Launch(client, s.cfg.Paths, s.log)
 			if err == nil {
 				r.workers.Warm(client)
 			}
@@ -163,7 +177,7 @@ func (s *supervisor) ensure(client *config.Config) *run {
 // begin needs mu.
 func (s *supervisor) begin(adopted bool, obtain func(*run) (*browser.Process, error)) {
 	ctx, end := context.WithCancelCause(context.Background())
-	r := &run{workers: worker.NewPool(s.paths.Runtime), adopted: adopted, end: end, ready: make(chan struct{}), gone: make(chan struct{})}
+	r := &run{workers: worker.NewPool(s.cfg.Paths.Runtime), adopted: adopted, end: end, ready: make(chan struct{}), gone: make(chan struct{})}
 	s.current = r
 	go func() {
 		defer close(r.gone)
@@ -180,8 +194,7 @@ func (s *supervisor) begin(adopted bool, obtain func(*run) (*browser.Process, er
 			s.log.Warn("no browser", "adopted", adopted, "err", r.err)
 			close(r.ready)
 		}
-		// One that cannot be taken over may still be showing the person's tabs.
-		s.finish(r, errors.Is(context.Cause(ctx), errLeaving) || adopted && r.err != nil && !r.process.Settings.Headless)
+		s.finish(r, errors.Is(context.Cause(ctx), errLeaving) || r.unreachable())
 	}()
 }
 
@@ -215,8 +228,8 @@ func (s *supervisor) finish(r *run, leave bool) {
 	default:
 		r.process.Close()
 		s.log.Info("browser closed")
+		s.sessions.detach()
 	}
-	s.sessions.detach()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current = nil
@@ -234,6 +247,9 @@ func (s *supervisor) close(force bool) {
 	if r := s.latest(); r != nil {
 		r.end(cause)
 		<-r.gone
+	}
+	if unreachable := browser.Stranded(s.cfg, s.log); force && unreachable != nil {
+		unreachable.Close()
 	}
 	s.sessions.releases.Wait()
 }

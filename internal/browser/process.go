@@ -2,8 +2,8 @@
 // closes it.
 //
 // The profile is the user's most precious data. The package never removes
-// Chromium's own lock, asks the browser to close before it sends any signal, and
-// never signals a process other than the one it recorded.
+// Chromium's own lock, asks a browser that answers to close before it sends any
+// signal, and never signals a process other than the one it recorded.
 package browser
 
 import (
@@ -23,7 +23,7 @@ import (
 const (
 	// closeTimeout lets a large profile reach a slow disk.
 	closeTimeout = 10 * time.Second
-	// signalTimeout is the wait after each signal.
+	// signalTimeout is the wait for what takes no work.
 	signalTimeout = 3 * time.Second
 	// exitPoll is how often a browser that is not our child is looked for.
 	exitPoll = 100 * time.Millisecond
@@ -45,28 +45,25 @@ func (r *record) id() proc.ID {
 	return proc.ID{PID: r.Generation.PID, Started: r.Generation.Started}
 }
 
-func (r *record) running(profile string) bool {
+// Alive reports whether this very process still runs.
+func (p *Process) Alive() bool { return p.Generation.Boot == proc.Boot() && p.id().Alive() }
+
+// Stranded returns the browser that a broker left running on the profile, or nil.
+// Only the holder of the profile's lease may use it.
+func Stranded(cfg *config.Config, log *slog.Logger) *Process {
 	// A copy of a profile has a copy of the record.
-	return r.Settings.Profile == profile && r.Generation.Boot == proc.Boot() && r.id().Alive()
-}
-
-// Stranded reports whether a browser that a broker started is running on the profile.
-func Stranded(cfg *config.Config) bool {
-	r := readRecord(cfg.Paths)
-	return r.running(cfg.Browser.Profile)
-}
-
-// Adopt returns the browser that an earlier broker left running, or nil. The
-// caller must hold the profile's lease.
-func Adopt(cfg *config.Config, log *slog.Logger) *Process {
-	p := &Process{record: readRecord(cfg.Paths), paths: cfg.Paths, log: log}
-	if p.running(cfg.Browser.Profile) {
+	if p := (&Process{record: readRecord(cfg.Paths), paths: cfg.Paths, log: log}); p.Settings.Profile == cfg.Browser.Profile && p.Alive() {
 		return p
 	}
-	if p.Settings.Profile == cfg.Browser.Profile {
+	return nil
+}
+
+// Sweep removes the files of a browser that died with no broker to see it. The
+// caller must hold the profile's lease.
+func Sweep(cfg *config.Config, log *slog.Logger) {
+	if p := (&Process{record: readRecord(cfg.Paths), paths: cfg.Paths, log: log}); p.Settings.Profile == cfg.Browser.Profile && !p.Alive() {
 		p.forget()
 	}
-	return nil
 }
 
 // Connect waits until the browser answers, and tracks its tabs in owners.
@@ -120,7 +117,8 @@ func (p *Process) Close() {
 	}
 	if id := p.id(); id.Alive() {
 		_ = syscall.Kill(id.PID, syscall.SIGTERM)
-		p.exitsWithin(signalTimeout)
+		_ = syscall.Kill(id.PID, syscall.SIGCONT)
+		p.exitsWithin(closeTimeout)
 		// The group holds the browser if the process was only a wrapper. Its ID is
 		// not given out again while it has members.
 		if now, taken := proc.Find(id.PID); !taken || now == id {

@@ -80,7 +80,7 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 		return response, 0, err
 	}
 	connect := ipc.Dial
-	if request.Op == ipc.OpStop && browser.Stranded(cfg) {
+	if request.Op == ipc.OpStop && browser.Stranded(cfg, nil) != nil {
 		connect = ipc.Connect // only a broker can close it properly
 	}
 	client, err := connect(ctx, cfg, ipc.Hello{})

@@ -3,11 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
@@ -43,7 +43,7 @@ func stopCommand() *cobra.Command {
 			"If you have tabs of your own in the browser, only the agents' are closed.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			response, pid, err := ask(cmd.Context(), request)
+			_, pid, err := ask(cmd.Context(), request)
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,11 @@ func stopCommand() *cobra.Command {
 			if err := awaitExit(cmd.Context(), pid); err != nil {
 				return err
 			}
-			fmt.Println(strings.TrimSpace("Stopped. " + response.Text))
+			if cfg, err := loadConfig(); err == nil && browser.Stranded(cfg, nil) != nil {
+				fmt.Println("Stopped. The browser stays open for your own tabs; --force closes it.")
+			} else {
+				fmt.Println("Stopped.")
+			}
 			return nil
 		},
 	}

@@ -43,7 +43,7 @@ func load(t *testing.T, env Env) *Config {
 func TestDefaults(t *testing.T) {
 	env := machine(t, "chromium")
 	c := load(t, env.with("HEADLESS=", "MAX_PAGES=  "))
-	if c.Browser.Headless || c.Limits != (Limits{5, 540 * time.Second, 30 * time.Minute, false}) || c.Browser.Linger != 3*time.Second ||
+	if c.Browser.Headless || c.Limits != (Limits{5, 540 * time.Second, 30 * time.Minute, 20000, false}) || c.Browser.Linger != 3*time.Second ||
 		c.Browser.MaxWorkers != 8 || c.Browser.Port != 0 || c.Browser.Startup != 20*time.Second {
 		t.Errorf("got %+v", c)
 	}

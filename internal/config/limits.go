@@ -7,6 +7,7 @@ type Limits struct {
 	MaxPages  int           `json:"maxPages"`  // MAX_PAGES, 5
 	Operation time.Duration `json:"operation"` // OPERATION_SECONDS, 540
 	Idle      time.Duration `json:"idle"`      // IDLE_MINUTES, 30; 0 is never
+	MaxOutput int           `json:"maxOutput"` // MAX_OUTPUT, 20000
 	OwnWindow bool          `json:"ownWindow"` // SESSION_LAYOUT, shared-window
 }
 
@@ -15,6 +16,7 @@ func (p *parser) limits() Limits {
 		MaxPages:  p.integer("MAX_PAGES", 5, 1, 1000),
 		Operation: p.deadline("OPERATION_SECONDS", 540),
 		Idle:      p.duration("IDLE_MINUTES", 30, time.Minute),
+		MaxOutput: p.integer("MAX_OUTPUT", 20000, 500, 10_000_000),
 		OwnWindow: p.choice("SESSION_LAYOUT", "shared-window", "window-per-session") == "window-per-session",
 	}
 }
@@ -28,6 +30,9 @@ func (l Limits) Narrow(client *Config) Limits {
 	}
 	if client.sets("OPERATION_SECONDS") {
 		l.Operation = min(l.Operation, asked.Operation)
+	}
+	if client.sets("MAX_OUTPUT") {
+		l.MaxOutput = min(l.MaxOutput, asked.MaxOutput)
 	}
 	if client.sets("IDLE_MINUTES") && asked.Idle != 0 && (l.Idle == 0 || asked.Idle < l.Idle) {
 		l.Idle = asked.Idle

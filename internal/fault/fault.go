@@ -21,6 +21,8 @@ const (
 	PageLimit          Code = "PAGE_LIMIT"
 	SessionLimit       Code = "SESSION_LIMIT"
 	StaleElement       Code = "STALE_ELEMENT"
+	TargetNotFound     Code = "TARGET_NOT_FOUND"
+	AmbiguousTarget    Code = "AMBIGUOUS_TARGET"
 	DialogOpen         Code = "DIALOG_OPEN"
 	NavigationFailed   Code = "NAVIGATION_FAILED"
 	ActionFailed       Code = "ACTION_FAILED"
@@ -58,6 +60,11 @@ func New(code Code, format string, args ...any) *Error {
 // Advise returns a copy of the error that also says what to do.
 func (e *Error) Advise(format string, args ...any) *Error {
 	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+}
+
+// At returns a copy of the error that first says where it happened.
+func (e *Error) At(format string, args ...any) *Error {
+	return &Error{Code: e.Code, Message: fmt.Sprintf(format, args...) + ": " + e.Message, Hint: e.Hint}
 }
 
 func (e *Error) Error() string {

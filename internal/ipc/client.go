@@ -22,7 +22,7 @@ var errLost = fault.New(fault.BrokerLost, "the broker went away during the call"
 	Advise("The action may have taken effect. The next call starts a new broker: look at the page before you repeat it.")
 
 var errSilent = fault.New(fault.BrokerLost, "the broker does not answer").
-	Advise("If it was suspended, resume it. Otherwise end the `opencode-browser serve` process; the browser and its tabs survive that.")
+	Advise("The action may yet take effect. If the `opencode-browser serve` process is suspended, resume it; otherwise `kill -9` it, which the tabs survive.")
 
 // A call pings the broker at this interval, and gives up after so many go unanswered.
 const pingInterval, maxSilentPings = 5 * time.Second, 4

@@ -44,7 +44,7 @@ type Op string
 
 // The operations.
 const (
-	OpCall    Op = "call"    // run an action in a session
+	OpCall    Op = "call"    // run actions in a session
 	OpCancel  Op = "cancel"  // give up the request with this ID; has no response
 	OpPing    Op = "ping"    // show that the broker runs
 	OpRelease Op = "release" // close a session's tabs
@@ -54,15 +54,23 @@ const (
 
 // Request is a client's message after the Hello.
 type Request struct {
-	ID      uint64          `json:"id"`
-	Op      Op              `json:"op"`
-	Session string          `json:"session,omitempty"`
-	Action  string          `json:"action,omitempty"`
-	Args    json.RawMessage `json:"args,omitempty"`
+	ID      uint64 `json:"id"`
+	Op      Op     `json:"op"`
+	Session string `json:"session,omitempty"`
+	Steps   []Step `json:"steps,omitempty"`
 	// Roots are the client's MCP roots, as directories.
 	Roots []string `json:"roots,omitempty"`
 	// Force makes a stop close the browser even if a person has tabs in it.
 	Force bool `json:"force,omitzero"`
+}
+
+// MaxSteps is how many actions one call may hold.
+const MaxSteps = 50
+
+// Step is one of a call's actions.
+type Step struct {
+	Action string          `json:"action"`
+	Args   json.RawMessage `json:"args,omitempty"`
 }
 
 // Response answers the request with the same ID.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -10,14 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
-
-// maxInlineImage stays under what model providers accept, once in base64.
-const maxInlineImage = 3 << 20
 
 // outputPath names a new file or directory among the session's own.
 func (s *Session) outputPath(kind, extension string) string {
@@ -38,7 +36,7 @@ func save(path string, data []byte) (string, error) {
 // staged has the worker write an action's files in a directory of the session's,
 // and then moves them. Given the model's path the worker would change its
 // extension, and so overwrite a file that nobody named.
-func staged(run func(*call, context.Context) (string, error)) func(*call, context.Context) (string, error) {
+func staged(run runner) runner {
 	return func(c *call, ctx context.Context) (string, error) {
 		stage := c.s.outputPath("stage", "")
 		var paths []string
@@ -72,74 +70,28 @@ func copyTo(path, source string) error {
 	return err
 }
 
-func (c *call) takeSnapshot(ctx context.Context) (string, error) {
-	path := c.Args.String("filePath")
-	delete(c.Args, "filePath") // the file is to hold our text, not the worker's
-	o, err := c.perform(ctx, nil)
-	if err != nil {
+func (c *call) savePDF(ctx context.Context, h *hold) (string, error) {
+	var pdf bytes.Buffer
+	if err := h.PDF(ctx, &pdf); err != nil {
 		return "", err
 	}
-	if path != "" {
-		return save(path, []byte(o.snapshot()+"\n"))
-	}
-	return o.snapshot(), nil
-}
-
-var imageFormats = map[string]string{".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
-
-// takeScreenshot has the worker write to its own directory: given the model's
-// path, it would change the extension.
-func (c *call) takeScreenshot(ctx context.Context) (string, error) {
-	path := c.Args.String("filePath")
-	format := cmp.Or(c.Args.String("format"), imageFormats[strings.ToLower(filepath.Ext(path))], "png")
-	var scratch string
-	_, err := c.perform(ctx, func(w Worker, args action.Args) {
-		scratch = filepath.Join(w.Dir(), "screenshot."+format)
-		args["format"], args["filePath"] = format, scratch
-	})
-	if err != nil {
-		return "", err
-	}
-	image, err := os.ReadFile(scratch)
-	if err != nil {
-		return "", err
-	}
-	_ = os.Remove(scratch)
-	if path == "" && len(image) > maxInlineImage {
-		path = c.s.outputPath("screenshot", "."+format)
-	}
-	if path != "" {
-		return save(path, image)
-	}
-	c.images = append(c.images, ipc.Image{MIMEType: "image/" + format, Data: image})
-	return "Screenshot taken.", nil
-}
-
-func (c *call) evaluateScript(ctx context.Context) (string, error) {
-	o, err := c.perform(ctx, nil)
-	if _, fenced, ok := strings.Cut(o.message(), "```json\n"); ok {
-		return strings.TrimSuffix(fenced, "\n```"), err
-	}
-	return o.message(), err
+	return save(cmp.Or(c.Args.String("filePath"), c.s.outputPath("page", ".pdf")), pdf.Bytes())
 }
 
 // tracing runs an action that needs the browser's one trace recorder. It asks
 // first: the worker would blank the page before it found the recorder taken.
-func tracing(run func(*call, context.Context) (string, error)) func(*call, context.Context) (string, error) {
+func tracing(run runner) runner {
 	return func(c *call, ctx context.Context) (string, error) {
-		t, _, err := c.tab()
+		h, err := c.ready(ctx)
 		if err != nil {
 			return "", err
 		}
-		l, _, err := c.prepare(ctx, t)
-		if err != nil {
-			return "", err
-		}
-		release, ok := l.view.ReserveTracing()
+		release, ok := h.link.view.ReserveTracing()
 		if !ok {
 			return "", fault.New(fault.Busy, "another session is recording a trace, and the browser can record only one").Advise("Try again in a little while.")
 		}
 		defer release()
+		c.dialogs.answer = func(*cdp.Dialog) (bool, string, bool) { return true, "", true } // a reload must get through
 		return run(c, ctx)
 	}
 }

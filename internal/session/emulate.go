@@ -63,7 +63,7 @@ func (c *call) changeEmulation(ctx context.Context, change func(*emulation)) err
 	var next emulation
 	c.inspect(func(*tabSet) { next = t.emulation })
 	change(&next)
-	_, err = c.performIn(ctx, t, "emulate", func(_ Worker, p *page) (action.Args, error) { return next.args(p.id), nil })
+	_, err = c.perform(ctx, "emulate", func(h *hold) action.Args { return next.args(h.id) })
 	if err == nil {
 		c.inspect(func(*tabSet) { t.emulation = next })
 	}

@@ -85,7 +85,7 @@ func (s *Session) release(why string) func() error {
 		<-place.Ready()
 		s.mu.Lock()
 		b, l := s.browser, s.link
-		s.link = nil
+		s.link, s.rests = nil, nil
 		s.tabs.loseAll(why)
 		s.mu.Unlock()
 		l.stop()
@@ -120,7 +120,7 @@ func (s *Session) Sleep() {
 	s.mu.Lock()
 	var l *link
 	if s.resting() {
-		l, s.link = s.link, nil
+		l, s.link, s.rests = s.link, nil, nil
 		s.tabs.forget("Your worker was stopped while idle")
 	}
 	s.mu.Unlock()

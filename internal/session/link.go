@@ -3,14 +3,14 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -19,105 +19,100 @@ const (
 	// patience is how long the worker gets to finish after something has
 	// interrupted it. It cannot be told to stop, only replaced.
 	patience = time.Second
-	// resumeTimeout is how long an action may go on once its dialog is answered.
-	resumeTimeout = 15 * time.Second
 	// A tab reaches the worker by one channel and our question about it by
 	// another, so the question may have to be repeated.
-	lookupPause, lookupTimeout = 5 * time.Millisecond, 15 * time.Second
+	lookupPause, lookupTimeout = 2 * time.Millisecond, 30 * time.Second
 )
 
-// errHeldUp means that an action has started and is waiting on a dialog.
-var errHeldUp = errors.New("held up by a dialog")
-
-// link is the session's worker and what that worker knows.
+// link is the session's worker, and all that ends with it.
 type link struct {
 	worker Worker
 	view   *cdp.View
-	// pages is by tab number. Only the call whose turn it is may use it.
-	pages map[int]*page
-	// heldUp is the job, if any, that was left waiting on a dialog.
-	heldUp atomic.Pointer[job]
-	// behind says that the worker may not have heard yet that a dialog closed.
-	behind atomic.Bool
 	// tracing and filming say that it is recording between calls.
 	tracing, filming atomic.Bool
+
+	mu    sync.Mutex
+	holds map[int]*hold // by tab number; nil once stopped
+}
+
+// hold is the session's grip on one tab. Only the call whose turn it is may use it.
+type hold struct {
+	*page.Page
+	tab  *tab
+	link *link
+	id   any // the worker's number for the tab, as JSON decoded it
+	// dialogs is how many the tab had shown when the worker last caught up.
+	dialogs int
+	sight
 }
 
 func (l *link) recording() bool { return l.tracing.Load() || l.filming.Load() }
 
-// page is a tab as the worker knows it.
-type page struct {
-	id   any // the worker's number for it, as JSON decoded it
-	uids snapshot.UIDs
-}
-
-// job is one call to the worker, which runs on when its caller stops waiting.
-type job struct {
-	tab    *tab
-	done   chan struct{}
-	result worker.Result
-	err    error
-}
-
-func (l *link) start(t *tab, tool string, args map[string]any) *job {
-	j := &job{tab: t, done: make(chan struct{})}
-	go func() {
-		defer close(j.done)
-		j.result, j.err = l.worker.Call(context.Background(), tool, args) // ends with the worker at the latest
-	}()
-	return j
-}
-
 func (l *link) dead() bool { return ended(l.worker.Done()) }
 
 func (l *link) stop() {
-	if l != nil {
-		l.worker.Stop()
-	}
-}
-
-// dialogAnswered lets the action that opened the dialog finish, so that the
-// reply can tell where it led.
-func (l *link) dialogAnswered(ctx context.Context) {
 	if l == nil {
 		return
 	}
-	l.behind.Store(true)
-	if j := l.heldUp.Load(); j != nil {
-		select {
-		case <-j.done:
-		case <-time.After(patience):
-		case <-ctx.Done():
+	l.drop(func(int) bool { return true })
+	l.mu.Lock()
+	l.holds = nil
+	l.mu.Unlock()
+	l.worker.Stop()
+}
+
+// drop lets go of the tabs whose numbers match.
+func (l *link) drop(match func(number int) bool) {
+	for number, h := range l.all() {
+		if match(number) {
+			h.Close()
+			l.mu.Lock()
+			delete(l.holds, number)
+			l.mu.Unlock()
 		}
 	}
 }
 
-// connect returns the session's link, with a new worker if the last is of no use.
+func (l *link) all() map[int]*hold {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return maps.Clone(l.holds)
+}
+
+func (l *link) add(number int, h *hold) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holds == nil {
+		h.Close()
+	} else {
+		l.holds[number] = h
+	}
+}
+
+// connect returns the session's link, with a new worker if the last has died.
 func (c *call) connect(ctx context.Context) (*link, error) {
 	s := c.s
 	s.mu.Lock()
 	l := s.link
 	s.mu.Unlock()
-	if l != nil {
-		if err := c.resume(ctx, l); err != nil {
-			return nil, err
-		}
-		if !l.dead() {
-			return l, nil
-		}
+	if l != nil && !l.dead() {
+		return l, nil
 	}
+	l.stop()
 	w, err := s.host.Worker(ctx, c.Client)
 	if err != nil {
 		return nil, err
 	}
-	next := &link{worker: w, view: c.browser.NewView(s.id), pages: map[int]*page{}}
+	next := &link{worker: w, view: c.browser.NewView(s.id), holds: map[int]*hold{}}
 	w.Bind(next.view)
 
 	s.mu.Lock()
 	current := s.browser == c.browser
 	if current {
-		s.link = next
-		if l != nil {
+		if s.link = next; l != nil {
 			s.tabs.forget("The worker was replaced")
 		}
 	}
@@ -129,135 +124,64 @@ func (c *call) connect(ctx context.Context) (*link, error) {
 	return next, nil
 }
 
-// resume waits for the action that a dialog held up, behind which the worker
-// would queue any other. It stops a worker that does not get through it.
-func (c *call) resume(ctx context.Context, l *link) error {
-	j := l.heldUp.Swap(nil)
-	if j == nil {
-		return nil
-	}
-	limited, cancel := context.WithTimeout(ctx, resumeTimeout)
-	defer cancel()
-	if err := c.wait(limited, l, j); errors.Is(err, errHeldUp) {
-		return c.blocked(j.tab)
-	}
-	return context.Cause(ctx)
-}
-
-// invoke runs one of the worker's tools for a tab.
-func (c *call) invoke(ctx context.Context, l *link, t *tab, tool string, args map[string]any) (worker.Result, error) {
-	if err := context.Cause(ctx); err != nil {
-		return worker.Result{}, err
-	}
-	j := l.start(t, tool, args)
-	if err := c.wait(ctx, l, j); err != nil {
-		return worker.Result{}, err
-	}
-	if j.err == nil && !j.result.IsError {
-		return j.result, nil
-	}
-	// The worker's own account of a tab that has gone is of no help.
-	if err := c.interruption(t); err != nil && !errors.Is(err, errHeldUp) {
-		return worker.Result{}, err
-	}
-	if j.err != nil {
-		l.stop()
-		return worker.Result{}, fault.New(fault.WorkerFailed, "the worker stopped during %s", c.Action.Name).
-			Advise("The action may have taken effect. Your tabs are still open, and the next call gets a new worker.")
-	}
-	return j.result, nil
-}
-
-// wait returns nil once the job is done. If it returns early the job is either
-// held up by a dialog, or has been ended along with its worker.
-func (c *call) wait(ctx context.Context, l *link, j *job) error {
-	defer c.runsIn(j.tab)()
-	var giveUp <-chan time.Time
-	for {
-		changed := c.browser.Changed()
-		cause := c.interruption(j.tab)
-		if cause == nil {
-			giveUp = nil
-		} else if giveUp == nil {
-			giveUp = time.After(patience)
-		}
-		select {
-		case <-j.done:
-			return nil
-		case <-changed:
-		case <-c.browser.Done():
-			return cdp.ErrClosed
-		case <-giveUp:
-			if errors.Is(cause, errHeldUp) {
-				l.heldUp.Store(j)
-			} else {
-				l.stop()
-			}
-			return cause
-		case <-ctx.Done():
-			select {
-			case <-j.done:
-			case <-time.After(patience):
-				l.stop()
-			}
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// prepare makes the worker ready to act in a tab.
-func (c *call) prepare(ctx context.Context, t *tab) (*link, *page, error) {
-	if err := c.checkAlive(ctx, t); err != nil {
-		return nil, nil, err
-	}
+// take makes the worker and the broker ready to act in a tab.
+func (c *call) take(ctx context.Context, t *tab) (*hold, error) {
 	l, err := c.connect(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var state cdp.Tab
 	var emulated emulation
+	open := map[int]bool{}
 	c.inspect(func(ts *tabSet) {
 		state, emulated = t.Tab, t.emulation
-		maps.DeleteFunc(l.pages, func(number int, _ *page) bool { return ts.find(number) == nil })
-	})
-	p := l.pages[state.Number]
-	// Listing pages makes the worker ask the view, and so catch up with its events.
-	if behind := l.behind.Swap(false); p != nil && !behind {
-		return l, p, nil
-	}
-	id, err := c.lookUp(ctx, l, t, state.Target)
-	if err == nil && p == nil {
-		p = &page{id: id}
-		if !emulated.none() {
-			_, err = c.invoke(ctx, l, t, "emulate", emulated.args(id))
+		for _, t := range ts.open {
+			open[t.Number] = true
 		}
+	})
+	l.drop(func(number int) bool { return !open[number] })
+	if h := l.all()[state.Number]; h != nil {
+		return h, nil
 	}
-	if errors.Is(err, errHeldUp) {
-		err = cmp.Or(c.blocked(t), err)
+
+	if err := c.checkAlive(ctx, t); err != nil { // the worker would wait for it for ever
+		return nil, err
+	}
+	h := &hold{tab: t, link: l, dialogs: state.Dialogs}
+	if h.id, err = c.lookUp(ctx, h, state.Target); err != nil {
+		return nil, err
+	}
+	// It collects a tab's console and requests from the first call that names the tab.
+	if emulated.none() {
+		_, err = c.invoke(ctx, h, "list_network_requests", map[string]any{"pageId": h.id})
+	} else {
+		_, err = c.invoke(ctx, h, "emulate", emulated.args(h.id))
+	}
+	if err == nil {
+		h.Page, err = page.Open(ctx, c.browser, c.s.id, state.Target)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	l.pages[state.Number] = p
-	return l, p, nil
+	l.add(state.Number, h)
+	return h, nil
 }
 
 // lookUp shows a tab to the worker and returns the worker's number for it. The
 // view gives each target's ID as its title, so the match is exact.
-func (c *call) lookUp(ctx context.Context, l *link, t *tab, target ownership.Target) (any, error) {
-	if err := l.view.Show(target); err != nil {
+func (c *call) lookUp(ctx context.Context, h *hold, target ownership.Target) (any, error) {
+	if err := h.link.view.Show(target); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lookupTimeout,
-		fault.New(fault.Timeout, "the page does not respond").Advise("Close it with close_page and open it again."))
+	ctx, cancel := context.WithTimeoutCause(ctx, lookupTimeout, errStalled)
 	defer cancel()
 	for {
-		result, err := c.invoke(ctx, l, t, "list_pages", map[string]any{})
+		result, err := c.invoke(ctx, h, "list_pages", map[string]any{})
 		if err != nil {
 			return nil, err
 		}
 		if result.IsError {
-			l.stop()
+			h.link.stop()
 			return nil, fault.New(fault.WorkerFailed, "the worker could not reach the browser").Advise("Try again.")
 		}
 		pages, _ := result.Data["pages"].([]any)
@@ -268,4 +192,32 @@ func (c *call) lookUp(ctx context.Context, l *link, t *tab, target ownership.Tar
 		}
 		time.Sleep(lookupPause)
 	}
+}
+
+var (
+	errWorkerLost = fault.New(fault.WorkerFailed, "the worker stopped during the call").
+			Advise("The action may have taken effect. Your tabs are still open, and the next call gets a new worker.")
+	errStalled = fault.New(fault.WorkerFailed, "the worker does not answer").Advise("Your tabs are still open, and the next call gets a new worker.")
+)
+
+// invoke runs one of the worker's tools for a tab.
+func (c *call) invoke(ctx context.Context, h *hold, tool string, args map[string]any) (result worker.Result, err error) {
+	err = c.watch(ctx, h, func(ctx context.Context) error {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		lasting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+		defer giveUp()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, giveUp) })()
+		var err error
+		if result, err = h.link.worker.Call(lasting, tool, args); err != nil {
+			h.link.stop()
+			return cmp.Or(context.Cause(ctx), error(errWorkerLost))
+		}
+		if result.IsError { // its own account of a tab that has gone is of no help
+			return cmp.Or(context.Cause(ctx), c.aftermath(ctx, h.tab))
+		}
+		return nil
+	})
+	return result, err
 }

@@ -30,7 +30,7 @@ func (c *call) runsIn(t *tab) (done func()) {
 // await waits for the call's turn. An urgent call goes ahead of one that is stuck.
 func (c *call) await(ctx context.Context, place *turn.Turn) error {
 	var checks <-chan time.Time
-	if handlers[c.Action.Name].urgent {
+	if handlerOf(c.Action).urgent && len(c.Steps) == 1 {
 		checks = time.Tick(stuckIfSilent / 8)
 	}
 	for {
@@ -48,6 +48,7 @@ func (c *call) await(ctx context.Context, place *turn.Turn) error {
 			return fault.New(fault.Busy, "an earlier call is stuck, and those behind it may select another tab").
 				Advise("Name the tab to close, as page.")
 		}
+		c.overtook = true
 		return context.Cause(ctx)
 	}
 }

@@ -74,7 +74,11 @@ func (c *call) news(ctx context.Context) (lines []string) {
 	} else if c.browser != nil && moved {
 		c.refreshTitles(ctx)
 	}
-	c.inspect(func(ts *tabSet) { lines = ts.news() })
+	c.inspect(func(ts *tabSet) {
+		if lines = ts.news(); c.s.browser != nil {
+			lines = append(lines, ts.downloads.news(c.s.browser.Downloads(c.s.id))...)
+		}
+	})
 	return lines
 }
 
@@ -171,7 +175,7 @@ func (c *call) handleDialog(ctx context.Context) (string, error) {
 	var l *link
 	c.inspect(func(ts *tabSet) {
 		if other := ts.dialogOver(t); other != nil && !c.Args.Has("page") {
-			state = other.Tab
+			t, state = other, other.Tab
 		}
 		l = c.s.link
 	})
@@ -184,12 +188,16 @@ func (c *call) handleDialog(ctx context.Context) (string, error) {
 		answer = c.Args.String("promptText")
 	}
 	accept := c.Args.String("action") == "accept"
-	if err := c.browser.Answer(ctx, c.s.id, state.Target, accept, answer); err != nil {
-		return "", err
+	do := func(c *call, ctx context.Context, _ *hold) (string, error) {
+		err := c.browser.Answer(ctx, c.s.id, state.Target, accept, answer)
+		if accept {
+			return "Accepted the dialog.", err
+		}
+		return "Dismissed the dialog.", err
 	}
-	l.dialogAnswered(ctx)
-	if accept {
-		return "Accepted the dialog.", nil
+	if c.overtook || l.all()[state.Number] == nil || l.dead() {
+		return do(c, ctx, nil)
 	}
-	return "Dismissed the dialog.", nil
+	c.dialogs.answered = state.Dialog
+	return c.within(ctx, t, func(c *call, ctx context.Context, h *hold) (string, error) { return c.act(ctx, h, thorough, do) })
 }

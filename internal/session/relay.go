@@ -3,155 +3,116 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/rand"
 	"maps"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 )
 
-// handler is how one action runs. An action with none is relayed as it is.
-type handler struct {
-	run func(*call, context.Context) (string, error)
-	// urgent actions need no worker, and overtake a call that is stuck.
-	urgent bool
-}
+// stallTimeout is far above what a tool that records nothing takes.
+const stallTimeout = time.Minute
 
-var handlers = map[string]handler{
-	"list_pages":    {run: (*call).listPages, urgent: true},
-	"close_page":    {run: (*call).closePage, urgent: true},
-	"handle_dialog": {run: (*call).handleDialog, urgent: true},
-	"select_page":   {run: (*call).selectPage},
+var slowTools = regexp.MustCompile(`^(performance_|lighthouse_|take_heapsnapshot|screencast_stop)`)
 
-	"new_page":      {run: (*call).newPage},
-	"navigate_page": {run: (*call).navigatePage},
-	"emulate":       {run: (*call).emulate},
-	"resize_page":   {run: (*call).resizePage},
-
-	"take_snapshot":   {run: (*call).takeSnapshot},
-	"take_screenshot": {run: (*call).takeScreenshot},
-	"evaluate_script": {run: staged((*call).evaluateScript)},
-
-	"get_network_request":     {run: staged((*call).relay)},
-	"performance_start_trace": {run: staged(tracing((*call).relay))},
-	"performance_stop_trace":  {run: staged((*call).relay)},
-	"lighthouse_audit":        {run: tracing((*call).lighthouseAudit)},
-	"screencast_start":        {run: (*call).screencastStart},
-}
-
-// confirmations replace what the worker says of a success, which is longer and
-// repeats what was typed.
-var confirmations = map[string]string{
-	"click":       "Clicked.",
-	"drag":        "Dragged.",
-	"fill":        "Filled.",
-	"fill_form":   "Filled.",
-	"hover":       "Hovered.",
-	"press_key":   "Pressed.",
-	"type_text":   "Typed.",
-	"upload_file": "Attached.",
-	"wait_for":    "Found.",
-}
-
-// outcome is a successful result of the worker, in the page that it came from.
+// outcome is a result of the worker.
 type outcome struct {
 	worker.Result
-	c    *call
-	page *page
+	// uids translates the worker's ID for the element that it was lent.
+	uids map[string]string
 }
 
 // relay runs an action that the worker does just as we offer it.
 func (c *call) relay(ctx context.Context) (string, error) {
-	o, err := c.perform(ctx, nil)
-	if err != nil {
-		return "", err
-	}
-	body, confirmed := confirmations[c.Action.Name]
-	if !confirmed {
-		return o.prose(), nil
-	}
-	if c.Action.Name == "fill_form" && strings.HasSuffix(o.message(), "were not filled out.") {
-		body = o.ourUIDs(o.message())
-	}
-	if tree := o.snapshot(); tree != "" {
-		body += "\n" + tree
-	}
-	return body, nil
+	o, err := c.perform(ctx, c.Action.Name, func(*hold) action.Args { return c.Args })
+	return o.prose(c.Action), err
 }
 
-// perform runs the call's action on its tab. adjust, which may be nil, can
-// change the arguments once there is a worker.
-func (c *call) perform(ctx context.Context, adjust func(Worker, action.Args)) (outcome, error) {
+// ready returns the call's tab, held, with the worker caught up on it.
+func (c *call) ready(ctx context.Context) (*hold, error) {
 	t, _, err := c.tab()
-	if err != nil {
-		return outcome{}, err
+	if err == nil {
+		err = c.checkAlive(ctx, t)
 	}
-	return c.performIn(ctx, t, c.Action.Name, func(w Worker, p *page) (action.Args, error) {
-		if adjust != nil {
-			adjust(w, c.Args)
-		}
-		return c.Args, c.Action.Rewrite(c.Args, func(kind action.Kind, value string) (string, error) {
-			if kind != action.Element {
-				return value, nil
-			}
-			return c.element(p, value)
-		})
-	})
+	if err != nil {
+		return nil, err
+	}
+	h, err := c.take(ctx, t)
+	if state := c.state(t); err == nil && h.dialogs != state.Dialogs {
+		// Listing pages makes it ask the view, and so hear that the dialogs have closed.
+		h.dialogs = state.Dialogs
+		_, err = c.lookUp(ctx, h, state.Target)
+	}
+	return h, c.unlessBlocked(t, err)
 }
 
-// performIn runs one of the worker's tools in a tab.
-func (c *call) performIn(ctx context.Context, t *tab, tool string, arguments func(Worker, *page) (action.Args, error)) (outcome, error) {
-	l, p, err := c.prepare(ctx, t)
+// perform runs one of the worker's tools in the call's tab.
+func (c *call) perform(ctx context.Context, tool string, arguments func(*hold) action.Args) (o outcome, err error) {
+	h, err := c.ready(ctx)
 	if err != nil {
-		return outcome{}, err
-	}
-	args, err := arguments(l.worker, p)
-	if err != nil {
-		return outcome{}, err
-	}
-	args = maps.Clone(args)
-	delete(args, "page")
-	args["pageId"] = p.id
-	result, err := c.invoke(ctx, l, t, tool, args)
-	if errors.Is(err, errHeldUp) && c.Action.Class != action.Writes {
-		err = cmp.Or(c.blocked(t), err) // there is no result to return
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-	o := outcome{Result: result, c: c, page: p}
-	if err := cmp.Or(o.removed(ctx, l, t), o.failure()); err != nil {
 		return o, err
 	}
-	l.noteRecording(tool, args)
-	return o, nil
-}
-
-// element returns the worker's ID for a uid.
-func (c *call) element(p *page, uid string) (id string, err error) {
-	if id = p.uids.ID(uid); id != "" {
-		return id, nil
+	if !slowTools.MatchString(tool) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, stallTimeout, errStalled)
+		defer cancel()
 	}
-	err = staleElement(uid)
-	c.inspect(func(*tabSet) {
-		if c.s.link == nil {
-			return
+	args := action.Args{"pageId": h.id}
+	maps.Copy(args, arguments(h))
+	delete(args, "page")
+	if args.Has("uid") {
+		var uid string
+		if args["uid"], uid, err = c.lend(ctx, h, args["uid"]); err != nil {
+			return o, c.unlessBlocked(h.tab, err)
 		}
-		for number, other := range c.s.link.pages {
-			if other.uids.ID(uid) != "" {
-				err = fault.New(fault.StaleElement, "%s is not in this tab but in %s", uid, handle(number)).
-					Advise("Pass page %q, or take a snapshot of this tab.", handle(number))
-			}
-		}
-	})
-	return "", err
+		o.uids = map[string]string{args.String("uid"): uid}
+	}
+	if o.Result, err = c.invoke(ctx, h, tool, args); err != nil {
+		return o, c.unlessBlocked(h.tab, err)
+	}
+	if err = o.failure(c.Action); err == nil {
+		h.link.noteRecording(tool, args)
+	}
+	return o, err
 }
 
-func staleElement(uid string) error {
-	return fault.New(fault.StaleElement, "%s is not on the page now", uid).Advise("Take a new snapshot and use a uid from it.")
+// lend returns the worker's ID for one of our elements, which it knows only from
+// its own snapshots.
+func (c *call) lend(ctx context.Context, h *hold, given any) (id, uid string, err error) {
+	defer h.Rest()
+	mark, undo := rand.Text(), func() {}
+	err = c.watch(ctx, h, func(ctx context.Context) error {
+		e, err := c.element(ctx, h, given)
+		if uid = e.UID; err == nil {
+			undo, err = h.Mark(ctx, e, mark)
+		}
+		return err
+	})
+	defer undo()
+	if err != nil {
+		return "", "", err
+	}
+	result, err := c.invoke(ctx, h, "take_snapshot", map[string]any{"pageId": h.id, "verbose": true})
+	if id = marked(result.Data["snapshot"], mark); id == "" && err == nil {
+		err = fault.New(fault.ActionFailed, "%s is hidden", uid).Advise("Use an element that a snapshot shows now.")
+	}
+	return id, uid, err
+}
+
+func marked(node any, mark string) (id string) {
+	fields, _ := node.(map[string]any)
+	if fields["keyshortcuts"] == mark {
+		id, _ = fields["id"].(string)
+	}
+	children, _ := fields["children"].([]any)
+	for _, child := range children {
+		id = cmp.Or(id, marked(child, mark))
+	}
+	return id
 }
 
 func (o outcome) message() string {
@@ -159,36 +120,21 @@ func (o outcome) message() string {
 	return message
 }
 
-// snapshot renders the tree that came with the result, if one did.
-func (o outcome) snapshot() string {
-	root, ok := o.Data["snapshot"].(map[string]any)
-	if !ok {
-		return ""
-	}
-	s := o.c.s
-	s.mu.Lock()
-	issued := s.elements
-	s.mu.Unlock()
-	tree := o.page.uids.Render(root, &issued)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.elements = issued
-	return tree
-}
-
 var (
 	// After its message the worker repeats what our news has, or the model set itself.
 	reminders = regexp.MustCompile(`^(?:\n?(?:Emulating |Default navigation timeout |Page navigated to )[^\n]*)*`)
-	workerUID = regexp.MustCompile(`\b(uid(?:=| |: "| "))([0-9]+_[0-9]+)`)
+	// A list that fits on one page needs no title or count.
+	listHeading = regexp.MustCompile(`^## (?:Console messages|Network requests)\n(?:Showing \d+-\d+ of \d+ \(Page 1 of 1\)\.\n)?`)
+	workerUID   = regexp.MustCompile(`\b(uid(?:=| |: "| "))([0-9]+_[0-9]+)`)
 	// The other actions that return prose quote the page's own data, which stays as it is.
 	namesElements = map[string]bool{"get_css_styles": true, "get_console_message": true}
 )
 
 // prose returns the worker's text, for the actions whose reports it writes.
-func (o outcome) prose() string {
+func (o outcome) prose(a *action.Action) string {
 	rest := reminders.ReplaceAllString(strings.TrimPrefix(o.Text, o.message()), "")
-	prose := strings.TrimSpace(o.message() + rest)
-	if namesElements[o.c.Action.Name] {
+	prose := listHeading.ReplaceAllString(strings.TrimSpace(o.message()+rest), "")
+	if namesElements[a.Name] {
 		prose = o.ourUIDs(prose)
 	}
 	return prose
@@ -197,6 +143,6 @@ func (o outcome) prose() string {
 func (o outcome) ourUIDs(s string) string {
 	return workerUID.ReplaceAllStringFunc(s, func(match string) string {
 		parts := workerUID.FindStringSubmatch(match)
-		return parts[1] + cmp.Or(o.page.uids.UID(parts[2]), "?")
+		return parts[1] + cmp.Or(o.uids[parts[2]], "?")
 	})
 }

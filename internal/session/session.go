@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -64,79 +63,143 @@ type Session struct {
 	link     *link
 	tabs     tabSet
 	elements int // uids given out
+	rests    rests
 	running  running
 	// bound says that the session ends with a client's connection.
 	bound bool
 }
 
-// Request is a checked action and the client that asked for it.
+// Request is one call: checked actions, and the client that asked for them.
 type Request struct {
-	Action *action.Action
-	Args   action.Args
+	Steps  []Step
 	Client *config.Config
 	Roots  []string
 	// Bound says that the session is the connection's own.
 	Bound bool
+	// Notice returns a line for the reply, or "".
+	Notice func() string
+}
+
+// Step is a checked action.
+type Step struct {
+	Action *action.Action
+	Args   action.Args
 }
 
 // call is a request in progress.
 type call struct {
 	Request
+	Step // the one that is running
+	// last says that no step follows it.
+	last bool
+
 	s       *Session
 	limits  config.Limits
 	browser *cdp.Browser
-	images  []ipc.Image
+	// overtook says that another call of the session is still running.
+	overtook bool
+	dialogs  dialogPolicy
+	reply    reply
 }
 
 // Submit queues the request without blocking. The caller must call run.
 func (s *Session) Submit(request Request) (run func(context.Context) ipc.Response) {
 	s.mu.Lock()
 	s.limits, s.bound = s.limits.Narrow(request.Client), s.bound || request.Bound
-	place, calls, limits := s.queue.Join(), s.calls, s.limits
+	place, calls := s.queue.Join(), s.calls
+	c := &call{Request: request, Step: request.Steps[0], s: s, limits: s.limits}
 	s.mu.Unlock()
 
 	return func(ctx context.Context) ipc.Response {
 		defer place.Leave()
+		defer c.inspect(func(*tabSet) { s.used = time.Now() })
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		defer context.AfterFunc(calls, func() { cancel(context.Cause(calls)) })()
-		ctx, stop := context.WithTimeoutCause(ctx, limits.Operation,
-			fault.New(fault.Timeout, "%s did not finish within %v", request.Action.Name, limits.Operation).
+		ctx, stop := context.WithTimeoutCause(ctx, c.limits.Operation,
+			fault.New(fault.Timeout, "the call did not finish within %v", c.limits.Operation).
 				Advise("It may have taken effect. If the page is stuck, close_page works; %sOPERATION_SECONDS sets this limit.", config.Prefix))
 		defer stop()
 
-		c := &call{Request: request, s: s, limits: limits}
-		defer c.inspect(func(*tabSet) { s.used = time.Now() })
-		if err := c.await(ctx, place); err != nil {
-			return ipc.Response{Error: fault.From(err)}
-		}
-		body, err := c.run(ctx)
-		if errors.Is(err, errHeldUp) {
-			body, err = "The action opened a dialog, and goes on once that is answered.", nil
-		} else if errors.Is(err, errCrashed) {
-			err = c.revive(ctx)
-		}
-		lines := c.news(ctx)
+		err := c.await(ctx, place)
 		if err == nil {
-			lines = append([]string{body}, lines...)
+			err = c.runSteps(ctx)
 		}
-		return ipc.Response{Error: c.classify(err), Text: strings.Join(lines, "\n"), Images: c.images}
+		c.reply.say(c.Notice())
+		return c.respond(fault.From(err))
 	}
 }
 
-func (c *call) run(ctx context.Context) (string, error) {
+// runSteps stops at the first step that fails.
+func (c *call) runSteps(ctx context.Context) error {
+	if err := c.checkSteps(); err != nil {
+		return err
+	}
+	for i, step := range c.Steps {
+		c.Step, c.last, c.dialogs = step, i == len(c.Steps)-1, dialogPolicy{}
+		body, err := c.runStep(ctx)
+		if err == nil {
+			c.report(i, body)
+		}
+		failure := c.classify(ctx, err)
+		c.reply.say(c.news(ctx)...)
+		switch {
+		case failure != nil && len(c.Steps) > 1:
+			return failure.At("step %d of %d (%s) failed, and %s", i+1, len(c.Steps), step.Action.Name, ranBefore(i))
+		case failure != nil:
+			return failure
+		}
+	}
+	return nil
+}
+
+func ranBefore(step int) string {
+	if step == 0 {
+		return "no other ran"
+	}
+	return "only those before it ran"
+}
+
+// checkSteps puts every path and address through the guard before anything runs.
+// Each is checked again at its turn, when an earlier step may have made the file.
+func (c *call) checkSteps() error {
+	var written bool
+	for i, step := range c.Steps {
+		err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
+			_, err := c.resolve(kind, value)
+			if kind == action.InputFile && written && fault.Has(err, fault.InvalidArguments) {
+				err = nil
+			}
+			return value, err
+		})
+		if err != nil && len(c.Steps) > 1 {
+			return fault.From(err).At("step %d of %d, so none ran", i+1, len(c.Steps))
+		} else if err != nil {
+			return err
+		}
+		written = written || step.Action.UsesFiles(step.Args) || step.Action.Name == "list_downloads"
+	}
+	return nil
+}
+
+func (c *call) runStep(ctx context.Context) (body string, err error) {
+	if c.Args.String("cursor") != "" {
+		return c.continued()
+	}
 	if err := c.Action.Rewrite(c.Args, c.resolve); err != nil {
 		return "", err
 	}
-	var err error
 	if c.browser, err = c.s.host.Browser(ctx, c.Client); err != nil {
 		return "", err
 	}
 	c.s.Attach(c.browser)
-	if h, ok := handlers[c.Action.Name]; ok {
-		return h.run(c, ctx)
+	switch body, err = handlerOf(c.Action).run(c, ctx); {
+	case errors.Is(err, errHeldUp) && c.Action.Class == action.Writes:
+		return "It opened a dialog, and stopped there.", nil
+	case errors.Is(err, errCrashed):
+		return "", c.revive(ctx)
 	}
-	return c.relay(ctx)
+	return body, err
 }
 
 // resolve passes the paths and URLs among a call's arguments through the guard.
@@ -149,7 +212,7 @@ func (c *call) resolve(kind action.Kind, value string) (string, error) {
 	case action.OutputDir:
 		return files.OutputDir(value)
 	case action.URL:
-		return guard.URL(value)
+		return checkURL(value)
 	default:
 		return value, nil
 	}

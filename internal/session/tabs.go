@@ -29,9 +29,10 @@ type tab struct {
 
 // tabSet is the session's tabs, and what the model has yet to hear about them.
 type tabSet struct {
-	open     []*tab
-	selected int
-	notes    []string
+	open      []*tab
+	selected  int
+	notes     []string
+	downloads downloadLog
 	// parting is the note that says why every tab is gone. It outlasts the broker.
 	parting string
 

@@ -1,13 +1,15 @@
 // Package text prepares untrusted strings for replies, terminals and logs.
 //
-// What it returns never starts a new line or carries a control character, so a
-// page cannot pass its words off as ours.
+// What it returns carries no control character and, except from [Lines], starts
+// no new line, so a page cannot pass its words off as ours.
 package text
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
@@ -29,6 +31,32 @@ func Line(s string, limit int) string {
 	return Cut(strings.Join(strings.Fields(strings.Map(visible, s)), " "), limit)
 }
 
+// Lines returns s with no control characters but newlines and tabs. It can start a
+// line, so a reply must mark where it begins and ends.
+func Lines(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) || r == '\u200c' || r == '\u200d' { // joiners are part of some scripts
+			return r
+		}
+		return -1
+	}, s)
+}
+
+// JSON returns compact JSON with its invisible characters escaped.
+func JSON(compact string) string {
+	var b strings.Builder
+	for _, r := range compact {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
+
 // Cut shortens s to at most limit bytes, between characters, and marks the cut.
 func Cut(s string, limit int) string {
 	if len(s) <= limit {
@@ -43,21 +71,25 @@ func Cut(s string, limit int) string {
 // Nearest returns the candidate that word was most likely meant to be, or "" if
 // none is near.
 func Nearest(word string, candidates []string) string {
-	word = fold(Cut(word, 64))
 	var best string
 	bestScore := 0.3 // two letters swapped in three still pass
 	for _, candidate := range candidates {
-		c := fold(candidate)
-		score := 1 - float64(levenshtein.ComputeDistance(word, c))/float64(max(len(word), len(c), 1))
-		// "screenshot" means take_screenshot, though screencast_stop is spelt as closely.
-		if len(word) >= 3 && (strings.Contains(c, word) || strings.Contains(word, c)) {
-			score += 0.4
-		}
-		if score > bestScore {
+		if score := Likeness(word, candidate); score > bestScore {
 			best, bestScore = candidate, score
 		}
 	}
 	return best
+}
+
+// Likeness is 0 for words with nothing in common, and 1 or more for the same.
+func Likeness(a, b string) float64 {
+	a, b = fold(Cut(a, 64)), fold(Cut(b, 64))
+	score := 1 - float64(levenshtein.ComputeDistance(a, b))/float64(max(len(a), len(b), 1))
+	// "screenshot" means take_screenshot, though screencast_stop is spelt as closely.
+	if min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a)) {
+		score += 0.4
+	}
+	return score
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")

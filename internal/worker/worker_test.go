@@ -50,6 +50,11 @@ func TestActionTableMatchesThePinnedWorker(t *testing.T) {
 		ours := a.Schema()
 		delete(ours.Properties, "page")
 		delete(theirs.Properties, "pageId")
+		if a.Name == "take_snapshot" {
+			for _, addition := range []string{"filter", "find", "root", "diff", "cursor"} {
+				delete(ours.Properties, addition)
+			}
+		}
 		theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == "pageId" })
 		compare(t, tool.Name, ours, &theirs)
 		tools++
@@ -61,6 +66,12 @@ func TestActionTableMatchesThePinnedWorker(t *testing.T) {
 
 func compare(t *testing.T, path string, ours, theirs *action.Schema) {
 	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
+	for uid, target := range map[string]string{"uid": "target", "from_uid": "from_target", "to_uid": "to_target"} {
+		if ours != nil && ours.Properties[target] != nil { // either will do
+			delete(ours.Properties, target)
+			theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == uid })
+		}
+	}
 	switch {
 	case ours == nil:
 		t.Errorf("%s is missing from the table", path)

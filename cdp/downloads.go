@@ -1,0 +1,86 @@
+package cdp
+
+import (
+	"slices"
+
+	"github.com/chromedp/cdproto/browser"
+	protocol "github.com/chromedp/cdproto/cdp"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// maxDownloads is how many of a session's downloads are remembered.
+const maxDownloads = 100
+
+// Download is a file that one of a session's tabs has downloaded, or is downloading.
+type Download struct {
+	ID, Name, URL string
+	// State is inProgress, completed or canceled.
+	State string
+	// Path is known once it is completed.
+	Path            string
+	Received, Total int64
+}
+
+type download struct {
+	Download
+	owner ownership.Session
+}
+
+// Downloads returns the session's downloads, oldest first.
+func (b *Browser) Downloads(s ownership.Session) (downloads []Download) {
+	b.conn.mu.Lock()
+	defer b.conn.mu.Unlock()
+	for _, d := range b.tracker.downloads {
+		if d.owner == s {
+			downloads = append(downloads, d.Download)
+		}
+	}
+	return downloads
+}
+
+// watchDownloads changes nothing about where a context's files go.
+func (k *tracker) watchDownloads(context ownership.Context) {
+	post(k.conn, k.root, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: "default", BrowserContextID: protocol.BrowserContextID(context), EventsEnabled: new(true),
+	}, nil)
+}
+
+func (k *tracker) onDownloadEvent(event *message) {
+	var e struct {
+		browser.EventDownloadProgress
+		Frame protocol.FrameID `json:"frameId"`
+		URL   string           `json:"url"`
+		Name  string           `json:"suggestedFilename"`
+	}
+	if decode(event.Params, &e) != nil {
+		return
+	}
+	if i := slices.IndexFunc(k.downloads, func(d *download) bool { return d.ID == e.GUID }); i >= 0 {
+		d := k.downloads[i]
+		if d.Received, d.Total = int64(e.ReceivedBytes), int64(e.TotalBytes); e.State != "" && d.State != string(e.State) {
+			d.State, d.Path = string(e.State), e.FilePath
+			k.signal()
+		}
+		return
+	}
+	for _, t := range k.tabs {
+		if t.frames[e.Frame] {
+			k.downloads = append(k.downloads, &download{Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}, t.owner})
+			k.forgetDownloads(t.owner, maxDownloads)
+			k.signal()
+		}
+	}
+}
+
+// forgetDownloads keeps only the session's latest downloads.
+func (k *tracker) forgetDownloads(s ownership.Session, keep int) {
+	for i, d := range slices.Backward(k.downloads) {
+		if d.owner != s {
+			continue
+		}
+		if keep--; keep < 0 {
+			k.downloads = slices.Delete(k.downloads, i, i+1)
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package cdp
+
+import (
+	"time"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// watch keeps a Page session on an owned tab, without which a dialog could not
+// be answered.
+func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
+	t.owner, t.claim, t.frames = s, claim, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true}
+	for name, id := range k.owners.Holding(s).Contexts {
+		if string(id) == string(t.info.BrowserContextID) {
+			t.context = name
+		}
+	}
+	post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
+		if err != nil {
+			return // it closed meanwhile
+		}
+		t.session = r.SessionID
+		k.watchProcess(t, t.session)
+		// Showing a prerendered page would swap the tab's target for one with no owner.
+		post(k.conn, t.session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
+		k.signal()
+	})
+}
+
+// watchProcess follows the frames of one of a tab's processes.
+func (k *tracker) watchProcess(t *tab, session target.SessionID) {
+	post(k.conn, session, page.Enable, page.EnableParams{}, nil)
+	attachFrames(k.conn, session, false)
+	post(k.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {
+		for trees := []*page.FrameTree{r.FrameTree}; len(trees) > 0 && trees[0] != nil; trees = append(trees[1:], trees[0].ChildFrames...) {
+			t.frames[trees[0].Frame.ID] = true
+			k.noticeInput(t, session, trees[0].Frame.ID)
+		}
+	})
+}
+
+// tabOf returns the tab of one of the tracker's sessions, or nil.
+func (k *tracker) tabOf(session target.SessionID) *tab {
+	for r := k.conn.routes[session]; r != nil; r = k.conn.routes[r.parent] {
+		if r.parent == k.root {
+			return k.tabs[r.target]
+		}
+	}
+	return nil
+}
+
+func (k *tracker) onPageEvent(t *tab, event *message) {
+	switch event.Method {
+	case target.AttachedToTarget.Method:
+		var e target.EventAttachedToTarget
+		if decode(event.Params, &e) == nil {
+			k.watchProcess(t, e.SessionID)
+		}
+		return
+	case page.FrameAttached.Method, page.FrameDetached.Method:
+		var e page.EventFrameDetached
+		if _ = decode(event.Params, &e); e.Reason == "remove" {
+			delete(t.frames, e.FrameID)
+		} else {
+			t.frames[e.FrameID] = true
+		}
+		return
+	case page.JavascriptDialogOpening.Method:
+		var e page.EventJavascriptDialogOpening
+		_ = decode(event.Params, &e) // the dialog is open whatever it says
+		t.dialog = &Dialog{Type: string(e.Type), Message: e.Message, DefaultText: e.DefaultPrompt}
+		t.dialogs++
+	case page.JavascriptDialogClosed.Method:
+		t.dialog = nil
+	case page.FrameNavigated.Method:
+		var e struct {
+			Frame struct {
+				ID     protocol.FrameID `json:"id"`
+				Parent string           `json:"parentId"`
+			} `json:"frame"`
+		}
+		if decode(event.Params, &e) != nil {
+			return
+		}
+		k.noticeInput(t, event.Session, e.Frame.ID)
+		if e.Frame.Parent != "" {
+			return
+		}
+		t.loads++
+		t.crashed = false
+	case page.FrameRequestedNavigation.Method:
+		var e page.EventFrameRequestedNavigation
+		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {
+			return
+		}
+		k.links = append(k.links, link{from: t, url: e.URL, at: time.Now()})
+		k.matchLinks()
+	default:
+		return
+	}
+	k.signal()
+}

@@ -1,0 +1,132 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+)
+
+// dragSteps is enough for the libraries that wait to see the mouse really move.
+const dragSteps = 8
+
+func (p *Page) mouse(kind string, at Point, extra object) func(context.Context, any) error {
+	params := object{"type": kind, "x": at.X, "y": at.Y}
+	maps.Copy(params, extra)
+	return p.post(p.tab.Top(), "Input.dispatchMouseEvent", params)
+}
+
+// CheckInView fails for a point outside the viewport, where a click would do nothing.
+func (p *Page) CheckInView(ctx context.Context, at Point) error {
+	var size [2]float64
+	if err := p.help(ctx, p.mainFrame(), "", "viewportSize", &size); err != nil || at.X < size[0] && at.Y < size[1] {
+		return err
+	}
+	return fault.New(fault.InvalidArguments, "that is outside the viewport, which is %gx%g", size[0], size[1]).Advise("Scroll first, and count from the viewport's corner.")
+}
+
+// ClickAt clicks once or twice at a point.
+func (p *Page) ClickAt(ctx context.Context, at Point, clicks int) error {
+	done := p.mouse("mouseMoved", at, nil)
+	for count := 1; count <= clicks; count++ {
+		// Sent together, so that a dialog between them leaves no button down.
+		p.mouse("mousePressed", at, object{"button": "left", "buttons": 1, "clickCount": count})
+		done = p.mouse("mouseReleased", at, object{"button": "left", "clickCount": count})
+	}
+	return done(ctx, nil)
+}
+
+// Click clicks an element once it is enabled, still and uncovered. It reports
+// whether the page asked for files; the system's chooser does not open.
+func (p *Page) Click(ctx context.Context, e Element, clicks int) (askedForFiles bool, err error) {
+	var chosen bool
+	if err := p.on(ctx, e, "chooseOption", &chosen); err != nil || chosen {
+		return false, err
+	}
+	at, err := p.aim(ctx, e, "click")
+	if err != nil {
+		return false, err
+	}
+	before := read(p, func(s *state) int { return s.choosers })
+	defer p.interceptChooser(e)()
+	err = p.ClickAt(ctx, at, clicks)
+	return read(p, func(s *state) bool { return s.choosers > before }), err
+}
+
+func (p *Page) interceptChooser(e Element) (stop func()) {
+	if p.intercepting {
+		return func() {}
+	}
+	set := func(enabled bool) {
+		p.intercepting = enabled
+		p.post(e.doc.process, "Page.setInterceptFileChooserDialog", object{"enabled": enabled})
+	}
+	set(true)
+	return func() { set(false) }
+}
+
+// Hover moves the mouse over an element.
+func (p *Page) Hover(ctx context.Context, e Element) error {
+	at, err := p.aim(ctx, e, "hover")
+	if err != nil {
+		return err
+	}
+	return p.mouse("mouseMoved", at, nil)(ctx, nil)
+}
+
+// Drag drags one element onto another.
+func (p *Page) Drag(ctx context.Context, from, to Element) error {
+	at, err := p.aim(ctx, from, "click")
+	if err != nil {
+		return err
+	}
+	held := object{"button": "left", "buttons": 1}
+	p.mouse("mouseMoved", at, nil)
+	p.mouse("mousePressed", at, object{"button": "left", "buttons": 1, "clickCount": 1})
+	err = p.mouse("mouseMoved", Point{at.X + 5, at.Y + 5}, held)(ctx, nil)
+
+	var goal Point
+	if err == nil {
+		goal, err = p.aim(ctx, to, "drop")
+	}
+	for left := dragSteps; left >= 0 && err == nil; left-- {
+		at.X, at.Y = at.X+(goal.X-at.X)/float64(max(left, 1)), at.Y+(goal.Y-at.Y)/float64(max(left, 1))
+		err = p.mouse("mouseMoved", at, held)(ctx, nil)
+	}
+	return cmp.Or(err, p.mouse("mouseReleased", at, object{"button": "left", "clickCount": 1})(ctx, nil))
+}
+
+// Upload gives files to a file input, or to whatever asks for them when clicked.
+func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
+	var taken string
+	if err := p.on(ctx, e, "filesTaken", &taken); err != nil {
+		return err
+	}
+	input := e.Ref.Node
+	if taken == "one" && len(paths) > 1 {
+		return fault.New(fault.InvalidArguments, "%s takes one file", e.UID).Advise("Give one path.")
+	} else if taken == "" {
+		before := read(p, func(s *state) int { return s.choosers })
+		defer p.interceptChooser(e)()
+		if _, err := p.Click(ctx, e, 1); err != nil {
+			return err
+		}
+		if !p.until(ctx, Patience, func(s *state) bool { input = s.chooser; return s.choosers > before }) {
+			return fault.New(fault.ActionFailed, "%s was clicked, and did not ask for files", e.UID).Advise("Use the file input, or the button that opens it.")
+		}
+	}
+	return p.post(e.doc.process, "DOM.setFileInputFiles", object{"backendNodeId": input, "files": paths})(ctx, nil)
+}
+
+// Scroll moves the page, or what holds the element if there is one, and returns the
+// position and its limit across and then down. With no direction it brings the
+// element into view.
+func (p *Page) Scroll(ctx context.Context, e *Element, direction string, amount int) (position [4]int, err error) {
+	if e == nil {
+		err = p.help(ctx, p.mainFrame(), "", "scrollPage", &position, direction, amount)
+	} else {
+		err = p.on(ctx, *e, "scrollFrom", &position, direction, amount)
+	}
+	return position, err
+}

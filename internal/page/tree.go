@@ -1,0 +1,231 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+)
+
+const (
+	// frameTimeout keeps a stuck cross-site frame from costing the rest of the page.
+	frameTimeout = 5 * time.Second
+	// maxFrameDepth ends a page that frames itself.
+	maxFrameDepth = 8
+)
+
+// document is one of the documents that a frame has shown.
+type document struct {
+	frame
+	commit int
+	// parent is the number of the document whose node owner holds the frame.
+	parent, owner int
+}
+
+func (p *Page) current(d document) bool {
+	return read(p, func(s *state) bool { return s.commits[d.id] == d.commit })
+}
+
+// number returns the number of the frame's present document.
+func (p *Page) number(d document) int {
+	d.commit = read(p, func(s *state) int { return s.commits[d.id] })
+	for n, known := range p.documents {
+		if known == d {
+			return n
+		}
+	}
+	p.numbered++
+	p.documents[p.numbered] = d
+	return p.numbered
+}
+
+// Knows reports whether a node's document may still be showing.
+func (p *Page) Knows(ref snapshot.Ref) bool {
+	d, ok := p.documents[ref.Document]
+	return ok && p.current(d) && (d.parent == 0 || p.Knows(snapshot.Ref{Document: d.parent}))
+}
+
+// Tree returns the tab's accessibility tree, with its frames in place.
+func (p *Page) Tree(ctx context.Context) (*snapshot.Node, error) {
+	maps.DeleteFunc(p.documents, func(n int, _ document) bool { return !p.Knows(snapshot.Ref{Document: n}) })
+	for tries := 0; ; tries++ {
+		root, err := p.frameTree(ctx, document{frame: p.mainFrame()}, 0)
+		if tries == 3 || err == nil && p.Knows(root.Ref) || err != nil && !refused(err) {
+			return root, err
+		}
+		// It navigated meanwhile.
+	}
+}
+
+type axValue struct {
+	Value json.RawMessage `json:"value"`
+}
+
+func (v axValue) String() (s string) {
+	if json.Unmarshal(v.Value, &s) != nil {
+		return string(v.Value)
+	}
+	return s
+}
+
+type axNode struct {
+	ID          string       `json:"nodeId"`
+	Children    []string     `json:"childIds"`
+	DOMNode     int          `json:"backendDOMNodeId"`
+	Ignored     bool         `json:"ignored"`
+	Role        axValue      `json:"role"`
+	Name        axValue      `json:"name"`
+	Value       axValue      `json:"value"`
+	Description axValue      `json:"description"`
+	Properties  []axProperty `json:"properties"`
+}
+
+type axProperty struct {
+	Name  string  `json:"name"`
+	Value axValue `json:"value"`
+}
+
+func (p *Page) frameTree(ctx context.Context, d document, depth int) (*snapshot.Node, error) {
+	number := p.number(d)
+	var r struct {
+		Nodes []*axNode `json:"nodes"`
+	}
+	if err := p.post(d.process, "Accessibility.getFullAXTree", object{"frameId": d.id})(ctx, &r); err != nil {
+		return nil, err
+	}
+	if len(r.Nodes) == 0 {
+		return &snapshot.Node{Ref: snapshot.Ref{Document: number}, Role: snapshot.Page}, nil
+	}
+	byID := make(map[string]*axNode, len(r.Nodes))
+	for _, n := range r.Nodes {
+		byID[n.ID] = n
+	}
+	clickable := p.clickable(ctx, d.frame, r.Nodes[0].DOMNode)
+
+	var build func(*axNode) *snapshot.Node
+	build = func(source *axNode) *snapshot.Node {
+		delete(byID, source.ID)
+		n := source.convert(number)
+		n.Clickable = clickable[source.DOMNode] && n.Role != snapshot.Page
+		if n.Role == snapshot.Frame && depth < maxFrameDepth {
+			p.graft(ctx, n, d.frame, depth)
+		}
+		for _, id := range source.Children {
+			if child := byID[id]; child != nil && n.Role != snapshot.Text && n.Role != "LineBreak" {
+				n.Children = append(n.Children, build(child))
+			}
+		}
+		return n
+	}
+	return build(r.Nodes[0]), context.Cause(ctx)
+}
+
+// childFrame returns the frame that an element holds.
+func (p *Page) childFrame(ctx context.Context, parent frame, owner int) (frame, bool) {
+	var r struct {
+		Node struct {
+			Frame string `json:"frameId"`
+		} `json:"node"`
+	}
+	if p.post(parent.process, "DOM.describeNode", object{"backendNodeId": owner})(ctx, &r) != nil || r.Node.Frame == "" {
+		return frame{}, false
+	}
+	if process, ok := p.tab.ProcessOf(r.Node.Frame); ok {
+		return frame{r.Node.Frame, process}, true
+	}
+	return frame{r.Node.Frame, parent.process}, true
+}
+
+// graft puts a frame's content under its element.
+func (p *Page) graft(ctx context.Context, element *snapshot.Node, parent frame, depth int) {
+	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
+	defer cancel()
+	child, ok := p.childFrame(ctx, parent, element.Ref.Node)
+	if !ok {
+		return
+	}
+	root, err := p.frameTree(ctx, document{frame: child, parent: element.Ref.Document, owner: element.Ref.Node}, depth+1)
+	if err != nil {
+		element.States = append(element.States, "unreadable")
+		return
+	}
+	element.Name, element.Children = cmp.Or(element.Name, root.Name), root.Children
+}
+
+// clickable returns the nodes of a document that listen for clicks.
+func (p *Page) clickable(ctx context.Context, f frame, root int) map[int]bool {
+	var r struct {
+		Listeners []struct {
+			Type string `json:"type"`
+			Node int    `json:"backendNodeId"`
+		} `json:"listeners"`
+	}
+	if id, err := p.resolve(ctx, f, root, 0); err == nil {
+		_ = p.post(f.process, "DOMDebugger.getEventListeners", object{"objectId": id, "depth": -1, "pierce": true})(ctx, &r)
+	}
+	nodes := map[int]bool{}
+	for _, l := range r.Listeners {
+		if l.Node != 0 && (l.Type == "click" || l.Type == "mousedown" || l.Type == "pointerdown") {
+			nodes[l.Node] = true
+		}
+	}
+	return nodes
+}
+
+var (
+	roleNames = map[string]string{
+		"RootWebArea": snapshot.Page, "StaticText": snapshot.Text, "Iframe": snapshot.Frame, "IframePresentational": snapshot.Frame, "none": "",
+	}
+	states = []string{"checked", "pressed", "selected", "expanded", "disabled", "readonly", "required", "invalid", "modal", "busy", "editable"}
+)
+
+func (a *axNode) convert(document int) *snapshot.Node {
+	n := &snapshot.Node{}
+	if a.DOMNode != 0 {
+		n.Ref = snapshot.Ref{Document: document, Node: a.DOMNode}
+	}
+	if a.Ignored {
+		return n
+	}
+	n.Role, n.Name, n.Value, n.Description = a.Role.String(), a.Name.String(), a.Value.String(), a.Description.String()
+	if role, renamed := roleNames[n.Role]; renamed {
+		n.Role = role
+	}
+	if strings.Trim(n.Value, "•") == "" && n.Value != "" {
+		n.Value = "•••" // not even a password's length
+	}
+	for _, property := range a.Properties {
+		switch name, value := property.Name, property.Value.String(); {
+		case name == "url":
+			n.URL = value
+		case name == "level":
+			n.Level, _ = strconv.Atoi(value)
+		case name == "focused":
+			n.Focused = value == "true"
+		case name == "valuetext" && value != "":
+			n.Value = value
+		case name == "expanded" && value == "false":
+			n.States = append(n.States, "collapsed")
+		case name == "focusable" && n.Role == "generic" && slices.ContainsFunc(a.Properties, func(p axProperty) bool { return p.Name == "editable" }):
+			n.Role = "textbox" // contenteditable
+		case !slices.Contains(states, name) || value == "false" || value == "0":
+		case value == "mixed":
+			n.States = append(n.States, name+"=mixed")
+		default:
+			n.States = append(n.States, name)
+		}
+	}
+	return n
+}
+
+// HoldsText reports whether one of the texts is in the main document, shown or not.
+func (p *Page) HoldsText(ctx context.Context, texts []string) (holds bool) {
+	_ = p.help(ctx, p.mainFrame(), "", "holdsText", &holds, texts)
+	return holds
+}

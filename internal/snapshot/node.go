@@ -1,0 +1,95 @@
+// Package snapshot turns an accessibility tree into compact text for a model, and
+// searches and compares such trees. It does no I/O.
+//
+// Every node is one line and all of a page's words are quoted, so no page can add
+// a line of its own.
+package snapshot
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Ref names a DOM node within one of a tab's documents. The zero value is none.
+type Ref struct{ Document, Node int }
+
+// Node is one node of a tree.
+type Node struct {
+	Ref                           Ref
+	Role                          string // "" for a node that only holds others
+	Name, Value, Description, URL string
+	Level                         int
+	// States are words such as "checked" and "disabled".
+	States  []string
+	Focused bool
+	// Clickable says that it listens for clicks, whatever its role.
+	Clickable bool
+	// Options are those of a drop-down list. Only an outline has them.
+	Options  []string
+	Children []*Node
+}
+
+// The roles that have another name than Chromium's.
+const (
+	Page  = "page"
+	Frame = "iframe"
+	Text  = "text"
+)
+
+type roleSet map[string]bool
+
+func roles(names string) roleSet {
+	set := roleSet{}
+	for name := range strings.FieldsSeq(names) {
+		set[name] = true
+	}
+	return set
+}
+
+var (
+	// fields hold a value; what is inside them is the browser's machinery.
+	fields   = roles("textbox searchbox spinbutton slider Date DateTime InputTime ColorWell")
+	controls = roles(`button link checkbox radio switch combobox listbox option tab menuitem menuitemcheckbox menuitemradio
+		treeitem gridcell DisclosureTriangle DisclosureTriangleGrouped`)
+	// items group what belongs to one record.
+	items = roles("row listitem")
+)
+
+// control reports whether a person can operate the node.
+func (n *Node) control() bool { return fields[n.Role] || controls[n.Role] || n.Clickable }
+
+func (n *Node) has(state string) bool { return slices.Contains(n.States, state) }
+
+// All yields the node and everything below it, in the page's order.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	return yield(n) && !slices.ContainsFunc(n.Children, func(child *Node) bool { return !child.walk(yield) })
+}
+
+func (n *Node) holds(match func(*Node) bool) bool {
+	return slices.ContainsFunc(n.Children, func(child *Node) bool { return match(child) || child.holds(match) })
+}
+
+// Lookup returns the node for a DOM node, or nil.
+func (n *Node) Lookup(ref Ref) *Node {
+	for node := range n.All() {
+		if node.Ref == ref {
+			return node
+		}
+	}
+	return nil
+}
+
+// with returns a copy that has these children.
+func (n *Node) with(children []*Node) *Node {
+	clone := *n
+	clone.Children = children
+	return &clone
+}
+
+// tidy collapses white space.
+func tidy(s string) string { return strings.Join(strings.Fields(s), " ") }

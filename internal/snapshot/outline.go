@@ -1,0 +1,170 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// maxClickableText tells a thing to click from a container that listens for its contents.
+const maxClickableText = 200
+
+var (
+	// inline roles only style the text in them.
+	inline = roles("code emphasis strong mark subscript superscript time insertion deletion Abbr Ruby")
+	// wrappers say nothing unless they have a name.
+	wrappers = roles(`generic paragraph LabelText Legend caption rowgroup group list DescriptionList term definition Figcaption
+		Section sectionheader sectionfooter Pre separator image figure LayoutTable LayoutTableRow LayoutTableCell MenuListPopup`)
+	cells = roles("cell columnheader rowheader")
+)
+
+// Outline returns the tree without what only gives it structure: runs of text are
+// joined, a row of text is one node, and nothing repeats a name.
+func Outline(root *Node) *Node { return root.with(outlineChildren(root)) }
+
+func outlineChildren(parent *Node) []*Node {
+	var nodes []*Node
+	var run *Node // the text that the next text would go on from
+	var visit func(*Node)
+	visit = func(n *Node) {
+		switch {
+		case n.Role == "ListMarker":
+		case n.Role == Text || n.Role == "LineBreak":
+			if run == nil {
+				run = &Node{Ref: n.Ref, Role: Text}
+				nodes = append(nodes, run)
+			}
+			run.Name += n.Name
+		case (n.Role == "" || inline[n.Role]) && !n.Clickable:
+			for _, child := range n.Children {
+				visit(child)
+			}
+		default:
+			nodes, run = append(nodes, outline(n)...), nil
+		}
+	}
+	for _, child := range parent.Children {
+		visit(child)
+	}
+	return dropLabels(nodes)
+}
+
+// dropLabels removes text that is blank, or is the name of the node beside it.
+func dropLabels(nodes []*Node) (kept []*Node) {
+	for i, n := range nodes {
+		names := func(j int) bool {
+			return j >= 0 && j < len(nodes) && nodes[j].Role != Text && tidy(nodes[j].Name) == tidy(n.Name)
+		}
+		if n.Role == Text {
+			if n.Name = strings.TrimSpace(n.Name); n.Name == "" || names(i-1) || names(i+1) {
+				continue
+			}
+		}
+		kept = append(kept, n)
+	}
+	return kept
+}
+
+// outline returns what stands for the node: itself, or its children, or nothing.
+func outline(source *Node) []*Node {
+	n := source.with(nil)
+	if n.Role == "combobox" && source.holds(func(c *Node) bool { return c.Role == "MenuListPopup" }) {
+		for option := range source.All() {
+			if option.Role == "option" {
+				n.Options = append(n.Options, option.Name)
+			}
+		}
+		return []*Node{n}
+	}
+	if fields[n.Role] || n.has("editable") && n.Role == "combobox" {
+		return []*Node{n}
+	}
+	if strings.HasPrefix(n.Role, "Layout") {
+		n.Name = "" // it is the text inside
+	}
+	n.Children = outlineChildren(source)
+	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && len(textOf(n)) <= maxClickableText &&
+		(n.Role == "row" || !n.holds((*Node).control))
+	if n.Role == "row" {
+		foldCells(n)
+	}
+	plain := wrappers[n.Role] || n.Role == "" || inline[n.Role]
+	switch {
+	case plain && n.Name == "" && !n.Clickable, n.Role == "listitem" && len(n.Children) < 2 && !n.Clickable:
+		return n.Children
+	case plain && n.Clickable && n.Role != "image":
+		n.Role = "generic"
+	}
+	if onlyText(n) && tidy(n.Name) == "" && n.Role != Page && n.Role != Frame {
+		n.Name, n.Children = textOf(n), nil
+	} else if n.Role == "listitem" && n.Name == "" && len(n.Children) > 0 && n.Children[0].Role == Text {
+		n.Name, n.Children = n.Children[0].Name, n.Children[1:]
+	}
+	n.Children = withoutName(n)
+	return []*Node{n}
+}
+
+func onlyText(n *Node) bool { return !n.holds(func(c *Node) bool { return c.Role != Text }) }
+
+// textOf returns the words of the node's children, in an outline.
+func textOf(n *Node) string {
+	var words []string
+	for _, child := range n.Children {
+		words = append(words, cmp.Or(child.Name, textOf(child)))
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// withoutName returns the node's children, less the text and images that its name repeats.
+func withoutName(n *Node) []*Node {
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	name := squeeze(n.Name)
+	if name == "" || n.Role == Page || items[n.Role] {
+		return n.Children
+	}
+	whole := squeeze(textOf(n)) == name
+	return slices.DeleteFunc(n.Children, func(c *Node) bool {
+		return (c.Role == Text || c.Role == "image") && !c.Clickable && (whole || squeeze(c.Name) == name)
+	})
+}
+
+// foldCells names a row by its cells' text, and keeps whatever else is in them.
+func foldCells(row *Node) {
+	if slices.ContainsFunc(row.Children, func(c *Node) bool { return !cells[c.Role] || c.Clickable }) {
+		row.Name = ""
+		return
+	}
+	var texts []string
+	var rest []*Node
+	for _, cell := range row.Children {
+		if len(cell.Children) == 0 {
+			texts = append(texts, tidy(cell.Name))
+			continue
+		}
+		texts = append(texts, tidy(textOf(cell)))
+		if len(cell.Children) == 1 && cell.Children[0].Role != "link" && cell.Children[0].control() {
+			texts[len(texts)-1] = "" // it is on the next line
+		}
+		rest = append(rest, slices.DeleteFunc(cell.Children, func(c *Node) bool { return c.Role == Text })...)
+	}
+	row.Name, row.Children = strings.Trim(strings.Join(texts, " | "), " "), rest
+}
+
+// Verbose returns the tree with every node that has a role.
+func Verbose(root *Node) *Node {
+	var children func(*Node) []*Node
+	children = func(n *Node) (nodes []*Node) {
+		for _, child := range n.Children {
+			switch {
+			case child.Role == "":
+				nodes = append(nodes, children(child)...)
+			case fields[child.Role]:
+				nodes = append(nodes, child.with(nil))
+			case child.Role != "LineBreak" && (child.Role != Text || tidy(child.Name) != ""):
+				nodes = append(nodes, child.with(children(child)))
+			}
+		}
+		return nodes
+	}
+	return root.with(children(root))
+}
