@@ -29,17 +29,26 @@ type Browser struct {
 	tracker *tracker
 }
 
+// Options are for [Connect].
+type Options struct {
+	// Predecessor is the Root of an earlier connection. Whatever that left attached is dropped.
+	Predecessor string
+	// Downloads is the directory under which isolated contexts save their files.
+	// With none they cannot download.
+	Downloads string
+}
+
 // Connect takes over the transport and starts tracking tabs in owners. Tabs that
-// the table lists stay with their owners if they are still open. If predecessor
-// is the Root of an earlier connection, whatever that left attached is dropped.
-func Connect(ctx context.Context, t Transport, owners *ownership.Table, predecessor string) (*Browser, error) {
+// the table lists stay with their owners if they are still open.
+func Connect(ctx context.Context, t Transport, owners *ownership.Table, options Options) (*Browser, error) {
 	c := newConn(t)
-	if predecessor != "" {
+	if options.Predecessor != "" {
 		c.locked(func() {
-			post(c, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: target.SessionID(predecessor)}, nil)
+			post(c, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: target.SessionID(options.Predecessor)}, nil)
 		})
 	}
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
+	b.tracker.downloadDir = options.Downloads
 	var err error
 	if b.root, err = c.nest(ctx, "", b.tracker); err == nil {
 		err = b.tracker.start(ctx, b.root)

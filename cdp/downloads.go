@@ -1,7 +1,10 @@
 package cdp
 
 import (
+	"crypto/rand"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -24,7 +27,8 @@ type Download struct {
 
 type download struct {
 	Download
-	owner ownership.Session
+	owner   ownership.Session
+	context ownership.Context // if it is isolated
 }
 
 // Downloads returns the session's downloads, oldest first.
@@ -39,11 +43,15 @@ func (b *Browser) Downloads(s ownership.Session) (downloads []Download) {
 	return downloads
 }
 
-// watchDownloads changes nothing about where a context's files go.
+// watchDownloads changes nothing about where the profile's files go. An isolated
+// context has no such place, and overwrites files in one that it is given, so each
+// call gives it a new one.
 func (k *tracker) watchDownloads(context ownership.Context) {
-	post(k.conn, k.root, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
-		Behavior: "default", BrowserContextID: protocol.BrowserContextID(context), EventsEnabled: new(true),
-	}, nil)
+	params := browser.SetDownloadBehaviorParams{Behavior: "default", BrowserContextID: protocol.BrowserContextID(context), EventsEnabled: new(true)}
+	if context != "" && k.downloadDir != "" {
+		params.Behavior, params.DownloadPath = "allow", filepath.Join(k.downloadDir, "download-"+strings.ToLower(rand.Text()[:8]))
+	}
+	post(k.conn, k.root, browser.SetDownloadBehavior, params, nil)
 }
 
 func (k *tracker) onDownloadEvent(event *message) {
@@ -60,13 +68,17 @@ func (k *tracker) onDownloadEvent(event *message) {
 		d := k.downloads[i]
 		if d.Received, d.Total = int64(e.ReceivedBytes), int64(e.TotalBytes); e.State != "" && d.State != string(e.State) {
 			d.State, d.Path = string(e.State), e.FilePath
+			if d.context != "" {
+				k.watchDownloads(d.context)
+			}
 			k.signal()
 		}
 		return
 	}
 	for _, t := range k.tabs {
 		if t.frames[e.Frame] {
-			k.downloads = append(k.downloads, &download{Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}, t.owner})
+			begun := Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}
+			k.downloads = append(k.downloads, &download{begun, t.owner, k.owners.Holding(t.owner).Contexts[t.context]})
 			k.forgetDownloads(t.owner, maxDownloads)
 			k.signal()
 		}

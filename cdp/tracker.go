@@ -100,16 +100,17 @@ type link struct {
 // tracker follows every tab and decides who owns the new ones. It attaches only
 // to owned tabs. Its methods need conn.mu.
 type tracker struct {
-	conn      *conn
-	root      target.SessionID
-	owners    *ownership.Table
-	tabs      map[target.ID]*tab
-	links     []link
-	losses    map[ownership.Session]Losses
-	clients   map[*client]bool
-	changed   chan struct{}
-	tracing   tracing
-	downloads []*download
+	conn        *conn
+	root        target.SessionID
+	owners      *ownership.Table
+	tabs        map[target.ID]*tab
+	links       []link
+	losses      map[ownership.Session]Losses
+	clients     map[*client]bool
+	changed     chan struct{}
+	tracing     tracing
+	downloads   []*download
+	downloadDir string
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created

@@ -70,7 +70,7 @@ func newStage(t *testing.T) *stage {
 	s := &stage{far: far}
 	s.running.Go(s.play)
 	var err error
-	if s.Browser, err = Connect(t.Context(), near, owners, ""); err != nil {
+	if s.Browser, err = Connect(t.Context(), near, owners, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

@@ -106,7 +106,7 @@ func TestEveryReplyFitsItsBudgetAndLosesNothing(t *testing.T) {
 	for _, action := range []string{"take_snapshot", "read_page"} {
 		whole := fitting(a.try(action, nil))
 		a.eval("document.body.hidden = true") // the rest does not come from the page
-		for match := cursor.FindStringSubmatch(whole); match != nil; match = cursor.FindStringSubmatch(whole) {
+		for match := cursor.FindStringSubmatch(whole); match != nil && len(whole) < 20000; match = cursor.FindStringSubmatch(whole) {
 			whole = strings.TrimSuffix(whole, match[0]) + fitting(a.try(action, args{"cursor": match[1]}))
 		}
 		w.equal(fmt.Sprint(strings.Count(whole, "語"), strings.Count(whole, "A paragraph."), strings.Count(whole, "The end.")), "1500 150 1")
@@ -144,8 +144,9 @@ func TestLargeImagesAreScaledAndKeptInFull(t *testing.T) {
 func TestDownloadsGoToTheirOwnSession(t *testing.T) {
 	w := newWorld(t)
 	w.personal()
-	agents := []*agent{w.agent(), w.agent()}
+	agents := []*agent{w.agent(), w.agent(), w.agent()}
 	agents[0].open(w.page(`<a href=%q download>Get</a>`, w.attachment("for 0")))
+	agents[2].open(w.page(`<a href=%q target=_blank>Get</a>`, w.attachment("for 2")))
 	framed := w.page(`<iframe src=%q></iframe>`, crossSite(w.page(`<a href=%q>Get</a>`, crossSite(w.attachment("for 1")))))
 	agents[1].do("new_page", args{"url": framed, "isolatedContext": "guest"})
 	own := w.page(`<a href=%q>Get</a>`, w.attachment("for the person"))

@@ -78,7 +78,8 @@ func TestTargetsReachIntoFramesAndShadowRoots(t *testing.T) {
 	w.eventually("every click", func() bool { return a.eval("heard.length") == "5" })
 	w.equal(a.eval("heard.join()"), strings.Join(want, ","))
 	w.equal(a.do("evaluate_script", args{"function": "el => el.value", "args": []any{args{"name": "Nested field"}}}), `"Nested"`)
-	w.contains(a.do("get_css_styles", target("button", "Cross")), "button")
+	w.contains(a.do("get_css_styles", target("button", "Same")), "button")
+	w.contains(a.fails("ACTION_FAILED", "get_css_styles", target("button", "Cross")), "getComputedStyle")
 }
 
 func TestATargetThatIsNotOneElementSaysWhatThereIs(t *testing.T) {

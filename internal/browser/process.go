@@ -76,7 +76,7 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table) error {
 	}()
 	transport, err := p.dial(starting)
 	if err == nil {
-		p.CDP, err = cdp.Connect(starting, transport, owners, p.Root)
+		p.CDP, err = cdp.Connect(starting, transport, owners, cdp.Options{Predecessor: p.Root, Downloads: p.paths.Output()})
 	}
 	switch {
 	case err == nil:

@@ -77,7 +77,7 @@ func (p *Page) toggle(ctx context.Context, e Element, value string) error {
 	if err := p.on(ctx, e, "isChecked", &checked); err != nil || checked == want {
 		return err
 	}
-	if _, err := p.Click(ctx, e, 1); err != nil {
+	if err := p.Click(ctx, e, 1); err != nil {
 		return err
 	}
 	for range 10 { // a framework may draw it a little later, or replace it

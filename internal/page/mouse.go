@@ -37,33 +37,20 @@ func (p *Page) ClickAt(ctx context.Context, at Point, clicks int) error {
 	return done(ctx, nil)
 }
 
-// Click clicks an element once it is enabled, still and uncovered. It reports
-// whether the page asked for files; the system's chooser does not open.
-func (p *Page) Click(ctx context.Context, e Element, clicks int) (askedForFiles bool, err error) {
+// Click clicks an element once it is enabled, still and uncovered.
+func (p *Page) Click(ctx context.Context, e Element, clicks int) error {
 	var chosen bool
 	if err := p.on(ctx, e, "chooseOption", &chosen); err != nil || chosen {
-		return false, err
+		return err
 	}
 	at, err := p.aim(ctx, e, "click")
 	if err != nil {
-		return false, err
+		return err
 	}
-	before := read(p, func(s *state) int { return s.choosers })
-	defer p.interceptChooser(e)()
-	err = p.ClickAt(ctx, at, clicks)
-	return read(p, func(s *state) bool { return s.choosers > before }), err
-}
-
-func (p *Page) interceptChooser(e Element) (stop func()) {
-	if p.intercepting {
-		return func() {}
-	}
-	set := func(enabled bool) {
-		p.intercepting = enabled
-		p.post(e.doc.process, "Page.setInterceptFileChooserDialog", object{"enabled": enabled})
-	}
-	set(true)
-	return func() { set(false) }
+	// Until Rest, the system's file chooser must not open over the person's work.
+	p.intercepting[e.doc.process] = true
+	p.post(e.doc.process, "Page.setInterceptFileChooserDialog", object{"enabled": true})
+	return p.ClickAt(ctx, at, clicks)
 }
 
 // Hover moves the mouse over an element.
@@ -108,8 +95,7 @@ func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
 		return fault.New(fault.InvalidArguments, "%s takes one file", e.UID).Advise("Give one path.")
 	} else if taken == "" {
 		before := read(p, func(s *state) int { return s.choosers })
-		defer p.interceptChooser(e)()
-		if _, err := p.Click(ctx, e, 1); err != nil {
+		if err := p.Click(ctx, e, 1); err != nil {
 			return err
 		}
 		if !p.until(ctx, Patience, func(s *state) bool { input = s.chooser; return s.choosers > before }) {

@@ -134,7 +134,8 @@ func (p *Page) Loading() bool { return read(p, func(s *state) bool { return s.lo
 
 // Effects are what an action set off.
 type Effects struct {
-	Popups int
+	Popups        int
+	AskedForFiles bool
 	// Navigated says that the tab tried to load something, be it a page or a file.
 	Navigated bool
 	// Loading says that this has not ended.
@@ -147,7 +148,9 @@ type Effects struct {
 // also waits for its requests and for the page to stop changing.
 func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Effects, error) {
 	started := time.Now()
-	before := read(p, func(s *state) state { return state{popups: s.popups, loader: s.loader, loading: s.loading} })
+	before := read(p, func(s *state) state {
+		return state{popups: s.popups, choosers: s.choosers, loader: s.loader, loading: s.loading}
+	})
 	if err := action(); err != nil {
 		return Effects{}, err
 	}
@@ -178,7 +181,7 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 		}
 	}
 	return read(p, func(s *state) Effects {
-		e := Effects{Popups: s.popups - before.popups, Navigated: s.loader != before.loader}
+		e := Effects{Popups: s.popups - before.popups, AskedForFiles: s.choosers > before.choosers, Navigated: s.loader != before.loader}
 		if e.Navigated {
 			e.Loading, e.Failure = s.loading, s.failure
 		}

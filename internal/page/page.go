@@ -37,7 +37,7 @@ type Page struct {
 	documents    map[int]document
 	numbered     int
 	used         map[cdp.Process]bool // where group has handles
-	intercepting bool                 // file choosers
+	intercepting map[cdp.Process]bool // where file choosers are held back
 
 	mu      sync.Mutex
 	state   state
@@ -46,7 +46,10 @@ type Page struct {
 
 // Open connects to one of a session's tabs.
 func Open(ctx context.Context, b *cdp.Browser, s ownership.Session, id ownership.Target) (p *Page, err error) {
-	p = &Page{documents: map[int]document{}, used: map[cdp.Process]bool{}, state: newState(string(id)), changed: make(chan struct{})}
+	p = &Page{
+		documents: map[int]document{}, used: map[cdp.Process]bool{}, intercepting: map[cdp.Process]bool{},
+		state: newState(string(id)), changed: make(chan struct{}),
+	}
 	if p.tab, err = b.Attach(ctx, s, id, setUp, p.observe); err != nil {
 		return nil, err
 	}
@@ -61,7 +64,11 @@ func (p *Page) Rest() {
 	for process := range p.used {
 		p.post(process, "Runtime.releaseObjectGroup", object{"objectGroup": group})
 	}
+	for process := range p.intercepting {
+		p.post(process, "Page.setInterceptFileChooserDialog", object{"enabled": false})
+	}
 	clear(p.used)
+	clear(p.intercepting)
 }
 
 // post sends a command, and returns the function that waits for it.

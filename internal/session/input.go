@@ -85,6 +85,9 @@ func (c *call) act(ctx context.Context, h *hold, thorough bool, do runsInTab) (b
 				slices.ContainsFunc(ts.open, func(t *tab) bool { return t.told.Number == 0 && t.URL != "" })
 		})
 	}
+	if effects.AskedForFiles && c.Action.Name == "click" {
+		body += " It asks for files: use upload_file on it."
+	}
 	if effects.Failure != "" && effects.Failure != page.Aborted {
 		body += " The next page did not load: " + text.Line(effects.Failure, maxTitle)
 	} else if effects.Loading {
@@ -123,10 +126,7 @@ func (c *call) click(ctx context.Context, h *hold) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if askedForFiles, err := h.Click(ctx, e, c.clicks()); err != nil || !askedForFiles {
-		return "Clicked.", err
-	}
-	return "Clicked. It asks for files: use upload_file on it.", nil
+	return "Clicked.", h.Click(ctx, e, c.clicks())
 }
 
 func (c *call) clickAt(ctx context.Context, h *hold) (string, error) {

@@ -117,7 +117,9 @@ func (c *call) cut(p part, room budget.Size) string {
 	}
 	// The two numbers in the note cannot be longer than in these together.
 	longest := budget.Of(p.wrap("") + note(0) + strconv.Itoa(p.from.offset+len(p.text)))
-	head, _ := budget.Cut(p.text, room.Less(longest))
+	room = room.Less(longest)
+	room.Lines = max(room.Lines, 1) // one long line has no others to give up for the note
+	head, _ := budget.Cut(p.text, room)
 	return p.wrap(strings.TrimSuffix(head, "\n")) + note(len(head))
 }
 
