@@ -3,7 +3,7 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
 
-.PHONY: build demo test soak lint generate clean
+.PHONY: build demo test soak bench lint generate clean
 
 build: node_modules/.worker
 	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
@@ -28,6 +28,10 @@ soak: node_modules/.worker
 	@scripts/need chromium:chromium
 	go test -count=1 -timeout 0 -v -run TestSoak ./e2e -detect-races=false -soak $(SOAK) -seed $(SEED)
 
+bench: build bench/node_modules/.installed
+	@scripts/need chromium:chromium
+	go run ./bench $(BENCH)
+
 lint: $(GOLANGCI) node_modules/.linters
 	$(GOLANGCI) run
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/... ./internal/...
@@ -41,7 +45,7 @@ generate:
 	go test ./internal/action -run TestDerivedFiles -update
 
 clean:
-	rm -rf bin demo-output .tools node_modules e2e/node_modules
+	rm -rf bin demo-output .tools node_modules e2e/node_modules bench/node_modules
 
 node_modules/.worker: package-lock.json
 	$(NPM_CI) --omit=dev
@@ -51,8 +55,8 @@ node_modules/.linters: package-lock.json
 	$(NPM_CI) --include=dev
 	@touch $@ node_modules/.worker
 
-e2e/node_modules/.installed: e2e/package-lock.json
-	cd e2e && $(NPM_CI)
+%/node_modules/.installed: %/package-lock.json
+	cd $* && $(NPM_CI)
 	@touch $@
 
 $(GOLANGCI):

@@ -201,6 +201,7 @@ func (s *supervisor) begin(adopted bool, obtain func(*run) (*browser.Process, er
 // watch stores each change of ownership, such as a popup between calls, and ends
 // what is idle, until the browser goes or the run is ended.
 func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
+	var memory trimmer
 	ticks := time.Tick(tidyInterval)
 	for {
 		changed := p.CDP.Changed()
@@ -210,6 +211,7 @@ func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
 		case <-ticks:
 			s.sessions.tidy(p.Settings.MaxWorkers)
 			p.TrimOutput()
+			memory.tick()
 		case <-p.CDP.Done():
 			return
 		case <-ctx.Done():

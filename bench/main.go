@@ -1,0 +1,103 @@
+// Command bench measures this project beside its peers, on the same pages in one
+// run, and prints the tables of docs/performance.md. Run it with `make bench`.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	runs = flag.Int("runs", 5, "how many runs each median is of")
+	only = flag.String("only", "", "run only the sections that match this")
+	show = flag.Bool("v", false, "print every call and reply")
+)
+
+func main() {
+	flag.Parse()
+	log.SetFlags(0)
+	b := &bench{site: newSite()}
+	defer b.site.Close()
+	for _, section := range []struct {
+		name string
+		run  func()
+	}{
+		{"Tasks", b.tasks}, {"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions}, {"Scale", b.scale}, {"Memory", b.memory},
+	} {
+		if regexp.MustCompile(*only).MatchString(section.name) {
+			fmt.Printf("\n### %s\n\n", section.name)
+			section.run()
+		}
+	}
+}
+
+type bench struct{ site *site }
+
+// must panics, so that the deferred calls stop every process that is running.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(ok bool, format string, args ...any) {
+	if !ok {
+		panic(fmt.Sprintf(format, args...))
+	}
+}
+
+func row(cells ...any) {
+	for _, cell := range cells {
+		if d, ok := cell.(time.Duration); ok {
+			cell = fmt.Sprintf("%.0f ms", d.Seconds()*1000)
+		}
+		fmt.Printf("| %v ", cell)
+	}
+	fmt.Println("|")
+}
+
+func header(cells ...any) {
+	row(cells...)
+	fmt.Println(strings.Repeat("| --- ", len(cells)) + "|")
+}
+
+// across writes a row with a cell for each tool.
+func across(label string, cell func(*tool) any) {
+	cells := []any{label}
+	for _, t := range tools {
+		cells = append(cells, cell(t))
+	}
+	row(cells...)
+}
+
+func toolHeader(label string) {
+	cells := []any{label}
+	for _, t := range tools {
+		cells = append(cells, t.name)
+	}
+	header(cells...)
+}
+
+func median[T int | time.Duration](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+func timed(f func()) time.Duration {
+	started := time.Now()
+	f()
+	return time.Since(started)
+}
+
+func medianTime(times int, f func()) time.Duration {
+	samples := make([]time.Duration, times)
+	for i := range samples {
+		samples[i] = timed(f)
+	}
+	return median(samples)
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// task is one job, done with each tool as well as that allows by a model that knows
+// the goal and has not seen the page. It must look before it acts, and must act as a
+// user would; it may read with any script.
+type task struct {
+	name, path string
+	// answer must be in the last reply, and fields must have reached the server.
+	answer string
+	fields []field
+	plays  map[*tool]func(c *client, url string) string
+}
+
+func formTask(name, path string, fields []field) task {
+	return task{name: name, path: path, answer: "Thank you", fields: fields, plays: map[*tool]func(*client, string) string{
+		ours: func(c *client, url string) string {
+			seen := c.do("navigate_page", args{"url": url}, "take_snapshot", args{"filter": "interactive"})
+			uid := func(role, name string) string { return find(`\[(e\d+)\] `+role+` "`+name, seen) }
+			var elements []args
+			for _, f := range fields {
+				elements = append(elements, args{"uid": uid(f.role, f.label), "value": f.value})
+			}
+			return c.do("fill_form", args{"elements": elements}, "click", args{"uid": uid("button", "Continue")})
+		},
+		devtools: func(c *client, url string) string {
+			c.open(c, url)
+			seen := c.call("take_snapshot", args{"pageId": 1})
+			uid := func(role, name string) string { return find(`uid=(\S+) `+role+` "`+name, seen) }
+			var elements []args
+			for _, f := range fields {
+				elements = append(elements, args{"uid": uid(f.role, f.label), "value": f.value})
+			}
+			c.call("fill_form", args{"pageId": 1, "elements": elements})
+			return c.call("click", args{"pageId": 1, "uid": uid("button", "Continue"), "includeSnapshot": true})
+		},
+		playwright: func(c *client, url string) string {
+			c.code("await page.goto('" + url + "');return page.locator('body').ariaSnapshot()")
+			statements := "const l=s=>page.getByLabel(s);"
+			for _, f := range fields {
+				verb := map[string]string{"textbox": "fill('" + f.value + "')", "combobox": "selectOption('" + f.value + "')", "checkbox": "check()"}[f.role]
+				statements += "await l('" + f.label + "')." + verb + ";"
+			}
+			return c.code(statements + "await page.getByText('Continue').click();return page.title()")
+		},
+		agentBrowser: func(c *client, url string) string {
+			seen := c.batch([]string{"open", url}, []string{"snapshot", "-i"})
+			ref := func(role, name string) string { return "@" + find(role+` \\?"`+name+`[^[]*\[[^\]]*ref=(e\d+)`, seen) }
+			var commands [][]string
+			for _, f := range fields {
+				commands = append(commands, map[string][]string{
+					"textbox": {"fill", ref(f.role, f.label), f.value}, "combobox": {"select", ref(f.role, f.label), f.value}, "checkbox": {"check", ref(f.role, f.label)},
+				}[f.role])
+			}
+			return c.batch(append(commands, []string{"click", ref("button", "Continue")}, []string{"wait", "--load", "load"}, []string{"get", "title"})...)
+		},
+	}}
+}
+
+const (
+	findRow  = "[...document.querySelectorAll('tr')].find(r=>r.innerText.includes('ORD-1873')).innerText"
+	mainText = "(document.querySelector('main')??document.body).innerText"
+)
+
+var allTasks = []task{
+	formTask("Sign in", "/signin", signInFields),
+	formTask("Fill a form of 20 fields", "/form", longFields),
+	{name: "Find one of 2,000 rows", path: "/table?rows=2000", answer: "TRK1873X", plays: map[*tool]func(*client, string) string{
+		ours: func(c *client, url string) string {
+			return c.do("navigate_page", args{"url": url}, "take_snapshot", args{"find": "ORD-1873"})
+		},
+		devtools: func(c *client, url string) string {
+			c.open(c, url)
+			return c.call("evaluate_script", args{"pageId": 1, "function": "()=>" + findRow})
+		},
+		playwright: func(c *client, url string) string {
+			return c.code("await page.goto('" + url + "');return page.locator('tr',{hasText:'ORD-1873'}).innerText()")
+		},
+		agentBrowser: func(c *client, url string) string { return c.batch([]string{"open", url}, []string{"eval", findRow}) },
+	}},
+	{name: "Read an article", path: "/article", answer: "Bay of Fundy", plays: map[*tool]func(*client, string) string{
+		ours: func(c *client, url string) string {
+			return c.do("navigate_page", args{"url": url}, "read_page", args{})
+		},
+		devtools: func(c *client, url string) string {
+			c.open(c, url)
+			return c.call("evaluate_script", args{"pageId": 1, "function": "()=>" + mainText})
+		},
+		playwright: func(c *client, url string) string {
+			return c.code("await page.goto('" + url + "');return page.innerText('main')")
+		},
+		agentBrowser: func(c *client, url string) string {
+			return c.batch([]string{"open", url}, []string{"get", "text", "main"})
+		},
+	}},
+	{name: "Diagnose a console error", path: "/broken", answer: "reading 'total'", plays: map[*tool]func(*client, string) string{
+		ours: func(c *client, url string) string {
+			return c.do("navigate_page", args{"url": url}, "list_console_messages", args{"types": []string{"error"}})
+		},
+		devtools: func(c *client, url string) string {
+			c.open(c, url)
+			return c.call("list_console_messages", args{"pageId": 1, "types": []string{"error"}})
+		},
+		playwright: func(c *client, url string) string {
+			return c.code("await page.goto('" + url + "');return String(await page.pageErrors())")
+		},
+		agentBrowser: func(c *client, url string) string { return c.batch([]string{"open", url}, []string{"errors"}) },
+	}},
+}
+
+type cost struct {
+	calls, tokens int
+	time          time.Duration
+}
+
+// tasks counts the definitions once for each task, as if each were a conversation.
+func (b *bench) tasks() {
+	definitions, costs := map[*tool]int{}, map[*tool][]cost{}
+	for _, t := range tools {
+		definitions[t], costs[t] = b.play(t)
+	}
+	toolHeader("Calls / tokens without definitions / time")
+	across("Definitions and instructions, tokens", func(t *tool) any { return definitions[t] })
+	exchanged := map[*tool]int{}
+	for i, task := range allTasks {
+		across(task.name, func(t *tool) any {
+			c := costs[t][i]
+			exchanged[t] += c.tokens
+			return fmt.Sprintf("%d / %d / %d ms", c.calls, c.tokens, c.time.Milliseconds())
+		})
+	}
+	across("All five, tokens without definitions", func(t *tool) any { return exchanged[t] })
+	across("All five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(allTasks)*definitions[t] })
+}
+
+func (b *bench) play(t *tool) (definitions int, costs []cost) {
+	c := t.start()
+	defer c.close()
+	t.open(c, b.site.URL+"/small")
+	for _, task := range allTasks {
+		var counts []int
+		var times []time.Duration
+		for range *runs {
+			c.calls, c.exchange = 0, nil
+			var reply string
+			times = append(times, timed(func() { reply = task.plays[t](c, b.site.URL+task.path) }))
+			check(strings.Contains(reply, task.answer) && (task.fields == nil || b.site.received(task.fields)), "%s failed at %q:\n%s", t.name, task.name, reply)
+			counts = append(counts, tokens(c.exchange...))
+		}
+		costs = append(costs, cost{c.calls, median(counts), median(times)})
+	}
+	return tokens(c.definitions...), costs
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+)
+
+// tool is one MCP server, run headless on a new profile in home.
+type tool struct {
+	name    string
+	command func(home string) *exec.Cmd
+	// open loads a page in the fewest calls, and stop ends what the server leaves running.
+	open func(c *client, url string) string
+	stop func(c *client)
+}
+
+var tools = []*tool{ours, devtools, playwright, agentBrowser}
+
+func path(relative string) string { return must(filepath.Abs(relative)) }
+
+func chromium() string { return must(exec.LookPath("chromium")) }
+
+// flags are given to every tool's browser.
+func flags() []string {
+	flags := must(shellquote.Split(testenv.Offline))
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	return flags
+}
+
+func command(home string, env []string, program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = home, append(env, "HOME="+home, "TMPDIR="+home, "PATH="+os.Getenv("PATH"))
+	return cmd
+}
+
+func ourCommand(home, program string, args ...string) *exec.Cmd {
+	return command(home, []string{
+		"OPENCODE_BROWSER_HOME=" + home, "OPENCODE_BROWSER_HEADLESS=true", "OPENCODE_BROWSER_ARGS=" + testenv.Offline,
+		"OPENCODE_BROWSER_MAX_WORKERS=1",
+	}, path("bin/"+program), args...)
+}
+
+var ours = &tool{
+	name:    "This project",
+	command: func(home string) *exec.Cmd { return ourCommand(home, "opencode-browser-mcp") },
+	open:    func(c *client, url string) string { return c.do("navigate_page", args{"url": url}) },
+	stop:    func(c *client) { _ = ourCommand(c.home, "opencode-browser", "stop").Run() },
+}
+
+var devtools = &tool{
+	name: "chrome-devtools-mcp",
+	command: func(home string) *exec.Cmd {
+		arguments := []string{"--headless", "--isolated", "--no-usage-statistics", "--no-performance-crux", "--executable-path", chromium()}
+		for _, flag := range flags() {
+			arguments = append(arguments, "--chrome-arg="+flag)
+		}
+		return command(home, []string{"CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1"}, path("node_modules/.bin/chrome-devtools-mcp"), arguments...)
+	},
+	open: func(c *client, url string) string { return c.call("navigate_page", args{"pageId": 1, "url": url}) },
+}
+
+var playwright = &tool{
+	name: "@playwright/mcp",
+	command: func(home string) *exec.Cmd {
+		config := filepath.Join(home, "playwright.json")
+		launch := args{"browser": args{"browserName": "chromium", "launchOptions": args{"args": flags(), "executablePath": chromium()}}}
+		check(os.WriteFile(config, must(json.Marshal(launch)), 0o600) == nil, "cannot write %s", config)
+		return command(home, nil, "node", path("bench/node_modules/@playwright/mcp/cli.js"),
+			"--headless", "--isolated", "--config", config, "--codegen", "none", "--snapshot-mode", "none")
+	},
+	open: func(c *client, url string) string { return c.call("browser_navigate", args{"url": url}) },
+	stop: func(c *client) { c.call("browser_close", args{}) },
+}
+
+// Its batch tool can do everything, and debug is the smallest profile that has it.
+var agentBrowser = &tool{
+	name: "agent-browser",
+	command: func(home string) *exec.Cmd {
+		program := path("bench/node_modules/agent-browser/bin/agent-browser-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
+		check(os.Chmod(program, 0o755) == nil, "cannot run %s", program)
+		env := []string{"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium(), "AGENT_BROWSER_ARGS=" + strings.Join(flags(), "\n"), "AGENT_BROWSER_IDLE_TIMEOUT_MS=60000"}
+		return command(home, env, program, "mcp", "--tools", "debug")
+	},
+	open: func(c *client, url string) string { return c.batch([]string{"open", url}) },
+	stop: func(c *client) { c.batch([]string{"close"}) },
+}
