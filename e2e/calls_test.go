@@ -36,7 +36,7 @@ func TestListingToolsAndHelpStartNothing(t *testing.T) {
 	for _, act := range action.All() {
 		w.contains(index, act.Name+"{")
 	}
-	w.contains(a.tool("help", args{"action": "fill"}).text, `"required":["uid","value"]`, "Example: ")
+	w.contains(a.tool("help", args{"action": "fill"}).text, `"required":["value"]`, `"target":{`, "Example: ")
 	w.contains(w.coded("UNKNOWN_ACTION", a.tool("help", args{"action": "fil"})), "Did you mean fill?")
 	a.fails("INVALID_ARGUMENTS", "click", nil)
 	w.equal(len(w.processes()), 1)

@@ -88,6 +88,16 @@ async function aim(node, purpose) {
   return { problem };
 }
 
+function watchForDrag() {
+  const world = /** @type {{dragStart?: Event}} */ (globalThis);
+  world.dragStart = undefined;
+  addEventListener("dragstart", (event) => Object.assign(world, { dragStart: event }), { capture: true, once: true });
+}
+
+function dragBegan() {
+  return /** @type {{dragStart?: Event}} */ (globalThis).dragStart?.defaultPrevented === false;
+}
+
 /** @param {Element} element */
 function announce(element) {
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));

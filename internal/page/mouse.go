@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -65,23 +66,46 @@ func (p *Page) Hover(ctx context.Context, e Element) error {
 // Drag drags one element onto another.
 func (p *Page) Drag(ctx context.Context, from, to Element) error {
 	at, err := p.aim(ctx, from, "click")
+	if err == nil {
+		err = p.help(ctx, from.doc.frame, "", "watchForDrag", nil)
+	}
 	if err != nil {
 		return err
 	}
+	p.write(func(s *state) { s.dragged = nil })
+	p.post(p.tab.Top(), "Input.setInterceptDrags", object{"enabled": true})
+	defer p.post(p.tab.Top(), "Input.setInterceptDrags", object{"enabled": false})
+
 	held := object{"button": "left", "buttons": 1}
 	p.mouse("mouseMoved", at, nil)
 	p.mouse("mousePressed", at, object{"button": "left", "buttons": 1, "clickCount": 1})
 	err = p.mouse("mouseMoved", Point{at.X + 5, at.Y + 5}, held)(ctx, nil)
-
 	var goal Point
 	if err == nil {
 		goal, err = p.aim(ctx, to, "drop")
 	}
-	for left := dragSteps; left >= 0 && err == nil; left-- {
-		at.X, at.Y = at.X+(goal.X-at.X)/float64(max(left, 1)), at.Y+(goal.Y-at.Y)/float64(max(left, 1))
+	for left := float64(dragSteps); left > 0 && err == nil; left-- {
+		at.X, at.Y = at.X+(goal.X-at.X)/left, at.Y+(goal.Y-at.Y)/left
 		err = p.mouse("mouseMoved", at, held)(ctx, nil)
 	}
+	if err == nil {
+		err = p.drop(ctx, from, at)
+	}
 	return cmp.Or(err, p.mouse("mouseReleased", at, object{"button": "left", "clickCount": 1})(ctx, nil))
+}
+
+// drop finishes the browser's own kind of drag, if the page began one.
+func (p *Page) drop(ctx context.Context, from Element, at Point) (err error) {
+	var begun bool
+	var data json.RawMessage
+	if err := p.help(ctx, from.doc.frame, "", "dragBegan", &begun); err != nil || !begun {
+		return err
+	}
+	p.until(ctx, Patience, func(s *state) bool { data = s.dragged; return data != nil })
+	for _, kind := range []string{"dragEnter", "dragOver", "drop"} {
+		err = cmp.Or(err, p.call(ctx, "Input.dispatchDragEvent", object{"type": kind, "x": at.X, "y": at.Y, "data": data}, nil))
+	}
+	return err
 }
 
 // Upload gives files to a file input, or to whatever asks for them when clicked.

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ type state struct {
 	popups   int
 	chooser  int // the input, if any, for which the page last asked for files
 	choosers int
+	dragged  json.RawMessage // what the last drag carries
 }
 
 func newState(main string) state {
@@ -47,7 +49,8 @@ type event struct {
 	Response  struct {
 		Status int `json:"status"`
 	} `json:"response"`
-	Node int `json:"backendNodeId"`
+	Node int             `json:"backendNodeId"`
+	Data json.RawMessage `json:"data"`
 }
 
 func (p *Page) observe(raw cdp.Event) {
@@ -95,6 +98,8 @@ func (s *state) onPage(method string, e event) {
 			s.requested = false
 			s.steps++
 		}
+	case "Input.dragIntercepted":
+		s.dragged = e.Data
 	case "Page.windowOpen":
 		s.popups++
 	case "Page.fileChooserOpened":

@@ -53,20 +53,24 @@ func (c *call) showImage(ctx context.Context, h *hold, picture []byte, format st
 	header, _, err := image.DecodeConfig(bytes.NewReader(picture))
 	small := page.Scaled{Width: header.Width, Height: header.Height}
 	fits := func() bool { return max(small.Width, small.Height) <= maxImageSide && len(picture) <= maxImageBytes }
+	mimeType := "image/" + format
+	if len(picture) > maxImageBytes {
+		mimeType = "image/jpeg"
+	}
 	if err != nil || !fits() { // only the browser reads WebP
 		err = c.watch(ctx, h, func(ctx context.Context) (err error) {
-			small, err = h.Shrink(ctx, picture, "image/jpeg", maxImageSide)
+			small, err = h.Shrink(ctx, picture, mimeType, maxImageSide)
 			return err
 		})
 	}
 	if err == nil && fits() {
-		c.reply.images = append(c.reply.images, ipc.Image{MIMEType: "image/" + format, Data: picture})
+		c.reply.images = append(c.reply.images, ipc.Image{MIMEType: mimeType, Data: picture})
 		return fmt.Sprintf("Screenshot, %dx%d.", small.Width, small.Height), nil
 	}
 	saved, saveErr := save(c.s.outputPath("screenshot", "."+format), picture)
 	if err != nil || len(small.Data) > maxImageBytes {
 		return "The screenshot is too large to show. " + saved, saveErr
 	}
-	c.reply.images = append(c.reply.images, ipc.Image{MIMEType: "image/jpeg", Data: small.Data})
+	c.reply.images = append(c.reply.images, ipc.Image{MIMEType: mimeType, Data: small.Data})
 	return fmt.Sprintf("Screenshot, scaled down from %dx%d. In full: %s", small.Width, small.Height, saved), saveErr
 }
