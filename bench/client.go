@@ -53,6 +53,9 @@ func (t *tool) join(home string) *client {
 		check(err == nil, "listing tools: %v", err)
 		c.definitions = append(c.definitions, compact(args{"name": definition.Name, "description": definition.Description, "parameters": definition.InputSchema}))
 	}
+	if t.manual != "" {
+		c.definitions = []string{string(must(os.ReadFile(t.manual)))}
+	}
 	return c
 }
 
@@ -87,10 +90,7 @@ func (c *client) call(name string, arguments args) (text string) {
 			text += t.Text
 		}
 	}
-	c.exchange = append(c.exchange, name, compact(arguments), text)
-	if *show {
-		log.Printf("%s> %s %.300s\n%.900s\n", c.name, name, compact(arguments), text)
-	}
+	c.record(name, arguments, text)
 	check(!result.IsError, "%s: %s failed: %s", c.name, name, text)
 	return text
 }
@@ -112,9 +112,42 @@ func (c *client) code(statements string) string {
 	return c.call("browser_run_code_unsafe", args{"code": "async page=>{" + statements + "}"})
 }
 
-// batch runs agent-browser commands in one call.
+// batch runs agent-browser commands in one call of its command line.
 func (c *client) batch(commands ...[]string) string {
-	return c.call("agent_browser_batch", args{"commands": commands, "omitCommand": true})
+	arguments := []string{"batch"}
+	for _, words := range commands {
+		arguments = append(arguments, quote(words, "'", `"`))
+	}
+	return c.shell(arguments...)
+}
+
+func (c *client) shell(arguments ...string) string {
+	cmd := c.command(c.home)
+	cmd.Args = append([]string{"agent-browser"}, arguments...)
+	text := string(must(cmd.CombinedOutput()))
+	c.calls++
+	c.record("bash", args{"command": quote(cmd.Args, `"`, "'")}, text)
+	return text
+}
+
+// quote joins words as a model would type them: in the first mark that they do not hold.
+func quote(words []string, mark, other string) string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if strings.Contains(word, mark) {
+			words[i] = other + word + other
+		} else if strings.Contains(word, " ") {
+			words[i] = mark + word + mark
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (c *client) record(name string, arguments args, reply string) {
+	c.exchange = append(c.exchange, name, compact(arguments), reply)
+	if *show {
+		log.Printf("%s> %s %.300s\n%.900s\n", c.name, name, compact(arguments), reply)
+	}
 }
 
 // find returns the first group of a pattern, which must match.

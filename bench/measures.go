@@ -22,10 +22,8 @@ func (c *client) snapshot(interactive bool) string {
 		file := filepath.Join(c.home, "snapshot.txt") // a reply would be cut to its budget
 		c.do("take_snapshot", args{"filePath": file, "filter": map[bool]string{true: "interactive", false: "all"}[interactive]})
 		return string(must(os.ReadFile(file)))
-	case c.tool == agentBrowser: // its command line prints the bare text
-		cmd := c.command(c.home)
-		cmd.Args = append(cmd.Args[:1], map[bool][]string{true: {"snapshot", "-i"}, false: {"snapshot"}}[interactive]...)
-		return string(must(cmd.Output()))
+	case c.tool == agentBrowser:
+		return c.batch(map[bool][]string{true: {"snapshot", "-i"}, false: {"snapshot"}}[interactive])
 	case interactive:
 		return ""
 	case c.tool == devtools:

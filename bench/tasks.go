@@ -50,14 +50,14 @@ func formTask(name, path string, fields []field) task {
 		},
 		agentBrowser: func(c *client, url string) string {
 			seen := c.batch([]string{"open", url}, []string{"snapshot", "-i"})
-			ref := func(role, name string) string { return "@" + find(role+` \\?"`+name+`[^[]*\[[^\]]*ref=(e\d+)`, seen) }
+			ref := func(role, name string) string { return "@" + find(role+` "`+name+`[^[]*\[[^\]]*ref=(e\d+)`, seen) }
 			var commands [][]string
 			for _, f := range fields {
 				commands = append(commands, map[string][]string{
 					"textbox": {"fill", ref(f.role, f.label), f.value}, "combobox": {"select", ref(f.role, f.label), f.value}, "checkbox": {"check", ref(f.role, f.label)},
 				}[f.role])
 			}
-			return c.batch(append(commands, []string{"click", ref("button", "Continue")}, []string{"wait", "--load", "load"}, []string{"get", "title"})...)
+			return c.batch(append(commands, []string{"click", ref("button", "Continue")}, []string{"wait", "--load", "networkidle"}, []string{"get", "title"})...)
 		},
 	}}
 }
@@ -109,7 +109,9 @@ var allTasks = []task{
 		playwright: func(c *client, url string) string {
 			return c.code("await page.goto('" + url + "');return String(await page.pageErrors())")
 		},
-		agentBrowser: func(c *client, url string) string { return c.batch([]string{"open", url}, []string{"errors"}) },
+		agentBrowser: func(c *client, url string) string {
+			return c.shell("batch", "--json", "--omit-command", "open "+url, "errors") // only its JSON has the message
+		},
 	}},
 }
 

@@ -17,6 +17,8 @@ import (
 type tool struct {
 	name    string
 	command func(home string) *exec.Cmd
+	// manual is what a model reads in place of tool definitions, if it uses a command line.
+	manual string
 	// open loads a page in the fewest calls, and stop ends what the server leaves running.
 	open func(c *client, url string) string
 	stop func(c *client)
@@ -82,14 +84,15 @@ var playwright = &tool{
 	stop: func(c *client) { c.call("browser_close", args{}) },
 }
 
-// Its batch tool can do everything, and debug is the smallest profile that has it.
+// It is used through its command line, which costs far fewer tokens than its MCP server.
 var agentBrowser = &tool{
-	name: "agent-browser",
+	name:   "agent-browser",
+	manual: "bench/node_modules/agent-browser/skill-data/core/SKILL.md",
 	command: func(home string) *exec.Cmd {
 		program := path("bench/node_modules/agent-browser/bin/agent-browser-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
 		check(os.Chmod(program, 0o755) == nil, "cannot run %s", program)
 		env := []string{"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium(), "AGENT_BROWSER_ARGS=" + strings.Join(flags(), "\n"), "AGENT_BROWSER_IDLE_TIMEOUT_MS=60000"}
-		return command(home, env, program, "mcp", "--tools", "debug")
+		return command(home, env, program, "mcp")
 	},
 	open: func(c *client, url string) string { return c.batch([]string{"open", url}) },
 	stop: func(c *client) { c.batch([]string{"close"}) },

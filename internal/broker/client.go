@@ -113,7 +113,10 @@ func (c *client) serve(ctx context.Context) {
 		tasks.Go(func() {
 			defer c.finish(request.ID)
 			_ = c.conn.Send(c.respond(ctx, request, run))
-			if request.Op == ipc.OpStop {
+			switch request.Op {
+			case ipc.OpCall:
+				c.broker.browsers.warm(c.cfg) // afterwards, so that it does not slow the call
+			case ipc.OpStop:
 				c.broker.stop(errStopping)
 			}
 		})
@@ -154,8 +157,7 @@ func (c *client) accept(request ipc.Request) (run task) {
 			return failed(err)
 		}
 		return func(ctx context.Context) ipc.Response {
-			defer b.browsers.warm(c.cfg) // afterwards, so that it does not slow this call
-			defer b.sessions.save()      // before the reply shows a handle or a uid
+			defer b.sessions.save() // before the reply shows a handle or a uid
 			return run(ctx)
 		}
 	case ipc.OpRelease:

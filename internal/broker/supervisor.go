@@ -163,12 +163,9 @@ func (s *supervisor) ensure(client *config.Config) *run {
 	defer s.mu.Unlock()
 	if s.current == nil {
 		s.begin(false, func(r *run) (*browser.Process, error) {
-			s.sessions.detach() // from one that was unreachable, and has gone since
-			process, err := browser.Launch(client, s.cfg.Paths, s.log)
-			if err == nil {
-				r.workers.Warm(client)
-			}
-			return process, err
+			s.sessions.detach()    // from one that was unreachable, and has gone since
+			r.workers.Warm(client) // first, since it takes the longer
+			return browser.Launch(client, s.cfg.Paths, s.log)
 		})
 	}
 	return s.current

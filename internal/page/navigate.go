@@ -83,7 +83,7 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 		return a, navigationFailed(failure)
 	}
 	p.until(limited, loadTimeout, done)
-	p.calm(ctx, started)
+	p.calm(ctx, started, quietPause/4)
 	return Arrival{Status: read(p, func(s *state) int { return s.status })}, context.Cause(ctx)
 }
 
@@ -164,7 +164,7 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 		cancel()
 	})
 	if thorough {
-		p.calm(watching, started)
+		p.calm(watching, started, quietPause)
 	} else {
 		_ = p.help(watching, p.mainFrame(), "", "quiet", nil, 0, 0)
 	}
@@ -177,7 +177,7 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 		commits := read(p, func(s *state) int { return s.commits[s.main] })
 		if p.until(ctx, clickTimeout, func(s *state) bool { return !s.loading || s.commits[s.main] > commits && s.parsed }) {
 			p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
-			p.calm(ctx, started)
+			p.calm(ctx, started, quietPause/4)
 		}
 	}
 	return read(p, func(s *state) Effects {
@@ -190,7 +190,7 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 }
 
 // calm waits for the requests made since a time, and for the page to stop changing.
-func (p *Page) calm(ctx context.Context, since time.Time) {
+func (p *Page) calm(ctx context.Context, since time.Time, pause time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout+quietLimit)
 	defer cancel()
 	answered := func(s *state) bool {
@@ -202,7 +202,7 @@ func (p *Page) calm(ctx context.Context, since time.Time) {
 		return true
 	}
 	quiet := func() {
-		_ = p.help(ctx, p.mainFrame(), "", "quiet", nil, quietPause.Milliseconds(), quietLimit.Milliseconds())
+		_ = p.help(ctx, p.mainFrame(), "", "quiet", nil, pause.Milliseconds(), quietLimit.Milliseconds())
 	}
 	if quiet(); !read(p, answered) && p.until(ctx, requestTimeout, answered) {
 		quiet()
