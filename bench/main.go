@@ -55,7 +55,9 @@ func check(ok bool, format string, args ...any) {
 func row(cells ...any) {
 	for _, cell := range cells {
 		if d, ok := cell.(time.Duration); ok {
-			cell = fmt.Sprintf("%.0f ms", d.Seconds()*1000)
+			if cell = fmt.Sprintf("%.0f ms", d.Seconds()*1000); d < 10*time.Millisecond {
+				cell = fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+			}
 		}
 		fmt.Printf("| %v ", cell)
 	}

@@ -110,7 +110,8 @@ func flags(b config.Browser, env config.Env) []string {
 		flags = append(flags, "--remote-debugging-pipe")
 	}
 	if b.Headless {
-		flags = append(flags, "--headless", "--window-size=1280,900")
+		// The address bar's popups take half a second to prepare, and nobody will see them.
+		flags = append(flags, "--headless", "--window-size=1280,900", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
 	} else if env["DISPLAY"] == "" && env["WAYLAND_DISPLAY"] != "" {
 		flags = append(flags, "--ozone-platform=wayland")
 	}
