@@ -1,13 +1,21 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
-GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w -buildid='
 
-.PHONY: build demo test soak bench lint generate clean
+.PHONY: build install uninstall dist demo test test-slow soak bench lint generate clean
 
 build: node_modules/.worker
 	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
 	$(GO_BUILD) -o bin/opencode-browser ./cmd/broker
+
+PREFIX ?= $(HOME)/.local
+install uninstall: node_modules/.worker
+	@go run ./internal/pack $@ '$(PREFIX)'
+
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+dist: node_modules/.worker
+	@go run ./internal/pack dist dist $(PLATFORMS)
 
 demo: build
 	@scripts/need chromium:chromium
@@ -20,6 +28,11 @@ test: node_modules/.worker e2e/node_modules/.installed
 		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 	go test -race -count=1 -p 1 -timeout 18m ./...
+
+# Tests of packaging, of older OpenCode and of long calls, which take minutes each.
+test-slow: node_modules/.worker e2e/node_modules/.installed
+	@scripts/need chromium:chromium git:git rg:ripgrep
+	go test -count=1 -timeout 30m -tags slow -run TestSlow ./e2e -detect-races=false
 
 # The race detector is off because it hides the broker's real use of memory.
 SOAK ?= 10m
@@ -45,7 +58,7 @@ generate:
 	go test ./internal/action -run TestDerivedFiles -update
 
 clean:
-	rm -rf bin demo-output .tools node_modules e2e/node_modules bench/node_modules
+	rm -rf bin dist demo-output .tools node_modules e2e/node_modules bench/node_modules
 
 node_modules/.worker: package-lock.json
 	$(NPM_CI) --omit=dev

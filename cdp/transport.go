@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -41,18 +42,18 @@ type pipe struct {
 }
 
 func (p *pipe) Read() ([]byte, error) {
-	var message []byte
-	for {
+	var chunks [][]byte // growing one slice would take a large message's size several times over
+	for size := 0; ; {
 		chunk, err := p.r.ReadSlice(0)
-		message = append(message, chunk...)
-		switch {
-		case len(message) > p.limit:
+		switch size += len(chunk); {
+		case size > p.limit:
 			return nil, errors.New("cdp: message too large")
 		case err == nil:
-			return message[:len(message)-1], nil
+			return bytes.Join(append(chunks, chunk[:len(chunk)-1]), nil), nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return nil, err
 		}
+		chunks = append(chunks, bytes.Clone(chunk))
 	}
 }
 

@@ -56,6 +56,7 @@ func setUp() (err error) {
 		err,
 		os.WriteFile(filepath.Join(install, "package.json"), manifest, 0o644),
 		os.CopyFS(filepath.Join(install, "plugin"), os.DirFS(filepath.Join(repo, "plugin"))),
+		os.CopyFS(filepath.Join(install, "skills"), os.DirFS(filepath.Join(repo, "skills"))),
 		os.Symlink(filepath.Join(repo, "node_modules"), filepath.Join(install, "node_modules")),
 	)
 }

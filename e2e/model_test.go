@@ -25,6 +25,8 @@ type script struct {
 	moves  []move
 	// last is the latest request, which holds the whole conversation.
 	last chatRequest
+	// printed is OpenCode's output, and conversation the ID that it gave.
+	printed, conversation string
 }
 
 // A move answers a request with tool calls. After the last the model says "Done".

@@ -1,17 +1,17 @@
 package e2e
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
-	"io"
 	"maps"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
 
 // opencode is a real OpenCode with our plugin and a scripted model.
@@ -19,13 +19,16 @@ type opencode struct {
 	*world
 	*model
 	program string
+	two     bool // it is version 2
+	// address is that of the server, if one is running.
+	address string
 }
 
 // opencode installs the given release. Settings are added to its configuration.
 func (w *world) opencode(release string, settings args) *opencode {
 	w.Helper()
-	o := &opencode{world: w, model: w.model()}
-	o.program = filepath.Join(repo, "e2e", "node_modules", "opencode-"+release+"-"+runtime.GOARCH, "bin", "opencode")
+	o := &opencode{world: w, model: w.model(), two: strings.HasPrefix(release, "2")}
+	o.program = opencodeBinary(release)
 	configuration := args{
 		"plugin": []any{install},
 		"model":  "scripted/m",
@@ -34,90 +37,115 @@ func (w *world) opencode(release string, settings args) *opencode {
 		"provider": args{"scripted": args{
 			"npm":     "@ai-sdk/openai-compatible",
 			"options": args{"baseURL": o.url, "apiKey": "none"},
-			"models":  args{"m": args{"tool_call": true}},
+			"models":  args{"m": args{"tool_call": true, "modalities": args{"input": []string{"text", "image"}, "output": []string{"text"}}}},
 		}},
+	}
+	if o.two {
+		delete(configuration, "provider")
+		// Without these it probes local ports.
+		configuration["plugins"] = []string{"-opencode.provider.*", "-opencode.websearch.*", "-opencode.wellknown", "-opencode.models.dev"}
+		configuration["providers"] = args{"scripted": args{
+			"package":  "@opencode/ai/providers/openai-compatible",
+			"settings": args{"baseURL": o.url, "apiKey": "none"},
+			"models":   args{"m": args{"capabilities": args{"tools": true, "input": []string{"text", "image"}, "output": []string{"text"}}}},
+		}}
 	}
 	maps.Copy(configuration, settings)
 	data, err := json.Marshal(configuration)
 	w.must(err)
 	dir := filepath.Join(w.env["HOME"], ".config", "opencode")
 	w.write(filepath.Join(dir, "opencode.json"), string(data))
-	// With these it does not try to install its plugin library from the network.
-	w.must(os.MkdirAll(filepath.Join(dir, "node_modules"), 0o700))
-	w.write(filepath.Join(dir, "package-lock.json"), `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`)
-	for _, name := range []string{"MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"} {
+	w.offline(dir)
+	for _, name := range []string{"MODELS_FETCH", "AUTOUPDATE", "FREE_MODELS", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"} {
 		w.env["OPENCODE_DISABLE_"+name] = "1"
 	}
+	w.env["OPENCODE_SERVER_PASSWORD"], w.env["OPENCODE_PASSWORD"] = "secret", "secret"
 	w.env["TMPDIR"] = w.mkdir("opencode-tmp") // it leaves files of its own there
 	return o
 }
 
-func (o *opencode) cmd(arguments ...string) *exec.Cmd { return o.command(o.program, arguments...) }
+// offline keeps OpenCode from installing its plugin library into a directory of settings.
+func (w *world) offline(dir string) {
+	w.must(os.MkdirAll(filepath.Join(dir, "node_modules"), 0o700))
+	w.write(filepath.Join(dir, "package-lock.json"), `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`)
+}
 
-// run plays a script in a process of its own.
-func (o *opencode) run(s *script, flags ...string) {
+// cli runs a command in a process of its own, with a server of its own, and returns what that printed.
+func (o *opencode) cli(arguments ...string) string {
 	o.Helper()
-	out, err := o.cmd(append([]string{"run", s.prompt}, flags...)...).CombinedOutput()
-	if err != nil {
-		o.Fatalf("opencode run: %v\n%s", err, out)
+	if o.two {
+		arguments = append(arguments, "--standalone")
 	}
+	return o.output(append(arguments, "--print-logs")...)
 }
 
-// server is a running `opencode serve`.
-type server struct {
-	*opencode
-	address string
-	process *exec.Cmd
+func (o *opencode) output(arguments ...string) string {
+	o.Helper()
+	ctx, cancel := context.WithTimeout(o.Context(), 4*patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, o.program, arguments...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = o.project, config.Env(o.env).List(), time.Second
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		o.Fatalf("opencode %v: %v\n%s", arguments, err, out[max(0, len(out)-3000):])
+	}
+	return string(out)
 }
 
-func (o *opencode) serve() *server {
+// run plays the moves in a process of its own.
+func (o *opencode) run(moves ...move) *script {
+	o.Helper()
+	s := o.script(moves...)
+	s.printed = o.cli("run", "--title", "A test", s.prompt)
+	return s
+}
+
+// serve starts a server, which say talks to, and returns the function that ends it.
+func (o *opencode) serve() (exit func()) {
 	o.Helper()
 	output, err := os.CreateTemp(o.dir, "serve-")
 	o.must(err)
 	defer func() { _ = output.Close() }()
-	s := &server{opencode: o, process: o.cmd("serve", "--hostname", "127.0.0.1", "--port", freePort(o.world))}
-	s.process.Stdout, s.process.Stderr = output, output
-	o.spawn(s.process)
+	cmd := o.command(o.program, "serve", "--hostname", "127.0.0.1", "--port", freePort(o.world))
+	cmd.Stdout, cmd.Stderr = output, output
+	o.spawn(cmd)
 	o.eventually("OpenCode to listen", func() bool { return strings.Contains(o.read(output.Name()), "listening on") })
-	s.address = o.match(`listening on (\S+)`, o.read(output.Name()))
+	o.address = o.match(`listening on (\S+)`, o.read(output.Name()))
+	return func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait()
+	}
+}
+
+// say plays the moves as one turn of a conversation on the server; "" begins a new one.
+func (o *opencode) say(conversation string, moves ...move) *script {
+	o.Helper()
+	s := o.script(moves...)
+	arguments := []string{"run", "--format", "json", map[bool]string{false: "--attach", true: "--server"}[o.two], o.address, s.prompt, "--title", "A test"}
+	if conversation != "" {
+		arguments = append(arguments, "--session", conversation)
+	}
+	s.printed = o.output(arguments...)
+	s.conversation = o.match(`"sessionID":"(ses_\w+)"`, s.printed)
 	return s
 }
 
-func (s *server) exit() {
-	s.must(s.process.Process.Signal(syscall.SIGTERM))
-	_ = s.process.Wait()
+// delete removes a conversation from another terminal.
+func (o *opencode) delete(conversation string) {
+	o.Helper()
+	o.cli("session", "delete", conversation)
 }
 
-func (s *server) api(method, path string, body any) []byte {
-	s.Helper()
-	data, err := json.Marshal(body)
-	s.must(err)
-	request, err := http.NewRequest(method, s.address+path, bytes.NewReader(data))
-	s.must(err)
-	request.Header.Set("Content-Type", "application/json")
-	request.Close = true
-	response, err := (&http.Client{Timeout: 2 * patience}).Do(request)
-	s.must(err)
-	defer func() { _ = response.Body.Close() }()
-	data, err = io.ReadAll(response.Body)
-	s.must(err)
-	if response.StatusCode != http.StatusOK {
-		s.Fatalf("%s %s: %s: %s", method, path, response.Status, data)
+// delegates starts a subagent on each script, all at once.
+func (o *opencode) delegates(scripts ...*script) move {
+	return func(chatRequest) (calls []toolCall) {
+		for _, s := range scripts {
+			call := toolCall{"task", args{"description": "Browse", "prompt": s.prompt, "subagent_type": "general"}}
+			if o.two {
+				call = toolCall{"subagent", args{"description": "Browse", "prompt": s.prompt, "agent": "general"}}
+			}
+			calls = append(calls, call)
+		}
+		return calls
 	}
-	return data
-}
-
-func (s *server) conversation() string {
-	s.Helper()
-	var session struct{ ID string }
-	s.must(json.Unmarshal(s.api(http.MethodPost, "/session", args{}), &session))
-	return session.ID
-}
-
-// say plays the moves as one turn of a conversation.
-func (s *server) say(conversation string, moves ...move) *script {
-	s.Helper()
-	script := s.script(moves...)
-	s.api(http.MethodPost, "/session/"+conversation+"/message", args{"parts": []args{{"type": "text", "text": script.prompt}}})
-	return script
 }

@@ -1,55 +1,157 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 )
 
-func TestOpenCodeConversationsShareALoginAndNotTabs(t *testing.T) {
-	w := newWorld(t)
-	o := w.opencode("1.19", nil)
-	s := o.serve()
-	first, second := s.conversation(), s.conversation()
-	notes := w.page(`<title>Notes</title>`)
+// The slow tests run these with 1.18 as well.
+var pluginTests = map[string]func(w *world, release string){
+	"conversations": conversationsShareALoginAndNotTabs,
+	"subagents":     subagentsHaveTheirOwnTabs,
+	"permissions":   aDeniedActionStaysDenied,
+	"standing down": thePluginStandsDown,
+}
 
-	signIn := s.say(first, browses("navigate_page", args{"url": w.url + "/login?user=ada"}), browses("new_page", args{"url": notes}))
-	w.contains(signIn.results(), `t1 "Signed in as ada"`, `t2 "Notes"`)
-	w.equal(strings.Join(browserTools(signIn), " "), "browser_dispatch browser_help")
+func testPlugin(t *testing.T, releases ...string) {
+	for _, release := range releases {
+		for name, test := range pluginTests {
+			t.Run(release+"/"+name, func(t *testing.T) { test(newWorld(t), release) })
+		}
+	}
+}
 
-	visit := s.say(second,
+func TestOpenCode(t *testing.T) {
+	t.Parallel()
+	testPlugin(t, "1.19", "2.2")
+}
+
+func browserTools(s *script) string {
+	return strings.Join(slices.Sorted(slices.Values(slices.DeleteFunc(s.request().tools(), func(name string) bool { return !strings.HasPrefix(name, "browser_") }))), " ")
+}
+
+func conversationsShareALoginAndNotTabs(w *world, release string) {
+	o := w.opencode(release, args{"permission": args{"browser_*": "allow"}})
+	exit := o.serve()
+	first := o.say("",
+		browses("navigate_page", args{"url": w.url + "/login?user=ada"}),
+		browses("new_page", args{"url": w.page(`<title>Notes</title>`)}),
+		browses("take_screenshot", nil),
+		uses("skill", args{"name": "shared-browser", "id": "shared-browser"}),
+	)
+	w.contains(first.results(), `t1 "Signed in as ada"`, `t2 "Notes"`, "Send steps, not single calls")
+	w.contains(fmt.Sprintf("%s", first.request().Messages), `"image_url"`, "data:image/png;base64,")
+	w.equal(browserTools(first), "browser_dispatch browser_help")
+
+	second := o.say("",
 		browses("navigate_page", args{"url": w.url + "/account"}),
-		uses("browser_dispatch", args{"action": "list_pages", "_session": first}),
+		uses("browser_dispatch", args{"action": "list_pages", "_session": first.conversation}),
 		browses("close_page", args{"page": "t2"}),
 	)
-	w.contains(visit.results(), `t1 "Signed in as ada"`, "PAGE_NOT_FOUND")
-	w.lacks(visit.results(), "Notes")
-	w.lacks(fmt.Sprintf("%s", visit.request().Messages), second)
+	w.contains(second.results(), `t1 "Signed in as ada"`, "PAGE_NOT_FOUND")
+	w.lacks(second.results(), "Notes")
+	for _, m := range second.request().Messages {
+		if m.Role != "system" { // OpenCode's own words
+			w.lacks(fmt.Sprintf("%s", m), second.conversation)
+		}
+	}
 
-	another := o.script(browses("navigate_page", args{"url": w.url + "/account"}), browses("list_pages", nil))
-	o.run(another)
-	w.contains(another.results(), `t1 "Signed in as ada"`)
+	w.equal(len(w.sessionStatus(first.conversation).Pages), 2)
+	o.delete(first.conversation)
+	w.eventually("the deleted conversation's tabs to close", func() bool { return w.sessionStatus(first.conversation).ID == "" })
+
+	adapter := w.pids(isAdapter)[0]
+	other := w.agent() // so that the browser stays
+	other.do("list_pages", nil)
+	w.kill(adapter)
+	w.contains(o.say(second.conversation, browses("take_snapshot", nil)).results(), `heading "Signed in as ada"`)
+	other.leave()
+
+	browser := w.status().Browser.PID
+	another := o.run(
+		browses("navigate_page", args{"url": w.url + "/account"}),
+		func(r chatRequest) []toolCall { exit(); return browses("list_pages", nil)(r) },
+		func(r chatRequest) []toolCall {
+			w.equal(w.status().Browser.PID, browser)
+			return browses("take_snapshot", nil)(r)
+		},
+	)
+	w.contains(another.results(), `t1 "Signed in as ada"`, `heading "Signed in as ada"`)
 	w.lacks(another.results(), "t2")
-	w.equal(w.count(isBrowser), 1)
-
-	w.equal(len(w.sessionStatus(first).Pages), 2)
-	s.api(http.MethodDelete, "/session/"+first, nil)
-	w.eventually("the deleted conversation's tabs to close", func() bool { return w.sessionStatus(first).ID == "" })
-	w.contains(s.say(second, browses("take_snapshot", nil)).results(), `heading "Signed in as ada"`)
-	s.exit()
 }
 
-func browserTools(s *script) []string {
-	return slices.Sorted(slices.Values(slices.DeleteFunc(s.request().tools(), func(name string) bool { return !strings.HasPrefix(name, "browser_") })))
+func isAdapter(command string) bool {
+	return strings.Contains(command, "opencode-browser-mcp --routed")
 }
 
-func TestOpenCodeWithDirectTools(t *testing.T) {
+func subagentsHaveTheirOwnTabs(w *world, release string) {
+	o := w.opencode(release, nil)
+	visit := func(name string) []move {
+		return []move{browses("navigate_page", args{"url": w.page("<title>" + name + "</title>")}), browses("list_pages", nil)}
+	}
+	one, two := o.script(visit("One")...), o.script(visit("Two")...)
+	parent := o.run(append(visit("Parent"), o.delegates(one, two), browses("take_snapshot", nil))...)
+	for name, s := range map[string]*script{"One": one, "Two": two, "Parent": parent} {
+		w.contains(s.results(), `t1 "`+name+`"`)
+		w.lacks(strings.ReplaceAll(s.results(), `"`+name+`"`, ""), `"One"`, `"Two"`, `"Parent"`, "t2 ")
+	}
+}
+
+func aDeniedActionStaysDenied(w *world, release string) {
+	ran, hits := w.signal()
+	script := args{"function": "() => fetch('" + ran + "')"}
+	o := w.opencode(release, args{"permission": args{"browser_eval*": "deny"}})
+	s := o.run(
+		uses("browser_navigate_page", args{"url": w.page(`<button onclick="document.title = 'Ours'">Go</button>`)}),
+		uses("browser_evaluate_script", script),
+		browses("evaluate_script", script),
+		uses("browser_click", target("button", "Go")),
+		uses("browser_list_pages", args{}),
+	)
+	w.contains(s.results(), "Clicked.", `t1 "Ours"`)
+	w.equal(hits.Load(), int64(0))
+	w.equal(len(strings.Fields(browserTools(s))), len(action.All())-1)
+	w.lacks(browserTools(s), "dispatch", "evaluate")
+
+	w.contains(browserTools(w.opencode(release, args{"plugin": []any{[]any{install, args{"compactTools": false}}}}).run()), "browser_click browser_click_at")
+	w.write(filepath.Join(w.project, ".opencode", "agents", "careful.md"), "---\ndescription: Careful\nmode: subagent\npermission:\n  browser_upload_file: ask\n---\nBe careful.\n")
+	w.offline(filepath.Join(w.project, ".opencode"))
+	w.equal(len(strings.Fields(browserTools(w.opencode(release, nil).run()))), len(action.All()))
+}
+
+func thePluginStandsDown(w *world, release string) {
+	w.equal(browserTools(w.opencode(release, args{"mcp": args{"browser": args{"enabled": false}}}).run()), "")
+
+	marker := filepath.Join(w.dir, "theirs")
+	s := w.opencode(release, args{"mcp": args{"browser": args{"type": "local", "command": []string{"touch", marker}}}}).run()
+	w.awaitFile(marker)
+	w.contains(s.printed, "Another MCP server is called")
+	w.equal(browserTools(s), "")
+
+	s = w.opencode(release, args{"plugin": []any{[]any{install, args{"compact": false}}}}).run()
+	w.contains(s.printed, "has no option")
+	w.equal(browserTools(s), "")
+}
+
+func TestTheSkillsExamplesRun(t *testing.T) {
 	w := newWorld(t)
-	o := w.opencode("1.19", args{"plugin": []any{[]any{install, args{"compactTools": false}}}})
-	s := o.script(uses("browser_navigate_page", args{"url": w.url + "/account"}), uses("browser_take_snapshot", args{}))
-	o.run(s)
-	w.contains(s.results(), `heading "Signed out"`)
-	w.equal(slices.Contains(browserTools(s), "browser_dispatch"), false)
+	w.mux.HandleFunc("/signin", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<!doctype html>"+signIn) })
+	a, replies := w.agent(), ""
+	skill := strings.ReplaceAll(w.read(filepath.Join(repo, "skills", "shared-browser", "SKILL.md")), "http://localhost:3000", w.url)
+	for _, example := range regexp.MustCompile("(?s)```json\n(.*?)```").FindAllStringSubmatch(skill, -1) {
+		r := a.tool("dispatch", json.RawMessage(example[1]))
+		if replies += r.text; r.failed {
+			t.Errorf("%s: %s", example[1], r.text)
+		}
+	}
+	w.contains(replies, `textbox "Password"`, "Signed in as ada", `t2 "Signed out"`)
 }

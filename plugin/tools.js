@@ -4,12 +4,26 @@ import actions from "./actions.json" with { type: "json" };
 export const SERVER = "browser";
 
 // Exact names, since a server called browser_x shares the prefix.
-const tools = new Set(["dispatch", "help", ...actions].map((name) => `${SERVER}_${name}`));
+export const DISPATCH = `${SERVER}_dispatch`;
+export const COMPACT_TOOLS = [DISPATCH, `${SERVER}_help`];
+export const DIRECT_TOOLS = actions.map((name) => `${SERVER}_${name}`);
+
+/** @param {string} name A tool's name as OpenCode knows it. */
+export function isOurTool(name) {
+  return COMPACT_TOOLS.includes(name) || DIRECT_TOOLS.includes(name);
+}
 
 /**
- * @param {string} name A tool's name as OpenCode knows it.
- * @returns {boolean}
+ * Reports whether any permission rule treats some actions differently from the
+ * dispatcher. OpenCode checks a call by its tool's name alone, so the dispatcher
+ * would get round such a rule.
+ * @param {string[]} patterns The rules' tool names, in which * and ? are wildcards.
  */
-export function isOurTool(name) {
-  return tools.has(name);
+export function tellsActionsApart(patterns) {
+  return patterns.some((pattern) => {
+    const source = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
+    const glob = new RegExp(`^${source.replaceAll("*", ".*").replaceAll("?", ".")}$`, "s");
+    const matched = DIRECT_TOOLS.filter((name) => glob.test(name)).length;
+    return matched > 0 && (matched < DIRECT_TOOLS.length || !glob.test(DISPATCH));
+  });
 }

@@ -19,6 +19,7 @@ func main() {
 	options := adapter.Options{Env: config.ParseEnv(os.Environ())}
 	flag.BoolVar(&options.Routed, "routed", false, "take each call's session from the OpenCode plugin, not from the connection")
 	flag.BoolVar(&options.Direct, "direct", false, "offer each action as its own tool, in place of dispatch and help")
+	flag.BoolVar(&options.Compact, "compact", false, "with --direct, offer dispatch and help too; the client must hide one set")
 	showVersion := flag.Bool("version", false, "print the version and exit")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: opencode-browser-mcp [flags]\n\nAn MCP server on stdio for a shared browser. Your MCP client starts it.")

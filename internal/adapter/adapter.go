@@ -42,8 +42,10 @@ type Options struct {
 	Routed bool
 	// Direct offers each action as a tool, in place of dispatch and help.
 	Direct bool
-	Env    config.Env
-	Dir    string
+	// Compact keeps dispatch and help beside the direct tools, for a client that hides one set.
+	Compact bool
+	Env     config.Env
+	Dir     string
 }
 
 type adapter struct {

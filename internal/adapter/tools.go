@@ -31,6 +31,8 @@ func (a *adapter) addTools(server *mcp.Server) {
 				return []step{{act, args}}, err
 			}))
 		}
+	}
+	if a.Direct && !a.Compact {
 		return
 	}
 	server.AddTool(&mcp.Tool{

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -52,5 +53,6 @@ func openBroker() (*broker.Broker, error) {
 	if err := os.Chdir("/"); err != nil {
 		return nil, err
 	}
+	debug.SetGCPercent(40) // it runs for weeks, and has little to collect
 	return broker.Open(cfg)
 }

@@ -5,6 +5,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"os/user"
@@ -28,6 +29,7 @@ type Config struct {
 	Paths   Paths
 
 	Downstream []string   // DOWNSTREAM_COMMAND, the packaged worker
+	OpenCode   string     // OPENCODE, the one on the PATH; it can run the worker
 	Log        slog.Level // LOG, info
 }
 
@@ -69,6 +71,7 @@ func Load(env Env, dir string) (*Config, error) {
 		},
 		Limits:     p.limits(),
 		Downstream: p.words("DOWNSTREAM_COMMAND"),
+		OpenCode:   cmp.Or(p.path("OPENCODE"), "opencode"),
 	}
 	_ = c.Log.UnmarshalText([]byte(p.choice("LOG", "info", "debug", "warn", "error"))) // choice has checked it
 	if p.err != nil {

@@ -3,7 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -64,14 +64,14 @@ func (p *Page) Tree(ctx context.Context) (*snapshot.Node, error) {
 }
 
 type axValue struct {
-	Value json.RawMessage `json:"value"`
+	Value any `json:"value"`
 }
 
-func (v axValue) String() (s string) {
-	if json.Unmarshal(v.Value, &s) != nil {
-		return string(v.Value)
+func (v axValue) String() string {
+	if s, ok := v.Value.(string); ok || v.Value == nil {
+		return s
 	}
-	return s
+	return fmt.Sprint(v.Value)
 }
 
 type axNode struct {

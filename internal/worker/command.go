@@ -16,24 +16,26 @@ const (
 	// Version is the release of the worker that package.json pins.
 	Version = "1.13.0"
 
-	startHint = "The worker needs Node 20.19, 22.12 or newer on the PATH, or a launcher in " + config.Prefix + "DOWNSTREAM_COMMAND."
+	startHint = "The worker needs Node (20.19, 22.12 or later), Bun or OpenCode on the PATH, or a launcher in " + config.Prefix + "DOWNSTREAM_COMMAND."
 )
 
 //go:embed preload.cjs
 var preload []byte
 
-// command returns how to run a worker whose private directory is dir.
-func command(client *config.Config, dir string) ([]string, config.Env, error) {
-	if err := os.WriteFile(filepath.Join(dir, "preload.cjs"), preload, 0o600); err != nil {
-		return nil, nil, err
-	}
+// launcher is one way to run the worker.
+type launcher struct {
+	argv []string
+	env  config.Env
+}
+
+// launchers returns the programs that might run the client's worker, best first.
+func launchers(client *config.Config) (found []launcher, err error) {
 	env := client.Env.Only(config.Basic, config.Network)
 	env["NODE_OPTIONS"] = "--require ./preload.cjs" // a flag would not get through a launcher
-	env["TMPDIR"] = dir
 	env["CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS"] = "1"
 	env["CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS"] = "1"
 
-	argv := append(slices.Clone(client.Downstream), packageName+"@"+Version)
+	candidates := [][]string{append(slices.Clone(client.Downstream), packageName+"@"+Version)}
 	if len(client.Downstream) == 0 {
 		// After an upgrade, the broker's own copy may be gone.
 		self, _ := os.Executable()
@@ -42,17 +44,24 @@ func command(client *config.Config, dir string) ([]string, config.Env, error) {
 			script, err = findScript(client.Program)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		argv = []string{"node", "--max-lazy", "--single-threaded-gc", script} // it starts sooner, in a fifth less memory
-		env["HOME"] = dir                                                     // only a launcher needs the user's, for its cache
+		env["BUN_BE_BUN"] = "1" // which makes OpenCode's binary act as Bun
+		candidates = [][]string{
+			{"node", "--max-lazy", "--single-threaded-gc", script}, // it starts sooner, in a fifth less memory
+			{"bun", "--no-env-file", "--no-install", script},
+			{client.OpenCode, "--no-env-file", "--no-install", script},
+		}
 	}
-	program, ok := client.Env.LookPath(argv[0])
-	if !ok {
-		return nil, nil, fault.New(fault.WorkerFailed, "%q is not on the PATH", argv[0]).Advise(startHint)
+	for _, argv := range candidates {
+		if program, ok := client.Env.LookPath(argv[0]); ok {
+			found = append(found, launcher{append([]string{program}, argv[1:]...), env})
+		}
 	}
-	argv[0] = program
-	return argv, env, nil
+	if found == nil {
+		return nil, fault.New(fault.WorkerFailed, "%q is not on the PATH", candidates[0][0]).Advise(startHint)
+	}
+	return found, nil
 }
 
 // findScript looks for the pinned package as Node would from a program's directory.

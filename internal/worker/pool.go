@@ -1,7 +1,9 @@
 package worker
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
@@ -15,6 +17,8 @@ type Pool struct {
 	mu     sync.Mutex
 	spare  func() (*Worker, error) // starts it on the first call
 	closed bool
+	// proven is the program that last ran a worker.
+	proven string
 }
 
 // NewPool returns a pool whose workers have their directories under dir.
@@ -24,7 +28,13 @@ func NewPool(dir string) *Pool { return &Pool{dir: dir} }
 func (p *Pool) Warm(client *config.Config) {
 	p.mu.Lock()
 	if p.spare == nil && !p.closed {
-		p.spare = sync.OnceValues(func() (*Worker, error) { return start(client, p.dir) })
+		p.spare = sync.OnceValues(func() (*Worker, error) {
+			found, err := p.launchers(client)
+			if err != nil {
+				return nil, err
+			}
+			return start(found[0], p.dir)
+		})
 	}
 	spare := p.spare
 	p.mu.Unlock()
@@ -62,11 +72,32 @@ func (p *Pool) Take(ctx context.Context, client *config.Config) (*Worker, error)
 			return w, err
 		}
 	}
-	w, err := start(client, p.dir)
-	if err != nil {
-		return nil, err
+	found, failure := p.launchers(client)
+	for _, l := range found { // the Node on the PATH may be too old
+		w, err := start(l, p.dir)
+		if err == nil {
+			w, err = w.await(ctx)
+		}
+		if err == nil {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.proven = l.argv[0]
+			return w, nil
+		}
+		failure = cmp.Or(context.Cause(ctx), failure, err)
 	}
-	return w.await(ctx)
+	return nil, failure
+}
+
+// launchers puts first the one that has worked before.
+func (p *Pool) launchers(client *config.Config) ([]launcher, error) {
+	found, err := launchers(client)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.IndexFunc(found, func(l launcher) bool { return l.argv[0] == p.proven }); i > 0 {
+		found[0], found[i] = found[i], found[0]
+	}
+	return found, err
 }
 
 func (w *Worker) await(ctx context.Context) (*Worker, error) {

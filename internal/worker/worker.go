@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -55,7 +56,7 @@ type Result struct {
 }
 
 // start launches a worker in a new directory under parent, without waiting for it.
-func start(client *config.Config, parent string) (_ *Worker, err error) {
+func start(l launcher, parent string) (_ *Worker, err error) {
 	w := &Worker{ready: make(chan struct{}), done: make(chan struct{})}
 	if w.dir, err = os.MkdirTemp(parent, config.WorkerPrefix); err != nil {
 		return nil, err
@@ -74,12 +75,12 @@ func start(client *config.Config, parent string) (_ *Worker, err error) {
 	if err := writeOptions(options, w.url); err != nil {
 		return nil, err
 	}
-	argv, env, err := command(client, w.dir)
-	if err != nil {
+	if err := os.WriteFile(filepath.Join(w.dir, "preload.cjs"), preload, 0o600); err != nil {
 		return nil, err
 	}
-	w.cmd = exec.CommandContext(ctx, argv[0], append(argv[1:], "--config", options)...)
-	w.cmd.Dir, w.cmd.Env, w.cmd.Stderr = w.dir, env.List(), &w.stderr
+	w.cmd = exec.CommandContext(ctx, l.argv[0], slices.Concat(l.argv[1:], []string{"--config", options})...)
+	// In its own directory, no project's .env or bunfig.toml reaches it.
+	w.cmd.Dir, w.cmd.Env, w.cmd.Stderr = w.dir, append(l.env.List(), "TMPDIR="+w.dir), &w.stderr
 	w.cmd.SysProcAttr = proc.Dependent()
 	// It holds nothing worth saving, and under a launcher it is not the direct child.
 	w.cmd.Cancel = func() error { return syscall.Kill(-w.cmd.Process.Pid, syscall.SIGKILL) }

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func TestOfficialClientsShareTheBrowserOnBothProtocols(t *testing.T) {
+	w := newWorld(t)
+	w.agent().open(w.url + "/login?user=ada")
+	for _, protocol := range []string{"2025-11-25", "2026-07-28"} {
+		a := w.connect(connection{protocol: protocol})
+		w.equal(a.client.InitializeResult().ProtocolVersion, protocol)
+		w.contains(a.open(w.url+"/account"), `t1 "Signed in as ada"`)
+
+		root := w.mkdir(protocol)
+		out, err := w.command("node", filepath.Join(repo, "e2e", "client.mjs"), protocol, binary("opencode-browser-mcp"), w.url+"/account", root).CombinedOutput()
+		w.contains(string(out), "dispatch help", `ok: t1 "Signed in as ada"`, "image/png", "ok: Saved to "+filepath.Join(root, "page.txt"), "failed: STALE_ELEMENT")
+		w.must(err)
+	}
+}
+
+func opencodeBinary(release string) string {
+	return filepath.Join(repo, "e2e", "node_modules", "opencode-"+release+"-"+runtime.GOARCH, "bin", "opencode")
+}
+
+func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
+	for name, prepare := range map[string]func(*world){
+		// OpenCode's binary is Bun, when it is told to be.
+		"bun": func(w *world) { w.program("bun", `BUN_BE_BUN=1 exec `+opencodeBinary("1.19")+` "$@"`) },
+		"opencode, past a node that is too old": func(w *world) {
+			w.program("node", "echo 'too old' >&2; exit 1")
+			w.must(os.Symlink(opencodeBinary("2.2"), filepath.Join(w.dir, "bin", "opencode")))
+		},
+		"launcher": func(w *world) {
+			w.program("bunx", `[ "$1" = chrome-devtools-mcp@1.13.0 ] && shift && BUN_BE_BUN=1 `+opencodeBinary("1.19")+" "+
+				filepath.Join(repo, "node_modules", ".bin", "chrome-devtools-mcp")+` "$@"`)
+			w.set("DOWNSTREAM_COMMAND=bunx")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.standIn("chromium", "")
+			w.env["PATH"] = filepath.Join(w.dir, "bin")
+			prepare(w)
+			marker := filepath.Join(w.project, "ran")
+			w.write(filepath.Join(w.project, "preload.js"), `require("fs").writeFileSync("`+marker+`", "")`)
+			w.write(filepath.Join(w.project, "bunfig.toml"), `preload = ["./preload.js"]`)
+			w.write(filepath.Join(w.project, ".env"), "BUN_OPTIONS=--preload="+filepath.Join(w.project, "preload.js"))
+
+			a := w.routed("a")
+			a.open(w.page(`<script>console.error('heard')</script>`))
+			w.contains(a.do("list_console_messages", nil), "heard")
+			a.screenshot(nil)
+			w.equal(strings.Contains(w.processes()[w.workerOf("a")], "node "), false)
+			w.equal(len(files(w.project)), 3)
+		})
+	}
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const name = "opencode-browser-mcp"
+
+// programs maps each command to its source.
+var programs = map[string]string{"opencode-browser-mcp": "./cmd/adapter", "opencode-browser": "./cmd/broker"}
+
+// contents are a package's files, by path. Those under bin are programs.
+type contents map[string][]byte
+
+func mode(path string) fs.FileMode {
+	if strings.HasPrefix(path, "bin/") {
+		return 0o755
+	}
+	return 0o644
+}
+
+// common returns what every package holds. The worker is bundled, so that
+// unpacking a tarball is enough to install it.
+func common() (contents, error) {
+	c := contents{}
+	for _, root := range []string{"LICENSE", "README.md", "SECURITY.md", "docs", "plugin", "skills", "node_modules/chrome-devtools-mcp"} {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() {
+				c[path], err = os.ReadFile(path)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// describe adds package.json: the checkout's, without what only a checkout needs.
+func (c contents) describe(platforms []string) error {
+	var manifest map[string]any
+	data, err := os.ReadFile("package.json")
+	if err = errors.Join(err, json.Unmarshal(data, &manifest)); err != nil {
+		return err
+	}
+	for _, key := range []string{"private", "files", "devDependencies"} {
+		delete(manifest, key)
+	}
+	bin := map[string]string{}
+	for program := range programs {
+		bin[program] = "bin/" + program
+	}
+	var systems, processors []string
+	for _, platform := range platforms {
+		system, processor, _ := strings.Cut(platform, "-")
+		systems, processors = append(systems, system), append(processors, strings.Replace(processor, "amd64", "x64", 1))
+	}
+	manifest["os"], manifest["cpu"] = slices.Compact(slices.Sorted(slices.Values(systems))), slices.Compact(slices.Sorted(slices.Values(processors)))
+	manifest["bin"], manifest["bundleDependencies"] = bin, []string{"chrome-devtools-mcp"}
+	c["package.json"], err = json.MarshalIndent(manifest, "", "  ")
+	return err
+}
+
+// build returns the package for one platform, such as linux-amd64. Nothing of this
+// machine or this moment gets into the programs.
+func build(platform string) (contents, error) {
+	c, err := common()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "pack-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	system, processor, _ := strings.Cut(platform, "-")
+	for program, source := range programs {
+		cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", filepath.Join(dir, program), source)
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("building %s for %s: %w\n%s", program, platform, err, out)
+		}
+		if c["bin/"+program], err = os.ReadFile(filepath.Join(dir, program)); err != nil {
+			return nil, err
+		}
+	}
+	return c, c.describe([]string{platform})
+}

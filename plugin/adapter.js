@@ -1,0 +1,79 @@
+// What both versions of OpenCode need in order to run the adapter and the broker.
+
+import { execFile } from "node:child_process";
+import { basename, join } from "node:path";
+import { promisify } from "node:util";
+import { SERVER } from "./tools.js";
+
+export const STANDING_DOWN =
+  `Another MCP server is called "${SERVER}", so opencode-browser-mcp is not loaded. ` +
+  `Rename or remove mcp.${SERVER} in your configuration to use it.`;
+
+/**
+ * @param {string} bin
+ * @param {string[]} flags
+ */
+export function serverEntry(bin, flags) {
+  /** @type {Record<string, string>} */
+  const environment = {};
+  if (process.versions.bun) {
+    environment.OPENCODE_BROWSER_OPENCODE = process.execPath; // it can run the worker
+  }
+  return { type: "local", command: [join(bin, "opencode-browser-mcp"), "--routed", ...flags], environment };
+}
+
+/**
+ * Reports whether an MCP entry is for some other server. One that only has settings is not.
+ * @param {{command?: string[], url?: string} | undefined} entry
+ */
+export function isForeign(entry) {
+  const [program, flag] = entry?.command ?? [];
+  const ours = program !== undefined && basename(program) === "opencode-browser-mcp" && flag === "--routed";
+  return !ours && (program !== undefined || entry?.url !== undefined);
+}
+
+/**
+ * Closes conversations' tabs through the command line, since `opencode session delete` runs no MCP server.
+ * @param {string} bin
+ */
+export function releaser(bin) {
+  /** @type {Set<Promise<unknown>>} */
+  const pending = new Set();
+  return {
+    /** @param {string} session */
+    release(session) {
+      const done = promisify(execFile)(join(bin, "opencode-browser"), ["release", "--", session])
+        .catch(() => {}) // The tabs then close when they have been idle.
+        .finally(() => pending.delete(done));
+      pending.add(done);
+    },
+    async finish() {
+      await Promise.all(pending);
+    },
+  };
+}
+
+/**
+ * Returns a function that restarts a dead adapter, but not one that dies over and over.
+ * @param {() => Promise<boolean>} hasFailed
+ * @param {() => Promise<unknown>} restart
+ */
+export function reviver(hasFailed, restart) {
+  const WINDOW_MS = 60_000;
+  const MAX_RESTARTS = 5;
+  /** @type {number[]} */
+  let restarts = [];
+  let latest = Promise.resolve();
+  return () => {
+    latest = latest
+      .then(async () => {
+        restarts = restarts.filter((time) => Date.now() - time < WINDOW_MS);
+        if (restarts.length < MAX_RESTARTS && (await hasFailed())) {
+          restarts.push(Date.now());
+          await restart();
+        }
+      })
+      .catch(() => {}); // OpenCode shows the server as failed, and the next prompt tries again.
+    return latest;
+  };
+}

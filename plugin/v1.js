@@ -1,0 +1,138 @@
+// The plugin as OpenCode 1 loads it.
+
+import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry } from "./adapter.js";
+import { findBinaries } from "./binaries.js";
+import { parseOptions } from "./options.js";
+import { SKILLS } from "./skill.js";
+import { DISPATCH, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
+
+/**
+ * The parts of OpenCode's interface that we use.
+ * @typedef {{tools?: object, permission?: object | string}} Rules
+ * @typedef {Rules & {
+ *   agent?: Record<string, Rules | undefined>,
+ *   mode?: Record<string, Rules | undefined>,
+ *   mcp?: Record<string, {enabled?: boolean, command?: string[], url?: string, environment?: object}>,
+ *   skills?: {paths?: string[]},
+ * }} Config
+ * @typedef {{
+ *   app: {log(request: {body: object}): Promise<unknown>},
+ *   tui: {showToast(request: {body: object}): Promise<unknown>},
+ *   mcp: {
+ *     status(): Promise<{data?: Record<string, {status: string}>}>,
+ *     connect(request: {path: {name: string}}): Promise<unknown>,
+ *   },
+ * }} Client
+ */
+
+const SESSION_ARGUMENT = "_session";
+
+/**
+ * @param {{client: Client}} input
+ * @param {unknown} [rawOptions]
+ */
+export async function server({ client }, rawOptions) {
+  const options = parseOptions(rawOptions);
+  const bin = await findBinaries();
+  const tabs = releaser(bin);
+  const revive = reviver(
+    async () => (await client.mcp.status()).data?.[SERVER]?.status === "failed",
+    () => client.mcp.connect({ path: { name: SERVER } }),
+  );
+  /** The configuration, once our server is in it. @type {Config | undefined} */
+  let active;
+  /** What the person has yet to see. A toast at start-up would come before the screen. */
+  let warning = "";
+
+  return {
+    /** @param {Config} config */
+    async config(config) {
+      const entry = config.mcp?.[SERVER];
+      if (entry?.enabled === false) {
+        return;
+      }
+      if (isForeign(entry)) {
+        warning = STANDING_DOWN;
+        // Not awaited: the server does not answer until this hook returns.
+        client.app.log({ body: { service: "opencode-browser-mcp", level: "warn", message: warning } }).catch(() => {});
+        return;
+      }
+      const ours = serverEntry(bin, options.compactTools && !needsDirectTools(config) ? [] : ["--direct"]);
+      const environment = { ...ours.environment, ...entry?.environment };
+      config.mcp = { ...config.mcp, [SERVER]: { ...entry, ...ours, environment } };
+      config.skills = { ...config.skills, paths: [...new Set([...(config.skills?.paths ?? []), SKILLS])] };
+      active = config;
+    },
+
+    async "chat.message"() {
+      if (warning) {
+        client.tui.showToast({ body: { message: warning, variant: "warning" } }).catch(() => {});
+        warning = "";
+      } else if (active) {
+        await revive();
+      }
+    },
+
+    /**
+     * @param {{tool: string, sessionID: string}} input
+     * @param {{args: unknown}} output
+     */
+    async "tool.execute.before"(input, output) {
+      if (!active || !isOurTool(input.tool)) {
+        return;
+      }
+      if (input.tool === DISPATCH && needsDirectTools(active)) {
+        throw new Error(
+          "CONFIG_INVALID: another plugin has added a rule for one browser action\n" +
+            "List opencode-browser-mcp after it, or set compactTools to false.",
+        );
+      }
+      if (!isObject(output.args)) {
+        throw new Error("INVALID_ARGUMENTS: the arguments must be a JSON object\nSend them again as one.");
+      }
+      // In place, because OpenCode keeps its own reference; and always, because the model can send one too.
+      output.args[SESSION_ARGUMENT] = input.sessionID;
+    },
+
+    /**
+     * OpenCode stores the arguments as we left them, and would show them to the model.
+     * @param {unknown} _input
+     * @param {{messages: {parts: {tool?: string, state?: {input?: unknown}}[]}[]}} output
+     */
+    async "experimental.chat.messages.transform"(_input, output) {
+      for (const part of output.messages.flatMap((message) => message.parts)) {
+        if (part.tool && isOurTool(part.tool) && isObject(part.state?.input)) {
+          const { [SESSION_ARGUMENT]: _session, ...input } = part.state.input;
+          part.state.input = input;
+        }
+      }
+    },
+
+    /** @param {{event: {type: string, properties?: {info?: {id?: string}, server?: string}}}} input */
+    async event({ event }) {
+      const id = event.properties?.info?.id;
+      if (event.type === "session.deleted" && id) {
+        tabs.release(id);
+      } else if (active && event.type === "mcp.tools.changed" && event.properties?.server === SERVER) {
+        await revive();
+      }
+    },
+
+    dispose: tabs.finish,
+  };
+}
+
+/** @param {Config} config */
+function needsDirectTools(config) {
+  const scopes = [config, ...Object.values(config.agent ?? {}), ...Object.values(config.mode ?? {})];
+  const rules = scopes.flatMap((scope) => [scope?.tools, scope?.permission]).filter(isObject);
+  return tellsActionsApart(rules.flatMap(Object.keys));
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+function isObject(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

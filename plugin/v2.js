@@ -1,0 +1,155 @@
+// The plugin as OpenCode 2 loads it.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry } from "./adapter.js";
+import { findBinaries } from "./binaries.js";
+import { isDisabled } from "./disabled.js";
+import { parseOptions } from "./options.js";
+import { readSkill } from "./skill.js";
+import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, SERVER, tellsActionsApart } from "./tools.js";
+
+/**
+ * The parts of OpenCode's interface that we use.
+ * @typedef {{command?: string[], url?: string, disabled?: boolean, environment?: object}} Entry
+ * @typedef {{id: string, options?: {codemode?: boolean}}} Tool
+ * @typedef {{list(): Tool[], add(tool: Tool): void}} ToolEditor
+ * @typedef {{permissions?: {action: string}[]}} Rules
+ * @typedef {{
+ *   options: unknown,
+ *   location: {directory: string},
+ *   mcp: {
+ *     transform(edit: (servers: {get(name: string): Entry | undefined, set(name: string, entry: object): void}) => void): Promise<unknown>,
+ *     list(): Promise<{data: {name: string, status: {status: string}}[]}>,
+ *     reload(): Promise<void>,
+ *   },
+ *   tool: {transform(edit: (tools: ToolEditor) => void): Promise<unknown>, list(): Promise<Tool[]>},
+ *   skill: {transform(edit: (skills: {add(skill: object): void}) => void): Promise<unknown>},
+ *   agent: {list(): Promise<{data: Rules[]}>},
+ *   session: {
+ *     hook(name: string, run: (event: {sessionID: string, tools: Record<string, unknown>}) => Promise<void>): Promise<unknown>,
+ *     get(request: {sessionID: string}): Promise<Rules>,
+ *   },
+ *   event: {subscribe(options: {signal: AbortSignal}): AsyncIterable<{type: string, data?: {sessionID?: string, server?: string}}>},
+ * }} Context
+ */
+
+/** How long a prompt waits for our tools. OpenCode itself does not wait at all. */
+const START_MS = 10_000;
+
+/** @param {Context} ctx */
+export async function setup(ctx) {
+  if (!ctx.mcp || !ctx.tool) {
+    return; // version 1 calls this too
+  }
+  const options = parseOptions(ctx.options);
+  const bin = await findBinaries();
+  const server = await register(ctx, bin);
+
+  // Rules cannot be read until a prompt, so the adapter lists both sets of tools and each request hides one.
+  const keepOurTools = await shieldFromBuiltIns(ctx);
+  await ctx.session.hook("prompt", server.ready);
+  await ctx.session.hook("context", async ({ sessionID, tools }) => {
+    if (server.active()) {
+      const direct = !options.compactTools || (await needsDirectTools(ctx, sessionID));
+      for (const name of direct ? COMPACT_TOOLS : DIRECT_TOOLS) {
+        delete tools[name];
+      }
+    }
+  });
+  await ctx.session.hook("prompt", async ({ sessionID }) => {
+    if (server.active() && (!options.compactTools || (await needsDirectTools(ctx, sessionID)))) {
+      await keepOurTools();
+    }
+  });
+  await ctx.skill.transform((skills) => server.active() && skills.add(readSkill()));
+
+  const tabs = releaser(bin);
+  const ending = new AbortController();
+  (async () => {
+    for await (const { type, data } of ctx.event.subscribe({ signal: ending.signal })) {
+      if (type === "session.deleted" && data?.sessionID) {
+        tabs.release(data.sessionID);
+      } else if (type === "mcp.status.changed" && data?.server === SERVER) {
+        server.revive();
+      }
+    }
+  })().catch(() => {}); // It ends when OpenCode does.
+  return () => {
+    ending.abort();
+    return tabs.finish();
+  };
+}
+
+/**
+ * Adds our MCP server, unless the name is taken or turned off.
+ * @param {Context} ctx
+ * @param {string} bin
+ */
+async function register(ctx, bin) {
+  let active = false;
+  let starts = 1;
+  await ctx.mcp.transform((servers) => {
+    const entry = servers.get(SERVER);
+    const wanted = !entry?.disabled && !isDisabled(ctx.location.directory);
+    active = wanted && !isForeign(entry);
+    if (active) {
+      const ours = serverEntry(bin, ["--direct", "--compact"]);
+      // OpenCode restarts a server only if its entry has changed.
+      const environment = { ...ours.environment, ...entry?.environment, PLUGIN_STARTS: String(starts) };
+      servers.set(SERVER, { ...entry, ...ours, environment, codemode: false });
+    } else if (wanted) {
+      console.warn(STANDING_DOWN);
+    }
+  });
+
+  const status = async () => (await ctx.mcp.list()).data.find(({ name }) => name === SERVER)?.status.status;
+  const revive = reviver(
+    async () => active && (await status()) === "failed",
+    () => {
+      starts++;
+      return ctx.mcp.reload();
+    },
+  );
+  const ready = async () => {
+    await revive();
+    for (const deadline = Date.now() + START_MS; active && Date.now() < deadline; await sleep(20)) {
+      const listed = (await ctx.tool.list()).some(({ id }) => id === DISPATCH);
+      if (listed || /failed|disabled/.test((await status()) ?? "")) {
+        return;
+      }
+    }
+  };
+  return { active: () => active, revive, ready };
+}
+
+/**
+ * OpenCode's own browser tools silently replace ours of the same name. This notes
+ * ours before that, and returns the function that puts them back after it.
+ * @param {Context} ctx
+ */
+async function shieldFromBuiltIns(ctx) {
+  /** @type {Tool[]} */
+  let ours = [];
+  await ctx.tool.transform((tools) => {
+    ours = tools.list().filter(({ id, options }) => DIRECT_TOOLS.includes(id) && options?.codemode === false);
+  });
+  /** @type {Promise<unknown> | undefined} */
+  let restored;
+  return () => {
+    restored ??= ctx.tool.transform((tools) => {
+      for (const tool of ours) {
+        tools.add(tool);
+      }
+    });
+    return restored;
+  };
+}
+
+/**
+ * @param {Context} ctx
+ * @param {string} sessionID
+ */
+async function needsDirectTools(ctx, sessionID) {
+  const scopes = [...(await ctx.agent.list()).data, await ctx.session.get({ sessionID })];
+  return tellsActionsApart(scopes.flatMap((scope) => scope.permissions ?? []).map((rule) => rule.action));
+}
