@@ -34,7 +34,9 @@ export async function findBinaries() {
   const dir = join(cache, sourceHash());
   fs.mkdirSync(cache, { recursive: true });
   while (!isBuilt(join(dir, "bin"))) {
-    await (takeLock(`${dir}.lock`) ? buildInto(dir).finally(() => fs.rmSync(`${dir}.lock`, { force: true })) : sleep(200));
+    await (takeLock(`${dir}.lock`)
+      ? buildInto(dir).finally(() => fs.rmSync(`${dir}.lock`, { force: true }))
+      : sleep(200));
   }
   return join(dir, "bin");
 }
@@ -47,7 +49,9 @@ function isBuilt(bin) {
 /** Names this copy of the source as it is now. */
 function sourceHash() {
   const hash = createHash("sha256").update(ROOT);
-  const files = SOURCES.flatMap((dir) => fs.readdirSync(join(ROOT, dir), { recursive: true }).map((f) => join(dir, String(f))));
+  const files = SOURCES.flatMap((dir) =>
+    fs.readdirSync(join(ROOT, dir), { recursive: true }).map((f) => join(dir, String(f))),
+  );
   for (const file of ["go.mod", "package.json", ...files.filter((file) => /\.(go|c?js|html|css)$/.test(file)).sort()]) {
     hash.update(file).update(fs.readFileSync(join(ROOT, file)));
   }
@@ -134,7 +138,9 @@ async function run(program, args, cwd, env) {
     await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } });
   } catch (error) {
     if (codeOf(error) === "ENOENT") {
-      throw new Error("opencode-browser-mcp was installed from source, which needs Go 1.26 on the PATH. Install Go, or use a tarball.");
+      throw new Error(
+        "opencode-browser-mcp was installed from source, which needs Go 1.26 on the PATH. Install Go, or use a tarball.",
+      );
     }
     throw new Error(`opencode-browser-mcp could not be built: ${/** @type {Error} */ (error).message}`);
   }

@@ -6,7 +6,7 @@ import { findBinaries } from "./binaries.js";
 import { isDisabled } from "./disabled.js";
 import { parseOptions } from "./options.js";
 import { readSkill } from "./skill.js";
-import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, SERVER, tellsActionsApart } from "./tools.js";
+import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
 
 /**
  * The parts of OpenCode's interface that we use.
@@ -22,7 +22,11 @@ import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, SERVER, tellsActionsApart } from
  *     list(): Promise<{data: {name: string, status: {status: string}}[]}>,
  *     reload(): Promise<void>,
  *   },
- *   tool: {transform(edit: (tools: ToolEditor) => void): Promise<unknown>, list(): Promise<Tool[]>},
+ *   tool: {
+ *     transform(edit: (tools: ToolEditor) => void): Promise<unknown>,
+ *     list(): Promise<Tool[]>,
+ *     hook(name: string, run: (event: {tool: string, sessionID: string}) => void): Promise<unknown>,
+ *   },
  *   skill: {transform(edit: (skills: {add(skill: object): void}) => void): Promise<unknown>},
  *   agent: {list(): Promise<{data: Rules[]}>},
  *   session: {
@@ -35,6 +39,9 @@ import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, SERVER, tellsActionsApart } from
 
 /** How long a prompt waits for our tools. OpenCode itself does not wait at all. */
 const START_MS = 10_000;
+/** How often a conversation is looked for, and until how long after it last browsed. */
+const POLL_MS = 3000;
+const WATCH_MS = 3_600_000;
 
 /** @param {Context} ctx */
 export async function setup(ctx) {
@@ -74,7 +81,9 @@ export async function setup(ctx) {
       }
     }
   })().catch(() => {}); // It ends when OpenCode does.
+  const unwatch = await noticeDeletions(ctx, tabs.release);
   return () => {
+    unwatch();
     ending.abort();
     return tabs.finish();
   };
@@ -143,6 +152,31 @@ async function shieldFromBuiltIns(ctx) {
     });
     return restored;
   };
+}
+
+/**
+ * A conversation that is deleted through another server sends us no event, so this
+ * looks for those that have browsed. It returns the function that stops it.
+ * @param {Context} ctx
+ * @param {(session: string) => void} release
+ */
+async function noticeDeletions(ctx, release) {
+  /** When each last browsed. @type {Map<string, number>} */
+  const browsed = new Map();
+  await ctx.tool.hook("execute.before", ({ tool, sessionID }) => isOurTool(tool) && browsed.set(sessionID, Date.now()));
+  const timer = setInterval(() => {
+    for (const [sessionID, time] of browsed) {
+      if (Date.now() - time > WATCH_MS) {
+        browsed.delete(sessionID);
+      }
+      ctx.session.get({ sessionID }).catch((error) => {
+        if (/not ?found/i.test(`${error?._tag} ${error}`) && browsed.delete(sessionID)) {
+          release(sessionID);
+        }
+      });
+    }
+  }, POLL_MS).unref();
+  return () => clearInterval(timer);
 }
 
 /**

@@ -62,7 +62,8 @@ async function aim(node, purpose) {
     return { problem: "is disabled" };
   }
   // A styled checkbox hides its input, and is clicked through its label.
-  const parts = [node, ...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  const parts = [node, ...(labels ?? [])];
   let problem = "is not visible";
   for (const part of parts) {
     for (const block of /** @type {const} */ (["nearest", "center", "start"])) {
@@ -77,7 +78,12 @@ async function aim(node, purpose) {
         const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
         const top = /** @type {Document} */ (part.getRootNode()).elementFromPoint(x, y);
         for (let hit = top; hit; hit = parentOf(hit)) {
-          if (purpose === "drop" || hit === element || parts.includes(hit) || (node instanceof Text && hit === node.parentNode)) {
+          if (
+            purpose === "drop" ||
+            hit === element ||
+            parts.includes(hit) ||
+            (node instanceof Text && hit === node.parentNode)
+          ) {
             return { x, y };
           }
         }
@@ -176,7 +182,9 @@ function fill(node, value) {
     getSelection()?.selectAllChildren(control);
   }
   const focused = /** @type {Document} */ (control.getRootNode()).activeElement;
-  return focused?.contains(control) && (focused === control || !field) ? { next: "type" } : { problem: "is not visible" };
+  return focused?.contains(control) && (focused === control || !field)
+    ? { next: "type" }
+    : { problem: "is not visible" };
 }
 
 /**
@@ -274,10 +282,15 @@ async function scrollFrom(node, direction, amount) {
   const far = direction === "top" || direction === "bottom";
   const distance = far ? box.scrollHeight : amount || 0.8 * (sideways ? box.clientWidth : box.clientHeight);
   if (direction) {
-    box.scrollBy({ [sideways ? "left" : "top"]: /up|left|top/.test(direction) ? -distance : distance, behavior: "instant" });
+    box.scrollBy({
+      [sideways ? "left" : "top"]: /up|left|top/.test(direction) ? -distance : distance,
+      behavior: "instant",
+    });
   }
   await nextFrame();
-  return [box.scrollLeft, box.scrollWidth - box.clientWidth, box.scrollTop, box.scrollHeight - box.clientHeight].map(Math.round);
+  return [box.scrollLeft, box.scrollWidth - box.clientWidth, box.scrollTop, box.scrollHeight - box.clientHeight].map(
+    Math.round,
+  );
 }
 
 /**
