@@ -18,7 +18,7 @@ type task struct {
 }
 
 func formTask(name, path string, fields []field) task {
-	return task{name: name, path: path, answer: "Thank you", fields: fields, plays: map[*tool]func(*client, string) string{
+	return task{name: name, path: path, answer: "/done", fields: fields, plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
 			seen := c.do("navigate_page", args{"url": url}, "take_snapshot", args{"filter": "interactive"})
 			uid := func(role, name string) string { return find(`\[(e\d+)\] `+role+` "`+name, seen) }
@@ -37,7 +37,7 @@ func formTask(name, path string, fields []field) task {
 				elements = append(elements, args{"uid": uid(f.role, f.label), "value": f.value})
 			}
 			c.call("fill_form", args{"pageId": 1, "elements": elements})
-			return c.call("click", args{"pageId": 1, "uid": uid("button", "Continue"), "includeSnapshot": true})
+			return c.call("click", args{"pageId": 1, "uid": uid("button", "Continue")})
 		},
 		playwright: func(c *client, url string) string {
 			c.code("await page.goto('" + url + "');return page.locator('body').ariaSnapshot()")
@@ -46,7 +46,7 @@ func formTask(name, path string, fields []field) task {
 				verb := map[string]string{"textbox": "fill('" + f.value + "')", "combobox": "selectOption('" + f.value + "')", "checkbox": "check()"}[f.role]
 				statements += "await l('" + f.label + "')." + verb + ";"
 			}
-			return c.code(statements + "await page.getByText('Continue').click();return page.title()")
+			return c.code(statements + "await page.getByText('Continue').click();return page.url()")
 		},
 		agentBrowser: func(c *client, url string) string {
 			seen := c.batch([]string{"open", url}, []string{"snapshot", "-i"})
@@ -57,7 +57,7 @@ func formTask(name, path string, fields []field) task {
 					"textbox": {"fill", ref(f.role, f.label), f.value}, "combobox": {"select", ref(f.role, f.label), f.value}, "checkbox": {"check", ref(f.role, f.label)},
 				}[f.role])
 			}
-			return c.batch(append(commands, []string{"click", ref("button", "Continue")}, []string{"wait", "--load", "networkidle"}, []string{"get", "title"})...)
+			return c.batch(append(commands, []string{"click", ref("button", "Continue")}, []string{"wait", "--url", "**/done"})...)
 		},
 	}}
 }

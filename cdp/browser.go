@@ -9,6 +9,8 @@ package cdp
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -18,6 +20,9 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
+
+// Person stands for the owner of unowned tabs, in [Browser.Attach] and [Browser.CloseTab].
+const Person ownership.Session = ""
 
 // ErrNoTab means that the tab is closed or is not the session's.
 var ErrNoTab = errors.New("no such tab")
@@ -70,6 +75,7 @@ func (b *Browser) Done() <-chan struct{} { return b.conn.done }
 func (b *Browser) Close() {
 	b.conn.stop()
 	<-b.conn.done
+	b.tracker.checks.Wait()
 }
 
 // Leave is Close, after telling the browser to stop reporting to us.
@@ -125,16 +131,24 @@ func (b *Browser) Survey(s ownership.Session) ([]Tab, Losses) {
 	return b.tracker.tabsOf(s), losses
 }
 
-// Unowned counts the tabs that are the person's.
-func (b *Browser) Unowned() (n int) {
+// Unowned returns the tabs that are the person's, oldest first. They have no numbers.
+func (b *Browser) Unowned() (tabs []Tab) {
 	b.conn.mu.Lock()
 	defer b.conn.mu.Unlock()
-	for _, t := range b.tracker.tabs {
+	for _, t := range slices.SortedFunc(maps.Values(b.tracker.tabs), func(a, b *tab) int { return a.created.Compare(b.created) }) {
 		if t.personal() {
-			n++
+			state := t.state()
+			state.Target = ownership.Target(t.info.TargetID)
+			tabs = append(tabs, state)
 		}
 	}
-	return n
+	return tabs
+}
+
+// OpenUnowned opens a tab for the person, in front.
+func (b *Browser) OpenUnowned(ctx context.Context, url string) error {
+	_, err := call(ctx, b.conn, b.root, target.CreateTarget, target.CreateTargetParams{URL: url})
+	return err
 }
 
 // RefreshTitles brings every tab's title up to date: Chromium sends no event
@@ -236,6 +250,8 @@ func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
 		}
 		delete(b.tracker.losses, s)
 		b.tracker.forgetDownloads(s, 0)
+		delete(b.tracker.gates, s)
+		b.tracker.interceptPopups()
 	})
 	return err
 }

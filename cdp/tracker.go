@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -52,6 +54,8 @@ type Losses struct {
 	Closed []Tab
 	// Refused counts popups that were closed because of the session's limit.
 	Refused int
+	// Denied holds the reasons that its [Gate] gave for the latest requests it refused.
+	Denied []error
 }
 
 // tab is one page target, owned or not.
@@ -109,6 +113,8 @@ type tracker struct {
 	clients     map[*client]bool
 	changed     chan struct{}
 	tracing     tracing
+	gates       map[ownership.Session]Gate
+	checks      sync.WaitGroup
 	downloads   []*download
 	downloadDir string
 
@@ -124,6 +130,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		losses:  map[ownership.Session]Losses{},
 		clients: map[*client]bool{},
 		changed: make(chan struct{}),
+		gates:   map[ownership.Session]Gate{},
 		opening: map[protocol.BrowserContextID]int{},
 	}
 }
@@ -175,7 +182,11 @@ func (k *tracker) adoptPopups() {
 	}
 }
 
+// owned returns one of the session's tabs, or for [Person] one that is nobody's.
 func (k *tracker) owned(s ownership.Session, id target.ID) *tab {
+	if t := k.tabs[id]; s == Person && t != nil && t.personal() {
+		return t
+	}
 	if owner, _, ok := k.owners.Owner(ownership.Target(id)); !ok || owner != s {
 		return nil
 	}
@@ -198,7 +209,9 @@ func (k *tracker) signal() {
 }
 
 func (k *tracker) onEvent(event *message) {
-	if strings.HasPrefix(event.Method, "Browser.download") {
+	if event.Method == fetch.RequestPaused.Method {
+		k.onRequestPaused(event)
+	} else if strings.HasPrefix(event.Method, "Browser.download") {
 		k.onDownloadEvent(event)
 	} else if event.Session == k.root {
 		k.onTargetEvent(event)

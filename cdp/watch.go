@@ -5,6 +5,7 @@ import (
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -33,8 +34,10 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 
 // watchProcess follows the frames of one of a tab's processes.
 func (k *tracker) watchProcess(t *tab, session target.SessionID) {
+	k.intercept(t, session)
 	post(k.conn, session, page.Enable, page.EnableParams{}, nil)
-	attachFrames(k.conn, session, false)
+	attachFrames(k.conn, session, true) // each waits, so that it asks for nothing unwatched
+	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
 	post(k.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {
 		for trees := []*page.FrameTree{r.FrameTree}; len(trees) > 0 && trees[0] != nil; trees = append(trees[1:], trees[0].ChildFrames...) {
 			t.frames[trees[0].Frame.ID] = true

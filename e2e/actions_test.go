@@ -115,6 +115,16 @@ var effects = map[string]func(a *agent){
 		a.equal(a.eval("log.join()"), "enter,click,click,double")
 		a.contains(a.do("click", args{"uid": a.uid("link"), "includeSnapshot": true}), `page "Next"`, `t1 is now at "Next" `+next)
 	},
+	"request_user": func(a *agent) {
+		a.open(a.url + "/account")
+		a.contains(a.fails("TIMEOUT", "request_user", args{"message": "Sign in", "timeout": 50}), "opencode-browser dashboard")
+		for flag, code := range map[string]string{"--decline": "CANCELLED", "--decline=false": ""} {
+			asked := a.start("request_user", args{"message": "Sign in"})
+			a.eventually("the request", func() bool { return strings.Contains(a.cli("status"), `Needs you in t1: "Sign in"`) })
+			a.cli("answer", a.id, flag)
+			a.equal((<-asked).code(), code)
+		}
+	},
 	"click_at": func(a *agent) {
 		a.open(a.page(`<body style="margin:0"><canvas onclick="at = [event.offsetX, event.offsetY, event.isTrusted]"></canvas>`))
 		a.do("click_at", args{"x": 40, "y": 25})

@@ -30,7 +30,7 @@ func opencodeBinary(release string) string {
 func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 	for name, prepare := range map[string]func(*world){
 		// OpenCode's binary is Bun, when it is told to be.
-		"bun": func(w *world) { w.program("bun", `BUN_BE_BUN=1 exec `+opencodeBinary("1.19")+` "$@"`) },
+		"bun": func(w *world) { w.program("bun", `BUN_BE_BUN=1 exec `+opencodeBinary("1.18")+` "$@"`) },
 		"opencode, past a node that is too old": func(w *world) {
 			w.program("node", "echo 'too old' >&2; exit 1")
 			w.must(os.Symlink(opencodeBinary("2.2"), filepath.Join(w.dir, "bin", "opencode")))

@@ -66,6 +66,7 @@ func conversationsShareALoginAndNotTabs(w *world, release string) {
 	}
 
 	w.equal(len(w.sessionStatus(first.conversation).Pages), 2)
+	w.eventually("the title", func() bool { return w.sessionStatus(first.conversation).Title == "A test" })
 	o.delete(first.conversation)
 	w.eventually("the deleted conversation's tabs to close", func() bool { return w.sessionStatus(first.conversation).ID == "" })
 
@@ -148,7 +149,15 @@ func TestTheSkillsExamplesRun(t *testing.T) {
 	a, replies := w.agent(), ""
 	skill := strings.ReplaceAll(w.read(filepath.Join(repo, "skills", "shared-browser", "SKILL.md")), "http://localhost:3000", w.url)
 	for _, example := range regexp.MustCompile("(?s)```json\n(.*?)```").FindAllStringSubmatch(skill, -1) {
-		r := a.tool("dispatch", json.RawMessage(example[1]))
+		done := make(chan reply, 1)
+		go func() { done <- a.tool("dispatch", json.RawMessage(example[1])) }()
+		w.eventually("the reply", func() bool {
+			if s := w.status().Sessions; len(s) > 0 && s[0].Request != nil {
+				w.cli("answer", s[0].ID)
+			}
+			return len(done) > 0
+		})
+		r := <-done
 		if replies += r.text; r.failed {
 			t.Errorf("%s: %s", example[1], r.text)
 		}

@@ -120,7 +120,7 @@ func (w *world) source() string {
 
 func TestSlowGitURLBuildsItself(t *testing.T) {
 	eachRelease(t, func(w *world, release string) {
-		w.bare("go", "git", "git-upload-pack", "sh")
+		w.bare("go", "git", "git-upload-pack", "sh", "sed", "basename", "dirname", "uname", "cat", "grep", "expr")
 		w.withGo()
 		w.registry()
 		w.browsesWith(release, "git+file://"+w.source())

@@ -54,6 +54,30 @@ export function releaser(bin) {
 }
 
 /**
+ * Returns a function that tells the broker a conversation's title, for the dashboard.
+ * @param {string} bin
+ * @param {(session: string) => Promise<string | undefined>} titleOf
+ */
+export function titler(bin, titleOf) {
+  /** @type {Map<string, {title: string, time: number}>} */
+  const told = new Map();
+  const REPEAT_MS = 60_000; // for a broker that has been replaced
+  /** @param {string} session */
+  return async (session) => {
+    const title = await titleOf(session).catch(() => undefined);
+    const last = told.get(session);
+    if (title && (last?.title !== title || Date.now() - last.time > REPEAT_MS)) {
+      const child = execFile(join(bin, "opencode-browser"), ["title", "--", session], (error) => {
+        if (!error) {
+          told.set(session, { title, time: Date.now() });
+        }
+      });
+      child.stdin?.on("error", () => {}).end(title);
+    }
+  };
+}
+
+/**
  * Returns a function that restarts a dead adapter, but not one that dies over and over.
  * @param {() => Promise<boolean>} hasFailed
  * @param {() => Promise<unknown>} restart

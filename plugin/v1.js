@@ -1,6 +1,6 @@
 // The plugin as OpenCode 1 loads it.
 
-import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry } from "./adapter.js";
+import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry, titler } from "./adapter.js";
 import { findBinaries } from "./binaries.js";
 import { parseOptions } from "./options.js";
 import { SKILLS } from "./skill.js";
@@ -17,6 +17,7 @@ import { DISPATCH, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
  * }} Config
  * @typedef {{
  *   app: {log(request: {body: object}): Promise<unknown>},
+ *   session: {get(request: {path: {id: string}}): Promise<{data?: {title?: string}}>},
  *   tui: {showToast(request: {body: object}): Promise<unknown>},
  *   mcp: {
  *     status(): Promise<{data?: Record<string, {status: string}>}>,
@@ -35,6 +36,7 @@ export async function server({ client }, rawOptions) {
   const options = parseOptions(rawOptions);
   const bin = await findBinaries();
   const tabs = releaser(bin);
+  const name = titler(bin, async (id) => (await client.session.get({ path: { id } })).data?.title);
   const revive = reviver(
     async () => (await client.mcp.status()).data?.[SERVER]?.status === "failed",
     () => client.mcp.connect({ path: { name: SERVER } }),
@@ -90,8 +92,23 @@ export async function server({ client }, rawOptions) {
       if (!isObject(output.args)) {
         throw new Error("INVALID_ARGUMENTS: the arguments must be a JSON object\nSend them again as one.");
       }
+      const request = requestIn(input.tool, output.args);
+      if (request) {
+        const message = `${request}\nAct in the browser's window, or run: opencode-browser dashboard`;
+        client.tui
+          .showToast({ body: { title: "The browser needs you", message, variant: "warning", duration: 30_000 } })
+          .catch(() => {});
+      }
+      name(input.sessionID);
       // In place, because OpenCode keeps its own reference; and always, because the model can send one too.
       output.args[SESSION_ARGUMENT] = input.sessionID;
+    },
+
+    /** @param {{tool: string, sessionID: string}} input */
+    async "tool.execute.after"(input) {
+      if (active && isOurTool(input.tool)) {
+        name(input.sessionID); // the first call has only now made the session
+      }
     },
 
     /**
@@ -120,6 +137,23 @@ export async function server({ client }, rawOptions) {
 
     dispose: tabs.finish,
   };
+}
+
+/**
+ * Returns what a call asks of the person, if it asks anything.
+ * @param {string} tool
+ * @param {Record<string, unknown>} args
+ */
+function requestIn(tool, args) {
+  const calls = tool === DISPATCH ? [args, args.steps].flat() : [{ action: tool.slice(SERVER.length + 1), args }];
+  const call = calls.filter(isObject).find(({ action }) => action === "request_user");
+  const message = call && (isObject(call.args) ? call.args.message : call.message);
+  return (
+    call &&
+    String(message ?? "An agent is waiting for you.")
+      .replace(/\p{C}+/gu, " ")
+      .slice(0, 500)
+  );
 }
 
 /** @param {Config} config */

@@ -1,7 +1,7 @@
 // The plugin as OpenCode 2 loads it.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry } from "./adapter.js";
+import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry, titler } from "./adapter.js";
 import { findBinaries } from "./binaries.js";
 import { isDisabled } from "./disabled.js";
 import { parseOptions } from "./options.js";
@@ -31,7 +31,7 @@ import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, isOurTool, SERVER, tellsActionsA
  *   agent: {list(): Promise<{data: Rules[]}>},
  *   session: {
  *     hook(name: string, run: (event: {sessionID: string, tools: Record<string, unknown>}) => Promise<void>): Promise<unknown>,
- *     get(request: {sessionID: string}): Promise<Rules>,
+ *     get(request: {sessionID: string}): Promise<Rules & {title?: string}>,
  *   },
  *   event: {subscribe(options: {signal: AbortSignal}): AsyncIterable<{type: string, data?: {sessionID?: string, server?: string}}>},
  * }} Context
@@ -69,6 +69,11 @@ export async function setup(ctx) {
     }
   });
   await ctx.skill.transform((skills) => server.active() && skills.add(readSkill()));
+
+  const name = titler(bin, async (sessionID) => (await ctx.session.get({ sessionID })).title);
+  for (const moment of ["execute.before", "execute.after"]) {
+    await ctx.tool.hook(moment, ({ tool, sessionID }) => void (server.active() && isOurTool(tool) && name(sessionID)));
+  }
 
   const tabs = releaser(bin);
   const ending = new AbortController();

@@ -36,6 +36,20 @@ func Decode(data []byte) (any, error) {
 	return value, nil
 }
 
+// Parse finds an action and checks its arguments, given as JSON.
+func Parse(name string, arguments []byte) (*Action, Args, error) {
+	a, err := Find(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	value, err := Decode(arguments)
+	if err != nil {
+		return nil, nil, fault.New(fault.InvalidArguments, "the arguments are not JSON: %v", err).Advise("%s", a.Help())
+	}
+	args, err := a.Check(value)
+	return a, args, err
+}
+
 // Check validates decoded arguments. A near miss that has only one reading, such
 // as "5" for 5 or one value for a list, is put right; text is never reinterpreted.
 func (a *Action) Check(value any) (Args, error) {

@@ -56,6 +56,12 @@ var tabActions = []*Action{
 		Example: `{"page":"t2"}`,
 	},
 	{
+		Name: "request_user", Class: Adjusts,
+		Summary: "Ask the person to act in this tab, for a login, a second factor or a captcha, and wait until they have.",
+		Params:  []Param{str("message", "What they should do").required(), integer("timeout", "Milliseconds to wait; default: 5 minutes", 0, unbounded), page},
+		Example: `{"message":"Please sign in, then press Done."}`,
+	},
+	{
 		Name: "handle_dialog", Class: Writes,
 		Summary: "Answer an open alert, confirm or prompt.",
 		Params: []Param{

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -104,7 +105,7 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 		if err != nil {
 			return failure(err)
 		}
-		defer reportProgress(ctx, request)()
+		defer reportProgress(ctx, request, slices.ContainsFunc(call.Steps, func(s ipc.Step) bool { return s.Action == "request_user" }))()
 		if needsRoots {
 			var ask *mcp.CallToolResult
 			if call.Roots, ask = a.roots.get(ctx, request); ask != nil {
@@ -166,10 +167,14 @@ func (a *adapter) sessionOf(request *mcp.CallToolRequest, arguments any) (string
 }
 
 // reportProgress tells the client that the call is alive, until stop returns.
-func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest, needsPerson bool) (stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
+	}
+	var message string
+	if needsPerson {
+		message = "Waiting for you in the browser's window, or in `opencode-browser dashboard`"
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
@@ -178,7 +183,7 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop fun
 		for elapsed := progressInterval; ; elapsed += progressInterval {
 			select {
 			case <-ticks:
-				_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: elapsed.Seconds()})
+				_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: elapsed.Seconds(), Message: message})
 			case <-ctx.Done():
 				return
 			}

@@ -19,7 +19,7 @@ const (
 navigate_page{url} take_snapshot{filter:"interactive",find,diff} read_page{} click{uid} fill{uid,value} ` +
 		`fill_form{elements:[{uid,value}]} press_key{key} scroll{direction} wait_for{text} evaluate_script{function} ` +
 		`take_screenshot{} list_console_messages{} list_network_requests{} new_page{url} list_pages{} select_page{page} ` +
-		`close_page{} handle_dialog{action}
+		`close_page{} handle_dialog{action} request_user{message} (for logins and captchas)
 A uid (e12) comes from a snapshot; target:{role,name} can replace it, and waits. help lists more.`
 )
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
@@ -53,6 +54,11 @@ type Broker struct {
 	stop    context.CancelCauseFunc
 	// force says that the stop is to close the browser whoever is using it.
 	force atomic.Bool
+
+	audit     *logfile.File
+	dashboard *dashboard.Server
+	// expected is until when, in Unix milliseconds, a person is likely to turn up.
+	expected atomic.Int64
 }
 
 // Open takes the profile's lease and listens, or fails with [ipc.ErrLocked].
@@ -63,13 +69,17 @@ func Open(cfg *config.Config) (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int)}
-	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err != nil {
+	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err == nil {
+		b.audit, err = logfile.Open(cfg.Paths.Audit())
+	}
+	if err != nil {
 		listener.Release()
 		return nil, fault.New(fault.ConfigInvalid, "cannot write the log: %v", err).
 			Advise("Set %sHOME to a directory that you can write to.", config.Prefix)
 	}
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
 	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
+	b.dashboard = dashboard.New(backend{b})
 	b.browsers = &supervisor{cfg: cfg, log: b.log}
 	var generation persistence.Generation
 	browser.Sweep(cfg, b.log)
@@ -77,7 +87,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 	if stranded != nil {
 		generation = stranded.Generation
 	}
-	b.sessions = openRegistry(cfg, b.browsers, b.log, generation)
+	b.sessions = openRegistry(cfg, host{b.browsers, b}, b.log, generation)
 	b.browsers.sessions = b.sessions
 	b.browsers.adopt(stranded)
 	return b, nil
@@ -102,10 +112,11 @@ func (b *Broker) Serve(ctx context.Context) {
 	stop(errStopping)
 	b.listener.Close()
 	clients.Wait()
+	b.dashboard.Close()
 	b.browsers.close(b.force.Load())
 	b.sessions.save()
 	b.log.Info("broker stopped")
-	_ = b.logFile.Close()
+	_ = errors.Join(b.audit.Close(), b.logFile.Close())
 	b.listener.Release()
 }
 
@@ -123,10 +134,12 @@ func (b *Broker) hold(ctx context.Context) {
 				idle.Reset(b.settings().Linger)
 			}
 		case <-idle.C:
-			if !b.browsers.inPersonsUse() {
-				return
+			if !b.wanted() {
+				if !b.browsers.inPersonsUse() {
+					return
+				}
+				b.sessions.releaseWhere((*session.Session).Release)
 			}
-			b.sessions.releaseWhere((*session.Session).Release)
 			idle.Reset(personPoll)
 		case <-ctx.Done():
 			return

@@ -55,7 +55,7 @@ func TestABrokerThatBrowsedLeavesNoGoroutine(t *testing.T) {
 
 func TestAPanicCostsOnlyItsRequest(t *testing.T) {
 	b, connection := serve(t)
-	response := (&client{broker: b}).respond(t.Context(), ipc.Request{ID: 7}, func(context.Context) ipc.Response { panic("boom") })
+	response := (&client{broker: b}).respond(t.Context(), "id", ipc.Request{ID: 7}, func(context.Context) ipc.Response { panic("boom") })
 	if response.ID != 7 || !fault.Has(response.Error, fault.Internal) {
 		t.Errorf("got %+v", response)
 	}

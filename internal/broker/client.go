@@ -10,11 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -109,10 +107,11 @@ func (c *client) serve(ctx context.Context) {
 			_ = c.conn.Send(ipc.Response{ID: request.ID, Error: err})
 			continue
 		}
-		run := c.accept(request)
+		id := strings.ToLower(rand.Text()[:8])
+		run := c.accept(id, request)
 		tasks.Go(func() {
 			defer c.finish(request.ID)
-			_ = c.conn.Send(c.respond(ctx, request, run))
+			_ = c.conn.Send(c.respond(ctx, id, request, run))
 			switch request.Op {
 			case ipc.OpCall:
 				c.broker.browsers.warm(c.cfg) // afterwards, so that it does not slow the call
@@ -142,79 +141,6 @@ func (c *client) finish(id uint64) {
 	}
 }
 
-// accept does the part of a request that must happen in the order of arrival.
-func (c *client) accept(request ipc.Request) (run task) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			run = func(context.Context) ipc.Response { panic(cause) } // for respond to report
-		}
-	}()
-	b, id := c.broker, ownership.Session(request.Session)
-	switch request.Op {
-	case ipc.OpCall:
-		run, err := c.submit(request)
-		if err != nil {
-			return failed(err)
-		}
-		return func(ctx context.Context) ipc.Response {
-			defer b.sessions.save() // before the reply shows a handle or a uid
-			return run(ctx)
-		}
-	case ipc.OpRelease:
-		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
-	case ipc.OpStatus:
-		return func(ctx context.Context) ipc.Response { return ipc.Response{Status: b.status(ctx)} }
-	case ipc.OpStop:
-		b.force.Store(request.Force)
-		return failed(nil)
-	default:
-		return failed(fault.New(fault.VersionMismatch, "the running broker is too old for %.40q", request.Op).
-			Advise("Run `opencode-browser stop` when its sessions are done, and try again."))
-	}
-}
-
-// overruled says, once for each browser, how that differs from what the client asked for.
-func (c *client) overruled() string {
-	r := c.broker.browsers.running()
-	if r == nil || c.told.Swap(r) == r {
-		return ""
-	}
-	if settings := c.cfg.Overruled(r.process.Settings); settings != nil {
-		return "Another client started the browser, with " + strings.Join(settings, ", ") + ". Your settings apply after `opencode-browser stop`."
-	}
-	return ""
-}
-
-func failed(err error) task {
-	return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(err)} }
-}
-
-func (c *client) submit(request ipc.Request) (task, error) {
-	if err := ipc.CheckSession(request.Session); err != nil {
-		return nil, err
-	}
-	if len(request.Steps) == 0 || len(request.Steps) > ipc.MaxSteps {
-		return nil, fault.New(fault.InvalidArguments, "a call has 1 to %d steps", ipc.MaxSteps).Advise("Split it.")
-	}
-	call := session.Request{Client: c.cfg, Roots: request.Roots, Bound: request.Session == c.hello.Session, Notice: c.overruled}
-	for _, step := range request.Steps {
-		a, err := action.Find(step.Action)
-		if err != nil {
-			return nil, err
-		}
-		value, err := action.Decode(step.Args)
-		if err != nil {
-			return nil, fault.New(fault.InvalidArguments, "the arguments are not JSON: %v", err).Advise("%s", a.Help())
-		}
-		args, err := a.Check(value)
-		if err != nil {
-			return nil, err
-		}
-		call.Steps = append(call.Steps, session.Step{Action: a, Args: args})
-	}
-	return c.broker.sessions.submit(ownership.Session(request.Session), call)
-}
-
 func actionsOf(request ipc.Request) string {
 	names := make([]string, len(request.Steps))
 	for i, step := range request.Steps {
@@ -224,8 +150,7 @@ func actionsOf(request ipc.Request) string {
 }
 
 // respond runs a task and logs how it ended. A panic costs only this request.
-func (c *client) respond(ctx context.Context, request ipc.Request, run task) (response ipc.Response) {
-	id := strings.ToLower(rand.Text()[:8])
+func (c *client) respond(ctx context.Context, id string, request ipc.Request, run task) (response ipc.Response) {
 	log := c.broker.log.With("request", id, "op", request.Op, "session", request.Session, "action", actionsOf(request))
 	started := time.Now()
 	defer func() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"time"
 
@@ -105,10 +104,10 @@ func (s *supervisor) Worker(ctx context.Context, client *config.Config) (session
 	return w, nil
 }
 
-// Covered implements [session.Host].
-func (s *supervisor) Covered() bool {
+// Headless implements [session.Host].
+func (s *supervisor) Headless() bool {
 	r := s.running()
-	return r != nil && !r.process.Settings.Headless && runtime.GOOS == "linux"
+	return r == nil || r.process.Settings.Headless
 }
 
 // warm keeps a spare worker waiting while the browser is up.
@@ -143,7 +142,7 @@ func (s *supervisor) settle() {
 func (s *supervisor) inPersonsUse() bool {
 	s.settle()
 	r := s.running()
-	return r != nil && !r.process.Settings.Headless && !ended(r.process.CDP.Done()) && r.process.CDP.Unowned() > 0
+	return r != nil && !r.process.Settings.Headless && !ended(r.process.CDP.Done()) && len(r.process.CDP.Unowned()) > 0
 }
 
 // adopt takes over a stranded browser, if there is one and no run has begun.

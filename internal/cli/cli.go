@@ -5,19 +5,24 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
 
@@ -37,19 +42,54 @@ func Main() int {
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(statusCommand(), releaseCommand(), stopCommand(), serveCommand(), versionCommand())
+	root.AddCommand(
+		statusCommand(), doctorCommand(), callCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
+		stopCommand(), logsCommand(), titleCommand(), serveCommand(), versionCommand(),
+	)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return 0
-	case understood:
+	case errors.Is(err, errReported):
+		return 1
+	case understood && !errors.As(err, new(misuse)):
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	default:
 		fmt.Fprintf(os.Stderr, "%v\nRun `%s --help` for usage.\n", err, cmd.CommandPath())
 		return 2
 	}
+}
+
+// errReported is a failure that the command has described already.
+var errReported = errors.New("failed")
+
+// misuse is an error in the command line that the parser could not see.
+type misuse struct{ error }
+
+// printJSON escapes whatever could drive a terminal, as JSON alone does not.
+func printJSON(value any) error {
+	var compact, indented bytes.Buffer
+	encoder := json.NewEncoder(&compact)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	err := json.Indent(&indented, []byte(text.JSON(strings.TrimSpace(compact.String()))), "", "  ")
+	fmt.Println(indented.String())
+	return err
+}
+
+// The colours of paint.
+const bold, faint, red, green, yellow = "1", "2", "31", "32", "33"
+
+// paint styles text for a terminal, and leaves it plain for a pipe.
+func paint(style, s string) string {
+	if !term.IsTerminal(int(os.Stdout.Fd())) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+		return s
+	}
+	return "\x1b[" + style + "m" + s + "\x1b[0m"
 }
 
 func versionCommand() *cobra.Command {
@@ -100,4 +140,24 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 	default:
 		return response, client.PID, response.Error
 	}
+}
+
+// demand sends one request, starting a broker if there is none.
+func demand(ctx context.Context, cfg *config.Config, request ipc.Request) ipc.Response {
+	client, err := ipc.Connect(ctx, cfg, ipc.Hello{Holds: true})
+	if err != nil {
+		return ipc.Response{Error: fault.From(err)}
+	}
+	defer client.Close()
+	return client.Send(request)(ctx)
+}
+
+// completeSessions offers the running sessions' IDs.
+func completeSessions(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if response, _, _ := ask(cmd.Context(), ipc.Request{Op: ipc.OpStatus}); response.Status != nil {
+		for _, s := range response.Status.Sessions {
+			ids = append(ids, cobra.CompletionWithDesc(s.ID, s.Title))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
 }

@@ -27,6 +27,8 @@ func releaseCommand() *cobra.Command {
 		Short: "Close a session's tabs",
 		Long:  "End a session's calls and close its tabs. It is harmless to repeat, or to run with no broker.",
 		Args:  cobra.ExactArgs(1),
+
+		ValidArgsFunction: completeSessions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, _, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpRelease, Session: args[0]})
 			return err

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,9 +24,7 @@ func statusCommand() *cobra.Command {
 			case asJSON && response.Status == nil:
 				fmt.Println(`{"running": false}`)
 			case asJSON:
-				encoder := json.NewEncoder(os.Stdout)
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(response.Status)
+				return printJSON(response.Status)
 			case response.Status == nil:
 				fmt.Println(notRunning)
 			default:
@@ -61,7 +57,16 @@ func formatStatus(s *ipc.Status) string {
 		if session.WorkerPID != nil {
 			worker = fmt.Sprintf("worker %d, %s", *session.WorkerPID, megabytes(session.WorkerMemoryBytes))
 		}
-		fmt.Fprintf(&b, "\n%s (%s)\n", session.ID, worker)
+		if session.Paused {
+			worker += ", paused"
+		}
+		fmt.Fprintf(&b, "\n%s (%s)\n", paint(bold, session.ID), worker)
+		if about := strings.TrimSpace(session.Title + "  " + text.Line(session.Project, 200)); about != "" {
+			fmt.Fprintf(&b, "  %s\n", paint(faint, about))
+		}
+		if r := session.Request; r != nil {
+			fmt.Fprintf(&b, "  %s in %s: %s\n", paint(yellow, "Needs you"), r.Page, text.Quote(r.Message, 500))
+		}
 		for _, page := range session.Pages {
 			mark := " "
 			if page.Selected {

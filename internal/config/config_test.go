@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +44,8 @@ func load(t *testing.T, env Env) *Config {
 func TestDefaults(t *testing.T) {
 	env := machine(t, "chromium")
 	c := load(t, env.with("HEADLESS=", "MAX_PAGES=  "))
-	if c.Browser.Headless || c.Limits != (Limits{5, 540 * time.Second, 30 * time.Minute, 20000, false}) || c.Browser.Linger != 3*time.Second ||
+	limits := Limits{MaxPages: 5, Operation: 540 * time.Second, Idle: 30 * time.Minute, MaxOutput: 20000, FileAccess: WriteAccess}
+	if c.Browser.Headless || !reflect.DeepEqual(c.Limits, limits) || c.Browser.Linger != 3*time.Second ||
 		c.Browser.MaxWorkers != 8 || c.Browser.Port != 0 || c.Browser.Startup != 20*time.Second {
 		t.Errorf("got %+v", c)
 	}
@@ -67,7 +69,8 @@ func TestBadValuesNameTheirVariable(t *testing.T) {
 	env := machine(t, "chromium")
 	for _, setting := range []string{
 		"HEADLESS=maybe", "MAX_PAGES=0", "MAX_PAGES=2.5", "LINGER_SECONDS=-1", "LINGER_SECONDS=NaN", "LINGER_SECONDS=3s",
-		"OPERATION_SECONDS=0", "LOG=loud", "CDP_PORT=65536", "IDLE_MINUTES=never", "MAX_WORKERS=0", "SESSION_LAYOUT=tiled", `ARGS="open`,
+		"OPERATION_SECONDS=0", "LOG=loud", "ALLOWED_HOSTS=https://a.com", "ALLOWED_HOSTS=,", "BLOCKED_HOSTS=*a.com", "FILE_ACCESS=all",
+		"CDP_PORT=65536", "IDLE_MINUTES=never", "MAX_WORKERS=0", "SESSION_LAYOUT=tiled", `ARGS="open`,
 	} {
 		name, _, _ := strings.Cut(setting, "=")
 		if _, err := Load(env.with(setting), "/"); !fault.Has(err, fault.ConfigInvalid) || !strings.Contains(err.Error(), Prefix+name) {

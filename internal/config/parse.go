@@ -3,6 +3,7 @@ package config
 import (
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,6 +95,26 @@ func (p *parser) path(name string) string {
 		return ""
 	}
 	return p.env.Abs(p.dir, p.value(name))
+}
+
+func (p *parser) list(name, separators string) (items []string) {
+	for item := range strings.FieldsFuncSeq(p.value(name), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+var hostPattern = regexp.MustCompile(`^(\*|(\*\.)?[\pL\pN_-]+(\.[\pL\pN_-]+)*\.?|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$`)
+
+// hosts refuses what would match nothing: a rule that silently fails is worse than none.
+func (p *parser) hosts(name string) []string {
+	hosts := p.list(name, ", \t\n")
+	if hosts == nil && p.value(name) != "" || slices.ContainsFunc(hosts, func(host string) bool { return !hostPattern.MatchString(host) }) {
+		p.reject(name, "hosts with commas between them, such as example.com,*.example.com,localhost:3000")
+	}
+	return hosts
 }
 
 func (p *parser) words(name string) []string {

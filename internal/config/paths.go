@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -49,6 +50,9 @@ func (p Paths) Socket() string { return filepath.Join(p.Runtime, "broker.sock") 
 
 // Log is the broker's log.
 func (p Paths) Log() string { return filepath.Join(p.Data, "broker.log") }
+
+// Audit has a line for each action.
+func (p Paths) Audit() string { return filepath.Join(p.Data, "audit.jsonl") }
 
 // Output holds a directory for each session that saved a file without naming it.
 func (p Paths) Output() string { return filepath.Join(p.Data, "output") }
@@ -107,6 +111,28 @@ func Canonical(path string) string {
 		return filepath.Join(Canonical(parent), filepath.Base(path))
 	}
 	return path
+}
+
+// Within reports whether a clean path is one of the directories, or is below one.
+func Within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		return dir != "" && (path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/"))
+	})
+}
+
+// Private returns the directories that hold browsers' profiles and our own state.
+func (c *Config) Private() []string {
+	dirs := []string{
+		c.Browser.Profile, c.Paths.Runtime, c.Paths.Data,
+		filepath.Join(c.Env.xdg("XDG_CONFIG_HOME", ".config"), appName), filepath.Join(c.Env.xdg("XDG_STATE_HOME", ".local", "state"), appName),
+	}
+	for _, p := range products {
+		dirs = append(dirs, p.everyday(c.Env, sandbox{}))
+	}
+	for i, dir := range dirs {
+		dirs[i] = Canonical(dir)
+	}
+	return dirs
 }
 
 func writable(dir string) bool { return unix.Access(dir, unix.W_OK|unix.X_OK) == nil }

@@ -29,6 +29,7 @@ const (
 	Timeout            Code = "TIMEOUT"
 	Cancelled          Code = "CANCELLED"
 	Busy               Code = "BUSY"
+	PathDenied         Code = "PATH_DENIED"
 	URLDenied          Code = "URL_DENIED"
 	InputTooLarge      Code = "INPUT_TOO_LARGE"
 	ConfigInvalid      Code = "CONFIG_INVALID"

@@ -1,105 +1,139 @@
 // Package guard decides which files and addresses an action may use.
 //
-// It answers with the exact path or URL to use, so that what was checked is
-// what gets opened.
+// It answers with the exact path or URL to use, so that what was checked is what
+// gets opened. Every action and every request of a page comes through here.
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/url"
 	"os"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-// Files resolves paths for one call.
-type Files struct {
-	env     config.Env
-	project string
+// Guard is the rules for one session and the client that is calling it. Without a
+// client it allows no file.
+type Guard struct {
+	Limits config.Limits
+	Client *config.Config
+	// Roots are the client's MCP roots.
+	Roots []string
+	// Own returns the files and directories that the session made or downloaded.
+	Own func() []string
+	// Private lists more directories that are never to be used.
+	Private []string
+	// Dashboard is the port of the person's dashboard, or "".
+	Dashboard string
 }
 
-// NewFiles returns the rules for a client with these MCP roots. Its project is
-// its working directory if that is a root or there are none, else the first root.
-func NewFiles(client *config.Config, roots []string) Files {
-	f := Files{env: client.Env, project: client.Dir}
-	if len(roots) > 0 && !slices.Contains(roots, client.Dir) {
-		f.project = roots[0]
+// Project is the client's working directory if that is a root or there are none,
+// and otherwise its first root.
+func (g Guard) Project() string {
+	if len(g.Roots) > 0 && !slices.Contains(g.Roots, g.Client.Dir) {
+		return g.Roots[0]
 	}
-	return f
+	return g.Client.Dir
 }
 
-func (f Files) resolve(path string) string {
+// permit returns the real path of a file, if it may be used in this way.
+func (g Guard) permit(path string, want config.Access) (string, error) {
+	if g.Client == nil || g.Limits.FileAccess < want {
+		return "", denied(path, "is out of bounds").Advise("%sFILE_ACCESS forbids it. Leave out the path, if the action allows.", config.Prefix)
+	}
 	if u, err := url.Parse(path); err == nil && u.Scheme == "file" && u.Path != "" {
 		path = u.Path
 	}
-	return config.Canonical(f.env.Abs(f.project, path))
+	named := g.Client.Env.Abs(g.Project(), path)
+	path = config.Canonical(named)
+	own := config.Within(path, g.Own()...)
+	roots := []string{g.Client.Dir}
+	if len(g.Roots) > 0 {
+		roots = slices.Clone(g.Roots)
+	}
+	roots = canonical(append(roots, g.Limits.FileRoots...))
+
+	switch info, err := os.Lstat(path); {
+	case secret.Path(named) || secret.Path(path) || !own && config.Within(path, canonical(slices.Concat(g.Client.Private(), g.Private))...):
+		return "", denied(named, "may hold secrets").Advise("Keys, credentials, .env files, .git and the browser's own files are never used.")
+	case err == nil && info.Mode()&fs.ModeSymlink != 0:
+		return "", denied(named, "is a link that leads nowhere").Advise("Give another path.")
+	case own || config.Within(path, roots...):
+		return path, nil
+	case want == config.WriteAccess && errors.Is(err, fs.ErrNotExist) && config.Within(path, canonical([]string{cmp.Or(g.Client.Env["TMPDIR"], "/tmp"), "/tmp"})...):
+		return path, nil
+	}
+	return "", denied(path, "is outside the project").
+		Advise("Use a path under %s. The user can allow more with %sFILE_ROOTS.", text.Quote(strings.Join(roots, ", "), 400), config.Prefix)
+}
+
+func canonical(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = config.Canonical(path)
+	}
+	return paths
+}
+
+func denied(path, problem string) *fault.Error {
+	return fault.New(fault.PathDenied, "%s %s", text.Quote(path, 400), problem)
 }
 
 // Input returns the full path of a file to read.
-func (f Files) Input(path string) (string, error) {
-	path = f.resolve(path)
+func (g Guard) Input(path string) (string, error) {
+	path, err := g.permit(path, config.ReadAccess)
+	if err != nil {
+		return "", err
+	}
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", f.invalid(path, "does not exist")
+		return "", g.invalid(path, "does not exist")
 	case err != nil:
-		return "", f.invalid(path, "cannot be read: "+errors.Unwrap(err).Error())
+		return "", g.invalid(path, "cannot be read: "+errors.Unwrap(err).Error())
 	case !info.Mode().IsRegular():
-		return "", f.invalid(path, "is not a file")
+		return "", g.invalid(path, "is not a file")
 	}
 	return path, nil
 }
 
 // Output returns the full path of a file to write.
-func (f Files) Output(path string) (string, error) {
-	directory := strings.HasSuffix(path, "/")
-	path = f.resolve(path)
-	if info, err := os.Stat(path); directory || err == nil && !info.Mode().IsRegular() {
-		return "", f.invalid(path, "is not a file")
+func (g Guard) Output(given string) (string, error) {
+	path, err := g.permit(given, config.WriteAccess)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(path); strings.HasSuffix(given, "/") || err == nil && !info.Mode().IsRegular() {
+		return "", g.invalid(path, "is not a file")
 	}
 	return path, nil
 }
 
-// OutputDir returns the full path of a directory to write in.
-func (f Files) OutputDir(path string) (string, error) {
-	path = f.resolve(path)
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return "", f.invalid(path, "is not a directory")
-	}
-	return path, nil
-}
-
-func (f Files) invalid(path, problem string) error {
-	return fault.New(fault.InvalidArguments, "%s %s", text.Quote(path, 400), problem).
-		Advise("Give another path. A relative one starts at %s.", text.Quote(f.project, 400))
-}
-
-var (
-	// A colon followed by a port does not end a scheme.
-	bareHost  = regexp.MustCompile(`^(?i)(localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+|\[[0-9a-f:]+\]|[a-z0-9-]+:[0-9]+)(:[0-9]+)?(?:[/?#]|$)`)
-	plainHTTP = regexp.MustCompile(`^(?i)(?:(?:.*\.)?localhost|[0-9.]+|\[.*\]|.*:[0-9]+)$`)
-	noHost    = regexp.MustCompile(`^(?i)https?:/*$`)
-	hasScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
-)
-
-// URL completes an address as the address bar would: https, or http for a host
-// that is local, numeric or has a port.
-func URL(address string) (string, error) {
-	address = strings.TrimSpace(address)
-	if match := bareHost.FindStringSubmatch(address); match != nil {
-		if plainHTTP.MatchString(match[1] + match[2]) {
-			return "http://" + address, nil
+// OutputDir returns the full path of a directory in which to write the named files.
+func (g Guard) OutputDir(given string, names ...string) (dir string, err error) {
+	for _, name := range names {
+		path, err := g.Output(filepath.Join(given, name))
+		if err != nil {
+			return "", err
 		}
-		return "https://" + address, nil
+		if filepath.Base(path) != name || dir != "" && dir != filepath.Dir(path) {
+			return "", denied(filepath.Join(given, name), "is a link").Advise("Give another directory.")
+		}
+		dir = filepath.Dir(path)
 	}
-	if !hasScheme.MatchString(address) || noHost.MatchString(address) {
-		return "", fault.New(fault.InvalidArguments, "%s is not a URL", text.Quote(address, 200)).
-			Advise("Give a full address, such as https://example.com/path.")
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return "", g.invalid(dir, "is not a directory")
 	}
-	return address, nil
+	return dir, nil
+}
+
+func (g Guard) invalid(path, problem string) error {
+	return fault.New(fault.InvalidArguments, "%s %s", text.Quote(path, 400), problem).
+		Advise("Give another path. A relative one starts at %s.", text.Quote(g.Project(), 400))
 }

@@ -44,12 +44,17 @@ type Op string
 
 // The operations.
 const (
-	OpCall    Op = "call"    // run actions in a session
-	OpCancel  Op = "cancel"  // give up the request with this ID; has no response
-	OpPing    Op = "ping"    // show that the broker runs
-	OpRelease Op = "release" // close a session's tabs
-	OpStatus  Op = "status"  // describe the broker
-	OpStop    Op = "stop"    // close the browser and exit
+	OpCall      Op = "call"      // run actions in a session
+	OpCancel    Op = "cancel"    // give up the request with this ID; has no response
+	OpOpen      Op = "open"      // open a tab for the person at Text
+	OpDashboard Op = "dashboard" // serve the dashboard, and give its address
+	OpTitle     Op = "title"     // name a session Text
+	OpDone      Op = "done"      // answer a session's request_user
+	OpDecline   Op = "decline"   // refuse it
+	OpPing      Op = "ping"      // show that the broker runs
+	OpRelease   Op = "release"   // close a session's tabs
+	OpStatus    Op = "status"    // describe the broker
+	OpStop      Op = "stop"      // close the browser and exit
 )
 
 // Request is a client's message after the Hello.
@@ -60,6 +65,9 @@ type Request struct {
 	Steps   []Step `json:"steps,omitempty"`
 	// Roots are the client's MCP roots, as directories.
 	Roots []string `json:"roots,omitempty"`
+	Text  string   `json:"text,omitempty"`
+	// Lasting makes a call's session keep the broker up while it has tabs.
+	Lasting bool `json:"lasting,omitzero"`
 	// Force makes a stop close the browser even if a person has tabs in it.
 	Force bool `json:"force,omitzero"`
 }
@@ -89,48 +97,6 @@ type Response struct {
 type Image struct {
 	MIMEType string `json:"mimeType"`
 	Data     []byte `json:"data"`
-}
-
-// Status describes a running broker. `opencode-browser status --json` prints it,
-// so its fields are public.
-type Status struct {
-	Running  bool            `json:"running"`
-	Broker   BrokerStatus    `json:"broker"`
-	Browser  *BrowserStatus  `json:"browser"`
-	Sessions []SessionStatus `json:"sessions"`
-}
-
-// BrokerStatus describes the broker process.
-type BrokerStatus struct {
-	PID         int    `json:"pid"`
-	Version     string `json:"version"`
-	Profile     string `json:"profile"`
-	Log         string `json:"log"`
-	Clients     int    `json:"clients"`
-	MemoryBytes int64  `json:"memoryBytes"`
-}
-
-// BrowserStatus describes the browser process.
-type BrowserStatus struct {
-	PID        int    `json:"pid"`
-	Executable string `json:"executable"`
-	Headless   bool   `json:"headless"`
-}
-
-// SessionStatus describes one session.
-type SessionStatus struct {
-	ID                string       `json:"id"`
-	WorkerPID         *int         `json:"workerPid"`
-	WorkerMemoryBytes int64        `json:"workerMemoryBytes"`
-	Pages             []PageStatus `json:"pages"`
-}
-
-// PageStatus describes one tab.
-type PageStatus struct {
-	Page     string `json:"page"`
-	URL      string `json:"url"`
-	Title    string `json:"title"`
-	Selected bool   `json:"selected"`
 }
 
 // maxSessionID is several times the length of any client's IDs.

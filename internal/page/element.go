@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -112,33 +111,11 @@ type Point struct{ X, Y float64 }
 // aim scrolls to an element, and returns a point at which the mouse would reach it.
 func (p *Page) aim(ctx context.Context, e Element, purpose string) (Point, error) {
 	v, err := p.insist(ctx, e, "aim", purpose)
-	if err != nil || e.doc.parent == 0 {
-		return Point{v.X, v.Y}, err
+	for d := e.doc; d.parent != 0 && err == nil; d = p.documents[d.parent] {
+		owner := Element{e.UID, snapshot.Ref{Document: d.parent, Node: d.owner}, p.documents[d.parent]}
+		v, err = p.insist(ctx, owner, "throughFrame", v.X, v.Y, 0)
 	}
-	// The frames around it scroll in their own processes, and the browser routes
-	// the mouse by what was last drawn.
-	for range 2 {
-		err = errors.Join(err, p.help(ctx, p.mainFrame(), "", "nextFrame", nil))
-	}
-	at := Point{v.X, v.Y}
-	for d := e.doc; d.parent != 0 && err == nil; {
-		parent := p.documents[d.parent]
-		var r struct {
-			Model struct {
-				Content [8]float64 `json:"content"`
-			} `json:"model"`
-		}
-		// The box is relative to the topmost frame of its process.
-		err = p.post(parent.process, "DOM.getBoxModel", object{"backendNodeId": d.owner})(ctx, &r)
-		at.X, at.Y = at.X+r.Model.Content[0], at.Y+r.Model.Content[1]
-		for d = parent; d.id != d.process.Frame && d.parent != 0; {
-			d = p.documents[d.parent]
-		}
-	}
-	if refused(err) {
-		err = Stale(e.UID)
-	}
-	return at, err
+	return Point{v.X, v.Y}, err
 }
 
 // Mark lets the worker, which has its own names for elements, find one: until undo

@@ -1,6 +1,8 @@
 // These run in a frame of the page, in a world that the page cannot reach.
 // biome-ignore-all lint/correctness/noUnusedVariables: Go calls them by name.
 
+const HIDDEN = "is not visible";
+
 /** Waits for the next frame, or for a moment if the frame is not being drawn. */
 function nextFrame() {
   return new Promise((resolve) => {
@@ -27,6 +29,27 @@ function parentOf(node) {
   return assignedSlot ?? (parentNode instanceof ShadowRoot ? parentNode.host : node.parentElement);
 }
 
+/** Makes the browser lay out what it would skip for being out of view. */
+function revealSkipped() {
+  for (const element of document.querySelectorAll("*")) {
+    if (element instanceof HTMLElement && getComputedStyle(element).contentVisibility === "auto") {
+      element.animate({ contentVisibility: ["visible", "visible"] }, { fill: "forwards" }); // no attribute changes
+    }
+  }
+}
+
+/**
+ * Reports whether a field holds a password, even while that is being shown.
+ * @param {Node} node
+ */
+function isSecret(node) {
+  return (
+    node instanceof HTMLInputElement &&
+    (/passw|passcode|pwd/i.test([node.autocomplete, node.name, node.id].join()) ||
+      getComputedStyle(node).getPropertyValue("-webkit-text-security") !== "none")
+  );
+}
+
 function viewportSize() {
   return [innerWidth, innerHeight];
 }
@@ -51,6 +74,68 @@ function boxesOf(node) {
 }
 
 /**
+ * Returns the middle of what is in view of a box, and then points near its edges.
+ * @param {DOMRect} box
+ */
+function spotsIn(box) {
+  const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+  const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+  const shares = [0.5, 0.1, 0.9];
+  return shares.flatMap((down) => shares.map((across) => ({ x: left + across * width, y: top + down * height })));
+}
+
+/**
+ * Reports whether a click on an element goes to one of the parts.
+ * @param {Element} top
+ * @param {Node[]} parts
+ * @param {boolean} alone Another control on the way would take it instead.
+ */
+function reaches(top, parts, alone) {
+  const targets = parts.flatMap((part) => [elementOf(part), part instanceof Text ? part.parentNode : null]);
+  // A cell or a heading that only wraps a control stands for it.
+  const only = (/** @type {Element} */ control) => control.textContent?.trim() === parts[0]?.textContent?.trim();
+  for (let hit = /** @type {Element | null} */ (top); hit; hit = parentOf(hit)) {
+    if (targets.includes(hit)) {
+      return true;
+    }
+    if (alone && hit.matches("a[href], button, [role=button], [role=link]") && !only(hit)) {
+      return false;
+    }
+  }
+  return false;
+}
+
+/**
+ * Turns a point in a frame into one in the document around it.
+ * @param {HTMLElement} frame
+ * @param {number} x
+ * @param {number} y
+ * @param {number} tries How many looks have found it covered.
+ */
+async function throughFrame(frame, x, y, tries) {
+  const locate = () => {
+    const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+    return {
+      x: box.left + ((x + frame.clientLeft + Number.parseFloat(style.paddingLeft)) * box.width) / frame.offsetWidth,
+      y: box.top + ((y + frame.clientTop + Number.parseFloat(style.paddingTop)) * box.height) / frame.offsetHeight,
+    };
+  };
+  // The browser routes the mouse by what was last drawn.
+  await nextFrame();
+  await nextFrame();
+  const at = locate();
+  const top = /** @type {Document} */ (frame.getRootNode()).elementFromPoint(at.x, at.y);
+  if (top === frame) {
+    return { x: at.x - (visualViewport?.offsetLeft ?? 0), y: at.y - (visualViewport?.offsetTop ?? 0) };
+  }
+  if (!tries) {
+    scrollBy({ top: at.y - innerHeight / 2, behavior: "instant" });
+    return throughFrame(frame, x, y, 1);
+  }
+  return { problem: top ? `is covered by ${describe(top)}` : HIDDEN };
+}
+
+/**
  * Finds a point in the frame's viewport at which a click would reach the node.
  * @param {Node} node
  * @param {"click" | "hover" | "drop"} purpose a drop may be covered, by what is being dragged
@@ -64,7 +149,7 @@ async function aim(node, purpose) {
   // A styled checkbox hides its input, and is clicked through its label.
   const { labels } = /** @type {HTMLInputElement} */ (element);
   const parts = [node, ...(labels ?? [])];
-  let problem = "is not visible";
+  let problem = HIDDEN;
   for (const part of parts) {
     for (const block of /** @type {const} */ (["nearest", "center", "start"])) {
       elementOf(part).scrollIntoView({ block, inline: block, behavior: "instant" });
@@ -73,21 +158,13 @@ async function aim(node, purpose) {
       if (JSON.stringify(boxesOf(part)[0]) !== before) {
         return { problem: "keeps moving" };
       }
-      for (const box of boxesOf(part)) {
-        const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
-        const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
+      for (const { x, y } of boxesOf(part).flatMap(spotsIn)) {
         const top = /** @type {Document} */ (part.getRootNode()).elementFromPoint(x, y);
-        for (let hit = top; hit; hit = parentOf(hit)) {
-          if (
-            purpose === "drop" ||
-            hit === element ||
-            parts.includes(hit) ||
-            (node instanceof Text && hit === node.parentNode)
-          ) {
-            return { x, y };
-          }
+        if (top && (purpose === "drop" || reaches(top, parts, purpose === "click"))) {
+          // A phone shows only a part of a page that is wider than it.
+          return { x: x - (visualViewport?.offsetLeft ?? 0), y: y - (visualViewport?.offsetTop ?? 0) };
         }
-        problem = top ? `is covered by ${describe(top)}` : problem;
+        problem = top && problem === HIDDEN ? `is covered by ${describe(top)}` : problem;
       }
     }
   }
@@ -116,11 +193,15 @@ function announce(element) {
  */
 function chooseOption(node) {
   const select = node instanceof HTMLOptionElement && node.closest("select");
-  if (select) {
-    node.selected = true;
-    announce(select);
+  if (!select) {
+    return { next: "click" };
   }
-  return Boolean(select);
+  if (select.matches(":disabled") || node.matches(":disabled")) {
+    return { problem: "is disabled" };
+  }
+  node.selected = true;
+  announce(select);
+  return {};
 }
 
 /** @param {Node} node */
@@ -155,25 +236,31 @@ function fill(node, value) {
   if (/checkbox|radio|switch/.test(type)) {
     return { next: "toggle" };
   }
+  const field = control instanceof HTMLTextAreaElement || control instanceof HTMLInputElement;
+  if (field && control.readOnly) {
+    return { problem: "is read-only" };
+  }
+  if (field && control.maxLength >= 0 && value.length > control.maxLength) {
+    return { problem: `takes at most ${control.maxLength} characters`, final: true };
+  }
   if (control instanceof HTMLInputElement && /^(date|time|month|week|color|range)/.test(type)) {
     const old = control.value;
     control.value = value;
-    if (control.value !== value.toLowerCase() && control.value !== value) {
+    if (/color|range/.test(type) ? control.value !== value.toLowerCase() : value && !control.value) {
       control.value = old;
-      return { problem: `is a ${type} field, and does not take that (dates are like 2025-01-31)`, final: true };
+      return {
+        problem: `is a ${type} field, and does not take that (write 2025-01-31, 09:30 or 2025-01-31T09:30)`,
+        final: true,
+      };
     }
     announce(control);
     return {};
   }
-  const field = control instanceof HTMLTextAreaElement || control instanceof HTMLInputElement;
   if (field ? /button|submit|reset|file|image/.test(type) : !control.isContentEditable) {
     return { problem: "is not a field; click it, or use upload_file for files", final: true };
   }
   if (type === "number" && Number.isNaN(Number(value))) {
     return { problem: "takes only a number", final: true };
-  }
-  if (field && control.readOnly) {
-    return { problem: "is read-only" };
   }
   control.focus();
   if (field) {
@@ -182,9 +269,7 @@ function fill(node, value) {
     getSelection()?.selectAllChildren(control);
   }
   const focused = /** @type {Document} */ (control.getRootNode()).activeElement;
-  return focused?.contains(control) && (focused === control || !field)
-    ? { next: "type" }
-    : { problem: "is not visible" };
+  return focused?.contains(control) && (focused === control || !field) ? { next: "type" } : { problem: HIDDEN };
 }
 
 /**
@@ -321,4 +406,47 @@ async function shrink(base64, type, side) {
   reader.readAsDataURL(await canvas.convertToBlob({ type, quality: 0.85 }));
   await new Promise((resolve) => reader.addEventListener("loadend", resolve));
   return { data: String(reader.result).split(",")[1], width: image.width, height: image.height };
+}
+
+function closeBanner() {
+  /** @type {{banner?: Element}} */ (globalThis).banner?.remove();
+}
+
+/**
+ * Shows an agent's request, and resolves with whether the person pressed Done.
+ * @param {string} message
+ * @returns {Promise<boolean>}
+ */
+function showBanner(message) {
+  closeBanner();
+  /** @type {(tag: string, parent: Node, text: string, css: string) => HTMLElement} */
+  const add = (tag, parent, text, css) => {
+    const element = parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }));
+    element.style.cssText = css;
+    return element;
+  };
+  const banner = add("div", document.documentElement, "", "all:initial;position:fixed;inset:auto 16px 16px auto");
+  Object.assign(globalThis, { banner });
+  banner.popover = "manual";
+  banner.showPopover();
+  const box = add(
+    "div",
+    banner.attachShadow({ mode: "closed" }),
+    "",
+    "font:14px/1.4 system-ui;color:#fff;background:#1c2230;padding:14px 16px;border-radius:10px;width:320px;box-shadow:0 6px 24px #0006",
+  );
+  box.role = "alertdialog";
+  add("b", box, "An agent asks you", "display:block");
+  add("p", box, message, "margin:4px 0 12px;overflow-wrap:anywhere");
+  return new Promise((resolve) => {
+    for (const [label, colour] of Object.entries({ Done: "#3b6ef5", Decline: "#3a4256" })) {
+      const button = add(
+        "button",
+        box,
+        label,
+        `font:inherit;color:#fff;background:${colour};border:0;border-radius:6px;padding:6px 16px;margin-right:8px;cursor:pointer`,
+      );
+      button.onclick = (event) => event.isTrusted && resolve(label === "Done");
+    }
+  });
 }

@@ -40,8 +40,7 @@ func (p *Page) ClickAt(ctx context.Context, at Point, clicks int) error {
 
 // Click clicks an element once it is enabled, still and uncovered.
 func (p *Page) Click(ctx context.Context, e Element, clicks int) error {
-	var chosen bool
-	if err := p.on(ctx, e, "chooseOption", &chosen); err != nil || chosen {
+	if v, err := p.insist(ctx, e, "chooseOption"); err != nil || v.Next == "" {
 		return err
 	}
 	at, err := p.aim(ctx, e, "click")

@@ -29,6 +29,8 @@ type Navigation struct {
 	IgnoreCache bool
 	InitScript  string
 	Timeout     time.Duration
+	// Allows judges an address in the tab's history.
+	Allows func(url string) error
 }
 
 // ErrStillLoading is the failure of a navigation that left a document to look at.
@@ -92,9 +94,9 @@ func (p *Page) begin(ctx context.Context, n Navigation) (download bool, err erro
 	case "reload":
 		return false, p.call(ctx, "Page.reload", object{"ignoreCache": n.IgnoreCache}, nil)
 	case "back":
-		return false, p.travel(ctx, -1)
+		return false, p.travel(ctx, -1, n.Allows)
 	case "forward":
-		return false, p.travel(ctx, +1)
+		return false, p.travel(ctx, +1, n.Allows)
 	}
 	var r struct {
 		Error    string `json:"errorText"`
@@ -110,17 +112,21 @@ func (p *Page) begin(ctx context.Context, n Navigation) (download bool, err erro
 	return r.Download, err
 }
 
-func (p *Page) travel(ctx context.Context, step int) error {
+func (p *Page) travel(ctx context.Context, step int, allows func(string) error) error {
 	var history struct {
 		Index   int `json:"currentIndex"`
 		Entries []struct {
-			ID int `json:"id"`
+			ID  int    `json:"id"`
+			URL string `json:"url"`
 		} `json:"entries"`
 	}
 	if err := p.call(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
 		return err
 	}
 	if i := history.Index + step; i >= 0 && i < len(history.Entries) {
+		if err := allows(history.Entries[i].URL); err != nil {
+			return err
+		}
 		return p.call(ctx, "Page.navigateToHistoryEntry", object{"entryId": history.Entries[i].ID}, nil)
 	}
 	return fault.New(fault.NavigationFailed, "the tab's history ends here").Advise("Give a url instead.")
@@ -204,7 +210,7 @@ func (p *Page) calm(ctx context.Context, since time.Time, pause time.Duration) {
 	quiet := func() {
 		_ = p.help(ctx, p.mainFrame(), "", "quiet", nil, pause.Milliseconds(), quietLimit.Milliseconds())
 	}
-	if quiet(); !read(p, answered) && p.until(ctx, requestTimeout, answered) {
+	for quiet(); !read(p, answered) && p.until(ctx, requestTimeout, answered); { // one answer may lead to the next request
 		quiet()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
@@ -35,6 +36,7 @@ type Page struct {
 
 	// documents are numbered from 1, and never renumbered.
 	documents    map[int]document
+	secret       map[snapshot.Ref]bool // whether a field has held a password
 	numbered     int
 	used         map[cdp.Process]bool // where group has handles
 	intercepting map[cdp.Process]bool // where file choosers are held back
@@ -48,7 +50,7 @@ type Page struct {
 func Open(ctx context.Context, b *cdp.Browser, s ownership.Session, id ownership.Target) (p *Page, err error) {
 	p = &Page{
 		documents: map[int]document{}, used: map[cdp.Process]bool{}, intercepting: map[cdp.Process]bool{},
-		state: newState(string(id)), changed: make(chan struct{}),
+		secret: map[snapshot.Ref]bool{}, state: newState(string(id)), changed: make(chan struct{}),
 	}
 	if p.tab, err = b.Attach(ctx, s, id, setUp, p.observe); err != nil {
 		return nil, err

@@ -51,6 +51,7 @@ func (p *Page) HTML(ctx context.Context) (*html.Node, error) {
 }
 
 func (p *Page) processHTML(ctx context.Context, f frame, depth int) (*html.Node, error) {
+	_ = p.help(ctx, f, "", "revealSkipped", nil)
 	var c capture
 	params := object{"computedStyles": []string{"display", "visibility"}}
 	if err := p.post(f.process, "DOMSnapshot.captureSnapshot", params)(ctx, &c); err != nil || len(c.Documents) == 0 {
@@ -103,6 +104,9 @@ func (c *capture) document(index int, remote func(owner int) *html.Node) *html.N
 			continue
 		}
 		nodes[parent].AppendChild(nodes[i])
+		if nodes[i].Type == html.ElementNode && display[i] != "inline" && !strings.HasPrefix(display[i], "table-row") && display[i] != "" {
+			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " "}) // boxes side by side are not one word
+		}
 		if j := slices.Index(d.Nodes.Content.Index, i); j >= 0 {
 			nodes[i].AppendChild(c.document(d.Nodes.Content.Value[j], remote))
 		} else if name == "iframe" || name == "frame" {

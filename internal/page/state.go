@@ -47,7 +47,8 @@ type event struct {
 	Type      string `json:"type"`
 	ErrorText string `json:"errorText"`
 	Response  struct {
-		Status int `json:"status"`
+		Status int    `json:"status"`
+		Type   string `json:"mimeType"`
 	} `json:"response"`
 	Node int             `json:"backendNodeId"`
 	Data json.RawMessage `json:"data"`
@@ -120,8 +121,9 @@ func (s *state) onNetwork(method string, e event) {
 		if e.Request == s.loader {
 			s.status = e.Response.Status
 		}
-		// A body that the page never reads, or that streams, has no end to wait for.
-		delete(s.requests, e.Request)
+		if e.Response.Type != "application/json" { // any other body may stream, or never be read
+			delete(s.requests, e.Request)
+		}
 	case "Network.loadingFailed", "Network.loadingFinished":
 		if e.Request == s.loader {
 			s.failure = e.ErrorText

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,7 @@ func (p *Page) Knows(ref snapshot.Ref) bool {
 // Tree returns the tab's accessibility tree, with its frames in place.
 func (p *Page) Tree(ctx context.Context) (*snapshot.Node, error) {
 	maps.DeleteFunc(p.documents, func(n int, _ document) bool { return !p.Knows(snapshot.Ref{Document: n}) })
+	maps.DeleteFunc(p.secret, func(ref snapshot.Ref, _ bool) bool { return !p.Knows(ref) })
 	for tries := 0; ; tries++ {
 		root, err := p.frameTree(ctx, document{frame: p.mainFrame()}, 0)
 		if tries == 3 || err == nil && p.Knows(root.Ref) || err != nil && !refused(err) {
@@ -93,6 +95,7 @@ type axProperty struct {
 
 func (p *Page) frameTree(ctx context.Context, d document, depth int) (*snapshot.Node, error) {
 	number := p.number(d)
+	_ = p.help(ctx, d.frame, "", "revealSkipped", nil)
 	var r struct {
 		Nodes []*axNode `json:"nodes"`
 	}
@@ -112,18 +115,39 @@ func (p *Page) frameTree(ctx context.Context, d document, depth int) (*snapshot.
 	build = func(source *axNode) *snapshot.Node {
 		delete(byID, source.ID)
 		n := source.convert(number)
-		n.Clickable = clickable[source.DOMNode] && n.Role != snapshot.Page
+		n.Clickable = (n.Clickable || clickable[source.DOMNode]) && n.Role != snapshot.Page
+		if n.Role == "textbox" {
+			p.mask(ctx, n)
+		}
 		if n.Role == snapshot.Frame && depth < maxFrameDepth {
 			p.graft(ctx, n, d.frame, depth)
 		}
 		for _, id := range source.Children {
-			if child := byID[id]; child != nil && n.Role != snapshot.Text && n.Role != "LineBreak" {
+			if child := byID[id]; child != nil && n.Role != snapshot.Text && n.Role != "LineBreak" && n.Value != masked {
 				n.Children = append(n.Children, build(child))
 			}
 		}
 		return n
 	}
 	return build(r.Nodes[0]), context.Cause(ctx)
+}
+
+const masked = "•••" // not even a password's length
+
+var passwordLabel = regexp.MustCompile(`(?i)pass(word|code|phrase)`)
+
+// mask hides a password, and goes on hiding it when the page is made to show it.
+func (p *Page) mask(ctx context.Context, field *snapshot.Node) {
+	if field.Value == "" {
+		return
+	}
+	secret, known := p.secret[field.Ref]
+	if !known {
+		_ = p.on(ctx, Element{Ref: field.Ref, doc: p.documents[field.Ref.Document]}, "isSecret", &secret)
+	}
+	if p.secret[field.Ref] = secret || strings.Trim(field.Value, "•") == "" || passwordLabel.MatchString(field.Name); p.secret[field.Ref] {
+		field.Value = masked
+	}
 }
 
 // childFrame returns the frame that an element holds.
@@ -197,9 +221,6 @@ func (a *axNode) convert(document int) *snapshot.Node {
 	if role, renamed := roleNames[n.Role]; renamed {
 		n.Role = role
 	}
-	if strings.Trim(n.Value, "•") == "" && n.Value != "" {
-		n.Value = "•••" // not even a password's length
-	}
 	for _, property := range a.Properties {
 		switch name, value := property.Name, property.Value.String(); {
 		case name == "url":
@@ -212,7 +233,9 @@ func (a *axNode) convert(document int) *snapshot.Node {
 			n.Value = value
 		case name == "expanded" && value == "false":
 			n.States = append(n.States, "collapsed")
-		case name == "focusable" && n.Role == "generic" && slices.ContainsFunc(a.Properties, func(p axProperty) bool { return p.Name == "editable" }):
+		case name == "focusable" && n.Role == "generic" && !slices.ContainsFunc(a.Properties, func(p axProperty) bool { return p.Name == "editable" }):
+			n.Clickable = true // it has a tabindex
+		case name == "focusable" && n.Role == "generic":
 			n.Role = "textbox" // contenteditable
 		case !slices.Contains(states, name) || value == "false" || value == "0":
 		case value == "mixed":

@@ -28,6 +28,7 @@ var handlers = map[string]handler{
 	"select_page":    {run: (*call).selectPage},
 	"new_page":       {run: (*call).newPage},
 	"navigate_page":  {run: (*call).navigatePage},
+	"request_user":   {run: (*call).requestUser},
 	"list_downloads": {run: (*call).listDownloads},
 
 	"take_snapshot":   {run: inTab((*call).takeSnapshot), paged: true},

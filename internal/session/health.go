@@ -118,7 +118,7 @@ func inTab(run runsInTab) runner {
 	return func(c *call, ctx context.Context) (string, error) {
 		t, _, err := c.tab()
 		if err == nil {
-			err = c.checkAlive(ctx, t)
+			err = cmp.Or(c.checkPlace(t), c.checkAlive(ctx, t))
 		}
 		if err != nil {
 			return "", err

@@ -18,6 +18,7 @@ func (s *Session) Attach(b *cdp.Browser) {
 	if previous != nil && previous != b {
 		s.detach(previous)
 	}
+	defer s.Gate()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.browser = b
@@ -68,7 +69,7 @@ func (s *Session) Expire() (finish func() error) {
 			idle = min(idle, time.Since(t.Touched)) // a person may be working there
 		}
 	}
-	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 {
+	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.pauses != nil {
 		return nil
 	}
 	return s.release(fmt.Sprintf("You were idle for %v (%sIDLE_MINUTES)", s.limits.Idle, config.Prefix))
@@ -132,6 +133,13 @@ func (s *Session) Empty() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.queue.Len() == 0 && s.link == nil && len(s.tabs.open) == 0
+}
+
+// Lasting reports whether the session has tabs that a command will come back to.
+func (s *Session) Lasting() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lasting && s.browser != nil && len(s.browser.Tabs(s.id)) > 0
 }
 
 // Bound reports whether the session ends with a client's connection.

@@ -4,24 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
-
-func checkURL(address string) (string, error) {
-	url, err := guard.URL(address)
-	if err == nil && !cdp.Navigable(url) {
-		err = fault.New(fault.URLDenied, "%s is not a web page", text.Quote(url, maxURL)).
-			Advise("Only http, https, file, data and blob addresses and about:blank can be opened.")
-	}
-	return url, err
-}
 
 func (c *call) navigatePage(ctx context.Context) (string, error) {
 	var none bool
@@ -96,12 +86,17 @@ func (c *call) navigate(ctx context.Context, t *tab) (string, error) {
 		downloads := len(c.browser.Downloads(c.s.id))
 		arrival, err := h.Navigate(ctx, page.Navigation{
 			Kind: c.Args.String("type"), URL: c.Args.String("url"), IgnoreCache: c.Args.Bool("ignoreCache"),
-			InitScript: c.Args.String("initScript"), Timeout: c.timeout(page.ArrivalTimeout),
+			InitScript: c.Args.String("initScript"), Timeout: c.timeout(page.ArrivalTimeout), Allows: c.guard.Allows,
 		})
 		switch {
 		case stayed.Load():
 			return "", errStayed
 		case err != nil:
+			c.inspect(func(ts *tabSet) {
+				if ts.denied != nil && strings.Contains(err.Error(), "ERR_BLOCKED_BY_CLIENT") { // by a redirect
+					err = ts.denied
+				}
+			})
 			return "", err
 		case arrival.Download:
 			c.until(ctx, openingTimeout, func(*tabSet) bool { return len(c.browser.Downloads(c.s.id)) > downloads })

@@ -1,9 +1,11 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +45,7 @@ func ended(done <-chan struct{}) bool {
 func (c *call) tab() (t *tab, state cdp.Tab, err error) {
 	c.inspect(func(ts *tabSet) {
 		if t, err = ts.pick(c.Args.String("page"), c.Action.Class == action.Writes); err == nil {
-			state = t.Tab
+			state, c.host = t.Tab, cmp.Or(c.host, hostOf(t.URL))
 		}
 	})
 	return t, state, err
@@ -152,7 +154,7 @@ func (c *call) close(ctx context.Context, state cdp.Tab) (string, error) {
 func (c *call) open(ctx context.Context) (t *tab, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*browserTimeout) // many sessions may be opening theirs
 	defer cancel()
-	where := cdp.Placement{Context: c.Args.String("isolatedContext"), OwnWindow: c.limits.OwnWindow, Covered: c.s.host.Covered()}
+	where := cdp.Placement{Context: c.Args.String("isolatedContext"), OwnWindow: c.limits.OwnWindow, Covered: !c.s.host.Headless() && runtime.GOOS == "linux"}
 	state, err := c.browser.Open(ctx, c.s.id, where)
 	c.inspect(func(ts *tabSet) {
 		if errors.Is(err, ownership.ErrFull) {

@@ -29,6 +29,9 @@ type outcome struct {
 // relay runs an action that the worker does just as we offer it.
 func (c *call) relay(ctx context.Context) (string, error) {
 	o, err := c.perform(ctx, c.Action.Name, func(*hold) action.Args { return c.Args })
+	if !c.limits.ShowSecrets {
+		o.Text = o.redact(o.Text + "\n")
+	}
 	return o.prose(c.Action), err
 }
 
@@ -36,7 +39,7 @@ func (c *call) relay(ctx context.Context) (string, error) {
 func (c *call) ready(ctx context.Context) (*hold, error) {
 	t, _, err := c.tab()
 	if err == nil {
-		err = c.checkAlive(ctx, t)
+		err = cmp.Or(c.checkPlace(t), c.checkAlive(ctx, t))
 	}
 	if err != nil {
 		return nil, err

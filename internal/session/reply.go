@@ -19,7 +19,7 @@ const (
 	maxLines = 1800
 	// requestTag is room for the request ID that the broker adds to an error.
 	requestTag = 24
-	// maxRests is how many cut outputs can be continued.
+	// maxRests is how many cut outputs can be continued, besides those of the last call.
 	maxRests = 4
 
 	// These mark the lines that are the page's, so that none can pass for ours.
@@ -87,6 +87,9 @@ func (c *call) respond(failure *fault.Error) ipc.Response {
 		if p := c.reply.parts[i]; share == sizes[i] {
 			shown = append(shown, p.wrap(p.text))
 		} else {
+			if share.Lines == sizes[i].Lines {
+				share.Lines += 2 // it is short of bytes, not of lines
+			}
 			shown = append(shown, c.cut(p, share))
 		}
 	}
@@ -100,7 +103,7 @@ func (c *call) respond(failure *fault.Error) ipc.Response {
 // cut returns as much of a part as fits, and how to get the rest.
 func (c *call) cut(p part, room budget.Size) string {
 	if p.paged && p.from.rest == 0 {
-		p.from.rest = c.s.keep(p)
+		p.from.rest = c.s.keep(p, maxRests+len(c.Steps))
 	}
 	where := "."
 	if !p.paged {
@@ -137,11 +140,11 @@ func parseCursor(s string) (c cursor, ok bool) {
 type rests []part
 
 // keep numbers an output among the uids, which are never reused either.
-func (s *Session) keep(p part) int {
+func (s *Session) keep(p part, most int) int {
 	p.from.rest = s.issue()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.rests = append(slices.Delete(s.rests, 0, max(0, len(s.rests)-maxRests+1)), p)
+	s.rests = append(slices.Delete(s.rests, 0, max(0, len(s.rests)-most+1)), p)
 	return p.from.rest
 }
 

@@ -42,8 +42,8 @@ func (c *call) takeScreenshot(ctx context.Context) (string, error) {
 		return "", errWorkerLost // its directory went with it
 	}
 	_ = os.Remove(scratch)
-	if path != "" {
-		return save(path, picture)
+	if path != "" || c.Lasting {
+		return save(cmp.Or(path, c.s.outputPath("screenshot", "."+format)), picture)
 	}
 	return c.showImage(ctx, held, picture, format)
 }

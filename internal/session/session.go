@@ -7,7 +7,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -30,8 +29,12 @@ const browserTimeout = 10 * time.Second
 type Host interface {
 	// Browser returns the running browser, starting it as the client asks if need be.
 	Browser(ctx context.Context, client *config.Config) (*cdp.Browser, error)
-	// Covered reports whether the browser's windows need [cdp.Placement.Covered].
-	Covered() bool
+	// Headless reports whether the running browser has no window.
+	Headless() bool
+	// Guard returns the rules that hold for every session.
+	Guard() guard.Guard
+	// Audit records an action that has ended.
+	Audit(ipc.Activity)
 	// Worker returns a new worker, which the session must stop.
 	Worker(ctx context.Context, client *config.Config) (Worker, error)
 }
@@ -67,6 +70,12 @@ type Session struct {
 	running  running
 	// bound says that the session ends with a client's connection.
 	bound bool
+	// lasting says that it keeps the broker up while it has tabs.
+	lasting bool
+	// caller is the last call, whose client's roots also hold for what the tabs ask for.
+	caller Request
+	made   []string // the latest files that it saved
+	oversight
 }
 
 // Request is one call: checked actions, and the client that asked for them.
@@ -76,6 +85,10 @@ type Request struct {
 	Roots  []string
 	// Bound says that the session is the connection's own.
 	Bound bool
+	// Lasting says that it comes from a command that exits at once, and that has nowhere to show an image.
+	Lasting bool
+	// ID is the request's in the log.
+	ID string
 	// Notice returns a line for the reply, or "".
 	Notice func() string
 }
@@ -95,7 +108,10 @@ type call struct {
 
 	s       *Session
 	limits  config.Limits
+	guard   guard.Guard
 	browser *cdp.Browser
+	// host is where the step acts, for the audit log.
+	host string
 	// overtook says that another call of the session is still running.
 	overtook bool
 	dialogs  dialogPolicy
@@ -106,6 +122,7 @@ type call struct {
 func (s *Session) Submit(request Request) (run func(context.Context) ipc.Response) {
 	s.mu.Lock()
 	s.limits, s.bound = s.limits.Narrow(request.Client), s.bound || request.Bound
+	s.lasting, s.caller = s.lasting || request.Lasting, Request{Client: request.Client, Roots: request.Roots}
 	place, calls := s.queue.Join(), s.calls
 	c := &call{Request: request, Step: request.Steps[0], s: s, limits: s.limits}
 	s.mu.Unlock()
@@ -123,97 +140,15 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 
 		err := c.await(ctx, place)
 		if err == nil {
+			c.guard = s.guardFor(c.Request, c.limits)
+			err = c.checkSteps()
+		}
+		if err == nil {
 			err = c.runSteps(ctx)
+		} else {
+			c.audit(fault.From(err))
 		}
 		c.reply.say(c.Notice())
 		return c.respond(fault.From(err))
-	}
-}
-
-// runSteps stops at the first step that fails.
-func (c *call) runSteps(ctx context.Context) error {
-	if err := c.checkSteps(); err != nil {
-		return err
-	}
-	for i, step := range c.Steps {
-		c.Step, c.last, c.dialogs = step, i == len(c.Steps)-1, dialogPolicy{}
-		body, err := c.runStep(ctx)
-		if err == nil {
-			c.report(i, body)
-		}
-		failure := c.classify(ctx, err)
-		c.reply.say(c.news(ctx)...)
-		switch {
-		case failure != nil && len(c.Steps) > 1:
-			return failure.At("step %d of %d (%s) failed, and %s", i+1, len(c.Steps), step.Action.Name, ranBefore(i))
-		case failure != nil:
-			return failure
-		}
-	}
-	return nil
-}
-
-func ranBefore(step int) string {
-	if step == 0 {
-		return "no other ran"
-	}
-	return "only those before it ran"
-}
-
-// checkSteps puts every path and address through the guard before anything runs.
-// Each is checked again at its turn, when an earlier step may have made the file.
-func (c *call) checkSteps() error {
-	var written bool
-	for i, step := range c.Steps {
-		err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
-			_, err := c.resolve(kind, value)
-			if kind == action.InputFile && written && fault.Has(err, fault.InvalidArguments) {
-				err = nil
-			}
-			return value, err
-		})
-		if err != nil && len(c.Steps) > 1 {
-			return fault.From(err).At("step %d of %d, so none ran", i+1, len(c.Steps))
-		} else if err != nil {
-			return err
-		}
-		written = written || step.Action.UsesFiles(step.Args) || step.Action.Name == "list_downloads"
-	}
-	return nil
-}
-
-func (c *call) runStep(ctx context.Context) (body string, err error) {
-	if c.Args.String("cursor") != "" {
-		return c.continued()
-	}
-	if err := c.Action.Rewrite(c.Args, c.resolve); err != nil {
-		return "", err
-	}
-	if c.browser, err = c.s.host.Browser(ctx, c.Client); err != nil {
-		return "", err
-	}
-	c.s.Attach(c.browser)
-	switch body, err = handlerOf(c.Action).run(c, ctx); {
-	case errors.Is(err, errHeldUp) && c.Action.Class == action.Writes:
-		return "It opened a dialog, and stopped there.", nil
-	case errors.Is(err, errCrashed):
-		return "", c.revive(ctx)
-	}
-	return body, err
-}
-
-// resolve passes the paths and URLs among a call's arguments through the guard.
-func (c *call) resolve(kind action.Kind, value string) (string, error) {
-	switch files := guard.NewFiles(c.Client, c.Roots); kind {
-	case action.InputFile:
-		return files.Input(value)
-	case action.OutputFile:
-		return files.Output(value)
-	case action.OutputDir:
-		return files.OutputDir(value)
-	case action.URL:
-		return checkURL(value)
-	default:
-		return value, nil
 	}
 }

@@ -15,6 +15,9 @@ import (
 // How much of a page's own words a reply repeats.
 const maxTitle, maxURL, maxDialog = 100, 300, 500
 
+// maxBlocked keeps a page full of trackers from filling a reply.
+const maxBlocked = 3
+
 func handle(number int) string { return "t" + strconv.Itoa(number) }
 
 // tab is one of the session's tabs.
@@ -40,6 +43,9 @@ type tabSet struct {
 	// browserLost says that they all went with the browser.
 	displaced   int
 	browserLost bool
+	// denied is why a request was last refused, and blocked counts the notes of that.
+	denied  *fault.Error
+	blocked int
 }
 
 func (ts *tabSet) find(number int) *tab {
@@ -66,6 +72,14 @@ func (ts *tabSet) update(open []cdp.Tab, losses cdp.Losses) {
 	}
 	if losses.Refused > 0 {
 		ts.note("Closed %d popup(s) that would have passed your tab limit.", losses.Refused)
+	}
+
+	for _, refusal := range losses.Denied {
+		ts.denied = fault.From(refusal)
+		if note := fmt.Sprintf("A request was blocked (%s): %s", ts.denied.Code, ts.denied.Message); ts.blocked < maxBlocked && !slices.Contains(ts.notes, note) {
+			ts.notes = append(ts.notes, note)
+			ts.blocked++
+		}
 	}
 
 	selected := ts.find(ts.selected)
@@ -201,5 +215,6 @@ func (ts *tabSet) news() []string {
 		notes = slices.Insert(notes, 0, ts.parting)
 	}
 	ts.notes, ts.parting, ts.displaced, ts.browserLost = nil, "", 0, false
+	ts.denied, ts.blocked = nil, 0
 	return notes
 }

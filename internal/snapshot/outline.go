@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // maxClickableText tells a thing to click from a container that listens for its contents.
@@ -15,6 +17,8 @@ var (
 	// wrappers say nothing unless they have a name.
 	wrappers = roles(`generic paragraph LabelText Legend caption rowgroup group list DescriptionList term definition Figcaption
 		Section sectionheader sectionfooter Pre separator image figure LayoutTable LayoutTableRow LayoutTableCell MenuListPopup`)
+	// marks keep the meaning that a style gives.
+	marks = map[string][2]string{"superscript": {"^"}, "deletion": {"~~", "~~"}}
 	cells = roles("cell columnheader rowheader")
 )
 
@@ -34,10 +38,21 @@ func outlineChildren(parent *Node) []*Node {
 				run = &Node{Ref: n.Ref, Role: Text}
 				nodes = append(nodes, run)
 			}
+			// Boxes side by side, such as flex items, come with no space between them.
+			if end, _ := utf8.DecodeLastRuneInString(run.Name); unicode.IsDigit(end) && strings.IndexFunc(n.Name, unicode.IsDigit) == 0 {
+				run.Name += " "
+			}
 			run.Name += n.Name
 		case (n.Role == "" || inline[n.Role]) && !n.Clickable:
-			for _, child := range n.Children {
+			mark := marks[n.Role]
+			for i, child := range n.Children {
+				if i == 0 && mark[0] != "" {
+					visit(&Node{Ref: child.Ref, Role: Text, Name: mark[0]})
+				}
 				visit(child)
+			}
+			if run != nil {
+				run.Name += mark[1]
 			}
 		default:
 			nodes, run = append(nodes, outline(n)...), nil

@@ -1,5 +1,6 @@
-// Runs before the worker, which supports Node 20 but uses two methods that came with Node 22.
+// Runs before the worker, and makes up for what older runtimes lack.
 
+// It supports Node 20, but uses two methods that came with Node 22.
 /** @type {Record<string, (this: Set<unknown>, other: Set<unknown>) => Set<unknown>>} */
 const methods = {
   union(other) {
@@ -14,4 +15,24 @@ for (const [name, value] of Object.entries(methods)) {
   if (!(name in Set.prototype)) {
     Object.defineProperty(Set.prototype, name, { value, writable: true, configurable: true });
   }
+}
+
+// Before 1.4, Bun cannot upgrade an HTTP request, which the bundled WebSocket client needs.
+if (/^1\.[0-3]\./.test(process.versions.bun ?? "")) {
+  /** @typedef {{onLoad(options: object, load: (file: {path: string}) => object): void}} Builder */
+  const { Bun } = /** @type {{Bun?: {plugin(plugin: {name: string, setup(build: Builder): void}): void}}} */ (
+    globalThis
+  );
+  Bun?.plugin({
+    name: "native WebSocket",
+    setup(build) {
+      build.onLoad({ filter: /third_party\/index\.js$/ }, ({ path }) => {
+        const source = require("node:fs").readFileSync(path, "utf8");
+        return {
+          loader: "js",
+          contents: source.replace("new wrapper_default(url2, [], {", "new globalThis.WebSocket(url2, {"),
+        };
+      });
+    },
+  });
 }

@@ -75,7 +75,10 @@ func start(l launcher, parent string) (_ *Worker, err error) {
 	if err := writeOptions(options, w.url); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(w.dir, "preload.cjs"), preload, 0o600); err != nil {
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(w.dir, "preload.cjs"), preload, 0o600),
+		os.WriteFile(filepath.Join(w.dir, "bunfig.toml"), []byte(`preload = ["./preload.cjs"]`), 0o600),
+	); err != nil {
 		return nil, err
 	}
 	w.cmd = exec.CommandContext(ctx, l.argv[0], slices.Concat(l.argv[1:], []string{"--config", options})...)

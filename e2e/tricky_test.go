@@ -1,0 +1,38 @@
+package e2e
+
+import "testing"
+
+func TestClicksLandOnlyWhereTheyAreMeantTo(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	frame := w.page(`<button onclick="top.hit = 'framed'">Framed</button>`)
+	a.open(w.page(`<meta name=viewport content="width=device-width"><div role=button aria-label=Card onclick="hit = event.target.role" style="text-align:center;padding:30px">
+		Card <button>Delete this one</button> text</div><div style="width:600px;height:2000px"></div>
+		<iframe style="transform:scale(.5)" src=%q></iframe><button onclick="hit = 'far'">Far</button><div style="height:900px"></div>
+		<div id=bar style="position:fixed;inset:auto 0 0;height:150px">Cookies</div>
+		<select disabled><option>A<option>B</select><input aria-label=Code maxlength=3>`, frame))
+	a.do("click", target("button", "Card"))
+	w.equal(a.eval("hit"), "button")
+	a.do("click", target("button", "Framed"))
+	w.equal(a.eval("hit"), "framed")
+	w.contains(a.fails("ACTION_FAILED", "fill", args{"target": "Code", "value": "abcd"}), "at most 3")
+
+	a.eval("bar.style.height = '100vh'")
+	w.contains(a.fails("ACTION_FAILED", "click", target("button", "Framed")), "covered by <div#bar>")
+	a.eval("bar.remove()")
+	a.do("emulate", args{"viewport": "390x844x3,mobile,touch"})
+	a.do("click", target("button", "Far"))
+	w.equal(a.eval("hit"), "far")
+}
+
+func TestReadingKeepsThePagesMeaning(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	a.open(w.page(`<p>2<sup>10</sup> <del>$20</del><ins>$10</ins><p><span style="display:inline-block">7</span><span style="display:inline-block">8</span>
+		<table><tr><th>Plan<th>Seats<tr><td><h3>Pro</h3><td><ul><li>10<li>5</ul></table>
+		<input id=pin type=password aria-label=Key value=hunter2><div style="height:9000px"></div><section style="content-visibility:auto">Far below</section>`))
+	w.contains(a.do("read_page", nil), "2^10", "~~$20~~", "7 8", "| Pro | 10 5 |", "Far below")
+	w.contains(a.do("take_snapshot", nil), "2^10 ~~$20~~$10", "Far below")
+	a.eval("pin.type = 'text'")
+	w.lacks(a.do("take_snapshot", args{"verbose": true}), "hunter2")
+}

@@ -1,0 +1,132 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+const (
+	// arrivalTimeout is how long a person gets to open the dashboard that they asked for.
+	arrivalTimeout = time.Minute
+	auditVersion   = 1
+)
+
+// host is what sessions are given.
+type host struct {
+	*supervisor
+	broker *Broker
+}
+
+// Guard implements [session.Host].
+func (h host) Guard() guard.Guard {
+	return guard.Guard{Private: h.cfg.Private(), Dashboard: h.broker.dashboard.Port()}
+}
+
+// Audit implements [session.Host].
+func (h host) Audit(entry ipc.Activity) {
+	_ = json.NewEncoder(h.broker.audit).Encode(struct {
+		Version int `json:"version"`
+		ipc.Activity
+	}{auditVersion, entry})
+}
+
+// wanted reports whether something other than a connected client needs the browser.
+func (b *Broker) wanted() bool {
+	b.browsers.settle()
+	return b.dashboard.Viewers() > 0 || time.Now().UnixMilli() < b.expected.Load() || slices.ContainsFunc(b.sessions.all(), (*session.Session).Lasting)
+}
+
+func (b *Broker) expect() { b.expected.Store(time.Now().Add(arrivalTimeout).UnixMilli()) }
+
+// serveDashboard returns an address with the token, which is for the person alone.
+func (b *Broker) serveDashboard() (string, error) {
+	address, err := b.dashboard.Start()
+	b.expect()
+	for _, s := range b.sessions.all() {
+		s.Gate() // against its port
+	}
+	return address, err
+}
+
+// open gives the person a tab, and says where to find it.
+func (b *Broker) open(ctx context.Context, client *config.Config, address string) (string, error) {
+	address, err := guard.Complete(cmp.Or(address, "about:blank"))
+	if err != nil {
+		return "", err
+	}
+	browser, err := b.browsers.Browser(ctx, client)
+	if err == nil {
+		err = browser.OpenUnowned(ctx, address)
+	}
+	if errors.Is(err, cdp.ErrCommand) {
+		err = fault.New(fault.NavigationFailed, "%v", err).Advise("Check the address.")
+	}
+	if err != nil || !b.browsers.Headless() {
+		return "", err
+	}
+	b.expect()
+	return "The browser has no window. Run `opencode-browser dashboard` to use the tab.", nil
+}
+
+func (b *Broker) session(id string) (*session.Session, error) {
+	for _, s := range b.sessions.all() {
+		if s.ID() == ownership.Session(id) {
+			return s, nil
+		}
+	}
+	return nil, fault.New(fault.InvalidArguments, "there is no session %s", text.Quote(id, 80)).Advise("`opencode-browser status` lists them.")
+}
+
+func (b *Broker) answer(id string, done bool) error {
+	s, err := b.session(id)
+	if err == nil && !s.Answer(done) {
+		err = fault.New(fault.InvalidArguments, "that session is not waiting for you").Advise("`opencode-browser status` shows what sessions ask.")
+	}
+	return err
+}
+
+// backend is the broker as the dashboard uses it.
+type backend struct{ *Broker }
+
+var _ dashboard.Backend = backend{}
+
+func (b backend) Status(ctx context.Context) *ipc.Status {
+	b.expected.Store(0) // they have come, and their page holds the broker now
+	return b.status(ctx)
+}
+
+func (b backend) Browser() *cdp.Browser {
+	if r := b.browsers.running(); r != nil {
+		return r.process.CDP
+	}
+	return nil
+}
+
+func (b backend) Open(ctx context.Context, address string) error {
+	_, err := b.open(ctx, b.cfg, address)
+	return err
+}
+
+func (b backend) Pause(id string, reason any, paused bool) {
+	if s, err := b.session(id); err == nil {
+		s.Pause(reason, paused)
+	}
+}
+
+func (b backend) Answer(id string, done bool) error { return b.answer(id, done) }
+
+func (b backend) Release(id string) error { return b.release(ownership.Session(id)) }

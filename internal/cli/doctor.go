@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+)
+
+// finding is the result of one check.
+type finding struct {
+	Check string `json:"check"`
+	// Result is ok, note or failed.
+	Result string       `json:"result"`
+	Detail string       `json:"detail,omitempty"`
+	Error  *fault.Error `json:"error,omitempty"`
+}
+
+type findings []finding
+
+func (f *findings) add(check, detail string, err error) bool {
+	if err != nil {
+		*f = append(*f, finding{Check: check, Result: "failed", Error: fault.From(err)})
+	} else {
+		*f = append(*f, finding{Check: check, Result: "ok", Detail: detail})
+	}
+	return err == nil
+}
+
+func doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check that everything works, and say how to fix what does not",
+		Long:  "Check the settings, the browser and the profile, and load a page on a throwaway profile. Your own is not changed.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			found := examine(cmd.Context())
+			healthy := !slices.ContainsFunc(found, func(f finding) bool { return f.Error != nil })
+			if asJSON {
+				_ = printJSON(map[string]any{"ok": healthy, "checks": found})
+			} else {
+				found.print()
+			}
+			if !healthy {
+				return errReported
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (f findings) print() {
+	for _, found := range f {
+		if found.Error != nil {
+			found.Detail = strings.ReplaceAll(found.Error.Error(), "\n", "\n"+strings.Repeat(" ", 18))
+		}
+		colour := map[string]string{"ok": green, "note": yellow, "failed": red}[found.Result]
+		fmt.Printf("%s %-10s %s\n", paint(colour, fmt.Sprintf("%-6s", found.Result)), found.Check, found.Detail)
+	}
+}
+
+func examine(ctx context.Context) (f findings) {
+	cfg, err := loadConfig()
+	if !f.add("Settings", "valid", err) {
+		return f
+	}
+	f.add("Browser", cfg.Browser.Executable, nil)
+	if os.Geteuid() == 0 {
+		f = append(f, finding{Check: "Sandbox", Result: "note", Detail: "you are root, so the browser runs with --no-sandbox"})
+	}
+	f.add("Files", cfg.Paths.Data, cmp.Or(checkWritable(cfg.Paths.Home), checkWritable(cfg.Paths.Data), checkWritable(cfg.Paths.Runtime)))
+
+	_, pid, err := ask(ctx, ipc.Request{Op: ipc.OpStatus})
+	f.add("Broker", map[bool]string{true: "not running; the first action starts it", false: fmt.Sprint("pid ", pid)}[pid == 0], err)
+	if browser.Stranded(cfg, nil) != nil {
+		f.add("Profile", cfg.Browser.Profile+", in use by the shared browser", nil)
+	} else {
+		f.add("Profile", cfg.Browser.Profile, browser.Check(cfg, browser.Environment(cfg.Env)))
+	}
+	f.add("Page", "loaded on a throwaway profile, with a worker", tryPage(ctx, cfg))
+	return f
+}
+
+// checkWritable judges a directory that may not exist yet by its nearest ancestor.
+func checkWritable(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil && dir != filepath.Dir(dir) {
+		return checkWritable(filepath.Dir(dir))
+	}
+	if err != nil || !info.IsDir() || unix.Access(dir, unix.W_OK|unix.X_OK) != nil {
+		return fault.New(fault.ConfigInvalid, "cannot write in %s", dir).Advise("Set %sHOME to a directory that you can write to.", config.Prefix)
+	}
+	return nil
+}
+
+// tryPage goes the whole way, through a broker, a browser and a worker of its own.
+func tryPage(ctx context.Context, own *config.Config) error {
+	home, err := os.MkdirTemp("", "doctor-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(home) }()
+	env := maps.Clone(own.Env)
+	for name, value := range map[string]string{"HOME": home, "HEADLESS": "true", "PROFILE": "", "CDP_PORT": "", "LINGER_SECONDS": "0"} {
+		env[config.Prefix+name] = value
+	}
+	cfg, err := config.Load(env, own.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(cfg.Browser.Profile) }() // a confined browser's is elsewhere
+	client, err := ipc.Connect(ctx, cfg, ipc.Hello{Holds: true})
+	if err != nil {
+		return err
+	}
+	response := client.Send(ipc.Request{Op: ipc.OpCall, Session: "doctor", Steps: []ipc.Step{
+		{Action: "navigate_page", Args: []byte(`{"url":"data:text/html,<h1>Healthy</h1>"}`)},
+		{Action: "wait_for", Args: []byte(`{"text":["Healthy"]}`)},
+		{Action: "take_screenshot"},
+	}})(ctx)
+	client.Close()
+	if err := awaitExit(context.WithoutCancel(ctx), client.PID); response.Error == nil {
+		return err
+	}
+	return response.Error
+}

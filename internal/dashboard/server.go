@@ -1,0 +1,123 @@
+// Package dashboard serves the page on which a person watches sessions and steps in.
+//
+// It listens only once asked, and only on loopback. Its files are public; everything
+// else travels on a WebSocket that needs the token. It does nothing while no page
+// is watching.
+package dashboard
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"embed"
+	"io/fs"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+)
+
+//go:embed web
+var web embed.FS
+
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+// Backend is what the dashboard shows and controls. It must be safe for concurrent use.
+type Backend interface {
+	Status(context.Context) *ipc.Status
+	// Browser returns nil if none is running.
+	Browser() *cdp.Browser
+	Open(ctx context.Context, address string) error
+	Pause(session string, reason any, paused bool)
+	Answer(session string, done bool) error
+	Release(session string) error
+}
+
+// Server is safe for concurrent use.
+type Server struct {
+	backend Backend
+	token   string
+	viewers atomic.Int64
+	port    atomic.Value
+
+	mu      sync.Mutex
+	http    *http.Server
+	end     context.CancelFunc
+	running sync.WaitGroup
+}
+
+// New returns a server that is not listening.
+func New(backend Backend) *Server { return &Server{backend: backend, token: rand.Text()} }
+
+// Port is "" until the server has been started.
+func (s *Server) Port() string {
+	port, _ := s.port.Load().(string)
+	return port
+}
+
+// Viewers counts the pages that are open.
+func (s *Server) Viewers() int { return int(s.viewers.Load()) }
+
+// Start listens, if it does not already, and returns the page's address. The token
+// is in the fragment, which no request carries.
+func (s *Server) Start() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.http == nil {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return "", err
+		}
+		_, port, _ := net.SplitHostPort(listener.Addr().String())
+		s.port.Store(port)
+		ctx, end := context.WithCancel(context.Background())
+		server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+		s.http, s.end = server, end
+		s.running.Go(func() { _ = server.Serve(listener) })
+	}
+	return "http://127.0.0.1:" + s.Port() + "/#" + s.token, nil
+}
+
+// Close ends every page's connection.
+func (s *Server) Close() {
+	s.mu.Lock()
+	if s.http != nil {
+		s.end()
+		_ = s.http.Close()
+	}
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+	// Any other name is a site that has pointed its own at this machine.
+	ours := r.Host == "127.0.0.1:"+s.Port() || r.Host == "localhost:"+s.Port()
+	switch origin := r.Header.Get("Origin"); {
+	case !ours || origin != "" && origin != "http://"+r.Host:
+		http.Error(w, "forbidden", http.StatusForbidden)
+	case r.URL.Path != "/live":
+		files, _ := fs.Sub(web, "web")
+		http.FileServerFS(files).ServeHTTP(w, r)
+	case origin == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get("Sec-WebSocket-Protocol")), []byte(s.token)) != 1:
+		http.Error(w, "forbidden", http.StatusForbidden)
+	default:
+		s.running.Add(1)
+		defer s.running.Done()
+		if ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{s.token}}); err == nil {
+			s.viewers.Add(1)
+			defer s.viewers.Add(-1)
+			(&viewer{backend: s.backend, ws: ws, tabs: map[string]*shown{}}).serve(r.Context())
+		}
+	}
+}

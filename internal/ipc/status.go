@@ -1,0 +1,72 @@
+package ipc
+
+import "time"
+
+// Status describes a running broker. `opencode-browser status --json` prints it,
+// so its fields are public.
+type Status struct {
+	Running  bool            `json:"running"`
+	Broker   BrokerStatus    `json:"broker"`
+	Browser  *BrowserStatus  `json:"browser"`
+	Sessions []SessionStatus `json:"sessions"`
+}
+
+// BrokerStatus describes the broker process.
+type BrokerStatus struct {
+	PID         int    `json:"pid"`
+	Version     string `json:"version"`
+	Profile     string `json:"profile"`
+	Log         string `json:"log"`
+	Clients     int    `json:"clients"`
+	MemoryBytes int64  `json:"memoryBytes"`
+}
+
+// BrowserStatus describes the browser process.
+type BrowserStatus struct {
+	PID        int    `json:"pid"`
+	Executable string `json:"executable"`
+	Headless   bool   `json:"headless"`
+}
+
+// SessionStatus describes one session.
+type SessionStatus struct {
+	ID                string       `json:"id"`
+	WorkerPID         *int         `json:"workerPid"`
+	WorkerMemoryBytes int64        `json:"workerMemoryBytes"`
+	Pages             []PageStatus `json:"pages"`
+	Title             string       `json:"title,omitempty"`
+	Project           string       `json:"project,omitempty"`
+	Paused            bool         `json:"paused"`
+	Request           *UserRequest `json:"request,omitempty"`
+	Recent            []Activity   `json:"recent,omitempty"`
+}
+
+// UserRequest is what a session is waiting for the person to do.
+type UserRequest struct {
+	Page    string `json:"page"`
+	Message string `json:"message"`
+}
+
+// Activity is an action that has ended.
+type Activity struct {
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+	Action  string    `json:"action"`
+	Host    string    `json:"host"`
+	// Outcome is "ok", or an error's code.
+	Outcome string `json:"outcome"`
+	Request string `json:"request"`
+	// Error is never written to a log.
+	Error string `json:"error,omitempty"`
+}
+
+// PageStatus describes one tab.
+type PageStatus struct {
+	Page     string `json:"page"`
+	URL      string `json:"url"`
+	Title    string `json:"title"`
+	Selected bool   `json:"selected"`
+	// Target is the browser's ID for it.
+	Target string `json:"target"`
+	Dialog string `json:"dialog,omitempty"`
+}
