@@ -48,7 +48,7 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 
 // tabOf returns the tab of one of the tracker's sessions, or nil.
 func (k *tracker) tabOf(session target.SessionID) *tab {
-	for r := k.conn.routes[session]; r != nil; r = k.conn.routes[r.parent] {
+	for r := k.conn.routes[session]; r != nil && r.parent != ""; r = k.conn.routes[r.parent] {
 		if r.parent == k.root {
 			return k.tabs[r.target]
 		}

@@ -16,7 +16,7 @@ const RETRY_MS = 2000;
 const token = location.hash.slice(1) || sessionStorage.getItem("token") || "none";
 sessionStorage.setItem("token", token);
 history.replaceState(null, "", "/");
-onhashchange = () => location.reload();
+window.onhashchange = () => location.reload();
 
 const control = /** @type {HTMLDialogElement} */ (find(document, "#control"));
 const screen = find(control, "img");
