@@ -251,7 +251,7 @@ func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
 		delete(b.tracker.losses, s)
 		b.tracker.forgetDownloads(s, 0)
 		delete(b.tracker.gates, s)
-		b.tracker.interceptPopups()
+		b.tracker.interceptAll()
 	})
 	return err
 }

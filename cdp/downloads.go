@@ -75,13 +75,11 @@ func (k *tracker) onDownloadEvent(event *message) {
 		}
 		return
 	}
-	for _, t := range k.tabs {
-		if t.frames[e.Frame] {
-			begun := Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}
-			k.downloads = append(k.downloads, &download{begun, t.owner, k.owners.Holding(t.owner).Contexts[t.context]})
-			k.forgetDownloads(t.owner, maxDownloads)
-			k.signal()
-		}
+	if t := k.tabWith(e.Frame); t != nil {
+		begun := Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}
+		k.downloads = append(k.downloads, &download{begun, t.owner, k.owners.Holding(t.owner).Contexts[t.context]})
+		k.forgetDownloads(t.owner, maxDownloads)
+		k.signal()
 	}
 }
 

@@ -33,7 +33,7 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 			k.intercept(t, session)
 		}
 	}
-	k.interceptPopups()
+	k.interceptAll()
 }
 
 func (k *tracker) intercept(t *tab, session target.SessionID) {
@@ -46,16 +46,16 @@ func (k *tracker) intercept(t *tab, session target.SessionID) {
 	}
 }
 
-// interceptPopups watches documents in the whole browser, because a popup asks for
-// its first before anything can attach to it. Those of unowned tabs go straight on.
-func (k *tracker) interceptPopups() {
+// interceptAll watches the whole browser, because a popup or a sandboxed frame makes
+// requests before anything can attach to it. Those of unowned tabs go straight on.
+func (k *tracker) interceptAll() {
 	var patterns []string
 	for _, gate := range k.gates {
 		patterns = append(patterns, gate.Patterns...)
 	}
 	var params fetch.EnableParams
 	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(patterns))) {
-		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern, ResourceType: "Document"})
+		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
 	}
 	if params.Patterns == nil {
 		post(k.conn, k.root, fetch.Disable, protocol.Empty{}, nil)
@@ -66,8 +66,8 @@ func (k *tracker) interceptPopups() {
 
 func (k *tracker) onRequestPaused(event *message) {
 	var e struct {
-		ID      fetch.RequestID `json:"requestId"`
-		Frame   target.ID       `json:"frameId"`
+		ID      fetch.RequestID  `json:"requestId"`
+		Frame   protocol.FrameID `json:"frameId"`
 		Request struct {
 			URL string `json:"url"`
 		} `json:"request"`
@@ -77,7 +77,7 @@ func (k *tracker) onRequestPaused(event *message) {
 	}
 	t := k.tabOf(event.Session)
 	if event.Session == k.root {
-		t = k.tabs[e.Frame]
+		t = k.tabWith(e.Frame)
 	}
 	proceed := func() {
 		post(k.conn, event.Session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.ID}, nil)

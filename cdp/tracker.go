@@ -310,7 +310,7 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 	}
 	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener)
 	if errors.Is(err, ownership.ErrFull) {
-		t.owner = s // so that its own popups are closed too
+		t.owner, t.frames = s, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true} // so that its popups and requests are judged too
 		k.close(t)
 	}
 	if err == nil {

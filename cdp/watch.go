@@ -46,6 +46,16 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 	})
 }
 
+// tabWith returns the owned tab that holds a frame, or nil.
+func (k *tracker) tabWith(frame protocol.FrameID) *tab {
+	for _, t := range k.tabs {
+		if t.frames[frame] {
+			return t
+		}
+	}
+	return nil
+}
+
 // tabOf returns the tab of one of the tracker's sessions, or nil.
 func (k *tracker) tabOf(session target.SessionID) *tab {
 	for r := k.conn.routes[session]; r != nil && r.parent != ""; r = k.conn.routes[r.parent] {

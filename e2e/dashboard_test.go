@@ -56,6 +56,7 @@ func (s screen) key(key, text string, code int) {
 
 func (s screen) save(name, scheme string) {
 	if *pictures != "" {
+		s.eval("", `document.querySelectorAll(".project").forEach(p => p.textContent = p.textContent.replace("`+s.dir+`", "~"))`)
 		s.call("", "Emulation.setEmulatedMedia", args{"features": []args{{"name": "prefers-color-scheme", "value": scheme}}})
 		data, _ := base64.StdEncoding.DecodeString(s.call("", "Page.captureScreenshot", nil)["data"].(string))
 		s.must(os.WriteFile(filepath.Join(*pictures, name+".png"), data, 0o644))
@@ -115,7 +116,7 @@ func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 	w.eventually("the tab to close", func() bool { return len(w.sessionStatus(b.id).Pages) == 1 })
 	w.equal(len(held), 0)
 	s.press(prices + "[data-do=pause]")
-	w.equal((<-held).failed, false)
+	w.contains((<-held).text, "undefined")
 	s.shows("<img src=x")
 	s.eval("", `window.confirm = () => true`)
 	s.press(prices + "[data-do=release]")

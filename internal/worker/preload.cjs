@@ -24,13 +24,13 @@ if (/^1\.[0-3]\./.test(process.versions.bun ?? "")) {
     globalThis
   );
   Bun?.plugin({
-    name: "native WebSocket",
+    name: "Bun's own WebSocket client",
     setup(build) {
       build.onLoad({ filter: /third_party\/index\.js$/ }, ({ path }) => {
         const source = require("node:fs").readFileSync(path, "utf8");
         return {
           loader: "js",
-          contents: source.replace("new wrapper_default(url2, [], {", "new globalThis.WebSocket(url2, {"),
+          contents: source.replace("new wrapper_default(url2,", "new (import.meta.require('ws'))(url2,"),
         };
       });
     },

@@ -63,7 +63,7 @@ function connect() {
 const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 function render() {
-  const agents = state?.status.sessions ?? [];
+  const agents = (state?.status.sessions ?? []).toSorted((a, b) => Number(!a.request) - Number(!b.request));
   const sessions = [...agents, ...(state?.own.length ? [{ id: "", title: "Your tabs", pages: state.own }] : [])];
   const browser = state?.status.browser;
   const tabs = agents.flatMap((session) => session.pages).length;
