@@ -107,9 +107,10 @@ func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 	w.contains((<-asked).text, "it is done", `t1 is now at "Signed in as ada"`)
 	w.contains(b.open(w.url+"/account"), "Signed in as ada")
 
+	s.await(`document.querySelector(".session").dataset.key == "session ses_prices"`) // the rows have stopped moving
 	const prices = `[data-key="session ses_prices"] `
 	s.press(prices + "[data-do=pause]")
-	s.shows("Resume")
+	s.await(`document.querySelector('` + prices + `[data-do=pause]').textContent == "Resume"`)
 	quoted, _ := json.Marshal(hostile)
 	held := b.start("evaluate_script", args{"function": "() => { document.title = " + string(quoted) + " }"})
 	s.press(prices + "[data-do=close]")

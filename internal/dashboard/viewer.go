@@ -92,6 +92,9 @@ func (v *viewer) serve(ctx context.Context) {
 			if err := v.obey(ctx, c); err != nil {
 				v.send(ctx, map[string]string{"error": fault.From(err).Message})
 			}
+			if v.watching && c.Do != "gesture" {
+				v.glance(ctx)
+			}
 		case <-glance:
 			v.glance(ctx)
 		case <-frame:
@@ -202,10 +205,7 @@ func (v *viewer) obey(ctx context.Context, c command) error {
 	t, b := v.tabs[c.Target], v.backend.Browser()
 	switch c.Do {
 	case "watch":
-		if v.watching = c.On; c.On {
-			v.glance(ctx)
-			return nil
-		}
+		v.watching = c.On
 		for _, t := range v.tabs {
 			t.detach()
 		}
