@@ -41,12 +41,12 @@ func formTask(name, path string, fields []field) task {
 		},
 		playwright: func(c *client, url string) string {
 			c.code("await page.goto('" + url + "');return page.locator('body').ariaSnapshot()")
-			statements := "const l=s=>page.getByLabel(s);"
+			statements := []string{"const l=s=>page.getByLabel(s)"}
 			for _, f := range fields {
 				verb := map[string]string{"textbox": "fill('" + f.value + "')", "combobox": "selectOption('" + f.value + "')", "checkbox": "check()"}[f.role]
-				statements += "await l('" + f.label + "')." + verb + ";"
+				statements = append(statements, "await l('"+f.label+"')."+verb)
 			}
-			return c.code(statements + "await page.getByText('Continue').click();return page.url()")
+			return c.code(strings.Join(statements, ";") + ";await page.getByText('Continue').click();return page.url()")
 		},
 		agentBrowser: func(c *client, url string) string {
 			seen := c.batch([]string{"open", url}, []string{"snapshot", "-i"})

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -41,7 +42,7 @@ func flags() []string {
 
 func command(home string, env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = home, append(env, "HOME="+home, "TMPDIR="+home, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = home, slices.Concat(env, []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")})
 	return cmd
 }
 

@@ -258,7 +258,7 @@ func (a *agent) steps(list ...any) reply {
 
 func target(role, name string) args { return args{"target": args{"role": role, "name": name}} }
 
-func (a *agent) fill(role, name, value string) string {
+func (a *agent) fill(role, name, value string) {
 	a.Helper()
-	return a.do("fill", args{"target": args{"role": role, "name": name}, "value": value})
+	a.do("fill", args{"target": args{"role": role, "name": name}, "value": value})
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 )
@@ -56,6 +57,7 @@ func (s screen) key(key, text string, code int) {
 
 func (s screen) save(name, scheme string) {
 	if *pictures != "" {
+		time.Sleep(2 * time.Second) // for every tab's picture to be fresh
 		s.eval("", `document.querySelectorAll(".project").forEach(p => p.textContent = p.textContent.replace("`+s.dir+`", "~"))`)
 		s.call("", "Emulation.setEmulatedMedia", args{"features": []args{{"name": "prefers-color-scheme", "value": scheme}}})
 		data, _ := base64.StdEncoding.DecodeString(s.call("", "Page.captureScreenshot", nil)["data"].(string))

@@ -92,7 +92,7 @@ func show(address string) {
 func tell(cmd *cobra.Command, request ipc.Request) error {
 	_, pid, err := ask(cmd.Context(), request)
 	if err == nil && pid == 0 {
-		return errors.New(notRunning)
+		return errors.New("no broker is running")
 	}
 	return err
 }

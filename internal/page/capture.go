@@ -14,7 +14,7 @@ func (p *Page) PDF(ctx context.Context, w io.Writer) error {
 	if err := p.call(ctx, "Page.printToPDF", object{"printBackground": true, "transferMode": "ReturnAsStream"}, &printed); err != nil {
 		return err
 	}
-	defer p.post(p.tab.Top(), "IO.close", object{"handle": printed.Stream})
+	defer p.tell("IO.close", object{"handle": printed.Stream})
 	for {
 		var chunk struct {
 			Data []byte `json:"data"`

@@ -72,8 +72,8 @@ func (p *Page) Drag(ctx context.Context, from, to Element) error {
 		return err
 	}
 	p.write(func(s *state) { s.dragged = nil })
-	p.post(p.tab.Top(), "Input.setInterceptDrags", object{"enabled": true})
-	defer p.post(p.tab.Top(), "Input.setInterceptDrags", object{"enabled": false})
+	p.tell("Input.setInterceptDrags", object{"enabled": true})
+	defer p.tell("Input.setInterceptDrags", object{"enabled": false})
 
 	held := object{"button": "left", "buttons": 1}
 	p.mouse("mouseMoved", at, nil)

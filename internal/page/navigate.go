@@ -55,10 +55,10 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 		if err := p.call(ctx, "Page.addScriptToEvaluateOnNewDocument", object{"source": n.InitScript}, &added); err != nil {
 			return a, err
 		}
-		defer p.post(p.tab.Top(), "Page.removeScriptToEvaluateOnNewDocument", added)
+		defer p.tell("Page.removeScriptToEvaluateOnNewDocument", added)
 	}
 	if p.Loading() { // its end must not be taken for ours
-		p.post(p.tab.Top(), "Page.stopLoading", nil)
+		p.tell("Page.stopLoading", nil)
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
 	}
 	var steps, commits int
@@ -79,7 +79,7 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	case !arrived && read(p, committed):
 		return a, ErrStillLoading
 	case !arrived:
-		p.post(p.tab.Top(), "Page.stopLoading", nil)
+		p.tell("Page.stopLoading", nil)
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
 	case failure != "" && failure != Aborted:
 		return a, navigationFailed(failure)

@@ -82,6 +82,9 @@ func (p *Page) post(process cdp.Process, method string, params object) func(cont
 	return p.tab.Send(process, command)
 }
 
+// tell sends a command to the main frame's process, and does not wait.
+func (p *Page) tell(method string, params object) { p.post(p.tab.Top(), method, params) }
+
 // call runs a command in the main frame's process.
 func (p *Page) call(ctx context.Context, method string, params object, result any) error {
 	return p.post(p.tab.Top(), method, params)(ctx, result)

@@ -56,13 +56,13 @@ func (p *Page) Perform(ctx context.Context, g Gesture) {
 	case "raise":
 		_ = p.call(ctx, "Page.bringToFront", nil, nil)
 	case "text":
-		p.post(p.tab.Top(), "Input.insertText", object{"text": g.Text})
+		p.tell("Input.insertText", object{"text": g.Text})
 	case "keyDown", "keyUp":
 		params := object{"type": g.Type, "key": g.Key, "code": g.Code, "windowsVirtualKeyCode": g.KeyCode, "modifiers": g.Modifiers, "text": g.Text}
 		if command := metaCommands[g.Code]; g.Type == "keyDown" && g.Modifiers == key.Meta && command != "" {
 			params["commands"] = []string{command}
 		}
-		p.post(p.tab.Top(), "Input.dispatchKeyEvent", params)
+		p.tell("Input.dispatchKeyEvent", params)
 	case "mouseMoved", "mousePressed", "mouseReleased", "mouseWheel":
 		var size [2]float64
 		if p.help(ctx, p.mainFrame(), "", "viewportSize", &size) == nil {

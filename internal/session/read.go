@@ -43,14 +43,15 @@ func (c *call) takeSnapshot(ctx context.Context, h *hold) (string, error) {
 		}
 	}
 	var body string
-	if view = c.narrow(view); c.Args.Bool("diff") && previous != nil {
+	switch view = c.narrow(view); {
+	case c.Args.Bool("diff") && previous != nil:
 		body = c.diff(h, previous, outline, view, root.Ref)
-	} else if view == nil && snapshot.Words(tree).Says([]string{c.Args.String("find")}) {
-		body = "That text runs across several elements. Find a part of it."
-	} else if view == nil {
-		body = "Nothing on the page holds " + text.Quote(c.Args.String("find"), maxTitle) + "."
-	} else {
+	case view != nil:
 		body = c.style(h).Tree(view)
+	case snapshot.Words(tree).Says([]string{c.Args.String("find")}):
+		body = "That text runs across several elements. Find a part of it."
+	default:
+		body = "Nothing on the page holds " + text.Quote(c.Args.String("find"), maxTitle) + "."
 	}
 	if path := c.Args.String("filePath"); path != "" {
 		return save(path, []byte(body+"\n"))
