@@ -38,6 +38,12 @@ func TestFilesStayInTheProjectAndSecretsStayOut(t *testing.T) {
 		a.do("upload_file", upload(path))
 	}
 
+	later := filepath.Join(w.dir, "later")
+	a.fails("PAGE_NOT_FOUND", "take_snapshot", args{"filePath": later, "page": "t9"})
+	w.write(later, "not the session's")
+	a.fails("PATH_DENIED", "upload_file", upload(later))
+	w.connect(connection{roots: []string{w.mkdir("elsewhere")}}).fails("PATH_DENIED", "upload_file", upload(in("ok.txt")))
+
 	w.write(in("index.html"), `<title>Local</title><iframe src=.env></iframe><a href=../outside/private.txt>Out</a><a href=link target=_blank>Popup</a>`)
 	w.contains(a.open("file:index.html"), `"Local"`, "PATH_DENIED")
 	w.lacks(a.do("read_page", nil), "content")

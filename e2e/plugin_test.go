@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -163,4 +165,25 @@ func TestTheSkillsExamplesRun(t *testing.T) {
 		}
 	}
 	w.contains(replies, `textbox "Password"`, "Signed in as ada", `t2 "Signed out"`)
+}
+
+func TestOpenCodeShowsARequestAsAToast(t *testing.T) {
+	w := newWorld(t)
+	o := w.opencode("1.19", nil)
+	defer o.serve()()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.address+"/event", nil)
+	w.must(err)
+	request.SetBasicAuth("opencode", "secret")
+	events, err := http.DefaultClient.Do(request)
+	w.must(err)
+	defer func() { _ = events.Body.Close() }()
+
+	o.say("", browses("request_user", args{"message": "Solve the captcha"}))
+	lines := bufio.NewScanner(events.Body)
+	for lines.Scan() && !strings.Contains(lines.Text(), "tui.toast.show") {
+		continue
+	}
+	w.contains(lines.Text(), "Solve the captcha", "opencode-browser dashboard")
 }

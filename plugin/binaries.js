@@ -33,7 +33,7 @@ export async function findBinaries() {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "opencode-browser-mcp");
   const dir = join(cache, sourceHash());
   fs.mkdirSync(cache, { recursive: true });
-  while (!isBuilt(join(dir, "bin"))) {
+  while (!isCached(dir)) {
     await (takeLock(`${dir}.lock`)
       ? buildInto(dir).finally(() => fs.rmSync(`${dir}.lock`, { force: true }))
       : sleep(200));
@@ -44,6 +44,14 @@ export async function findBinaries() {
 /** @param {string} bin */
 function isBuilt(bin) {
   return Object.keys(PROGRAMS).every((name) => fs.existsSync(join(bin, name)));
+}
+
+/**
+ * The worker may be a link to a copy that has gone since.
+ * @param {string} dir
+ */
+function isCached(dir) {
+  return isBuilt(join(dir, "bin")) && fs.existsSync(join(dir, "node_modules", WORKER));
 }
 
 /** Names this copy of the source as it is now. */
@@ -88,7 +96,7 @@ function codeOf(error) {
 
 /** @param {string} dir */
 async function buildInto(dir) {
-  if (isBuilt(join(dir, "bin"))) {
+  if (isCached(dir)) {
     return;
   }
   const stage = fs.mkdtempSync(`${dir}-`);
@@ -98,7 +106,8 @@ async function buildInto(dir) {
       await run("go", ["build", ...flags, source], ROOT, { CGO_ENABLED: "0", GOWORK: "off" });
     }
     await placeWorker(stage);
-    if (!isBuilt(join(dir, "bin"))) {
+    fs.accessSync(join(stage, "node_modules", WORKER));
+    if (!isCached(dir)) {
       fs.rmSync(dir, { recursive: true, force: true });
       fs.renameSync(stage, dir);
     }

@@ -27,8 +27,9 @@ type Guard struct {
 	Client *config.Config
 	// Roots are the client's MCP roots.
 	Roots []string
-	// Own returns the files and directories that the session made or downloaded.
-	Own func() []string
+	// OwnDir is the session's own directory, and Own returns the files that it saved or downloaded.
+	OwnDir string
+	Own    func() []string
 	// Private lists more directories that are never to be used.
 	Private []string
 	// Dashboard is the port of the person's dashboard, or "".
@@ -54,7 +55,7 @@ func (g Guard) permit(path string, want config.Access) (string, error) {
 	}
 	named := g.Client.Env.Abs(g.Project(), path)
 	path = config.Canonical(named)
-	own := config.Within(path, g.Own()...)
+	own := config.Within(path, g.OwnDir) || slices.Contains(g.Own(), path)
 	roots := []string{g.Client.Dir}
 	if len(g.Roots) > 0 {
 		roots = slices.Clone(g.Roots)

@@ -22,6 +22,9 @@ const maxReason = 1000
 //go:embed helpers.js
 var helpers string
 
+//go:embed banner.js
+var banner string
+
 // frame is one frame and the process that runs it.
 type frame struct {
 	id      string
@@ -57,8 +60,12 @@ func (p *Page) world(ctx context.Context, f frame) (int, error) {
 
 // help runs one of the helpers in a frame, with the element first if there is one.
 func (p *Page) help(ctx context.Context, f frame, element, name string, result any, args ...any) error {
+	source := helpers
+	if strings.HasSuffix(name, "Banner") {
+		source = banner
+	}
 	params := object{
-		"functionDeclaration": "function (...args) { " + helpers + "\nreturn " + name + "(...args) }",
+		"functionDeclaration": "function (...args) { " + source + "\nreturn " + name + "(...args) }",
 		"awaitPromise":        true, "returnByValue": true,
 	}
 	var arguments []object

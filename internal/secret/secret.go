@@ -7,29 +7,28 @@ import (
 	"strings"
 )
 
-// These are patterns for one part of a path. What is below a match is secret too.
+// Patterns for one part of a path.
 var (
-	Names = []string{
-		".env", ".env.*", ".envrc",
+	// What is in these is secret too.
+	directories = []string{".ssh", ".gnupg", ".aws", ".kube", ".docker", ".git", "keyrings"}
+	files       = []string{
+		".env", ".env.*", "*.env", ".envrc",
 		"*.pem", "*.key", "*.p12", "*.pfx", "*.crt", "*.cer", "*.der", "*.jks", "*.keystore", "*.ppk", "*.kdbx",
-		"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".gnupg", ".aws", ".kube", ".docker", "keyrings",
-		".git", ".git-credentials", ".npmrc", ".pypirc", ".netrc", ".pgpass", "credentials*", ".credentials*", "auth.json",
+		"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
+		".git-credentials", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".htpasswd", "credentials*", ".credentials*", "auth.json",
 	}
-	Exceptions = []string{".env*.example", ".env*.sample", ".env*.template"}
+	exceptions = []string{".env*.example", ".env*.sample", ".env*.template", "credentials*.html"}
 )
 
-// Path reports whether any part of a path names a secret, in any case.
+// Path reports whether a path names a secret, in any case.
 func Path(p string) bool {
-	for part := range strings.SplitSeq(strings.ToLower(p), "/") {
-		matches := func(pattern string) bool {
-			ok, _ := path.Match(pattern, part)
-			return ok
-		}
-		if slices.ContainsFunc(Names, matches) && !slices.ContainsFunc(Exceptions, matches) {
-			return true
-		}
+	parts := strings.Split(strings.ToLower(p), "/")
+	matches := func(pattern string) bool {
+		ok, _ := path.Match(pattern, parts[len(parts)-1])
+		return ok
 	}
-	return false
+	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(directories, part) }) ||
+		slices.ContainsFunc(files, matches) && !slices.ContainsFunc(exceptions, matches)
 }
 
 // Header reports whether an HTTP header carries a credential.

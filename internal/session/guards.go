@@ -2,6 +2,7 @@ package session
 
 import (
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,12 +19,13 @@ const maxMade = 100
 func (s *Session) guardFor(caller Request, limits config.Limits) guard.Guard {
 	g := s.host.Guard()
 	g.Limits, g.Client, g.Roots, g.Own = limits, caller.Client, caller.Roots, s.ownFiles
+	g.OwnDir = config.Canonical(s.output)
 	return g
 }
 
 func (s *Session) ownFiles() []string {
 	s.mu.Lock()
-	b, own := s.browser, append(slices.Clone(s.made), s.output)
+	b, own := s.browser, slices.Clone(s.made)
 	s.mu.Unlock()
 	if b != nil {
 		for _, d := range b.Downloads(s.id) {
@@ -73,13 +75,16 @@ func hostOf(address string) string {
 	return ""
 }
 
-// noteOutputs remembers the files that an action was to write.
+// noteOutputs remembers the files that an action has written.
 func (c *call) noteOutputs(a *action.Action, args action.Args) {
-	c.s.mu.Lock()
-	defer c.s.mu.Unlock()
 	for _, p := range a.Params {
-		if p.Kind == action.OutputFile && args.Has(p.Name) {
+		if p.Kind != action.OutputFile {
+			continue
+		}
+		if _, err := os.Stat(args.String(p.Name)); err == nil {
+			c.s.mu.Lock()
 			c.s.made = append(c.s.made[max(0, len(c.s.made)-maxMade+1):], args.String(p.Name))
+			c.s.mu.Unlock()
 		}
 	}
 }
