@@ -3,7 +3,7 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w -buildid='
 
-.PHONY: build install uninstall dist demo test test-slow soak bench lint generate clean
+.PHONY: build install uninstall dist demo test test-tools test-slow soak bench lint generate clean
 
 build: node_modules/.worker
 	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
@@ -23,11 +23,13 @@ demo: build
 
 # The race detector needs a C compiler. Test binaries run one at a time, because
 # a browser starved of CPU misses the worker's own deadlines.
-test: node_modules/.worker e2e/node_modules/.installed
+test: node_modules/.worker test-tools
+	go test -race -count=1 -p 1 -timeout 18m ./...
+
+test-tools: e2e/node_modules/.installed
 	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux \
 		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
-	go test -race -count=1 -p 1 -timeout 18m ./...
 
 # Tests of packaging, of older OpenCode and of long calls, which take minutes each.
 test-slow: node_modules/.worker e2e/node_modules/.installed

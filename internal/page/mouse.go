@@ -49,7 +49,10 @@ func (p *Page) Click(ctx context.Context, e Element, clicks int) error {
 	}
 	// Until Rest, the system's file chooser must not open over the person's work.
 	p.intercepting[e.doc.process] = true
-	p.post(e.doc.process, "Page.setInterceptFileChooserDialog", object{"enabled": true})
+	// The mouse reaches the page by another channel, and could overtake this.
+	if err := p.post(e.doc.process, "Page.setInterceptFileChooserDialog", object{"enabled": true})(ctx, nil); err != nil {
+		return err
+	}
 	return p.ClickAt(ctx, at, clicks)
 }
 
