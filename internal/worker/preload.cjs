@@ -19,20 +19,37 @@ for (const [name, value] of Object.entries(methods)) {
 
 // Before 1.4, Bun cannot upgrade an HTTP request, which the bundled WebSocket client needs.
 if (/^1\.[0-3]\./.test(process.versions.bun ?? "")) {
-  /** @typedef {{onLoad(options: object, load: (file: {path: string}) => object): void}} Builder */
-  const { Bun } = /** @type {{Bun?: {plugin(plugin: {name: string, setup(build: Builder): void}): void}}} */ (
-    globalThis
-  );
-  Bun?.plugin({
-    name: "Bun's own WebSocket client",
-    setup(build) {
-      build.onLoad({ filter: /third_party\/index\.js$/ }, ({ path }) => {
-        const source = require("node:fs").readFileSync(path, "utf8");
-        return {
-          loader: "js",
-          contents: source.replace("new wrapper_default(url2,", "new (import.meta.require('ws'))(url2,"),
-        };
-      });
-    },
+  const http = require("node:http");
+  const plain = http.request;
+  /** @type {(options: any, ...rest: any[]) => unknown} */
+  const request = (options, ...rest) => (options?.headers?.Upgrade ? upgrade(options) : plain(options, ...rest));
+  Object.assign(http, { request });
+}
+
+/**
+ * Does as much of an upgrade as the broker's endpoint needs.
+ * @param {{host: string, port: number, path: string, headers: Record<string, string>}} options
+ */
+function upgrade({ host, port, path, headers }) {
+  const socket = require("node:net").connect(port, host);
+  const request = new (require("node:events"))();
+  const lines = Object.entries({ Host: `${host}:${port}`, ...headers }).map(([name, value]) => `${name}: ${value}\r\n`);
+  const fail = (/** @type {Error} */ error) => request.emit("error", error);
+  let received = Buffer.alloc(0);
+  socket.on("error", fail).on("data", function onData(chunk) {
+    received = Buffer.concat([received, chunk]);
+    const end = received.indexOf("\r\n\r\n");
+    if (end < 0) {
+      return;
+    }
+    socket.off("error", fail).off("data", onData);
+    const [status = "", ...fields] = received.subarray(0, end).toString().split("\r\n");
+    const pairs = fields.map((field) => field.split(": ")).map(([name = "", value]) => [name.toLowerCase(), value]);
+    if (status.includes(" 101 ")) {
+      request.emit("upgrade", { headers: Object.fromEntries(pairs) }, socket, received.subarray(end + 4));
+    } else {
+      fail(new Error(status));
+    }
   });
+  return Object.assign(request, { end: () => socket.write(`GET ${path} HTTP/1.1\r\n${lines.join("")}\r\n`) });
 }
