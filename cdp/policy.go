@@ -128,15 +128,14 @@ func navigate(c *client, cmd *command) {
 	var params struct {
 		URL string `json:"url"`
 	}
-	if decode(cmd.Params, &params) != nil || !Navigable(params.URL) {
+	if decode(cmd.Params, &params) != nil || !navigable(params.URL) {
 		refuse(c, cmd)
 		return
 	}
 	forward(c, cmd)
 }
 
-// Navigable reports whether a view lets its clients navigate to the URL.
-func Navigable(url string) bool {
+func navigable(url string) bool {
 	url = strings.TrimPrefix(strings.ToLower(url), "view-source:")
 	switch scheme, rest, _ := strings.Cut(url, ":"); scheme {
 	case "http", "https", "file", "data", "blob":

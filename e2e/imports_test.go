@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // helpers are leaves that any internal package may use.
-var helpers = []string{"internal/atomicfile", "internal/fault", "internal/key", "internal/logfile", "internal/proc", "internal/secret", "internal/text", "internal/turn", "internal/version"}
+var helpers = []string{"internal/atomicfile", "internal/fault", "internal/key", "internal/logfile", "internal/proc", "internal/routine", "internal/secret", "internal/text", "internal/turn", "internal/version"}
 
 func goList(t *testing.T, format, pkg string) []string {
 	t.Helper()

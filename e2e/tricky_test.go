@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"net/http"
+	"testing"
+)
 
 func TestClicksLandOnlyWhereTheyAreMeantTo(t *testing.T) {
 	w := newWorld(t)
@@ -35,4 +38,38 @@ func TestReadingKeepsThePagesMeaning(t *testing.T) {
 	w.contains(a.do("take_snapshot", nil), "2^10 ~~$20~~$10", "Far below")
 	a.eval("pin.type = 'text'")
 	w.lacks(a.do("take_snapshot", args{"verbose": true}), "hunter2")
+}
+
+func TestSnapshotsShowWhatTheAccessibilityTreeLeavesOut(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	a.open(w.page(`<style>.hand {cursor: pointer}</style><body onclick="hit = event.target.className">
+		<p>Sort by <span class="hand price">price</span></p><div class=hand><h3>Kettle</h3><button>Buy</button></div><div class=hand><button>Alone</button></div>
+		<a href=/a aria-current=page>Home</a><label>Born <input placeholder=DD/MM/YYYY></label><input placeholder=Search>
+		<div role=table><div role=row><span role=cell>Tea</span><span role=cell>3</span></div></div>`))
+	w.contains(uids.ReplaceAllString(a.do("take_snapshot", nil), ""), `generic "price" clickable`, "generic clickable\n  heading \"Kettle\"", "\n button \"Alone\"",
+		`link "Home" current`, `textbox "Born" placeholder="DD/MM/YYYY"`, "textbox \"Search\"\n")
+	w.contains(a.do("read_page", nil), "Tea | 3")
+	a.click(`generic "price"`)
+	w.equal(a.eval("hit"), "hand price")
+	a.eval("document.querySelector('.price').className = ''")
+	w.contains(a.do("take_snapshot", nil), "Sort by price")
+}
+
+func TestScrollingEntersAFrameThatFillsThePage(t *testing.T) {
+	w := newWorld(t)
+	a, tall := w.agent(), w.page(`<div style="height:5000px"></div>`)
+	for _, src := range []string{tall, crossSite(tall)} {
+		a.open(w.page(`<iframe src=%q style="position:fixed;inset:0;width:100%%;height:100%%"></iframe>`, src))
+		w.contains(a.do("scroll", args{"amount": 300}), "y=300 of")
+	}
+}
+
+func TestAReplySaysThatARequestIsStillUnderWay(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	never := w.handle(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	a.open(w.page(`<button onclick="fetch('%s')">Save</button><button>Other</button>`, never))
+	w.contains(a.do("click", target("button", "Save")), "still under way")
+	w.lacks(a.do("click", target("button", "Other")), "still under way")
 }

@@ -156,7 +156,7 @@ func (c *client) respond(ctx context.Context, id string, request ipc.Request, ru
 	defer func() {
 		if cause := recover(); cause != nil {
 			log.Error("panic", "cause", cause, "stack", string(debug.Stack()))
-			response = ipc.Response{Error: fault.From(fmt.Errorf("the broker failed: %v", cause))}
+			response = ipc.Response{Error: fault.From(fmt.Errorf("the broker failed: %s", text.Line(fmt.Sprint(cause), 100)))}
 		}
 		response.ID = request.ID
 		if response.Error == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 )
@@ -54,7 +55,7 @@ func (r *run) unreachable() bool {
 func (s *supervisor) Browser(ctx context.Context, client *config.Config) (*cdp.Browser, error) {
 	for {
 		r := s.ensure(client)
-		witnessed := !ended(r.ready)
+		witnessed := !routine.Ended(r.ready)
 		if err := wait(ctx, r.ready); err != nil {
 			return nil, err
 		}
@@ -64,7 +65,7 @@ func (s *supervisor) Browser(ctx context.Context, client *config.Config) (*cdp.B
 				Advise("Try again, quit it, or run `opencode-browser stop --force`.")
 		case r.err != nil && witnessed && !r.adopted:
 			return nil, r.err
-		case r.err == nil && (witnessed || !ended(r.process.CDP.Done())):
+		case r.err == nil && (witnessed || !routine.Ended(r.process.CDP.Done())):
 			return r.process.CDP, nil
 		}
 		if err := wait(ctx, r.gone); err != nil {
@@ -79,15 +80,6 @@ func wait(ctx context.Context, done <-chan struct{}) error {
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	}
-}
-
-func ended(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -125,7 +117,7 @@ func (s *supervisor) latest() *run {
 
 // running returns the current run if its browser has started.
 func (s *supervisor) running() *run {
-	if r := s.latest(); r != nil && ended(r.ready) && r.err == nil {
+	if r := s.latest(); r != nil && routine.Ended(r.ready) && r.err == nil {
 		return r
 	}
 	return nil
@@ -142,7 +134,7 @@ func (s *supervisor) settle() {
 func (s *supervisor) inPersonsUse() bool {
 	s.settle()
 	r := s.running()
-	return r != nil && !r.process.Settings.Headless && !ended(r.process.CDP.Done()) && len(r.process.CDP.Unowned()) > 0
+	return r != nil && !r.process.Settings.Headless && !routine.Ended(r.process.CDP.Done()) && len(r.process.CDP.Unowned()) > 0
 }
 
 // adopt takes over a stranded browser, if there is one and no run has begun.

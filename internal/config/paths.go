@@ -129,9 +129,6 @@ func (c *Config) Private() []string {
 	for _, p := range products {
 		dirs = append(dirs, p.everyday(c.Env, sandbox{}))
 	}
-	for i, dir := range dirs {
-		dirs[i] = Canonical(dir)
-	}
 	return dirs
 }
 

@@ -55,7 +55,7 @@ func (g Guard) permit(path string, want config.Access) (string, error) {
 	}
 	named := g.Client.Env.Abs(g.Project(), path)
 	path = config.Canonical(named)
-	own := config.Within(path, g.OwnDir) || slices.Contains(g.Own(), path)
+	own := config.Within(path, config.Canonical(g.OwnDir)) || slices.Contains(g.Own(), path)
 	roots := []string{g.Client.Dir}
 	if len(g.Roots) > 0 {
 		roots = slices.Clone(g.Roots)

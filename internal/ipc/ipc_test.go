@@ -2,10 +2,13 @@ package ipc
 
 import (
 	"errors"
+	"io"
 	"net"
 	"os"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -135,6 +138,19 @@ func FuzzHandshake(f *testing.F) {
 		err := newConn(far).Receive(&welcome)
 		if welcomed := err == nil && welcome.Error == nil; welcomed != (admitted != nil) || welcomed && admitted.Protocol != Protocol {
 			t.Errorf("admitted %+v, and answered %+v, %v", admitted, welcome, err)
+		}
+	})
+}
+
+func TestAPeerThatStopsReadingIsDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		started := time.Now()
+		if err := newConn(ours).Send(Response{}); !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(started) != writeTimeout {
+			t.Errorf("got %v after %v", err, time.Since(started))
+		}
+		if _, err := theirs.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+			t.Errorf("the connection is still open: %v", err)
 		}
 	})
 }

@@ -135,10 +135,31 @@ func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
 // position and its limit across and then down. With no direction it brings the
 // element into view.
 func (p *Page) Scroll(ctx context.Context, e *Element, direction string, amount int) (position [4]int, err error) {
-	if e == nil {
-		err = p.help(ctx, p.mainFrame(), "", "scrollPage", &position, direction, amount)
-	} else {
+	if e != nil {
 		err = p.on(ctx, *e, "scrollFrom", &position, direction, amount)
+		return position, err
+	}
+	err = p.help(ctx, p.mainFrame(), "", "scrollPage", &position, direction, amount)
+	if err == nil && position == [4]int{} { // a frame may fill the page
+		if inner, ok := p.frameInMiddle(ctx); ok {
+			err = p.help(ctx, inner, "", "scrollPage", &position, direction, amount)
+		}
 	}
 	return position, err
+}
+
+func (p *Page) frameInMiddle(ctx context.Context) (frame, bool) {
+	var size [2]int
+	var hit struct {
+		Node  int    `json:"backendNodeId"`
+		Frame string `json:"frameId"`
+	}
+	main := p.mainFrame()
+	if p.help(ctx, main, "", "viewportSize", &size) != nil || p.call(ctx, "DOM.getNodeForLocation", object{"x": size[0] / 2, "y": size[1] / 2}, &hit) != nil {
+		return frame{}, false
+	}
+	if hit.Frame != main.id {
+		return frame{hit.Frame, main.process}, true
+	}
+	return p.childFrame(ctx, main, hit.Node)
 }

@@ -2,10 +2,10 @@ package page
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -146,6 +146,8 @@ type Effects struct {
 	Navigated bool
 	// Loading says that this has not ended.
 	Loading bool
+	// Pending says that a request which it made has had no answer, though it was waited for.
+	Pending bool
 	// Failure is why it failed, if it did.
 	Failure string
 }
@@ -164,18 +166,16 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 
 	// The page's answer comes after its events; but it is held back during a navigation.
 	watching, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		p.until(watching, clickTimeout, busy)
-		cancel()
+	stop := routine.Beside(watching, func(ctx context.Context) {
+		defer cancel()
+		p.until(ctx, clickTimeout, busy)
 	})
 	if thorough {
 		p.calm(watching, started, quietPause)
 	} else {
 		_ = p.help(watching, p.mainFrame(), "", "quiet", nil, 0, 0)
 	}
-	cancel()
-	watcher.Wait()
+	stop()
 
 	if read(p, busy) {
 		p.until(ctx, quietLimit, func(s *state) bool { return !s.requested })
@@ -191,6 +191,7 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 		if e.Navigated {
 			e.Loading, e.Failure = s.loading, s.failure
 		}
+		e.Pending = thorough && s.awaits(started)
 		return e
 	}), context.Cause(ctx)
 }
@@ -199,14 +200,7 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 func (p *Page) calm(ctx context.Context, since time.Time, pause time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout+quietLimit)
 	defer cancel()
-	answered := func(s *state) bool {
-		for _, sent := range s.requests {
-			if sent.After(since) {
-				return false
-			}
-		}
-		return true
-	}
+	answered := func(s *state) bool { return !s.awaits(since) }
 	quiet := func() {
 		_ = p.help(ctx, p.mainFrame(), "", "quiet", nil, pause.Milliseconds(), quietLimit.Milliseconds())
 	}

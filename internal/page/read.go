@@ -103,6 +103,9 @@ func (c *capture) document(index int, remote func(owner int) *html.Node) *html.N
 		default:
 			continue
 		}
+		if isCell(nodes[i]) && isCell(lastElement(nodes[parent])) {
+			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " | "})
+		}
 		nodes[parent].AppendChild(nodes[i])
 		if nodes[i].Type == html.ElementNode && display[i] != "inline" && !strings.HasPrefix(display[i], "table-row") && display[i] != "" {
 			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " "}) // boxes side by side are not one word
@@ -116,6 +119,20 @@ func (c *capture) document(index int, remote func(owner int) *html.Node) *html.N
 		}
 	}
 	return nodes[0]
+}
+
+func lastElement(parent *html.Node) (n *html.Node) {
+	for n = parent.LastChild; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
+}
+
+// isCell reports whether only its role makes a node a table's cell.
+func isCell(n *html.Node) bool {
+	return n != nil && n.DataAtom != atom.Td && n.DataAtom != atom.Th && slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
+		return a.Key == "role" && slices.Contains([]string{"cell", "gridcell", "columnheader", "rowheader"}, a.Val)
+	})
 }
 
 var keptAttributes = []string{"href", "src", "alt", "class", "role", "colspan", "rowspan", "start"}
@@ -135,6 +152,9 @@ func (c *capture) element(name, display string, attributes []int, base *url.URL)
 		if slices.Contains(keptAttributes, key) {
 			n.Attr = append(n.Attr, html.Attribute{Key: key, Val: value})
 		}
+	}
+	if isCell(n) {
+		n.Data, n.DataAtom = "span", atom.Span // so that its row is one line
 	}
 	return n
 }

@@ -132,6 +132,16 @@ func (s *state) onNetwork(method string, e event) {
 	}
 }
 
+// awaits reports whether a request that was sent since a time is still under way.
+func (s *state) awaits(since time.Time) bool {
+	for _, sent := range s.requests {
+		if sent.After(since) {
+			return true
+		}
+	}
+	return false
+}
+
 // read returns what f makes of the state now.
 func read[T any](p *Page, f func(*state) T) T {
 	p.mu.Lock()

@@ -3,11 +3,8 @@ package page
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -65,37 +62,9 @@ func (p *Page) Tree(ctx context.Context) (*snapshot.Node, error) {
 	}
 }
 
-type axValue struct {
-	Value any `json:"value"`
-}
-
-func (v axValue) String() string {
-	if s, ok := v.Value.(string); ok || v.Value == nil {
-		return s
-	}
-	return fmt.Sprint(v.Value)
-}
-
-type axNode struct {
-	ID          string       `json:"nodeId"`
-	Children    []string     `json:"childIds"`
-	DOMNode     int          `json:"backendDOMNodeId"`
-	Ignored     bool         `json:"ignored"`
-	Role        axValue      `json:"role"`
-	Name        axValue      `json:"name"`
-	Value       axValue      `json:"value"`
-	Description axValue      `json:"description"`
-	Properties  []axProperty `json:"properties"`
-}
-
-type axProperty struct {
-	Name  string  `json:"name"`
-	Value axValue `json:"value"`
-}
-
 func (p *Page) frameTree(ctx context.Context, d document, depth int) (*snapshot.Node, error) {
 	number := p.number(d)
-	_ = p.help(ctx, d.frame, "", "revealSkipped", nil)
+	_ = p.help(ctx, d.frame, "", "prepareTree", nil)
 	var r struct {
 		Nodes []*axNode `json:"nodes"`
 	}
@@ -109,13 +78,17 @@ func (p *Page) frameTree(ctx context.Context, d document, depth int) (*snapshot.
 	for _, n := range r.Nodes {
 		byID[n.ID] = n
 	}
-	clickable := p.clickable(ctx, d.frame, r.Nodes[0].DOMNode)
+	listens := p.listeners(ctx, d.frame, r.Nodes[0].DOMNode)
 
 	var build func(*axNode) *snapshot.Node
 	build = func(source *axNode) *snapshot.Node {
 		delete(byID, source.ID)
 		n := source.convert(number)
-		n.Clickable = (n.Clickable || clickable[source.DOMNode]) && n.Role != snapshot.Page
+		heard := func(event string) bool { return listens[listener{source.DOMNode, event}] }
+		n.Clickable = (n.Clickable || heard("click") || heard("mousedown") || heard("pointerdown")) && n.Role != snapshot.Page
+		if n.Pointer = heard("flag:pointer"); heard("flag:current") {
+			n.States = append(n.States, "current")
+		}
 		if n.Role == "textbox" {
 			p.mask(ctx, n)
 		}
@@ -182,69 +155,24 @@ func (p *Page) graft(ctx context.Context, element *snapshot.Node, parent frame, 
 	element.Name, element.Children = cmp.Or(element.Name, root.Name), root.Children
 }
 
-// clickable returns the nodes of a document that listen for clicks.
-func (p *Page) clickable(ctx context.Context, f frame, root int) map[int]bool {
+type listener struct {
+	Node int    `json:"backendNodeId"`
+	Type string `json:"type"`
+}
+
+// listeners returns what the nodes of a document listen for, the flags of helpers.js included.
+func (p *Page) listeners(ctx context.Context, f frame, root int) map[listener]bool {
 	var r struct {
-		Listeners []struct {
-			Type string `json:"type"`
-			Node int    `json:"backendNodeId"`
-		} `json:"listeners"`
+		Listeners []listener `json:"listeners"`
 	}
 	if id, err := p.resolve(ctx, f, root, 0); err == nil {
 		_ = p.post(f.process, "DOMDebugger.getEventListeners", object{"objectId": id, "depth": -1, "pierce": true})(ctx, &r)
 	}
-	nodes := map[int]bool{}
+	set := map[listener]bool{}
 	for _, l := range r.Listeners {
-		if l.Node != 0 && (l.Type == "click" || l.Type == "mousedown" || l.Type == "pointerdown") {
-			nodes[l.Node] = true
-		}
+		set[l] = l.Node != 0
 	}
-	return nodes
-}
-
-var (
-	roleNames = map[string]string{
-		"RootWebArea": snapshot.Page, "StaticText": snapshot.Text, "Iframe": snapshot.Frame, "IframePresentational": snapshot.Frame, "none": "",
-	}
-	states = []string{"checked", "pressed", "selected", "expanded", "disabled", "readonly", "required", "invalid", "modal", "busy", "editable"}
-)
-
-func (a *axNode) convert(document int) *snapshot.Node {
-	n := &snapshot.Node{}
-	if a.DOMNode != 0 {
-		n.Ref = snapshot.Ref{Document: document, Node: a.DOMNode}
-	}
-	if a.Ignored {
-		return n
-	}
-	n.Role, n.Name, n.Value, n.Description = a.Role.String(), a.Name.String(), a.Value.String(), a.Description.String()
-	if role, renamed := roleNames[n.Role]; renamed {
-		n.Role = role
-	}
-	for _, property := range a.Properties {
-		switch name, value := property.Name, property.Value.String(); {
-		case name == "url":
-			n.URL = value
-		case name == "level":
-			n.Level, _ = strconv.Atoi(value)
-		case name == "focused":
-			n.Focused = value == "true"
-		case name == "valuetext" && value != "":
-			n.Value = value
-		case name == "expanded" && value == "false":
-			n.States = append(n.States, "collapsed")
-		case name == "focusable" && n.Role == "generic" && !slices.ContainsFunc(a.Properties, func(p axProperty) bool { return p.Name == "editable" }):
-			n.Clickable = true // it has a tabindex
-		case name == "focusable" && n.Role == "generic":
-			n.Role = "textbox" // contenteditable
-		case !slices.Contains(states, name) || value == "false" || value == "0":
-		case value == "mixed":
-			n.States = append(n.States, name+"=mixed")
-		default:
-			n.States = append(n.States, name)
-		}
-	}
-	return n
+	return set
 }
 
 // HoldsText reports whether one of the texts is in the main document, shown or not.

@@ -19,7 +19,7 @@ const maxMade = 100
 func (s *Session) guardFor(caller Request, limits config.Limits) guard.Guard {
 	g := s.host.Guard()
 	g.Limits, g.Client, g.Roots, g.Own = limits, caller.Client, caller.Roots, s.ownFiles
-	g.OwnDir = config.Canonical(s.output)
+	g.OwnDir = s.output
 	return g
 }
 

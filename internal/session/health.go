@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -36,11 +36,9 @@ type dialogPolicy struct {
 func (c *call) watch(ctx context.Context, h *hold, work func(context.Context) error) error {
 	defer c.runsIn(h.tab)()
 	ctx, cancel := context.WithCancelCause(ctx)
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
 	defer cancel(nil)
 	policy := c.dialogs
-	watcher.Go(func() {
+	defer routine.Beside(ctx, func(ctx context.Context) {
 		for ctx.Err() == nil {
 			changed := c.browser.Changed()
 			if err := c.interruption(h.tab); err != nil && (!errors.Is(err, errHeldUp) || !c.dealWithDialog(ctx, h.tab, &policy)) {
@@ -54,7 +52,7 @@ func (c *call) watch(ctx context.Context, h *hold, work func(context.Context) er
 			case <-ctx.Done():
 			}
 		}
-	})
+	})()
 	return work(ctx)
 }
 
@@ -81,7 +79,7 @@ func (c *call) dealWithDialog(ctx context.Context, t *tab, policy *dialogPolicy)
 
 // interruption reports what has happened to a tab that an action cannot outlast.
 func (c *call) interruption(t *tab) (err error) {
-	if ended(c.browser.Done()) {
+	if routine.Ended(c.browser.Done()) {
 		return cdp.ErrClosed
 	}
 	c.inspect(func(ts *tabSet) {
@@ -173,7 +171,10 @@ func (c *call) checkAlive(ctx context.Context, t *tab) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, frozenAfter, errFrozen)
 	defer cancel()
 	answered := make(chan error, 1)
-	go func() { answered <- c.browser.Ping(ctx, c.s.id, state.Target) }()
+	defer routine.Beside(ctx, func(ctx context.Context) {
+		defer close(answered)
+		answered <- c.browser.Ping(ctx, c.s.id, state.Target)
+	})()
 	for {
 		changed := c.browser.Changed()
 		if err := c.interruption(t); errors.Is(err, errHeldUp) {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/key"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
@@ -50,8 +50,7 @@ func input(thorough bool, do runsInTab) runner {
 // whileResponsive ends the context if the page freezes.
 func (c *call) whileResponsive(ctx context.Context, h *hold) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
+	stop := routine.Beside(ctx, func(ctx context.Context) {
 		for ticks := time.Tick(frozenAfter / 2); ; {
 			select {
 			case <-ticks:
@@ -65,7 +64,7 @@ func (c *call) whileResponsive(ctx context.Context, h *hold) (context.Context, f
 	})
 	return ctx, func() {
 		cancel(nil)
-		watcher.Wait()
+		stop()
 	}
 }
 
@@ -92,6 +91,8 @@ func (c *call) act(ctx context.Context, h *hold, thorough bool, do runsInTab) (b
 		body += " The next page did not load: " + text.Line(effects.Failure, maxTitle)
 	} else if effects.Loading {
 		body += " The next page is still loading."
+	} else if effects.Pending {
+		body += " A request that it made is still under way."
 	}
 	return body, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 )
 
 // Attach makes b the session's browser.
@@ -95,7 +96,7 @@ func (s *Session) release(why string) func() error {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), browserTimeout)
 		defer cancel()
-		if err = b.Release(ctx, s.id); ended(b.Done()) {
+		if err = b.Release(ctx, s.id); routine.Ended(b.Done()) {
 			return nil // the tabs are gone all the same
 		}
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -48,7 +49,7 @@ type hold struct {
 
 func (l *link) recording() bool { return l.tracing.Load() || l.filming.Load() }
 
-func (l *link) dead() bool { return ended(l.worker.Done()) }
+func (l *link) dead() bool { return routine.Ended(l.worker.Done()) }
 
 func (l *link) stop() {
 	if l == nil {

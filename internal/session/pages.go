@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -26,19 +27,10 @@ func (c *call) inspect(f func(*tabSet)) {
 	s := c.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.browser != nil && !ended(s.browser.Done()) {
+	if s.browser != nil && !routine.Ended(s.browser.Done()) {
 		s.tabs.update(s.browser.Survey(s.id))
 	}
 	f(&s.tabs)
-}
-
-func ended(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
 }
 
 // tab returns the tab that the call is for, and its state now.
@@ -71,7 +63,7 @@ func (c *call) news(ctx context.Context) (lines []string) {
 	}
 	var moved bool
 	c.inspect(func(ts *tabSet) { moved = slices.ContainsFunc(ts.open, (*tab).moved) })
-	if c.browser != nil && ended(c.browser.Done()) {
+	if c.browser != nil && routine.Ended(c.browser.Done()) {
 		c.s.detach(c.browser)
 	} else if c.browser != nil && moved {
 		c.refreshTitles(ctx)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -118,13 +118,11 @@ func (c *call) requestUser(ctx context.Context) (string, error) {
 
 	limit, where := c.timeout(askTimeout), "in the browser's window"
 	waiting, cancel := context.WithTimeout(ctx, limit)
-	var banner sync.WaitGroup
-	defer banner.Wait()
 	defer cancel()
 	if c.s.host.Headless() {
 		where = "by running `opencode-browser dashboard`, since the browser has no window"
 	} else if c.browser.Raise(waiting, c.s.id, state.Target) == nil {
-		banner.Go(func() { c.showBanner(waiting, state.Target, q.Request.Message) })
+		defer routine.Beside(waiting, func(ctx context.Context) { c.showBanner(ctx, state.Target, q.Request.Message) })()
 	}
 	for {
 		changed := c.browser.Changed()

@@ -49,7 +49,7 @@ func Find(root *Node, texts ...string) *Node {
 		wanted[i] = strings.ToLower(tidy(t))
 	}
 	matches := func(n *Node) bool {
-		said := strings.ToLower(tidy(strings.Join(append([]string{n.Name, n.Value, n.Description}, n.Options...), " ")))
+		said := strings.ToLower(tidy(strings.Join(append([]string{n.Name, n.Value, n.Placeholder, n.Description}, n.Options...), " ")))
 		return slices.ContainsFunc(wanted, func(w string) bool { return strings.Contains(said, w) })
 	}
 	if found := find(root, matches); found != nil || matches(root) {

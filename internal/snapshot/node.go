@@ -19,12 +19,15 @@ type Node struct {
 	Ref                           Ref
 	Role                          string // "" for a node that only holds others
 	Name, Value, Description, URL string
+	Placeholder                   string
 	Level                         int
 	// States are words such as "checked" and "disabled".
 	States  []string
 	Focused bool
 	// Clickable says that it listens for clicks, whatever its role.
 	Clickable bool
+	// Pointer says that the page shows the mouse as a hand over it.
+	Pointer bool
 	// Options are those of a drop-down list. Only an outline has them.
 	Options  []string
 	Children []*Node

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxClickableText tells a thing to click from a container that listens for its contents.
+// maxClickableText is more than a button or a card says.
 const maxClickableText = 200
 
 var (
@@ -98,8 +98,7 @@ func outline(source *Node) []*Node {
 		n.Name = "" // it is the text inside
 	}
 	n.Children = outlineChildren(source)
-	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && len(textOf(n)) <= maxClickableText &&
-		(n.Role == "row" || !n.holds((*Node).control))
+	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && meantForClicks(n)
 	if n.Role == "row" {
 		foldCells(n)
 	}
@@ -117,6 +116,14 @@ func outline(source *Node) []*Node {
 	}
 	n.Children = withoutName(n)
 	return []*Node{n}
+}
+
+// meantForClicks tells a thing to click from a container that listens for its contents.
+func meantForClicks(n *Node) bool {
+	if n.Pointer {
+		return len(n.Children) != 1 || !n.Children[0].control()
+	}
+	return len(textOf(n)) <= maxClickableText && (n.Role == "row" || !n.holds((*Node).control))
 }
 
 func onlyText(n *Node) bool { return !n.holds(func(c *Node) bool { return c.Role != Text }) }

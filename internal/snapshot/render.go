@@ -58,7 +58,10 @@ func (s Style) describe(n *Node) string {
 	if n.Value != "" {
 		words = append(words, "value="+quote(n.Value))
 	}
-	if n.Description != "" && n.Description != n.Name {
+	if n.Placeholder != "" && n.Placeholder != n.Name {
+		words = append(words, "placeholder="+quote(n.Placeholder))
+	}
+	if n.Description != "" && n.Description != n.Name && n.Description != n.Placeholder {
 		words = append(words, "description="+quote(n.Description))
 	}
 	if n.Role == "heading" && n.Level != 0 {
