@@ -27,7 +27,7 @@ test: node_modules/.worker test-tools
 	go test -race -count=1 -p 1 -timeout 18m ./...
 
 test-tools: e2e/node_modules/.installed
-	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux \
+	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux script:bsdutils \
 		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 

@@ -1,7 +1,9 @@
 package cdp
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
@@ -14,7 +16,8 @@ import (
 type Gate struct {
 	// Patterns select the addresses to ask about; * stands for any text.
 	Patterns []string
-	// Check returns why an address is refused, or nil. It may block, and is called concurrently.
+	// Check returns why an address is refused, or nil. It may block, and is called
+	// concurrently. A panic refuses.
 	Check func(url string) error
 }
 
@@ -64,6 +67,34 @@ func (k *tracker) interceptAll() {
 	}
 }
 
+// askers returns those for whom a frame or a worker makes its requests. [Person] has no gate.
+func (k *tracker) askers(frame protocol.FrameID) (sessions []ownership.Session) {
+	if t := k.tabWith(frame); t != nil {
+		return []ownership.Session{t.owner}
+	}
+	for _, t := range k.departed {
+		if t.frames[frame] {
+			return []ownership.Session{t.owner}
+		}
+	}
+	// A shared worker or a service worker serves every tab of its origin.
+	if worker, ok := k.workers[target.ID(frame)]; ok {
+		for _, t := range k.tabs {
+			if t.info.BrowserContextID == worker.BrowserContextID && origin(t.info.URL) == origin(worker.URL) {
+				sessions = append(sessions, t.owner)
+			}
+		}
+	}
+	return sessions
+}
+
+func origin(address string) string {
+	scheme, rest, _ := strings.Cut(strings.TrimPrefix(address, "blob:"), "://")
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + host
+}
+
+// onRequestPaused refuses a request only if it is refused to everyone it may be for.
 func (k *tracker) onRequestPaused(event *message) {
 	var e struct {
 		ID      fetch.RequestID  `json:"requestId"`
@@ -75,29 +106,54 @@ func (k *tracker) onRequestPaused(event *message) {
 	if decode(event.Params, &e) != nil {
 		return
 	}
-	t := k.tabOf(event.Session)
-	if event.Session == k.root {
-		t = k.tabWith(e.Frame)
+	gates := map[ownership.Session]Gate{}
+	if t := k.tabOf(event.Session); t != nil {
+		gates[t.owner] = k.gates[t.owner]
+	} else {
+		for _, s := range k.askers(e.Frame) {
+			gates[s] = k.gates[s]
+		}
 	}
-	proceed := func() {
-		post(k.conn, event.Session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.ID}, nil)
-	}
-	if t == nil || k.gates[t.owner].Check == nil {
-		proceed()
-		return
-	}
-	owner, check := t.owner, k.gates[t.owner].Check
 	k.checks.Go(func() {
-		refusal := check(e.Request.URL)
-		k.conn.locked(func() {
-			if refusal == nil {
-				proceed()
-				return
-			}
-			losses := k.losses[owner]
+		refusals := judge(gates, e.Request.URL)
+		k.conn.mu.Lock()
+		defer k.conn.mu.Unlock()
+		if refusals == nil {
+			post(k.conn, event.Session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.ID}, nil)
+			return
+		}
+		for s, refusal := range refusals {
+			losses := k.losses[s]
 			losses.Denied = append(losses.Denied[max(0, len(losses.Denied)-maxLosses+1):], refusal)
-			k.losses[owner] = losses
-			post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "BlockedByClient"}, nil)
-		})
+			k.losses[s] = losses
+		}
+		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "BlockedByClient"}, nil)
 	})
+}
+
+// judge returns each session's refusal, or nil if any allows the address.
+func judge(gates map[ownership.Session]Gate, url string) (refusals map[ownership.Session]error) {
+	for s, gate := range gates {
+		refusal := gate.check(url)
+		if refusal == nil {
+			return nil
+		}
+		if refusals == nil {
+			refusals = map[ownership.Session]error{}
+		}
+		refusals[s] = refusal
+	}
+	return refusals
+}
+
+func (g Gate) check(url string) (refusal error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			refusal = fmt.Errorf("the check of a request failed: %v", cause)
+		}
+	}()
+	if g.Check == nil {
+		return nil
+	}
+	return g.Check(url)
 }

@@ -22,7 +22,10 @@ const (
 	linkWindow = time.Second
 )
 
-var pagesOnly = target.Filter{{Type: "page"}}
+var (
+	pagesOnly       = target.Filter{{Type: "page"}}
+	pagesAndWorkers = target.Filter{{Type: "page"}, {Type: "shared_worker"}, {Type: "service_worker"}}
+)
 
 // Tab is the state of an owned tab at one moment.
 type Tab struct {
@@ -108,6 +111,8 @@ type tracker struct {
 	root        target.SessionID
 	owners      *ownership.Table
 	tabs        map[target.ID]*tab
+	departed    []*tab                    // the latest owned tabs to close, whose last requests may be yet to come
+	workers     map[target.ID]target.Info // those that tabs share
 	links       []link
 	losses      map[ownership.Session]Losses
 	clients     map[*client]bool
@@ -127,6 +132,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		conn:    c,
 		owners:  owners,
 		tabs:    map[target.ID]*tab{},
+		workers: map[target.ID]target.Info{},
 		losses:  map[ownership.Session]Losses{},
 		clients: map[*client]bool{},
 		changed: make(chan struct{}),
@@ -144,7 +150,7 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 			k.shared = r.DefaultBrowserContextID
 		})
 	})
-	params := target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly}
+	params := target.SetDiscoverTargetsParams{Discover: true, Filter: pagesAndWorkers}
 	if _, err := call(ctx, k.conn, root, target.SetDiscoverTargets, params); err != nil {
 		return err
 	}
@@ -233,9 +239,15 @@ func (k *tracker) onTargetEvent(event *message) {
 	}
 	t := k.tabs[e.ID]
 	switch {
+	case strings.HasSuffix(e.Info.Type, "_worker"):
+		k.workers[e.ID] = e.Info
+		return
 	case event.Method == target.TargetCreated.Method && t == nil && e.Info.Subtype == "":
 		k.add(e.Info)
 	case t == nil:
+		if event.Method == target.TargetDestroyed.Method {
+			delete(k.workers, e.ID)
+		}
 		return
 	case event.Method == target.TargetInfoChanged.Method:
 		t.info = e.Info
@@ -339,6 +351,7 @@ func (k *tracker) close(t *tab) {
 func (k *tracker) remove(t *tab) {
 	if k.owned(t.owner, t.info.TargetID) != nil {
 		k.lose(t.owner, t.state())
+		k.departed = append(k.departed[max(0, len(k.departed)-maxLosses+1):], t)
 	}
 	delete(k.tabs, t.info.TargetID)
 }

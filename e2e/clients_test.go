@@ -60,3 +60,19 @@ func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 		})
 	}
 }
+
+func TestTheRecipeForCI(t *testing.T) {
+	w := newWorld(t)
+	o := w.opencode("1.19", nil)
+	s := o.script(browses("navigate_page", args{"url": w.url + "/account"}))
+	recipe := w.match("(?s)## CI.*```sh\n(.*)```", w.read(filepath.Join(repo, "docs", "clients.md")))
+	w.program("opencode", `exec `+o.program+` "$1" --title Test `+s.prompt)
+	w.env["PATH"] += ":" + filepath.Join(install, "bin")
+	w.set("HEADLESS=", "LINGER_SECONDS=600")
+	if out, err := w.command("sh", "-ec", recipe).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	w.contains(s.results(), `t1 "Signed out"`)
+	w.equal(w.count(isBrowser), 0)
+	w.lacks(strings.Join(files(w.dir), "\n"), "broker.log", "Cookies")
+}

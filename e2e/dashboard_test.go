@@ -129,6 +129,26 @@ func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 	s.shows("Not connected")
 }
 
+func TestAPersonRaisesATabAndDeclines(t *testing.T) {
+	w := newWorld(t)
+	s := w.screen("about:blank")
+	w.display()
+	w.personal()
+	s.call("", "Page.navigate", args{"url": strings.TrimSpace(w.cli("dashboard"))})
+	a, first, second := w.agent(), w.page("First"), w.page("Second")
+	a.open(first)
+	a.do("new_page", args{"url": second})
+	asked := a.start("request_user", args{"message": "Pay"})
+	s.shows("Pay")
+	s.press("[data-do=decline]")
+	w.coded("CANCELLED", <-asked)
+
+	w.equal(w.person().tabs()[0].URL, second)
+	s.press("[data-do=raise]")
+	w.eventually("the first tab to come forward", func() bool { return w.person().tabs()[0].URL == first })
+	w.cli("stop")
+}
+
 func TestTheDashboardIsThePersonsAlone(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent()

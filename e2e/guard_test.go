@@ -87,6 +87,36 @@ func TestHostRulesHoldForEverythingATabAsksFor(t *testing.T) {
 	a.fails("URL_DENIED", "take_snapshot", args{"page": "t1"})
 }
 
+func TestHostRulesHoldForWorkersAndATabThatIsClosing(t *testing.T) {
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	w.personal()
+	a := w.agent()
+	reached := make(chan string, 20)
+	blocked := crossSite(w.handle(func(_ http.ResponseWriter, r *http.Request) { reached <- r.URL.RawQuery }))
+	attempt := "fetch('" + blocked + "?' + e.data, {mode: 'no-cors'}).then(() => 'sent', () => 'blocked')"
+	shared := w.serve("text/javascript", "onconnect = ({ports: [port]}) => port.onmessage = async e => port.postMessage(await "+attempt+")")
+	service := w.serve("text/javascript", "onmessage = async e => e.source.postMessage(await "+attempt+")")
+	home := w.page(`<script>
+		const viaShared = who => new Promise(done => { const {port} = new SharedWorker(%q); port.onmessage = e => done(e.data); port.postMessage(who) });
+		const viaService = who => new Promise(async done => {
+			const r = await navigator.serviceWorker.register(%q);
+			navigator.serviceWorker.onmessage = e => done(e.data);
+			(r.active ?? r.waiting ?? r.installing).postMessage(who);
+		});
+		onpagehide = () => fetch("%s?closing", {keepalive: true, mode: "no-cors"})</script>`, shared, service, blocked)
+	a.open(home)
+	w.equal(a.eval("await viaShared('shared') + ' ' + await viaService('service')"), "blocked blocked")
+	a.do("close_page", nil)
+	a.hears("", "A request was blocked")
+
+	a.open(home)
+	w.person().open(home + "?own")
+	own := screen{w.person().at(home + "?own")}
+	own.await("viaShared")
+	w.equal(own.eval("", "viaShared('person')"), "sent")
+	w.equal(<-reached, "person")
+}
+
 func TestCredentialsStayOutOfRepliesAndLogs(t *testing.T) {
 	w := newWorld(t)
 	api := w.handle(func(w http.ResponseWriter, _ *http.Request) {

@@ -117,6 +117,20 @@ func (o *opencode) serve() (exit func()) {
 	}
 }
 
+// terminal sends a prompt in OpenCode's own interface, and returns the function that
+// reads all that it has drawn.
+func (o *opencode) terminal(prompt string) (screen func() string) {
+	o.Helper()
+	drawn := filepath.Join(o.dir, "screen")
+	o.write(drawn, "")
+	o.env["TERM"] = "xterm-256color"
+	cmd := o.command("script", "-qfc", "stty cols 200 rows 50; exec "+o.program+map[bool]string{true: " --standalone"}[o.two]+" --prompt "+prompt, drawn)
+	_, err := cmd.StdinPipe() // at its end, script would send an end of file
+	o.must(err)
+	o.spawn(cmd)
+	return func() string { return o.read(drawn) }
+}
+
 // say plays the moves as one turn of a conversation on the server; "" begins a new one.
 func (o *opencode) say(conversation string, moves ...move) *script {
 	o.Helper()

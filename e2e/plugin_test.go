@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bufio"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -168,22 +166,14 @@ func TestTheSkillsExamplesRun(t *testing.T) {
 }
 
 func TestOpenCodeShowsARequestAsAToast(t *testing.T) {
-	w := newWorld(t)
-	o := w.opencode("1.19", nil)
-	defer o.serve()()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.address+"/event", nil)
-	w.must(err)
-	request.SetBasicAuth("opencode", "secret")
-	events, err := http.DefaultClient.Do(request)
-	w.must(err)
-	defer func() { _ = events.Body.Close() }()
-
-	o.say("", browses("request_user", args{"message": "Solve the captcha"}))
-	lines := bufio.NewScanner(events.Body)
-	for lines.Scan() && !strings.Contains(lines.Text(), "tui.toast.show") {
-		continue
+	for _, release := range []string{"1.19", "2.2"} {
+		t.Run(release, func(t *testing.T) {
+			w := newWorld(t)
+			o := w.opencode(release, nil)
+			s := o.script(browses("request_user", args{"message": "Solve\x1b[2J the captcha"}))
+			screen := o.terminal(s.prompt)
+			w.eventually("the toast", func() bool { return strings.Contains(screen(), "The browser needs you") })
+			w.contains(screen(), "Solve [2J the captcha")
+		})
 	}
-	w.contains(lines.Text(), "Solve the captcha", "opencode-browser dashboard")
 }

@@ -27,3 +27,11 @@ export function tellsActionsApart(patterns) {
     return matched > 0 && (matched < DIRECT_TOOLS.length || !glob.test(DISPATCH));
   });
 }
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+export function isObject(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

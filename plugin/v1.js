@@ -4,7 +4,8 @@ import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry, titler } from
 import { findBinaries } from "./binaries.js";
 import { parseOptions } from "./options.js";
 import { SKILLS } from "./skill.js";
-import { DISPATCH, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
+import { toastFor } from "./toast.js";
+import { DISPATCH, isObject, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
 
 /**
  * The parts of OpenCode's interface that we use.
@@ -92,12 +93,9 @@ export async function server({ client }, rawOptions) {
       if (!isObject(output.args)) {
         throw new Error("INVALID_ARGUMENTS: the arguments must be a JSON object\nSend them again as one.");
       }
-      const request = requestIn(input.tool, output.args);
-      if (request) {
-        const message = `${request}\nAct in the browser's window, or run: opencode-browser dashboard`;
-        client.tui
-          .showToast({ body: { title: "The browser needs you", message, variant: "warning", duration: 30_000 } })
-          .catch(() => {});
+      const toast = toastFor(input.tool, output.args);
+      if (toast) {
+        client.tui.showToast({ body: toast }).catch(() => {});
       }
       name(input.sessionID);
       // In place, because OpenCode keeps its own reference; and always, because the model can send one too.
@@ -139,34 +137,9 @@ export async function server({ client }, rawOptions) {
   };
 }
 
-/**
- * Returns what a call asks of the person, if it asks anything.
- * @param {string} tool
- * @param {Record<string, unknown>} args
- */
-function requestIn(tool, args) {
-  const calls = tool === DISPATCH ? [args, args.steps].flat() : [{ action: tool.slice(SERVER.length + 1), args }];
-  const call = calls.filter(isObject).find(({ action }) => action === "request_user");
-  const message = call && (isObject(call.args) ? call.args.message : call.message);
-  return (
-    call &&
-    String(message ?? "An agent is waiting for you.")
-      .replace(/\p{C}+/gu, " ")
-      .slice(0, 500)
-  );
-}
-
 /** @param {Config} config */
 function needsDirectTools(config) {
   const scopes = [config, ...Object.values(config.agent ?? {}), ...Object.values(config.mode ?? {})];
   const rules = scopes.flatMap((scope) => [scope?.tools, scope?.permission]).filter(isObject);
   return tellsActionsApart(rules.flatMap(Object.keys));
-}
-
-/**
- * @param {unknown} value
- * @returns {value is Record<string, unknown>}
- */
-function isObject(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
