@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	runs = flag.Int("runs", 5, "how many runs each median is of")
+	runs = flag.Int("runs", 9, "how many runs each median is of")
 	only = flag.String("only", "", "run only the sections that match this")
 	show = flag.Bool("v", false, "print every call and reply")
 )
@@ -86,7 +86,7 @@ func toolHeader(label string) {
 	header(cells...)
 }
 
-func median[T int | time.Duration](values []T) T {
+func median[T ~int | ~int64](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 

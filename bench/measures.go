@@ -146,6 +146,9 @@ func (c *client) together(n int, f func(*client)) {
 	c.calls++
 }
 
+// longRuns is how many runs a median is of when each takes a minute.
+const longRuns = 3
+
 func (b *bench) scale() {
 	c := ours.start()
 	defer c.close()
@@ -153,14 +156,17 @@ func (b *bench) scale() {
 	for _, n := range []int{1, 4, 16, 32} {
 		signIn := func(s *client) { allTasks[0].plays[ours](s, b.site.URL+"/signin") }
 		c.together(n, signIn) // which starts their workers
-		took := timed(func() {
+		broker := c.status().Broker.PID
+		var resident []int64
+		took := medianTime(longRuns, func() {
 			c.together(n, func(s *client) {
 				for range 5 {
 					signIn(s)
 				}
 			})
+			resident = append(resident, proc.Resident(broker))
 		})
-		row(n, took, took/time.Duration(n), megabytes(c.status().Broker.MemoryBytes))
+		row(n, took, took/time.Duration(n), megabytes(median(resident)))
 	}
 
 	fmt.Println()
@@ -170,12 +176,32 @@ func (b *bench) scale() {
 			c := ours.start()
 			defer c.close()
 			ours.open(c, fmt.Sprint(b.site.URL, "/table?rows=", rows))
-			row(rows, medianTime(3, func() { c.do("take_snapshot", args{"find": "ORD-999"}) }), megabytes(c.status().Broker.MemoryBytes))
+			broker, resident := c.status().Broker.PID, []int64{}
+			took := medianTime(longRuns, func() {
+				c.do("take_snapshot", args{"find": "ORD-999"})
+				resident = append(resident, proc.Resident(broker))
+			})
+			row(rows, took, megabytes(median(resident)))
 		}()
 	}
 }
 
 func (b *bench) memory() {
+	labels := []string{"A worker", "An adapter that serves 16 sessions", "The broker with 16 sessions at work", "A sleeping session, beside its tabs"}
+	samples := make([][]int64, len(labels))
+	for range longRuns {
+		for i, bytes := range b.resident() {
+			samples[i] = append(samples[i], bytes)
+		}
+	}
+	header("Resident memory", "")
+	for i, label := range labels {
+		row(label, megabytes(median(samples[i])))
+	}
+}
+
+// resident measures the rows of memory, in their order.
+func (b *bench) resident() []int64 {
 	c := ours.start()
 	defer c.close()
 	work := func(s *client) { s.do("navigate_page", args{"url": b.site.URL + "/widgets"}, "take_snapshot", args{}) }
@@ -184,13 +210,10 @@ func (b *bench) memory() {
 	time.Sleep(settle)
 	one := c.status()
 	c.together(16, work)
-	header("Resident memory", "")
-	row("An adapter that serves 16 sessions", megabytes(proc.Resident(c.pid)))
-	row("The broker with 16 sessions at work", megabytes(c.status().Broker.MemoryBytes))
-	row("A worker", megabytes(one.Sessions[0].WorkerMemoryBytes))
+	atWork := []int64{one.Sessions[0].WorkerMemoryBytes, proc.Resident(c.pid), c.status().Broker.MemoryBytes}
 	time.Sleep(time.Minute + settle)
 	asleep := c.status()
 	sleepers := len(slices.DeleteFunc(asleep.Sessions, func(s ipc.SessionStatus) bool { return s.WorkerPID != nil }))
 	check(sleepers == 15, "%d sessions sleep", sleepers)
-	row("A sleeping session, beside its tabs", megabytes((asleep.Broker.MemoryBytes-one.Broker.MemoryBytes)/int64(sleepers)))
+	return append(atWork, (asleep.Broker.MemoryBytes-one.Broker.MemoryBytes)/int64(sleepers))
 }
