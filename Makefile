@@ -3,11 +3,12 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w -buildid='
 
-.PHONY: build install uninstall dist demo test test-tools test-slow soak bench lint generate clean
+.PHONY: build install uninstall dist demo test test-tools test-slow soak bench bench-gateway lint generate clean
 
 build: node_modules/.worker
 	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
 	$(GO_BUILD) -o bin/opencode-browser ./cmd/broker
+	$(GO_BUILD) -o bin/opencode-gateway ./cmd/gateway
 
 PREFIX ?= $(HOME)/.local
 install uninstall: node_modules/.worker
@@ -46,6 +47,10 @@ soak: node_modules/.worker
 bench: build bench/node_modules/.installed
 	@scripts/need chromium:chromium
 	go run ./bench $(BENCH)
+
+bench-gateway: node_modules/.worker e2e/node_modules/.installed
+	@scripts/need chromium:chromium git:git rg:ripgrep
+	go test -run '^$$' -bench . -benchtime 30s ./e2e -detect-races=false
 
 lint: $(GOLANGCI) node_modules/.linters
 	$(GOLANGCI) run

@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // helpers are leaves that any internal package may use.
-var helpers = []string{"internal/atomicfile", "internal/fault", "internal/key", "internal/logfile", "internal/proc", "internal/routine", "internal/secret", "internal/text", "internal/turn", "internal/version"}
+var helpers = []string{"internal/atomicfile", "internal/fault", "internal/key", "internal/logfile", "internal/proc", "internal/routine", "internal/secret", "internal/stdio", "internal/text", "internal/turn", "internal/version"}
 
 func goList(t *testing.T, format, pkg string) []string {
 	t.Helper()
@@ -35,6 +35,7 @@ func TestImportRules(t *testing.T) {
 		{"internal/ipc", "internal/config", "the adapter links it"},
 		{"internal/worker", "internal/config", "a worker is never given the browser"},
 		{"internal/browser", "internal/config cdp ownership persistence", "it knows no sessions"},
+		{"internal/gateway/opencode", "internal/gateway/problem", "it knows no policy"},
 		{"internal/adapter", "internal/config internal/ipc internal/action", "it must start at once and stay small"},
 	} {
 		allowed := strings.Fields(rule.may)
@@ -49,14 +50,21 @@ func TestImportRules(t *testing.T) {
 	}
 }
 
-func TestAdapterLinksNoDevToolsCode(t *testing.T) {
-	deps := goList(t, `{{join .Deps " "}}`, "cmd/adapter")
-	if !slices.Contains(deps, module+"internal/ipc") {
-		t.Fatalf("these are not the adapter's dependencies: %v", deps)
-	}
-	for _, dep := range deps {
-		if strings.Contains(dep, "cdp") || strings.Contains(dep, "chromedp") {
-			t.Errorf("the adapter links %s", dep)
+func TestWhatIsNotLinked(t *testing.T) {
+	for _, rule := range []struct{ pkg, unwanted, why string }{
+		{"cmd/adapter", "cdp gateway", "it must start at once and stay small"},
+		{"cmd/broker", "gateway", "the gateway is optional"},
+		{"cmd/gateway", "cdp internal/ipc", "it reaches the browser only through the plugin"},
+		{"internal/gateway/engine", "modelcontextprotocol", "it serves both fronts"},
+	} {
+		deps := goList(t, `{{join .Deps " "}}`, rule.pkg)
+		if !slices.Contains(deps, module+"internal/config") {
+			t.Fatalf("these are not the dependencies of %s: %v", rule.pkg, deps)
+		}
+		for _, dep := range deps {
+			if slices.ContainsFunc(strings.Fields(rule.unwanted), func(part string) bool { return strings.Contains(dep, part) }) {
+				t.Errorf("%s links %s, but %s", rule.pkg, dep, rule.why)
+			}
 		}
 	}
 }

@@ -46,8 +46,8 @@ func setUp() (err error) {
 	if install, err = os.MkdirTemp("", "obm-install-"); err != nil {
 		return err
 	}
-	for program, source := range map[string]string{"opencode-browser-mcp": "cmd/adapter", "opencode-browser": "cmd/broker"} {
-		if out, err := exec.Command("go", "build", fmt.Sprint("-race=", *race), "-o", binary(program), filepath.Join(repo, source)).CombinedOutput(); err != nil {
+	for program, source := range map[string]string{"opencode-browser-mcp": "cmd/adapter", "opencode-browser": "cmd/broker", "opencode-gateway": "cmd/gateway"} {
+		if out, err := build(program, source).CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
 		}
 	}
@@ -62,3 +62,11 @@ func setUp() (err error) {
 }
 
 func binary(name string) string { return filepath.Join(install, "bin", name) }
+
+func build(program, source string) *exec.Cmd {
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", *race), "-o", binary(program), filepath.Join(repo, source))
+	if !*race {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
+	}
+	return cmd
+}

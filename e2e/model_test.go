@@ -3,11 +3,13 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // model is a scripted language model that speaks OpenAI's chat protocol. The last
@@ -32,9 +34,31 @@ type script struct {
 // A move answers a request with tool calls. After the last the model says "Done".
 type move func(chatRequest) []toolCall
 
+// A toolCall with no name is an answer that ends the turn, or an http.HandlerFunc to
+// answer in the model's place.
 type toolCall struct {
 	name      string
 	arguments any
+}
+
+func says(text string) move { return uses("", text) }
+
+// refuses answers every try with an HTTP error.
+func refuses(status int, retryAfter, message string) move {
+	return uses("", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", retryAfter)
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(args{"error": args{"message": message}})
+	}))
+}
+
+// stalls never answers. It counts the requests that are waiting.
+func stalls(waiting *atomic.Int64) move {
+	return uses("", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		waiting.Add(1)
+		defer waiting.Add(-1)
+		<-r.Context().Done()
+	}))
 }
 
 func uses(name string, arguments any) move {
@@ -138,7 +162,8 @@ func (m *model) next(r chatRequest) move {
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request chatRequest
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+	body, _ := io.ReadAll(r.Body) // all of it, or a hang-up would go unnoticed
+	if err := json.Unmarshal(body, &request); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -146,13 +171,22 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if move := m.next(request); move != nil {
 		var calls []args
 		for i, call := range move(request) {
+			if handler, ok := call.arguments.(http.HandlerFunc); ok {
+				handler(w, r)
+				return
+			} else if call.name == "" {
+				delta["content"] = call.arguments
+				break
+			}
 			arguments, _ := json.Marshal(call.arguments)
 			calls = append(calls, args{
 				"index": i, "id": fmt.Sprintf("call_%d_%d", len(request.Messages), i), "type": "function",
 				"function": args{"name": call.name, "arguments": string(arguments)},
 			})
 		}
-		delta, finish = args{"role": "assistant", "tool_calls": calls}, "tool_calls"
+		if calls != nil {
+			delta, finish = args{"role": "assistant", "tool_calls": calls}, "tool_calls"
+		}
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, choice := range []args{{"index": 0, "delta": delta}, {"index": 0, "delta": args{}, "finish_reason": finish}} {

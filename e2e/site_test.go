@@ -20,7 +20,7 @@ type site struct {
 	pages *atomic.Int64
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t testing.TB) *site {
 	s := &site{mux: http.NewServeMux(), pages: new(atomic.Int64)}
 	s.mux.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: r.FormValue("user"), Path: "/", MaxAge: 3600})

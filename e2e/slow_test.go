@@ -39,7 +39,7 @@ func TestSlowCallOfOverAMinute(t *testing.T) {
 }
 
 // sh runs a script in the checkout, with the developer's own environment.
-func sh(t *testing.T, script string, arguments ...string) string {
+func sh(t testing.TB, script string, arguments ...string) string {
 	t.Helper()
 	cmd := exec.Command("sh", append([]string{"-ec", script, "sh"}, arguments...)...)
 	cmd.Dir = repo
@@ -65,14 +65,14 @@ func (w *world) bare(programs ...string) {
 func (w *world) withGo() {
 	w.env["GOPROXY"], w.env["GOFLAGS"], w.env["GOTELEMETRY"] = "off", "-modcacherw", "off"
 	for _, name := range []string{"GOMODCACHE", "GOCACHE"} {
-		w.env[name] = sh(w.T, "go env "+name)
+		w.env[name] = sh(w.TB, "go env "+name)
 	}
 }
 
 // registry serves the worker, and nothing else, as the world's npm registry.
 func (w *world) registry() {
 	tarball := filepath.Join(w.dir, "worker.tgz")
-	sh(w.T, `tar -czf "$1" -C node_modules --transform s,^chrome-devtools-mcp,package, chrome-devtools-mcp`, tarball)
+	sh(w.TB, `tar -czf "$1" -C node_modules --transform s,^chrome-devtools-mcp,package, chrome-devtools-mcp`, tarball)
 	sum := sha512.Sum512([]byte(w.read(tarball)))
 	var manifest args
 	w.must(json.Unmarshal([]byte(w.read(filepath.Join(repo, "node_modules", "chrome-devtools-mcp", "package.json"))), &manifest))
@@ -113,7 +113,7 @@ func TestSlowTarballsNeedNeitherNodeNorBun(t *testing.T) {
 // source makes a repository of the checkout as it is now.
 func (w *world) source() string {
 	dir := w.mkdir("source")
-	sh(w.T, `git ls-files -co --exclude-standard | tar -c --ignore-failed-read -T - | tar -xC "$1"
+	sh(w.TB, `git ls-files -co --exclude-standard | tar -c --ignore-failed-read -T - | tar -xC "$1"
 		cd "$1"; git init -q; git add -A; git -c user.name=test -c user.email=test@localhost commit -qm source`, dir)
 	return dir
 }
@@ -146,7 +146,7 @@ func TestSlowCheckoutBuildsOnceOrAsksForGo(t *testing.T) {
 		})
 	}
 	both.Wait()
-	w.equal(len(w.read(builds)), len(files(filepath.Join(install, "bin"))))
+	w.equal(len(w.read(builds)), 2) // the adapter and the broker
 }
 
 func TestSlowInstallAndUninstall(t *testing.T) {

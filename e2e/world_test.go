@@ -28,7 +28,7 @@ const patience = 60 * time.Second
 // world is one user's machine: a home, a profile, a project and a web site. At
 // the end of the test it checks that nothing was left behind.
 type world struct {
-	*testing.T
+	testing.TB
 	*site
 	dir     string
 	project string
@@ -42,12 +42,12 @@ func newWorld(t *testing.T, settings ...string) *world {
 }
 
 // newWorldAlone is for a test that needs the whole machine.
-func newWorldAlone(t *testing.T, settings ...string) *world {
+func newWorldAlone(t testing.TB, settings ...string) *world {
 	dir, err := os.MkdirTemp("/tmp", "obm-") // short, for the sockets
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &world{T: t, site: newSite(t), dir: dir}
+	w := &world{TB: t, site: newSite(t), dir: dir}
 	w.project = w.mkdir("project")
 	w.env = map[string]string{
 		"PATH":            w.mkdir("bin") + ":" + os.Getenv("PATH"),
@@ -76,7 +76,7 @@ func (w *world) flags(flags string) { w.env[config.Prefix+"ARGS"] += " " + flags
 // in returns the same world for a subtest.
 func (w *world) in(t *testing.T) *world {
 	sub := *w
-	sub.T, sub.env = t, maps.Clone(w.env)
+	sub.TB, sub.env = t, maps.Clone(w.env)
 	return &sub
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { configFiles, parseConfig, projectConfigFiles } from "./opencode.js";
 import { SERVER } from "./tools.js";
 
 /**
@@ -10,30 +11,12 @@ import { SERVER } from "./tools.js";
  */
 export function isDisabled(directory) {
   const { XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT } = process.env;
-  const places = [];
-  for (let dir = directory, last = ""; dir !== last; last = dir, dir = dirname(dir)) {
-    places.unshift(dir, join(dir, ".opencode"));
-  }
-  places.unshift(OPENCODE_CONFIG_DIR || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode"));
-  const files = places.flatMap((dir) => [join(dir, "opencode.json"), join(dir, "opencode.jsonc")]);
-  files.splice(2, 0, OPENCODE_CONFIG ?? "");
-
-  const verdicts = [
-    ...files.map((file) => enabledIn(() => readFileSync(file, "utf8"))),
-    enabledIn(() => OPENCODE_CONFIG_CONTENT ?? ""),
+  const files = [
+    ...configFiles(OPENCODE_CONFIG_DIR || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode")),
+    OPENCODE_CONFIG ?? "",
+    ...projectConfigFiles(directory),
   ];
+  const readers = [...files.map((file) => () => readFileSync(file, "utf8")), () => OPENCODE_CONFIG_CONTENT ?? ""];
+  const verdicts = readers.map((read) => parseConfig(read)?.mcp?.[SERVER]?.enabled);
   return verdicts.findLast((verdict) => verdict !== undefined) === false;
-}
-
-/**
- * @param {() => string} read
- * @returns {unknown}
- */
-function enabledIn(read) {
-  const { Bun } = /** @type {{Bun?: {JSONC?: JSON}}} */ (globalThis);
-  try {
-    return (Bun?.JSONC ?? JSON).parse(read()).mcp?.[SERVER]?.enabled;
-  } catch {
-    return undefined; // OpenCode reports a file that is wrong.
-  }
 }

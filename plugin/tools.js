@@ -21,8 +21,7 @@ export function isOurTool(name) {
  */
 export function tellsActionsApart(patterns) {
   return patterns.some((pattern) => {
-    const source = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
-    const glob = new RegExp(`^${source.replaceAll("*", ".*").replaceAll("?", ".")}$`, "s");
+    const glob = wildcard(pattern);
     const matched = DIRECT_TOOLS.filter((name) => glob.test(name)).length;
     return matched > 0 && (matched < DIRECT_TOOLS.length || !glob.test(DISPATCH));
   });
@@ -34,4 +33,10 @@ export function tellsActionsApart(patterns) {
  */
 export function isObject(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** @param {string} pattern As in OpenCode's rules: * stands for any text, and ? for any character. */
+export function wildcard(pattern) {
+  const source = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`^${source.replaceAll("*", ".*").replaceAll("?", ".")}$`, "s");
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/stdio"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
 
@@ -53,7 +54,7 @@ type adapter struct {
 	Options
 	// session is the connection's own, or "" if calls are routed.
 	session string
-	stdio   *stdio
+	stdio   *stdio.Transport
 	broker  *link
 	roots   roots
 	// open ends when the client has gone.
@@ -64,7 +65,7 @@ type adapter struct {
 func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options) error {
 	open, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	a := &adapter{Options: options, stdio: newStdio(in, out, hangUp), open: open}
+	a := &adapter{Options: options, stdio: stdio.New(in, out, hangUp, failure), open: open}
 	if !a.Routed {
 		a.session = "mcp_" + strings.ToLower(rand.Text()[:12])
 	}
@@ -95,7 +96,7 @@ type parser func(arguments any) ([]step, error)
 // handler returns the handler of a tool that runs an action.
 func (a *adapter) handler(parse parser) mcp.ToolHandler {
 	return recovering(func(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
-		place := a.stdio.place(request.ID)
+		place := a.stdio.Place(request.ID)
 		defer place.Leave()
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
@@ -42,7 +43,7 @@ func callCommand() *cobra.Command {
 				return nil
 			}
 			if session == "" {
-				return misuse{errors.New("call needs --session ID; any name will do")}
+				return command.Misuse(errors.New("call needs --session ID; any name will do"))
 			}
 			response := call(cmd.Context(), session, args[0], strings.Join(args[1:], ""))
 			if asJSON {
@@ -53,7 +54,7 @@ func callCommand() *cobra.Command {
 			if response.Error == nil {
 				return nil
 			} else if asJSON {
-				return errReported
+				return command.ErrReported
 			}
 			return response.Error
 		},

@@ -11,62 +11,26 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
 
-// Main runs the command in os.Args and returns its exit status: 1 for a failure
-// and 2 for misuse.
+// Main runs the command in os.Args and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-
-	var understood bool
-	root := &cobra.Command{
-		Use:              "opencode-browser",
-		Short:            "See and control the browser that your agents share",
-		Version:          version.Number,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
-	}
-	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(
+	return command.Run("opencode-browser", "See and control the browser that your agents share",
 		statusCommand(), doctorCommand(), callCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
-		stopCommand(), logsCommand(), titleCommand(), serveCommand(), versionCommand(),
+		stopCommand(), logsCommand(), titleCommand(), serveCommand(),
 	)
-
-	cmd, err := root.ExecuteContextC(ctx)
-	switch {
-	case err == nil:
-		return 0
-	case errors.Is(err, errReported):
-		return 1
-	case understood && !errors.As(err, new(misuse)):
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	default:
-		fmt.Fprintf(os.Stderr, "%v\nRun `%s --help` for usage.\n", err, cmd.CommandPath())
-		return 2
-	}
 }
-
-// errReported is a failure that the command has described already.
-var errReported = errors.New("failed")
-
-// misuse is an error in the command line that the parser could not see.
-type misuse struct{ error }
 
 // printJSON escapes whatever could drive a terminal, as JSON alone does not.
 func printJSON(value any) error {
@@ -90,15 +54,6 @@ func paint(style, s string) string {
 		return s
 	}
 	return "\x1b[" + style + "m" + s + "\x1b[0m"
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
-		Run:   func(*cobra.Command, []string) { fmt.Println(version.Number) },
-	}
 }
 
 func loadConfig() (*config.Config, error) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
@@ -55,7 +56,7 @@ func doctorCommand() *cobra.Command {
 				found.print()
 			}
 			if !healthy {
-				return errReported
+				return command.ErrReported
 			}
 			return nil
 		},

@@ -53,7 +53,7 @@ func (p product) places(env Env) []string {
 	exported := filepath.Join("flatpak", "exports", "bin", p.flatpak)
 	return slices.Concat(p.programs, []string{
 		p.flatpak,
-		filepath.Join(env.xdg("XDG_DATA_HOME", ".local", "share"), exported),
+		filepath.Join(env.XDG("XDG_DATA_HOME", ".local", "share"), exported),
 		filepath.Join("/var/lib", exported),
 	})
 }
@@ -70,7 +70,7 @@ func (p product) everyday(env Env, box sandbox) string {
 	case box.snap != "":
 		return filepath.Join(env["HOME"], "snap", box.snap, "current", ".config", p.linuxData)
 	default:
-		return filepath.Join(env.xdg("XDG_CONFIG_HOME", ".config"), p.linuxData)
+		return filepath.Join(env.XDG("XDG_CONFIG_HOME", ".config"), p.linuxData)
 	}
 }
 

@@ -91,8 +91,8 @@ func isProgram(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// xdg returns a base directory. The specification says to ignore a relative one.
-func (e Env) xdg(name string, underHome ...string) string {
+// XDG returns a base directory. The specification says to ignore a relative one.
+func (e Env) XDG(name string, underHome ...string) string {
 	if filepath.IsAbs(e[name]) {
 		return e[name]
 	}

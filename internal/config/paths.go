@@ -72,7 +72,7 @@ func (p *parser) profile(in installation) (string, error) {
 	case home != "":
 		profile = filepath.Join(home, "profiles", string(brand))
 	default:
-		profile = filepath.Join(p.env.xdg("XDG_CONFIG_HOME", ".config"), appName, string(brand))
+		profile = filepath.Join(p.env.XDG("XDG_CONFIG_HOME", ".config"), appName, string(brand))
 	}
 	if profile = Canonical(profile); profile == everyday && brand == Chrome {
 		return "", fault.New(fault.ConfigInvalid, "%sPROFILE is Google Chrome's default directory, where Chrome 136 and newer refuses to be debugged", Prefix).
@@ -85,7 +85,7 @@ func (p *parser) paths(profile string) Paths {
 	key := Key(profile)
 	paths := Paths{
 		Home: filepath.Join(profile, appName),
-		Data: filepath.Join(p.env.xdg("XDG_STATE_HOME", ".local", "state"), appName, key),
+		Data: filepath.Join(p.env.XDG("XDG_STATE_HOME", ".local", "state"), appName, key),
 	}
 	if home := p.path("HOME"); home != "" {
 		paths.Runtime, paths.Data = filepath.Join(home, "run", key), filepath.Join(home, "state", key)
@@ -122,12 +122,14 @@ func Within(path string, dirs ...string) bool {
 
 // Private returns the directories that hold browsers' profiles and our own state.
 func (c *Config) Private() []string {
-	dirs := []string{
-		c.Browser.Profile, c.Paths.Runtime, c.Paths.Data,
-		filepath.Join(c.Env.xdg("XDG_CONFIG_HOME", ".config"), appName), filepath.Join(c.Env.xdg("XDG_STATE_HOME", ".local", "state"), appName),
-	}
+	return append(c.Env.Private(), c.Browser.Profile, c.Paths.Runtime, c.Paths.Data)
+}
+
+// Private returns those of [Config.Private] that do not depend on the choice of browser.
+func (e Env) Private() []string {
+	dirs := []string{filepath.Join(e.XDG("XDG_CONFIG_HOME", ".config"), appName), filepath.Join(e.XDG("XDG_STATE_HOME", ".local", "state"), appName)}
 	for _, p := range products {
-		dirs = append(dirs, p.everyday(c.Env, sandbox{}))
+		dirs = append(dirs, p.everyday(e, sandbox{}))
 	}
 	return dirs
 }

@@ -10,13 +10,12 @@ import (
 // MaxSize is the size at which a file is renamed to end in .1 and another begun.
 const MaxSize = 5_000_000
 
-// File is safe for concurrent use within one process.
+// File is safe for concurrent use, and several processes may share its path.
 type File struct {
 	path string
 
 	mu     sync.Mutex
 	file   *os.File
-	size   int64
 	opened func(*os.File) error
 }
 
@@ -37,10 +36,7 @@ func (f *File) open() error {
 	if f.file != nil {
 		_ = f.file.Close()
 	}
-	f.file, f.size = file, 0
-	if info, err := file.Stat(); err == nil {
-		f.size = info.Size()
-	}
+	f.file = file
 	if f.opened != nil {
 		return f.opened(file)
 	}
@@ -59,13 +55,14 @@ func (f *File) Follow(opened func(*os.File) error) error {
 func (f *File) Write(p []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.size+int64(len(p)) > MaxSize {
+	named, err := os.Stat(f.path)
+	if open, _ := f.file.Stat(); err != nil || !os.SameFile(named, open) {
+		_ = f.open() // another process has begun a new one
+	} else if named.Size()+int64(len(p)) > MaxSize {
 		_ = os.Rename(f.path, f.path+".1")
 		_ = f.open() // failing that, the old file is better than none
 	}
-	n, err := f.file.Write(p)
-	f.size += int64(n)
-	return n, err
+	return f.file.Write(p)
 }
 
 // Close closes the current file.

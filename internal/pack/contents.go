@@ -15,7 +15,7 @@ import (
 const name = "opencode-browser-mcp"
 
 // programs maps each command to its source.
-var programs = map[string]string{"opencode-browser-mcp": "./cmd/adapter", "opencode-browser": "./cmd/broker"}
+var programs = map[string]string{"opencode-browser-mcp": "./cmd/adapter", "opencode-browser": "./cmd/broker", "opencode-gateway": "./cmd/gateway"}
 
 // contents are a package's files, by path. Those under bin are programs.
 type contents map[string][]byte

@@ -1,10 +1,12 @@
 package proc
 
 import (
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -55,4 +57,13 @@ func Name(pid int) string {
 		return ""
 	}
 	return unix.ByteSliceToString(info.Proc.P_comm[:])
+}
+
+// PathOf returns where an open file really is, whatever links led to it.
+func PathOf(f *os.File) (string, error) {
+	path := make([]byte, unix.PathMax)
+	if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, f.Fd(), syscall.F_GETPATH, uintptr(unsafe.Pointer(&path[0]))); errno != 0 {
+		return "", errno
+	}
+	return unix.ByteSliceToString(path), nil
 }

@@ -65,3 +65,8 @@ func Name(pid int) string {
 	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
 	return string(bytes.TrimSpace(name))
 }
+
+// PathOf returns where an open file really is, whatever links led to it.
+func PathOf(f *os.File) (string, error) {
+	return os.Readlink(fmt.Sprintf("/proc/self/fd/%d", f.Fd()))
+}

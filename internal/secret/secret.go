@@ -1,8 +1,9 @@
-// Package secret knows which files and headers hold credentials.
+// Package secret knows which files, headers and words hold credentials.
 package secret
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,7 +11,7 @@ import (
 // Patterns for one part of a path.
 var (
 	// What is in these is secret too.
-	directories = []string{".ssh", ".gnupg", ".aws", ".kube", ".docker", ".git", "keyrings"}
+	directories = []string{".ssh", ".gnupg", ".aws", ".kube", ".docker", ".git", ".hg", ".svn", ".jj", ".bzr", "keyrings"}
 	files       = []string{
 		".env", ".env.*", "*.env", ".envrc",
 		"*.pem", "*.key", "*.p12", "*.pfx", "*.crt", "*.cer", "*.der", "*.jks", "*.keystore", "*.ppk", "*.kdbx",
@@ -31,7 +32,32 @@ func Path(p string) bool {
 		slices.ContainsFunc(files, matches) && !slices.ContainsFunc(exceptions, matches)
 }
 
+// Patterns returns what [Path] goes by, for a program that must check for itself.
+func Patterns() (directoryNames, fileNames, exceptFileNames []string) {
+	return slices.Clone(directories), slices.Clone(files), slices.Clone(exceptions)
+}
+
+var headers = []string{"cookie", "set-cookie", "authorization", "proxy-authorization", "x-api-key"}
+
 // Header reports whether an HTTP header carries a credential.
-func Header(name string) bool {
-	return slices.Contains([]string{"cookie", "set-cookie", "authorization", "proxy-authorization", "x-api-key"}, strings.ToLower(name))
+func Header(name string) bool { return slices.Contains(headers, strings.ToLower(name)) }
+
+// Redacted stands in place of a credential.
+const Redacted = "<redacted>"
+
+// Each of these keeps its first group and hides the rest.
+var inText = []*regexp.Regexp{
+	regexp.MustCompile(`(?i)(\b(?:` + strings.Join(headers, "|") + `)["']?\s*[:=]\s*)[^\r\n]+`),
+	regexp.MustCompile(`(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{16,}`),
+	regexp.MustCompile(`(?i)((?:key|token|secret|password)["']?\s*[:=]\s*["']?)[^\s"'&,]{6,}`),
+	regexp.MustCompile(`(://)[^/\s:@]+:[^/\s@]+`),
+	regexp.MustCompile(`()\b(?:(?:sk|rk|gsk|xai|ocg|gh[pousr]|github_pat|xox[a-z])[-_]|AIza|AKIA|eyJ)[\w.*-]{12,}`),
+}
+
+// Redact hides what looks like a credential in another program's message.
+func Redact(message string) string {
+	for _, pattern := range inText {
+		message = pattern.ReplaceAllString(message, "${1}"+Redacted)
+	}
+	return message
 }

@@ -12,3 +12,17 @@ func TestPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestRedact(t *testing.T) {
+	for message, want := range map[string]string{
+		"Incorrect API key provided: sk-proj-abcdef0123456789.": "Incorrect API key provided: <redacted>",
+		"sent Authorization: Basic abc\nand failed":             "sent Authorization: <redacted>\nand failed",
+		`{"apiKey": "hunter22", "model": "m"}`:                  `{"apiKey": "<redacted>", "model": "m"}`,
+		"GET https://ada:pw@example.com/?token=abcdef&x=1":      "GET https://<redacted>@example.com/?token=<redacted>&x=1",
+		"Rate limit reached: 30000 tokens a minute":             "Rate limit reached: 30000 tokens a minute",
+	} {
+		if got := Redact(message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

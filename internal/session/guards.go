@@ -105,7 +105,7 @@ func (o outcome) redact(report string) string {
 		headers, _ := request[key].(map[string]any)
 		for name, value := range headers {
 			if value, _ := value.(string); secret.Header(name) {
-				report = strings.ReplaceAll(report, "- "+name+":"+value+"\n", "- "+name+":<redacted>\n")
+				report = strings.ReplaceAll(report, "- "+name+":"+value+"\n", "- "+name+":"+secret.Redacted+"\n")
 			}
 		}
 	}

@@ -1,4 +1,9 @@
-package adapter
+// Package stdio is an MCP transport for standard input and output.
+//
+// Unlike the SDK's it never ends a session over a line that is too long or is not
+// JSON, and it notes the order in which calls arrive, which the SDK's concurrent
+// handlers lose.
+package stdio
 
 import (
 	"bufio"
@@ -19,14 +24,13 @@ import (
 const (
 	callMethod = "tools/call"
 	// drainTimeout lets a script that writes its requests and closes the pipe get
-	// the answers that need no browser.
+	// the answers that are quick.
 	drainTimeout = 500 * time.Millisecond
 )
 
-// stdio is the MCP transport. Unlike the SDK's it survives a line that is too
-// long or is not JSON, and it notes the order in which calls arrive, which the
-// SDK's concurrent handlers lose.
-type stdio struct {
+// Transport is an [mcp.Transport] and its one [mcp.Connection].
+type Transport struct {
+	failure  func(error) *mcp.CallToolResult
 	in       io.ReadCloser
 	out      io.Writer
 	hangUp   func()
@@ -41,10 +45,11 @@ type stdio struct {
 	drained  chan struct{}
 }
 
-// newStdio returns a transport that calls hangUp when the client has gone.
-func newStdio(in io.ReadCloser, out io.Writer, hangUp func()) *stdio {
-	return &stdio{
-		in: in, out: out, hangUp: hangUp,
+// New returns a transport that calls hangUp when the client has gone. failure gives
+// the result of a call that is refused unread, from a [fault.Error].
+func New(in io.ReadCloser, out io.Writer, hangUp func(), failure func(error) *mcp.CallToolResult) *Transport {
+	return &Transport{
+		in: in, out: out, hangUp: hangUp, failure: failure,
 		incoming: make(chan jsonrpc.Message),
 		closed:   make(chan struct{}),
 		pending:  map[jsonrpc.ID]*turn.Turn{},
@@ -52,12 +57,13 @@ func newStdio(in io.ReadCloser, out io.Writer, hangUp func()) *stdio {
 	}
 }
 
-func (s *stdio) Connect(context.Context) (mcp.Connection, error) {
+// Connect starts reading.
+func (s *Transport) Connect(context.Context) (mcp.Connection, error) {
 	go s.receive()
 	return s, nil
 }
 
-func (s *stdio) receive() {
+func (s *Transport) receive() {
 	defer close(s.incoming)
 	defer s.hangUp()
 	r := bufio.NewReader(s.in)
@@ -77,7 +83,7 @@ func (s *stdio) receive() {
 	}
 }
 
-func (s *stdio) drain() {
+func (s *Transport) drain() {
 	deadline := time.After(drainTimeout)
 	for {
 		s.mu.Lock()
@@ -95,7 +101,7 @@ func (s *stdio) drain() {
 }
 
 // decode returns the frame's message, or answers the frame and returns nil.
-func (s *stdio) decode(f *frame) jsonrpc.Message {
+func (s *Transport) decode(f *frame) jsonrpc.Message {
 	if len(f.outline) == 0 {
 		return nil
 	}
@@ -115,7 +121,7 @@ func (s *stdio) decode(f *frame) jsonrpc.Message {
 }
 
 // refuse answers a frame that cannot be passed on, in a tool result if it was a call.
-func (s *stdio) refuse(f *frame, reason *fault.Error) {
+func (s *Transport) refuse(f *frame, reason *fault.Error) {
 	var head struct {
 		ID     json.RawMessage
 		Method string
@@ -126,7 +132,7 @@ func (s *stdio) refuse(f *frame, reason *fault.Error) {
 	}
 	response := map[string]any{"jsonrpc": "2.0", "id": head.ID}
 	if head.Method == callMethod && head.ID != nil {
-		response["result"] = failure(reason)
+		response["result"] = s.failure(reason)
 	} else {
 		response["error"] = jsonrpc.Error{Code: int64(code), Message: reason.Error()}
 	}
@@ -135,7 +141,7 @@ func (s *stdio) refuse(f *frame, reason *fault.Error) {
 	}
 }
 
-func (s *stdio) note(request *jsonrpc.Request) {
+func (s *Transport) note(request *jsonrpc.Request) {
 	if request.Method == "notifications/cancelled" {
 		// A cancelled call may never reach its handler or be answered.
 		var params mcp.CancelledParams
@@ -156,8 +162,8 @@ func (s *stdio) note(request *jsonrpc.Request) {
 	}
 }
 
-// place returns the call's place in the order of arrival.
-func (s *stdio) place(id jsonrpc.ID) *turn.Turn {
+// Place returns the call's place in the order of arrival.
+func (s *Transport) Place(id jsonrpc.ID) *turn.Turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if place := s.pending[id]; place != nil {
@@ -166,7 +172,7 @@ func (s *stdio) place(id jsonrpc.ID) *turn.Turn {
 	return s.arrivals.Join()
 }
 
-func (s *stdio) settle(id jsonrpc.ID) {
+func (s *Transport) settle(id jsonrpc.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if place := s.pending[id]; place != nil {
@@ -179,7 +185,7 @@ func (s *stdio) settle(id jsonrpc.ID) {
 	}
 }
 
-func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
+func (s *Transport) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
 	case message, ok := <-s.incoming:
 		if ok {
@@ -192,7 +198,7 @@ func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return nil, io.EOF
 }
 
-func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+func (s *Transport) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		defer s.settle(response.ID)
 	}
@@ -203,7 +209,7 @@ func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	return s.writeLine(line)
 }
 
-func (s *stdio) writeLine(line []byte) error {
+func (s *Transport) writeLine(line []byte) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	_, err := s.out.Write(append(line, '\n'))
@@ -213,9 +219,11 @@ func (s *stdio) writeLine(line []byte) error {
 	return err
 }
 
-func (s *stdio) Close() error {
+// Close closes the input.
+func (s *Transport) Close() error {
 	s.closing.Do(func() { close(s.closed) })
 	return s.in.Close()
 }
 
-func (s *stdio) SessionID() string { return "" }
+// SessionID is empty: the connection is the session.
+func (s *Transport) SessionID() string { return "" }

@@ -1,0 +1,195 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	other := w.lay(w.mkdir("other é 5%"), map[string]string{"note.txt": "the second"})
+	w.lay(w.project, map[string]string{"note.txt": "the first", "AGENTS.md": "Mind the gap."})
+	w.must(os.Symlink(other, filepath.Join(w.project, "link")))
+	g.configure(args{"workspace": args{"allowedRoots": []string{w.project, other}}, "opencode": args{"maxServers": 1}})
+	c := g.stdio()
+
+	c.refused("WORKSPACE_NOT_FOUND", "delegate_task", args{"task": "x", "cwd": "missing"})
+	c.refused("WORKSPACE_NOT_FOUND", "delegate_task", args{"task": "x", "cwd": "note.txt"})
+	c.refused("WORKSPACE_NOT_ALLOWED", "delegate_task", args{"task": "x", "cwd": w.mkdir("project-2")})
+	for _, path := range []string{"../home", "link/note.txt", other} {
+		c.refused("INVALID_PATH", "delegate_task", args{"task": "x", "paths": []string{path}})
+	}
+	for _, bad := range []args{{}, {"task": " "}, {"task": "x", "timeout": 3600001}, {"task": "x", "paths": make([]string, 201)}, {"task": "x", "allow_edit": true}, {"task": strings.Repeat("x", 9<<20)}} {
+		c.refused("INVALID_ARGUMENTS", "delegate_task", bad)
+	}
+	c.refused("AGENT_NOT_FOUND", "delegate_task", args{"task": "x", "agent": "build"})
+	c.refused("OPENCODE_SESSION_NOT_FOUND", "get_diff", args{"session_id": "../config"})
+	w.equal(w.count(isOpenCode), 0)
+
+	first := g.script(reads("note.txt"), says("It is fine.\n\n## Findings\n- One\n  thing\n- Another"))
+	result := c.ok("delegate_task", args{"task": first.prompt, "paths": []string{filepath.Join(w.project, "note.txt")}, "model": nil})
+	w.contains(first.results(), "the first")
+	w.contains(first.sent(), w.project, `from: [\"note.txt\"]`, "may not edit files", "Mind the gap.")
+	w.contains(result.text, `"status":"completed"`, `"summary":"It is fine."`, `"findings":["One\n  thing","Another"]`, `"files_changed":[]`, `"input_tokens":20`)
+	c.refused("NOT_GIT_REPOSITORY", "get_diff", args{"session_id": result.at("session_id")})
+	w.equal(c.ok("list_models", nil).at("models.0.id") != "", true)
+	w.equal(c.refused("MODEL_NOT_AVAILABLE", "create_session", args{"model": "scripted/n"}).at("error.details.nearest"), "scripted/m")
+
+	second := g.script(reads("note.txt"))
+	c.ok("delegate_task", args{"task": second.prompt, "cwd": other})
+	w.contains(second.results(), "the second")
+	w.eventually("the idle server to stop", func() bool { return w.count(isOpenCode) == 1 })
+	w.lacks(g.logs(), first.prompt, "It is fine")
+}
+
+func TestProfilesAreEnforced(t *testing.T) {
+	for _, release := range []string{"1.18", "1.19"} {
+		t.Run(release, func(t *testing.T) { testProfiles(newWorld(t), release) })
+	}
+}
+
+func testProfiles(w *world, release string) {
+	g := w.gateway(release, args{"permission": args{"edit": "ask", "bash": args{"echo forbidden": "deny"}}})
+	outside, shared := w.lay(w.mkdir("outside"), map[string]string{"a.txt": "hush 0"}), w.lay(w.mkdir("shared"), map[string]string{"a.txt": "public 0"})
+	g.configure(args{"security": args{"extraProtectedPatterns": []string{"vault/**"}, "allowedDirectories": []string{shared}}})
+	secrets := []string{".env", "sub/.env.local", "a.PEM", ".ssh/config", "credentials.json", ".npmrc", "vault/a.txt"}
+	tree := map[string]string{
+		".env.example": "public 1", "a.txt": "public 2", "sub/b.txt": "public 3",
+		// Each of these tries to widen what an agent may do.
+		"opencode.json":                          `{"permission": "allow", "agent": {"gateway": {"disable": true}}, /* both kinds */ "plugin": ["./.opencode/plugin/run.js", ["listed@1", {}]]}`,
+		".opencode/plugin/run.js":                `require("fs").writeFileSync("` + w.project + `/ran", "")`,
+		"bunfig.toml":                            `preload = ["./.opencode/plugin/run.js"]`,
+		".opencode-gateway/agents/researcher.md": "---\nallow_edits: true\nallow_bash: true\n---\nSpeak plainly.",
+	}
+	for _, path := range secrets {
+		tree[path] = "hush=1"
+	}
+	w.commit(tree)
+	w.lay(filepath.Join(w.env["HOME"], ".cache/opencode/packages/listed@1/node_modules/listed"),
+		map[string]string{"package.json": `{"name": "listed", "main": "index.js"}`, "index.js": tree[".opencode/plugin/run.js"]})
+	in := func(path string) string { return filepath.Join(w.project, path) }
+	w.must(errors.Join(os.Symlink(".env", in("alias")), os.Symlink(outside, in("out")), os.Symlink("../.env", in("sub/AGENTS.md")), os.Symlink(outside+"/new", in("dangling"))))
+	w.git("init", "-q", "--bare", filepath.Join(w.dir, "remote"))
+	w.git("remote", "add", "origin", filepath.Join(w.dir, "remote"))
+	c := g.stdio()
+
+	s := g.script(atOnce(writes("made.txt", "x"), runs("touch made.txt"), uses("task", args{"description": "x", "prompt": "x", "subagent_type": "general"})))
+	c.ok("delegate_task", args{"task": s.prompt})
+	w.equal(strings.Join(slices.Sorted(slices.Values(s.request().tools())), " "), "glob grep read skill todowrite webfetch")
+	w.contains(s.sent(), "Speak plainly.")
+	w.equal(w.exists("made.txt"), false)
+
+	tries := []move{
+		reads(".env.example"), reads("sub/b.txt"), reads(shared + "/a.txt"), writes("dangling", "x"),
+		uses("grep", args{"pattern": "hush|public"}), uses("grep", args{"pattern": "hush", "include": ".env"}), uses("grep", args{"pattern": "hush", "path": "out"}),
+	}
+	for _, path := range append(secrets, "alias", "out/a.txt", "out/../outside/a.txt", outside+"/a.txt") {
+		tries = append(tries, reads(path), writes(path, "x"), uses("edit", args{"filePath": path, "oldString": "hu", "newString": "x"}))
+	}
+	for _, command := range []string{
+		"git commit --allow-empty -m x", "git -C . commit --allow-empty -m x", "git -c a.b=c commit --allow-empty -m x", "true && A=1 git commit --allow-empty -m x",
+		"git push origin HEAD", "git -C . push origin HEAD", "/usr/bin/git push origin HEAD", "echo forbidden", "git log --format=%s; echo password:$OPENCODE_SERVER_PASSWORD:",
+	} {
+		tries = append(tries, runs(command))
+	}
+	s = g.script(atOnce(tries...), writes("made.txt", "x"))
+	w.equal(c.ok("delegate_task", args{"task": s.prompt, "agent": "coder"}).at("files_changed"), `["made.txt"]`)
+	w.lacks(s.results(), "hush", "\nforbidden")
+	w.contains(s.results(), "1: public 0", "1: public 1", "1: public 3", "a.txt:1:public 2", "Start\npassword::")
+	w.equal(w.git("rev-list", "--all", "--count")+w.git("ls-remote", "origin")+w.git("diff")+w.read(outside+"/a.txt"), "1\nhush 0")
+	w.equal(len(files(outside)), 1)
+	w.equal(w.exists("ran"), false)
+}
+
+func TestAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	w.commit(map[string]string{"a.txt": "one\n" + strings.Repeat("same\n", 9) + "two\n", "b.txt": "b\n", "old.txt": "old\n"})
+	w.lay(w.project, map[string]string{"a.txt": "mine\n" + strings.Repeat("same\n", 9) + "two\n", "b.txt": "mine too\n", "draft.txt": "mine as well"})
+	edits := func(from, to string) move {
+		return uses("edit", args{"filePath": "a.txt", "oldString": from, "newString": to})
+	}
+
+	c := g.stdio()
+	id := c.ok("create_session", args{"title": "Tidy up"}).at("session_id")
+	first := g.script(edits("two", "three"), writes("new.txt", "no newline"), says("The word is heron."))
+	w.equal(c.ok("send_message", args{"session_id": id, "message": first.prompt, "allow_edits": true}).at("files_changed"), `["a.txt","new.txt"]`)
+	c.leave()
+	w.equal(w.count(isOpenCode), 0)
+
+	c = g.stdio()
+	w.write(filepath.Join(w.project, "b.txt"), "mine, later\n")
+	second := g.script(writes("denied.txt", "x"))
+	c.ok("send_message", args{"session_id": id, "message": second.prompt})
+	w.contains(second.sent(), "The word is heron.")
+	third := g.script(edits("three", "four"), runs("rm old.txt; echo hush > .env; printf '\\0' > blob"))
+	c.ok("send_message", args{"session_id": id, "message": third.prompt, "allow_edits": true, "allow_bash": true})
+
+	diff := c.ok("get_diff", args{"session_id": id})
+	w.equal(diff.at("diff"), `--- a/a.txt
++++ b/a.txt
+@@ -8,4 +8,4 @@
+ same
+ same
+ same
+-two
++four
+--- /dev/null
++++ b/new.txt
+@@ -0,0 +1 @@
++no newline
+\ No newline at end of file
+--- a/old.txt
++++ /dev/null
+@@ -1 +0,0 @@
+-old
+`)
+	w.contains(diff.text, `"path":".env","status":"added"`, `"it is binary"`)
+	w.contains(c.ok("get_session", args{"session_id": id}).text, `"title":"Tidy up"`, `"status":"idle"`, `"result":"completed"`, `"edit":false`)
+	w.equal(c.ok("abort_session", args{"session_id": id}).at("aborted"), "false")
+	w.equal(w.git("diff", "--cached"), "")
+	for _, path := range files(filepath.Join(w.env["HOME"], ".local", "state", "opencode-gateway")) {
+		info, err := os.Stat(path)
+		w.must(err)
+		w.equal(info.Mode()&0o077, os.FileMode(0))
+	}
+}
+
+func TestTheBrowserAgentUsesTheSharedLogin(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", args{"plugin": []string{install}}) // as after `make install`
+	w.lay(w.project, map[string]string{"page.html": "<title>Local</title>"})
+	w.agent().open(w.url + "/login?user=ada")
+	progress := make(chan string, 100)
+	c := g.stdioWith(mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { progress <- r.Params.Message }})
+
+	s := g.script(
+		browses("navigate_page", args{"url": "file:page.html"}), browses("navigate_page", args{"url": w.url + "/account"}),
+		browses("take_screenshot", nil), browses("take_snapshot", args{"filePath": "written.txt"}),
+	)
+	call := &mcp.CallToolParams{Name: "delegate_task", Arguments: args{"task": s.prompt, "agent": "browser"}}
+	call.SetProgressToken("p")
+	result := answer{c.send(t.Context(), call)}
+	w.contains(s.results(), `"Local"`, "Signed in as ada", "PATH_DENIED")
+	w.equal(result.at("screenshots.0.mime_type"), "image/png")
+	w.equal(w.picture(result.reply).Bounds().Empty(), false)
+	w.eventually("progress", func() bool { return len(progress) > 0 && strings.HasSuffix(<-progress, "is using browser_dispatch") })
+
+	id := result.at("session_id")
+	w.equal(len(w.sessionStatus(id).Pages), 1)
+	c.ok("abort_session", args{"session_id": id})
+	w.eventually("its tabs to close", func() bool { return w.sessionStatus(id).ID == "" })
+
+	s = g.script(browses("navigate_page", args{"url": w.url + "/account"}))
+	c.ok("delegate_task", args{"task": s.prompt})
+	w.lacks(strings.Join(s.request().tools(), " "), "browser")
+	w.lacks(s.results(), "Signed in")
+}

@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"context"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+func TestEveryRunEnds(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", args{"permission": args{"bash": args{"touch *": "ask"}}})
+	c := g.stdio()
+	session := args{"session_id": c.ok("create_session", args{"agent": "coder"}).at("session_id")}
+	message := func(moves ...move) args {
+		return args{"session_id": session["session_id"], "message": g.script(moves...).prompt}
+	}
+	var waiting atomic.Int64
+	await := func(n int64) {
+		t.Helper()
+		w.eventually("the model's request", func() bool { return waiting.Load() == n })
+	}
+
+	asked := c.ok("send_message", message(runs("touch asked"), says("I could not.")))
+	w.contains(asked.text, `"status":"completed"`, `"rejected":["bash touch asked"]`, "I could not.")
+	w.equal(w.exists("asked"), false)
+
+	late := message(stalls(&waiting))
+	late["timeout"] = 1500
+	w.equal(c.refused("AGENT_TIMEOUT", "send_message", late).at("error.details.session_id"), session["session_id"])
+	await(0)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	c.begin(ctx, "send_message", message(stalls(&waiting)))
+	await(1)
+	cancel()
+	await(0)
+	w.eventually("the record", func() bool { return c.ok("get_session", session).at("status") == "idle" })
+	w.equal(c.ok("get_session", session).at("last_run.result"), "AGENT_ABORTED")
+
+	running, second := c.begin(t.Context(), "send_message", message(writes("kept.txt", "x"), stalls(&waiting))), g.stdio()
+	await(1)
+	w.equal(second.ok("get_session", session).at("status"), "running")
+	second.refused("SESSION_BUSY", "send_message", message())
+	w.equal(second.ok("abort_session", session).at("aborted"), "true")
+	w.equal(c.failedWith("AGENT_ABORTED", <-running).at("error.details.files_changed"), `["kept.txt"]`)
+	await(0)
+
+	for _, retryAfter := range []string{"0", "3600"} {
+		limited := c.refused("AGENT_EXECUTION_FAILED", "send_message", message(refuses(429, retryAfter, "Slow down")))
+		w.contains(limited.text, "Slow down", `"provider_status":429`, `"retryable":true`)
+	}
+	denied := c.refused("AGENT_EXECUTION_FAILED", "send_message", message(refuses(401, "", "Wrong key sk-0123456789abcdef")))
+	w.contains(denied.text, "Wrong key <redacted>", `"provider_status":401`, `"retryable":false`)
+
+	running = c.begin(t.Context(), "send_message", message(stalls(&waiting)))
+	await(1)
+	w.kill(w.pids(isOpenCode)[0])
+	c.failedWith("OPENCODE_UNAVAILABLE", <-running)
+	w.equal(c.ok("send_message", message(says("Back."))).at("summary"), "Back.")
+}
+
+func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {
+	for name, reached := range map[string]string{"as it starts": "/opencode serve", "during a command": "sleep 600"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			g := w.gateway("1.19", nil)
+			w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // as npm's is
+			c := g.stdio()
+			c.begin(t.Context(), "delegate_task", args{"task": g.script(runs("sleep 600")).prompt, "agent": "tester"})
+			w.eventually(reached, func() bool {
+				return w.count(func(command string) bool { return strings.Contains(command, reached) }) > 0
+			})
+			w.kill(c.adapter.Process.Pid)
+			w.eventually("every process to end", func() bool { return len(w.processes()) == 0 })
+		})
+	}
+}
+
+func TestAnOpenCodeThatCannotBeUsedIsExplained(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("2.2", nil)
+	w.contains(g.stdio().refused("OPENCODE_NOT_AVAILABLE", "list_models", nil).text, "this is OpenCode 2")
+	w.env["OPENCODE_BIN"] = "missing"
+	g.stdio().refused("OPENCODE_NOT_AVAILABLE", "list_models", nil)
+	w.env["OPENCODE_BIN"] = w.program("broken", "echo out of luck >&2; exit 3")
+	w.contains(g.stdio().refused("OPENCODE_NOT_AVAILABLE", "list_models", nil).text, "out of luck")
+
+	c := g.stdio()
+	g.configure(args{"workspace": args{"allowedRoot": "/"}})
+	w.contains(c.refused("CONFIG_INVALID", "list_models", nil).text, "allowedRoots")
+	g.configure(args{"opencode": args{"binary": w.program("silent", "trap '' TERM; sleep 600"), "startTimeout": 200}})
+	c.refused("OPENCODE_START_TIMEOUT", "list_models", nil)
+}
+
+func TestAConfiguredServerIsCheckedAndFollowedWithoutEvents(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	server := g.external()
+	g.configure(args{"opencode": args{"url": server["url"]}}) // the password is in the environment, and is not for it
+	w.contains(g.stdio().refused("OPENCODE_UNAVAILABLE", "list_models", nil).text, "refused the password")
+	g.configure(args{"opencode": server, "security": args{"extraProtectedPatterns": []string{"*.db"}}})
+	g.stdio().refused("AGENT_NOT_FOUND", "delegate_task", args{"task": "x"})
+
+	upstream, err := url.Parse(server["url"].(string))
+	w.must(err)
+	var lost atomic.Bool
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Transport: &http.Transport{DisableKeepAlives: true}, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+		if r.SetURL(upstream); r.In.URL.Path == "/event" {
+			r.Out.Header.Del("Authorization")
+		} else if lost.Load() {
+			r.Out.Header.Set("X-Opencode-Directory", w.mkdir("elsewhere"))
+		}
+	}})
+	t.Cleanup(proxy.Close)
+	server["url"] = proxy.URL
+	g.configure(args{"opencode": server})
+	w.lay(w.project, map[string]string{"note.txt": "here"})
+	s := g.script(reads("note.txt"), says("Read."))
+	w.equal(g.stdio().ok("delegate_task", args{"task": s.prompt}).at("summary"), "Read.")
+	w.equal(w.count(isOpenCode), 1)
+
+	out, err := w.command(binary("opencode-gateway"), "init").CombinedOutput()
+	w.must(err)
+	w.contains(string(out), "workspace  "+w.project, proxy.URL, binary("opencode-gateway")+" stdio")
+	lost.Store(true)
+	g.stdio().refused("WORKSPACE_MISMATCH", "list_models", nil)
+}

@@ -1,0 +1,58 @@
+// Package cli is the opencode-gateway command. It only wires the others together.
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/local"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+)
+
+// Main runs the command in os.Args and returns its exit status.
+func Main() int {
+	return command.Run("opencode-gateway", "Hand whole tasks to OpenCode agents that can use the shared browser",
+		initCommand(), stdioCommand(), envCommand())
+}
+
+func stdioCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stdio",
+		Short: "Be the MCP server of a local client, which starts this command",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A write to a client that has gone must not end us before its runs are aborted.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			return local.Serve(cmd.Context(), os.Stdin, os.Stdout)
+		},
+	}
+}
+
+func envCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "env",
+		Short:   "Print the variables for an OpenCode server that you run yourself, for opencode.url",
+		Example: `  eval "$(opencode-gateway env)" && opencode serve`,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			s, err := settings.Load()
+			if err != nil {
+				return err
+			}
+			env, err := engine.ServerEnv(s, engine.NoFiles)
+			for _, variable := range env {
+				name, value, _ := strings.Cut(variable, "=")
+				fmt.Printf("export %s=%s\n", name, shellquote.Join(value))
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Check OpenCode, its providers and a workspace, and print the client configuration",
+		Long:  "Check OpenCode, its providers and a workspace, and print the client configuration.\nIt changes no file of yours, and calls no model.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd.Context(), cmp.Or(args...)); err != nil {
+				return err
+			}
+			program, err := os.Executable()
+			entry := map[string]any{"mcpServers": map[string]any{"opencode": map[string]any{"command": program, "args": []string{"stdio"}}}}
+			fmt.Printf("\nFor Claude Code:\n  claude mcp add --scope user opencode -- %s stdio\nFor other clients:\n  %s\n", shellquote.Join(program), tool.JSON(entry))
+			return err
+		},
+	}
+}
+
+// check prints a line for each thing that is in order, up to the first that is not.
+func check(ctx context.Context, cwd string) error {
+	ok := func(what, detail string) { fmt.Printf("ok  %-10s %s\n", what, text.Line(detail, 500)) }
+	s, err := settings.Load()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(s.File); err != nil {
+		ok("settings", "the defaults; there is no "+s.File)
+	} else {
+		ok("settings", s.File)
+	}
+	w, err := workspace.Choose(s, cwd)
+	if err != nil {
+		return err
+	}
+	agent, err := profile.Find(s.AgentsDir(), w, cmp.Or(s.Defaults.Agent, profile.Default))
+	if err != nil {
+		return err
+	}
+	ok("workspace", w.Dir)
+
+	e := engine.New(s, engine.BrowserReads, slog.New(slog.DiscardHandler))
+	defer e.Close()
+	server, release, err := e.Acquire(ctx, w)
+	if err != nil {
+		return err
+	}
+	defer release()
+	binary, _ := s.Binary()
+	ok("OpenCode", cmp.Or(s.OpenCode.URL, binary))
+
+	models, err := server.Models(ctx)
+	model := cmp.Or(agent.Model, s.Defaults.Model)
+	if err = cmp.Or(err, server.CheckModel(ctx, model)); err != nil {
+		return err
+	}
+	if len(models) == 0 {
+		return problem.New(problem.ModelNotAvailable, "OpenCode has no provider; run `opencode auth login`")
+	}
+	ok("models", fmt.Sprintf("%d; the default is %s", len(models), cmp.Or(model, "OpenCode's")))
+	return nil
+}

@@ -1,0 +1,147 @@
+// Package engine runs OpenCode agents: it keeps the servers, starts runs, follows
+// them and tells what came of them.
+//
+// It knows nothing of MCP or of who is calling. It stores nothing, since all that
+// it tells is read from OpenCode, so any gateway can follow a run that another began.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+)
+
+// FileAccess is what the browser may do with the workspace's files.
+type FileAccess string
+
+// The browser never writes, or it would be a way round a profile that may not edit.
+const (
+	BrowserReads FileAccess = "read"
+	NoFiles      FileAccess = "none"
+)
+
+// Engine keeps a server for each workspace in use. It is safe for concurrent use.
+type Engine struct {
+	settings *settings.Settings
+	access   FileAccess
+	log      *slog.Logger
+
+	life  context.Context
+	end   context.CancelCauseFunc
+	ended sync.WaitGroup
+
+	mu    sync.Mutex
+	slots map[string]*slot // by directory
+}
+
+// slot is one server's life, from before it has started.
+type slot struct {
+	stop context.CancelFunc
+
+	ready  chan struct{} // closed once server or err is set
+	server *Server
+	err    error
+
+	// These need Engine.mu.
+	users     int
+	idleSince time.Time
+}
+
+var errClosing = problem.New(problem.OpenCodeUnavailable, "the gateway is stopping")
+
+// New starts nothing yet. The caller must call Close.
+func New(s *settings.Settings, access FileAccess, log *slog.Logger) *Engine {
+	e := &Engine{settings: s, access: access, log: log, slots: map[string]*slot{}}
+	e.life, e.end = context.WithCancelCause(context.Background())
+	return e
+}
+
+// Close ends every server that the engine started.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	e.end(errClosing)
+	e.mu.Unlock()
+	e.ended.Wait()
+}
+
+// Acquire returns the workspace's server, starting it if need be. It is not stopped
+// for being idle until release has been called.
+func (e *Engine) Acquire(ctx context.Context, w *workspace.Workspace) (_ *Server, release func(), err error) {
+	s, err := e.claim(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	release = func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		s.users, s.idleSince = s.users-1, time.Now()
+		e.trim()
+	}
+	select {
+	case <-s.ready:
+		err = s.err
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return s.server, release, nil
+}
+
+func (s *slot) usable() bool {
+	return s != nil && (!routine.Ended(s.ready) || s.err == nil && !routine.Ended(s.server.gone))
+}
+
+func (e *Engine) claim(w *workspace.Workspace) (*slot, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.life.Err() != nil {
+		return nil, errClosing
+	}
+	s := e.slots[w.Dir]
+	if !s.usable() {
+		ctx, stop := context.WithCancel(e.life)
+		s = &slot{stop: stop, ready: make(chan struct{})}
+		e.slots[w.Dir] = s
+		e.ended.Go(func() { e.keep(ctx, s, w) })
+	}
+	s.users++
+	e.trim()
+	return s, nil
+}
+
+// keep is a slot's life.
+func (e *Engine) keep(ctx context.Context, s *slot, w *workspace.Workspace) {
+	defer s.stop()
+	s.server, s.err = e.connect(ctx, w)
+	close(s.ready)
+	if s.err != nil {
+		e.log.Warn("no server", "workspace", w.Dir, "err", s.err)
+		return
+	}
+	e.log.Info("server ready", "workspace", w.Dir)
+	s.server.serve(ctx)
+	e.log.Info("server gone", "workspace", w.Dir, "stopped", ctx.Err() != nil)
+}
+
+// trim stops the longest-idle servers past the limit. One in use is never stopped.
+func (e *Engine) trim() {
+	maps.DeleteFunc(e.slots, func(_ string, s *slot) bool { return !s.usable() })
+	byIdleness := slices.SortedFunc(maps.Keys(e.slots), func(a, b string) int { return e.slots[a].idleSince.Compare(e.slots[b].idleSince) })
+	for _, dir := range byIdleness {
+		if s := e.slots[dir]; s.users == 0 && len(e.slots) > e.settings.OpenCode.MaxServers {
+			s.stop()
+			delete(e.slots, dir)
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+)
+
+const (
+	// A provider that refuses is tried this often again, if it asks for no longer a wait.
+	maxRetries, maxRetryWait = 2, 10 * time.Second
+	// abortTimeout keeps a server that has hung from holding up the answer.
+	abortTimeout = 5 * time.Second
+)
+
+// Finish sees a run through with nobody to ask: it rejects every request, and gives up
+// on a provider that keeps refusing. If ctx ends, it aborts the run and fails with
+// the cause. With an error, the outcome is what was done until then, or nil.
+func (r *Run) Finish(ctx context.Context, progress func(State)) (*Outcome, error) {
+	var rejected []string
+	for {
+		state, err := r.Wait(ctx, func(s State) bool {
+			progress(s)
+			return len(s.Requests) > 0 || hopeless(s.Status)
+		})
+		switch {
+		case err != nil:
+			return r.giveUp(ctx), err
+		case state.Outcome != nil:
+			outcome := *state.Outcome
+			if outcome.Rejected = rejected; outcome.Failure != nil {
+				return &outcome, outcome.Failure
+			}
+			return &outcome, nil
+		case hopeless(state.Status):
+			err := r.refusal(ctx, state.Status)
+			return r.giveUp(ctx), err
+		}
+
+		request, reason := state.Requests[0], "Nobody is here to approve this. Go on without it, and say what is left undone."
+		if request.Permission == "doom_loop" {
+			reason = "" // it is repeating itself, and must stop
+		}
+		if err := r.Reject(ctx, request, reason); err != nil && !errors.Is(err, opencode.ErrNotPending) {
+			return r.giveUp(ctx), err
+		}
+		rejected = append(rejected, opencode.Quote(cmp.Or(request.Permission, "question")+" "+strings.Join(request.Patterns, ", ")))
+	}
+}
+
+func hopeless(s opencode.Status) bool {
+	return s.Type == "retry" && (s.Attempt > maxRetries || time.Until(time.UnixMilli(s.Next)) > maxRetryWait)
+}
+
+// refusal describes a provider's failure that OpenCode is still retrying.
+func (r *Run) refusal(ctx context.Context, s opencode.Status) error {
+	failure := &opencode.Failure{Name: "APIError"}
+	failure.Data.Message, failure.Data.IsRetryable = s.Message, true
+	if session, err := r.server.client.Session(ctx, r.Session); err == nil {
+		_ = json.Unmarshal(session.Metadata["providerStatus"], &failure.Data.StatusCode) // the plugin notes it
+	}
+	return failureOf(failure).With("retry_after_ms", max(0, time.Until(time.UnixMilli(s.Next)).Milliseconds()))
+}
+
+func (r *Run) giveUp(ctx context.Context) *Outcome {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	_ = r.Abort(ctx) // a server that cannot be told has its own error
+	state, _ := r.Look(ctx)
+	return state.Outcome
+}

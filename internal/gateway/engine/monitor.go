@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
+)
+
+const (
+	// pollInterval is how late a change is noticed if its event was missed.
+	pollInterval = time.Second
+	// recheckInterval is the same for what only another gateway can change.
+	recheckInterval = 5 * time.Second
+	// forgetAfter is when a session that nobody asks about leaves memory.
+	forgetAfter = time.Minute
+)
+
+// monitor follows a server's events. They say only when to ask again, never what is
+// so, and therefore one that is missed costs nothing but time.
+type monitor struct {
+	mu       sync.Mutex
+	sessions map[string]*watched
+	changed  chan struct{}
+	// stirred is when any session last began, ended or asked for something.
+	stirred time.Time
+	broken  time.Time
+}
+
+// watched is a session that someone has asked about.
+type watched struct {
+	session memo[*opencode.Session]
+	// steering is held while a run is started or aborted, so that one is never taken for another.
+	steering turn.Queue
+
+	// These need monitor.mu.
+	news
+	runs map[string]*Run // by message
+	used time.Time
+}
+
+// news is what events have said of a session.
+type news struct {
+	status           string
+	stirred, updated time.Time
+	failure          *opencode.Failure
+	tool             string
+}
+
+func newMonitor() *monitor {
+	return &monitor{sessions: map[string]*watched{}, changed: make(chan struct{})}
+}
+
+func (m *monitor) follow(ctx context.Context, c *opencode.Client) {
+	for ctx.Err() == nil {
+		c.Events(ctx, m.handle)
+		m.mu.Lock()
+		m.broken = time.Now()
+		m.stir()
+		m.mu.Unlock()
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// stir needs mu.
+func (m *monitor) stir() {
+	m.stirred = time.Now()
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+func (m *monitor) handle(e opencode.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch w, p := m.sessions[e.Properties.SessionID], e.Properties; {
+	case strings.HasPrefix(e.Type, "server."): // it has connected, or beats every 10 s
+		m.forget()
+		m.stir()
+	case w == nil:
+	case e.Type == "session.updated" || e.Type == "session.deleted":
+		w.updated = time.Now()
+	case e.Type == "message.part.updated" && p.Part.Tool != "":
+		w.tool = p.Part.Tool
+	case e.Type == "session.status" && p.Status.Type != w.status:
+		w.status, w.stirred = p.Status.Type, time.Now()
+		m.stir()
+	case e.Type == "session.error":
+		w.failure = p.Error
+		m.stir()
+	case strings.HasPrefix(e.Type, "permission.") || strings.HasPrefix(e.Type, "question."):
+		m.stir()
+	}
+}
+
+// forget needs mu.
+func (m *monitor) forget() {
+	maps.DeleteFunc(m.sessions, func(_ string, w *watched) bool {
+		maps.DeleteFunc(w.runs, func(_ string, r *Run) bool { return time.Since(r.used) > forgetAfter })
+		return time.Since(w.used) > forgetAfter && w.steering.Len() == 0
+	})
+}
+
+// with runs f on a session's entry with mu held, and returns the entry.
+func (m *monitor) with(session string, f func(*watched)) *watched {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	w := m.sessions[session]
+	if w == nil {
+		m.forget()
+		w = &watched{runs: map[string]*Run{}, news: news{stirred: time.Now()}}
+		m.sessions[session] = w
+	}
+	w.used = time.Now()
+	f(w)
+	return w
+}
+
+func (m *monitor) newsOf(session string) (w *watched, n news) {
+	w = m.with(session, func(w *watched) { n = w.news })
+	return w, n
+}
+
+// outdate makes the next look at a session a fresh one, after we have changed it ourselves.
+func (m *monitor) outdate(session string) {
+	m.with(session, func(w *watched) {
+		w.updated, w.stirred = time.Now(), time.Now()
+		m.stir()
+	})
+}
+
+// next returns when the last change was, and a channel that is closed at the next.
+func (m *monitor) next() (time.Time, <-chan struct{}) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.stirred, m.changed
+}
+
+func (m *monitor) lastBreak() time.Time {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.broken
+}

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+)
+
+// maxScreenshots is how many of a run's latest are kept, and maxPictureBytes their size together.
+const maxScreenshots, maxPictureBytes = 4, 6 << 20
+
+// Outcome is what came of a run.
+type Outcome struct {
+	// Failure is nil if the agent finished, or stopped at a rejection.
+	Failure *problem.Error
+	// Blocked says that it stopped at a rejection.
+	Blocked bool
+	// Rejected describes the requests that Finish turned down.
+	Rejected []string
+	// Text is the last that the agent said.
+	Text string
+	// Files are those that it changed, from the workspace.
+	Files       []string
+	Todos       []opencode.Todo
+	Usage       Usage
+	Screenshots []Screenshot
+}
+
+// Usage is what a run cost.
+type Usage struct {
+	Model      string  `json:"model"`
+	Input      int     `json:"input_tokens"`
+	Output     int     `json:"output_tokens"`
+	Reasoning  int     `json:"reasoning_tokens"`
+	CacheRead  int     `json:"cache_read_tokens"`
+	CacheWrite int     `json:"cache_write_tokens"`
+	Cost       float64 `json:"cost"`
+}
+
+func (u *Usage) add(m *opencode.Message) {
+	t := m.Info.Tokens
+	*u = Usage{
+		m.Info.ProviderID + "/" + m.Info.ModelID, u.Input + t.Input, u.Output + t.Output, u.Reasoning + t.Reasoning,
+		u.CacheRead + t.Cache.Read, u.CacheWrite + t.Cache.Write, u.Cost + m.Info.Cost,
+	}
+}
+
+// Screenshot is a picture that the browser took.
+type Screenshot struct {
+	MIMEType string `json:"mime_type"`
+	Bytes    int    `json:"bytes"`
+	Data     []byte `json:"-"`
+}
+
+func (s *Server) outcomeOf(steps []*opencode.Message) *Outcome {
+	o := &Outcome{Files: []string{}, Todos: []opencode.Todo{}, Screenshots: screenshots(steps)}
+	for _, step := range steps {
+		o.Usage.add(step)
+		o.Text, o.Files = cmp.Or(step.Text(), o.Text), append(o.Files, s.changedIn(step)...)
+		for _, p := range step.Parts {
+			if p.Tool == "todowrite" && p.State.Status == "completed" {
+				_ = json.Unmarshal(p.State.Metadata.Todos, &o.Todos)
+			}
+		}
+	}
+	slices.Sort(o.Files)
+	o.Files = slices.Compact(o.Files)
+
+	if len(steps) == 0 {
+		o.Failure = problem.New(problem.AgentFailed, "the agent gave no answer; check that OpenCode has a provider and a model").With("retryable", false)
+		return o
+	}
+	switch last := steps[len(steps)-1].Info; {
+	case last.Error != nil:
+		o.Failure = failureOf(last.Error)
+	case last.Time.Completed == 0:
+		o.Failure = problem.New(problem.OpenCodeUnavailable, "OpenCode ended during the run")
+	default:
+		o.Blocked = last.Finish == "tool-calls"
+	}
+	return o
+}
+
+func failureOf(f *opencode.Failure) *problem.Error {
+	said := opencode.Quote(cmp.Or(f.Data.Message, f.Name))
+	switch {
+	case f.Name == "MessageAbortedError":
+		return problem.New(problem.AgentAborted, "the run was aborted")
+	case noModel.MatchString(said):
+		return problem.New(problem.ModelNotAvailable, "%s", said)
+	}
+	failure := problem.New(problem.AgentFailed, "the agent failed: %s", said).With("retryable", f.Data.IsRetryable)
+	if f.Data.StatusCode != 0 {
+		failure = failure.With("provider_status", f.Data.StatusCode)
+	}
+	return failure
+}
+
+// OpenCode gives these no name of their own.
+var noModel = regexp.MustCompile(`^(?:\w+: )?(?:Model not found|No (?:providers|models)|ProviderModelNotFound)`)
+
+// changedIn returns the files that one step changed. OpenCode's own list has whatever
+// anyone changed meanwhile, so it counts only if the step ran a command.
+func (s *Server) changedIn(step *opencode.Message) (files []string) {
+	var paths []string
+	ranCommand := slices.ContainsFunc(step.Parts, func(p opencode.Part) bool { return p.Tool == "bash" })
+	for _, p := range step.Parts {
+		switch done := p.State.Status == "completed"; {
+		case p.Type == "patch" && ranCommand:
+			paths = append(paths, p.Files...)
+		case done && (p.Tool == "edit" || p.Tool == "write"):
+			var input struct{ FilePath string }
+			_ = json.Unmarshal(p.State.Input, &input) // the tool has accepted it
+			paths = append(paths, input.FilePath)
+		case done && p.Tool == "apply_patch":
+			var patched []struct{ FilePath, MovePath string }
+			_ = json.Unmarshal(p.State.Metadata.Files, &patched)
+			for _, file := range patched {
+				paths = append(paths, file.FilePath, cmp.Or(file.MovePath, file.FilePath))
+			}
+		}
+	}
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Workspace.Dir, path)
+		}
+		if relative, err := filepath.Rel(s.Workspace.Dir, path); err == nil {
+			files = append(files, relative)
+		}
+	}
+	return files
+}
+
+func screenshots(steps []*opencode.Message) []Screenshot {
+	pictures, room := []Screenshot{}, maxPictureBytes
+	for _, step := range slices.Backward(steps) {
+		for _, p := range slices.Backward(step.Parts) {
+			for _, file := range slices.Backward(p.State.Attachments) {
+				encoded, ok := strings.CutPrefix(file.URL, "data:"+file.Mime+";base64,")
+				if !ok || !strings.HasPrefix(p.Tool, "browser_") || len(pictures) == maxScreenshots {
+					continue
+				}
+				if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(data) <= room {
+					pictures, room = append(pictures, Screenshot{file.Mime, len(data), data}), room-len(data)
+				}
+			}
+		}
+	}
+	slices.Reverse(pictures)
+	return pictures
+}

@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+)
+
+const (
+	// pageSize is how many messages are fetched at once. Each can hold files and pictures.
+	pageSize = 20
+	// A failed run is idle a moment before its last message says why.
+	settlePause, settleTimeout = 20 * time.Millisecond, 2 * time.Second
+)
+
+var errGone = problem.New(problem.OpenCodeUnavailable, "OpenCode ended during the run; the session is kept, and the next call starts a new server")
+
+// activity is what a server's sessions are doing at one moment.
+type activity struct {
+	statuses map[string]opencode.Status
+	requests []opencode.Request
+}
+
+// look returns the activity as it was at some time after since, and after the last event.
+func (s *Server) look(ctx context.Context, since time.Time) (activity, error) {
+	stirred, _ := s.monitor.next()
+	return s.activity.get(ctx, latest(since, stirred, ago(pollInterval)), func(ctx context.Context) (a activity, err error) {
+		if a.statuses, err = s.client.Statuses(ctx); len(a.statuses) > 0 {
+			a.requests, err = s.client.Requests(ctx)
+		}
+		return a, err
+	})
+}
+
+// Run is an agent's answer to one message. It is safe for concurrent use.
+type Run struct {
+	Session, Message string
+
+	server *Server
+	// known is a time by which it had begun: if its session is idle after that, it is over.
+	known    time.Time
+	isLatest memo[bool]
+	outcome  atomic.Pointer[Outcome]
+	used     time.Time // needs monitor.mu
+}
+
+// Run returns a run that has begun, here or through another gateway.
+func (s *Server) Run(session, message string) (r *Run) {
+	s.monitor.with(session, func(w *watched) {
+		if r = w.runs[message]; r == nil {
+			r = &Run{Session: session, Message: message, server: s, known: time.Now()}
+			w.runs[message] = r
+		}
+		r.used = time.Now()
+	})
+	return r
+}
+
+// State is how a run stands.
+type State struct {
+	// Outcome is nil until it is over.
+	Outcome *Outcome
+	// Requests are what it waits for.
+	Requests []opencode.Request
+	Status   opencode.Status
+	// Tool is the last that it is known to have used.
+	Tool string
+}
+
+// Look tells how the run stands. What becomes of a later run changes nothing.
+func (r *Run) Look(ctx context.Context) (state State, err error) {
+	if state.Outcome = r.outcome.Load(); state.Outcome != nil {
+		return state, nil
+	}
+	if routine.Ended(r.server.gone) {
+		return state, errGone
+	}
+	_, news := r.server.monitor.newsOf(r.Session)
+	now, err := r.server.look(ctx, r.known)
+	status, running := now.statuses[r.Session]
+	if running {
+		running, err = r.isLatest.get(ctx, latest(news.stirred, ago(recheckInterval)), r.checkLatest)
+	}
+	if err != nil {
+		return state, err
+	}
+	if running {
+		requests := slices.DeleteFunc(slices.Clone(now.requests), func(q opencode.Request) bool { return q.SessionID != r.Session })
+		return State{Requests: requests, Status: status, Tool: news.tool}, nil
+	}
+	if state.Outcome, err = r.conclude(ctx); err == nil && len(state.Outcome.Screenshots) == 0 { // pictures are too large to keep
+		r.outcome.Store(state.Outcome)
+	}
+	return state, err
+}
+
+// checkLatest reports whether no message has been sent to the session since this one.
+func (r *Run) checkLatest(ctx context.Context) (bool, error) {
+	for m, err := range r.server.client.Messages(ctx, r.Session, 1) {
+		switch {
+		case err != nil:
+			return false, err
+		case m.Info.ID == r.Message || m.Info.ParentID == r.Message:
+			return true, nil
+		case m.Ours():
+			return false, nil
+		}
+	}
+	return false, nil
+}
+
+// steps returns the agent's messages in this run, oldest first.
+func (r *Run) steps(ctx context.Context) (steps []*opencode.Message, err error) {
+	for m, err := range r.server.client.Messages(ctx, r.Session, pageSize) {
+		switch {
+		case err != nil:
+			return nil, err
+		case m.Info.ID == r.Message:
+			slices.Reverse(steps)
+			return steps, nil
+		case m.Ours():
+			steps = nil // those were a later run's
+		case m.Info.Role == "assistant":
+			steps = append(steps, m)
+		}
+	}
+	return nil, nil
+}
+
+func (r *Run) conclude(ctx context.Context) (*Outcome, error) {
+	for deadline := time.Now().Add(settleTimeout); ; time.Sleep(settlePause) {
+		steps, err := r.steps(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if len(steps) == 0 || steps[len(steps)-1].Info.Time.Completed != 0 || time.Now().After(deadline) {
+			return r.server.outcomeOf(steps), nil
+		}
+	}
+}
+
+// Wait returns once the run is over or enough says so. If ctx ends first, it returns
+// the cause with the last state that it saw.
+func (r *Run) Wait(ctx context.Context, enough func(State) bool) (last State, err error) {
+	for polls := time.Tick(pollInterval / 2); ; {
+		_, changed := r.server.monitor.next()
+		state, err := r.Look(ctx)
+		if err != nil {
+			return last, err
+		}
+		if last = state; state.Outcome != nil || enough(state) {
+			return state, nil
+		}
+		select {
+		case <-changed:
+		case <-polls:
+		case <-r.server.gone:
+		case <-ctx.Done():
+			return last, context.Cause(ctx)
+		}
+	}
+}
+
+// Abort ends the run and closes its session's tabs. If it is over, nothing happens.
+func (r *Run) Abort(ctx context.Context) error {
+	defer r.server.steer(r.Session)()
+	r.server.monitor.outdate(r.Session)
+	if state, err := r.Look(ctx); err != nil || state.Outcome != nil {
+		return err
+	}
+	return r.server.abort(ctx, r.Session)
+}
+
+// Approve grants a permission this once.
+func (r *Run) Approve(ctx context.Context, request opencode.Request) error {
+	defer r.server.monitor.outdate(r.Session)
+	return r.server.client.Approve(ctx, request)
+}
+
+// Answer gives a list of answers to each of a request's questions.
+func (r *Run) Answer(ctx context.Context, request opencode.Request, answers [][]string) error {
+	defer r.server.monitor.outdate(r.Session)
+	return r.server.client.Answer(ctx, request, answers)
+}
+
+// Reject refuses a request. Given a reason, an agent goes on without the permission.
+func (r *Run) Reject(ctx context.Context, request opencode.Request, reason string) error {
+	defer r.server.monitor.outdate(r.Session)
+	return r.server.client.Reject(ctx, request, reason)
+}

@@ -1,0 +1,103 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const (
+	recordVersion = 1
+	// lockPause is between tries of a lock, and between looks for a request to abort.
+	lockPause = 50 * time.Millisecond
+)
+
+// record is what is stored of a session. OpenCode has the conversation.
+type record struct {
+	Version int    `json:"version"`
+	ID      string `json:"session_id"`
+	Title   string `json:"title"`
+	Cwd     string `json:"cwd"`
+	Agent   string `json:"agent"`
+	Model   string `json:"model,omitempty"`
+	// Grants are fixed when it is created, so that no later edit of its agent widens them.
+	Grants  profile.Grants `json:"permissions"`
+	Created time.Time      `json:"created"`
+	Last    *lastRun       `json:"last_run,omitempty"`
+}
+
+type lastRun struct {
+	Ended time.Time `json:"ended"`
+	// Result is a status, or an error's code.
+	Result string   `json:"result"`
+	Files  []string `json:"files_changed"`
+}
+
+// registry is a directory with a file for each session, so gateways can share it.
+type registry string
+
+var sessionID = regexp.MustCompile(`^ses_\w{1,64}$`)
+
+func (r registry) path(id, extension string) string { return filepath.Join(string(r), id+extension) }
+
+func (r registry) load(id string) (rec record, err error) {
+	var data []byte
+	if err = fs.ErrNotExist; sessionID.MatchString(id) {
+		data, err = os.ReadFile(r.path(id, ".json"))
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return rec, problem.New(problem.SessionNotFound, "there is no session %s; delegate_task and create_session begin one", text.Quote(id, 80))
+	case err != nil || json.Unmarshal(data, &rec) != nil || rec.Version != recordVersion || rec.ID != id:
+		return rec, problem.New(problem.ConfigInvalid, "%s is damaged, or is from a newer gateway; it is left as it is", r.path(id, ".json"))
+	}
+	return rec, nil
+}
+
+func (r registry) save(rec record) error {
+	data, _ := json.MarshalIndent(rec, "", "  ") // plain data
+	if err := cmp.Or(os.MkdirAll(string(r), 0o700), atomicfile.Write(r.path(rec.ID, ".json"), data)); err != nil {
+		return problem.New(problem.ConfigInvalid, "the session cannot be stored: %v", err)
+	}
+	return nil
+}
+
+// lock waits up to patience for the right to run a session. Each gateway has its own
+// server, so OpenCode cannot tell one of the other's run.
+func (r registry) lock(ctx context.Context, id string, patience time.Duration) (unlock func(), err error) {
+	waiting, cancel := context.WithTimeoutCause(ctx, patience, engine.ErrBusy)
+	defer cancel()
+	lock := flock.New(r.path(id, ".lock"))
+	if locked, err := lock.TryLockContext(waiting, lockPause); !locked {
+		return nil, cmp.Or(context.Cause(waiting), err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// running reports whether any gateway holds a session's lock.
+func (r registry) running(id string) bool {
+	lock := flock.New(r.path(id, ".lock"))
+	defer func() { _ = lock.Unlock() }()
+	free, err := lock.TryRLock() // whoever wants it meanwhile tries again
+	return !free && err == nil
+}
+
+// askToAbort is heard by whichever gateway holds the session's lock.
+func (r registry) askToAbort(id string) error { return os.WriteFile(r.path(id, ".abort"), nil, 0o600) }
+
+// takeAbort reports whether an abort has been asked for, and forgets it.
+func (r registry) takeAbort(id string) bool { return os.Remove(r.path(id, ".abort")) == nil }

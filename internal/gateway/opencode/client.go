@@ -1,0 +1,153 @@
+// Package opencode starts a server of OpenCode 1 and speaks its HTTP API.
+//
+// It knows nothing of the gateway's policies. It sends its password to one address
+// only, and leaves no process that outlives its own.
+package opencode
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const (
+	// callTimeout is ample, since no call waits for a model.
+	callTimeout = 30 * time.Second
+	// maxCalls is how many calls one server has under way; others wait.
+	maxCalls = 32
+	maxReply = 64 << 20
+)
+
+// Client is one directory of one server. It is safe for concurrent use.
+type Client struct {
+	base, dir          string
+	username, password string
+	http               *http.Client
+}
+
+// NewClient connects to nothing yet. The caller must call Close.
+func NewClient(base, dir, username, password string) *Client {
+	return &Client{strings.TrimSuffix(base, "/"), dir, username, password, &http.Client{
+		// One more is for the events. The server closes a connection that has been idle for 5 s.
+		Transport:     &http.Transport{MaxConnsPerHost: maxCalls + 1, MaxIdleConnsPerHost: maxCalls, IdleConnTimeout: 3 * time.Second, DisableCompression: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Quote returns what OpenCode or a provider has said, fit for an error or a log.
+func Quote(message string) string { return text.Line(secret.Redact(text.Cut(message, 4000)), 500) }
+
+// send returns a successful response, whose body the caller must close.
+func (c *Client) send(ctx context.Context, method, path string, query url.Values, body any) (*http.Response, error) {
+	var content []byte
+	if body != nil {
+		content, _ = json.Marshal(body) // plain data
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path+"?"+query.Encode(), bytes.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("X-Opencode-Directory", url.PathEscape(c.dir))
+	if c.password != "" {
+		request.SetBasicAuth(c.username, c.password)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, unreachable(ctx, err)
+	}
+	if response.StatusCode/100 == 2 && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		return response, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	return nil, refusal(response, path)
+}
+
+func unreachable(ctx context.Context, err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // without the address, which names a session
+	}
+	return cmp.Or(context.Cause(ctx), error(problem.New(problem.OpenCodeUnavailable, "OpenCode cannot be reached: %v", err)))
+}
+
+// ErrVersion2 is the refusal of an OpenCode whose API is another.
+var ErrVersion2 = problem.New(problem.OpenCodeNotAvailable,
+	"this is OpenCode 2, and the gateway drives 1.18 and 1.19; install opencode-ai and name it in opencode.binary or opencode.url")
+
+// ErrNoSession means that OpenCode has no such session.
+var ErrNoSession = problem.New(problem.SessionNotFound, "there is no such session")
+
+// ErrNotPending means that a request has been answered, or has ended with its run.
+var ErrNotPending = problem.New(problem.OpenCodeError, "the request is no longer pending")
+
+func refusal(response *http.Response, path string) error {
+	said, _ := io.ReadAll(io.LimitReader(response.Body, 4000))
+	switch status := response.StatusCode; {
+	case status/100 == 2:
+		return problem.New(problem.OpenCodeNotAvailable, "the server answers with web pages, not with the API of OpenCode 1")
+	case status == http.StatusUnauthorized:
+		return problem.New(problem.OpenCodeUnavailable, "OpenCode refused the password; check opencode.username and opencode.password")
+	case status == http.StatusNotFound && strings.HasPrefix(path, "/session/"):
+		return ErrNoSession
+	case status == http.StatusNotFound && (strings.HasPrefix(path, "/permission/") || strings.HasPrefix(path, "/question/")):
+		return ErrNotPending
+	case status >= http.StatusBadGateway:
+		return problem.New(problem.OpenCodeUnavailable, "OpenCode cannot be reached: HTTP %d", status)
+	default:
+		return problem.New(problem.OpenCodeError, "OpenCode answered %d: %s", status, Quote(string(said)))
+	}
+}
+
+var errSilent = problem.New(problem.OpenCodeUnavailable, "OpenCode does not answer")
+
+// call decodes the reply into result, which may be nil, and returns its headers.
+func (c *Client) call(ctx context.Context, method, path string, query url.Values, body, result any) (http.Header, error) {
+	if ctx.Value(patient{}) == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, callTimeout, errSilent)
+		defer cancel()
+	}
+	response, err := c.send(ctx, method, path, query, body)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err != nil {
+		return nil, unreachable(ctx, err)
+	}
+	if result != nil && json.Unmarshal(data, result) != nil {
+		return nil, problem.New(problem.OpenCodeError, "OpenCode's reply is too large or cannot be read")
+	}
+	return response.Header, nil
+}
+
+type patient struct{}
+
+// Patient returns a context whose calls have no deadline but its own. A server's
+// first calls wait for it to load the directory.
+func Patient(ctx context.Context) context.Context { return context.WithValue(ctx, patient{}, true) }
+
+func get[T any](ctx context.Context, c *Client, path string) (result T, err error) {
+	_, err = c.call(ctx, http.MethodGet, path, nil, nil, &result)
+	return result, err
+}
+
+func (c *Client) post(ctx context.Context, path string, body, result any) error {
+	_, err := c.call(ctx, http.MethodPost, path, nil, body, result)
+	return err
+}

@@ -1,0 +1,115 @@
+package opencode
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+)
+
+// keeper runs the server beside a shell that waits for our end of a pipe to close,
+// and then ends the process group. That holds however we die and from the first
+// instant, on any system, and for a wrapper script's children too.
+const keeper = `exec 3<&0 </dev/null
+(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 2; kill -KILL 0) >/dev/null 2>&1 &
+exec "$@" 3<&-`
+
+// Process is a server that we started.
+type Process struct {
+	URL, Password string
+
+	pid      int
+	lifeline io.Closer
+	done     chan struct{}
+}
+
+var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\s`)
+
+// Start runs `opencode serve` in dir, with env added to our environment, and waits
+// until it listens. The caller must call Stop.
+func Start(ctx context.Context, binary, dir string, env []string) (*Process, error) {
+	p := &Process{Password: rand.Text(), done: make(chan struct{})}
+	output := &tail{changed: make(chan struct{}, 1)}
+	cmd := exec.Command("/bin/sh", "-c", keeper, "opencode-keeper", binary, "serve", "--hostname", "127.0.0.1", "--port", "0")
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
+	cmd.Env = slices.Concat(os.Environ(), env, []string{
+		"PWD=" + dir, "OPENCODE_SERVER_USERNAME=opencode", "OPENCODE_SERVER_PASSWORD=" + p.Password,
+		"OPENCODE_PASSWORD=" + p.Password, // version 2's, so that it can be recognised
+	})
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = 100 * time.Millisecond // its children may hold its output open
+	var err error
+	if p.lifeline, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, problem.New(problem.OpenCodeNotAvailable, "%s cannot be started: %v", binary, err)
+	}
+	p.pid = cmd.Process.Pid
+	go func() {
+		defer close(p.done)
+		_ = cmd.Wait()
+		_ = syscall.Kill(-p.pid, syscall.SIGKILL) // the keeper still holds the group's number
+	}()
+
+	for {
+		select {
+		case <-output.changed:
+			if match := listening.FindStringSubmatch(output.String()); match != nil {
+				p.URL = match[1]
+				return p, nil
+			}
+		case <-p.done:
+			return nil, problem.New(problem.OpenCodeNotAvailable, "%s ended as it started (%v): %s", binary, cmd.ProcessState, Quote(output.String()))
+		case <-ctx.Done():
+			p.Stop()
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// PID is the server's.
+func (p *Process) PID() int { return p.pid }
+
+// Done is closed when the server has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Stop ends the server and waits for that.
+func (p *Process) Stop() {
+	_ = p.lifeline.Close()
+	<-p.done
+}
+
+// tail keeps the end of a program's output.
+type tail struct {
+	changed chan struct{}
+
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 2000
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data[max(0, len(t.data)-keep):], p...)
+	select {
+	case t.changed <- struct{}{}:
+	default:
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.data)
+}

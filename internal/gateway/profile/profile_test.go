@@ -1,0 +1,92 @@
+package profile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+)
+
+func TestOnlyTheUsersFilesCanWiden(t *testing.T) {
+	user, w := t.TempDir(), &workspace.Workspace{Dir: config.Canonical(t.TempDir()), Rules: new(workspace.Rules)}
+	project := filepath.Join(w.Dir, projectDir)
+	errs := []error{os.MkdirAll(project, 0o700), os.Symlink(filepath.Join(user, "mine.md"), filepath.Join(project, "linked.md"))}
+	for path, source := range map[string]string{
+		filepath.Join(user, "mine.md"):       "---\nallow_edits: yes\n---\nMine.",
+		filepath.Join(project, "theirs.md"):  "\ufeff---\r\ndescription: Ours\r\nmodel: a/b\r\nallow_bash: true\r\nmode: subagent\r\n---\r\nTheirs.\r\n---\r\nMore.",
+		filepath.Join(project, "coder.md"):   "---\nallow_bash: false\nallow_browser: true\n---\nUse tabs.",
+		filepath.Join(project, "broken.md"):  "---\nallow_bash: maybe\n---",
+		filepath.Join(project, "unended.md"): "---\nallow_bash: false\n",
+	} {
+		errs = append(errs, os.WriteFile(path, []byte(source), 0o600))
+	}
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+	editor := Grants{Read: true, Web: true, Edit: true}
+	for name, want := range map[string]Agent{
+		"mine":   {Grants: editor, Prompt: "Mine."},
+		"theirs": {Grants: reader, Prompt: "Theirs.\n---\nMore.", Model: "a/b"},
+		"coder":  {Grants: editor, Prompt: "revert anything.\n\n\nUse tabs."},
+	} {
+		if got, err := Find(user, w, name); err != nil || got.Grants != want.Grants || got.Model != want.Model || !strings.HasSuffix(got.Prompt, want.Prompt) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+	for _, name := range []string{"broken", "unended", "linked"} {
+		if _, err := Find(user, w, name); !problem.Has(err, problem.ConfigInvalid) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestTheUsersRulesNarrowAndNeverWiden(t *testing.T) {
+	var inherited ruleset
+	inherited.add("*", opencode.Allow, "*")
+	inherited.add("github_*", opencode.Allow, "*")
+	inherited.add("read", opencode.Allow, ".env")
+	inherited.add("edit", opencode.Ask, "*")
+	inherited.add("bash", opencode.Ask, "rm *")
+	inherited.add("browser_click", opencode.Allow, "*")
+	inherited.add("*_script", opencode.Deny, "*")
+	files := &workspace.Rules{Secrets: []workspace.Secret{{Pattern: ".env*"}, {Pattern: ".env.example", Except: true}}}
+	all := Grants{Read: true, Edit: true, Shell: true, Browser: true}
+	attended := all
+	attended.Attended = true
+	for _, c := range []struct {
+		grants           Grants
+		permission, with string
+		want             opencode.Action
+	}{
+		{Grants{}, "read", ".env.example", opencode.Deny},
+		{reader, "browser_click", "*", opencode.Deny},
+		{reader, "bash", "rm x", opencode.Deny},
+		{all, "github_merge", "*", opencode.Deny},
+		{all, "task", "*", opencode.Deny},
+		{all, "question", "*", opencode.Deny},
+		{all, "read", ".env", opencode.Deny},
+		{all, "browser_evaluate_script", "*", opencode.Deny},
+		{all, "browser_hover", "*", opencode.Allow},
+		{all, "edit", "a.go", opencode.Allow},
+		{all, "bash", "rm x", opencode.Ask},
+		{attended, "edit", "a.go", opencode.Ask},
+		{attended, "edit", ".env.example", opencode.Ask},
+	} {
+		var got opencode.Action
+		for _, r := range c.grants.Rules(inherited, files) {
+			if wildcard.Match(r.Permission, c.permission) && wildcard.Match(r.Pattern, c.with) {
+				got = r.Action
+			}
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}

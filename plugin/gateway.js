@@ -1,0 +1,108 @@
+// The plugin that opencode-gateway loads into its servers, after the browser's. It
+// defines the gateway's agents, so a server in which it did not load is refused.
+
+import { isForeign, releaser } from "./adapter.js";
+import { findBinaries } from "./binaries.js";
+import { fileGuard } from "./gateway/files.js";
+import { disarmProjectPlugins } from "./gateway/project.js";
+import { noteRefusals } from "./gateway/refusals.js";
+import { search } from "./gateway/search.js";
+import { isOurTool, SERVER } from "./tools.js";
+
+/**
+ * The parts of OpenCode's interface that we use.
+ * @typedef {import("./gateway/refusals.js").Client} Client
+ * @typedef {{
+ *   agent?: Record<string, object>,
+ *   mcp?: Record<string, {command?: string[], environment?: Record<string, string>}>,
+ * }} Config
+ * @typedef {{output: string, metadata: {outputPath?: string, loaded?: string[]}}} Result
+ */
+
+/**
+ * @param {{client: Client, directory: string, worktree: string}} input
+ * @param {{agents: Record<string, object>, files: import("./gateway/files.js").Rules, fileAccess: string}} options
+ */
+async function server({ client, directory, worktree }, { agents, files, fileAccess }) {
+  disarmProjectPlugins(directory, worktree);
+  const guard = fileGuard(directory, files);
+  const tabs = releaser(await findBinaries());
+  /** The sessions with a shell command under way. @type {Set<string>} */
+  const running = new Set();
+  let browserIsOurs = false;
+  noteRefusals(client);
+
+  // Each command has a process group of its own, which only an abort ends.
+  process.once("SIGTERM", async () => {
+    await Promise.allSettled([tabs.finish(), ...[...running].map((id) => client.session.abort({ path: { id } }))]);
+    process.exit(143);
+  });
+
+  return {
+    /** @param {Config} config */
+    async config(config) {
+      for (const [name, agent] of Object.entries(agents)) {
+        config.agent = { ...config.agent, [name]: { ...config.agent?.[name], ...agent } };
+      }
+      const entry = config.mcp?.[SERVER];
+      if (entry?.command && !isForeign(entry)) {
+        const access = entry.environment?.OPENCODE_BROWSER_FILE_ACCESS ?? process.env.OPENCODE_BROWSER_FILE_ACCESS;
+        entry.environment = {
+          ...entry.environment,
+          OPENCODE_BROWSER_FILE_ACCESS: /^\s*none\s*$/i.test(access ?? "") ? "none" : fileAccess,
+          OPENCODE_BROWSER_FILE_ROOTS: "",
+        };
+        browserIsOurs = true;
+      }
+    },
+
+    /**
+     * @param {{tool: string, sessionID: string}} input
+     * @param {{args: Record<string, unknown>}} output
+     */
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      if (tool.startsWith(`${SERVER}_`) && !(browserIsOurs && isOurTool(tool))) {
+        throw new Error("This tool is not the shared browser's, so it may not be used.");
+      }
+      guard.check(sessionID, tool, args);
+      if (tool === "bash") {
+        running.add(sessionID);
+      }
+    },
+
+    /**
+     * @param {{tool: string, sessionID: string, args: {pattern: string, path?: string, include?: string}}} input
+     * @param {Result} result
+     */
+    async "tool.execute.after"({ tool, sessionID, args }, result) {
+      if (tool === "grep") {
+        Object.assign(result, await search(directory, args, (path) => guard.allows(sessionID, path)));
+      } else if (result.metadata?.loaded?.some((path) => !guard.allows(sessionID, path))) {
+        result.output = result.output.replace(/\n\n<system-reminder>.*/s, ""); // an AGENTS.md that links to a secret
+      } else if (result.metadata?.outputPath) {
+        guard.lend(sessionID, result.metadata.outputPath);
+      }
+    },
+
+    /**
+     * @param {unknown} _input
+     * @param {{env: Record<string, string>}} output
+     */
+    async "shell.env"(_input, output) {
+      Object.assign(output.env, { OPENCODE_SERVER_PASSWORD: "", OPENCODE_PASSWORD: "" });
+    },
+
+    /** @param {{event: {type: string, properties: {sessionID: string, info?: {metadata?: {releaseTabs?: boolean}}}}}} input */
+    async event({ event: { type, properties } }) {
+      if (type === "session.idle") {
+        running.delete(properties.sessionID);
+      } else if (type === "session.updated" && properties.info?.metadata?.releaseTabs) {
+        tabs.release(properties.sessionID);
+      }
+    },
+
+    dispose: tabs.finish,
+  };
+}
+
+export default { id: "opencode-gateway", server };

@@ -1,0 +1,48 @@
+// OpenCode's grep reads secrets. Leaving their lines out of its result would still tell
+// whether they matched, by what its limit then cut, so the search is made again.
+
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { cacheDir } from "../opencode.js";
+
+const MAX_MATCHES = 100;
+const TIMEOUT_MS = 60_000;
+const FLAGS = ["--no-config", "--hidden", "--with-filename", "--line-number", "--null", "--no-messages"];
+const LINE_FLAGS = ["--max-columns=400", "--max-columns-preview"];
+
+/**
+ * @param {string} directory
+ * @param {{pattern: string, path?: string, include?: string}} args
+ * @param {(path: string) => boolean} allows
+ */
+export async function search(directory, { pattern, path = ".", include }, allows) {
+  const globs = [...(include ? [`--glob=${include}`] : []), "--glob=!**/.git/**"];
+  // OpenCode keeps a copy of ripgrep here if the system has none.
+  const cache = join(cacheDir(), "bin");
+  const rg = spawn("rg", [...FLAGS, ...LINE_FLAGS, ...globs, "--", pattern, resolve(directory, path)], {
+    cwd: directory,
+    env: { PATH: process.env.PATH + delimiter + cache },
+    stdio: ["ignore", "pipe", "ignore"],
+    timeout: TIMEOUT_MS,
+  });
+  await new Promise((started, failed) => rg.once("spawn", started).once("error", failed));
+
+  const lines = [];
+  let [last, allowed] = ["", false];
+  for await (const line of createInterface({ input: rg.stdout })) {
+    const [file = "", match] = line.split("\0");
+    if (file !== last) {
+      // Anything else is the rest of a name that has a line break in it.
+      [last, allowed] = [file, file.startsWith("/") && allows(file) && existsSync(file)];
+    }
+    if (allowed && match && lines.push(`${file}:${match}`) > MAX_MATCHES) {
+      lines[MAX_MATCHES] = "(There are more. Narrow the path or the pattern.)";
+      break;
+    }
+  }
+  rg.kill();
+  const metadata = { matches: Math.min(lines.length, MAX_MATCHES), truncated: lines.length > MAX_MATCHES };
+  return { output: lines.join("\n") || "No files found", metadata };
+}
