@@ -87,11 +87,12 @@ func (c *call) act(ctx context.Context, h *hold, thorough bool, do runsInTab) (b
 	if effects.AskedForFiles && c.Action.Name == "click" {
 		body += " It asks for files: use upload_file on it."
 	}
-	if effects.Failure != "" && effects.Failure != page.Aborted {
+	switch {
+	case effects.Failure != "" && effects.Failure != page.Aborted:
 		body += " The next page did not load: " + text.Line(effects.Failure, maxTitle)
-	} else if effects.Loading {
+	case effects.Loading:
 		body += " The next page is still loading."
-	} else if effects.Pending {
+	case effects.Pending:
 		body += " A request that it made is still under way."
 	}
 	return body, err

@@ -70,7 +70,7 @@ func Add[In, Out any](set Set, t *mcp.Tool, f func(context.Context, Call, In) (O
 // NewID returns a request's ID.
 func NewID() string { return strings.ToLower(rand.Text()[:10]) }
 
-// Recover, deferred, turns a panic into an error.
+// Recover turns a panic into an error. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
