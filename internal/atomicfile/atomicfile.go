@@ -10,12 +10,29 @@ import (
 
 // Write replaces path with a file that only its owner can read. It does not
 // wait for the disk, so a power cut may lose the write.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return write(path, data, false) }
+
+// WriteDurably is Write for what must not be lost, and waits for the disk.
+func WriteDurably(path string, data []byte) error {
+	if err := write(path, data, true); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = dir.Sync() // not every file system can
+	return dir.Close()
+}
+
+func write(path string, data []byte, sync bool) error {
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	if _, err = f.Write(data); err == nil && sync {
+		err = f.Sync()
+	}
 	if err = errors.Join(err, f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}

@@ -20,7 +20,7 @@ import (
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	return command.Run("opencode-gateway", "Hand whole tasks to OpenCode agents that can use the shared browser",
-		initCommand(), stdioCommand(), envCommand())
+		initCommand(), stdioCommand(), serveCommand(), credentialCommand(), envCommand())
 }
 
 func stdioCommand() *cobra.Command {

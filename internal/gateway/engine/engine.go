@@ -98,6 +98,16 @@ func (e *Engine) Acquire(ctx context.Context, w *workspace.Workspace) (_ *Server
 	return s.server, release, nil
 }
 
+// With runs do on the workspace's server.
+func With[T any](ctx context.Context, e *Engine, w *workspace.Workspace, do func(*Server) (T, error)) (none T, err error) {
+	server, release, err := e.Acquire(ctx, w)
+	if err != nil {
+		return none, err
+	}
+	defer release()
+	return do(server)
+}
+
 func (s *slot) usable() bool {
 	return s != nil && (!routine.Ended(s.ready) || s.err == nil && !routine.Ended(s.server.gone))
 }

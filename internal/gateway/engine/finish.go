@@ -24,7 +24,7 @@ const (
 func (r *Run) Finish(ctx context.Context, progress func(State)) (*Outcome, error) {
 	var rejected []string
 	for {
-		state, err := r.Wait(ctx, func(s State) bool {
+		state, err := r.Wait(ctx, nil, func(s State) bool {
 			progress(s)
 			return len(s.Requests) > 0 || hopeless(s.Status)
 		})
@@ -42,10 +42,8 @@ func (r *Run) Finish(ctx context.Context, progress func(State)) (*Outcome, error
 			return r.giveUp(ctx), err
 		}
 
-		request, reason := state.Requests[0], "Nobody is here to approve this. Go on without it, and say what is left undone."
-		if request.Permission == "doom_loop" {
-			reason = "" // it is repeating itself, and must stop
-		}
+		const reason = "Nobody is here to approve this. Go on without it, and say what is left undone."
+		request := state.Requests[0]
 		if err := r.Reject(ctx, request, reason); err != nil && !errors.Is(err, opencode.ErrNotPending) {
 			return r.giveUp(ctx), err
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -144,24 +145,22 @@ func (r *Run) conclude(ctx context.Context) (*Outcome, error) {
 	}
 }
 
-// Wait returns once the run is over or enough says so. If ctx ends first, it returns
-// the cause with the last state that it saw.
-func (r *Run) Wait(ctx context.Context, enough func(State) bool) (last State, err error) {
+// Wait looks at the run until it is over, enough says so, or the limit comes, which may be nil.
+func (r *Run) Wait(ctx context.Context, limit <-chan time.Time, enough func(State) bool) (State, error) {
 	for polls := time.Tick(pollInterval / 2); ; {
 		_, changed := r.server.monitor.next()
 		state, err := r.Look(ctx)
-		if err != nil {
-			return last, err
-		}
-		if last = state; state.Outcome != nil || enough(state) {
-			return state, nil
+		if err != nil || state.Outcome != nil || enough(state) {
+			return state, err
 		}
 		select {
 		case <-changed:
 		case <-polls:
 		case <-r.server.gone:
+		case <-limit:
+			return state, nil
 		case <-ctx.Done():
-			return last, context.Cause(ctx)
+			return state, context.Cause(ctx)
 		}
 	}
 }
@@ -169,8 +168,12 @@ func (r *Run) Wait(ctx context.Context, enough func(State) bool) (last State, er
 // Abort ends the run and closes its session's tabs. If it is over, nothing happens.
 func (r *Run) Abort(ctx context.Context) error {
 	defer r.server.steer(r.Session)()
-	r.server.monitor.outdate(r.Session)
-	if state, err := r.Look(ctx); err != nil || state.Outcome != nil {
+	// Afresh, since the session may be busy with another gateway's later run.
+	now, err := r.server.look(ctx, time.Now())
+	if _, busy := now.statuses[r.Session]; !busy {
+		return err
+	}
+	if isLatest, err := r.isLatest.get(ctx, time.Now(), r.checkLatest); !isLatest {
 		return err
 	}
 	return r.server.abort(ctx, r.Session)
@@ -178,18 +181,26 @@ func (r *Run) Abort(ctx context.Context) error {
 
 // Approve grants a permission this once.
 func (r *Run) Approve(ctx context.Context, request opencode.Request) error {
-	defer r.server.monitor.outdate(r.Session)
-	return r.server.client.Approve(ctx, request)
+	return r.replied(r.server.client.Approve(ctx, request))
 }
 
 // Answer gives a list of answers to each of a request's questions.
 func (r *Run) Answer(ctx context.Context, request opencode.Request, answers [][]string) error {
-	defer r.server.monitor.outdate(r.Session)
-	return r.server.client.Answer(ctx, request, answers)
+	return r.replied(r.server.client.Answer(ctx, request, answers))
 }
 
-// Reject refuses a request. Given a reason, an agent goes on without the permission.
+// Reject refuses a request. An agent is told the reason for a permission and goes on
+// without it, unless it was asking to go on repeating itself.
 func (r *Run) Reject(ctx context.Context, request opencode.Request, reason string) error {
-	defer r.server.monitor.outdate(r.Session)
-	return r.server.client.Reject(ctx, request, reason)
+	if request.Permission == "doom_loop" {
+		reason = ""
+	}
+	return r.replied(r.server.client.Reject(ctx, request, reason))
+}
+
+func (r *Run) replied(err error) error {
+	if err == nil || errors.Is(err, opencode.ErrNotPending) {
+		r.server.monitor.outdate(r.Session)
+	}
+	return err
 }

@@ -104,3 +104,22 @@ func (s *Server) newest(ctx context.Context, session string) (*opencode.Message,
 	}
 	return nil, nil
 }
+
+// Classify has an agent with no tools answer one message, in a session that is then deleted.
+func (s *Server) Classify(ctx context.Context, model, instructions, message string) (string, error) {
+	nothing := []opencode.Rule{{Permission: "*", Pattern: "*", Action: opencode.Deny}}
+	session, err := s.client.CreateSession(ctx, opencode.Change{Title: "Moderation", Permission: nothing})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = s.Delete(context.WithoutCancel(ctx), session.ID) }()
+	run, err := s.send(ctx, session.ID, opencode.Prompt{Agent: moderatorAgent, Model: model, System: instructions, Text: message})
+	if err != nil {
+		return "", err
+	}
+	outcome, err := run.Finish(ctx, func(State) {})
+	if err != nil {
+		return "", err
+	}
+	return outcome.Text, nil
+}

@@ -91,7 +91,7 @@ func (f *front) run(ctx context.Context, r request, tell func(string)) (*report,
 	ctx, stop := f.untilAborted(ctx, r.ID)
 	defer stop()
 
-	outcome, err := with(ctx, f, r.workspace, func(s *engine.Server) (*engine.Outcome, error) { return f.perform(ctx, s, r, tell) })
+	outcome, err := engine.With(ctx, f.engine, r.workspace, func(s *engine.Server) (*engine.Outcome, error) { return f.perform(ctx, s, r, tell) })
 	outcome = cmp.Or(outcome, &engine.Outcome{Files: []string{}})
 	r.Last = &lastRun{Ended: now(), Result: "completed", Files: outcome.Files}
 	if err != nil {

@@ -69,16 +69,6 @@ func (f *front) addTools(set tool.Set) {
 
 type object = map[string]any
 
-// with runs do on a workspace's server.
-func with[T any](ctx context.Context, f *front, w *workspace.Workspace, do func(*engine.Server) (T, error)) (none T, err error) {
-	server, release, err := f.engine.Acquire(ctx, w)
-	if err != nil {
-		return none, err
-	}
-	defer release()
-	return do(server)
-}
-
 // find returns a stored session and its workspace, which must still be allowed.
 func (f *front) find(id string) (record, *workspace.Workspace, error) {
 	rec, err := f.sessions.load(id)
@@ -107,7 +97,7 @@ func (f *front) create(ctx context.Context, w *workspace.Workspace, in agentInpu
 		Version: recordVersion, Title: text.Line(title, 4*160), Cwd: w.Dir, Agent: agent.Name, Created: now(),
 		Model: cmp.Or(in.Model, agent.Model, f.settings.Defaults.Model), Grants: agent.Grants.With(in.Overrides),
 	}
-	return with(ctx, f, w, func(s *engine.Server) (record, error) {
+	return engine.With(ctx, f.engine, w, func(s *engine.Server) (record, error) {
 		if err := s.CheckModel(ctx, rec.Model); err != nil {
 			return rec, err
 		}
@@ -133,7 +123,7 @@ func (f *front) getSession(ctx context.Context, _ tool.Call, in sessionInput) (s
 	if err != nil || f.sessions.running(rec.ID) {
 		return sessionState{record: rec, Status: "running"}, err
 	}
-	return with(ctx, f, w, func(s *engine.Server) (sessionState, error) {
+	return engine.With(ctx, f.engine, w, func(s *engine.Server) (sessionState, error) {
 		if _, err := s.Session(ctx, rec.ID); err != nil {
 			return sessionState{}, err
 		}
@@ -147,7 +137,7 @@ func (f *front) getDiff(ctx context.Context, _ tool.Call, in sessionInput) (*eng
 	if err != nil {
 		return nil, err
 	}
-	return with(ctx, f, w, func(s *engine.Server) (*engine.Diff, error) { return s.Diff(ctx, rec.ID) })
+	return engine.With(ctx, f.engine, w, func(s *engine.Server) (*engine.Diff, error) { return s.Diff(ctx, rec.ID) })
 }
 
 func (f *front) abortSession(ctx context.Context, _ tool.Call, in sessionInput) (object, error) {
@@ -169,7 +159,7 @@ func (f *front) abortSession(ctx context.Context, _ tool.Call, in sessionInput) 
 	if running {
 		return object{"session_id": rec.ID, "aborted": true}, nil
 	}
-	return with(ctx, f, w, func(s *engine.Server) (object, error) {
+	return engine.With(ctx, f.engine, w, func(s *engine.Server) (object, error) {
 		busy, err := s.Busy(ctx, rec.ID)
 		return object{"session_id": rec.ID, "aborted": busy}, cmp.Or(err, s.Abort(ctx, rec.ID))
 	})
@@ -188,7 +178,7 @@ func (f *front) listModels(ctx context.Context, _ tool.Call, in whereInput) (obj
 	if err != nil {
 		return nil, err
 	}
-	return with(ctx, f, w, func(s *engine.Server) (object, error) {
+	return engine.With(ctx, f.engine, w, func(s *engine.Server) (object, error) {
 		models, err := s.Models(ctx)
 		return object{"models": models}, err
 	})

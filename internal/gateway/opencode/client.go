@@ -92,7 +92,7 @@ var ErrVersion2 = problem.New(problem.OpenCodeNotAvailable,
 var ErrNoSession = problem.New(problem.SessionNotFound, "there is no such session")
 
 // ErrNotPending means that a request has been answered, or has ended with its run.
-var ErrNotPending = problem.New(problem.OpenCodeError, "the request is no longer pending")
+var ErrNotPending = problem.New(problem.NotPending, "the request is no longer pending")
 
 func refusal(response *http.Response, path string) error {
 	said, _ := io.ReadAll(io.LimitReader(response.Body, 4000))

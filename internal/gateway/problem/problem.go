@@ -38,6 +38,15 @@ const (
 	Internal             Code = "INTERNAL_ERROR"
 )
 
+// These are only for remote clients, and are explained in docs/remote.md.
+const (
+	Forbidden     Code = "FORBIDDEN"
+	InvalidHandle Code = "INVALID_HANDLE"
+	NotPending    Code = "NOT_PENDING"
+	InputRefused  Code = "INPUT_REFUSED"
+	RateLimited   Code = "RATE_LIMITED"
+)
+
 // Error says what happened and, where it can, what to do about it.
 type Error struct {
 	Code    Code

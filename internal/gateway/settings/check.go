@@ -78,6 +78,7 @@ func (s *Settings) check() error {
 		between("opencode.maxServers", s.OpenCode.MaxServers, 1, 64),
 		between("opencode.startTimeout", int(s.OpenCode.StartTimeout), 1, int(MaxTimeout.Milliseconds())),
 		between("defaults.timeout", int(s.Defaults.Timeout), 1, int(MaxTimeout.Milliseconds())),
+		s.checkServe(),
 		address("opencode.url", s.OpenCode.URL, "http", "https"),
 	}
 	if s.Workspace.DefaultCwd != "" {

@@ -49,6 +49,7 @@ type Settings struct {
 		ExtraProtectedPatterns []string `json:"extraProtectedPatterns"`
 		AllowedDirectories     []string `json:"allowedDirectories"`
 	} `json:"security"`
+	Serve Serve `json:"serve"`
 
 	// File is where they were looked for.
 	File string `json:"-"`
@@ -80,7 +81,7 @@ func Load() (*Settings, error) {
 		OpenCode: OpenCode{Username: "opencode", MaxServers: 4, StartTimeout: 120_000},
 		env:      env,
 	}
-	s.Defaults.Timeout = 600_000
+	s.Defaults.Timeout, s.Serve = 600_000, defaultServe(s.StateDir)
 	if !filepath.IsAbs(s.StateDir) || !filepath.IsAbs(s.ConfigDir) {
 		return nil, problem.New(problem.ConfigInvalid, "HOME is not set")
 	}
@@ -124,7 +125,7 @@ func (s *Settings) Binary() (string, error) {
 // use them, even if they are in its workspace.
 func (s *Settings) Private() []string {
 	paths := []string{
-		s.File, s.ConfigDir, s.StateDir,
+		s.File, s.ConfigDir, s.StateDir, s.Serve.SecretFile, s.Serve.CredentialsFile,
 		filepath.Join(s.env.XDG("XDG_CONFIG_HOME", ".config"), "opencode"),
 		filepath.Join(s.env.XDG("XDG_DATA_HOME", ".local", "share"), "opencode"),
 	}

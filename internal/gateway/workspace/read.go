@@ -22,27 +22,14 @@ func (w *Workspace) Read(path string) (string, error) {
 	refuse := func(reason string) (string, error) {
 		return "", problem.New(problem.InvalidPath, "%s %s", text.Quote(path, maxQuoted), reason)
 	}
-	const unusable = "is not a file in the workspace that may be read" // the same for a secret, so as not to reveal it
-	relative, err := w.Relative(path)
-	if err != nil || !filepath.IsLocal(path) || w.Protects(filepath.Clean(path)) {
-		return refuse(unusable)
-	}
-	// Opening a pipe would otherwise wait for a writer.
-	f, err := os.OpenFile(filepath.Join(w.Dir, relative), os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
-	if err != nil {
-		return refuse(unusable)
+	f, ok := w.open(path)
+	if !ok {
+		return refuse("is not a file in the workspace that may be read") // the same for a secret, so as not to reveal it
 	}
 	defer func() { _ = f.Close() }()
-	// What was opened is checked, since a link may have changed meanwhile.
-	opened, err := proc.PathOf(f)
-	info, statErr := f.Stat()
-	if relative, inside := strings.CutPrefix(opened, w.Dir+"/"); err != nil || statErr != nil || !inside || w.Protects(relative) ||
-		!info.Mode().IsRegular() || info.Sys().(*syscall.Stat_t).Nlink == 0 {
-		return refuse(unusable)
-	}
 	switch data, err := io.ReadAll(io.LimitReader(f, MaxFile+1)); {
 	case err != nil:
-		return refuse(unusable)
+		return refuse("cannot be read")
 	case len(data) > MaxFile:
 		return refuse("is over 256 KiB")
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
@@ -50,4 +37,26 @@ func (w *Workspace) Read(path string) (string, error) {
 	default:
 		return string(data), nil
 	}
+}
+
+// open checks the file that it has opened, since a link may change after a look at its path.
+func (w *Workspace) open(path string) (*os.File, bool) {
+	relative, err := w.Relative(path)
+	if err != nil || !filepath.IsLocal(path) || w.Protects(filepath.Clean(path)) {
+		return nil, false
+	}
+	// Opening a pipe would otherwise wait for a writer.
+	f, err := os.OpenFile(filepath.Join(w.Dir, relative), os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil, false
+	}
+	opened, err := proc.PathOf(f)
+	relative, inside := strings.CutPrefix(opened, w.Dir+"/")
+	info, statErr := f.Stat()
+	// A file that has been deleted since has no path to go by.
+	if err != nil || statErr != nil || !inside || w.Protects(relative) || !info.Mode().IsRegular() || info.Sys().(*syscall.Stat_t).Nlink == 0 {
+		_ = f.Close()
+		return nil, false
+	}
+	return f, true
 }

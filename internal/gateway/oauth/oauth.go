@@ -1,0 +1,124 @@
+// Package oauth checks access tokens, as a resource server. It issues and stores none.
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/MicahParks/jwkset"
+	"github.com/MicahParks/keyfunc/v3"
+	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/time/rate"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+)
+
+// MetadataPath is where RFC 9728 puts a resource's metadata, before the resource's own path.
+const MetadataPath = "/.well-known/oauth-protected-resource"
+
+const (
+	// refreshInterval is how long a key that its issuer has withdrawn is still accepted.
+	refreshInterval = 5 * time.Minute
+	// unknownKeyInterval keeps made-up key IDs from flooding the issuer.
+	unknownKeyInterval = 10 * time.Second
+	fetchTimeout       = 3 * time.Second
+	// clockSkew is allowed between the issuer and us.
+	clockSkew = 5 * time.Second
+	maxKeySet = 1 << 20
+)
+
+// The reasons for a refusal.
+var (
+	ErrInvalid = errors.New("the token is not valid")
+	ErrScope   = errors.New("the token lacks a scope")
+)
+
+// Verifier is safe for concurrent use.
+type Verifier struct {
+	settings settings.OAuth
+	keys     keyfunc.Keyfunc
+	parser   *jwt.Parser
+}
+
+// New follows the issuer's keys until ctx ends. An issuer that is down costs only its own tokens.
+func New(ctx context.Context, s settings.OAuth, log *slog.Logger) (*Verifier, error) {
+	fetched, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{s.JWKSURL}, keyfunc.Override{
+		Client:            &http.Client{Transport: httpsOnly{}},
+		HTTPTimeout:       fetchTimeout,
+		RateLimitWaitMax:  fetchTimeout,
+		RefreshInterval:   refreshInterval,
+		RefreshUnknownKID: rate.NewLimiter(rate.Every(unknownKeyInterval), 2),
+		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
+			return func(_ context.Context, err error) {
+				log.Warn("cannot fetch the issuer's keys", "err", secret.Redact(err.Error()))
+			}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	keys, err := keyfunc.New(keyfunc.Options{Storage: fetched.Storage(), UseWhitelist: []jwkset.USE{jwkset.UseSig, ""}})
+	return &Verifier{s, keys, jwt.NewParser(
+		jwt.WithValidMethods(s.Algorithms), jwt.WithIssuer(s.Issuer), jwt.WithAudience(cmp.Or(s.Audience, s.Resource)),
+		jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew),
+	)}, err
+}
+
+// httpsOnly holds for redirects too.
+type httpsOnly struct{}
+
+func (httpsOnly) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Scheme != "https" {
+		return nil, errors.New("keys are fetched over https only")
+	}
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxKeySet)
+	}
+	return response, err
+}
+
+// Verify returns a token's subject, whose issuer is the configured one.
+func (v *Verifier) Verify(ctx context.Context, token string) (subject string, err error) {
+	var claims struct {
+		jwt.RegisteredClaims
+		// Issuers differ on the name, and on whether it is a list.
+		Scope jwt.ClaimStrings `json:"scope"`
+		Scp   jwt.ClaimStrings `json:"scp"`
+	}
+	parsed, err := v.parser.ParseWithClaims(token, &claims, v.keys.KeyfuncCtx(ctx))
+	if err != nil || claims.Subject == "" || parsed.Header["crit"] != nil {
+		return "", ErrInvalid
+	}
+	granted := strings.Fields(strings.Join(append(claims.Scope, claims.Scp...), " "))
+	for _, scope := range v.settings.Scopes {
+		if !slices.Contains(granted, scope) {
+			return "", ErrScope
+		}
+	}
+	return claims.Subject, nil
+}
+
+// Metadata tells a client where to get a token.
+func (v *Verifier) Metadata() any {
+	return map[string]any{
+		"resource": v.settings.Resource, "authorization_servers": []string{v.settings.Issuer},
+		"scopes_supported": append([]string{}, v.settings.Scopes...), "bearer_methods_supported": []string{"header"},
+	}
+}
+
+// Challenge returns the parameters of a WWW-Authenticate header that lead to the metadata.
+func (v *Verifier) Challenge() string {
+	u, _ := url.Parse(v.settings.Resource) // the settings have checked it
+	u.Path, u.RawPath = MetadataPath+strings.TrimSuffix(u.Path, "/"), ""
+	return fmt.Sprintf("resource_metadata=%q, scope=%q", u, strings.Join(v.settings.Scopes, " "))
+}

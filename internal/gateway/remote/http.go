@@ -1,0 +1,181 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
+)
+
+// maxBody holds the longest message, even with every character escaped.
+const maxBody = 512 << 10
+
+// caller is who sent a request.
+type caller struct {
+	credential.Credential
+	address string
+}
+
+type callerKey struct{}
+
+// callerOf has no policy if the context is not a request's.
+func callerOf(ctx context.Context) caller {
+	c, _ := ctx.Value(callerKey{}).(caller)
+	return c
+}
+
+func (g *Gateway) routes() http.Handler {
+	server := g.newServer()
+	endpoint := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
+		// A proxy sends its own Host. A page that rebinds its name has an Origin, and no key.
+		DisableLocalhostProtection: true,
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		c := caller{address: addressOf(r)}
+		origins := r.Header.Values("Origin")
+		switch {
+		case g.tokens != nil && strings.HasPrefix(r.URL.Path+"/", oauth.MetadataPath+"/"):
+			g.serveMetadata(w, r)
+		case origins != nil && (len(origins) > 1 || !slices.Contains(g.origins, origins[0])):
+			g.refuse(w, c, http.StatusForbidden)
+		case r.URL.Path != "/mcp":
+			g.refuse(w, c, http.StatusNotFound)
+		case origins != nil && allowOrigin(w, r, origins[0]):
+		default:
+			g.admit(w, r, c, endpoint)
+		}
+	})
+}
+
+// addressOf believes no header, so behind a proxy it is the proxy's.
+func addressOf(r *http.Request) string {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return peer.Addr().Unmap().String()
+}
+
+// allowOrigin lets a page read the reply, and reports whether it has answered a preflight.
+func allowOrigin(w http.ResponseWriter, r *http.Request, origin string) bool {
+	w.Header().Set("Access-Control-Allow-Origin", origin)
+	w.Header().Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
+	if r.Method == http.MethodOptions {
+		w.Header().Set("Access-Control-Allow-Methods", "GET, POST")
+		w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Mcp-Protocol-Version, Mcp-Method, Mcp-Name")
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return r.Method == http.MethodOptions
+}
+
+func (g *Gateway) serveMetadata(w http.ResponseWriter, r *http.Request) {
+	if !allowOrigin(w, r, "*") {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(g.tokens.Metadata())
+	}
+}
+
+// refuse says nothing but the status. Only refusals count against an address, so
+// that a stranger cannot lock out the clients who share a proxy with them.
+func (g *Gateway) refuse(w http.ResponseWriter, c caller, status int) {
+	if c.ID == "" {
+		w.Header().Set("Connection", "close") // rather than read its body
+		if !g.strangers.allow(c.address) {
+			status = http.StatusTooManyRequests
+		}
+	}
+	if status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
+	g.audit.refusal(entry{Credential: c.Name, Address: c.address, Action: "http", Verdict: strconv.Itoa(status)})
+	http.Error(w, http.StatusText(status), status)
+}
+
+// admit passes on a request that has a credential and is within its limits.
+func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, c caller, next http.Handler) {
+	var status int
+	if c.Credential, status = g.authenticate(w, r); status != http.StatusOK {
+		g.refuse(w, c, status)
+		return
+	}
+	if !g.callers.allow(c.ID) {
+		g.refuse(w, c, http.StatusTooManyRequests)
+		return
+	}
+	done, err := g.requests.take(c.ID)
+	if err != nil {
+		g.refuse(w, c, http.StatusTooManyRequests)
+		return
+	}
+	defer done()
+
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	switch {
+	case r.Method != http.MethodPost:
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, http.StatusText(http.StatusMethodNotAllowed), http.StatusMethodNotAllowed) // every 2025 client tries a GET
+	case errors.As(err, new(*http.MaxBytesError)):
+		g.refuse(w, c, http.StatusRequestEntityTooLarge)
+	case err != nil || !json.Valid(body) || bytes.TrimSpace(body)[0] != '{': // a batch would count as one request
+		g.refuse(w, c, http.StatusBadRequest)
+	default:
+		ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), callerKey{}, c), requestTimeout)
+		defer cancel()
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(w, r.WithContext(ctx))
+	}
+}
+
+// authenticate returns the request's credential and 200, or the status to refuse it with.
+func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (none credential.Credential, status int) {
+	challenge := func(status int, reason string) (credential.Credential, int) {
+		parameters := []string{`realm="opencode-gateway"`}
+		if reason != "" {
+			parameters = append(parameters, `error="`+reason+`"`)
+		}
+		if g.tokens != nil {
+			parameters = append(parameters, g.tokens.Challenge())
+		}
+		w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(parameters, ", "))
+		return none, status
+	}
+	words := strings.Fields(r.Header.Get("Authorization"))
+	if len(r.Header.Values("Authorization")) != 1 || len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+		return challenge(http.StatusUnauthorized, "")
+	}
+	all, err := g.credentials.Load()
+	if err != nil {
+		return none, http.StatusServiceUnavailable // `credential list` says why
+	}
+	if c, ok := all.ByKey(words[1]); ok {
+		return c, http.StatusOK
+	}
+	if g.tokens == nil {
+		return challenge(http.StatusUnauthorized, "invalid_token")
+	}
+	if !g.signatures.allow(addressOf(r)) {
+		return none, http.StatusTooManyRequests
+	}
+	subject, err := g.tokens.Verify(r.Context(), words[1])
+	switch c, mapped := all.BySubject(credential.Subject{Issuer: g.settings.Serve.OAuth.Issuer, Subject: subject}); {
+	case errors.Is(err, oauth.ErrScope):
+		return challenge(http.StatusForbidden, "insufficient_scope")
+	case err != nil:
+		return challenge(http.StatusUnauthorized, "invalid_token")
+	case !mapped:
+		return none, http.StatusForbidden
+	default:
+		return c, http.StatusOK
+	}
+}

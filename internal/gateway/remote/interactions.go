@@ -1,0 +1,132 @@
+package remote
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
+)
+
+// maxInteractions is how many a report lists; the others follow as these are answered.
+// maxQuestions is as in respondInput.
+const maxInteractions, maxQuestions = 8, 20
+
+// interaction is something that a job waits for.
+type interaction struct {
+	Handle string `json:"interaction"`
+	// Kind is permission or question.
+	Kind string `json:"kind"`
+
+	Permission string   `json:"permission,omitempty"`
+	Patterns   []string `json:"patterns,omitempty"`
+	Always     []string `json:"always,omitempty"`
+	Diff       string   `json:"diff,omitempty"`
+
+	Questions []question `json:"questions,omitempty"`
+}
+
+type question struct {
+	Question string   `json:"question"`
+	Options  []option `json:"options"`
+	Multiple bool     `json:"multiple"`
+}
+
+type option struct {
+	Label       string `json:"label"`
+	Description string `json:"description"`
+}
+
+func (g *Gateway) interactions(j job, requests []opencode.Request) (list []interaction) {
+	for _, r := range requests[:min(len(requests), maxInteractions)] {
+		content := j.content()
+		content.Request, content.Issued = r.ID, time.Now().Truncate(time.Minute).Unix() // so that polls agree
+		i := interaction{Handle: g.keys.Seal(handle.Interaction, j.session.owner.ID, content), Kind: "question"}
+		if r.Permission != "" {
+			diff, _ := r.Metadata.Diff.(string)
+			diff = strings.ReplaceAll(diff, g.workspace.Dir+"/", "")
+			i.Kind, i.Permission, i.Patterns, i.Always, i.Diff = "permission", r.Permission, quoteAll(r.Patterns), quoteAll(r.Always), quote(diff, maxText)
+		}
+		for _, q := range r.Questions[:min(len(r.Questions), maxQuestions)] {
+			asked := question{quote(q.Question, 4000), []option{}, q.Multiple}
+			for _, o := range q.Options[:min(len(q.Options), maxQuestions)] {
+				asked.Options = append(asked.Options, option{quote(o.Label, 200), quote(o.Description, 500)})
+			}
+			i.Questions = append(i.Questions, asked)
+		}
+		list = append(list, i)
+	}
+	return list
+}
+
+// quoteAll shares maxText among the patterns, and leaves none out: each is being approved.
+func quoteAll(patterns []string) (quoted []string) {
+	for _, p := range patterns {
+		quoted = append(quoted, quote(p, maxText/len(patterns)))
+	}
+	return quoted
+}
+
+type respondInput struct {
+	Interaction string     `json:"interaction" max:"512"`
+	Answers     [][]string `json:"answers,omitempty" max:"20,20,4000" jsonschema:"For each question, the labels chosen or your own words"`
+	Decision    string     `json:"decision,omitempty" enum:"once,always,reject" jsonschema:"For a permission; always holds for this session. A question can be rejected too"`
+	waitInput
+}
+
+func (g *Gateway) interactionRespond(ctx context.Context, call tool.Call, in respondInput) (*report, error) {
+	if (in.Answers == nil) == (in.Decision == "") {
+		return nil, problem.New(problem.InvalidArguments, "give either answers or a decision")
+	}
+	return withHandle(ctx, g, handle.Interaction, in.Interaction, func(o *owned, c handle.Content) (*report, error) {
+		j := jobOf(o, c)
+		state, err := j.run.Look(ctx)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(state.Requests, func(r opencode.Request) bool { return r.ID == c.Request })
+		if i < 0 {
+			return nil, opencode.ErrNotPending
+		}
+		if err := g.respond(ctx, call, j, state.Requests[i], in); err != nil {
+			return nil, err
+		}
+		if r, err := g.poll(ctx, j, in.wait()); err == nil {
+			return r, nil
+		}
+		return g.report(j, engine.State{}), nil // the response itself has been taken
+	})
+}
+
+func (g *Gateway) respond(ctx context.Context, call tool.Call, j job, r opencode.Request, in respondInput) error {
+	switch isQuestion := r.Permission == ""; {
+	case in.Decision == "reject":
+		return j.run.Reject(ctx, r, "The client rejected this. Go on without it, and say what is left undone.")
+	case isQuestion && len(in.Answers) != min(len(r.Questions), maxQuestions):
+		return problem.New(problem.InvalidArguments, "give answers, with one list for each question, or reject")
+	case isQuestion:
+		if err := g.screen(ctx, call, strings.Join(slices.Concat(in.Answers...), "\n")); err != nil {
+			return err
+		}
+		return j.run.Answer(ctx, r, in.Answers)
+	case in.Decision == "":
+		return problem.New(problem.InvalidArguments, "a permission needs a decision")
+	case j.session.rights().Policy != credential.Full:
+		return problem.New(problem.Forbidden, "approving needs the full policy, in a session that began with it; you can reject")
+	}
+	c := j.session.owner
+	if err := j.run.Approve(ctx, r); err != nil {
+		return err
+	}
+	g.audit.write(entry{Request: call.ID, Credential: c.Name, Address: c.address, Action: "approve_" + r.Permission, Verdict: in.Decision})
+	if in.Decision == "always" {
+		return g.remember(ctx, j.session, r)
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const defaultWait = 10 * time.Second
+
+type waitInput struct {
+	WaitMs *int `json:"waitMs,omitempty" min:"0" max:"30000" jsonschema:"How long to wait for the job to end or to need you; 10000 by default"`
+}
+
+func (in waitInput) wait() time.Duration {
+	if in.WaitMs == nil {
+		return defaultWait
+	}
+	return time.Duration(*in.WaitMs) * time.Millisecond
+}
+
+type runInput struct {
+	Message string `json:"message" max:"32000"`
+	Session string `json:"session,omitempty" max:"512" jsonschema:"The session to go on with; by default a new one"`
+	Title   string `json:"title,omitempty" max:"160" jsonschema:"For a new session"`
+	waitInput
+}
+
+type jobInput struct {
+	Job string `json:"job" max:"512"`
+}
+
+type pollInput struct {
+	jobInput
+	waitInput
+}
+
+// job is a run of an owned session.
+type job struct {
+	session *owned
+	run     *engine.Run
+	started time.Time
+}
+
+func jobOf(o *owned, c handle.Content) job {
+	return job{o, o.server.Run(c.Session, c.Message), time.Unix(c.Started, 0)}
+}
+
+func (j job) content() handle.Content {
+	return handle.Content{Session: j.run.Session, Message: j.run.Message, Started: j.started.Unix(), Issued: j.started.Unix()}
+}
+
+func (g *Gateway) agentRun(ctx context.Context, call tool.Call, in runInput) (*report, error) {
+	if in.Session != "" {
+		return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (*report, error) {
+			return g.launch(ctx, call, in.Message, in.wait(), func() (*owned, error) { return o, nil })
+		})
+	}
+	c := callerOf(ctx)
+	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (*report, error) {
+		return g.launch(ctx, call, in.Message, in.wait(), func() (*owned, error) {
+			session, err := server.Create(ctx, g.tag(c)+cmp.Or(text.Line(in.Title, 4*160), "Untitled"), c.Grants())
+			if err != nil {
+				return nil, err
+			}
+			o := &owned{session, terms{Ceiling: c.Rights}, c, server}
+			return o, g.claim(ctx, o)
+		})
+	})
+}
+
+// launch starts a job in the session that prepare returns, which it calls only for a message that may be sent.
+func (g *Gateway) launch(ctx context.Context, call tool.Call, message string, wait time.Duration, prepare func() (*owned, error)) (*report, error) {
+	free, err := g.jobs.take(callerOf(ctx).ID)
+	if err != nil {
+		return nil, err
+	}
+	j, err := g.start(ctx, call, message, prepare)
+	if err != nil {
+		free()
+		return nil, err
+	}
+	g.followers.Go(func() {
+		defer free()
+		g.follow(j)
+	})
+	if r, err := g.poll(ctx, j, wait); err == nil {
+		return r, nil
+	}
+	return g.report(j, engine.State{}), nil // it has begun, so its caller must have its handle
+}
+
+func (g *Gateway) start(ctx context.Context, call tool.Call, message string, prepare func() (*owned, error)) (j job, err error) {
+	if err := g.screen(ctx, call, message); err != nil {
+		return j, err
+	}
+	if j.session, err = prepare(); err != nil {
+		return j, err
+	}
+	grants := j.session.rights().Grants()
+	j.started = time.Now()
+	j.run, err = j.session.server.Start(ctx, j.session.ID, engine.Task{
+		Text: message, Model: g.settings.Defaults.Model, Grants: grants,
+		Instructions: "A remote client sends these messages, and reads only the last that you send in each turn. " + grants.String(),
+	})
+	return j, err
+}
+
+// poll reports on a job once it ends or needs its client, or after wait.
+func (g *Gateway) poll(ctx context.Context, j job, wait time.Duration) (*report, error) {
+	var pending []opencode.Request
+	state, err := j.run.Wait(ctx, time.After(wait), func(state engine.State) bool {
+		pending = g.tend(ctx, j, state)
+		return len(pending) > 0
+	})
+	if err != nil {
+		return nil, err
+	}
+	state.Requests = pending
+	return g.report(j, state), nil
+}
+
+func (g *Gateway) jobGet(ctx context.Context, _ tool.Call, in pollInput) (*report, error) {
+	return withHandle(ctx, g, handle.Job, in.Job, func(o *owned, c handle.Content) (*report, error) {
+		return g.poll(ctx, jobOf(o, c), in.wait())
+	})
+}
+
+func (g *Gateway) jobCancel(ctx context.Context, _ tool.Call, in jobInput) (*report, error) {
+	return withHandle(ctx, g, handle.Job, in.Job, func(o *owned, c handle.Content) (*report, error) {
+		j := jobOf(o, c)
+		if err := j.run.Abort(ctx); err != nil {
+			return nil, err
+		}
+		return g.poll(ctx, j, defaultWait)
+	})
+}

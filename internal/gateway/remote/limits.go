@@ -1,0 +1,96 @@
+package remote
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+)
+
+// limits are all kept in memory, so each replica has its own.
+type limits struct {
+	// By address: refusals, and checks of a signature. By credential: requests.
+	strangers, signatures, callers *rates
+	// What a credential may have under way.
+	requests, jobs, moderations, searches *quota
+}
+
+func newLimits(s settings.Serve) limits {
+	return limits{
+		strangers:  &rates{perSecond: 10},
+		signatures: &rates{perSecond: 500},
+		callers:    &rates{perSecond: s.Limits.RequestsPerSecond},
+
+		requests:    &quota{what: "requests", each: s.Limits.Requests, total: totalRequests},
+		jobs:        &quota{what: "jobs", each: s.Limits.Jobs, total: s.Limits.TotalJobs},
+		moderations: &quota{what: "moderations", each: 2, total: 8},
+		searches:    &quota{what: "searches", each: 2, total: 8},
+	}
+}
+
+// maxBuckets bounds the memory that many addresses can take.
+const maxBuckets = 4096
+
+// rates is a token bucket for each key, which holds two seconds' worth.
+type rates struct {
+	perSecond int
+
+	mu      sync.Mutex
+	buckets map[string]*rate.Limiter
+	swept   time.Time
+}
+
+func (r *rates) allow(key string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.swept) > 10*time.Second { // a full bucket is as good as none
+		maps.DeleteFunc(r.buckets, func(_ string, b *rate.Limiter) bool { return b.Tokens() >= float64(b.Burst()) })
+		r.swept = time.Now()
+	}
+	if r.buckets[key] == nil && len(r.buckets) >= maxBuckets {
+		key = "" // the rest share one
+	}
+	if r.buckets == nil {
+		r.buckets = map[string]*rate.Limiter{}
+	}
+	if r.buckets[key] == nil {
+		r.buckets[key] = rate.NewLimiter(rate.Limit(r.perSecond), 2*r.perSecond)
+	}
+	return r.buckets[key].Allow()
+}
+
+// quota bounds what is under way, for each key and in all. Nothing waits for it.
+type quota struct {
+	what        string
+	each, total int
+
+	mu    sync.Mutex
+	taken map[string]int
+	sum   int
+}
+
+// take returns the function that gives the place back.
+func (q *quota) take(key string) (func(), error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.taken[key] >= q.each || q.sum >= q.total {
+		return nil, problem.New(problem.RateLimited, "too many %s are under way; try again when one has ended", q.what)
+	}
+	if q.taken == nil {
+		q.taken = map[string]int{}
+	}
+	q.taken[key]++
+	q.sum++
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.sum--
+		if q.taken[key]--; q.taken[key] == 0 {
+			delete(q.taken, key)
+		}
+	}, nil
+}

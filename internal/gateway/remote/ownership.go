@@ -1,0 +1,113 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
+)
+
+const (
+	// recordKey is where in a session's metadata its record is.
+	recordKey     = "gateway"
+	recordVersion = 1
+	maxApprovals  = 200
+)
+
+// record says whose a session is. Its proof names the session too, so the copy
+// that a fork inherits proves nothing.
+type record struct {
+	terms
+	Proof string `json:"proof"`
+}
+
+type terms struct {
+	Version int `json:"version"`
+	// Ceiling is what its owner could do when it began. It never rises.
+	Ceiling credential.Rights `json:"ceiling"`
+	// Approvals are kept here because OpenCode would apply them to every session.
+	Approvals []approval `json:"approvals,omitempty"`
+}
+
+type approval struct {
+	Permission string `json:"permission"`
+	Pattern    string `json:"pattern"`
+}
+
+// owned is a session that has been shown to be its caller's.
+type owned struct {
+	*opencode.Session
+	terms
+	owner  caller
+	server *engine.Server
+}
+
+// rights are those of its next run.
+func (o *owned) rights() credential.Rights { return o.owner.Within(o.Ceiling) }
+
+// tag begins the titles of a credential's sessions, so that OpenCode can list them alone.
+func (g *Gateway) tag(c caller) string { return "[" + g.keys.Prove("tag", c.ID)[:12] + "] " }
+
+// claim makes a session the caller's, on these terms.
+func (g *Gateway) claim(ctx context.Context, o *owned) error {
+	o.Version = recordVersion
+	return o.server.Annotate(ctx, o.ID, recordKey, record{o.terms, g.keys.Prove("session", o.owner.ID, o.ID, o.terms)})
+}
+
+func (g *Gateway) verify(c caller, server *engine.Server, session *opencode.Session) (*owned, error) {
+	var r record
+	if json.Unmarshal(session.Metadata[recordKey], &r) != nil || r.Version != recordVersion || !g.keys.Proves(r.Proof, "session", c.ID, session.ID, r.terms) {
+		return nil, handle.ErrInvalid
+	}
+	return &owned{session, r.terms, c, server}, nil
+}
+
+func (g *Gateway) load(ctx context.Context, c caller, server *engine.Server, id string) (*owned, error) {
+	session, err := server.Session(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return g.verify(c, server, session)
+}
+
+// withHandle runs do on the session behind one of the caller's handles.
+func withHandle[T any](ctx context.Context, g *Gateway, kind handle.Kind, sealed string, do func(*owned, handle.Content) (T, error)) (none T, err error) {
+	c := callerOf(ctx)
+	content, err := g.keys.Open(kind, c.ID, sealed)
+	if err != nil {
+		return none, err
+	}
+	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (T, error) {
+		o, err := g.load(ctx, c, server, content.Session)
+		if err != nil {
+			return none, err
+		}
+		return do(o, content)
+	})
+}
+
+// approves reports whether an earlier "always" covers all of a request.
+func (o *owned) approves(r opencode.Request) bool {
+	uncovered := func(pattern string) bool {
+		return !slices.ContainsFunc(o.Approvals, func(a approval) bool {
+			// As in OpenCode, "git status *" covers "git status".
+			return a.Permission == r.Permission && (wildcard.Match(a.Pattern, pattern) || a.Pattern == pattern+" *")
+		})
+	}
+	return o.rights().Policy == credential.Full && len(r.Patterns) > 0 && !slices.ContainsFunc(r.Patterns, uncovered)
+}
+
+// remember approves for good, in this session only, what is like the request.
+func (g *Gateway) remember(ctx context.Context, o *owned, r opencode.Request) error {
+	for _, pattern := range r.Always {
+		if a := (approval{r.Permission, pattern}); !slices.Contains(o.Approvals, a) {
+			o.Approvals = append(o.Approvals[max(0, len(o.Approvals)-maxApprovals+1):], a)
+		}
+	}
+	return g.claim(ctx, o)
+}

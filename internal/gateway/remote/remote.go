@@ -1,0 +1,143 @@
+// Package remote is `opencode-gateway serve`: the engine as an MCP endpoint for
+// clients that are trusted only as far as their credentials say.
+//
+// No prompt or handle raises a policy. OpenCode's IDs and error messages never leave,
+// and no request can end another's job.
+package remote
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
+)
+
+const (
+	maxConnections = 2048
+	// totalRequests is how many all credentials together may have under way.
+	totalRequests = 512
+	// requestTimeout allows for a moderation and the longest wait.
+	requestTimeout = 2 * time.Minute
+	// drainTimeout is how long replies under way get at the end.
+	drainTimeout = 5 * time.Second
+)
+
+// Gateway serves one workspace.
+type Gateway struct {
+	settings    *settings.Settings
+	workspace   *workspace.Workspace
+	origins     []string
+	credentials *credential.Store
+	keys        *handle.Keys
+	tokens      *oauth.Verifier // nil without OAuth
+
+	engine *engine.Engine
+	// moderators is the engine, unless that uses a server on another machine.
+	moderators *engine.Engine
+
+	log     *slog.Logger
+	logFile *logfile.File
+	audit   *auditLog
+
+	limits
+	// life ends when the gateway stops. followers are its jobs.
+	life      context.Context
+	end       context.CancelFunc
+	followers sync.WaitGroup
+}
+
+// Open checks all that the gateway needs, OpenCode too. The caller must call Close.
+func Open(ctx context.Context, s *settings.Settings, w *workspace.Workspace) (_ *Gateway, err error) {
+	g := &Gateway{settings: s, workspace: w, credentials: &credential.Store{Path: s.Serve.CredentialsFile}, limits: newLimits(s.Serve)}
+	if g.origins, err = settings.AllowedOrigins(); err != nil {
+		return nil, err
+	}
+	if _, err = g.credentials.Load(); err != nil {
+		return nil, err
+	}
+	if g.keys, err = handle.Load(s.Serve.SecretFile); err != nil {
+		return nil, err
+	}
+	if g.logFile, g.log, err = s.OpenLog(); err != nil {
+		return nil, err
+	}
+	g.life, g.end = context.WithCancel(ctx)
+	g.engine = engine.New(s, engine.NoFiles, g.log)
+	if g.moderators = g.engine; !onLoopback(s.OpenCode.URL) {
+		own := *s
+		own.OpenCode.URL = ""
+		g.moderators = engine.New(&own, engine.NoFiles, g.log)
+	}
+	if err := g.prepare(); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+func onLoopback(address string) bool {
+	u, _ := url.Parse(address) // the settings have checked it
+	ip, _ := netip.ParseAddr(u.Hostname())
+	return address == "" || u.Hostname() == "localhost" || ip.IsLoopback()
+}
+
+func (g *Gateway) prepare() (err error) {
+	if g.audit, err = openAudit(filepath.Join(g.settings.StateDir, "audit.jsonl")); err != nil {
+		return err
+	}
+	if g.settings.Serve.OAuth.Issuer != "" {
+		if g.tokens, err = oauth.New(g.life, g.settings.Serve.OAuth, g.log); err != nil {
+			return err
+		}
+	}
+	_, err = engine.With(g.life, g.engine, g.workspace, func(s *engine.Server) (any, error) {
+		return nil, s.CheckModel(g.life, g.settings.Defaults.Model)
+	})
+	return err
+}
+
+// Serve answers requests until the context of Open ends.
+func (g *Gateway) Serve(listener net.Listener) error {
+	server := &http.Server{
+		Handler: g.routes(), MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: requestTimeout + drainTimeout, IdleTimeout: time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(netutil.LimitListener(listener, maxConnections)) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-g.life.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	_ = server.Shutdown(ctx)
+	return server.Close()
+}
+
+// Close ends the servers that the gateway started. Jobs at opencode.url go on.
+func (g *Gateway) Close() {
+	g.end()
+	g.engine.Close()
+	g.moderators.Close()
+	g.followers.Wait()
+	if g.audit != nil {
+		_ = g.audit.file.Close()
+	}
+	_ = g.logFile.Close()
+}

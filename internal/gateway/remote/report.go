@@ -1,0 +1,58 @@
+package remote
+
+import (
+	"maps"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+)
+
+// maxText and maxListed bound a reply's words and lists.
+const maxText, maxListed = 64 << 10, 500
+
+// report is how a job stands.
+type report struct {
+	Session string `json:"session"`
+	Job     string `json:"job,omitempty"`
+	// Status is running, input_required, completed or failed.
+	Status       string              `json:"status,omitempty"`
+	Interactions []interaction       `json:"interactions,omitempty"`
+	Text         *string             `json:"text,omitempty"`
+	Files        []string            `json:"files_changed,omitzero"`
+	Todos        []opencode.Todo     `json:"todos,omitzero"`
+	Usage        *engine.Usage       `json:"usage,omitempty"`
+	Screenshots  []engine.Screenshot `json:"screenshots,omitempty"`
+	Error        map[string]any      `json:"error,omitempty"`
+}
+
+func (r *report) Pictures() []engine.Screenshot { return r.Screenshots }
+
+func (g *Gateway) report(j job, state engine.State) *report {
+	owner := j.session.owner.ID
+	r := &report{Session: g.sessionHandle(j.session, j.started), Job: g.keys.Seal(handle.Job, owner, j.content()), Status: "running"}
+	o := state.Outcome
+	switch {
+	case o == nil && len(state.Requests) > 0:
+		r.Status, r.Interactions = "input_required", g.interactions(j, state.Requests)
+	case o == nil:
+	case o.Failure != nil:
+		shown := public(o.Failure)
+		r.Status, r.Files, r.Error = "failed", head(o.Files), map[string]any{"code": shown.Code, "message": shown.Message}
+		maps.Copy(r.Error, shown.Details)
+	default:
+		r.Status, r.Text, r.Files, r.Todos = "completed", new(quote(o.Text, maxText)), head(o.Files), quoteTodos(o.Todos)
+		r.Usage, r.Screenshots = &o.Usage, o.Screenshots
+	}
+	return r
+}
+
+func head[T any](list []T) []T { return list[:min(len(list), maxListed)] }
+
+func quoteTodos(todos []opencode.Todo) []opencode.Todo {
+	quoted := []opencode.Todo{}
+	for _, t := range head(todos) {
+		quoted = append(quoted, opencode.Todo{Content: quote(t.Content, 500), Status: quote(t.Status, 20)})
+	}
+	return quoted
+}

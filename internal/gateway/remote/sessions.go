@@ -1,0 +1,145 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
+)
+
+// A transcript holds the latest maxMessages, each cut to maxMessage.
+const maxMessages, maxMessage = 50, 8 << 10
+
+// description is a session as its owner sees it.
+type description struct {
+	Session string `json:"session"`
+	Title   string `json:"title"`
+	// Status is running or idle.
+	Status string `json:"status"`
+	credential.Rights
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+
+	Messages []engine.Said   `json:"messages,omitzero"`
+	Diff     *engine.Diff    `json:"diff,omitempty"`
+	Todos    []opencode.Todo `json:"todos,omitzero"`
+}
+
+func (g *Gateway) sessionHandle(o *owned, issued time.Time) string {
+	return g.keys.Seal(handle.Session, o.owner.ID, handle.Content{Session: o.ID, Issued: issued.Unix()})
+}
+
+func (g *Gateway) describe(ctx context.Context, o *owned) (*description, error) {
+	busy, err := o.server.Busy(ctx, o.ID)
+	return &description{
+		Session: g.sessionHandle(o, time.Now().Truncate(time.Hour)), Title: strings.TrimPrefix(o.Title, g.tag(o.owner)),
+		Status: map[bool]string{true: "running", false: "idle"}[busy], Rights: o.rights(),
+		Created: time.UnixMilli(o.Time.Created).UTC(), Updated: time.UnixMilli(o.Time.Updated).UTC(),
+	}, err
+}
+
+type listInput struct {
+	Limit int `json:"limit,omitempty" min:"1" max:"100" jsonschema:"20 by default"`
+}
+
+func (g *Gateway) sessionList(ctx context.Context, _ tool.Call, in listInput) (map[string][]*description, error) {
+	c := callerOf(ctx)
+	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (map[string][]*description, error) {
+		sessions, err := server.Sessions(ctx, g.tag(c), cmp.Or(in.Limit, 20))
+		list := []*description{}
+		for _, session := range sessions {
+			if o, notOurs := g.verify(c, server, session); notOurs == nil && err == nil {
+				var d *description
+				d, err = g.describe(ctx, o)
+				list = append(list, d)
+			}
+		}
+		return map[string][]*description{"sessions": list}, err
+	})
+}
+
+type sessionInput struct {
+	Session string `json:"session" max:"512"`
+}
+
+type getInput struct {
+	sessionInput
+	Include []string `json:"include,omitempty" max:"3" enum:"messages,diff,todos"`
+}
+
+func (g *Gateway) sessionGet(ctx context.Context, _ tool.Call, in getInput) (*description, error) {
+	return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (*description, error) {
+		d, err := g.describe(ctx, o)
+		if err == nil && slices.Contains(in.Include, "messages") {
+			d.Messages, err = o.messages(ctx)
+		}
+		if err == nil && slices.Contains(in.Include, "diff") {
+			d.Diff, err = o.diff(ctx)
+		}
+		if err == nil && slices.Contains(in.Include, "todos") {
+			d.Todos, err = o.server.Todos(ctx, o.ID)
+			d.Todos = quoteTodos(d.Todos)
+		}
+		return d, err
+	})
+}
+
+func (o *owned) messages(ctx context.Context) ([]engine.Said, error) {
+	said, err := o.server.Transcript(ctx, o.ID, maxMessages)
+	for i := range said {
+		said[i].Text = quote(said[i].Text, maxMessage)
+	}
+	return said, err
+}
+
+func (o *owned) diff(ctx context.Context) (*engine.Diff, error) {
+	if o.Ceiling.Policy == credential.Full && o.owner.Policy < credential.Read {
+		return nil, problem.New(problem.Forbidden, "this session's diff shows the workspace, which needs the read policy")
+	}
+	diff, err := o.server.Diff(ctx, o.ID)
+	if err == nil {
+		diff.Files = head(diff.Files)
+	}
+	return diff, err
+}
+
+type forkInput struct {
+	sessionInput
+	Message string `json:"message,omitempty" max:"32000" jsonschema:"Starts a job in the copy, as agent_run would"`
+	waitInput
+}
+
+func (g *Gateway) sessionFork(ctx context.Context, call tool.Call, in forkInput) (*report, error) {
+	return withHandle(ctx, g, handle.Session, in.Session, func(source *owned, _ handle.Content) (*report, error) {
+		fork := func() (*owned, error) {
+			session, err := source.server.Fork(ctx, source.ID)
+			if err != nil {
+				return nil, err
+			}
+			o := &owned{session, terms{Ceiling: source.rights()}, source.owner, source.server}
+			return o, g.claim(ctx, o)
+		}
+		if strings.TrimSpace(in.Message) != "" {
+			return g.launch(ctx, call, in.Message, in.wait(), fork)
+		}
+		o, err := fork()
+		if err != nil {
+			return nil, err
+		}
+		return &report{Session: g.sessionHandle(o, time.Now())}, nil
+	})
+}
+
+func (g *Gateway) sessionDelete(ctx context.Context, _ tool.Call, in sessionInput) (map[string]bool, error) {
+	return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (map[string]bool, error) {
+		return map[string]bool{"deleted": true}, o.server.Delete(ctx, o.ID)
+	})
+}

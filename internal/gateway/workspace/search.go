@@ -1,0 +1,157 @@
+package workspace
+
+import (
+	"bufio"
+	"context"
+	"io/fs"
+	"iter"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const (
+	searchTimeout = 5 * time.Second
+	maxMatchText  = 240
+)
+
+// Match is a file, or a line of one.
+type Match struct {
+	Path   string `json:"path"`
+	Line   int    `json:"line,omitzero"`
+	Text   string `json:"text,omitempty"`
+	Symbol string `json:"symbol,omitempty"`
+}
+
+// Found is the result of a search.
+type Found struct {
+	Matches []Match `json:"matches"`
+	// Truncated says that there may be more: the search met its limit, or ran out of time.
+	Truncated bool `json:"truncated"`
+}
+
+// Search finds a text, in any case, in the paths ("files"), the lines ("text") or the
+// declared names ("symbols") of the files that may be read. A path may have wildcards.
+// OpenCode's own search stops at ten matches, reads secrets and finds no symbols.
+func (w *Workspace) Search(ctx context.Context, mode, query string, limit int) Found {
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+	defer cancel()
+	found := Found{Matches: []Match{}}
+	for path := range w.files(ctx) {
+		for match := range w.matches(path, mode, strings.ToLower(query)) {
+			if found.Truncated = len(found.Matches) == limit; found.Truncated {
+				return found
+			}
+			found.Matches = append(found.Matches, match)
+		}
+	}
+	found.Truncated = ctx.Err() != nil
+	return found
+}
+
+func (w *Workspace) matches(path, mode, query string) iter.Seq[Match] {
+	return func(yield func(Match) bool) {
+		if mode == "files" {
+			if w.hasName(path, query) {
+				yield(Match{Path: path})
+			}
+			return
+		}
+		content, _ := w.Read(path) // one that may not be read has nothing
+		number := 0
+		for line := range strings.Lines(content) {
+			if number++; !strings.Contains(strings.ToLower(line), query) {
+				continue
+			}
+			match := Match{Path: path, Line: number, Text: text.Line(line, maxMatchText)}
+			if mode == "symbols" {
+				if match.Symbol = declared(line); !strings.Contains(strings.ToLower(match.Symbol), query) {
+					continue
+				}
+			}
+			if !yield(match) {
+				return
+			}
+		}
+	}
+}
+
+func (w *Workspace) hasName(path, query string) bool {
+	pattern := "*" + strings.ReplaceAll(query, "**/", "*")
+	if !strings.ContainsAny(query, "*?") {
+		pattern += "*"
+	}
+	if !wildcard.Match(pattern, strings.ToLower(path)) {
+		return false
+	}
+	f, ok := w.open(path)
+	return ok && f.Close() == nil
+}
+
+var declarations = []*regexp.Regexp{
+	// A keyword and a name, after any modifiers and a Go method's receiver.
+	regexp.MustCompile(`^\s*(?:(?:export|default|declare|pub(?:\(\w+\))?|public|private|protected|internal|static|abstract|final|sealed|data|async|unsafe|typedef)\s+)*` +
+		`(?:func|function\*?|fn|fun|def|defp|class|interface|type|struct|enum|trait|module|namespace|object|record|protocol|#define)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\pN_$]*)`),
+	// A variable, at the top of its file only.
+	regexp.MustCompile(`^(?:export\s+|pub\s+)?(?:const|var|let|val|static)\s+([\pL_$][\pL\pN_$]*)\s*(?:[=:;]|[\w.*\[\]]+\s*(?:=|$))`),
+	// A function or a method, in the manner of C, Java or a JavaScript class.
+	regexp.MustCompile(`^\s*(?:[\w:<>,.\[\]*&]+\s+)*[*&]*(?:\w+::)*([\pL_$][\pL\pN_$]*)\s*\([^;()'"]*\)[^;(){}=]*\{\s*$`),
+}
+
+var statement = regexp.MustCompile(`^\s*(?:if|else|for|foreach|while|switch|catch|return|new|match|go|defer|func|function)\b`)
+
+// declared returns the name that a line declares, or "". It goes by the look of the line alone.
+func declared(line string) string {
+	for i, pattern := range declarations {
+		if match := pattern.FindStringSubmatch(text.Cut(line, 1000)); match != nil && (i == 0 || !statement.MatchString(line)) {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+// files yields the workspace's paths until ctx ends. In a repository it leaves out what git ignores.
+func (w *Workspace) files(ctx context.Context) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if w.listWithGit(ctx, yield) {
+			return
+		}
+		_ = fs.WalkDir(os.DirFS(w.Dir), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || path == ".":
+			case entry.IsDir() && (entry.Name() == "node_modules" || w.Protects(path+"/")):
+				return fs.SkipDir
+			case ctx.Err() != nil || !entry.IsDir() && !yield(path):
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+}
+
+func (w *Workspace) listWithGit(ctx context.Context, yield func(string) bool) (listed bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	git.Dir = w.Dir
+	output, err := git.StdoutPipe()
+	if err != nil || git.Start() != nil {
+		return false
+	}
+	for paths := bufio.NewReader(output); ctx.Err() == nil; listed = true {
+		path, err := paths.ReadString(0)
+		if err != nil {
+			break
+		}
+		if !yield(strings.TrimSuffix(path, "\x00")) {
+			cancel()
+		}
+	}
+	_ = git.Wait()
+	return listed
+}
