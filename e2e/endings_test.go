@@ -16,6 +16,7 @@ import (
 func TestEveryRunEnds(t *testing.T) {
 	w := newWorld(t)
 	g := w.gateway("1.19", args{"permission": args{"bash": args{"touch *": "ask"}}})
+	w.commit(nil)
 	c := g.stdio()
 	session := args{"session_id": c.ok("create_session", args{"agent": "coder"}).at("session_id")}
 	message := func(moves ...move) args {
@@ -31,6 +32,9 @@ func TestEveryRunEnds(t *testing.T) {
 	w.contains(asked.text, `"status":"completed"`, `"rejected":["bash touch asked"]`, "I could not.")
 	w.equal(w.exists("asked"), false)
 
+	again := reads("asked")
+	w.contains(c.ok("send_message", message(atOnce(again, again, again))).text, `"status":"blocked"`, `"rejected":["doom_loop read"]`)
+
 	late := message(stalls(&waiting))
 	late["timeout"] = 1500
 	w.equal(c.refused("AGENT_TIMEOUT", "send_message", late).at("error.details.session_id"), session["session_id"])
@@ -44,13 +48,15 @@ func TestEveryRunEnds(t *testing.T) {
 	w.eventually("the record", func() bool { return c.ok("get_session", session).at("status") == "idle" })
 	w.equal(c.ok("get_session", session).at("last_run.result"), "AGENT_ABORTED")
 
-	running, second := c.begin(t.Context(), "send_message", message(writes("kept.txt", "x"), stalls(&waiting))), g.stdio()
-	await(1)
+	running, second := c.begin(t.Context(), "send_message", message(writes("kept.txt", "x"), runs("echo y > cut.txt; sleep 600"))), g.stdio()
+	w.eventually("the command", func() bool { return w.exists("cut.txt") })
 	w.equal(second.ok("get_session", session).at("status"), "running")
 	second.refused("SESSION_BUSY", "send_message", message())
 	w.equal(second.ok("abort_session", session).at("aborted"), "true")
-	w.equal(c.failedWith("AGENT_ABORTED", <-running).at("error.details.files_changed"), `["kept.txt"]`)
-	await(0)
+	w.equal(c.failedWith("AGENT_ABORTED", <-running).at("error.details.files_changed"), `["cut.txt","kept.txt"]`)
+	diff := second.ok("get_diff", session)
+	w.contains(diff.at("files.0.omitted")+diff.at("diff"), "cut short", "+++ b/kept.txt")
+	second.leave()
 
 	for _, retryAfter := range []string{"0", "3600"} {
 		limited := c.refused("AGENT_EXECUTION_FAILED", "send_message", message(refuses(429, retryAfter, "Slow down")))

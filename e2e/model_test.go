@@ -16,9 +16,13 @@ import (
 // user message picks the script, and each request plays its next move.
 type model struct {
 	url string
+	// tokens is added to the size that it reports for each request.
+	tokens atomic.Int64
 
-	mu      sync.Mutex
-	scripts []*script
+	mu sync.Mutex
+	// otherwise answers the requests that name no script.
+	otherwise move
+	scripts   []*script
 }
 
 type script struct {
@@ -149,7 +153,7 @@ func (m *model) next(r chatRequest) move {
 		}
 	}
 	if current == nil {
-		return nil
+		return m.otherwise
 	}
 	current.last = r
 	messages, _ := current.turn(r)
@@ -190,7 +194,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, choice := range []args{{"index": 0, "delta": delta}, {"index": 0, "delta": args{}, "finish_reason": finish}} {
-		chunk, _ := json.Marshal(args{"id": "chat", "model": "m", "choices": []args{choice}, "usage": args{"prompt_tokens": 10, "completion_tokens": 5}})
+		chunk, _ := json.Marshal(args{"id": "chat", "model": "m", "choices": []args{choice}, "usage": args{"prompt_tokens": 10 + m.tokens.Load(), "completion_tokens": 5}})
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", chunk)
 	}
 	_, _ = fmt.Fprint(w, "data: [DONE]\n\n")

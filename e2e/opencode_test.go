@@ -37,7 +37,11 @@ func (w *world) opencode(release string, settings args) *opencode {
 		"provider": args{"scripted": args{
 			"npm":     "@ai-sdk/openai-compatible",
 			"options": args{"baseURL": o.url, "apiKey": "none"},
-			"models":  args{"m": args{"tool_call": true, "modalities": args{"input": []string{"text", "image"}, "output": []string{"text"}}}},
+			"models": args{
+				"m":     args{"tool_call": true, "modalities": args{"input": []string{"text", "image"}, "output": []string{"text"}}},
+				"small": args{"tool_call": true, "limit": args{"context": 50000, "output": 1000}},
+				"gpt-5": args{"tool_call": true}, // which gets apply_patch
+			},
 		}},
 	}
 	if o.two {

@@ -167,6 +167,12 @@ func TestSlowInstallAndUninstall(t *testing.T) {
 	a := w.connect(connection{command: []string{command}})
 	w.contains(a.open(w.url+"/account"), "Signed out")
 	a.leave()
+	w.env["OPENCODE_BIN"] = o.program
+	c := caller{w.connect(connection{command: []string{filepath.Join(filepath.Dir(command), "opencode-gateway"), "stdio"}})}
+	s := o.script(browses("navigate_page", args{"url": w.url + "/account"}))
+	c.ok("delegate_task", args{"task": s.prompt, "agent": "browser"})
+	w.contains(s.results(), "Signed out")
+	c.leave()
 
 	runMake("uninstall")
 	w.equal(w.read(settings), before)

@@ -4,9 +4,10 @@
 import { isForeign, releaser } from "./adapter.js";
 import { findBinaries } from "./binaries.js";
 import { fileGuard } from "./gateway/files.js";
+import { commitsOrPushes } from "./gateway/git.js";
 import { disarmProjectPlugins } from "./gateway/project.js";
 import { noteRefusals } from "./gateway/refusals.js";
-import { search } from "./gateway/search.js";
+import { readable, search } from "./gateway/search.js";
 import { isOurTool, SERVER } from "./tools.js";
 
 /**
@@ -19,6 +20,23 @@ import { isOurTool, SERVER } from "./tools.js";
  * @typedef {{output: string, metadata: {outputPath?: string, loaded?: string[]}}} Result
  */
 
+// OpenCode's list of a step's files would leave out the old name of one that was renamed.
+const gitSettings = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+Object.assign(process.env, {
+  GIT_CONFIG_COUNT: String(gitSettings + 1),
+  [`GIT_CONFIG_KEY_${gitSettings}`]: "diff.renames",
+  [`GIT_CONFIG_VALUE_${gitSettings}`]: "false",
+});
+
+/** An agent's commands get none of what was set for the server. */
+const shellEnv = {
+  GIT_CONFIG_COUNT: String(gitSettings),
+  OPENCODE_SERVER_PASSWORD: "",
+  OPENCODE_PASSWORD: "",
+  OPENCODE_CONFIG_CONTENT: "",
+  OPENCODE_DISABLE_PROJECT_CONFIG: "",
+};
+
 /**
  * @param {{client: Client, directory: string, worktree: string}} input
  * @param {{agents: Record<string, object>, files: import("./gateway/files.js").Rules, fileAccess: string}} options
@@ -30,6 +48,8 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
   /** The sessions with a shell command under way. @type {Set<string>} */
   const running = new Set();
   let browserIsOurs = false;
+  /** What the gateway told each session that is running. @type {Map<string, string>} */
+  const instructions = new Map();
   noteRefusals(client);
 
   // Each command has a process group of its own, which only an abort ends.
@@ -57,6 +77,26 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
     },
 
     /**
+     * @param {{sessionID: string}} input
+     * @param {{message: {system?: string}}} output
+     */
+    async "chat.message"({ sessionID }, { message }) {
+      instructions.set(sessionID, message.system ?? "");
+    },
+
+    /**
+     * OpenCode goes on after a compaction with a message of its own, which lacks them.
+     * @param {{sessionID?: string}} input
+     * @param {{system: string[]}} output
+     */
+    async "experimental.chat.system.transform"({ sessionID = "" }, { system }) {
+      const told = instructions.get(sessionID);
+      if (told && !system.some((part) => part.includes(told))) {
+        system.push(told);
+      }
+    },
+
+    /**
      * @param {{tool: string, sessionID: string}} input
      * @param {{args: Record<string, unknown>}} output
      */
@@ -66,6 +106,9 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
       }
       guard.check(sessionID, tool, args);
       if (tool === "bash") {
+        if (commitsOrPushes(String(args.command))) {
+          throw new Error("git commit and git push may not be used. Leave the changes in the working tree.");
+        }
         running.add(sessionID);
       }
     },
@@ -76,7 +119,11 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
      */
     async "tool.execute.after"({ tool, sessionID, args }, result) {
       if (tool === "grep") {
-        Object.assign(result, await search(directory, args, (path) => guard.allows(sessionID, path)));
+        const mayRead = readable(
+          (await client.session.get({ path: { id: sessionID } })).data?.permission ?? [],
+          worktree,
+        );
+        Object.assign(result, await search(directory, args, (path) => mayRead(path) && guard.allows(sessionID, path)));
       } else if (result.metadata?.loaded?.some((path) => !guard.allows(sessionID, path))) {
         result.output = result.output.replace(/\n\n<system-reminder>.*/s, ""); // an AGENTS.md that links to a secret
       } else if (result.metadata?.outputPath) {
@@ -89,13 +136,14 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
      * @param {{env: Record<string, string>}} output
      */
     async "shell.env"(_input, output) {
-      Object.assign(output.env, { OPENCODE_SERVER_PASSWORD: "", OPENCODE_PASSWORD: "" });
+      Object.assign(output.env, shellEnv);
     },
 
     /** @param {{event: {type: string, properties: {sessionID: string, info?: {metadata?: {releaseTabs?: boolean}}}}}} input */
     async event({ event: { type, properties } }) {
       if (type === "session.idle") {
         running.delete(properties.sessionID);
+        instructions.delete(properties.sessionID);
       } else if (type === "session.updated" && properties.info?.metadata?.releaseTabs) {
         tabs.release(properties.sessionID);
       }

@@ -7,26 +7,36 @@ import { wildcard } from "../tools.js";
 
 /**
  * See Rules in internal/gateway/workspace.
- * @typedef {{secrets: {pattern: string, except?: boolean}[], private: string[], outside: string[]}} Rules
+ * @typedef {Record<"paths" | "names" | "exceptions" | "private" | "outside", string[]>} Rules
  */
 
 /** How many of the latest outputs that were cut can be read in full. */
 const MAX_LENT = 1000;
+
+/** @type {Record<string, string>} */
+const PATH_ARGUMENT = {
+  read: "filePath",
+  edit: "filePath",
+  write: "filePath",
+  glob: "path",
+  grep: "path",
+  bash: "workdir",
+};
 
 /**
  * @param {string} directory
  * @param {Rules} rules
  */
 export function fileGuard(directory, rules) {
-  const secrets = rules.secrets.map(({ pattern, except }) => ({ glob: wildcard(pattern.toLowerCase()), except }));
+  const [isPath, isName, isException] = [anyOf(rules.paths), anyOf(rules.names), anyOf(rules.exceptions)];
   const roots = [realpathSync(directory), ...rules.outside];
   /** The session to which each such output belongs. @type {Map<string, string>} */
   const lent = new Map();
 
   /** @type {(path: string, root: string) => boolean} */
   const isSecret = (path, root) => {
-    const rule = secrets.findLast(({ glob }) => glob.test(relative(root, path).toLowerCase()));
-    return rule !== undefined && !rule.except;
+    const name = basename(path);
+    return isPath(relative(root, path)) || (isName(name) && !isException(name) && !isDirectory(path));
   };
 
   /** @type {(session: string, path: string) => boolean} */
@@ -52,6 +62,12 @@ export function fileGuard(directory, rules) {
 
     /** @type {(session: string, tool: string, args: Record<string, unknown>) => void} */
     check(session, tool, args) {
+      // OpenCode takes the workspace's name through a link, such as /tmp on macOS, for a place outside it.
+      const key = PATH_ARGUMENT[tool] ?? "";
+      const given = args?.[key];
+      if (typeof given === "string" && isAbsolute(given) && !isWithin(given, directory) && allows(session, given)) {
+        args[key] = canonical(given);
+      }
       for (const path of pathsOf(tool, args)) {
         if (typeof path === "string" && !allows(session, path)) {
           throw new Error(`${path} is a secret or is outside the workspace, so it may not be used.`);
@@ -67,7 +83,18 @@ function pathsOf(tool, args) {
     const headers = String(args?.patchText).split("\n");
     return headers.map((line) => /\*\*\* (?:\w+ File|Move to):(.*)/s.exec(line)?.[1]?.trim());
   }
-  return /^(read|edit|write|glob|grep)$/.test(tool) ? [args?.filePath, args?.path] : [];
+  return [args?.[PATH_ARGUMENT[tool] ?? ""]];
+}
+
+/** @type {(patterns: string[]) => (text: string) => boolean} */
+function anyOf(patterns) {
+  const globs = patterns.map((pattern) => wildcard(pattern.toLowerCase()));
+  return (text) => globs.some((glob) => glob.test(text.toLowerCase()));
+}
+
+/** @param {string} path */
+function isDirectory(path) {
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
 }
 
 /** @type {(path: string, dir: string) => boolean} */

@@ -5,7 +5,7 @@
  * The parts of OpenCode's interface that we use.
  * @typedef {{path: {id: string}}} Request
  * @typedef {{session: {
- *   get(request: Request): Promise<{data?: {metadata?: object}}>,
+ *   get(request: Request): Promise<{data?: {metadata?: object, permission?: import("./search.js").Rule[]}}>,
  *   update(request: Request & {body: object}): Promise<unknown>,
  *   abort(request: Request): Promise<unknown>,
  * }}} Client

@@ -3,14 +3,30 @@
 
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, join, relative, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { cacheDir } from "../opencode.js";
+import { wildcard } from "../tools.js";
 
 const MAX_MATCHES = 100;
 const TIMEOUT_MS = 60_000;
 const FLAGS = ["--no-config", "--hidden", "--with-filename", "--line-number", "--null", "--no-messages"];
 const LINE_FLAGS = ["--max-columns=400", "--max-columns-preview"];
+
+/** @typedef {{permission: string, pattern: string, action: string}} Rule */
+
+/**
+ * Returns a test for the files that a session's rules let it read without asking.
+ * @param {Rule[]} rules
+ * @param {string} worktree
+ */
+export function readable(rules, worktree) {
+  const globs = rules
+    .filter((rule) => wildcard(rule.permission).test("read"))
+    .map(({ pattern, action }) => ({ glob: wildcard(pattern), action }));
+  return (/** @type {string} */ path) =>
+    globs.findLast(({ glob }) => glob.test(relative(worktree, path)))?.action === "allow";
+}
 
 /**
  * @param {string} directory

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -20,6 +21,7 @@ const maxDiff = 256 << 10
 // Diff is what a session changed.
 type Diff struct {
 	Files []FileChange `json:"files"`
+	More  int          `json:"more_files,omitzero"`
 	// Text is a unified diff, with paths from the workspace.
 	Text string `json:"diff"`
 }
@@ -32,7 +34,7 @@ type FileChange struct {
 	Status    string `json:"status,omitempty"`
 	Additions int    `json:"additions"`
 	Deletions int    `json:"deletions"`
-	// Omitted says why the diff's text lacks the file, if it does.
+	// Omitted says what of the file the diff's text lacks, if anything.
 	Omitted string `json:"omitted,omitempty"`
 }
 
@@ -41,9 +43,11 @@ type revision struct {
 	path, before, after string
 	added, deleted      bool
 	omitted             string
+	// cutShort says that a step which changed it never ended, and so was not recorded.
+	cutShort bool
 }
 
-const unrecorded = "it is ignored by git, is very large, or was changed in a step that has not ended"
+const unrecorded = "it is ignored by git, or is very large"
 
 // Diff returns what a session changed, from the snapshots that OpenCode takes around
 // each step. So it holds nothing of what was uncommitted before.
@@ -66,39 +70,51 @@ func (s *Server) Diff(ctx context.Context, session string) (*Diff, error) {
 
 // revisions are oldest first. behind says that OpenCode may be yet to record the last.
 func (s *Server) revisions(ctx context.Context, session string) (all []revision, behind bool, err error) {
-	var changed []string
+	changed := map[string]bool{} // whether it was cut short
 	var ended time.Time
 	for m, err := range s.client.Messages(ctx, session, pageSize) {
 		if err != nil {
 			return nil, false, err
 		}
 		if m.Info.Role == "assistant" {
-			changed, ended = append(changed, s.changedIn(m)...), latest(ended, time.UnixMilli(m.Info.Time.Completed))
+			for _, path := range s.changedIn(m) {
+				changed[path] = changed[path] || !slices.ContainsFunc(m.Parts, func(p opencode.Part) bool { return p.Type == "step-finish" })
+			}
+			ended = latest(ended, time.UnixMilli(m.Info.Time.Completed))
 			continue
 		}
-		diffs := m.Diffs()
-		for _, path := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(changed)))) {
+		diffs := map[string]opencode.FileDiff{}
+		for _, d := range m.Diffs() {
+			diffs[filepath.Join(s.worktree, d.File)] = d
+		}
+		for path, cutShort := range changed {
 			r := s.revisionOf(path, diffs)
-			if all = append(all, r); time.Since(ended) < settleTimeout {
+			r.cutShort = cutShort
+			if all = append(all, r); time.Since(ended) < settleTimeout && !cutShort && !behind {
 				now, err := s.Workspace.Read(path)
-				behind = behind || r.omitted == unrecorded || err == nil && now != r.after
+				behind = r.omitted == unrecorded || err == nil && r.omitted == "" && now != r.after
 			}
 		}
-		changed, ended = nil, time.Time{}
+		clear(changed)
+		ended = time.Time{}
 	}
 	slices.Reverse(all)
 	return all, behind, nil
 }
 
-func (s *Server) revisionOf(path string, diffs []opencode.FileDiff) revision {
-	full := filepath.Join(s.Workspace.Dir, path)
-	i := slices.IndexFunc(diffs, func(d opencode.FileDiff) bool { return filepath.Join(s.worktree, d.File) == full })
-	if i < 0 {
-		return revision{path: path, omitted: unrecorded}
-	}
-	r := revision{path: path, added: diffs[i].Status == "added", deleted: diffs[i].Status == "deleted"}
-	if r.before, r.after = sides(diffs[i].Patch); diffs[i].Patch == "" {
+// revisionOf takes the diffs by their files' full paths.
+func (s *Server) revisionOf(path string, diffs map[string]opencode.FileDiff) revision {
+	d, recorded := diffs[filepath.Join(s.Workspace.Dir, path)]
+	r := revision{path: path, added: d.Status == "added", deleted: d.Status == "deleted"}
+	switch r.before, r.after = sides(d.Patch); {
+	case !recorded:
+		r.omitted = unrecorded
+	case d.Patch == "":
 		r.omitted = "it is binary"
+	case strings.ContainsRune(d.Patch, utf8.RuneError):
+		r.omitted = "it is not UTF-8"
+	case d.Status == "modified" && r.before == r.after:
+		r.omitted = "only its mode changed"
 	}
 	return r
 }
@@ -124,20 +140,21 @@ func sides(patch string) (before, after string) {
 func join(revisions []revision) (joined []revision) {
 	slices.SortStableFunc(revisions, func(a, b revision) int { return strings.Compare(a.path, b.path) })
 	for _, r := range revisions {
-		if n := len(joined) - 1; n >= 0 && joined[n].path == r.path && joined[n].after == r.before && joined[n].omitted == r.omitted {
+		if n := len(joined) - 1; n >= 0 && joined[n].path == r.path && joined[n].after == r.before && joined[n].omitted == r.omitted && !joined[n].cutShort && !r.cutShort {
 			joined[n].after, joined[n].deleted = r.after, r.deleted
 		} else {
 			joined = append(joined, r)
 		}
 	}
 	return slices.DeleteFunc(joined, func(r revision) bool {
-		return r.added && r.deleted || r.omitted == "" && r.added == r.deleted && r.before == r.after
+		return r.added && r.deleted || r.omitted == "" && !r.cutShort && r.added == r.deleted && r.before == r.after
 	})
 }
 
 func (s *Server) render(revisions []revision) *Diff {
-	diff := &Diff{Files: []FileChange{}}
-	for _, r := range join(revisions) {
+	revisions = join(revisions)
+	diff := &Diff{Files: []FileChange{}, More: max(0, len(revisions)-maxFiles)}
+	for _, r := range revisions[:len(revisions)-diff.More] {
 		file, from, to := FileChange{Path: r.path, Status: "modified", Omitted: r.omitted}, label("a/"+r.path), label("b/"+r.path)
 		switch {
 		case r.added:
@@ -158,6 +175,9 @@ func (s *Server) render(revisions []revision) *Diff {
 				file.Omitted, patch = "the diff would be too long", ""
 			}
 			diff.Text += patch
+		}
+		if r.cutShort {
+			file.Omitted = "what was done to it in a step that is still running or was cut short; read the file"
 		}
 		diff.Files = append(diff.Files, file)
 	}

@@ -9,12 +9,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 
 // maxScreenshots is how many of a run's latest are kept, and maxPictureBytes their size together.
 const maxScreenshots, maxPictureBytes = 4, 6 << 20
+
+// maxFiles bounds a list of changed files, of which one command can make thousands.
+const maxFiles = 200
+
+// Changed are the files that a run changed, from the workspace.
+type Changed struct {
+	Files []string `json:"files_changed"`
+	More  int      `json:"more_files,omitzero"`
+}
 
 // Outcome is what came of a run.
 type Outcome struct {
@@ -24,10 +34,10 @@ type Outcome struct {
 	Blocked bool
 	// Rejected describes the requests that Finish turned down.
 	Rejected []string
-	// Text is the last that the agent said.
-	Text string
-	// Files are those that it changed, from the workspace.
-	Files       []string
+	// Text is the agent's answer, and Truncated says that the model ran out of room for it.
+	Text      string
+	Truncated bool
+	Changed
 	Todos       []opencode.Todo
 	Usage       Usage
 	Screenshots []Screenshot
@@ -59,33 +69,50 @@ type Screenshot struct {
 	Data     []byte `json:"-"`
 }
 
-func (s *Server) outcomeOf(steps []*opencode.Message) *Outcome {
-	o := &Outcome{Files: []string{}, Todos: []opencode.Todo{}, Screenshots: screenshots(steps)}
+// outcomeOf takes the failure that events have told of, which may be nil.
+func (s *Server) outcomeOf(steps []*opencode.Message, heard *opencode.Failure) *Outcome {
+	o := &Outcome{Text: answer(steps), Todos: []opencode.Todo{}, Screenshots: screenshots(steps)}
+	files := []string{}
 	for _, step := range steps {
 		o.Usage.add(step)
-		o.Text, o.Files = cmp.Or(step.Text(), o.Text), append(o.Files, s.changedIn(step)...)
+		files = append(files, s.changedIn(step)...)
 		for _, p := range step.Parts {
 			if p.Tool == "todowrite" && p.State.Status == "completed" {
 				_ = json.Unmarshal(p.State.Metadata.Todos, &o.Todos)
 			}
 		}
 	}
-	slices.Sort(o.Files)
-	o.Files = slices.Compact(o.Files)
+	slices.Sort(files)
+	files = slices.Compact(files)
+	o.Changed = Changed{files[:min(len(files), maxFiles)], max(0, len(files)-maxFiles)}
 
 	if len(steps) == 0 {
-		o.Failure = problem.New(problem.AgentFailed, "the agent gave no answer; check that OpenCode has a provider and a model").With("retryable", false)
+		o.Failure = failureOf(cmp.Or(heard, &opencode.Failure{Name: "it gave no answer; check that OpenCode has a provider and a model"}))
 		return o
 	}
 	switch last := steps[len(steps)-1].Info; {
+	case last.Error != nil && strings.HasPrefix(last.Error.Data.Message, "The user rejected permission"):
+		o.Blocked = true // it was repeating itself
 	case last.Error != nil:
 		o.Failure = failureOf(last.Error)
 	case last.Time.Completed == 0:
 		o.Failure = problem.New(problem.OpenCodeUnavailable, "OpenCode ended during the run")
 	default:
-		o.Blocked = last.Finish == "tool-calls"
+		o.Blocked, o.Truncated = last.Finish == "tool-calls", last.Finish == "length"
 	}
 	return o
+}
+
+// answer returns the last that the agent said, after any answer that it had finished
+// before: if that filled its context, OpenCode compacts it and tells it to go on.
+func answer(steps []*opencode.Message) string {
+	var finished, last string
+	for _, step := range steps {
+		if last = cmp.Or(step.Text(), last); step.Info.Finish == "stop" && last != "" {
+			finished, last = finished+last+"\n\n", ""
+		}
+	}
+	return strings.TrimSpace(finished + last)
 }
 
 func failureOf(f *opencode.Failure) *problem.Error {
@@ -93,8 +120,8 @@ func failureOf(f *opencode.Failure) *problem.Error {
 	switch {
 	case f.Name == "MessageAbortedError":
 		return problem.New(problem.AgentAborted, "the run was aborted")
-	case noModel.MatchString(said):
-		return problem.New(problem.ModelNotAvailable, "%s", said)
+	case f.Name == "UnknownError" && noModel.MatchString(said):
+		return problem.New(problem.ModelNotAvailable, "OpenCode has no model to use: %s; check its configuration, or run `opencode auth login`", noModel.FindString(said))
 	}
 	failure := problem.New(problem.AgentFailed, "the agent failed: %s", said).With("retryable", f.Data.IsRetryable)
 	if f.Data.StatusCode != 0 {
@@ -104,7 +131,7 @@ func failureOf(f *opencode.Failure) *problem.Error {
 }
 
 // OpenCode gives these no name of their own.
-var noModel = regexp.MustCompile(`^(?:\w+: )?(?:Model not found|No (?:providers|models)|ProviderModelNotFound)`)
+var noModel = regexp.MustCompile(`Model not found(?:: \S+\w)?|No (?:providers|models)(?: found| are available)?|Provider(?:ModelNotFound|NoProviders|NoModels)Error`)
 
 // changedIn returns the files that one step changed. OpenCode's own list has whatever
 // anyone changed meanwhile, so it counts only if the step ran a command.
@@ -118,24 +145,29 @@ func (s *Server) changedIn(step *opencode.Message) (files []string) {
 		case done && (p.Tool == "edit" || p.Tool == "write"):
 			var input struct{ FilePath string }
 			_ = json.Unmarshal(p.State.Input, &input) // the tool has accepted it
-			paths = append(paths, input.FilePath)
+			paths = append(paths, s.through(input.FilePath))
 		case done && p.Tool == "apply_patch":
 			var patched []struct{ FilePath, MovePath string }
 			_ = json.Unmarshal(p.State.Metadata.Files, &patched)
 			for _, file := range patched {
-				paths = append(paths, file.FilePath, cmp.Or(file.MovePath, file.FilePath))
+				paths = append(paths, s.through(file.FilePath), s.through(cmp.Or(file.MovePath, file.FilePath)))
 			}
 		}
 	}
 	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Workspace.Dir, path)
-		}
 		if relative, err := filepath.Rel(s.Workspace.Dir, path); err == nil {
 			files = append(files, relative)
 		}
 	}
 	return files
+}
+
+// through returns the file that a tool writes when it is given a path, which may be a link's.
+func (s *Server) through(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.Workspace.Dir, path)
+	}
+	return config.Canonical(path)
 }
 
 func screenshots(steps []*opencode.Message) []Screenshot {

@@ -140,7 +140,8 @@ func (r *Run) conclude(ctx context.Context) (*Outcome, error) {
 			return nil, err
 		}
 		if len(steps) == 0 || steps[len(steps)-1].Info.Time.Completed != 0 || time.Now().After(deadline) {
-			return r.server.outcomeOf(steps), nil
+			_, news := r.server.monitor.newsOf(r.Session)
+			return r.server.outcomeOf(steps, news.failure), nil
 		}
 	}
 }

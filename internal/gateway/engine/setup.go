@@ -36,7 +36,7 @@ func newSetup(s *settings.Settings, access FileAccess) (_ setup, description str
 	}
 	u := setup{Files: workspace.NewRules(s), FileAccess: access}
 	// Not the private directories, which differ between replicas.
-	shared, _ := json.Marshal([]any{u.Files.Secrets, u.Files.Outside, access})
+	shared, _ := json.Marshal([]any{u.Files.Paths, u.Files.Names, u.Files.Exceptions, u.Files.Outside, access})
 	description = "opencode-gateway " + config.Key(string(shared))
 	u.Agents = object{
 		workerAgent:    object{"description": description, "mode": "primary", "hidden": true, "disable": false},

@@ -65,9 +65,13 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	// From here on there is no giving up: an abort could come first, and the run go on unwatched.
-	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), beginTimeout, problem.New(problem.OpenCodeError, "OpenCode did not begin the run"))
-	defer cancel()
+	// A caller who gives up waits a little longer: its abort could come first, and the run go on unwatched.
+	caller := ctx
+	ctx, giveUp := context.WithCancelCause(context.WithoutCancel(caller))
+	defer giveUp(nil)
+	defer context.AfterFunc(caller, func() { time.AfterFunc(abortTimeout, func() { giveUp(context.Cause(caller)) }) })()
+	defer time.AfterFunc(beginTimeout, func() { giveUp(problem.New(problem.OpenCodeError, "OpenCode did not begin the run")) }).Stop()
+
 	prompt.ID = opencode.NewMessageID()
 	s.monitor.with(session, func(w *watched) { w.status, w.failure, w.tool = "", nil, "" })
 	if err := s.client.Send(ctx, session, prompt); err != nil {

@@ -43,8 +43,8 @@ type record struct {
 type lastRun struct {
 	Ended time.Time `json:"ended"`
 	// Result is a status, or an error's code.
-	Result string   `json:"result"`
-	Files  []string `json:"files_changed"`
+	Result string `json:"result"`
+	engine.Changed
 }
 
 // registry is a directory with a file for each session, so gateways can share it.

@@ -26,11 +26,12 @@ const reporting = `Another agent has handed you this task and reads only your la
 // report is the result of a run that did not fail.
 type report struct {
 	// Status is completed, or blocked if a rejection ended the run.
-	Status      string              `json:"status"`
-	SessionID   string              `json:"session_id"`
-	Summary     string              `json:"summary"`
-	Findings    []string            `json:"findings"`
-	Files       []string            `json:"files_changed"`
+	Status    string   `json:"status"`
+	SessionID string   `json:"session_id"`
+	Summary   string   `json:"summary"`
+	Findings  []string `json:"findings"`
+	Truncated bool     `json:"truncated,omitzero"`
+	engine.Changed
 	Rejected    []string            `json:"rejected,omitempty"`
 	Usage       engine.Usage        `json:"usage"`
 	Screenshots []engine.Screenshot `json:"screenshots"`
@@ -45,11 +46,12 @@ type request struct {
 	task      string
 	paths     []string
 	overrides profile.Overrides
-	timeout   time.Duration
 }
 
-func (f *front) timeout(in timeoutInput) time.Duration {
-	return cmp.Or(settings.Millis(in.Timeout), f.settings.Defaults.Timeout).Duration()
+// limit bounds a whole call, the start of a server included.
+func (f *front) limit(ctx context.Context, in timeoutInput) (context.Context, context.CancelFunc) {
+	timeout := cmp.Or(settings.Millis(in.Timeout), f.settings.Defaults.Timeout).Duration()
+	return context.WithTimeoutCause(ctx, timeout, problem.New(problem.AgentTimeout, "the run was aborted after %v; what it changed stays", timeout))
 }
 
 func (f *front) delegate(ctx context.Context, call tool.Call, in delegateInput) (*report, error) {
@@ -57,12 +59,14 @@ func (f *front) delegate(ctx context.Context, call tool.Call, in delegateInput) 
 	if err != nil {
 		return nil, err
 	}
-	r := request{workspace: w, task: in.Task, paths: in.Paths, timeout: f.timeout(in.timeoutInput)}
+	r := request{workspace: w, task: in.Task, paths: in.Paths}
 	for i, path := range in.Paths {
 		if r.paths[i], err = w.Relative(path); err != nil {
 			return nil, err
 		}
 	}
+	ctx, cancel := f.limit(ctx, in.timeoutInput)
+	defer cancel()
 	tell, stop := reportProgress(ctx, call)
 	defer stop()
 	if r.record, err = f.create(ctx, w, in.agentInput, text.Line(in.Task, 80)); err != nil {
@@ -76,9 +80,11 @@ func (f *front) sendMessage(ctx context.Context, call tool.Call, in messageInput
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := f.limit(ctx, in.timeoutInput)
+	defer cancel()
 	tell, stop := reportProgress(ctx, call)
 	defer stop()
-	return f.run(ctx, request{record: rec, workspace: w, task: in.Message, overrides: in.Overrides, timeout: f.timeout(in.timeoutInput)}, tell)
+	return f.run(ctx, request{record: rec, workspace: w, task: in.Message, overrides: in.Overrides}, tell)
 }
 
 // run answers a request and stores how that ended. Its errors name the session, which can go on.
@@ -92,8 +98,8 @@ func (f *front) run(ctx context.Context, r request, tell func(string)) (*report,
 	defer stop()
 
 	outcome, err := engine.With(ctx, f.engine, r.workspace, func(s *engine.Server) (*engine.Outcome, error) { return f.perform(ctx, s, r, tell) })
-	outcome = cmp.Or(outcome, &engine.Outcome{Files: []string{}})
-	r.Last = &lastRun{Ended: now(), Result: "completed", Files: outcome.Files}
+	outcome = cmp.Or(outcome, &engine.Outcome{Changed: engine.Changed{Files: []string{}}})
+	r.Last = &lastRun{Ended: now(), Result: "completed", Changed: outcome.Changed}
 	if err != nil {
 		r.Last.Result = string(problem.From(err).Code)
 	} else if outcome.Blocked {
@@ -106,7 +112,10 @@ func (f *front) run(ctx context.Context, r request, tell func(string)) (*report,
 		return nil, problem.From(err).With("session_id", r.ID).With("files_changed", outcome.Files)
 	}
 	summary, findings := split(text.Cut(outcome.Text, maxAnswer))
-	return &report{r.Last.Result, r.ID, summary, findings, outcome.Files, outcome.Rejected, outcome.Usage, outcome.Screenshots}, nil
+	return &report{
+		Status: r.Last.Result, SessionID: r.ID, Summary: summary, Findings: findings, Truncated: outcome.Truncated || len(outcome.Text) > maxAnswer,
+		Changed: outcome.Changed, Rejected: outcome.Rejected, Usage: outcome.Usage, Screenshots: outcome.Screenshots,
+	}, nil
 }
 
 // untilAborted ends the context when any gateway's abort_session names the session.
@@ -134,9 +143,6 @@ func (f *front) perform(ctx context.Context, s *engine.Server, r request, tell f
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout,
-		problem.New(problem.AgentTimeout, "the run was aborted after %v; send_message can go on from there", r.timeout))
-	defer cancel()
 	grants := r.Grants.With(r.overrides)
 	run, err := s.Start(ctx, r.ID, engine.Task{Text: r.message(grants), Instructions: agent.Prompt + "\n\n" + reporting, Model: r.Model, Grants: grants})
 	if err != nil {

@@ -54,9 +54,11 @@ func TestTheUsersRulesNarrowAndNeverWiden(t *testing.T) {
 	inherited.add("read", opencode.Allow, ".env")
 	inherited.add("edit", opencode.Ask, "*")
 	inherited.add("bash", opencode.Ask, "rm *")
+	inherited.add("glob", opencode.Ask, "*")
+	inherited.add("glob", opencode.Allow, "src/*")
 	inherited.add("browser_click", opencode.Allow, "*")
 	inherited.add("*_script", opencode.Deny, "*")
-	files := &workspace.Rules{Secrets: []workspace.Secret{{Pattern: ".env*"}, {Pattern: ".env.example", Except: true}}}
+	files := &workspace.Rules{Names: []string{".env"}}
 	all := Grants{Read: true, Edit: true, Shell: true, Browser: true}
 	attended := all
 	attended.Attended = true
@@ -77,7 +79,7 @@ func TestTheUsersRulesNarrowAndNeverWiden(t *testing.T) {
 		{all, "edit", "a.go", opencode.Allow},
 		{all, "bash", "rm x", opencode.Ask},
 		{attended, "edit", "a.go", opencode.Ask},
-		{attended, "edit", ".env.example", opencode.Ask},
+		{all, "glob", "docs/a", opencode.Ask},
 	} {
 		var got opencode.Action
 		for _, r := range c.grants.Rules(inherited, files) {

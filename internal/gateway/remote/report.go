@@ -8,22 +8,23 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 )
 
-// maxText and maxListed bound a reply's words and lists.
-const maxText, maxListed = 64 << 10, 500
+// maxText bounds each long text of a reply, in bytes.
+const maxText, maxTodos = 64 << 10, 100
 
 // report is how a job stands.
 type report struct {
 	Session string `json:"session"`
 	Job     string `json:"job,omitempty"`
 	// Status is running, input_required, completed or failed.
-	Status       string              `json:"status,omitempty"`
-	Interactions []interaction       `json:"interactions,omitempty"`
-	Text         *string             `json:"text,omitempty"`
-	Files        []string            `json:"files_changed,omitzero"`
-	Todos        []opencode.Todo     `json:"todos,omitzero"`
-	Usage        *engine.Usage       `json:"usage,omitempty"`
-	Screenshots  []engine.Screenshot `json:"screenshots,omitempty"`
-	Error        map[string]any      `json:"error,omitempty"`
+	Status       string        `json:"status,omitempty"`
+	Interactions []interaction `json:"interactions,omitempty"`
+	Text         *string       `json:"text,omitempty"`
+	Truncated    bool          `json:"truncated,omitzero"`
+	*engine.Changed
+	Todos       []opencode.Todo     `json:"todos,omitzero"`
+	Usage       *engine.Usage       `json:"usage,omitempty"`
+	Screenshots []engine.Screenshot `json:"screenshots,omitempty"`
+	Error       map[string]any      `json:"error,omitempty"`
 }
 
 func (r *report) Pictures() []engine.Screenshot { return r.Screenshots }
@@ -38,20 +39,18 @@ func (g *Gateway) report(j job, state engine.State) *report {
 	case o == nil:
 	case o.Failure != nil:
 		shown := public(o.Failure)
-		r.Status, r.Files, r.Error = "failed", head(o.Files), map[string]any{"code": shown.Code, "message": shown.Message}
+		r.Status, r.Changed, r.Error = "failed", &o.Changed, map[string]any{"code": shown.Code, "message": shown.Message}
 		maps.Copy(r.Error, shown.Details)
 	default:
-		r.Status, r.Text, r.Files, r.Todos = "completed", new(quote(o.Text, maxText)), head(o.Files), quoteTodos(o.Todos)
-		r.Usage, r.Screenshots = &o.Usage, o.Screenshots
+		r.Status, r.Text, r.Changed, r.Todos = "completed", new(quote(o.Text, maxText)), &o.Changed, quoteTodos(o.Todos)
+		r.Usage, r.Screenshots, r.Truncated = &o.Usage, o.Screenshots, o.Truncated || len(o.Text) > maxText
 	}
 	return r
 }
 
-func head[T any](list []T) []T { return list[:min(len(list), maxListed)] }
-
 func quoteTodos(todos []opencode.Todo) []opencode.Todo {
 	quoted := []opencode.Todo{}
-	for _, t := range head(todos) {
+	for _, t := range todos[:min(len(todos), maxTodos)] {
 		quoted = append(quoted, opencode.Todo{Content: quote(t.Content, 500), Status: quote(t.Status, 20)})
 	}
 	return quoted

@@ -104,11 +104,7 @@ func (o *owned) diff(ctx context.Context) (*engine.Diff, error) {
 	if o.Ceiling.Policy == credential.Full && o.owner.Policy < credential.Read {
 		return nil, problem.New(problem.Forbidden, "this session's diff shows the workspace, which needs the read policy")
 	}
-	diff, err := o.server.Diff(ctx, o.ID)
-	if err == nil {
-		diff.Files = head(diff.Files)
-	}
-	return diff, err
+	return o.server.Diff(ctx, o.ID)
 }
 
 type forkInput struct {

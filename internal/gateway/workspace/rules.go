@@ -11,46 +11,41 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
 
-// Rules say which files are out of bounds. The same rules become OpenCode's
-// permissions and, as JSON, the options of plugin/gateway.js.
+// Rules say which files are out of bounds. As JSON they are options of plugin/gateway.js.
 type Rules struct {
-	// Secrets are for paths from the workspace. The last that matches decides.
-	Secrets []Secret `json:"secrets"`
+	// Paths are [wildcard] patterns for secrets' paths from the workspace.
+	Paths []string `json:"paths"`
+	// Names are for the last part of a secret's path, unless one of Exceptions matches that.
+	Names      []string `json:"names"`
+	Exceptions []string `json:"exceptions"`
 	// Private holds absolute paths that are never to be used.
 	Private []string `json:"private"`
 	// Outside holds the directories that may be used besides the workspace.
 	Outside []string `json:"outside"`
 }
 
-// Secret is a [wildcard] pattern for secrets, or for an exception to those before it.
-type Secret struct {
-	Pattern string `json:"pattern"`
-	Except  bool   `json:"except,omitzero"`
-}
-
 // NewRules returns the browser's rules for secrets, and the user's own.
 func NewRules(s *settings.Settings) *Rules {
 	r := &Rules{Private: s.Private(), Outside: append([]string{}, s.Security.AllowedDirectories...)}
-	anywhere := func(except bool, names ...string) {
-		for _, name := range names {
-			if r.Secrets = append(r.Secrets, Secret{name, except}); !strings.HasPrefix(name, "*") {
-				r.Secrets = append(r.Secrets, Secret{"*/" + name, except})
-			}
-		}
-	}
-	directories, files, exceptions := secret.Patterns()
-	anywhere(false, files...)
-	anywhere(true, exceptions...)
+	var whole []string // with all that is in them
+	whole, r.Names, r.Exceptions = secret.Patterns()
 	for _, pattern := range s.Security.ExtraProtectedPatterns {
 		if pattern = s.Expand(strings.TrimSpace(pattern)); filepath.IsAbs(pattern) {
 			r.Private = append(r.Private, config.Canonical(strings.TrimRight(pattern, "/*")))
 		}
-		directories = append(directories, plain(pattern))
+		whole = append(whole, plain(pattern))
 	}
-	for _, name := range directories {
-		anywhere(false, name, name+"/*")
+	for _, name := range whole {
+		r.Paths = slices.Concat(r.Paths, anywhere(name), anywhere(name+"/*"))
 	}
 	return r
+}
+
+func anywhere(pattern string) []string {
+	if strings.HasPrefix(pattern, "*") {
+		return []string{pattern}
+	}
+	return []string{pattern, "*/" + pattern}
 }
 
 // plain rewrites a pattern that is written as for .gitignore, so that it matches no less.
@@ -60,12 +55,20 @@ func plain(pattern string) string {
 	return strings.NewReplacer("**/", "*", "**", "*").Replace(pattern)
 }
 
-func (r *Rules) protects(relative string) bool {
-	relative = strings.ToLower(relative)
-	for _, s := range slices.Backward(r.Secrets) {
-		if wildcard.Match(strings.ToLower(s.Pattern), relative) {
-			return !s.Except
+// Denied returns the patterns that can be OpenCode's own rules. A name that ends in *
+// cannot, since there it would match a directory such as credentials-api too.
+func (r *Rules) Denied() []string {
+	patterns := slices.Clone(r.Paths)
+	for _, name := range r.Names {
+		if !strings.HasSuffix(name, "*") {
+			patterns = append(patterns, anywhere(name)...)
 		}
 	}
-	return false
+	return patterns
+}
+
+func (r *Rules) protects(relative string) bool {
+	return secret.Path(relative) || slices.ContainsFunc(r.Paths, func(pattern string) bool {
+		return wildcard.Match(strings.ToLower(pattern), strings.ToLower(relative))
+	})
 }

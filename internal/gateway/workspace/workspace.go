@@ -48,9 +48,10 @@ func Choose(s *settings.Settings, cwd string) (*Workspace, error) {
 		return At(s, project)
 	}
 	w, err := At(s, here)
-	// A desktop client starts its servers in one of these, which is no choice of a project.
-	aimless := here == "/" || config.Canonical(here) == config.Canonical(s.Expand("~"))
-	if s.Workspace.DefaultCwd != "" && (err != nil || aimless) {
+	if err == nil && w.Dir == config.Canonical(s.Expand("~")) { // where a desktop client starts its servers
+		w, err = nil, problem.New(problem.WorkspaceNotFound, "the gateway was started in your home directory; give the project's as cwd")
+	}
+	if err != nil && s.Workspace.DefaultCwd != "" {
 		return At(s, s.Workspace.DefaultCwd)
 	}
 	return w, err

@@ -35,7 +35,12 @@ func TestChoose(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s.Workspace.AllowedRoots, s.Workspace.DefaultCwd = []string{in("src")}, in("src/default")
+	s.Workspace.DefaultCwd = in("src/default")
+	t.Chdir(home)
+	if w, err := Choose(s, ""); err != nil || w.Dir != s.Workspace.DefaultCwd {
+		t.Errorf("at home: got %v, %v", w, err)
+	}
+	s.Workspace.AllowedRoots = []string{in("src")}
 	for _, c := range []struct{ cwd, project, process, want string }{
 		{"~/src/a", in("src/b"), "src/b", "src/a"},
 		{"sub", in("src/a"), "src/b", "src/a/sub"},
