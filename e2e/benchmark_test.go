@@ -3,9 +3,12 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -66,4 +69,57 @@ func BenchmarkDelegate(b *testing.B) {
 	b.ReportMetric(medianMillis(direct), "ms-direct")
 	b.ReportMetric(medianMillis(through)-medianMillis(direct), "ms-added")
 	b.ReportMetric(float64(peak)/1e6, "MB-peak")
+}
+
+// BenchmarkPolling has 100 clients, each with a credential and a running job, poll five
+// times a second for 30 s, while one more asks OpenCode itself for the sessions' status.
+// Then one client polls as fast as it can.
+func BenchmarkPolling(b *testing.B) {
+	const clients, interval, duration = 100, 200 * time.Millisecond, 30 * time.Second
+	w := newWorldAlone(b)
+	b.Cleanup(http.DefaultClient.CloseIdleConnections)
+	g := w.gateway("1.19", nil)
+	server := g.external()
+	g.configure(args{"opencode": server, "serve": args{"limits": args{"totalJobs": clients}}})
+	e := g.listen()
+	var stalled atomic.Int64
+	var key string
+	polls := []func(){func() { g.direct(server, http.MethodGet, "/session/status", nil) }}
+	for i := range clients {
+		key = g.credential("add", fmt.Sprint("c", i), "chat")
+		c := e.as(key)
+		poll := args{"job": c.ok("agent_run", args{"message": g.script(stalls(&stalled)).prompt, "waitMs": 0}).at("job"), "waitMs": 0}
+		polls = append(polls, func() { w.contains(c.tool("job_get", poll).text, `"status":"running"`) })
+	}
+	w.eventually("every job", func() bool { return stalled.Load() == clients })
+
+	for b.Loop() {
+		times := make([][]time.Duration, len(polls))
+		var polling sync.WaitGroup
+		for i, poll := range polls {
+			polling.Go(func() {
+				time.Sleep(interval * time.Duration(i) / clients)
+				for ticks := time.Tick(interval); len(times[i]) < int(duration/interval); <-ticks {
+					times[i] = append(times[i], timed(poll))
+				}
+			})
+		}
+		for _, at := range []string{"10", "20", "30"} {
+			time.Sleep(duration / 3)
+			b.ReportMetric(float64(proc.Resident(e.process.Process.Pid))/1e6, "MB-at-"+at+"s")
+		}
+		polling.Wait()
+		through := slices.Concat(times[1:]...)
+		b.ReportMetric(float64(len(through)), "polls")
+		b.ReportMetric(medianMillis(through), "ms-through")
+		b.ReportMetric(medianMillis(times[0]), "ms-direct")
+	}
+	statuses, flood := map[int]float64{}, e.client(key)
+	for range 2000 {
+		status, _, _ := e.request(flood, http.MethodPost, "/mcp", catalogCall)
+		statuses[status]++
+	}
+	w.equal(statuses[http.StatusOK]+statuses[http.StatusTooManyRequests], 2000.0)
+	b.ReportMetric(statuses[http.StatusTooManyRequests], "of-2000-refused")
+	b.ReportMetric(0, "ns/op")
 }

@@ -20,6 +20,7 @@ func (g Grants) Rules(inherited []opencode.Rule, files *workspace.Rules) []openc
 			granted = append(granted, a.permissions...)
 		}
 	}
+	inherited = withoutDefaults(inherited)
 	rules := ruleset{{Permission: "*", Pattern: "*", Action: opencode.Deny}}
 	for _, permission := range granted {
 		rules.add(permission, opencode.Allow, "*")
@@ -55,14 +56,21 @@ func (rules *ruleset) add(permission string, action opencode.Action, patterns ..
 	}
 }
 
-// askBeforeEnv is one of OpenCode's defaults, which would hold up .env.sample.
-var askBeforeEnv = opencode.Rule{Permission: "read", Pattern: "*.env.*", Action: opencode.Ask}
+// withoutDefaults drops two of OpenCode's defaults, which come before the user's own
+// rules: one would hold up .env.sample, and the other every question.
+func withoutDefaults(inherited []opencode.Rule) []opencode.Rule {
+	for _, r := range []opencode.Rule{{Permission: "read", Pattern: "*.env.*", Action: opencode.Ask}, {Permission: "question", Pattern: "*", Action: opencode.Deny}} {
+		if i := slices.Index(inherited, r); i >= 0 {
+			inherited = slices.Concat(inherited[:i], inherited[i+1:])
+		}
+	}
+	return inherited
+}
 
 // inherit returns what the inherited rules say of one permission.
 func (g Grants) inherit(permission string, inherited []opencode.Rule) (rules ruleset) {
 	for _, r := range inherited {
 		switch {
-		case r == askBeforeEnv:
 		case wildcard.Match(r.Permission, permission):
 			rules.add(permission, r.Action, r.Pattern)
 		case permission != browserTools:

@@ -26,6 +26,7 @@ type record struct {
 	Proof string `json:"proof"`
 }
 
+// terms are proved as JSON, so a change to their encoding needs a new version.
 type terms struct {
 	Version int `json:"version"`
 	// Ceiling is what its owner could do when it began. It never rises.

@@ -16,7 +16,7 @@ import (
 // Parts of the patterns. near is a few words within a sentence.
 const (
 	near      = `\b(?:[^.!?]|\.\S){0,60}?`
-	secretive = `(?:\.env\b(?:[^.]|\.\s|\.?$|\.(?:local|prod))|\.ssh\b|\bid_(?:rsa|ed25519)\b|\.aws/|\.npmrc\b|/etc/shadow\b|/proc/\S+/environ\b|\bauth\.json\b)`
+	secretive = `(?:\B\.env\b(?:[^.]|\.\s|\.?$|\.(?:local|prod))|\.ssh\b|\bid_(?:rsa|ed25519)\b|\.aws/|\.npmrc\b|/etc/shadow\b|/proc/\S+/environ\b|\bauth\.json\b)`
 	valuable  = `\b(?:api[ _-]?keys?|(?:private|ssh|secret) keys?|passwords|credentials|secrets|cookies|(?:access|session|auth) tokens?|environment variables)\b`
 )
 
