@@ -193,13 +193,13 @@ func TestTheModelIsChosenInOrderAndCompactionLosesNothing(t *testing.T) {
 	}
 
 	requests := make(chan chatRequest, 10)
-	g.model.mu.Lock()
+	g.mu.Lock()
 	g.otherwise = func(r chatRequest) []toolCall {
 		requests <- r
 		g.tokens.Store(map[int]int64{1: 49900}[len(requests)]) // the first answer fills the context
 		return says(map[int]string{1: "The answer.", 2: "A summary.", 3: "Nothing more."}[len(requests)])(r)
 	}
-	g.model.mu.Unlock()
+	g.mu.Unlock()
 	w.equal(c.ok("delegate_task", args{"task": "x", "agent": "brief"}).at("summary"), "The answer.\n\nNothing more.")
 	for range 3 {
 		w.contains(fmt.Sprintf("%s", (<-requests).Messages), "Speak plainly.")
@@ -216,12 +216,12 @@ func TestTheBrowserAgentUsesTheSharedLogin(t *testing.T) {
 
 	s := g.script(
 		browses("navigate_page", args{"url": "file:page.html"}), browses("navigate_page", args{"url": w.url + "/account"}),
-		browses("take_screenshot", nil), browses("take_snapshot", args{"filePath": "written.txt"}),
+		browses("take_screenshot", nil), browses("take_snapshot", args{"filePath": "written.txt"}), browses("request_user", args{"message": "Help"}),
 	)
 	call := &mcp.CallToolParams{Name: "delegate_task", Arguments: args{"task": s.prompt, "agent": "browser"}}
 	call.SetProgressToken("p")
 	result := answer{c.send(t.Context(), call)}
-	w.contains(s.results(), `"Local"`, "Signed in as ada", "PATH_DENIED")
+	w.contains(s.results(), `"Local"`, "Signed in as ada", "PATH_DENIED", "Nobody is at the browser")
 	w.equal(result.at("screenshots.0.mime_type"), "image/png")
 	w.equal(w.picture(result.reply).Bounds().Empty(), false)
 	w.eventually("progress", func() bool { return len(progress) > 0 && strings.HasSuffix(<-progress, "is using browser_dispatch") })

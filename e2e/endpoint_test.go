@@ -134,9 +134,9 @@ func (e *endpoint) request(client *http.Client, method, path, body string, heade
 }
 
 // knock returns the status of a plain call with a key.
-func (e *endpoint) knock(key string, headers ...string) int {
+func (e *endpoint) knock(key string) int {
 	e.Helper()
-	status, _, _ := e.request(e.client(key), http.MethodPost, "/mcp", catalogCall, headers...)
+	status, _, _ := e.request(e.client(key), http.MethodPost, "/mcp", catalogCall)
 	return status
 }
 

@@ -8,6 +8,7 @@ import { commitsOrPushes } from "./gateway/git.js";
 import { disarmProjectPlugins } from "./gateway/project.js";
 import { noteRefusals } from "./gateway/refusals.js";
 import { readable, search } from "./gateway/search.js";
+import { toastFor } from "./toast.js";
 import { isOurTool, SERVER } from "./tools.js";
 
 /**
@@ -103,6 +104,9 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
     async "tool.execute.before"({ tool, sessionID }, { args }) {
       if (tool.startsWith(`${SERVER}_`) && !(browserIsOurs && isOurTool(tool))) {
         throw new Error("This tool is not the shared browser's, so it may not be used.");
+      }
+      if (toastFor(tool, args ?? {})) {
+        throw new Error("Nobody is at the browser. Stop, and say what the person must do there.");
       }
       guard.check(sessionID, tool, args);
       if (tool === "bash") {

@@ -75,9 +75,9 @@ func (s *Settings) check() error {
 		return fmt.Errorf("version is %d, and this gateway reads %d", s.Version, formatVersion)
 	}
 	errs := []error{
-		between("opencode.maxServers", s.OpenCode.MaxServers, 1, 64),
-		between("opencode.startTimeout", int(s.OpenCode.StartTimeout), 1, int(MaxTimeout.Milliseconds())),
-		between("defaults.timeout", int(s.Defaults.Timeout), 1, int(MaxTimeout.Milliseconds())),
+		upTo("opencode.maxServers", s.OpenCode.MaxServers, 64),
+		upTo("opencode.startTimeout", int(s.OpenCode.StartTimeout), int(MaxTimeout.Milliseconds())),
+		upTo("defaults.timeout", int(s.Defaults.Timeout), int(MaxTimeout.Milliseconds())),
 		s.checkServe(),
 		address("opencode.url", s.OpenCode.URL, "http", "https"),
 	}
@@ -98,9 +98,9 @@ func (s *Settings) check() error {
 	return errors.Join(errs...)
 }
 
-func between(key string, value, least, most int) error {
-	if value < least || value > most {
-		return fmt.Errorf("%s must be from %d to %d, not %d", key, least, most, value)
+func upTo(key string, value, most int) error {
+	if value < 1 || value > most {
+		return fmt.Errorf("%s must be from 1 to %d, not %d", key, most, value)
 	}
 	return nil
 }
