@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -128,13 +129,15 @@ type frontMatter struct {
 	Description string `yaml:"description"`
 	Model       string `yaml:"model"`
 	Overrides   `yaml:",inline"`
+	Rest        map[string]any `yaml:",inline"`
 }
 
 var fenced = regexp.MustCompile(`(?ms)\A\s*---[ \t]*$(.*?)(^---[ \t]*$|\z)`)
 
-// parse ignores keys that it does not know, so that an agent of OpenCode's own can be copied in.
+// parse ignores keys that it does not know, so that an agent of OpenCode's own can be
+// copied in, unless one may have been meant to take a permission away.
 func parse(source string) (head frontMatter, prompt string, err error) {
-	source = strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n")
+	source = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(source)
 	match := fenced.FindStringSubmatch(source)
 	switch {
 	case match == nil:
@@ -143,5 +146,10 @@ func parse(source string) (head frontMatter, prompt string, err error) {
 		return head, "", errors.New("the front matter has no closing ---")
 	}
 	err = yaml.Unmarshal([]byte(match[1]), &head)
+	for key := range head.Rest {
+		if strings.HasPrefix(strings.ToLower(key), "allow") {
+			err = fmt.Errorf("there is no %s, only allow_edits, allow_bash and allow_browser", key)
+		}
+	}
 	return head, source[len(match[0]):], err
 }

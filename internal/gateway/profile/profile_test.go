@@ -19,11 +19,12 @@ func TestOnlyTheUsersFilesCanWiden(t *testing.T) {
 	project := filepath.Join(w.Dir, projectDir)
 	errs := []error{os.MkdirAll(project, 0o700), os.Symlink(filepath.Join(user, "mine.md"), filepath.Join(project, "linked.md"))}
 	for path, source := range map[string]string{
-		filepath.Join(user, "mine.md"):       "---\nallow_edits: yes\n---\nMine.",
-		filepath.Join(project, "theirs.md"):  "\ufeff---\r\ndescription: Ours\r\nmodel: a/b\r\nallow_bash: true\r\nmode: subagent\r\n---\r\nTheirs.\r\n---\r\nMore.",
-		filepath.Join(project, "coder.md"):   "---\nallow_bash: false\nallow_browser: true\n---\nUse tabs.",
-		filepath.Join(project, "broken.md"):  "---\nallow_bash: maybe\n---",
-		filepath.Join(project, "unended.md"): "---\nallow_bash: false\n",
+		filepath.Join(user, "mine.md"):        "---\nallow_edits: yes\n---\nMine.",
+		filepath.Join(project, "theirs.md"):   "\ufeff---\r\ndescription: Ours\r\nmodel: a/b\r\nallow_bash: true\r\nmode: subagent\r\n---\r\nTheirs.\r\n---\r\nMore.",
+		filepath.Join(project, "coder.md"):    "---\nallow_bash: false\nallow_browser: true\n---\nUse tabs.",
+		filepath.Join(project, "broken.md"):   "---\nallow_bash: maybe\n---",
+		filepath.Join(project, "misspelt.md"): "---\rallow_edit:\u00a0false\r---",
+		filepath.Join(project, "unended.md"):  "---\nallow_bash: false\n",
 	} {
 		errs = append(errs, os.WriteFile(path, []byte(source), 0o600))
 	}
@@ -40,7 +41,7 @@ func TestOnlyTheUsersFilesCanWiden(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
-	for _, name := range []string{"broken", "unended", "linked"} {
+	for _, name := range []string{"broken", "misspelt", "unended", "linked"} {
 		if _, err := Find(user, w, name); !problem.Has(err, problem.ConfigInvalid) {
 			t.Errorf("%s: got %v", name, err)
 		}
