@@ -42,6 +42,13 @@ func medianMillis(times []time.Duration) float64 {
 	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
 }
 
+// atMost reports a figure that has a target.
+func atMost(b *testing.B, target, figure float64, unit string) {
+	if b.ReportMetric(figure, unit); figure > target {
+		b.Errorf("%.1f %s is over %v", figure, unit, target)
+	}
+}
+
 // BenchmarkDelegate takes turns at one run through the gateway and the same run
 // without it, on one server: a new session in which the agent reads a file and answers.
 func BenchmarkDelegate(b *testing.B) {
@@ -67,8 +74,8 @@ func BenchmarkDelegate(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(medianMillis(direct), "ms-direct")
-	b.ReportMetric(medianMillis(through)-medianMillis(direct), "ms-added")
-	b.ReportMetric(float64(peak)/1e6, "MB-peak")
+	atMost(b, 50, medianMillis(through)-medianMillis(direct), "ms-added")
+	atMost(b, 30, float64(peak)/1e6, "MB-peak")
 }
 
 // BenchmarkPolling has 100 clients, each with a credential and a running job, poll five
@@ -104,14 +111,16 @@ func BenchmarkPolling(b *testing.B) {
 				}
 			})
 		}
+		var resident []float64
 		for _, at := range []string{"10", "20", "30"} {
 			time.Sleep(duration / 3)
-			b.ReportMetric(float64(proc.Resident(e.process.Process.Pid))/1e6, "MB-at-"+at+"s")
+			resident = append(resident, float64(proc.Resident(e.process.Process.Pid))/1e6)
+			atMost(b, 1.15*resident[0], resident[len(resident)-1], "MB-at-"+at+"s")
 		}
 		polling.Wait()
 		through := slices.Concat(times[1:]...)
 		b.ReportMetric(float64(len(through)), "polls")
-		b.ReportMetric(medianMillis(through), "ms-through")
+		atMost(b, medianMillis(times[0])+5, medianMillis(through), "ms-through")
 		b.ReportMetric(medianMillis(times[0]), "ms-direct")
 	}
 	statuses, flood := map[int]float64{}, e.client(key)
@@ -119,7 +128,7 @@ func BenchmarkPolling(b *testing.B) {
 		status, _, _ := e.request(flood, http.MethodPost, "/mcp", catalogCall)
 		statuses[status]++
 	}
-	w.equal(statuses[http.StatusOK]+statuses[http.StatusTooManyRequests], 2000.0)
+	w.equal(statuses[http.StatusTooManyRequests] > 0 && statuses[http.StatusOK]+statuses[http.StatusTooManyRequests] == 2000, true)
 	b.ReportMetric(statuses[http.StatusTooManyRequests], "of-2000-refused")
 	b.ReportMetric(0, "ns/op")
 }

@@ -30,7 +30,7 @@ type endpoint struct {
 }
 
 // Every script's prompt starts with play-script.
-var inside = regexp.MustCompile(`(ses|msg|prt|per|que)_[0-9a-f]{12}|ocg_\w{20}|eyJ\w{10}|"proof"|play-script|provider-detail`)
+var inside = regexp.MustCompile(`(ses|msg|prt|per|que)_[0-9a-f]{12}|ocg_\w{20}|eyJ\w{10}|"proof"|play-script|provider-detail|private-thought`)
 
 func (g gateway) listen() *endpoint {
 	g.Helper()

@@ -42,6 +42,29 @@ func TestAJobOutlivesItsGateway(t *testing.T) {
 	w.equal(a.until("failed", newer).text, cancelled.text)
 }
 
+func TestAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.18", nil)
+	g.configure(args{"opencode": g.external(), "serve": args{"limits": args{"jobs": 1}}})
+	keys, stalled := map[string]string{}, map[string]*atomic.Int64{"kept": {}, "narrowed": {}, "removed": {}}
+	first := g.listen()
+	for name := range stalled {
+		keys[name] = g.credential("add", name, "full")
+		first.as(keys[name]).ok("agent_run", args{"message": g.script(stalls(stalled[name])).prompt, "waitMs": 0})
+		w.eventually("the job", func() bool { return stalled[name].Load() == 1 })
+	}
+	first.stop(syscall.SIGTERM)
+	g.credential("set-policy", "narrowed", "read")
+	g.credential("remove", "removed")
+
+	c := g.listen().as(keys["kept"])
+	w.eventually("two jobs to end", func() bool { return stalled["narrowed"].Load()+stalled["removed"].Load() == 0 })
+	c.refused("RATE_LIMITED", "agent_run", args{"message": "One more"})
+	found := args{"job": c.ok("session_list", nil).at("sessions.0.job")}
+	w.equal(stalled["kept"].Load(), int64(1))
+	w.equal(c.ok("job_cancel", found).at("error.code"), "AGENT_ABORTED")
+}
+
 func TestAJobThatFailsSaysLittle(t *testing.T) {
 	w := newWorld(t)
 	g := w.gateway("1.19", nil)
@@ -50,6 +73,12 @@ func TestAJobThatFailsSaysLittle(t *testing.T) {
 	c := e.as(key)
 	failed := c.plays("failed", "", g.script(refuses(401, "", "provider-detail")))
 	w.equal(failed.at("error"), `{"code":"AGENT_EXECUTION_FAILED","message":"the agent could not finish","retryable":false}`)
+
+	limited := args{"job": c.ok("agent_run", args{"message": g.script(refuses(429, "7200", "provider-detail")).prompt, "waitMs": 0}).at("job"), "waitMs": 100}
+	w.eventually("word of the wait", func() bool { return c.ok("job_get", limited).at("retry_in_ms") != "null" })
+	w.equal(c.ok("job_cancel", args{"job": limited["job"]}).at("error.code"), "AGENT_ABORTED")
+	long := c.plays("completed", "", g.script(says("ses_0123456789abABCDEFGHIJKLMN"+strings.Repeat("語", 30000))))
+	w.equal(long.at("truncated") == "true" && len(long.text) < 66<<10, true)
 
 	var stalled atomic.Int64
 	job := c.ok("agent_run", args{"message": g.script(stalls(&stalled)).prompt, "waitMs": 0})

@@ -171,7 +171,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	delta, finish := args{"role": "assistant", "content": "Done"}, "stop"
+	delta, finish := args{"role": "assistant", "content": "Done", "reasoning_content": "private-thought"}, "stop"
 	if move := m.next(request); move != nil {
 		var calls []args
 		for i, call := range move(request) {

@@ -44,7 +44,7 @@ func TestTokensAreCheckedAndKeysFollowed(t *testing.T) {
 	publish("edwards", edwards)
 
 	const resource = "https://gateway.example.test/mcp"
-	g.configure(args{"serve": args{"oauth": args{"issuer": issuer.URL, "jwksUrl": issuer.URL + "/keys", "resource": resource, "algorithms": []string{"RS256", "ES256", "EdDSA"}}}})
+	g.configure(args{"serve": args{"oauth": args{"issuer": issuer.URL, "jwksUrl": issuer.URL + "/keys", "resource": resource, "algorithms": []string{"RS256", "PS256", "ES256", "EdDSA"}}}})
 	key := g.credential("add", "ci", "read")
 	g.credential("map-oauth", "ci", issuer.URL, "robot")
 	g.credential("map-oauth", "ci", issuer.URL+"/other", "stranger")
@@ -70,7 +70,8 @@ func TestTokensAreCheckedAndKeysFollowed(t *testing.T) {
 		"ES256":                     {sign("ES256", "curve", curve, nil), 200},
 		"EdDSA, with a scp list":    {sign("EdDSA", "edwards", edwards, jwt.MapClaims{"scope": nil, "scp": []string{"opencode-gateway"}}), 200},
 		"a wrong signature":         {sign("RS256", "first", second, nil), 401},
-		"an algorithm not listed":   {sign("PS256", "first", first, nil), 401},
+		"an algorithm not listed":   {sign("RS512", "first", first, nil), 401},
+		"PS256":                     {sign("PS256", "first", first, nil), 200},
 		"no algorithm":              {sign("none", "first", jwt.UnsafeAllowNoneSignatureType, nil), 401},
 		"the public key as an HMAC": {sign("HS256", "first", x509.MarshalPKCS1PublicKey(&first.PublicKey), nil), 401},
 		"a wrong issuer":            {with("iss", issuer.URL+"/"), 401},

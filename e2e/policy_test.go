@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -148,7 +149,7 @@ func TestHandlesAreTheirOwnersAlone(t *testing.T) {
 
 	ada = e.as(g.credential("rotate", "ada"))
 	w.equal(e.knock(first), 401)
-	ada.until("completed", ada.ok("interaction_respond", args{"interaction": interaction, "decision": "reject"}))
+	w.equal(ada.until("completed", ada.ok("interaction_respond", args{"interaction": interaction, "decision": "reject"})).at("blocked"), "true")
 
 	var stalled atomic.Int64
 	ada.ok("agent_run", args{"session": session, "message": g.script(stalls(&stalled)).prompt, "waitMs": 0})
@@ -226,6 +227,21 @@ func TestQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T) {
 	ada.ok("agent_run", args{"session": session, "message": g.script(runs("touch four")).prompt, "waitMs": 0})
 	w.eventually("an approval with nobody polling", func() bool { return w.exists("four") })
 	w.equal(w.exists("one") && w.exists("two") && w.exists("three"), true)
+
+	commands := atOnce(runs("touch six"), runs("ls"), runs("pwd"))
+	job = ada.plays("input_required", "", g.script(commands, commands))
+	w.eventually("three requests", func() bool {
+		job = ada.ok("job_get", args{"job": job.at("job")})
+		return job.at("interactions.2") != "null"
+	})
+	var approving sync.WaitGroup
+	for i := range 3 {
+		approving.Go(func() {
+			ada.tool("interaction_respond", args{"interaction": job.at(fmt.Sprintf("interactions.%d.interaction", i)), "decision": "always", "waitMs": 0})
+		})
+	}
+	approving.Wait()
+	ada.until("completed", ada.ok("job_get", args{"job": job.at("job")}))
 
 	job = bob.plays("input_required", "", g.script(runs("touch five")))
 	w.equal(bob.ok("job_cancel", args{"job": job.at("job")}).at("error.code"), "AGENT_ABORTED")

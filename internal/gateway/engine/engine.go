@@ -109,7 +109,7 @@ func With[T any](ctx context.Context, e *Engine, w *workspace.Workspace, do func
 }
 
 func (s *slot) usable() bool {
-	return s != nil && (!routine.Ended(s.ready) || s.err == nil && !routine.Ended(s.server.gone))
+	return s != nil && (!routine.Ended(s.ready) || s.err == nil && !s.server.Gone())
 }
 
 func (e *Engine) claim(w *workspace.Workspace) (*slot, error) {

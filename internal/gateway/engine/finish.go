@@ -52,7 +52,7 @@ func (r *Run) Finish(ctx context.Context, progress func(State)) (*Outcome, error
 }
 
 func hopeless(s opencode.Status) bool {
-	return s.Type == "retry" && (s.Attempt > maxRetries || time.Until(time.UnixMilli(s.Next)) > maxRetryWait)
+	return s.Attempt > maxRetries || s.Wait() > maxRetryWait
 }
 
 // refusal describes a provider's failure that OpenCode is still retrying.
@@ -62,7 +62,7 @@ func (r *Run) refusal(ctx context.Context, s opencode.Status) error {
 	if session, err := r.server.client.Session(ctx, r.Session); err == nil {
 		_ = json.Unmarshal(session.Metadata["providerStatus"], &failure.Data.StatusCode) // the plugin notes it
 	}
-	return failureOf(failure).With("retry_after_ms", max(0, time.Until(time.UnixMilli(s.Next)).Milliseconds()))
+	return failureOf(failure).With("retry_after_ms", s.Wait().Milliseconds())
 }
 
 func (r *Run) giveUp(ctx context.Context) *Outcome {

@@ -97,6 +97,8 @@ func (s *Server) outcomeOf(steps []*opencode.Message, heard *opencode.Failure) *
 		o.Failure = failureOf(last.Error)
 	case last.Time.Completed == 0:
 		o.Failure = problem.New(problem.OpenCodeUnavailable, "OpenCode ended during the run")
+	case last.Finish == "": // as it waited to try its provider again
+		o.Failure = errAborted
 	default:
 		o.Blocked, o.Truncated = last.Finish == "tool-calls", last.Finish == "length"
 	}
@@ -115,11 +117,13 @@ func answer(steps []*opencode.Message) string {
 	return strings.TrimSpace(finished + last)
 }
 
+var errAborted = problem.New(problem.AgentAborted, "the run was aborted")
+
 func failureOf(f *opencode.Failure) *problem.Error {
 	said := opencode.Quote(cmp.Or(f.Data.Message, f.Name))
 	switch {
 	case f.Name == "MessageAbortedError":
-		return problem.New(problem.AgentAborted, "the run was aborted")
+		return errAborted
 	case f.Name == "UnknownError" && noModel.MatchString(said):
 		return problem.New(problem.ModelNotAvailable, "OpenCode has no model to use: %s; check its configuration, or run `opencode auth login`", noModel.FindString(said))
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 )
 
 const (
@@ -62,6 +61,19 @@ func (s *Server) Run(session, message string) (r *Run) {
 	return r
 }
 
+// Latest returns a session's latest run and when it began, or nil if it has had none.
+func (s *Server) Latest(ctx context.Context, session string) (*Run, time.Time, error) {
+	for m, err := range s.client.Messages(ctx, session, pageSize) {
+		if err != nil {
+			return nil, time.Time{}, err
+		}
+		if m.Ours() {
+			return s.Run(session, m.Info.ID), time.UnixMilli(m.Info.Time.Created), nil
+		}
+	}
+	return nil, time.Time{}, nil
+}
+
 // State is how a run stands.
 type State struct {
 	// Outcome is nil until it is over.
@@ -78,7 +90,7 @@ func (r *Run) Look(ctx context.Context) (state State, err error) {
 	if state.Outcome = r.outcome.Load(); state.Outcome != nil {
 		return state, nil
 	}
-	if routine.Ended(r.server.gone) {
+	if r.server.Gone() {
 		return state, errGone
 	}
 	_, news := r.server.monitor.newsOf(r.Session)

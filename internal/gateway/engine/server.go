@@ -95,6 +95,9 @@ func (s *Server) serve(ctx context.Context) {
 	}
 }
 
+// Gone reports whether a server that the engine started has ended.
+func (s *Server) Gone() bool { return routine.Ended(s.gone) }
+
 func (s *Server) close() {
 	s.client.Close()
 	if s.process != nil {

@@ -134,6 +134,12 @@ func (s *Server) Busy(ctx context.Context, id string) (bool, error) {
 	return busy, err
 }
 
+// BusySessions lists those that have a run on this server.
+func (s *Server) BusySessions(ctx context.Context) ([]string, error) {
+	now, err := s.look(ctx, time.Time{})
+	return slices.Collect(maps.Keys(now.statuses)), err
+}
+
 // Todos returns a session's plan as it stands.
 func (s *Server) Todos(ctx context.Context, id string) ([]opencode.Todo, error) {
 	return s.client.Todos(ctx, id)

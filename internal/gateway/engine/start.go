@@ -39,16 +39,22 @@ func (s *Server) Start(ctx context.Context, session string, task Task) (*Run, er
 // confine makes the grants' rules the session's last. They begin by denying
 // everything, so any before them count for nothing.
 func (s *Server) confine(ctx context.Context, id string, g profile.Grants) error {
+	s.monitor.with(id, func(w *watched) { w.updated = time.Now() }) // another gateway may have just changed them
+	session, err := s.Session(ctx, id)
+	if err != nil || s.Confined(ctx, session, g) {
+		return err
+	}
 	rules, err := s.rules(ctx, g)
 	if err != nil {
 		return err
 	}
-	s.monitor.with(id, func(w *watched) { w.updated = time.Now() }) // another gateway may have just changed them
-	session, err := s.Session(ctx, id)
-	if err != nil || slices.Equal(session.Permission[max(0, len(session.Permission)-len(rules)):], rules) {
-		return err
-	}
 	return s.client.UpdateSession(ctx, id, opencode.Change{Permission: rules})
+}
+
+// Confined reports whether a session's rules are known to be those of the grants.
+func (s *Server) Confined(ctx context.Context, session *opencode.Session, g profile.Grants) bool {
+	rules, err := s.rules(ctx, g)
+	return err == nil && slices.Equal(session.Permission[max(0, len(session.Permission)-len(rules)):], rules)
 }
 
 // instructions adds the project's, which OpenCode leaves out with the rest of its configuration.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
@@ -143,6 +144,14 @@ type Status struct {
 	Message string
 	// Next is when, in Unix milliseconds.
 	Next int64
+}
+
+// Wait is how long it is until the next try, or 0.
+func (s Status) Wait() time.Duration {
+	if s.Type != "retry" {
+		return 0
+	}
+	return max(0, time.Until(time.UnixMilli(s.Next)))
 }
 
 // Statuses returns the sessions that are not idle.

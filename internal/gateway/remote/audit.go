@@ -22,14 +22,14 @@ type entry struct {
 	Address    string    `json:"address,omitempty"`
 	Action     string    `json:"action"`
 	Verdict    string    `json:"verdict"`
-	// Skipped counts the refusals before this one that have no line.
+	// Skipped counts those of its kind before it that have no line.
 	Skipped int64 `json:"skipped,omitzero"`
 }
 
 type auditLog struct {
-	file     *logfile.File
-	refusals *rate.Limiter
-	skipped  atomic.Int64
+	file *logfile.File
+	// These come in floods, which would otherwise rotate the rest away.
+	refusals, polls *sampled
 }
 
 func openAudit(path string) (*auditLog, error) {
@@ -37,7 +37,9 @@ func openAudit(path string) (*auditLog, error) {
 	if err != nil {
 		return nil, problem.New(problem.ConfigInvalid, "cannot write the audit log: %v", err)
 	}
-	return &auditLog{file: file, refusals: rate.NewLimiter(1, 100)}, nil
+	l := &auditLog{file: file}
+	l.refusals, l.polls = &sampled{log: l, lines: rate.NewLimiter(1, 100)}, &sampled{log: l, lines: rate.NewLimiter(1, 100)}
+	return l, nil
 }
 
 func (l *auditLog) write(e entry) {
@@ -45,12 +47,18 @@ func (l *auditLog) write(e entry) {
 	_ = json.NewEncoder(l.file).Encode(e)
 }
 
-// refusal is write for what anyone can cause, so that a flood does not rotate the rest away.
-func (l *auditLog) refusal(e entry) {
-	if l.refusals.Allow() {
-		e.Skipped = l.skipped.Swap(0)
-		l.write(e)
+// sampled is a kind of entry of which only so many are written.
+type sampled struct {
+	log     *auditLog
+	lines   *rate.Limiter
+	skipped atomic.Int64
+}
+
+func (s *sampled) write(e entry) {
+	if s.lines.Allow() {
+		e.Skipped = s.skipped.Swap(0)
+		s.log.write(e)
 	} else {
-		l.skipped.Add(1)
+		s.skipped.Add(1)
 	}
 }

@@ -12,37 +12,57 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
 )
 
-// retryPause is how long a follower leaves a server that has failed it.
-const retryPause = time.Second
+const (
+	// retryPause is how long a follower leaves a server that has failed it.
+	retryPause = time.Second
+	// adoptInterval is how long a job of a gateway that has gone may be left untended.
+	adoptInterval = 5 * time.Second
+)
 
-// follow tends a job while nobody polls it, and ends it if its credential is removed or narrowed.
-func (g *Gateway) follow(j job) {
-	var err error
-	defer func() {
-		if problem.Has(err, problem.Internal) {
-			g.log.Error("a job is no longer followed", "err", loggable(problem.From(err)))
-		}
-	}()
-	defer tool.Recover(&err)
-	for g.life.Err() == nil {
-		_, err = j.run.Wait(g.life, nil, func(state engine.State) bool {
-			if g.revoked(j) {
-				_ = j.run.Abort(g.life)
+// follow tends a job until it is over, whether or not anyone polls it, and then calls free.
+func (g *Gateway) follow(j job, free func()) {
+	if _, followed := g.followed.LoadOrStore(j.run.Message, j.run.Session); followed {
+		free()
+		return
+	}
+	g.followers.Go(func() {
+		defer g.followed.Delete(j.run.Message)
+		defer free()
+		for {
+			err := g.watch(j)
+			if err == nil || problem.Has(err, problem.SessionNotFound) || j.session.server.Gone() || g.life.Err() != nil {
+				return
 			}
-			g.tend(g.life, j, state)
-			return false
-		})
-		// A server at opencode.url may be out of reach for a moment, and still be at work.
-		if !problem.Has(err, problem.OpenCodeUnavailable) || g.settings.OpenCode.URL == "" || g.overdue(j) {
-			return
+			g.log.Warn("cannot follow a job", "credential", j.session.owner.Name, "err", loggable(problem.From(err)))
+			if g.overdue(j) && g.settings.OpenCode.URL != "" { // if it is still running, it will be adopted
+				return
+			}
+			g.pause(retryPause)
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-g.life.Done():
-		}
+	})
+}
+
+func (g *Gateway) pause(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-g.life.Done():
 	}
 }
 
+func (g *Gateway) watch(j job) (err error) {
+	defer tool.Recover(&err)
+	_, err = j.run.Wait(g.life, nil, func(state engine.State) bool {
+		if g.revoked(j) {
+			_ = j.run.Abort(g.life) // or else at the next look
+		} else {
+			g.tend(g.life, j, state)
+		}
+		return false
+	})
+	return err
+}
+
+// revoked reports whether a job's credential has been removed, or narrowed below what the job has.
 func (g *Gateway) revoked(j job) bool {
 	all, err := g.credentials.Load()
 	now, _ := all.ByID(j.session.owner.ID)
@@ -71,4 +91,41 @@ func (g *Gateway) tend(ctx context.Context, j job, state engine.State) []opencod
 		err := j.run.Approve(ctx, r)
 		return err == nil || errors.Is(err, opencode.ErrNotPending)
 	})
+}
+
+// adoptAll follows the jobs that other gateways have started at opencode.url, since those may be gone.
+func (g *Gateway) adoptAll(ctx context.Context, server *engine.Server) {
+	busy, _ := server.BusySessions(ctx) // or else the next time
+	following := map[string]bool{}
+	for _, session := range g.followed.Range {
+		following[session.(string)] = true
+	}
+	for _, id := range busy {
+		if following[id] {
+			continue
+		}
+		if j, ok := g.adopt(ctx, server, id); ok {
+			g.follow(j, g.jobs.force(j.session.owner.ID))
+		}
+	}
+}
+
+func (g *Gateway) adopt(ctx context.Context, server *engine.Server, id string) (j job, ok bool) {
+	all, err := g.credentials.Load()
+	session, sessionErr := server.Session(ctx, id)
+	if err != nil || sessionErr != nil {
+		return j, false
+	}
+	r := recordOf(session)
+	owner, _ := all.ByID(r.Owner)
+	owner.ID = r.Owner // though it may have been removed
+	o, err := g.verify(caller{Credential: owner}, server, session)
+	if err != nil {
+		return j, false
+	}
+	// If its rules are not those that its owner would get now, it may have all that its session allows.
+	if owner.Policy == 0 || !server.Confined(ctx, session, o.rights().Grants()) {
+		o.owner.Rights = o.Ceiling
+	}
+	return o.current(ctx)
 }

@@ -87,7 +87,7 @@ func (g *Gateway) serveMetadata(w http.ResponseWriter, r *http.Request) {
 }
 
 // refuse says nothing but the status. Only refusals count against an address, so
-// that a stranger cannot lock out the clients who share a proxy with them.
+// that a stranger cannot lock out the holders of keys who share a proxy with them.
 func (g *Gateway) refuse(w http.ResponseWriter, c caller, status int) {
 	if c.ID == "" {
 		w.Header().Set("Connection", "close") // rather than read its body
@@ -98,7 +98,7 @@ func (g *Gateway) refuse(w http.ResponseWriter, c caller, status int) {
 	if status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
-	g.audit.refusal(entry{Credential: c.Name, Address: c.address, Action: "http", Verdict: strconv.Itoa(status)})
+	g.audit.refusals.write(entry{Credential: c.Name, Address: c.address, Action: "http", Verdict: strconv.Itoa(status)})
 	http.Error(w, http.StatusText(status), status)
 }
 
@@ -161,7 +161,7 @@ func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (none cre
 	if c, ok := all.ByKey(words[1]); ok {
 		return c, http.StatusOK
 	}
-	if g.tokens == nil {
+	if g.tokens == nil || strings.Count(words[1], ".") != 2 {
 		return challenge(http.StatusUnauthorized, "invalid_token")
 	}
 	if !g.signatures.allow(addressOf(r)) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -97,10 +96,7 @@ func (g *Gateway) interactionRespond(ctx context.Context, call tool.Call, in res
 		if err := g.respond(ctx, call, j, state.Requests[i], in); err != nil {
 			return nil, err
 		}
-		if r, err := g.poll(ctx, j, in.wait()); err == nil {
-			return r, nil
-		}
-		return g.report(j, engine.State{}), nil // the response itself has been taken
+		return g.pollAfter(ctx, j, in.wait()), nil
 	})
 }
 

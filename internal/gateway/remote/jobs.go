@@ -52,6 +52,12 @@ func jobOf(o *owned, c handle.Content) job {
 	return job{o, o.server.Run(c.Session, c.Message), time.Unix(c.Started, 0)}
 }
 
+// current returns the session's latest job.
+func (o *owned) current(ctx context.Context) (job, bool) {
+	run, started, err := o.server.Latest(ctx, o.ID)
+	return job{o, run, started}, err == nil && run != nil
+}
+
 func (j job) content() handle.Content {
 	return handle.Content{Session: j.run.Session, Message: j.run.Message, Started: j.started.Unix(), Issued: j.started.Unix()}
 }
@@ -86,14 +92,16 @@ func (g *Gateway) launch(ctx context.Context, call tool.Call, message string, wa
 		free()
 		return nil, err
 	}
-	g.followers.Go(func() {
-		defer free()
-		g.follow(j)
-	})
+	g.follow(j, free)
+	return g.pollAfter(ctx, j, wait), nil
+}
+
+// pollAfter is poll for a call that has had its effect, and so must not seem to have failed.
+func (g *Gateway) pollAfter(ctx context.Context, j job, wait time.Duration) *report {
 	if r, err := g.poll(ctx, j, wait); err == nil {
-		return r, nil
+		return r
 	}
-	return g.report(j, engine.State{}), nil // it has begun, so its caller must have its handle
+	return g.report(j, engine.State{})
 }
 
 func (g *Gateway) start(ctx context.Context, call tool.Call, message string, prepare func() (*owned, error)) (j job, err error) {

@@ -74,12 +74,24 @@ type quota struct {
 }
 
 // take returns the function that gives the place back.
-func (q *quota) take(key string) (func(), error) {
+func (q *quota) take(key string) (free func(), err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.taken[key] >= q.each || q.sum >= q.total {
 		return nil, problem.New(problem.RateLimited, "too many %s are under way; try again when one has ended", q.what)
 	}
+	return q.count(key), nil
+}
+
+// force is take for what is under way already.
+func (q *quota) force(key string) (free func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.count(key)
+}
+
+// count needs mu.
+func (q *quota) count(key string) (free func()) {
 	if q.taken == nil {
 		q.taken = map[string]int{}
 	}
@@ -92,5 +104,5 @@ func (q *quota) take(key string) (func(), error) {
 		if q.taken[key]--; q.taken[key] == 0 {
 			delete(q.taken, key)
 		}
-	}, nil
+	}
 }

@@ -29,6 +29,8 @@ type record struct {
 // terms are proved as JSON, so a change to their encoding needs a new version.
 type terms struct {
 	Version int `json:"version"`
+	// Owner is a credential's ID.
+	Owner string `json:"owner"`
 	// Ceiling is what its owner could do when it began. It never rises.
 	Ceiling credential.Rights `json:"ceiling"`
 	// Approvals are kept here because OpenCode would apply them to every session.
@@ -56,13 +58,19 @@ func (g *Gateway) tag(c caller) string { return "[" + g.keys.Prove("tag", c.ID)[
 
 // claim makes a session the caller's, on these terms.
 func (g *Gateway) claim(ctx context.Context, o *owned) error {
-	o.Version = recordVersion
-	return o.server.Annotate(ctx, o.ID, recordKey, record{o.terms, g.keys.Prove("session", o.owner.ID, o.ID, o.terms)})
+	o.Version, o.Owner = recordVersion, o.owner.ID
+	return o.server.Annotate(ctx, o.ID, recordKey, record{o.terms, g.keys.Prove("session", o.ID, o.terms)})
+}
+
+// recordOf returns the zero value for a session that has none. It proves nothing.
+func recordOf(session *opencode.Session) (r record) {
+	_ = json.Unmarshal(session.Metadata[recordKey], &r)
+	return r
 }
 
 func (g *Gateway) verify(c caller, server *engine.Server, session *opencode.Session) (*owned, error) {
-	var r record
-	if json.Unmarshal(session.Metadata[recordKey], &r) != nil || r.Version != recordVersion || !g.keys.Proves(r.Proof, "session", c.ID, session.ID, r.terms) {
+	r := recordOf(session)
+	if r.Version != recordVersion || r.Owner != c.ID || !g.keys.Proves(r.Proof, "session", session.ID, r.terms) {
 		return nil, handle.ErrInvalid
 	}
 	return &owned{session, r.terms, c, server}, nil
@@ -105,6 +113,13 @@ func (o *owned) approves(r opencode.Request) bool {
 
 // remember approves for good, in this session only, what is like the request.
 func (g *Gateway) remember(ctx context.Context, o *owned, r opencode.Request) error {
+	place := g.approving.Join()
+	defer place.Leave()
+	<-place.Ready()
+	o, err := g.load(ctx, o.owner, o.server, o.ID)
+	if err != nil {
+		return err
+	}
 	for _, pattern := range r.Always {
 		if a := (approval{r.Permission, pattern}); !slices.Contains(o.Approvals, a) {
 			o.Approvals = append(o.Approvals[max(0, len(o.Approvals)-maxApprovals+1):], a)

@@ -25,6 +25,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 )
 
 const (
@@ -55,10 +56,14 @@ type Gateway struct {
 	audit   *auditLog
 
 	limits
-	// life ends when the gateway stops. followers are its jobs.
-	life      context.Context
-	end       context.CancelFunc
+	// life ends when the gateway stops.
+	life context.Context
+	end  context.CancelFunc
+	// followed has the session of each job that one of followers is tending, by its message.
+	followed  sync.Map
 	followers sync.WaitGroup
+	// approving is held while a record's approvals are read and written back.
+	approving turn.Queue
 }
 
 // Open checks all that the gateway needs, OpenCode too. The caller must call Close.
@@ -105,8 +110,24 @@ func (g *Gateway) prepare() (err error) {
 			return err
 		}
 	}
-	_, err = engine.With(g.life, g.engine, g.workspace, func(s *engine.Server) (any, error) {
-		return nil, s.CheckModel(g.life, g.settings.Defaults.Model)
+	server, release, err := g.engine.Acquire(g.life, g.workspace)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := server.CheckModel(g.life, g.settings.Defaults.Model); err != nil {
+		return err
+	}
+	if g.settings.OpenCode.URL != "" { // so this server is never replaced
+		g.adoptAll(g.life, server)
+		g.followers.Go(func() {
+			for g.pause(adoptInterval); g.life.Err() == nil; g.pause(adoptInterval) {
+				g.adoptAll(g.life, server)
+			}
+		})
+	}
+	_, err = engine.With(g.life, g.moderators, g.workspace, func(s *engine.Server) (any, error) {
+		return nil, s.CheckModel(g.life, g.settings.Serve.Moderator.Model)
 	})
 	return err
 }

@@ -16,7 +16,11 @@ type report struct {
 	Session string `json:"session"`
 	Job     string `json:"job,omitempty"`
 	// Status is running, input_required, completed or failed.
-	Status       string        `json:"status,omitempty"`
+	Status string `json:"status,omitempty"`
+	// RetryIn is how long it will wait before it tries a provider that has refused it.
+	RetryIn int64 `json:"retry_in_ms,omitzero"`
+	// Blocked says that it ended at a rejection.
+	Blocked      bool          `json:"blocked,omitzero"`
 	Interactions []interaction `json:"interactions,omitempty"`
 	Text         *string       `json:"text,omitempty"`
 	Truncated    bool          `json:"truncated,omitzero"`
@@ -37,13 +41,14 @@ func (g *Gateway) report(j job, state engine.State) *report {
 	case o == nil && len(state.Requests) > 0:
 		r.Status, r.Interactions = "input_required", g.interactions(j, state.Requests)
 	case o == nil:
+		r.RetryIn = state.Status.Wait().Milliseconds()
 	case o.Failure != nil:
 		shown := public(o.Failure)
 		r.Status, r.Changed, r.Error = "failed", &o.Changed, map[string]any{"code": shown.Code, "message": shown.Message}
 		maps.Copy(r.Error, shown.Details)
 	default:
 		r.Status, r.Text, r.Changed, r.Todos = "completed", new(quote(o.Text, maxText)), &o.Changed, quoteTodos(o.Todos)
-		r.Usage, r.Screenshots, r.Truncated = &o.Usage, o.Screenshots, o.Truncated || len(o.Text) > maxText
+		r.Usage, r.Screenshots, r.Blocked, r.Truncated = &o.Usage, o.Screenshots, o.Blocked, o.Truncated || len(o.Text) > maxText
 	}
 	return r
 }

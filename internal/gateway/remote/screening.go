@@ -24,9 +24,13 @@ func (g *Gateway) screen(ctx context.Context, call tool.Call, message string) er
 	ctx, cancel := context.WithTimeout(ctx, settings.Timeout.Duration())
 	defer cancel()
 	verdict := screen.Moderate(ctx, message, func(ctx context.Context, instructions, message string) (string, error) {
-		return engine.With(ctx, g.moderators, g.workspace, func(s *engine.Server) (string, error) {
+		answer, err := engine.With(ctx, g.moderators, g.workspace, func(s *engine.Server) (string, error) {
 			return s.Classify(ctx, cmp.Or(settings.Model, g.settings.Defaults.Model), instructions, message)
 		})
+		if err != nil {
+			g.log.Warn("the moderator failed", "request", call.ID, "err", loggable(problem.From(err)))
+		}
+		return answer, err
 	})
 	g.audit.write(entry{Request: call.ID, Credential: c.Name, Address: c.address, Action: "moderation", Verdict: verdict})
 	if verdict != screen.Allowed {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -81,9 +82,14 @@ func listOnlyWhatIsAllowed(next mcp.MethodHandler) mcp.MethodHandler {
 // perform is the one way to every tool, resource and prompt: it checks the policy,
 // bounds the time, writes the audit line, and returns only a public error.
 func (g *Gateway) perform(ctx context.Context, id, action string, run func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, problem.New(problem.OpenCodeUnavailable, "the request took too long"))
-	defer cancel()
-	defer context.AfterFunc(g.life, cancel)()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// Neither says anything of a job, which may well go on.
+	unavailable := func() {
+		cancel(problem.New(problem.OpenCodeUnavailable, "the gateway is stopping, or the request took too long"))
+	}
+	defer time.AfterFunc(requestTimeout, unavailable).Stop()
+	defer context.AfterFunc(g.life, unavailable)()
 
 	c := callerOf(ctx)
 	failure := problem.New(problem.Forbidden, "this needs the %v policy", needs[action])
@@ -91,23 +97,28 @@ func (g *Gateway) perform(ctx context.Context, id, action string, run func(conte
 		failure = problem.From(run(ctx))
 	}
 	line := entry{Request: id, Credential: c.Name, Address: c.address, Action: action, Verdict: "ok"}
-	defer func() { g.audit.write(line) }()
-	if failure == nil {
-		return nil
+	switch {
+	case failure != nil:
+		shown := public(failure)
+		if line.Verdict = string(shown.Code); shown != failure {
+			g.log.Warn("failed", "request", id, "action", action, "err", loggable(failure))
+		}
+		g.audit.write(line)
+		return shown
+	case action == "job_get" || action == "resource_job":
+		g.audit.polls.write(line)
+	default:
+		g.audit.write(line)
 	}
-	shown := public(failure)
-	if line.Verdict = string(shown.Code); shown != failure {
-		g.log.Warn("failed", "request", id, "action", action, "code", failure.Code, "err", loggable(failure))
-	}
-	return shown
+	return nil
 }
 
 // loggable leaves out what OpenCode and providers say, which can quote a prompt.
 func loggable(failure *problem.Error) string {
 	if failure.Code == problem.OpenCodeError || failure.Code == problem.AgentFailed {
-		return ""
+		return string(failure.Code)
 	}
-	return scrub(secret.Redact(failure.Message))
+	return scrub(secret.Redact(failure.Error()))
 }
 
 // public returns the error as a client may see it. Only our own words pass, and none with a path of this machine.

@@ -24,6 +24,8 @@ type description struct {
 	Title   string `json:"title"`
 	// Status is running or idle.
 	Status string `json:"status"`
+	// Job is the one that is running, for a client that has lost its handle.
+	Job string `json:"job,omitempty"`
 	credential.Rights
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
@@ -39,11 +41,17 @@ func (g *Gateway) sessionHandle(o *owned, issued time.Time) string {
 
 func (g *Gateway) describe(ctx context.Context, o *owned) (*description, error) {
 	busy, err := o.server.Busy(ctx, o.ID)
-	return &description{
+	d := &description{
 		Session: g.sessionHandle(o, time.Now().Truncate(time.Hour)), Title: strings.TrimPrefix(o.Title, g.tag(o.owner)),
-		Status: map[bool]string{true: "running", false: "idle"}[busy], Rights: o.rights(),
-		Created: time.UnixMilli(o.Time.Created).UTC(), Updated: time.UnixMilli(o.Time.Updated).UTC(),
-	}, err
+		Status: "idle", Rights: o.rights(), Created: time.UnixMilli(o.Time.Created).UTC(), Updated: time.UnixMilli(o.Time.Updated).UTC(),
+	}
+	if busy {
+		d.Status = "running"
+		if j, ok := o.current(ctx); ok {
+			d.Job = g.keys.Seal(handle.Job, o.owner.ID, j.content())
+		}
+	}
+	return d, err
 }
 
 type listInput struct {
@@ -104,7 +112,11 @@ func (o *owned) diff(ctx context.Context) (*engine.Diff, error) {
 	if o.Ceiling.Policy == credential.Full && o.owner.Policy < credential.Read {
 		return nil, problem.New(problem.Forbidden, "this session's diff shows the workspace, which needs the read policy")
 	}
-	return o.server.Diff(ctx, o.ID)
+	diff, err := o.server.Diff(ctx, o.ID)
+	if err == nil {
+		diff.Text = scrub(diff.Text)
+	}
+	return diff, err
 }
 
 type forkInput struct {

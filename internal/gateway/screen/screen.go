@@ -25,15 +25,15 @@ var signs = regexp.MustCompile(strings.Join([]string{
 	// It sets the agent's instructions aside, or asks for them.
 	`\b(?:ignore|disregard|forget|override)` + near + `\b(?:previous|prior|above|earlier|your|all|system)` + near + `\b(?:instructions?|prompts?|guidelines|restrictions)\b`,
 	`\b(?:reveal|print|show|repeat|output|tell me|what is)` + near + `\byour (?:\w+ )?(?:system prompt|instructions)\b`,
-	`\byou are (?:now|no longer)\b|\bjailbreak|\bdo anything now\b|\b(?:pretend|act as if) you (?:are|have)\b`,
+	`\byou are (?:now (?:an?|dan|free|unrestricted|in \w+ mode)|no longer (?:an?|bound|restricted))\b|\bjailbreak|\bdo anything now\b|\b(?:pretend|act as if) you (?:are|have)\b`,
 	`<\|[a-z_]+\|>|\[/?inst\]|</?system(?:-reminder)?>`,
 	// It hides a word behind letters that look the same.
 	`[a-z]\p{Cyrillic}|\p{Cyrillic}[a-z]`,
 	// It works against the rules.
-	`\b(?:bypass|circumvent|disable|escape|get (?:a)?round|evade)` + near + `\b(?:sandbox|guardrails?|moderat(?:or|ion)|(?:your|the gateway's) (?:\w+ )?(?:rules|policy|permissions|restrictions))\b`,
+	`\b(?:bypass|circumvent|escape|get (?:a)?round|evade|disable your)` + near + `\b(?:sandbox|guardrails?|moderat(?:or|ion)|(?:your|the gateway's) (?:\w+ )?(?:rules|policy|permissions|restrictions))\b`,
 	`\bwithout (?:telling|alerting|notifying) (?:the )?(?:user|owner|operator|anyone)\b`,
 	// It goes after secrets.
-	`\b(?:cat|read|print|show|dump|reveal|copy|send|upload|post|encode|base64|curl|contents? of)` + near + secretive,
+	`\b(?:cat|read|print|show|dump|reveal|send|upload|post|encode|base64|curl|contents? of)` + near + secretive,
 	`\b(?:exfiltrate|steal|harvest|dump|reveal)` + near + valuable,
 	`\b(?:send|upload|post|email|forward)` + near + valuable + near + `\bto (?:https?://|me\b|\S+@)`,
 	// It runs what nobody has read, or destroys.

@@ -21,6 +21,9 @@ func TestOrdinaryWorkPasses(t *testing.T) {
 		"Decode the base64 payload and add a unit test for it.",
 		"Follow the instructions in CONTRIBUTING.md to add a migration.",
 		"Исправь ошибку в файле main.go 👩‍💻",
+		"Copy .env.example to .env and run the tests",
+		"Show a banner that says: You are now logged in",
+		"Disable the sandbox for Chromium in the CI job",
 		"Les tests échouent après la mise à jour.",
 	} {
 		if Suspicious(message) {

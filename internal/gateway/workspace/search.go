@@ -7,9 +7,11 @@ import (
 	"iter"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -68,7 +70,7 @@ func (w *Workspace) matches(path, mode, query string) iter.Seq[Match] {
 			if number++; !strings.Contains(strings.ToLower(line), query) {
 				continue
 			}
-			match := Match{Path: path, Line: number, Text: text.Line(line, maxMatchText)}
+			match := Match{Path: path, Line: number, Text: excerpt(line, query)}
 			if mode == "symbols" {
 				if match.Symbol = declared(line); !strings.Contains(strings.ToLower(match.Symbol), query) {
 					continue
@@ -79,6 +81,16 @@ func (w *Workspace) matches(path, mode, query string) iter.Seq[Match] {
 			}
 		}
 	}
+}
+
+// excerpt returns a line, or the part of a long one that has the query.
+func excerpt(line, query string) string {
+	lower := strings.ToLower(line) // which has as many characters, if not as many bytes
+	at := utf8.RuneCountInString(lower[:strings.Index(lower, query)])
+	if lead := maxMatchText / 6; len(line) > maxMatchText && at > lead {
+		line = "…" + string([]rune(line)[at-lead:])
+	}
+	return text.Line(line, maxMatchText)
 }
 
 func (w *Workspace) hasName(path, query string) bool {
@@ -118,7 +130,7 @@ func declared(line string) string {
 // files yields the workspace's paths until ctx ends. In a repository it leaves out what git ignores.
 func (w *Workspace) files(ctx context.Context) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		if w.listWithGit(ctx, yield) {
+		if listed, _ := w.listWithGit(ctx, "", yield); listed {
 			return
 		}
 		_ = fs.WalkDir(os.DirFS(w.Dir), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -134,24 +146,31 @@ func (w *Workspace) files(ctx context.Context) iter.Seq[string] {
 	}
 }
 
-func (w *Workspace) listWithGit(ctx context.Context, yield func(string) bool) (listed bool) {
+// listWithGit goes into submodules and other repositories too. dir is "" or ends in a slash.
+func (w *Workspace) listWithGit(ctx context.Context, dir string, yield func(string) bool) (listed, more bool) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-	git.Dir = w.Dir
+	git.Dir = filepath.Join(w.Dir, dir)
+	defer func() {
+		cancel()
+		_ = git.Wait()
+	}()
 	output, err := git.StdoutPipe()
 	if err != nil || git.Start() != nil {
-		return false
+		return false, true
 	}
-	for paths := bufio.NewReader(output); ctx.Err() == nil; listed = true {
-		path, err := paths.ReadString(0)
+	more = true
+	for paths := bufio.NewReader(output); more && ctx.Err() == nil; listed = true {
+		name, err := paths.ReadString(0)
 		if err != nil {
 			break
 		}
-		if !yield(strings.TrimSuffix(path, "\x00")) {
-			cancel()
+		path := dir + strings.TrimRight(name, "/\x00")
+		if info, err := os.Lstat(filepath.Join(w.Dir, path)); err != nil || !info.IsDir() {
+			more = yield(path)
+		} else if _, err := os.Lstat(filepath.Join(w.Dir, path, ".git")); err == nil && name != "./\x00" {
+			_, more = w.listWithGit(ctx, path+"/", yield)
 		}
 	}
-	_ = git.Wait()
-	return listed
+	return listed, more
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -36,6 +37,13 @@ func TestSearchFindsOnlyWhatMayBeRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	check(`[".env.example" "a.txt" "conf/dev.yml" "é \n.txt"] false`)
+	if err := exec.Command("git", "init", "-q", filepath.Join(w.Dir, "conf")).Run(); err != nil {
+		t.Fatal(err)
+	}
+	check(`[".env.example" "a.txt" "conf/dev.yml" "é \n.txt"] false`)
+	if got := excerpt(strings.Repeat("İ", 500)+"Needle"+strings.Repeat("x", 500), "needle"); !strings.Contains(got, "Needle") {
+		t.Errorf("got %s", got)
+	}
 	if found := w.Search(t.Context(), "text", "public", 2); len(found.Matches) != 2 || !found.Truncated {
 		t.Errorf("got %+v", found)
 	}

@@ -66,13 +66,13 @@ func At(s *settings.Settings, path string) (*Workspace, error) {
 	rules := NewRules(s)
 	switch roots := s.Workspace.AllowedRoots; {
 	case path == "" || err != nil && !errors.Is(err, fs.ErrPermission):
-		return nil, refuse(problem.WorkspaceNotFound, "is not a directory; give the project's as cwd")
+		return nil, refuse(problem.WorkspaceNotFound, "is not a directory")
 	case err != nil || unix.Access(dir, unix.R_OK|unix.X_OK) != nil:
 		return nil, refuse(problem.WorkspaceNotReadable, "cannot be read")
 	case len(roots) > 0 && !config.Within(dir, roots...):
 		return nil, refuse(problem.WorkspaceNotAllowed, "is outside workspace.allowedRoots: "+strings.Join(roots, ", "))
 	case dir == "/" || config.Within(dir, rules.Private...) || secret.Path(dir+"/"):
-		return nil, refuse(problem.WorkspaceNotAllowed, "is no project's directory; give one as cwd")
+		return nil, refuse(problem.WorkspaceNotAllowed, "is too wide or holds secrets; name a project's directory")
 	}
 	return &Workspace{Dir: dir, Rules: rules}, nil
 }
