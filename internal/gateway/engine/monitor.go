@@ -49,6 +49,8 @@ type news struct {
 	stirred, updated time.Time
 	failure          *opencode.Failure
 	tool             string
+	// answering is the message to which the agent's latest step belongs.
+	answering string
 }
 
 func newMonitor() *monitor {
@@ -86,6 +88,9 @@ func (m *monitor) handle(e opencode.Event) {
 	case w == nil:
 	case e.Type == "session.updated" || e.Type == "session.deleted":
 		w.updated = time.Now()
+	case e.Type == "message.updated" && p.Info.ParentID > w.answering:
+		w.answering = p.Info.ParentID
+		m.stir()
 	case e.Type == "message.part.updated" && p.Part.Tool != "":
 		w.tool = p.Part.Tool
 	case e.Type == "session.status" && p.Status.Type != w.status:

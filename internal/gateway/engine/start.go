@@ -79,15 +79,15 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 	defer time.AfterFunc(beginTimeout, func() { giveUp(problem.New(problem.OpenCodeError, "OpenCode did not begin the run")) }).Stop()
 
 	prompt.ID = opencode.NewMessageID()
-	s.monitor.with(session, func(w *watched) { w.status, w.failure, w.tool = "", nil, "" })
+	s.monitor.with(session, func(w *watched) { w.failure, w.tool, w.answering = nil, "", "" })
 	if err := s.client.Send(ctx, session, prompt); err != nil {
 		return nil, err
 	}
 	for polls, begun := time.Tick(pollInterval), false; !begun; {
 		_, changed := s.monitor.next()
-		if _, news := s.monitor.newsOf(session); news.status == "busy" {
+		if _, news := s.monitor.newsOf(session); news.answering >= prompt.ID {
 			break
-		} else if news.failure != nil {
+		} else if news.failure != nil && news.failure.Name == "UnknownError" { // any other is an earlier run's
 			return nil, failureOf(news.failure)
 		}
 		select {

@@ -20,6 +20,7 @@ type Event struct {
 		Status    Status
 		Error     *Failure
 		Part      struct{ Tool string }
+		Info      struct{ ParentID string }
 	}
 }
 

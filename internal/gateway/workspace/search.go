@@ -85,8 +85,8 @@ func (w *Workspace) matches(path, mode, query string) iter.Seq[Match] {
 
 // excerpt returns a line, or the part of a long one that has the query.
 func excerpt(line, query string) string {
-	lower := strings.ToLower(line) // which has as many characters, if not as many bytes
-	at := utf8.RuneCountInString(lower[:strings.Index(lower, query)])
+	before, _, _ := strings.Cut(strings.ToLower(line), query)
+	at := utf8.RuneCountInString(before) // a change of case keeps the number of characters, though not of bytes
 	if lead := maxMatchText / 6; len(line) > maxMatchText && at > lead {
 		line = "…" + string([]rune(line)[at-lead:])
 	}
