@@ -29,8 +29,8 @@ type endpoint struct {
 	replies bytes.Buffer
 }
 
-// Every script's prompt starts with play-script.
-var inside = regexp.MustCompile(`(ses|msg|prt|per|que)_[0-9a-f]{12}|ocg_\w{20}|eyJ\w{10}|"proof"|play-script|provider-detail|private-thought`)
+// Every script's prompt starts with play-script. No pattern may be short enough to turn up in a random handle.
+var inside = regexp.MustCompile(`(ses|msg|prt|per|que)_[0-9a-f]{12}|ocg_[A-Z2-7]{52}|eyJ[\w-]+\.eyJ|"proof"|play-script|provider-detail|private-thought`)
 
 func (g gateway) listen() *endpoint {
 	g.Helper()
