@@ -16,7 +16,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,6 +24,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/stdio"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
@@ -177,9 +177,7 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest, needsPers
 	if needsPerson {
 		message = "Waiting for you in the browser's window, or in `opencode-browser dashboard`"
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var wg sync.WaitGroup
-	wg.Go(func() {
+	return routine.Beside(ctx, func(ctx context.Context) {
 		ticks := time.Tick(progressInterval)
 		for elapsed := progressInterval; ; elapsed += progressInterval {
 			select {
@@ -190,10 +188,6 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest, needsPers
 			}
 		}
 	})
-	return func() {
-		cancel()
-		wg.Wait()
-	}
 }
 
 // recovering turns a panic into a result; the SDK would let it end the process.

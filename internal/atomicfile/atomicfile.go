@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/gofrs/flock"
 )
 
 // Write replaces path with a file that only its owner can read. It does not
@@ -23,6 +25,19 @@ func WriteDurably(path string, data []byte) error {
 	}
 	_ = dir.Sync() // not every file system can
 	return dir.Close()
+}
+
+// Lock waits until no other holder, in any process, is changing path. It makes
+// path's directory if need be.
+func Lock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 func write(path string, data []byte, sync bool) error {

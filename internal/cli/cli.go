@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -34,13 +33,8 @@ func Main() int {
 
 // printJSON escapes whatever could drive a terminal, as JSON alone does not.
 func printJSON(value any) error {
-	var compact, indented bytes.Buffer
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	err := json.Indent(&indented, []byte(text.JSON(strings.TrimSpace(compact.String()))), "", "  ")
+	var indented bytes.Buffer
+	err := json.Indent(&indented, []byte(text.Marshal(value)), "", "  ")
 	fmt.Println(indented.String())
 	return err
 }

@@ -5,6 +5,7 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -55,6 +56,15 @@ func JSON(compact string) string {
 		}
 	}
 	return b.String()
+}
+
+// Marshal is JSON for one of our own values. Unlike json.Marshal, it leaves <, > and & as they are.
+func Marshal(value any) string {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // plain data
+	return JSON(strings.TrimSuffix(data.String(), "\n"))
 }
 
 // Cut shortens s to at most limit bytes, between characters, and marks the cut.

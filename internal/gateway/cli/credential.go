@@ -13,7 +13,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -146,7 +145,7 @@ func listCommand() *cobra.Command {
 			for _, c := range set {
 				list = append(list, map[string]any{"name": c.Name, "policy": c.Policy, "browser": c.Browser, "created": c.Created, "oauth": append([]credential.Subject{}, c.Subjects...)})
 			}
-			_, err := fmt.Println(tool.JSON(list))
+			_, err := fmt.Println(text.Marshal(list))
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

@@ -14,7 +14,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
@@ -31,7 +30,7 @@ func initCommand() *cobra.Command {
 			}
 			program, err := os.Executable()
 			entry := map[string]any{"mcpServers": map[string]any{"opencode": map[string]any{"command": program, "args": []string{"stdio"}}}}
-			fmt.Printf("\nFor Claude Code:\n  claude mcp add --scope user opencode -- %s stdio\nFor other clients:\n  %s\n", shellquote.Join(program), tool.JSON(entry))
+			fmt.Printf("\nFor Claude Code:\n  claude mcp add --scope user opencode -- %s stdio\nFor other clients:\n  %s\n", shellquote.Join(program), text.Marshal(entry))
 			return err
 		},
 	}

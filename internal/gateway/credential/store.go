@@ -2,16 +2,12 @@ package credential
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
-
-	"github.com/gofrs/flock"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -58,11 +54,11 @@ func (s *Store) Load() (Set, error) {
 
 // Change stores what change makes of the credentials, unless it fails.
 func (s *Store) Change(change func(*Set) error) error {
-	lock := flock.New(s.Path + ".lock")
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(s.Path), 0o700), lock.Lock()); err != nil {
+	unlock, err := atomicfile.Lock(s.Path)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	set, err := (&Store{Path: s.Path}).Load() // a copy of our own
 	if err == nil {
 		err = change(&set)

@@ -77,8 +77,9 @@ func (s *Server) revisions(ctx context.Context, session string) (all []revision,
 			return nil, false, err
 		}
 		if m.Info.Role == "assistant" {
+			finished := slices.ContainsFunc(m.Parts, func(p opencode.Part) bool { return p.Type == "step-finish" })
 			for _, path := range s.changedIn(m) {
-				changed[path] = changed[path] || !slices.ContainsFunc(m.Parts, func(p opencode.Part) bool { return p.Type == "step-finish" })
+				changed[path] = changed[path] || !finished
 			}
 			ended = latest(ended, time.UnixMilli(m.Info.Time.Completed))
 			continue

@@ -3,14 +3,14 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 )
 
 // memo is an answer of OpenCode's that many callers share. The zero value has none yet.
 type memo[T any] struct {
-	once sync.Once
-	turn chan struct{} // held while asking; unlike a lock, a caller can give up on it
+	asking turn.Queue // unlike a lock, a caller can give up on it
 
 	value T
 	asked time.Time
@@ -18,10 +18,10 @@ type memo[T any] struct {
 
 // get returns an answer to a question that was put after since. Errors are not kept.
 func (m *memo[T]) get(ctx context.Context, since time.Time, ask func(context.Context) (T, error)) (none T, err error) {
-	m.once.Do(func() { m.turn = make(chan struct{}, 1) })
+	place := m.asking.Join()
+	defer place.Leave()
 	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
+	case <-place.Ready():
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}

@@ -59,8 +59,11 @@ func (s *Server) Confined(ctx context.Context, session *opencode.Session, g prof
 
 // instructions adds the project's, which OpenCode leaves out with the rest of its configuration.
 func (s *Server) instructions(task Task) string {
+	if !task.Grants.Read {
+		return task.Instructions
+	}
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		if notes, err := s.Workspace.Read(name); err == nil && task.Grants.Read {
+		if notes, err := s.Workspace.Read(name); err == nil {
 			return task.Instructions + "\n\nThe project's " + name + ":\n\n" + notes
 		}
 	}

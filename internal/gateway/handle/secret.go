@@ -1,15 +1,11 @@
 package handle
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -40,11 +36,11 @@ func Load(path string) (*Keys, error) {
 
 // create gives replicas that start together the same secret.
 func create(path string) ([]byte, error) {
-	lock := flock.New(path + ".lock")
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), lock.Lock()); err != nil {
+	unlock, err := atomicfile.Lock(path)
+	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
 		return data, err
 	}

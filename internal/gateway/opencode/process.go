@@ -26,7 +26,6 @@ exec "$@" 3<&-`
 type Process struct {
 	URL, Password string
 
-	pid      int
 	lifeline io.Closer
 	done     chan struct{}
 }
@@ -53,11 +52,10 @@ func Start(ctx context.Context, binary, dir string, env []string) (*Process, err
 	if err != nil {
 		return nil, problem.New(problem.OpenCodeNotAvailable, "%s cannot be started: %v", binary, err)
 	}
-	p.pid = cmd.Process.Pid
 	go func() {
 		defer close(p.done)
 		_ = cmd.Wait()
-		_ = syscall.Kill(-p.pid, syscall.SIGKILL) // the keeper still holds the group's number
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the keeper still holds the group's number
 	}()
 
 	for {
@@ -75,9 +73,6 @@ func Start(ctx context.Context, binary, dir string, env []string) (*Process, err
 		}
 	}
 }
-
-// PID is the server's.
-func (p *Process) PID() int { return p.pid }
 
 // Done is closed when the server has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }

@@ -26,6 +26,10 @@ type entry struct {
 	Skipped int64 `json:"skipped,omitzero"`
 }
 
+func (c caller) entry(request, action, verdict string) entry {
+	return entry{Request: request, Credential: c.Name, Address: c.address, Action: action, Verdict: verdict}
+}
+
 type auditLog struct {
 	file *logfile.File
 	// These come in floods, which would otherwise rotate the rest away.

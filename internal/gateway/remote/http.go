@@ -98,7 +98,7 @@ func (g *Gateway) refuse(w http.ResponseWriter, c caller, status int) {
 	if status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
-	g.audit.refusals.write(entry{Credential: c.Name, Address: c.address, Action: "http", Verdict: strconv.Itoa(status)})
+	g.audit.refusals.write(c.entry("", "http", strconv.Itoa(status)))
 	http.Error(w, http.StatusText(status), status)
 }
 

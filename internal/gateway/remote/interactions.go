@@ -116,11 +116,10 @@ func (g *Gateway) respond(ctx context.Context, call tool.Call, j job, r opencode
 	case j.session.rights().Policy != credential.Full:
 		return problem.New(problem.Forbidden, "approving needs the full policy, in a session that began with it; you can reject")
 	}
-	c := j.session.owner
 	if err := j.run.Approve(ctx, r); err != nil {
 		return err
 	}
-	g.audit.write(entry{Request: call.ID, Credential: c.Name, Address: c.address, Action: "approve_" + r.Permission, Verdict: in.Decision})
+	g.audit.write(j.session.owner.entry(call.ID, "approve_"+r.Permission, in.Decision))
 	if in.Decision == "always" {
 		return g.remember(ctx, j.session, r)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // addResources offers what the tools do, through the same functions and so the same checks.
@@ -36,12 +37,12 @@ func (g *Gateway) addResources(server *mcp.Server) {
 	})
 	add("job", "gateway://jobs/{job}", "application/json", func(ctx context.Context, job string) (string, error) {
 		r, err := g.jobGet(ctx, tool.Call{}, pollInput{jobInput{job}, waitInput{new(0)}})
-		return tool.JSON(r), err
+		return text.Marshal(r), err
 	})
 	for _, part := range []string{"messages", "diff", "todos"} {
 		add(part, "gateway://sessions/{session}/"+part, "application/json", func(ctx context.Context, session string) (string, error) {
 			d, err := g.sessionGet(ctx, tool.Call{}, getInput{sessionInput{session}, []string{part}})
-			return tool.JSON(d), err
+			return text.Marshal(d), err
 		})
 	}
 }

@@ -32,7 +32,7 @@ func (g *Gateway) screen(ctx context.Context, call tool.Call, message string) er
 		}
 		return answer, err
 	})
-	g.audit.write(entry{Request: call.ID, Credential: c.Name, Address: c.address, Action: "moderation", Verdict: verdict})
+	g.audit.write(c.entry(call.ID, "moderation", verdict))
 	if verdict != screen.Allowed {
 		return problem.New(problem.InputRefused, "the text was refused by screening, and nothing was sent") // the same for every reason
 	}

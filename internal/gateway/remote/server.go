@@ -96,7 +96,7 @@ func (g *Gateway) perform(ctx context.Context, id, action string, run func(conte
 	if c.may(action) {
 		failure = problem.From(run(ctx))
 	}
-	line := entry{Request: id, Credential: c.Name, Address: c.address, Action: action, Verdict: "ok"}
+	line := c.entry(id, action, "ok")
 	switch {
 	case failure != nil:
 		shown := public(failure)

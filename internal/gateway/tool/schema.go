@@ -81,7 +81,7 @@ func (s schema) decode(data json.RawMessage, into any) error {
 		if s.checks[name].Validate(arguments[name]) != nil { // its own error quotes the value
 			rule := *s.Properties[name]
 			rule.Description = ""
-			return problem.New(problem.InvalidArguments, "%s must fit %s", name, JSON(rule))
+			return problem.New(problem.InvalidArguments, "%s must fit %s", name, text.Marshal(rule))
 		}
 	}
 	for _, name := range s.Required {

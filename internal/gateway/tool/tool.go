@@ -88,16 +88,6 @@ func Failure(err error, id string) *mcp.CallToolResult {
 }
 
 func resultOf(value any) *mcp.CallToolResult {
-	data := JSON(value)
+	data := text.Marshal(value)
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: data}}, StructuredContent: json.RawMessage(data)}
-}
-
-// JSON encodes one of our own values for a model: <, > and & stay as they are, and
-// what is invisible is escaped.
-func JSON(value any) string {
-	var data strings.Builder
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // plain data
-	return text.JSON(strings.TrimSuffix(data.String(), "\n"))
 }
