@@ -106,8 +106,7 @@ func TestHostRulesHoldForWorkersAndATabThatIsClosing(t *testing.T) {
 		onpagehide = () => fetch("%s?closing", {keepalive: true, mode: "no-cors"})</script>`, shared, service, blocked)
 	a.open(home)
 	w.equal(a.eval("await viaShared('shared') + ' ' + await viaService('service')"), "blocked blocked")
-	a.do("close_page", nil)
-	a.hears("", "A request was blocked")
+	a.hears(a.do("close_page", nil), "A request was blocked")
 
 	a.open(home)
 	w.person().open(home + "?own")
