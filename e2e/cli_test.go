@@ -35,3 +35,17 @@ func TestCommands(t *testing.T) {
 		},
 	})
 }
+
+func TestOnlyATerminalGetsColours(t *testing.T) {
+	w := newWorld(t, "MAX_PAGES=many")
+	doctor := func() string {
+		out, _ := w.command("script", "-qc", binary("opencode-browser")+" doctor", "/dev/null").Output()
+		w.contains(string(out), "CONFIG_INVALID")
+		return string(out)
+	}
+	w.contains(doctor(), "\x1b[31mfailed\x1b[0m")
+	piped, _ := w.command(binary("opencode-browser"), "doctor").Output()
+	w.contains(string(piped), "failed Settings")
+	w.env["NO_COLOR"] = "1"
+	w.lacks(doctor(), "\x1b")
+}

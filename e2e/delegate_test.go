@@ -56,6 +56,52 @@ func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
 	w.lacks(g.logs(), first.prompt, "It is fine")
 }
 
+func TestTheClientsProjectIsTheDefaultAndTheLongestIdleServerStops(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	named, third := w.lay(w.mkdir("named"), map[string]string{"note.txt": "the client's"}), w.mkdir("third")
+	w.env["CLAUDE_PROJECT_DIR"] = named
+	g.configure(args{"workspace": args{"allowedRoots": []string{w.project, named, third}}, "opencode": args{"maxServers": 2}})
+	c := g.stdio()
+	c.ok("list_models", nil)
+	oldest := w.pids(isOpenCode)[0]
+	c.ok("list_models", args{"cwd": w.project})
+	idlest := slices.DeleteFunc(w.pids(isOpenCode), func(pid int) bool { return pid == oldest })[0]
+
+	s := g.script(reads("note.txt"))
+	c.ok("delegate_task", args{"task": s.prompt})
+	w.contains(s.results(), "the client's")
+	c.ok("list_models", args{"cwd": third})
+	w.eventually("a server to stop", func() bool { return !slices.Contains(w.pids(isOpenCode), idlest) })
+	w.equal(slices.Contains(w.pids(isOpenCode), oldest), true)
+}
+
+func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	delete(w.env, "OPENCODE_BIN")
+	w.must(os.Symlink(g.program, filepath.Join(w.dir, "bin", "opencode"))) // on the PATH
+	c := g.stdio()
+	const reading, browsing = "glob grep read skill todowrite webfetch", "browser_dispatch browser_help "
+	for _, row := range []struct {
+		call  args
+		tools string
+	}{
+		{args{"agent": "reviewer"}, reading},
+		{args{"agent": "tester"}, "bash " + reading},
+		{args{"agent": "coder"}, "bash edit " + reading + " write"},
+		{args{"agent": "browser"}, browsing + reading},
+		{args{"agent": "researcher", "allow_browser": true}, browsing + reading},
+		{args{"agent": "browser", "allow_browser": false}, reading},
+		{args{"agent": "coder", "allow_edits": false, "allow_bash": false}, reading},
+	} {
+		s := g.script(says("Done."))
+		row.call["task"] = s.prompt
+		c.ok("delegate_task", row.call)
+		w.equal(strings.Join(slices.Sorted(slices.Values(s.request().tools())), " "), row.tools)
+	}
+}
+
 func TestProfilesAreEnforced(t *testing.T) {
 	for _, release := range []string{"1.18", "1.19"} {
 		t.Run(release, func(t *testing.T) { testProfiles(newWorld(t), release) })

@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -137,4 +140,38 @@ func TestAConfiguredServerIsCheckedAndFollowedWithoutEvents(t *testing.T) {
 	w.contains(string(out), "workspace  "+w.project, proxy.URL, binary("opencode-gateway")+" stdio")
 	lost.Store(true)
 	g.stdio().refused("WORKSPACE_MISMATCH", "list_models", nil)
+}
+
+func TestAFailureOfOpenCodeOrOfTheGatewayHasItsCode(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	w.commit(nil)
+	server := g.external()
+	upstream, err := url.Parse(server["url"].(string))
+	w.must(err)
+	var broken atomic.Bool
+	forward := &httputil.ReverseProxy{Transport: &http.Transport{DisableKeepAlives: true}, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(upstream) }}
+	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if broken.Load() && (r.Method == http.MethodPost || strings.HasSuffix(r.URL.Path, "/message")) {
+			http.Error(reply, "the database is locked", http.StatusInternalServerError)
+			return
+		}
+		forward.ServeHTTP(reply, r)
+	}))
+	t.Cleanup(proxy.Close)
+	server["url"] = proxy.URL
+	g.configure(args{"opencode": server})
+	c := g.stdio()
+	id := c.ok("delegate_task", args{"task": g.script(writes("made.txt", "x")).prompt, "agent": "coder"}).at("session_id")
+
+	broken.Store(true)
+	w.contains(c.refused("DIFF_UNAVAILABLE", "get_diff", args{"session_id": id}).text, "the database is locked")
+	w.contains(c.refused("OPENCODE_ERROR", "create_session", nil).text, "the database is locked")
+	broken.Store(false)
+	w.contains(c.ok("get_diff", args{"session_id": id}).text, "+++ b/made.txt")
+
+	locks, _ := filepath.Glob(filepath.Join(w.env["HOME"], ".local", "state", "opencode-gateway", "*", id+".lock"))
+	w.must(errors.Join(os.Remove(locks[0]), os.Symlink(locks[0], locks[0]))) // a loop
+	failed := c.refused("INTERNAL_ERROR", "send_message", args{"session_id": id, "message": "x"})
+	w.contains(g.logs(), failed.at("error.request_id"), "symbolic links")
 }

@@ -185,8 +185,8 @@ func TestDeletionEndsACallAndIgnoresALeavePrompt(t *testing.T) {
 	w.equal(b.do("evaluate_script", args{"function": "() => document.title"}), `"Signed out"`)
 }
 
-// release builds the adapter as another release would be, with one constant changed.
-func (w *world) release(file, from, to string) *agent {
+// release builds a program of cmd as another release would be, with one constant changed.
+func (w *world) release(program, file, from, to string) string {
 	w.Helper()
 	dir := w.mkdir(filepath.Base(file))
 	source, changed := filepath.Join(repo, file), filepath.Join(dir, "changed.go")
@@ -194,10 +194,10 @@ func (w *world) release(file, from, to string) *agent {
 	w.write(changed, strings.Replace(w.read(source), from, to, 1))
 	overlay, _ := json.Marshal(args{"Replace": args{source: changed}})
 	w.write(filepath.Join(dir, "overlay.json"), string(overlay))
-	if out, err := exec.Command("go", "build", "-race", "-overlay", filepath.Join(dir, "overlay.json"), "-o", dir, filepath.Join(repo, "cmd/adapter")).CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-race", "-overlay", filepath.Join(dir, "overlay.json"), "-o", dir, filepath.Join(repo, "cmd", program)).CombinedOutput(); err != nil {
 		w.Fatalf("%v: %s", err, out)
 	}
-	return w.connect(connection{command: []string{filepath.Join(dir, "adapter")}})
+	return filepath.Join(dir, program)
 }
 
 func TestAnUpgradeKillsNoWork(t *testing.T) {
@@ -206,10 +206,12 @@ func TestAnUpgradeKillsNoWork(t *testing.T) {
 	old.open(w.url + "/login?user=ada")
 	broker := w.status().Broker.PID
 
-	compatible := w.release("internal/version/version.go", `Number = "`, `Number = "9`)
+	compatible := w.connect(connection{command: []string{w.release("adapter", "internal/version/version.go", `Number = "`, `Number = "9`)}})
 	w.contains(compatible.open(w.url+"/account"), "Signed in as ada")
-	incompatible := w.release("internal/ipc/protocol.go", "Protocol = ", "Protocol = 9")
+	incompatible := w.connect(connection{command: []string{w.release("adapter", "internal/ipc/protocol.go", "Protocol = ", "Protocol = 9")}})
 	w.contains(incompatible.fails("VERSION_MISMATCH", "list_pages", nil), "Close the other", strconv.Itoa(broker))
+	diagnosis, _ := w.command(w.release("broker", "internal/ipc/protocol.go", "Protocol = ", "Protocol = 9"), "doctor").Output()
+	w.contains(string(diagnosis), "failed Broker     VERSION_MISMATCH")
 	w.equal(old.evalIn("t1", "document.title"), "Signed in as ada")
 	w.equal(w.status().Broker.PID, broker)
 }

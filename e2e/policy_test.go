@@ -89,6 +89,8 @@ func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
 			w.contains(prompt.Messages[0].Content.(*mcp.TextContent).Text, "agent_run", "the cache")
 		}
 		if policy == "full" {
+			w.equal(c.ok("workspace_search", args{"mode": "files", "query": "*.go"}).at("matches"), `[{"path":"src/a b.go"}]`)
+			w.equal(c.ok("workspace_search", args{"mode": "text", "query": "func public"}).at("matches"), `[{"line":3,"path":"src/a b.go","text":"func Public() {}"}]`)
 			c.refused("INVALID_HANDLE", "job_get", args{"job": job})
 			for _, path := range []string{".env", ".git/config", "..%2Fhome%2F.gitconfig", "%2Fetc%2Fpasswd"} {
 				c.failedWith("INVALID_PATH", c.resource("gateway://workspace/"+path))
