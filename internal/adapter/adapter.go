@@ -11,7 +11,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -78,10 +77,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options
 		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { a.roots.forget() },
 	})
 	a.addTools(server)
-	if err := server.Run(ctx, a.stdio); ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	return a.stdio.Serve(ctx, server)
 }
 
 // step is a checked action.

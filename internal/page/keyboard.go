@@ -14,18 +14,25 @@ import (
 // On macOS these shortcuts belong to the menu bar, which a page's keys never reach.
 var metaCommands = map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyV": "paste", "KeyX": "cut", "KeyZ": "undo"}
 
+// keyEvent returns the arguments of Input.dispatchKeyEvent.
+func keyEvent(kind string, k key.Key, modifiers int) object {
+	params := object{"type": kind, "modifiers": modifiers, "key": k.Name, "code": k.Code, "windowsVirtualKeyCode": k.KeyCode}
+	if command := metaCommands[k.Code]; kind == "keyDown" && modifiers == key.Meta && command != "" {
+		params["commands"] = []string{command}
+	}
+	return params
+}
+
 // Press holds the keys down in order, and lets them go.
 func (p *Page) Press(ctx context.Context, keys ...key.Key) error {
 	var modifiers int
 	var done func(context.Context, any) error
 	send := func(kind string, k key.Key) {
-		params := object{"type": kind, "modifiers": modifiers, "key": k.Name, "code": k.Code, "windowsVirtualKeyCode": k.KeyCode}
+		params := keyEvent(kind, k, modifiers)
 		if kind == "keyDown" && modifiers&^key.Shift == 0 {
 			if params["text"] = k.Text; modifiers != 0 && strings.HasPrefix(k.Code, "Key") {
 				params["text"], params["key"] = strings.ToUpper(k.Text), strings.ToUpper(k.Name)
 			}
-		} else if command := metaCommands[k.Code]; kind == "keyDown" && modifiers == key.Meta && command != "" {
-			params["commands"] = []string{command}
 		}
 		done = p.post(p.tab.Top(), "Input.dispatchKeyEvent", params)
 	}

@@ -58,10 +58,8 @@ func (p *Page) Perform(ctx context.Context, g Gesture) {
 	case "text":
 		p.tell("Input.insertText", object{"text": g.Text})
 	case "keyDown", "keyUp":
-		params := object{"type": g.Type, "key": g.Key, "code": g.Code, "windowsVirtualKeyCode": g.KeyCode, "modifiers": g.Modifiers, "text": g.Text}
-		if command := metaCommands[g.Code]; g.Type == "keyDown" && g.Modifiers == key.Meta && command != "" {
-			params["commands"] = []string{command}
-		}
+		params := keyEvent(g.Type, key.Key{Name: g.Key, Code: g.Code, KeyCode: g.KeyCode}, g.Modifiers)
+		params["text"] = g.Text
 		p.tell("Input.dispatchKeyEvent", params)
 	case "mouseMoved", "mousePressed", "mouseReleased", "mouseWheel":
 		var size [2]float64

@@ -9,6 +9,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -55,6 +56,14 @@ func New(in io.ReadCloser, out io.Writer, hangUp func(), failure func(error) *mc
 		pending:  map[jsonrpc.ID]*turn.Turn{},
 		drained:  make(chan struct{}, 1),
 	}
+}
+
+// Serve runs the server until the client has gone or ctx ends, neither of which is an error.
+func (s *Transport) Serve(ctx context.Context, server *mcp.Server) error {
+	if err := server.Run(ctx, s); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
 }
 
 // Connect starts reading.

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
@@ -41,11 +40,11 @@ func (s *Server) Start(ctx context.Context, session string, task Task) (*Run, er
 func (s *Server) confine(ctx context.Context, id string, g profile.Grants) error {
 	s.monitor.with(id, func(w *watched) { w.updated = time.Now() }) // another gateway may have just changed them
 	session, err := s.Session(ctx, id)
-	if err != nil || s.Confined(ctx, session, g) {
+	if err != nil {
 		return err
 	}
 	rules, err := s.rules(ctx, g)
-	if err != nil {
+	if err != nil || session.Obeys(rules) {
 		return err
 	}
 	return s.client.UpdateSession(ctx, id, opencode.Change{Permission: rules})
@@ -54,7 +53,7 @@ func (s *Server) confine(ctx context.Context, id string, g profile.Grants) error
 // Confined reports whether a session's rules are known to be those of the grants.
 func (s *Server) Confined(ctx context.Context, session *opencode.Session, g profile.Grants) bool {
 	rules, err := s.rules(ctx, g)
-	return err == nil && slices.Equal(session.Permission[max(0, len(session.Permission)-len(rules)):], rules)
+	return err == nil && session.Obeys(rules)
 }
 
 // instructions adds the project's, which OpenCode leaves out with the rest of its configuration.

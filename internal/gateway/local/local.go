@@ -5,7 +5,6 @@ package local
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"path/filepath"
@@ -56,10 +55,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer) error {
 	transport := stdio.New(in, out, hangUp, func(err error) *mcp.CallToolResult {
 		return tool.Failure(problem.New(problem.InvalidArguments, "%s", fault.From(err).Message), tool.NewID())
 	})
-	if err := server.Run(ctx, transport); ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	return transport.Serve(ctx, server)
 }
 
 // ready reads the settings at the first call that can, so that a mistake in them

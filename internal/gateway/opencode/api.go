@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -73,6 +74,11 @@ type Session struct {
 	Permission           []Rule
 	Metadata             map[string]json.RawMessage
 	Time                 struct{ Created, Updated int64 }
+}
+
+// Obeys reports whether these are the last of the session's rules.
+func (s *Session) Obeys(rules []Rule) bool {
+	return slices.Equal(s.Permission[max(0, len(s.Permission)-len(rules)):], rules)
 }
 
 // Change sets a session's title and metadata, and adds to its rules.
