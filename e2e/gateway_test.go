@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -61,6 +62,13 @@ func (w *world) commit(files map[string]string) {
 func (w *world) exists(path string) bool {
 	_, err := os.Lstat(filepath.Join(w.project, path))
 	return err == nil
+}
+
+// slowDiffs makes OpenCode slow to write each diff, and no slower at anything else.
+func (g gateway) slowDiffs() {
+	git, err := exec.LookPath("git")
+	g.must(err)
+	g.world.program("git", `case "$*" in *--name-status*) sleep 0.3; esac; exec `+git+` "$@"`)
 }
 
 func isOpenCode(command string) bool {

@@ -3,6 +3,7 @@
 
 import { isForeign, releaser } from "./adapter.js";
 import { findBinaries } from "./binaries.js";
+import { diffWrites } from "./gateway/diffs.js";
 import { fileGuard } from "./gateway/files.js";
 import { commitsOrPushes } from "./gateway/git.js";
 import { disarmProjectPlugins } from "./gateway/project.js";
@@ -18,6 +19,7 @@ import { isOurTool, SERVER } from "./tools.js";
  *   agent?: Record<string, object>,
  *   mcp?: Record<string, {command?: string[], environment?: Record<string, string>}>,
  * }} Config
+ * @typedef {import("./gateway/diffs.js").Event & {properties: {info?: {metadata?: {releaseTabs?: boolean}}}}} Event
  * @typedef {{output: string, metadata: {outputPath?: string, loaded?: string[]}}} Result
  */
 
@@ -45,6 +47,7 @@ const shellEnv = {
 async function server({ client, directory, worktree }, { agents, files, fileAccess }) {
   disarmProjectPlugins(directory, worktree);
   const guard = fileGuard(directory, files);
+  const diffs = diffWrites();
   const tabs = releaser(await findBinaries());
   /** The sessions with a shell command under way. @type {Set<string>} */
   const running = new Set();
@@ -55,7 +58,8 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
 
   // Each command has a process group of its own, which only an abort ends.
   process.once("SIGTERM", async () => {
-    await Promise.allSettled([tabs.finish(), ...[...running].map((id) => client.session.abort({ path: { id } }))]);
+    const aborts = [...running].map((id) => client.session.abort({ path: { id } }));
+    await Promise.allSettled([tabs.finish(), diffs.finishAll(), ...aborts]);
     process.exit(143);
   });
 
@@ -84,6 +88,12 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
     async "chat.message"({ sessionID }, { message }) {
       instructions.set(sessionID, message.system ?? "");
     },
+
+    /**
+     * Comes before each request to the model.
+     * @param {{sessionID: string}} input
+     */
+    "chat.params": ({ sessionID }) => diffs.finish(sessionID),
 
     /**
      * OpenCode goes on after a compaction with a message of its own, which lacks them.
@@ -143,8 +153,10 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
       Object.assign(output.env, shellEnv);
     },
 
-    /** @param {{event: {type: string, properties: {sessionID: string, info?: {metadata?: {releaseTabs?: boolean}}}}}} input */
-    async event({ event: { type, properties } }) {
+    /** @param {{event: Event}} input */
+    async event({ event }) {
+      diffs.hear(event);
+      const { type, properties } = event;
       if (type === "session.idle") {
         running.delete(properties.sessionID);
         instructions.delete(properties.sessionID);

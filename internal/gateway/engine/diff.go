@@ -47,7 +47,7 @@ type revision struct {
 	cutShort bool
 }
 
-const unrecorded = "it is ignored by git, or is very large"
+const unrecorded = "no change is recorded: it is as it was, is ignored by git, or is very large"
 
 // Diff returns what a session changed, from the snapshots that OpenCode takes around
 // each step. So it holds nothing of what was uncommitted before.
@@ -68,20 +68,23 @@ func (s *Server) Diff(ctx context.Context, session string) (*Diff, error) {
 	}
 }
 
-// revisions are oldest first. behind says that OpenCode may be yet to record the last.
+// revisions are oldest first. behind says that OpenCode may be yet to record the session's
+// last step. The plugin has had it record the others.
 func (s *Server) revisions(ctx context.Context, session string) (all []revision, behind bool, err error) {
 	changed := map[string]bool{} // whether it was cut short
-	var ended time.Time
+	var last *opencode.Message
 	for m, err := range s.client.Messages(ctx, session, pageSize) {
 		if err != nil {
 			return nil, false, err
 		}
 		if m.Info.Role == "assistant" {
-			finished := slices.ContainsFunc(m.Parts, func(p opencode.Part) bool { return p.Type == "step-finish" })
+			finished := m.Finished()
 			for _, path := range s.changedIn(m) {
 				changed[path] = changed[path] || !finished
 			}
-			ended = latest(ended, time.UnixMilli(m.Info.Time.Completed))
+			if last == nil && finished {
+				last = m
+			}
 			continue
 		}
 		diffs := map[string]opencode.FileDiff{}
@@ -91,16 +94,27 @@ func (s *Server) revisions(ctx context.Context, session string) (all []revision,
 		for path, cutShort := range changed {
 			r := s.revisionOf(path, diffs)
 			r.cutShort = cutShort
-			if all = append(all, r); time.Since(ended) < settleTimeout && !cutShort && !behind {
-				now, err := s.Workspace.Read(path)
-				behind = r.omitted == unrecorded || err == nil && r.omitted == "" && now != r.after
-			}
+			all = append(all, r)
+		}
+		if last != nil && last.Info.ParentID == m.Info.ID {
+			behind = s.lacks(diffs, last)
 		}
 		clear(changed)
-		ended = time.Time{}
 	}
 	slices.Reverse(all)
 	return all, behind, nil
+}
+
+// lacks reports whether a step has only just ended, and its files are not as the diffs have them.
+func (s *Server) lacks(diffs map[string]opencode.FileDiff, step *opencode.Message) bool {
+	if ended := step.Info.Time.Completed; ended != 0 && time.Since(time.UnixMilli(ended)) > settleTimeout {
+		return false
+	}
+	return slices.ContainsFunc(s.changedIn(step), func(path string) bool {
+		r := s.revisionOf(path, diffs)
+		now, err := s.Workspace.Read(path)
+		return r.omitted == unrecorded || err == nil && r.omitted == "" && now != r.after
+	})
 }
 
 // revisionOf takes the diffs by their files' full paths.

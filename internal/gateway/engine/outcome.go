@@ -138,13 +138,17 @@ func failureOf(f *opencode.Failure) *problem.Error {
 var noModel = regexp.MustCompile(`Model not found(?:: \S+\w)?|No (?:providers|models)(?: found| are available)?|Provider(?:ModelNotFound|NoProviders|NoModels)Error`)
 
 // changedIn returns the files that one step changed. OpenCode's own list has whatever
-// anyone changed meanwhile, so it counts only if the step ran a command.
+// anyone changed meanwhile, so it counts only if the step ran a command, or was cut short
+// before an edit could say what it had done.
 func (s *Server) changedIn(step *opencode.Message) (files []string) {
 	var paths []string
-	ranCommand := slices.ContainsFunc(step.Parts, func(p opencode.Part) bool { return p.Tool == "bash" })
+	untold := slices.ContainsFunc(step.Parts, func(p opencode.Part) bool {
+		edits := p.Tool == "edit" || p.Tool == "write" || p.Tool == "apply_patch"
+		return p.Tool == "bash" || edits && p.State.Status != "completed" && !step.Finished()
+	})
 	for _, p := range step.Parts {
 		switch done := p.State.Status == "completed"; {
-		case p.Type == "patch" && ranCommand:
+		case p.Type == "patch" && untold:
 			paths = append(paths, p.Files...)
 		case done && (p.Tool == "edit" || p.Tool == "write"):
 			var input struct{ FilePath string }

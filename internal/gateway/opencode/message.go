@@ -64,6 +64,11 @@ type Message struct {
 // Ours reports whether the message was sent with an ID from NewMessageID.
 func (m *Message) Ours() bool { return m.Info.Role == "user" && strings.HasSuffix(m.Info.ID, ourMark) }
 
+// Finished reports whether a step ran to its end, so that OpenCode recorded what it changed.
+func (m *Message) Finished() bool {
+	return slices.ContainsFunc(m.Parts, func(p Part) bool { return p.Type == "step-finish" })
+}
+
 // Text returns what the message says, without reasoning or OpenCode's own additions.
 func (m *Message) Text() string {
 	var texts []string
