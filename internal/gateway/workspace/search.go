@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -20,6 +20,8 @@ import (
 const (
 	searchTimeout = 5 * time.Second
 	maxMatchText  = 240
+	// maxLine bounds a search's memory. A longer line ends the search of its file.
+	maxLine = 1 << 20
 )
 
 // Match is a file, or a line of one.
@@ -45,7 +47,7 @@ func (w *Workspace) Search(ctx context.Context, mode, query string, limit int) F
 	defer cancel()
 	found := Found{Matches: []Match{}}
 	for path := range w.files(ctx) {
-		for match := range w.matches(path, mode, strings.ToLower(query)) {
+		for match := range w.matches(ctx, path, mode, strings.ToLower(query)) {
 			if found.Truncated = len(found.Matches) == limit; found.Truncated {
 				return found
 			}
@@ -56,7 +58,7 @@ func (w *Workspace) Search(ctx context.Context, mode, query string, limit int) F
 	return found
 }
 
-func (w *Workspace) matches(path, mode, query string) iter.Seq[Match] {
+func (w *Workspace) matches(ctx context.Context, path, mode, query string) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		if mode == "files" {
 			if w.hasName(path, query) {
@@ -64,19 +66,41 @@ func (w *Workspace) matches(path, mode, query string) iter.Seq[Match] {
 			}
 			return
 		}
-		content, _ := w.Read(path) // one that may not be read has nothing
-		number := 0
-		for line := range strings.Lines(content) {
-			if number++; !strings.Contains(strings.ToLower(line), query) {
+		number, grouped := 0, false
+		for line := range w.lines(ctx, path) {
+			number, grouped = number+1, inGroup(grouped, line)
+			if !strings.Contains(strings.ToLower(line), query) {
 				continue
 			}
 			match := Match{Path: path, Line: number, Text: excerpt(line, query)}
 			if mode == "symbols" {
-				if match.Symbol = declared(line); !strings.Contains(strings.ToLower(match.Symbol), query) {
+				if match.Symbol = declared(line, grouped); !strings.Contains(strings.ToLower(match.Symbol), query) {
 					continue
 				}
 			}
 			if !yield(match) {
+				return
+			}
+		}
+	}
+}
+
+// lines yields a text file's lines until ctx ends. One that may not be read has none.
+func (w *Workspace) lines(ctx context.Context, path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		f, ok := w.open(path)
+		if !ok {
+			return
+		}
+		defer func() { _ = f.Close() }()
+		r := bufio.NewReader(f)
+		if head, _ := r.Peek(r.Size()); slices.Contains(head, 0) {
+			return // it is binary
+		}
+		lines := bufio.NewScanner(r)
+		lines.Buffer(nil, maxLine)
+		for lines.Scan() {
+			if ctx.Err() != nil || !yield(strings.ToValidUTF8(lines.Text(), "\uFFFD")) {
 				return
 			}
 		}
@@ -103,28 +127,6 @@ func (w *Workspace) hasName(path, query string) bool {
 	}
 	f, ok := w.open(path)
 	return ok && f.Close() == nil
-}
-
-var declarations = []*regexp.Regexp{
-	// A keyword and a name, after any modifiers and a Go method's receiver.
-	regexp.MustCompile(`^\s*(?:(?:export|default|declare|pub(?:\(\w+\))?|public|private|protected|internal|static|abstract|final|sealed|data|async|unsafe|typedef)\s+)*` +
-		`(?:func|function\*?|fn|fun|def|defp|class|interface|type|struct|enum|trait|module|namespace|object|record|protocol|#define)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\pN_$]*)`),
-	// A variable, at the top of its file only.
-	regexp.MustCompile(`^(?:export\s+|pub\s+)?(?:const|var|let|val|static)\s+([\pL_$][\pL\pN_$]*)\s*(?:[=:;]|[\w.*\[\]]+\s*(?:=|$))`),
-	// A function or a method, in the manner of C, Java or a JavaScript class.
-	regexp.MustCompile(`^\s*(?:[\w:<>,.\[\]*&]+\s+)*[*&]*(?:\w+::)*([\pL_$][\pL\pN_$]*)\s*\([^;()'"]*\)[^;(){}=]*\{\s*$`),
-}
-
-var statement = regexp.MustCompile(`^\s*(?:if|else|for|foreach|while|switch|catch|return|new|match|go|defer|func|function)\b`)
-
-// declared returns the name that a line declares, or "". It goes by the look of the line alone.
-func declared(line string) string {
-	for i, pattern := range declarations {
-		if match := pattern.FindStringSubmatch(text.Cut(line, 1000)); match != nil && (i == 0 || !statement.MatchString(line)) {
-			return match[1]
-		}
-	}
-	return ""
 }
 
 // files yields the workspace's paths until ctx ends. In a repository it leaves out what git ignores.

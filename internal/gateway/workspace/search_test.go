@@ -49,6 +49,28 @@ func TestSearchFindsOnlyWhatMayBeRead(t *testing.T) {
 	}
 }
 
+func TestSearchReadsLargeFilesAndGroupsOfDeclarations(t *testing.T) {
+	w := furnished(t)
+	for name, content := range map[string]string{
+		"large.txt":  strings.Repeat(strings.Repeat("x", 1024)+"\n", 300) + "needle\n",
+		"latin1.txt": "caf\xe9 needle",
+		"object.bin": "needle\n\x00",
+		"pins.go":    "const ( // pins\r\n\t// pinA is first.\r\n\tpinA = iota\r\n\tpinB\r\n)\r\nfunc f() {\r\n\tpinC = 1\r\n}\r\n",
+	} {
+		if err := os.WriteFile(filepath.Join(w.Dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := []Match{{"large.txt", 301, "needle", ""}, {"latin1.txt", 1, "caf\uFFFD needle", ""}}
+	if got := w.Search(t.Context(), "text", "needle", 9).Matches; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+	want = []Match{{"pins.go", 3, "pinA = iota", "pinA"}, {"pins.go", 4, "pinB", "pinB"}}
+	if got := w.Search(t.Context(), "symbols", "pin", 9).Matches; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestDeclared(t *testing.T) {
 	for line, want := range map[string]string{
 		"func (s *Server) Start(ctx context.Context) error {": "Start",
@@ -67,7 +89,7 @@ func TestDeclared(t *testing.T) {
 		"  start(server);":                           "",
 		"// the function start is called":            "",
 	} {
-		if got := declared(line); got != want {
+		if got := declared(line, false); got != want {
 			t.Errorf("%s: got %q", line, got)
 		}
 	}
