@@ -40,6 +40,20 @@ func TestReadingKeepsThePagesMeaning(t *testing.T) {
 	w.lacks(a.do("take_snapshot", args{"verbose": true}), "hunter2")
 }
 
+func TestSnapshotsHaveSpacesWhereAReaderSeesThem(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	a.open(w.page(`<style>div {display: flex} .gap {gap: 1em} code {display: inline-block; padding: 4px}</style>
+		<div class=gap><span>Due</span><span>to<b>day</b></span>or<strong>never</strong></div>
+		<div class=gap><span>Formats</span><span>.pdf</span></div>
+		<div style="flex-direction:column;line-height:1"><span>Above</span><span>below</span></div>
+		<div><span>$</span> <span>19</span> <span>.99</span></div>
+		<div>Sea<mark>rch</mark>ing</div>
+		<p><strong>Edit</strong> <code>.env</code> <!-- and --> <code>Map</code>s, or "<code>go</code>"
+		<p><span style="float:left;font-size:3em;margin:4px">O</span>nce`))
+	w.contains(a.do("take_snapshot", nil), "Due today or never Formats .pdf Above below $19.99", "Searching", `Edit .env Maps, or \"go\"`, "Once")
+}
+
 func TestSnapshotsShowWhatTheAccessibilityTreeLeavesOut(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent()

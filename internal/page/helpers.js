@@ -29,49 +29,6 @@ function parentOf(node) {
   return assignedSlot ?? (parentNode instanceof ShadowRoot ? parentNode.host : node.parentElement);
 }
 
-/** Makes the browser lay out what it would skip for being out of view. */
-function revealSkipped() {
-  for (const element of document.querySelectorAll("*")) {
-    if (element instanceof HTMLElement && getComputedStyle(element).contentVisibility === "auto") {
-      element.animate({ contentVisibility: ["visible", "visible"] }, { fill: "forwards" }); // no attribute changes
-    }
-  }
-}
-
-/**
- * Flags what the accessibility tree does not tell. A listener is the one mark that
- * DevTools lists by node and that the page cannot see.
- */
-function flagElements() {
-  const world = /** @type {{flags?: AbortController}} */ (globalThis);
-  world.flags?.abort();
-  world.flags = new AbortController();
-  const options = { passive: true, signal: world.flags.signal };
-  /** @type {(parent: Element | Document | ShadowRoot, inherited: boolean) => void} */
-  const visit = (parent, inherited) => {
-    for (let element = parent.firstElementChild; element; element = element.nextElementSibling) {
-      const { cursor, display } = getComputedStyle(element);
-      const pointer = cursor === "pointer";
-      if (pointer && !inherited && !element.matches("a[href], button, input, label, select, summary, html, body")) {
-        element.addEventListener("click", () => {}, options); // which also puts it in the tree
-        element.addEventListener("flag:pointer", () => {}, options);
-      }
-      if (element.ariaCurrent && element.ariaCurrent !== "false") {
-        element.addEventListener("flag:current", () => {}, options);
-      }
-      for (const inner of display === "none" ? [] : [element, element.shadowRoot]) {
-        inner && visit(inner, pointer);
-      }
-    }
-  };
-  visit(document, false);
-}
-
-function prepareTree() {
-  revealSkipped();
-  flagElements();
-}
-
 /**
  * Reports whether a field holds a password, even while that is being shown.
  * @param {Node} node

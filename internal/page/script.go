@@ -25,6 +25,12 @@ var helpers string
 //go:embed banner.js
 var banner string
 
+//go:embed tree.js
+var tree string
+
+// elsewhere has the source of each function that is not in helpers.
+var elsewhere = map[string]string{"showBanner": banner, "closeBanner": banner, "prepareTree": tree, "revealSkipped": tree}
+
 // frame is one frame and the process that runs it.
 type frame struct {
 	id      string
@@ -60,10 +66,7 @@ func (p *Page) world(ctx context.Context, f frame) (int, error) {
 
 // help runs one of the helpers in a frame, with the element first if there is one.
 func (p *Page) help(ctx context.Context, f frame, element, name string, result any, args ...any) error {
-	source := helpers
-	if strings.HasSuffix(name, "Banner") {
-		source = banner
-	}
+	source := cmp.Or(elsewhere[name], helpers)
 	params := object{
 		"functionDeclaration": "function (...args) { " + source + "\nreturn " + name + "(...args) }",
 		"awaitPromise":        true, "returnByValue": true,

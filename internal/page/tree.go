@@ -86,7 +86,8 @@ func (p *Page) frameTree(ctx context.Context, d document, depth int) (*snapshot.
 		n := source.convert(number)
 		heard := func(event string) bool { return listens[listener{source.DOMNode, event}] }
 		n.Clickable = (n.Clickable || heard("click") || heard("mousedown") || heard("pointerdown")) && n.Role != snapshot.Page
-		if n.Pointer = heard("flag:pointer"); heard("flag:current") {
+		n.Pointer, n.SpaceBefore, n.SpaceAfter = heard("flag:pointer"), heard("flag:space-before"), heard("flag:space-after")
+		if heard("flag:current") {
 			n.States = append(n.States, "current")
 		}
 		if n.Role == "textbox" {
@@ -160,7 +161,7 @@ type listener struct {
 	Type string `json:"type"`
 }
 
-// listeners returns what the nodes of a document listen for, the flags of helpers.js included.
+// listeners returns what the nodes of a document listen for, the flags of tree.js included.
 func (p *Page) listeners(ctx context.Context, f frame, root int) map[listener]bool {
 	var r struct {
 		Listeners []listener `json:"listeners"`

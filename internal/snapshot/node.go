@@ -28,6 +28,8 @@ type Node struct {
 	Clickable bool
 	// Pointer says that the page shows the mouse as a hand over it.
 	Pointer bool
+	// SpaceBefore and SpaceAfter say that a reader sees one there, as between flex items.
+	SpaceBefore, SpaceAfter bool
 	// Options are those of a drop-down list. Only an outline has them.
 	Options  []string
 	Children []*Node

@@ -29,6 +29,11 @@ func Outline(root *Node) *Node { return root.with(outlineChildren(root)) }
 func outlineChildren(parent *Node) []*Node {
 	var nodes []*Node
 	var run *Node // the text that the next text would go on from
+	space := func(wanted bool) {
+		if wanted && run != nil && !strings.HasSuffix(run.Name, " ") {
+			run.Name += " "
+		}
+	}
 	var visit func(*Node)
 	visit = func(n *Node) {
 		switch {
@@ -38,12 +43,12 @@ func outlineChildren(parent *Node) []*Node {
 				run = &Node{Ref: n.Ref, Role: Text}
 				nodes = append(nodes, run)
 			}
-			// Boxes side by side, such as flex items, come with no space between them.
-			if end, _ := utf8.DecodeLastRuneInString(run.Name); unicode.IsDigit(end) && strings.IndexFunc(n.Name, unicode.IsDigit) == 0 {
-				run.Name += " "
-			}
+			// Two numbers may have only a margin between them.
+			end, _ := utf8.DecodeLastRuneInString(run.Name)
+			space(unicode.IsDigit(end) && strings.IndexFunc(n.Name, unicode.IsDigit) == 0)
 			run.Name += n.Name
 		case (n.Role == "" || inline[n.Role]) && !n.Clickable:
+			space(n.SpaceBefore)
 			mark := marks[n.Role]
 			for i, child := range n.Children {
 				if i == 0 && mark[0] != "" {
@@ -54,6 +59,7 @@ func outlineChildren(parent *Node) []*Node {
 			if run != nil {
 				run.Name += mark[1]
 			}
+			space(n.SpaceAfter)
 		default:
 			nodes, run = append(nodes, outline(n)...), nil
 		}
