@@ -104,7 +104,7 @@ func (c *call) readPage(ctx context.Context, h *hold) (string, error) {
 // waitFor returns the part of the page that holds the text.
 func (c *call) waitFor(ctx context.Context, h *hold) (string, error) {
 	texts, limit := c.Args.Strings("text"), c.timeout(page.Patience)
-	for deadline := time.Now().Add(limit); ; h.pause(ctx) {
+	for deadline, held := time.Now().Add(limit), false; ; h.pause(ctx) {
 		tree, err := h.look(ctx)
 		if err != nil {
 			return "", err
@@ -117,10 +117,11 @@ func (c *call) waitFor(ctx context.Context, h *hold) (string, error) {
 		if snapshot.Words(tree).Says(texts) {
 			return "Found, across several elements.", nil
 		}
-		if !c.Args.Bool("visible") && h.HoldsText(ctx, texts) {
+		if held {
 			return "Found, though it may be hidden.", nil
 		}
-		if time.Now().After(deadline) {
+		// It gets another look, since the text may have come just after this one.
+		if held = !c.Args.Bool("visible") && h.HoldsText(ctx, texts); !held && time.Now().After(deadline) {
 			return "", fault.New(fault.Timeout, "the text did not appear within %v", limit).
 				Advise("Case matters. Take a snapshot to see what the page shows.%s", c.changes(h, outline))
 		}
