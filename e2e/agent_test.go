@@ -240,7 +240,7 @@ func announce(url string) string {
 // downloaded waits for the session's download, and returns its path.
 func (a *agent) downloaded() string {
 	a.Helper()
-	return a.match(`^Downloaded .* to "(.*)"$`, a.do("list_downloads", args{"wait": patience.Milliseconds()}))
+	return a.match(`(?m)^Downloaded .* to "(.*)"$`, a.do("list_downloads", args{"wait": patience.Milliseconds()}))
 }
 
 // steps runs actions in one call. Each name may be followed by its arguments.

@@ -221,11 +221,11 @@ func (w *world) processes() map[int]string {
 		if err != nil {
 			continue
 		}
-		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		command := commandOf(pid)
 		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
 		cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-		if bytes.Contains(slices.Concat(command, environ, []byte(cwd)), []byte(w.dir+"/")) {
-			found[pid] = string(bytes.TrimSpace(bytes.ReplaceAll(command, []byte{0}, []byte{' '})))
+		if strings.Contains(command+string(environ)+cwd, w.dir+"/") {
+			found[pid] = command
 		}
 	}
 	return found
@@ -243,11 +243,25 @@ func isRenderer(command string) bool { return strings.Contains(command, "--type=
 
 func (w *world) pids(match func(command string) bool) (pids []int) {
 	for pid, command := range w.processes() {
-		if match(command) {
+		if match(command) && !justForked(pid, command) {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+// justForked reports whether a command was only its parent's, which a child has until it runs its own.
+func justForked(pid int, command string) bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "PPid:")
+	var parent int
+	_, _ = fmt.Sscan(rest, &parent)
+	return commandOf(parent) == command || commandOf(pid) != command
+}
+
+func commandOf(pid int) string {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return string(bytes.TrimSpace(bytes.ReplaceAll(command, []byte{0}, []byte{' '})))
 }
 
 func (w *world) count(match func(command string) bool) int { return len(w.pids(match)) }
