@@ -98,26 +98,31 @@ func TestAKilledServerLosesNothingOfTheDiff(t *testing.T) {
 }
 
 func TestARunThatEndsAtARefusalKeepsItsDiffOverARestart(t *testing.T) {
-	w := newWorld(t)
-	g := w.gateway("1.19", nil)
-	w.commit(nil)
-	g.slowDiffs()
-	key, e := g.credential("add", "ci", "full"), g.listen()
-	c := e.as(key)
-	refuse := func(session, path string, moves ...move) string {
-		job := c.plays("input_required", session, g.script(atOnce(writes(path, "new\n"), atOnce(moves...))))
-		w.eventually(path, func() bool { return w.exists(path) })
-		job = c.until("completed", c.ok("interaction_respond", args{"interaction": job.at("interactions.0.interaction"), "decision": "reject"}))
-		w.equal(job.at("files_changed"), `["`+path+`"]`)
-		return job.at("session")
-	}
-	again := reads("none") // refusing a loop cuts its step short
-	session := refuse("", "a.txt", again, again, again)
-	refuse(session, "b.txt", asks("Which?"))
-	e.stop(syscall.SIGTERM)
+	for _, release := range []string{"1.18", "1.19"} {
+		t.Run(release, func(t *testing.T) {
+			w := newWorld(t)
+			g := w.gateway(release, nil)
+			w.commit(nil)
+			g.slowDiffs()
+			w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // which leaves it no time after a signal
+			key, e := g.credential("add", "ci", "full"), g.listen()
+			c := e.as(key)
+			refuse := func(session, path string, moves ...move) string {
+				job := c.plays("input_required", session, g.script(atOnce(writes(path, "new\n"), atOnce(moves...))))
+				w.eventually(path, func() bool { return w.exists(path) })
+				job = c.until("completed", c.ok("interaction_respond", args{"interaction": job.at("interactions.0.interaction"), "decision": "reject"}))
+				w.equal(job.at("files_changed"), `["`+path+`"]`)
+				return job.at("session")
+			}
+			again := reads("none") // refusing a loop cuts its step short
+			session := refuse("", "a.txt", again, again, again)
+			refuse(session, "b.txt", asks("Which?"))
+			e.stop(syscall.SIGTERM)
 
-	got := g.listen().as(key).ok("session_get", args{"session": session, "include": []string{"diff"}})
-	w.contains(got.text, "cut short", "+++ b/b.txt")
+			got := g.listen().as(key).ok("session_get", args{"session": session, "include": []string{"diff"}})
+			w.contains(got.text, "cut short", "+++ b/b.txt")
+		})
+	}
 }
 
 func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {

@@ -56,10 +56,12 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
   const instructions = new Map();
   noteRefusals(client);
 
+  const finish = () => Promise.all([tabs.finish(), diffs.finishAll()]);
+
   // Each command has a process group of its own, which only an abort ends.
   process.once("SIGTERM", async () => {
     const aborts = [...running].map((id) => client.session.abort({ path: { id } }));
-    await Promise.allSettled([tabs.finish(), diffs.finishAll(), ...aborts]);
+    await Promise.allSettled([finish(), ...aborts]);
     process.exit(143);
   });
 
@@ -165,7 +167,7 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
       }
     },
 
-    dispose: tabs.finish,
+    dispose: finish,
   };
 }
 

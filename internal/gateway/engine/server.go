@@ -15,8 +15,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-// settingsAge is how long a server's agents and models are taken to be unchanged.
-const settingsAge = time.Minute
+const (
+	// settingsAge is how long a server's agents and models are taken to be unchanged.
+	settingsAge = time.Minute
+	// windUpTimeout keeps a server that has hung from holding up its own end.
+	windUpTimeout = 3 * time.Second
+)
 
 // Server is OpenCode at work in one workspace. It is safe for concurrent use.
 type Server struct {
@@ -88,11 +92,23 @@ func (s *Server) check(ctx context.Context) error {
 // serve follows the server's events until it ends or ctx does, and then lets go of it.
 func (s *Server) serve(ctx context.Context) {
 	defer s.close()
+	defer s.windUp(ctx)
 	defer routine.Beside(ctx, func(ctx context.Context) { s.monitor.follow(ctx, s.client) })()
 	select {
 	case <-s.gone:
 	case <-ctx.Done():
 	}
+}
+
+// windUp lets our own server finish writing its diffs before it is signalled. The signal can
+// end a git that it is just starting, and it would then store an empty diff over the true one.
+func (s *Server) windUp(ctx context.Context) {
+	if s.process == nil || s.Gone() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUpTimeout)
+	defer cancel()
+	_ = s.client.Dispose(ctx) // it is stopped in any case
 }
 
 // Gone reports whether a server that the engine started has ended.

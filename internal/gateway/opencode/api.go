@@ -30,6 +30,9 @@ func (c *Client) Place(ctx context.Context) (Place, error) {
 	return place, err
 }
 
+// Dispose has the server wind up its work in every directory, and waits for its plugins to do so.
+func (c *Client) Dispose(ctx context.Context) error { return c.post(ctx, "/global/dispose", nil, nil) }
+
 // Action is what a rule does.
 type Action string
 
