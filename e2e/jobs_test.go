@@ -65,6 +65,17 @@ func TestAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
 	w.equal(c.ok("job_cancel", found).at("error.code"), "AGENT_ABORTED")
 }
 
+func TestAStoppedGatewayEndsItsOwnServersJobs(t *testing.T) {
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	key, e := g.credential("add", "ci", "full"), g.listen()
+	job := e.as(key).ok("agent_run", args{"message": g.script(runs("touch begun; sleep 600")).prompt, "waitMs": 0})
+	w.eventually("the command", func() bool { return w.exists("begun") })
+	e.stop(syscall.SIGTERM)
+	w.eventually("every process to end", func() bool { return len(w.processes()) == 0 })
+	g.listen().as(key).until("failed", job)
+}
+
 func TestAJobThatFailsSaysLittle(t *testing.T) {
 	w := newWorld(t)
 	g := w.gateway("1.19", nil)

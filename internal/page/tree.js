@@ -59,12 +59,9 @@ function prepareTree() {
  */
 function isSpaced(element, side) {
   let [neighbour, blank] = [element[side], false];
-  for (
-    ;
-    neighbour instanceof Comment || (neighbour instanceof Text && !neighbour.data.trim());
-    neighbour = neighbour[side]
-  ) {
+  while (neighbour instanceof Comment || (neighbour instanceof Text && !neighbour.data.trim())) {
     blank ||= neighbour instanceof Text && neighbour.length > 0;
+    neighbour = neighbour[side];
   }
   const { display, float } = getComputedStyle(element);
   const dropCap = float !== "none" && element.textContent?.length === 1;
