@@ -192,6 +192,13 @@ func (w *world) suspend(pid int) (resume func()) {
 		}
 	}
 	w.Cleanup(resume)
+	w.eventually("every thread to stop", func() bool { // the others run on until one has taken the signal
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
+		return !slices.ContainsFunc(threads, func(path string) bool {
+			status, err := os.ReadFile(path)
+			return err == nil && !bytes.Contains(status, []byte("State:\tT"))
+		})
+	})
 	return resume
 }
 
