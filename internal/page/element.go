@@ -36,6 +36,9 @@ func (p *Page) Element(ref snapshot.Ref, uid string) (Element, error) {
 	return Element{uid, ref, p.documents[ref.Document]}, nil
 }
 
+// CrossSite reports whether an element is in a frame that is run apart from the tab's main one.
+func (p *Page) CrossSite(e Element) bool { return e.doc.process != p.tab.Top() }
+
 func (p *Page) resolve(ctx context.Context, f frame, node, world int) (string, error) {
 	params := object{"backendNodeId": node, "objectGroup": group}
 	if world != 0 {

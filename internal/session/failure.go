@@ -71,9 +71,6 @@ func (o outcome) failure(a *action.Action) error {
 	case o.Data == nil && strings.HasPrefix(reason, "Input validation error"):
 		_, problem, _ := strings.Cut(strings.TrimPrefix(reason, "Input validation error: "), ": ")
 		return fault.New(fault.InvalidArguments, "%s: %s", a.Name, text.Cut(problem, 300)).Advise("%s", a.Help())
-	case a.Name == "get_css_styles" && strings.Contains(reason, "was detached"):
-		return fault.New(fault.ActionFailed, "the rules of an element in a cross-site frame cannot be read").
-			Advise(`Use evaluate_script with it in args, and "el => getComputedStyle(el).color".`)
 	case timedOut.MatchString(reason):
 		return fault.New(fault.Timeout, "%s", reason).Advise("Try again when the page is less busy.")
 	default:

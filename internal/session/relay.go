@@ -90,9 +90,16 @@ func (c *call) lend(ctx context.Context, h *hold, given any) (id, uid string, er
 	mark, undo := rand.Text(), func() {}
 	err = c.watch(ctx, h, func(ctx context.Context) error {
 		e, err := c.element(ctx, h, given)
-		if uid = e.UID; err == nil {
-			undo, err = h.Mark(ctx, e, mark)
+		if err != nil {
+			return err
 		}
+		// The worker would look its number up in the main frame, where it may be another element's.
+		if c.Action.Name == "get_css_styles" && h.CrossSite(e) {
+			return fault.New(fault.ActionFailed, "the rules of an element in a cross-site frame cannot be read").
+				Advise(`Use evaluate_script with it in args, and "el => getComputedStyle(el).color".`)
+		}
+		uid = e.UID
+		undo, err = h.Mark(ctx, e, mark)
 		return err
 	})
 	defer undo()
