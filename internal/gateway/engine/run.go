@@ -163,6 +163,9 @@ func (r *Run) Wait(ctx context.Context, limit <-chan time.Time, enough func(Stat
 	for polls := time.Tick(pollInterval / 2); ; {
 		_, changed := r.server.monitor.next()
 		state, err := r.Look(ctx)
+		if problem.Has(err, problem.OpenCodeUnavailable) && r.server.dying(ctx) {
+			return state, errGone
+		}
 		if err != nil || state.Outcome != nil || enough(state) {
 			return state, err
 		}

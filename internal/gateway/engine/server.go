@@ -114,6 +114,19 @@ func (s *Server) windUp(ctx context.Context) {
 // Gone reports whether a server that the engine started has ended.
 func (s *Server) Gone() bool { return routine.Ended(s.gone) }
 
+// dying reports whether our own server ends within a moment. Its port closes a little before
+// its end is known, and a call that came in between would not be given a new one.
+func (s *Server) dying(ctx context.Context) bool {
+	if s.process != nil {
+		select {
+		case <-s.gone:
+		case <-time.After(settleTimeout):
+		case <-ctx.Done():
+		}
+	}
+	return s.Gone()
+}
+
 func (s *Server) close() {
 	s.client.Close()
 	if s.process != nil {
