@@ -68,7 +68,7 @@ func (w *Workspace) matches(ctx context.Context, path, mode, query string) iter.
 		}
 		number, grouped := 0, false
 		for line := range w.lines(ctx, path) {
-			number, grouped = number+1, inGroup(grouped, line)
+			number, grouped = number+1, mode == "symbols" && inGroup(grouped, line)
 			if !strings.Contains(strings.ToLower(line), query) {
 				continue
 			}
