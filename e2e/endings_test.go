@@ -77,52 +77,40 @@ func TestEveryRunEnds(t *testing.T) {
 }
 
 func TestAKilledServerLosesNothingOfTheDiff(t *testing.T) {
-	for _, release := range []string{"1.18", "1.19"} {
-		t.Run(release, func(t *testing.T) {
-			w := newWorld(t)
-			g := w.gateway(release, nil)
-			w.commit(nil)
-			g.slowDiffs()
-			c := g.stdio()
-			id := c.ok("create_session", args{"agent": "coder"}).at("session_id")
+	withSlowDiffs(t, func(w *world, g gateway) {
+		c := g.stdio()
+		id := c.ok("create_session", args{"agent": "coder"}).at("session_id")
 
-			var waiting atomic.Int64
-			s := g.script(writes("a.txt", "first\n"), writes("a.txt", "second\n"), stalls(&waiting))
-			running := c.begin(t.Context(), "send_message", args{"session_id": id, "message": s.prompt})
-			w.eventually("the third step", func() bool { return waiting.Load() == 1 })
-			w.kill(w.pids(isOpenCode)[0])
-			c.failedWith("OPENCODE_UNAVAILABLE", <-running)
-			w.equal(c.ok("get_diff", args{"session_id": id}).at("diff"), "--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+second\n")
-		})
-	}
+		var waiting atomic.Int64
+		s := g.script(writes("a.txt", "first\n"), writes("a.txt", "second\n"), stalls(&waiting))
+		running := c.begin(w.Context(), "send_message", args{"session_id": id, "message": s.prompt})
+		w.eventually("the third step", func() bool { return waiting.Load() == 1 })
+		w.kill(w.pids(isOpenCode)[0])
+		c.failedWith("OPENCODE_UNAVAILABLE", <-running)
+		w.equal(c.ok("get_diff", args{"session_id": id}).at("diff"), "--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+second\n")
+	})
 }
 
 func TestARunThatEndsAtARefusalKeepsItsDiffOverARestart(t *testing.T) {
-	for _, release := range []string{"1.18", "1.19"} {
-		t.Run(release, func(t *testing.T) {
-			w := newWorld(t)
-			g := w.gateway(release, nil)
-			w.commit(nil)
-			g.slowDiffs()
-			w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // which leaves it no time after a signal
-			key, e := g.credential("add", "ci", "full"), g.listen()
-			c := e.as(key)
-			refuse := func(session, path string, moves ...move) string {
-				job := c.plays("input_required", session, g.script(atOnce(writes(path, "new\n"), atOnce(moves...))))
-				w.eventually(path, func() bool { return w.exists(path) })
-				job = c.until("completed", c.ok("interaction_respond", args{"interaction": job.at("interactions.0.interaction"), "decision": "reject"}))
-				w.equal(job.at("files_changed"), `["`+path+`"]`)
-				return job.at("session")
-			}
-			again := reads("none") // refusing a loop cuts its step short
-			session := refuse("", "a.txt", again, again, again)
-			refuse(session, "b.txt", asks("Which?"))
-			e.stop(syscall.SIGTERM)
+	withSlowDiffs(t, func(w *world, g gateway) {
+		w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // which leaves it no time after a signal
+		key, e := g.credential("add", "ci", "full"), g.listen()
+		c := e.as(key)
+		refuse := func(session, path string, moves ...move) string {
+			job := c.plays("input_required", session, g.script(atOnce(writes(path, "new\n"), atOnce(moves...))))
+			w.eventually(path, func() bool { return w.exists(path) })
+			job = c.until("completed", c.ok("interaction_respond", args{"interaction": job.at("interactions.0.interaction"), "decision": "reject"}))
+			w.equal(job.at("files_changed"), `["`+path+`"]`)
+			return job.at("session")
+		}
+		again := reads("none") // refusing a loop cuts its step short
+		session := refuse("", "a.txt", again, again, again)
+		refuse(session, "b.txt", asks("Which?"))
+		e.stop(syscall.SIGTERM)
 
-			got := g.listen().as(key).ok("session_get", args{"session": session, "include": []string{"diff"}})
-			w.contains(got.text, "cut short", "+++ b/b.txt")
-		})
-	}
+		got := g.listen().as(key).ok("session_get", args{"session": session, "include": []string{"diff"}})
+		w.contains(got.text, "cut short", "+++ b/b.txt")
+	})
 }
 
 func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -64,11 +65,20 @@ func (w *world) exists(path string) bool {
 	return err == nil
 }
 
-// slowDiffs makes OpenCode slow to write each diff, and no slower at anything else.
-func (g gateway) slowDiffs() {
-	git, err := exec.LookPath("git")
-	g.must(err)
-	g.world.program("git", `case "$*" in *--name-status*) sleep 0.3; esac; exec `+git+` "$@"`)
+// withSlowDiffs runs a test in a repository, on each release of OpenCode that the gateway
+// drives. OpenCode is slow to write each diff there, and no slower at anything else.
+func withSlowDiffs(t *testing.T, test func(*world, gateway)) {
+	for _, release := range []string{"1.18", "1.19"} {
+		t.Run(release, func(t *testing.T) {
+			w := newWorld(t)
+			g := w.gateway(release, nil)
+			w.commit(nil)
+			git, err := exec.LookPath("git")
+			w.must(err)
+			w.program("git", `case "$*" in *--name-status*) sleep 0.3; esac; exec `+git+` "$@"`)
+			test(w, g)
+		})
+	}
 }
 
 func isOpenCode(command string) bool {
