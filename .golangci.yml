@@ -21,6 +21,10 @@ linters:
       require-specific: true
   exclusions:
     rules:
+      # An action's summary and parameters are its documentation.
+      - linters: [revive]
+        path: internal/action/
+        text: exported (var|type) \w+ should have comment
       # Clients still name their project through roots, and nothing replaces them.
       - linters: [staticcheck]
         text: the roots feature is deprecated

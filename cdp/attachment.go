@@ -11,101 +11,152 @@ import (
 // Attachment is a DevTools connection to one tab, for the program itself: unlike a
 // [View], it is not checked. It is safe for concurrent use.
 type Attachment struct {
-	conn    *conn
-	top     Process
+	conn     *conn
+	target   target.ID
+	follower Follower
+
+	// These are guarded by conn.mu. Commands wait in queued until there is a session.
+	session target.SessionID
+	queued  []func()
+	// shared says that the session is the tracker's, which lasts as long as the tab.
+	shared bool
+}
+
+// A Follower sees all that happens in one tab. [Options.Follow] makes one for each
+// owned tab.
+type Follower interface {
+	// SetUp returns the commands for one of the tab's processes, which runs nothing until
+	// it has had them. It must not block, nor use a [Browser] or an [Attachment].
+	SetUp(Process) []Command
+	// Observe gets the tab's events in order, each before any later reply is delivered.
+	// It may send commands, and must not wait for anything.
+	Observe(Event)
+}
+
+// The methods of the events that this package adds to the browser's.
+const (
+	// Dropped stands for an event that was too large to read. Its parameters are a [Loss].
+	Dropped = "Broker.dropped"
+	// ViewLeft says that a view's client has left the tab. Chromium then resets some
+	// overrides for the whole page, whoever had set them.
+	ViewLeft = "Broker.viewLeft"
+)
+
+// Loss describes an event that was dropped.
+type Loss struct {
+	Method string `json:"method"`
+	Bytes  int64  `json:"bytes"`
+}
+
+// fixedFollower sets up every process alike.
+type fixedFollower struct {
 	setUp   []Command
 	observe func(Event)
 }
 
-// Process is the part of a tab that runs in one renderer: its main frame or a
-// cross-site frame, with the frames of the same site below.
-type Process struct {
-	// Frame is the ID of its topmost frame.
-	Frame string
-
-	session target.SessionID
-}
-
-// Command is a DevTools method and its parameters, which may be nil.
-type Command struct {
-	Method string
-	Params any
-}
-
-// Event is a DevTools event, with its parameters as JSON.
-type Event struct {
-	Method string
-	params []byte
-}
-
-// Into decodes the event's parameters.
-func (e Event) Into(params any) error { return decode(e.params, params) }
+func (f fixedFollower) SetUp(Process) []Command { return f.setUp }
+func (f fixedFollower) Observe(e Event)         { f.observe(e) }
 
 // Attach connects to one of the session's tabs. Each of the tab's processes, now and
-// later, is sent the setUp commands. observe gets their events in order; it must
-// not block, nor call this package.
+// later, is sent the setUp commands. observe gets their events as [Follower.Observe] does.
 func (b *Browser) Attach(ctx context.Context, s ownership.Session, id ownership.Target, setUp []Command, observe func(Event)) (*Attachment, error) {
-	a := &Attachment{conn: b.conn, setUp: setUp, observe: observe}
+	a := &Attachment{conn: b.conn, target: target.ID(id), follower: fixedFollower{setUp, observe}}
 	return await(ctx, b.conn, func(finish func(*Attachment, error)) {
-		if b.tracker.owned(s, target.ID(id)) == nil {
+		if b.tracker.owned(s, a.target) == nil {
 			finish(nil, ErrNoTab)
 			return
 		}
-		post(b.conn, b.root, target.AttachToTarget, flat(target.ID(id)), func(r target.AttachToTargetResult, err error) {
+		post(b.conn, b.root, target.AttachToTarget, flat(a.target), func(r target.AttachToTargetResult, err error) {
 			switch route := b.conn.routes[r.SessionID]; {
 			case err != nil || route == nil:
 				finish(nil, ErrNoTab)
 			case ctx.Err() != nil:
 				b.conn.detach(r.SessionID) // nobody is waiting to do it
 			default:
-				route.listener, a.top = a, Process{Frame: string(id), session: r.SessionID}
-				a.prepare(r.SessionID)
+				route.listener, a.session = a, r.SessionID
+				a.setUp(r.SessionID)
+				attachChildren(a.conn, r.SessionID, false, framesOnly)
 				finish(a, nil)
 			}
 		})
 	})
 }
 
-// attachFrames makes a session attach its cross-site frames.
-func attachFrames(c *conn, session target.SessionID, pause bool) {
-	post(c, session, target.SetAutoAttach, target.SetAutoAttachParams{
-		AutoAttach: true, WaitForDebuggerOnStart: pause, Flatten: new(true), Filter: target.Filter{{Type: "iframe"}},
-	}, nil)
+var (
+	framesOnly       = target.Filter{{Type: "iframe"}}
+	framesAndWorkers = target.Filter{{Type: "iframe"}, {Type: "worker"}}
+)
+
+// attachChildren makes a session attach the targets below it, now and later. With hold,
+// each new one waits for Runtime.runIfWaitingForDebugger.
+func attachChildren(c *conn, session target.SessionID, hold bool, filter target.Filter) {
+	post(c, session, target.SetAutoAttach, autoAttach(hold, filter), nil)
 }
 
-func (a *Attachment) prepare(session target.SessionID) {
-	for _, command := range a.setUp {
+func autoAttach(hold bool, filter target.Filter) target.SetAutoAttachParams {
+	return target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: hold, Flatten: new(true), Filter: filter}
+}
+
+// setUp sends the follower's commands to a process. The caller holds conn.mu.
+func (a *Attachment) setUp(session target.SessionID) {
+	for _, command := range a.follower.SetUp(a.process(session)) {
 		a.conn.send(command.to(session), func(*message) {})
 	}
-	attachFrames(a.conn, session, false)
 }
 
-func (c Command) to(session target.SessionID) message {
-	m := message{Session: session, Method: c.Method}
-	if c.Params != nil {
-		m.Params = raw(c.Params)
+// flush sends what waited for the session, or fails it. The caller holds conn.mu.
+func (a *Attachment) flush() {
+	for _, send := range a.queued {
+		send()
 	}
-	return m
+	a.queued = nil
 }
 
 func (a *Attachment) onEvent(event *message) {
 	var e target.EventAttachedToTarget
 	if event.Method == target.AttachedToTarget.Method && decode(event.Params, &e) == nil {
-		a.prepare(e.SessionID)
+		a.setUp(e.SessionID)
+		attachChildren(a.conn, e.SessionID, false, framesOnly)
 	}
-	a.observe(Event{event.Method, event.Params})
+	a.deliver(event)
+}
+
+// deliver has the follower observe an event once conn.mu, which the caller holds, is free.
+func (a *Attachment) deliver(event *message) {
+	e := Event{Method: event.Method, Params: event.Params, Process: a.process(event.Session), decoded: new(any)}
+	a.conn.afterwards = append(a.conn.afterwards, func() { a.follower.Observe(e) })
+}
+
+// process needs conn.mu.
+func (a *Attachment) process(session target.SessionID) Process {
+	r := a.conn.routes[session]
+	if r == nil || session == a.session || session == "" {
+		return a.Top()
+	}
+	return Process{Frame: string(r.target), Worker: r.worker, via: a, session: session}
 }
 
 // Top is the process of the tab's main frame.
-func (a *Attachment) Top() Process { return a.top }
+func (a *Attachment) Top() Process { return Process{Frame: string(a.target), via: a} }
+
+// Processes returns the processes that the tab has now, the main frame's first.
+func (a *Attachment) Processes() []Process {
+	a.conn.mu.Lock()
+	defer a.conn.mu.Unlock()
+	processes := []Process{a.Top()}
+	for session := range a.conn.routes {
+		if a.conn.below(session, a.session) {
+			processes = append(processes, a.process(session))
+		}
+	}
+	return processes
+}
 
 // ProcessOf returns the process whose topmost frame this is, if there is one.
 func (a *Attachment) ProcessOf(frame string) (p Process, ok bool) {
-	a.conn.mu.Lock()
-	defer a.conn.mu.Unlock()
-	for session, r := range a.conn.routes {
-		if r.listener == a && string(r.target) == frame {
-			return Process{Frame: frame, session: session}, true
+	for _, p := range a.Processes() {
+		if p.Frame == frame {
+			return p, true
 		}
 	}
 	return p, false
@@ -114,8 +165,25 @@ func (a *Attachment) ProcessOf(frame string) (p Process, ok bool) {
 // Send queues a command, and returns the function that waits for its result and
 // decodes it into result, which may be nil. Commands arrive in the order sent.
 func (a *Attachment) Send(p Process, command Command) (wait func(ctx context.Context, result any) error) {
+	return a.send(p, command, nil)
+}
+
+// send is Send for a caller that is sure to wait, if it gives a stream to read a large reply from.
+func (a *Attachment) send(p Process, command Command, large *stream) func(context.Context, any) error {
 	replies, m := make(chan *message, 1), command.to(p.session)
-	a.conn.locked(func() { a.conn.send(m, func(reply *message) { replies <- reply }) })
+	send := func() {
+		if m.Session == "" {
+			m.Session = a.session
+		}
+		a.conn.sendFor(m, pending{onReply: func(reply *message) { replies <- reply }, large: large})
+	}
+	a.conn.locked(func() {
+		if a.session == "" {
+			a.queued = append(a.queued, send)
+		} else {
+			send()
+		}
+	})
 	return func(ctx context.Context, result any) error {
 		select {
 		case reply := <-replies:
@@ -128,5 +196,12 @@ func (a *Attachment) Send(p Process, command Command) (wait func(ctx context.Con
 	}
 }
 
-// Close detaches from the tab, which undoes whatever the attachment set up.
-func (a *Attachment) Close() { a.conn.locked(func() { a.conn.detach(a.top.session) }) }
+// Close detaches from the tab, which undoes whatever the attachment set up. A
+// [Follower]'s lasts as long as its tab.
+func (a *Attachment) Close() {
+	a.conn.locked(func() {
+		if !a.shared {
+			a.conn.detach(a.session)
+		}
+	})
+}

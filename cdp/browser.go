@@ -41,7 +41,13 @@ type Options struct {
 	// Downloads is the directory under which isolated contexts save their files.
 	// With none they cannot download.
 	Downloads string
+	// Follow may be nil.
+	Follow FollowFunc
 }
+
+// A FollowFunc makes the [Follower] of a tab that has got an owner. It must not block,
+// nor ask anything of the Browser or the Attachment but [Attachment.Top].
+type FollowFunc func(*Browser, ownership.Session, ownership.Tab, *Attachment) Follower
 
 // Connect takes over the transport and starts tracking tabs in owners. Tabs that
 // the table lists stay with their owners if they are still open.
@@ -54,6 +60,9 @@ func Connect(ctx context.Context, t Transport, owners *ownership.Table, options 
 	}
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
 	b.tracker.downloadDir = options.Downloads
+	if options.Follow != nil {
+		b.tracker.follow = func(t *tab) Follower { return options.Follow(b, t.owner, t.claim, t.attachment) }
+	}
 	var err error
 	if b.root, err = c.nest(ctx, "", b.tracker); err == nil {
 		err = b.tracker.start(ctx, b.root)
@@ -76,6 +85,7 @@ func (b *Browser) Close() {
 	b.conn.stop()
 	<-b.conn.done
 	b.tracker.checks.Wait()
+	b.tracker.popups.expiry.Stop()
 }
 
 // Leave is Close, after telling the browser to stop reporting to us.

@@ -25,6 +25,9 @@ type conn struct {
 	out  *outbox
 	stop context.CancelFunc
 	done chan struct{}
+	// These are the reader's: the start of a message, and the size past which it drops one.
+	buffer []byte
+	limit  int64
 
 	// mu also guards the tracker and the views, so each message sees ownership
 	// as the messages before it left it. Nothing done under it blocks.
@@ -32,11 +35,15 @@ type conn struct {
 	lastID  int64
 	pending map[int64]pending
 	routes  map[target.SessionID]*route
+	// afterwards is what the reader does, without mu, before it reads on.
+	afterwards []func()
 }
 
 type pending struct {
 	session target.SessionID
 	onReply func(*message)
+	// large takes the reply in pieces if it is not small. It may be nil.
+	large *stream
 }
 
 // route is one attached DevTools session.
@@ -44,14 +51,18 @@ type route struct {
 	parent   target.SessionID
 	target   target.ID
 	listener listener
+	// frame and worker say that the target is a cross-site frame, or a web worker.
+	frame, worker bool
 }
 
 func newConn(t Transport) *conn {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &conn{
-		out:  newOutbox(),
-		stop: stop,
-		done: make(chan struct{}),
+		out:    newOutbox(),
+		stop:   stop,
+		done:   make(chan struct{}),
+		buffer: make([]byte, smallMessage),
+		limit:  maxMessage,
 		// An adopted pipe may still hold replies to the previous broker's IDs.
 		lastID:  rand.Int64N(math.MaxInt32),
 		pending: map[int64]pending{},
@@ -59,23 +70,37 @@ func newConn(t Transport) *conn {
 	}
 	go func() {
 		defer close(c.done)
-		pump(ctx, t, c.out, c.receive)
+		pump(ctx, t, c.out, func() error {
+			r, err := nextMessage(t)
+			if err != nil {
+				return err
+			}
+			return c.read(r)
+		})
 	}()
 	return c
 }
 
 func (c *conn) receive(data []byte) {
 	var m message
-	if decode(data, &m) != nil {
-		return // the tail of a message to the previous broker
+	if decode(data, &m) == nil { // else it is the tail of a message to the previous broker
+		c.handle(&m)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if m.Method != "" {
-		c.dispatch(&m)
-	} else if p, ok := c.pending[m.ID]; ok {
-		delete(c.pending, m.ID)
-		p.onReply(&m)
+}
+
+func (c *conn) handle(m *message) {
+	var afterwards []func()
+	c.locked(func() {
+		if m.Method != "" {
+			c.dispatch(m)
+		} else if p, ok := c.pending[m.ID]; ok {
+			delete(c.pending, m.ID)
+			p.onReply(m)
+		}
+		afterwards, c.afterwards = c.afterwards, nil
+	})
+	for _, f := range afterwards {
+		f()
 	}
 }
 
@@ -91,7 +116,10 @@ func (c *conn) dispatch(event *message) {
 		if decode(event.Params, &e) != nil || e.SessionID == "" || e.TargetInfo == nil {
 			return
 		}
-		c.routes[e.SessionID] = &route{parent: event.Session, target: e.TargetInfo.TargetID, listener: from.listener}
+		c.routes[e.SessionID] = &route{
+			parent: event.Session, target: e.TargetInfo.TargetID, listener: from.listener,
+			frame: e.TargetInfo.Type == "iframe", worker: e.TargetInfo.Type == "worker",
+		}
 	case target.DetachedFromTarget.Method:
 		var e target.EventDetachedFromTarget
 		if decode(event.Params, &e) != nil || e.SessionID == "" {
@@ -121,19 +149,33 @@ func (c *conn) forget(session target.SessionID) {
 	}
 }
 
+// below reports whether a session was attached through another, directly or not.
+func (c *conn) below(session, ancestor target.SessionID) bool {
+	for r := c.routes[session]; r != nil && r.parent != ""; r = c.routes[r.parent] {
+		if r.parent == ancestor {
+			return true
+		}
+	}
+	return false
+}
+
 // send queues a command. The caller holds mu, and so will whoever calls onReply.
 func (c *conn) send(command message, onReply func(*message)) {
+	c.sendFor(command, pending{onReply: onReply})
+}
+
+func (c *conn) sendFor(command message, p pending) {
 	if c.routes[command.Session] == nil {
-		onReply(errNoSession.reply())
+		p.onReply(errNoSession.reply())
 		return
 	}
 	c.lastID = c.lastID%math.MaxInt32 + 1 // Chromium takes 32-bit IDs only
-	command.ID = c.lastID
+	command.ID, p.session = c.lastID, command.Session
 	if !c.out.push(command.encode()) {
-		onReply(errBacklog.reply())
+		p.onReply(errBacklog.reply())
 		return
 	}
-	c.pending[command.ID] = pending{command.Session, onReply}
+	c.pending[command.ID] = p
 }
 
 // post sends a typed command without waiting. The caller holds mu, and so will

@@ -32,7 +32,7 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 		return
 	}
 	for session := range k.conn.routes {
-		if t := k.tabOf(session); t != nil && t.owner == s && k.conn.routes[session].listener == k {
+		if t := k.tabOf(session); t != nil && t.owner == s && k.conn.routes[session].listener == k && !k.conn.routes[session].worker {
 			k.intercept(t, session)
 		}
 	}

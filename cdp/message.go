@@ -18,6 +18,9 @@ type message struct {
 	Params  jsonv2.Value     `json:"params"`
 	Result  jsonv2.Value     `json:"result"`
 	Error   jsonv2.Value     `json:"error"`
+
+	// stream has the whole of a large reply, of which only the ID has been read.
+	stream *stream
 }
 
 // Titles and script results may hold lone surrogates.
@@ -79,6 +82,9 @@ func (m *message) into(result any) error {
 	}
 	if result == nil {
 		return nil
+	}
+	if m.stream != nil {
+		return m.stream.into(result)
 	}
 	return decode(m.Result, result)
 }

@@ -61,6 +61,12 @@ var pageRules = map[string]rule{
 	"IO.read":                  (*client).useStream,
 	"Page.navigate":            navigate,
 
+	"Accessibility.getFullAXTree":        (*client).accessibilityTree,
+	"Emulation.setFocusEmulationEnabled": emulateFocus,
+	"Page.getFrameTree":                  (*client).frameTree,
+	// Libraries ask for this on every page. The root has told them of all that they may see.
+	"Target.setDiscoverTargets": acknowledge,
+
 	// Lighthouse clears what every session shares, and fails if it is refused.
 	"Network.clearBrowserCache":  acknowledge,
 	"Storage.clearDataForOrigin": acknowledge,
@@ -115,6 +121,16 @@ func forward(c *client, cmd *command) {
 }
 
 func acknowledge(c *client, cmd *command) { c.succeed(cmd, struct{}{}) }
+
+// emulateFocus leaves that to a tab's follower, if it has one: the page would lose the
+// focus when this client left.
+func emulateFocus(c *client, cmd *command) {
+	if c.view.browser.tracker.follow != nil {
+		acknowledge(c, cmd)
+	} else {
+		forward(c, cmd)
+	}
+}
 
 func refuse(c *client, cmd *command) { c.fail(cmd, errRefused) }
 

@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -22,13 +23,15 @@ func Dial(ctx context.Context, url string) (Transport, error) {
 }
 
 func newSocket(ws *websocket.Conn) socket {
-	ws.SetReadLimit(maxMessage)
+	ws.SetReadLimit(-1) // each reader has its own
 	return socket{ws}
 }
 
-func (s socket) Read() ([]byte, error) {
-	_, message, err := s.ws.Read(context.Background())
-	return message, err
+func (s socket) Read() ([]byte, error) { return readWhole(s, maxMessage) }
+
+func (s socket) next() (io.Reader, error) {
+	_, r, err := s.ws.Reader(context.Background())
+	return r, err
 }
 
 func (s socket) Write(message []byte) error {

@@ -26,6 +26,7 @@ type tracing struct {
 // recording is a trace on its way from the browser, which records every tab.
 type recording struct {
 	client   *client
+	session  target.SessionID // the trace ends with it
 	asStream bool
 	batches  []jsonv2.Value
 	size     int
@@ -37,15 +38,24 @@ func (v *View) ReserveTracing() (release func(), ok bool) {
 	k := v.browser.tracker
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
-	if k.tracing.takenFrom(v) {
+	if k.traceTakenFrom(v) {
 		return nil, false
 	}
 	k.tracing.reserved = v
 	return func() { k.conn.locked(func() { k.tracing.reserved = nil }) }, true
 }
 
-func (t tracing) takenFrom(v *View) bool {
-	return t.reserved != nil && t.reserved != v || t.current != nil && t.current.client.view != v
+// recording returns the trace that is under way, or nil.
+func (k *tracker) recording() *recording {
+	if r := k.tracing.current; r != nil && k.conn.routes[r.session] != nil {
+		return r
+	}
+	return nil
+}
+
+func (k *tracker) traceTakenFrom(v *View) bool {
+	r := k.recording()
+	return k.tracing.reserved != nil && k.tracing.reserved != v || r != nil && r.client.view != v
 }
 
 func (c *client) tracing() *tracing { return &c.view.browser.tracker.tracing }
@@ -53,16 +63,16 @@ func (c *client) tracing() *tracing { return &c.view.browser.tracker.tracing }
 // startTrace has the trace sent as events, whatever the client asked, so that it
 // passes through the filter.
 func (c *client) startTrace(cmd *command) {
-	t, params := c.tracing(), map[string]jsonv2.Value{}
+	k, t, params := c.view.browser.tracker, c.tracing(), map[string]jsonv2.Value{}
 	switch {
 	case decode(cmd.Params, &params) != nil || params == nil || params["perfettoConfig"] != nil:
 		c.fail(cmd, errInvalidParams)
 		return
-	case t.takenFrom(c.view) || t.current != nil:
+	case k.traceTakenFrom(c.view) || k.recording() != nil:
 		c.fail(cmd, errTracing)
 		return
 	}
-	r := &recording{client: c, asStream: string(params["transferMode"]) == `"ReturnAsStream"`}
+	r := &recording{client: c, session: cmd.Session, asStream: string(params["transferMode"]) == `"ReturnAsStream"`}
 	t.current, params["transferMode"] = r, raw("ReportEvents")
 	delete(params, "streamFormat")
 	delete(params, "streamCompression")

@@ -44,6 +44,11 @@ type Tab struct {
 	Dialogs int
 	// Touched is when the page last got a key, a click or a turn of the wheel.
 	Touched time.Time
+	// Family is the Number of the tab that it descends from, or its own. Tabs of one family
+	// may share a renderer, so that a dialog in one holds up the others.
+	Family int
+	// Follower is nil without [Options.Follow].
+	Follower Follower
 }
 
 // Dialog is an alert, confirm, prompt or beforeunload dialog.
@@ -70,13 +75,18 @@ type tab struct {
 	owner   ownership.Session // empty for a person's tab
 	claim   ownership.Tab     // zero for a popup that was refused
 	context string
-	session target.SessionID // the tracker's own attachment
-	loads   int
-	crashed bool
-	dialog  *Dialog
-	dialogs int
-	touched time.Time
-	frames  map[protocol.FrameID]bool
+	family  int
+	session target.SessionID // the tracker's own
+	// attaching says that the session has been asked for.
+	attaching bool
+	// attachment is the follower's use of that session, if there is one.
+	attachment *Attachment
+	loads      int
+	crashed    bool
+	dialog     *Dialog
+	dialogs    int
+	touched    time.Time
+	frames     map[protocol.FrameID]bool
 }
 
 // cover reports whether the tab shows the page of [Placement.Covered].
@@ -91,8 +101,12 @@ func (t *tab) state() Tab {
 	if t.fresh() {
 		url, title = "about:blank", ""
 	}
+	var follower Follower
+	if t.attachment != nil {
+		follower = t.attachment.follower
+	}
 	return Tab{
-		Tab: t.claim, URL: url, Title: title, Context: t.context,
+		Tab: t.claim, URL: url, Title: title, Context: t.context, Family: t.family, Follower: follower,
 		Loads: t.loads, Closing: t.closing, Crashed: t.crashed, Dialog: t.dialog, Dialogs: t.dialogs, Touched: t.touched,
 	}
 }
@@ -105,7 +119,7 @@ type link struct {
 }
 
 // tracker follows every tab and decides who owns the new ones. It attaches only
-// to owned tabs. Its methods need conn.mu.
+// to the pages of owned tabs, and to a new one for the moment that [popups] describes. Its methods need conn.mu.
 type tracker struct {
 	conn        *conn
 	root        target.SessionID
@@ -122,13 +136,15 @@ type tracker struct {
 	checks      sync.WaitGroup
 	downloads   []*download
 	downloadDir string
+	popups      popups
+	follow      func(*tab) Follower
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
 }
 
 func newTracker(c *conn, owners *ownership.Table) *tracker {
-	return &tracker{
+	k := &tracker{
 		conn:    c,
 		owners:  owners,
 		tabs:    map[target.ID]*tab{},
@@ -139,6 +155,8 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		gates:   map[ownership.Session]Gate{},
 		opening: map[protocol.BrowserContextID]int{},
 	}
+	k.popups.expiry = time.AfterFunc(gestureLife, k.expirePopups)
+	return k
 }
 
 // start discovers the open tabs. It takes the lock itself.
@@ -223,10 +241,20 @@ func (k *tracker) onEvent(event *message) {
 		k.onTargetEvent(event)
 	} else if t := k.tabOf(event.Session); t != nil {
 		k.onPageEvent(t, event)
+		if t.attachment != nil {
+			t.attachment.deliver(event)
+		}
 	}
 }
 
 func (k *tracker) onTargetEvent(event *message) {
+	if event.Method == target.AttachedToTarget.Method {
+		var e target.EventAttachedToTarget
+		if decode(event.Params, &e) == nil && e.TargetInfo.Type == "tab" {
+			k.onWrapperAttached(e)
+		}
+		return
+	}
 	var e struct {
 		ID   target.ID   `json:"targetId"`
 		Info target.Info `json:"targetInfo"`
@@ -354,6 +382,10 @@ func (k *tracker) remove(t *tab) {
 		k.departed = append(k.departed[max(0, len(k.departed)-maxLosses+1):], t)
 	}
 	delete(k.tabs, t.info.TargetID)
+	if a := t.attachment; a != nil && a.session == "" {
+		a.session = "closed" // which fails what is queued, and all that follows
+		a.flush()
+	}
 }
 
 func (k *tracker) lose(s ownership.Session, last Tab) {

@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// maxMessage is above Chromium's own limit, so only a broken peer reaches it.
+// maxMessage bounds what is held of one message.
 const maxMessage = 512 << 20
 
 // Transport carries whole DevTools messages. One goroutine reads and another
@@ -18,6 +18,34 @@ type Transport interface {
 	Read() ([]byte, error)
 	Write(message []byte) error
 	Close() error
+}
+
+// A streamer is a Transport that can hand over a message without holding all of it.
+type streamer interface {
+	// next returns the next message, which must be read to its end. Its reader
+	// returns io.EOF there, and some other error if the connection ends first.
+	next() (io.Reader, error)
+}
+
+func nextMessage(t Transport) (io.Reader, error) {
+	if s, ok := t.(streamer); ok {
+		return s.next()
+	}
+	message, err := t.Read()
+	return bytes.NewReader(message), err
+}
+
+// readWhole is a streamer's Read.
+func readWhole(s streamer, limit int) ([]byte, error) {
+	r, err := s.next()
+	if err != nil {
+		return nil, err
+	}
+	message, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(message) > limit {
+		return nil, errors.New("cdp: message too large")
+	}
+	return message, err
 }
 
 // Pipe speaks the framing of --remote-debugging-pipe: each message ends in NUL.
@@ -41,20 +69,33 @@ type pipe struct {
 	limit    int
 }
 
-func (p *pipe) Read() ([]byte, error) {
-	var chunks [][]byte // growing one slice would take a large message's size several times over
-	for size := 0; ; {
-		chunk, err := p.r.ReadSlice(0)
-		switch size += len(chunk); {
-		case size > p.limit:
-			return nil, errors.New("cdp: message too large")
-		case err == nil:
-			return bytes.Join(append(chunks, chunk[:len(chunk)-1]), nil), nil
-		case !errors.Is(err, bufio.ErrBufferFull):
-			return nil, err
-		}
-		chunks = append(chunks, bytes.Clone(chunk))
+func (p *pipe) Read() ([]byte, error) { return readWhole(p, p.limit) }
+
+func (p *pipe) next() (io.Reader, error) {
+	_, err := p.r.Peek(1)
+	return &untilNUL{r: p.r}, err
+}
+
+// untilNUL reads one message of a pipe.
+type untilNUL struct {
+	r     *bufio.Reader
+	ended bool
+}
+
+func (u *untilNUL) Read(into []byte) (int, error) {
+	if u.ended {
+		return 0, io.EOF
 	}
+	if _, err := u.r.Peek(1); err != nil {
+		return 0, ErrClosed
+	}
+	data, _ := u.r.Peek(min(len(into), u.r.Buffered()))
+	data, _, u.ended = bytes.Cut(data, []byte{0})
+	n := copy(into, data)
+	if _, _ = u.r.Discard(n); u.ended {
+		_, _ = u.r.Discard(1)
+	}
+	return n, nil
 }
 
 func (p *pipe) Write(message []byte) error {
@@ -130,9 +171,9 @@ func (o *outbox) drain(ctx context.Context, t Transport) {
 	}
 }
 
-// pump hands each message from t to handle and writes out to t, until either
+// pump calls read for each message from t and writes out to t, until either
 // direction fails or ctx ends. It closes t and leaves no goroutine behind.
-func pump(ctx context.Context, t Transport, out *outbox, handle func([]byte)) {
+func pump(ctx context.Context, t Transport, out *outbox, read func() error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	wg.Go(func() {
@@ -141,12 +182,8 @@ func pump(ctx context.Context, t Transport, out *outbox, handle func([]byte)) {
 	})
 	wg.Go(func() {
 		defer cancel()
-		for {
-			message, err := t.Read()
-			if err != nil {
-				return
-			}
-			handle(message)
+		for err := error(nil); err == nil; {
+			err = read()
 		}
 	})
 	<-ctx.Done()

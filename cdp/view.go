@@ -21,7 +21,10 @@ import (
 type View struct {
 	browser *Browser
 	session ownership.Session
-	shown   map[target.ID]bool // guarded by conn.mu
+
+	// These are guarded by conn.mu.
+	shown     map[target.ID]bool
+	spotlight spotlight
 }
 
 // NewView returns an empty view for the session.
@@ -39,22 +42,27 @@ func (v *View) Show(id ownership.Target) error {
 	if t == nil {
 		return ErrNoTab
 	}
-	if v.shown[t.info.TargetID] {
-		return nil
+	if !v.shown[t.info.TargetID] {
+		v.shown[t.info.TargetID] = true
+		v.introduce(t.info, t.info.TargetID)
 	}
-	v.shown[t.info.TargetID] = true
+	return nil
+}
+
+// introduce tells the view's clients of a page, for which they attach to a target.
+func (v *View) introduce(page target.Info, attachTo target.ID) {
+	k := v.browser.tracker
 	for c := range k.clients {
 		if c.view != v {
 			continue
 		}
 		if c.discovering {
-			c.announce(t.info)
+			c.announce(page)
 		}
 		if c.autoAttaching {
-			post(k.conn, c.root, target.AttachToTarget, flat(t.info.TargetID), nil)
+			post(k.conn, c.root, target.AttachToTarget, flat(attachTo), nil)
 		}
 	}
-	return nil
 }
 
 func (v *View) sees(id target.ID) bool {
@@ -67,6 +75,9 @@ func (v *View) tabs() []target.Info {
 		if v.sees(id) {
 			infos = append(infos, v.browser.tracker.tabs[id].info)
 		}
+	}
+	if v.spotlight.frame != "" {
+		infos = append(infos, v.spotlight.info())
 	}
 	return infos
 }
@@ -103,15 +114,30 @@ func (v *View) serve(ctx context.Context, t Transport) {
 		c.root = root
 		b.tracker.clients[c] = true
 	})
-	pump(ctx, t, c.out, c.receive)
+	pump(ctx, t, c.out, func() error {
+		data, err := t.Read()
+		if err == nil {
+			c.receive(data)
+		}
+		return err
+	})
 	b.conn.locked(func() {
 		delete(b.tracker.clients, c)
 		b.conn.detach(c.root) // which also ends its trace
-		if t := c.tracing(); t.current != nil && t.current.client == c {
-			t.current = nil
+		if b.tracker.follow != nil {
+			b.tracker.afterAllSent(v.tellFollowers)
 		}
 	})
 	c.work.Wait()
+}
+
+// tellFollowers tells those of the view's tabs that a client has left.
+func (v *View) tellFollowers() {
+	for id := range v.shown {
+		if t := v.browser.tracker.tabs[id]; t != nil && t.attachment != nil {
+			t.attachment.deliver(&message{Method: ViewLeft})
+		}
+	}
 }
 
 // client is one connection to a view. Except for receive, its methods need conn.mu.
@@ -174,6 +200,9 @@ func (c *client) onEvent(event *message) {
 		c.onTraceEvent(event)
 		return
 	}
+	if event.Method == Dropped {
+		return
+	}
 	attachment := event.Method == target.AttachedToTarget.Method || event.Method == target.DetachedFromTarget.Method
 	if event.Session == c.root || strings.HasPrefix(event.Method, "Target.") {
 		if !attachment {
@@ -181,6 +210,7 @@ func (c *client) onEvent(event *message) {
 		}
 		if event.Session == c.root {
 			event.Session = ""
+			c.disguise(event)
 		}
 	}
 	c.write(event)
@@ -197,6 +227,9 @@ func (c *client) holds(session target.SessionID) bool {
 func (c *client) reaches(id target.ID) bool {
 	if c.view.browser.tracker.tabs[id] != nil {
 		return c.view.sees(id)
+	}
+	if spot := c.view.spotlight; spot.frame != "" && id == spot.info().TargetID {
+		return true
 	}
 	for session, r := range c.conn.routes {
 		if r.target == id && c.holds(session) {
@@ -245,7 +278,7 @@ func (c *client) autoAttach(cmd *command) {
 	if params.AutoAttach && !c.autoAttaching {
 		for _, info := range c.view.tabs() {
 			waiting++
-			post(c.conn, c.root, target.AttachToTarget, flat(info.TargetID), attached)
+			post(c.conn, c.root, target.AttachToTarget, flat(realTarget(info.TargetID)), attached)
 		}
 	}
 	c.autoAttaching = params.AutoAttach
@@ -262,14 +295,14 @@ func (c *client) autoAttachChildren(cmd *command) {
 	}
 	params.Flatten, params.Filter = new(true), nil
 	if params.AutoAttach {
-		params.Filter = target.Filter{{Type: "iframe"}, {Type: "worker"}}
+		params.Filter = framesAndWorkers
 	}
 	c.send(cmd, raw(params), func(reply *message) { c.reply(cmd, reply) })
 }
 
 // attach forces a flat session, whose messages the view can read.
 func (c *client) attach(cmd *command) {
-	c.send(cmd, raw(flat(cmd.scope.Target)), func(reply *message) { c.reply(cmd, reply) })
+	c.send(cmd, raw(flat(realTarget(cmd.scope.Target))), func(reply *message) { c.reply(cmd, reply) })
 }
 
 func (c *client) detach(cmd *command) {

@@ -1,8 +1,10 @@
 package cdp
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -11,8 +13,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-// watch keeps a Page session on an owned tab, without which a dialog could not
-// be answered.
+// watch keeps a session on an owned tab, without which a dialog could not be answered.
 func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 	t.owner, t.claim, t.frames = s, claim, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true}
 	for name, id := range k.owners.Holding(s).Contexts {
@@ -20,24 +21,78 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 			t.context = name
 		}
 	}
-	post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
-		if err != nil {
-			return // it closed meanwhile
+	t.family = cmp.Or(claim.Opener, claim.Number)
+	for _, other := range k.tabs {
+		if other.owner == s && claim.Opener != 0 && other.claim.Number == claim.Opener {
+			t.family = other.family
 		}
-		t.session = r.SessionID
-		k.watchProcess(t, t.session)
-		// Showing a prerendered page would swap the tab's target for one with no owner.
-		post(k.conn, t.session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
-		k.signal()
-	})
+	}
+	if k.follow != nil {
+		t.attachment = &Attachment{conn: k.conn, target: t.info.TargetID, shared: true}
+		t.attachment.follower = k.follow(t)
+	}
+	if k.popups.holding {
+		k.afterAllSent(k.attachTabs) // by then we have heard whether it is held
+	} else {
+		k.attachTabs()
+	}
 }
 
-// watchProcess follows the frames of one of a tab's processes.
+// afterAllSent calls f once the browser has dealt with the commands sent so far.
+func (k *tracker) afterAllSent(f func()) {
+	post(k.conn, k.root, browser.GetVersion, protocol.Empty{}, func(browser.GetVersionResult, error) { f() })
+}
+
+func (t *tab) unattached() bool { return t.claim.Number != 0 && !t.attaching && !t.closing }
+
+// attachTabs attaches to the owned tabs that have no session, unless one may be about to
+// get the session that holds it.
+func (k *tracker) attachTabs() {
+	for _, t := range k.tabs {
+		if t.unattached() && k.popups.unwrapping == 0 {
+			t.attaching = true
+			post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
+				if err == nil { // else it closed meanwhile
+					k.takeSession(t, r.SessionID)
+				}
+			})
+		}
+	}
+}
+
+func (k *tracker) takeSession(t *tab, session target.SessionID) {
+	t.attaching, t.session = true, session
+	if t.attachment != nil {
+		t.attachment.session = session
+		defer t.attachment.flush()
+	}
+	k.watchProcess(t, session)
+	// Showing a prerendered page would swap the tab's target for one with no owner.
+	post(k.conn, session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
+	k.signal()
+}
+
+// watchProcess sets up one of a tab's processes, which is held at its start if it is new,
+// and always lets it go.
 func (k *tracker) watchProcess(t *tab, session target.SessionID) {
-	k.intercept(t, session)
-	post(k.conn, session, page.Enable, page.EnableParams{}, nil)
-	attachFrames(k.conn, session, true) // each waits, so that it asks for nothing unwatched
+	r := k.conn.routes[session]
+	if r == nil {
+		return
+	}
+	if !r.worker { // whose requests are intercepted as its page's
+		k.intercept(t, session)
+		post(k.conn, session, page.Enable, page.EnableParams{}, nil)
+	}
+	children := framesOnly
+	if t.attachment != nil {
+		t.attachment.setUp(session)
+		children = framesAndWorkers
+	}
+	attachChildren(k.conn, session, true, children)
 	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
+	if r.worker {
+		return
+	}
 	post(k.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {
 		for trees := []*page.FrameTree{r.FrameTree}; len(trees) > 0 && trees[0] != nil; trees = append(trees[1:], trees[0].ChildFrames...) {
 			t.frames[trees[0].Frame.ID] = true
@@ -59,8 +114,8 @@ func (k *tracker) tabWith(frame protocol.FrameID) *tab {
 // tabOf returns the tab of one of the tracker's sessions, or nil.
 func (k *tracker) tabOf(session target.SessionID) *tab {
 	for r := k.conn.routes[session]; r != nil && r.parent != ""; r = k.conn.routes[r.parent] {
-		if r.parent == k.root {
-			return k.tabs[r.target]
+		if t := k.tabs[r.target]; t != nil {
+			return t
 		}
 	}
 	return nil

@@ -217,6 +217,13 @@ func (a *agent) hears(replies string, wanted ...string) {
 	}
 }
 
+// lease gives the session a worker, which sees the selected tab, and returns its pid.
+func (a *agent) lease() int {
+	a.Helper()
+	a.do("set_logpoints", args{"logpoints": []string{}})
+	return a.workerOf(a.id)
+}
+
 // hang starts a script that never ends, and returns once the page is running it.
 func (a *agent) hang() <-chan reply { return a.hangIn("await new Promise(() => {})") }
 

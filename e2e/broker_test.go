@@ -55,7 +55,8 @@ func TestStatusReleaseAndStop(t *testing.T) {
 	b := a.as("ses_b")
 	a.open(w.url + "/login?user=ada")
 	b.open(w.url + "/account")
-	w.contains(w.cli("status"), "ses_a (worker ", `* t1   "Signed in as ada" `+w.url+"/account", "headless")
+	a.lease()
+	w.contains(w.cli("status"), "ses_a (worker ", "ses_b (no worker)", `* t1   "Signed in as ada" `+w.url+"/account", "headless")
 	w.equal(w.sessionStatus("ses_b").Pages[0].Title, "Signed in as ada")
 
 	hung := a.hang()
@@ -78,7 +79,6 @@ func TestStartUpFailuresReachTheUser(t *testing.T) {
 		"MAX_PAGES=many":              {"CONFIG_INVALID", "OPENCODE_BROWSER_MAX_PAGES"},
 		"EXECUTABLE=/no/such/browser": {"BROWSER_NOT_FOUND", "/no/such/browser"},
 		"HEADLESS=false":              {"NO_DISPLAY", "OPENCODE_BROWSER_HEADLESS"},
-		"DOWNSTREAM_COMMAND=false":    {"WORKER_FAILED", "DOWNSTREAM_COMMAND"},
 	} {
 		t.Run(want[0], func(t *testing.T) {
 			w := newWorld(t, setting)

@@ -52,9 +52,8 @@ func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 			w.write(filepath.Join(w.project, ".env"), "BUN_OPTIONS=--preload="+filepath.Join(w.project, "preload.js"))
 
 			a := w.routed("a")
-			a.open(w.page(`<script>console.error('heard')</script>`))
-			w.contains(a.do("list_console_messages", nil), "heard")
-			a.screenshot(nil)
+			a.open(w.page(`<style>h1 { color: teal }</style><h1>Styled</h1>`))
+			w.contains(a.do("get_css_styles", target("heading", "")), "color: teal")
 			w.equal(strings.Contains(w.processes()[w.workerOf("a")], "node "), false)
 			w.equal(len(files(w.project)), 3)
 		})

@@ -76,7 +76,6 @@ func TestHostRulesHoldForEverythingATabAsksFor(t *testing.T) {
 	w.contains(a.open(home), "A request was blocked (URL_DENIED)")
 	a.hears(a.do("click", target("link", "Popup")), "A request was blocked")
 	attempt := "fetch('" + blocked + "', {mode: 'no-cors'}).then(() => 'sent', () => 'blocked')"
-	w.kill(w.workerOf("a"))
 	w.equal(w.person().at(home).eval("", attempt), "blocked")
 
 	w.person().open(blocked + "?person")

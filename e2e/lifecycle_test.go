@@ -10,30 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
-
-func TestIdleWorkersSleepAndTheirTabsStay(t *testing.T) {
-	w := newWorld(t, "MAX_WORKERS=2", "IDLE_MINUTES=0")
-	first := w.routed("first")
-	url := w.page(`<button>Go</button>`)
-	first.open(url)
-	first.do("emulate", args{"viewport": "400x500", "colorScheme": "dark"})
-	first.eval("window.kept = 'kept'")
-	uid := first.uid("button")
-	first.as("second").open(url)
-	first.as("third").open(url)
-
-	asleep := func() bool { return w.sessionStatus("first").WorkerPID == nil }
-	for deadline := time.Now().Add(2 * patience); !asleep() && time.Now().Before(deadline); { // it takes a minute
-		time.Sleep(time.Second)
-	}
-	w.equal(asleep(), true)
-	w.workerOf("second")
-	w.workerOf("third")
-	w.contains(first.fails("STALE_ELEMENT", "click", args{"uid": uid}), "uids and console and network history are gone")
-	w.equal(first.eval("kept + innerWidth + matchMedia('(prefers-color-scheme: dark)').matches"), "kept400true")
-}
 
 func TestIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
 	w := newWorld(t, "IDLE_MINUTES=0")
@@ -144,19 +121,18 @@ func TestFiftySessionsLeaveNoTrace(t *testing.T) {
 			len(w.person().browser().call("", "Target.getBrowserContexts", nil)["browserContextIds"].([]any)), " contexts")
 	}
 	var baseline string
-	w.eventually("the spare to start", func() bool {
+	w.eventually("the broker to come to rest", func() bool {
 		previous := baseline
 		baseline = census()
-		return baseline == previous && w.count(isWorker) == 2
+		return baseline == previous
 	})
 	for i := range 50 {
 		a := w.agent()
 		if a.do("list_pages", nil); i%2 == 0 {
 			a.do("new_page", args{"url": w.url + "/account", "isolatedContext": strings.Repeat("x", i%4)})
-		} else {
-			for _, s := range w.status().Sessions {
-				w.equal(s.WorkerPID != nil, s.ID == "keeper")
-			}
+		}
+		if i == 0 {
+			a.do("set_logpoints", args{"logpoints": []string{}})
 		}
 		a.leave()
 		w.eventually("the session to end", func() bool { return len(w.status().Sessions) == 1 })

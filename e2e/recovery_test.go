@@ -44,11 +44,6 @@ func TestEachProcessKilledMidCall(t *testing.T) {
 
 	a.open(url)
 	hung := a.hang()
-	w.kill(w.workerOf("a"))
-	w.coded("WORKER_FAILED", <-hung)
-	w.equal(a.evalIn("t1", "document.title"), "Work")
-
-	hung = a.hang()
 	w.kill(a.adapter.Process.Pid)
 	w.equal((<-hung).failed, true)
 	a = w.routed("a")
@@ -119,7 +114,7 @@ func TestANewBrokerGivesEverySessionItsTabs(t *testing.T) {
 			plain.open(url)
 			plain.eval("window.kept = 'plain'")
 			absent.open(url)
-			browser, worker := w.status().Browser.PID, w.workerOf("a")
+			browser, worker := w.status().Browser.PID, a.lease()
 			w.equal(strings.Contains(w.browserCommand(), "--remote-debugging-port"), transport == "port")
 
 			w.suspend(w.status().Broker.PID)
@@ -222,7 +217,6 @@ func TestADialogThatOpensUnattended(t *testing.T) {
 		w.eventually("the dialog", func() bool { return hits.Load() > 0 })
 	}
 
-	w.kill(w.workerOf("a"))
 	ask()
 	a.hears("", `confirm "Sure?"`)
 	a.do("handle_dialog", args{"action": "accept"})
@@ -251,9 +245,9 @@ func TestAStuckSessionCostsOnlyItself(t *testing.T) {
 	w.coded("PAGE_NOT_FOUND", <-frozen)
 
 	a.open(url)
-	w.suspend(w.workerOf("a"))
+	w.suspend(a.lease())
 	w.set("OPERATION_SECONDS=4")
-	stalled := w.routed("a").start("list_console_messages", nil)
+	stalled := w.routed("a").start("set_logpoints", args{"logpoints": []string{}})
 	w.equal(b.eval("document.title"), "Work")
 	w.coded("TIMEOUT", <-stalled)
 

@@ -53,7 +53,7 @@ func TestSubagentsOnOneConnectionKeepTheirOwnPages(t *testing.T) {
 	})
 }
 
-func TestTabOutlivesItsWorkerAndIsNeverANeighbours(t *testing.T) {
+func TestAClosedTabIsNeverReplacedByANeighbours(t *testing.T) {
 	w := newWorld(t)
 	w.personal()
 	a := w.routed("a")
@@ -61,17 +61,6 @@ func TestTabOutlivesItsWorkerAndIsNeverANeighbours(t *testing.T) {
 	mine := w.page(`<title>Mine</title><button>Go</button>`)
 	a.open(mine)
 	b.open(w.page(`<title>Theirs</title><button>Go</button>`))
-	a.eval("window.kept = 'yes'")
-	a.do("resize_page", args{"width": 640, "height": 480})
-	old := a.uid("button")
-
-	w.kill(w.workerOf("a"))
-	w.eventually("the broker to notice", func() bool { return w.sessionStatus("a").WorkerPID == nil })
-	a.contains(a.fails("STALE_ELEMENT", "click", args{"uid": old}), "The worker was replaced")
-	a.equal(a.evalIn("t1", "kept + innerWidth"), "yes640")
-	if a.uid("button") == old {
-		t.Errorf("%s was given out again", old)
-	}
 
 	w.person().close(mine)
 	w.eventually("the tab to close", func() bool { return len(w.sessionStatus("a").Pages) == 0 })

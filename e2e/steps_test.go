@@ -79,7 +79,7 @@ func TestTargetsReachIntoFramesAndShadowRoots(t *testing.T) {
 	w.equal(a.eval("heard.join()"), strings.Join(want, ","))
 	w.equal(a.do("evaluate_script", args{"function": "el => el.value", "args": []any{args{"name": "Nested field"}}}), `"Nested"`)
 	w.contains(a.do("get_css_styles", target("button", "Same")), "button")
-	w.contains(a.fails("ACTION_FAILED", "get_css_styles", target("button", "Cross")), "getComputedStyle")
+	w.contains(a.do("get_css_styles", target("button", "Nested")), "button")
 }
 
 func TestATargetThatIsNotOneElementSaysWhatThereIs(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"github.com/coder/websocket"
 )
 
-// viewOf returns the address at which a session's worker finds its browser.
-func (w *world) viewOf(id string) string {
-	w.Helper()
+// view returns the address at which the session's worker finds its browser.
+func (a *agent) view() string {
+	a.Helper()
 	var options struct{ WSEndpoint string }
-	w.must(json.Unmarshal([]byte(w.read(fmt.Sprintf("/proc/%d/cwd/config.json", w.workerOf(id)))), &options))
+	a.must(json.Unmarshal([]byte(a.read(fmt.Sprintf("/proc/%d/cwd/config.json", a.lease()))), &options))
 	return options.WSEndpoint
 }
 
@@ -42,10 +42,10 @@ func TestViewReachesOnlyItsOwnTabs(t *testing.T) {
 		}
 		return fmt.Sprint(state, len(person.tabs()), person.tabs()[0].ID)
 	}
-	neighbours := w.devtools(w.viewOf("b")).attach(victims[0].ID)
+	neighbours := w.devtools(b.view()).attach(victims[0].ID)
 	before := describe()
 
-	intruder := w.devtools(w.viewOf("a"))
+	intruder := w.devtools(a.view())
 	own := person.tab(ownURL).ID
 	page := intruder.attach(own)
 	w.equal(intruder.eval(page, "document.title"), "Own")
@@ -112,8 +112,9 @@ func TestViewReachesOnlyItsOwnTabs(t *testing.T) {
 func TestViewAdmitsOnlyItsWorker(t *testing.T) {
 	w := newWorld(t)
 	w.env["PROVIDER_API_KEY"] = "sk-private"
-	w.routed("a").open(w.url + "/account")
-	view := w.viewOf("a")
+	a := w.routed("a")
+	a.open(w.url + "/account")
+	view := a.view()
 	address, token := view[:strings.LastIndex(view, "/")], view[strings.LastIndex(view, "/"):]
 
 	for name, try := range map[string]struct{ url, origin string }{

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -24,6 +25,9 @@ import (
 
 // patience bounds every wait. It tells a hang from a slow machine and is no speed target.
 const patience = 60 * time.Second
+
+// deadline bounds one test, from when its turn comes. The suite has no limit of its own.
+var deadline = flag.Duration("deadline", 8*time.Minute, "how long one test may take; 0 for no limit")
 
 // world is one user's machine: a home, a profile, a project and a web site. At
 // the end of the test it checks that nothing was left behind.
@@ -59,8 +63,36 @@ func newWorldAlone(t testing.TB, settings ...string) *world {
 	w.set("HEADLESS=true", "LINGER_SECONDS=0.2", "LOG=debug", "STARTUP_SECONDS=60", "ARGS="+testenv.Offline)
 	w.set(settings...)
 	w.login() // never the real user's
+	t.Cleanup(w.supervise())
 	t.Cleanup(w.end)
 	return w
+}
+
+// supervise holds the test to its deadline. finish reports how it went, as progress.
+func (w *world) supervise() (finish func()) {
+	started, finished, stopped := time.Now(), make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for late, times := time.Tick(*deadline), 0; ; times++ {
+			select {
+			case <-finished:
+				return
+			case <-late:
+			}
+			if times > 0 {
+				panic(w.Name() + " hangs with no process to wait for")
+			}
+			w.Errorf("it is still running after %v, so its processes are killed", *deadline)
+			for pid := range w.processes() {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}()
+	return func() {
+		close(finished)
+		<-stopped
+		fmt.Printf("%-6s %5.1fs %s\n", map[bool]string{false: "done", true: "FAILED"}[w.Failed()], time.Since(started).Seconds(), w.Name())
+	}
 }
 
 func (w *world) set(settings ...string) {
@@ -203,8 +235,8 @@ func (w *world) suspend(pid int) (resume func()) {
 }
 
 func poll(condition func() bool) bool {
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for limit := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(limit) {
 			return false
 		}
 	}

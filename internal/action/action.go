@@ -6,6 +6,8 @@ package action
 
 import (
 	"cmp"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,12 +27,14 @@ const (
 	Writes
 )
 
-// Action is one row of the table.
+// Action is what a model is told of one action, and what its arguments are checked against.
 type Action struct {
 	Name    string
 	Summary string
 	Class   Class
-	Params  []Param
+	// NeedsWorker says that it is done by chrome-devtools-mcp, and so needs Node or Bun.
+	NeedsWorker bool
+	Params      []Param
 	// Example is a valid set of arguments, as JSON.
 	Example string
 
@@ -58,7 +62,7 @@ type Kind int
 const (
 	Text       Kind = iota
 	Page            // a tab's handle, such as t1
-	Element         // a uid, such as e12, or a target: Args with role, name and nth
+	ElementRef      // a uid, such as e12, or a target: Args with role, name and nth
 	URL             // an address to load
 	InputFile       // a path to read
 	OutputFile      // a path to write
@@ -86,14 +90,12 @@ type Param struct {
 	StandsFor string
 }
 
-// All returns the table, in the order that help lists it.
-func All() []*Action { return table }
-
 // Find returns the named action, or an error that suggests the nearest.
 func Find(name string) (*Action, error) {
 	if a := lookup(name); a != nil {
 		return a, nil
 	}
+	table := All()
 	names := make([]string, len(table))
 	for i, a := range table {
 		names[i] = a.Name
@@ -112,6 +114,7 @@ var synonyms = map[string]string{
 }
 
 func lookup(name string) *Action {
+	table := All()
 	if i := slices.IndexFunc(table, func(a *Action) bool { return a.Name == name }); i >= 0 {
 		return table[i]
 	}
@@ -123,7 +126,7 @@ func (a *Action) Takes(name string) bool {
 	return slices.ContainsFunc(a.Params, func(p Param) bool { return p.Name == name })
 }
 
-// Args are checked arguments. Their values are string, bool, float64, []any and Args.
+// Args are checked arguments, on their way to [Spec.Decode]. Their values are string, bool, float64, []any and Args.
 type Args map[string]any
 
 // String returns the named string, or "".
@@ -132,42 +135,29 @@ func (a Args) String(name string) string {
 	return s
 }
 
-// Strings returns the named list of strings.
-func (a Args) Strings(name string) (list []string) {
-	items, _ := a[name].([]any)
-	for _, item := range items {
-		s, _ := item.(string)
-		list = append(list, s)
-	}
-	return list
-}
-
 // Bool returns the named boolean, or false.
 func (a Args) Bool(name string) bool { return a[name] == true }
-
-// Int returns the named number, or 0.
-func (a Args) Int(name string) int {
-	n, _ := a[name].(float64)
-	return int(n)
-}
 
 // Has reports whether the argument was given.
 func (a Args) Has(name string) bool { return a[name] != nil }
 
-// Rewrite replaces, in place, each string in args with what f makes of it.
-func (a *Action) Rewrite(args Args, f func(Kind, string) (string, error)) error {
-	_, err := a.object().rewrite(args, f)
-	return err
+// Rewrite returns a copy of args in which each string is what f makes of it.
+func (a *Action) Rewrite(args Args, f func(Kind, string) (string, error)) (Args, error) {
+	value, err := a.object().rewrite(args, f)
+	rewritten, _ := value.(Args)
+	return rewritten, err
 }
 
-// UsesFiles reports whether any of args is a path.
+// UsesFiles reports whether any of args is a path, or a file's address.
 func (a *Action) UsesFiles(args Args) (uses bool) {
-	_ = a.Rewrite(args, func(kind Kind, s string) (string, error) {
-		uses = uses || kind == InputFile || kind == OutputFile || kind == OutputDir
+	_, _ = a.Rewrite(args, func(kind Kind, s string) (string, error) {
+		uses = uses || kind == InputFile || kind == OutputFile || kind == OutputDir || kind == URL && fileURL.MatchString(s)
 		return s, nil
 	})
 	return uses
 }
+
+var fileURL = regexp.MustCompile(`^(?i)\s*(view-source:)?file:`)
 
 func (a *Action) object() Param { return Param{Type: Object, Fields: a.Params} }
 
@@ -176,15 +166,19 @@ func (p Param) rewrite(value any, f func(Kind, string) (string, error)) (_ any, 
 	case string:
 		return f(p.Kind, value)
 	case []any:
-		for i := 0; i < len(value) && err == nil; i++ {
-			value[i], err = p.Item.rewrite(value[i], f)
+		items := slices.Clone(value)
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = p.Item.rewrite(items[i], f)
 		}
+		return items, err
 	case Args:
+		fields := maps.Clone(value)
 		for _, field := range p.Fields {
-			if value.Has(field.Name) && err == nil {
-				value[field.Name], err = field.rewrite(value[field.Name], f)
+			if fields.Has(field.Name) && err == nil {
+				fields[field.Name], err = field.rewrite(fields[field.Name], f)
 			}
 		}
+		return fields, err
 	}
-	return value, err
+	return value, nil
 }

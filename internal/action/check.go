@@ -74,7 +74,7 @@ func (p Param) coerce(value any, path string) (any, error) {
 	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
 		value = items[0]
 	}
-	if _, isObject := Unquote(value).(map[string]any); p.StandsFor != "" || p.Kind == Element && isObject {
+	if _, isObject := Unquote(value).(map[string]any); p.StandsFor != "" || p.Kind == ElementRef && isObject {
 		return coerceTarget(value, path)
 	}
 	var result any
@@ -142,7 +142,7 @@ func (p Param) coerceFields(given map[string]any, path string) (any, error) {
 	args := Args{}
 	for _, field := range p.Fields {
 		value := given[field.Name]
-		if value == nil || value == "" && (!field.Required || field.Kind == Element) && !field.takesEmpty() {
+		if value == nil || value == "" && (!field.Required || field.Kind == ElementRef) && !field.takesEmpty() {
 			continue
 		}
 		name := cmp.Or(field.StandsFor, field.Name)
@@ -233,7 +233,7 @@ func (p Param) asString(value any) (string, bool) {
 		return p.Enum[max(i, 0)], i >= 0
 	case p.Kind == Page:
 		return numbered("t", pagePattern, s)
-	case p.Kind == Element:
+	case p.Kind == ElementRef:
 		// In a script's list of arguments, a bare number is more likely meant as a value.
 		uid, ok := numbered("e", elementPattern, s)
 		return uid, ok && (p.Name != "" || strings.ContainsAny(s, "eE"))
@@ -271,7 +271,7 @@ func (p Param) expectation() string {
 		return "one of " + strings.Join(p.Enum, ", ")
 	case p.Kind == Page:
 		return "a tab such as t1"
-	case p.Kind == Element:
+	case p.Kind == ElementRef:
 		return "a uid from a snapshot, such as e12, or a target {role,name}"
 	case p.Type == Integer:
 		return fmt.Sprintf("a whole number from %.0f to %.0f", p.Range[0], p.Range[1])

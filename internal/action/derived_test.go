@@ -75,7 +75,7 @@ func typeName(p Param) string {
 		}
 		return "`{" + strings.Join(names, ", ") + "}`"
 	}
-	if name, ok := map[Kind]string{Element: "uid", URL: "URL", InputFile: "path", OutputFile: "path", OutputDir: "path"}[p.Kind]; ok {
+	if name, ok := map[Kind]string{ElementRef: "uid", URL: "URL", InputFile: "path", OutputFile: "path", OutputDir: "path"}[p.Kind]; ok {
 		return name
 	}
 	return string(p.Type)

@@ -64,6 +64,7 @@ func (a *Action) Help() string {
 
 // Index lists every action, a line each, with its required arguments.
 func Index() string {
+	table := All()
 	lines := make([]string, len(table))
 	for i, a := range table {
 		var required []string

@@ -4,8 +4,6 @@ import (
 	"math"
 	"path"
 	"slices"
-
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/key"
 )
 
 // These build the table's parameters.
@@ -60,16 +58,6 @@ var targetFields = []Param{
 	integer("nth", "Which of several matches, from 0", 0, unbounded),
 }
 
-// namesKeys is the rule for an argument that is a key or a combination.
-func namesKeys(name string) func(Args) string {
-	return func(a Args) string {
-		if _, err := key.Parse(a.String(name)); err != nil && (a.String(name) != "" || name == "key") {
-			return err.Error()
-		}
-		return ""
-	}
-}
-
 // savesAs is the rule for an action whose file must have this extension.
 func savesAs(extension string) func(Args) string {
 	return func(a Args) string {
@@ -82,7 +70,7 @@ func savesAs(extension string) func(Args) string {
 
 var (
 	page         = of(Page, "page", "Tab, such as t1; default: the selected one")
-	uid          = of(Element, "uid", "Element from a snapshot, such as e12")
+	uid          = of(ElementRef, "uid", "Element from a snapshot, such as e12")
 	element      = uid.required().or("target")
 	cursor       = str("cursor", "From a reply that was cut: returns the next part")
 	withSnapshot = flag("includeSnapshot", "Also return a snapshot")

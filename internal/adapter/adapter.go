@@ -103,7 +103,7 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 			return failure(err)
 		}
 		defer reportProgress(ctx, request, slices.ContainsFunc(call.Steps, func(s ipc.Step) bool { return s.Action == "request_user" }))()
-		if needsRoots {
+		if call.Roots = a.roots.last(); needsRoots { // they also decide which files the tabs may show
 			var ask *mcp.CallToolResult
 			if call.Roots, ask = a.roots.get(ctx, request); ask != nil {
 				return ask

@@ -21,9 +21,19 @@ const (
 // roots remembers the client's project directories.
 type roots struct {
 	known atomic.Pointer[[]string]
+	// fresh says that the client would tell us of a change to them, and has not.
+	fresh atomic.Bool
 }
 
-func (r *roots) forget() { r.known.Store(nil) }
+func (r *roots) forget() { r.fresh.Store(false) }
+
+// last returns the roots that the client gave last, without asking it.
+func (r *roots) last() []string {
+	if known := r.known.Load(); known != nil {
+		return *known
+	}
+	return nil
+}
 
 // get returns the client's roots, or else the result that asks the client to
 // repeat its call with them.
@@ -34,12 +44,13 @@ func (r *roots) get(ctx context.Context, request *mcp.CallToolRequest) ([]string
 	if request.ProtocolVersion() >= statelessProtocol {
 		if answer, asked := request.Params.InputResponses[rootsInput]; asked {
 			list, _ := answer.(*mcp.ListRootsResult)
-			return directories(list), nil
+			r.known.Store(new(directories(list)))
+			return r.last(), nil
 		}
 		return nil, &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{rootsInput: &mcp.ListRootsParams{}}}
 	}
-	if known := r.known.Load(); known != nil {
-		return *known, nil
+	if r.fresh.Load() {
+		return r.last(), nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, rootsTimeout)
 	defer cancel()
@@ -47,6 +58,7 @@ func (r *roots) get(ctx context.Context, request *mcp.CallToolRequest) ([]string
 	dirs := directories(list)
 	if err == nil {
 		r.known.Store(&dirs)
+		r.fresh.Store(true)
 	}
 	return dirs, nil
 }

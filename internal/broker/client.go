@@ -112,10 +112,7 @@ func (c *client) serve(ctx context.Context) {
 		tasks.Go(func() {
 			defer c.finish(request.ID)
 			_ = c.conn.Send(c.respond(ctx, id, request, run))
-			switch request.Op {
-			case ipc.OpCall:
-				c.broker.browsers.warm(c.cfg) // afterwards, so that it does not slow the call
-			case ipc.OpStop:
+			if request.Op == ipc.OpStop {
 				c.broker.stop(errStopping)
 			}
 		})

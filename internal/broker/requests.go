@@ -85,7 +85,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 		return nil, fault.New(fault.InvalidArguments, "a call has 1 to %d steps", ipc.MaxSteps).Advise("Split it.")
 	}
 	call := session.Request{
-		Client: c.cfg, Roots: request.Roots, Bound: request.Session == c.hello.Session, Notice: c.overruled,
+		Caller: session.Caller{Client: c.cfg, Roots: request.Roots}, Bound: request.Session == c.hello.Session, Notice: c.overruled,
 		Lasting: request.Lasting, ID: logID,
 	}
 	for _, step := range request.Steps {

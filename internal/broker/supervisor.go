@@ -10,9 +10,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
 )
 
@@ -33,9 +35,8 @@ type supervisor struct {
 	current *run
 }
 
-// run is the broker's time with one browser, and the workers that go with it.
+// run is the broker's time with one browser.
 type run struct {
-	workers *worker.Pool
 	adopted bool
 	end     context.CancelCauseFunc
 
@@ -84,12 +85,8 @@ func wait(ctx context.Context, done <-chan struct{}) error {
 }
 
 // Worker implements [session.Host].
-func (s *supervisor) Worker(ctx context.Context, client *config.Config) (session.Worker, error) {
-	r := s.running()
-	if r == nil {
-		return nil, cdp.ErrClosed
-	}
-	w, err := r.workers.Take(ctx, client)
+func (s *supervisor) Worker(ctx context.Context, client *config.Config) (devtools.Worker, error) {
+	w, err := worker.Start(ctx, client, s.cfg.Paths.Runtime)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +97,6 @@ func (s *supervisor) Worker(ctx context.Context, client *config.Config) (session
 func (s *supervisor) Headless() bool {
 	r := s.running()
 	return r == nil || r.process.Settings.Headless
-}
-
-// warm keeps a spare worker waiting while the browser is up.
-func (s *supervisor) warm(client *config.Config) {
-	if r := s.running(); r != nil {
-		r.workers.Warm(client)
-	}
 }
 
 func (s *supervisor) latest() *run {
@@ -142,7 +132,7 @@ func (s *supervisor) adopt(process *browser.Process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if process != nil && s.current == nil {
-		s.begin(true, func(*run) (*browser.Process, error) { return process, nil })
+		s.begin(true, func() (*browser.Process, error) { return process, nil })
 	}
 }
 
@@ -153,9 +143,8 @@ func (s *supervisor) ensure(client *config.Config) *run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil {
-		s.begin(false, func(r *run) (*browser.Process, error) {
-			s.sessions.detach()    // from one that was unreachable, and has gone since
-			r.workers.Warm(client) // first, since it takes the longer
+		s.begin(false, func() (*browser.Process, error) {
+			s.sessions.detach() // from one that was unreachable, and has gone since
 			return browser.Launch(client, s.cfg.Paths, s.log)
 		})
 	}
@@ -163,15 +152,15 @@ func (s *supervisor) ensure(client *config.Config) *run {
 }
 
 // begin needs mu.
-func (s *supervisor) begin(adopted bool, obtain func(*run) (*browser.Process, error)) {
+func (s *supervisor) begin(adopted bool, obtain func() (*browser.Process, error)) {
 	ctx, end := context.WithCancelCause(context.Background())
-	r := &run{workers: worker.NewPool(s.cfg.Paths.Runtime), adopted: adopted, end: end, ready: make(chan struct{}), gone: make(chan struct{})}
+	r := &run{adopted: adopted, end: end, ready: make(chan struct{}), gone: make(chan struct{})}
 	s.current = r
 	go func() {
 		defer close(r.gone)
 		defer end(nil)
-		if r.process, r.err = obtain(r); r.err == nil {
-			r.err = r.process.Connect(ctx, s.sessions.owners)
+		if r.process, r.err = obtain(); r.err == nil {
+			r.err = r.process.Connect(ctx, s.sessions.owners, tab.Follow)
 		}
 		if r.err == nil {
 			s.log.Info("browser ready", "pid", r.process.Generation.PID, "executable", r.process.Settings.Executable, "adopted", adopted)
@@ -209,7 +198,6 @@ func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
 }
 
 func (s *supervisor) finish(r *run, leave bool) {
-	r.workers.Close()
 	switch {
 	case r.process == nil:
 	case leave:

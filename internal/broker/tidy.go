@@ -1,20 +1,15 @@
 package broker
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-const (
-	// sleepAfter spares the workers of sessions that are only waiting for their model.
-	sleepAfter = time.Minute
-	// returnTimeout is how long a new broker keeps a bound session for its client.
-	returnTimeout = 10 * time.Second
-)
+// returnTimeout is how long a new broker keeps a bound session for its client.
+const returnTimeout = 10 * time.Second
 
 // tidy ends what has been idle too long.
 func (r *registry) tidy(maxWorkers int) {
@@ -25,22 +20,11 @@ func (r *registry) tidy(maxWorkers int) {
 		return s.Expire()
 	})
 
-	type awake struct {
-		*session.Session
-		idle time.Duration
-	}
-	var workers []awake
+	var leases []*devtools.Lease
 	for _, s := range r.all() {
-		if idle, ok := s.Worker(); ok {
-			workers = append(workers, awake{s, idle})
-		}
+		leases = append(leases, s.Lease())
 	}
-	slices.SortFunc(workers, func(a, b awake) int { return cmp.Compare(b.idle, a.idle) })
-	for _, w := range workers[:max(0, len(workers)-maxWorkers)] {
-		if w.idle >= sleepAfter {
-			w.Sleep()
-		}
-	}
+	devtools.Expire(leases, maxWorkers)
 }
 
 // releaseWhere calls begin on each session, with mu held, and finishes in the

@@ -66,8 +66,8 @@ func Sweep(cfg *config.Config, log *slog.Logger) {
 	}
 }
 
-// Connect waits until the browser answers, and tracks its tabs in owners.
-func (p *Process) Connect(ctx context.Context, owners *ownership.Table) error {
+// Connect waits until the browser answers, and tracks its tabs in owners. follow may be nil.
+func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow cdp.FollowFunc) error {
 	starting, cancel := context.WithTimeout(ctx, p.Settings.Startup)
 	defer cancel()
 	go func() {
@@ -76,7 +76,7 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table) error {
 	}()
 	transport, err := p.dial(starting)
 	if err == nil {
-		p.CDP, err = cdp.Connect(starting, transport, owners, cdp.Options{Predecessor: p.Root, Downloads: p.paths.Output()})
+		p.CDP, err = cdp.Connect(starting, transport, owners, cdp.Options{Predecessor: p.Root, Downloads: p.paths.Output(), Follow: follow})
 	}
 	switch {
 	case err == nil:

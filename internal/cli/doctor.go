@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
@@ -68,8 +70,9 @@ func doctorCommand() *cobra.Command {
 func (f findings) print() {
 	for _, found := range f {
 		if found.Error != nil {
-			found.Detail = strings.ReplaceAll(found.Error.Error(), "\n", "\n"+strings.Repeat(" ", 18))
+			found.Detail = found.Error.Error()
 		}
+		found.Detail = strings.ReplaceAll(found.Detail, "\n", "\n"+strings.Repeat(" ", 18))
 		colour := map[string]string{"ok": green, "note": yellow, "failed": red}[found.Result]
 		fmt.Printf("%s %-10s %s\n", paint(colour, fmt.Sprintf("%-6s", found.Result)), found.Check, found.Detail)
 	}
@@ -93,8 +96,25 @@ func examine(ctx context.Context) (f findings) {
 	} else {
 		f.add("Profile", cfg.Browser.Profile, browser.Check(cfg, browser.Environment(cfg.Env)))
 	}
-	f.add("Page", "loaded on a throwaway profile, with a worker", tryPage(ctx, cfg))
+	workerErr, err := tryPage(ctx, cfg)
+	switch {
+	case !f.add("Page", "loaded on a throwaway profile", err):
+	case fault.Has(workerErr, fault.WorkerFailed):
+		f = append(f, finding{Check: "Worker", Result: "note", Detail: withoutWorker(fault.From(workerErr))})
+	default:
+		f.add("Worker", "it read the page's CSS rules", workerErr)
+	}
 	return f
+}
+
+func withoutWorker(why *fault.Error) string {
+	var names []string
+	for _, a := range action.All() {
+		if a.NeedsWorker {
+			names = append(names, a.Name)
+		}
+	}
+	return fmt.Sprintf("%s\nEvery action works but these: %s.\n%s", why.Message, strings.Join(names, ", "), why.Hint)
 }
 
 // checkWritable judges a directory that may not exist yet by its nearest ancestor.
@@ -109,11 +129,11 @@ func checkWritable(dir string) error {
 	return nil
 }
 
-// tryPage goes the whole way, through a broker, a browser and a worker of its own.
-func tryPage(ctx context.Context, own *config.Config) error {
+// tryPage goes the whole way, through a broker and a browser of its own, and then a worker.
+func tryPage(ctx context.Context, own *config.Config) (workerErr, err error) {
 	home, err := os.MkdirTemp("", "doctor-")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
 	env := maps.Clone(own.Env)
@@ -122,21 +142,27 @@ func tryPage(ctx context.Context, own *config.Config) error {
 	}
 	cfg, err := config.Load(env, own.Dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(cfg.Browser.Profile) }() // a confined browser's is elsewhere
 	client, err := ipc.Connect(ctx, cfg, ipc.Hello{Holds: true})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	response := client.Send(ipc.Request{Op: ipc.OpCall, Session: "doctor", Steps: []ipc.Step{
-		{Action: "navigate_page", Args: []byte(`{"url":"data:text/html,<h1>Healthy</h1>"}`)},
-		{Action: "wait_for", Args: []byte(`{"text":["Healthy"]}`)},
-		{Action: "take_screenshot"},
-	}})(ctx)
+	try := func(steps ...ipc.Step) error {
+		if failure := client.Send(ipc.Request{Op: ipc.OpCall, Session: "doctor", Steps: steps})(ctx).Error; failure != nil {
+			return failure
+		}
+		return nil
+	}
+	err = try(
+		ipc.Step{Action: "navigate_page", Args: []byte(`{"url":"data:text/html,<h1>Healthy</h1>"}`)},
+		ipc.Step{Action: "wait_for", Args: []byte(`{"text":["Healthy"]}`)},
+		ipc.Step{Action: "take_screenshot"},
+	)
+	if err == nil {
+		workerErr = try(ipc.Step{Action: "get_css_styles", Args: []byte(`{"target":{"role":"heading"}}`)})
+	}
 	client.Close()
-	if err := awaitExit(context.WithoutCancel(ctx), client.PID); response.Error == nil {
-		return err
-	}
-	return response.Error
+	return workerErr, errors.Join(err, awaitExit(context.WithoutCancel(ctx), client.PID))
 }

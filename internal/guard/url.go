@@ -124,9 +124,12 @@ func normalHost(host string) string {
 	return ascii
 }
 
+// HasHostRules reports whether the user has allowed or blocked any hosts.
+func (g Guard) HasHostRules() bool { return len(g.Limits.AllowedHosts)+len(g.Limits.BlockedHosts) > 0 }
+
 // Watched returns patterns for the addresses that Allows might refuse.
 func (g Guard) Watched() []string {
-	if len(g.Limits.AllowedHosts)+len(g.Limits.BlockedHosts) > 0 {
+	if g.HasHostRules() {
 		return []string{"*"}
 	} else if g.Dashboard != "" {
 		return []string{"file:*", "http*:" + g.Dashboard + "/*"}

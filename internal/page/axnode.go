@@ -2,29 +2,21 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 )
 
-type axValue struct {
-	Value any `json:"value"`
-}
-
-func (v axValue) String() string {
-	if s, ok := v.Value.(string); ok || v.Value == nil {
-		return s
-	}
-	return fmt.Sprint(v.Value)
-}
-
-// axNode is a node of the accessibility tree, as DevTools gives it.
+// axNode is what we use of a node of the accessibility tree. It is decoded in half the
+// time of cdproto's type, which counts on a page of 200,000.
 type axNode struct {
-	ID          string       `json:"nodeId"`
-	Children    []string     `json:"childIds"`
+	ID          axID         `json:"nodeId"`
+	Parent      axID         `json:"parentId"`
+	Children    []axID       `json:"childIds"`
 	DOMNode     int          `json:"backendDOMNodeId"`
 	Ignored     bool         `json:"ignored"`
 	Role        axValue      `json:"role"`
@@ -32,6 +24,35 @@ type axNode struct {
 	Value       axValue      `json:"value"`
 	Description axValue      `json:"description"`
 	Properties  []axProperty `json:"properties"`
+}
+
+// axID is a number, which Chromium writes as a string.
+type axID int32
+
+func (id *axID) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseInt(string(text), 10, 32)
+	*id = axID(n)
+	return err
+}
+
+type axValue struct {
+	Value scalar `json:"value"`
+}
+
+func (v axValue) String() string { return string(v.Value) }
+
+// scalar is a string, or the spelling of a number or a boolean.
+type scalar string
+
+func (s *scalar) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if kind := d.PeekKind(); kind == '{' || kind == '[' || kind == 'n' {
+		return d.SkipValue()
+	}
+	token, err := d.ReadToken()
+	if err == nil {
+		*s = scalar(token.String())
+	}
+	return err
 }
 
 type axName struct {
@@ -65,42 +86,46 @@ var (
 )
 
 func (a *axNode) convert(document int) *snapshot.Node {
-	n := &snapshot.Node{}
+	n := snapshot.New(snapshot.Ref{}, "", "")
 	if a.DOMNode != 0 {
 		n.Ref = snapshot.Ref{Document: document, Node: a.DOMNode}
 	}
 	if a.Ignored {
 		return n
 	}
-	n.Role, n.Name, n.Value, n.Description = a.Role.String(), a.Name.String(), a.Value.String(), a.Description.String()
-	if n.Value == "" {
-		n.Placeholder = a.Name.placeholder()
-	}
+	n.Role, n.Name = a.Role.String(), a.Name.String()
 	if role, renamed := roleNames[n.Role]; renamed {
 		n.Role = role
+	}
+	d := snapshot.Details{Value: a.Value.String(), Description: a.Description.String()}
+	if d.Value == "" {
+		d.Placeholder = a.Name.placeholder()
 	}
 	for _, property := range a.Properties {
 		switch name, value := property.Name, property.Value.String(); {
 		case name == "url":
-			n.URL = value
+			d.URL = value
 		case name == "level":
-			n.Level, _ = strconv.Atoi(value)
+			d.Level, _ = strconv.Atoi(value)
 		case name == "focused":
 			n.Focused = value == "true"
 		case name == "valuetext" && value != "":
-			n.Value = value
+			d.Value = value
 		case name == "expanded" && value == "false":
-			n.States = append(n.States, "collapsed")
+			d.States = append(d.States, "collapsed")
 		case name == "focusable" && n.Role == "generic" && !slices.ContainsFunc(a.Properties, func(p axProperty) bool { return p.Name == "editable" }):
 			n.Clickable = true // it has a tabindex
 		case name == "focusable" && n.Role == "generic":
 			n.Role = "textbox" // contenteditable
 		case !slices.Contains(states, name) || value == "false" || value == "0":
 		case value == "mixed":
-			n.States = append(n.States, name+"=mixed")
+			d.States = append(d.States, name+"=mixed")
 		default:
-			n.States = append(n.States, name)
+			d.States = append(d.States, name)
 		}
+	}
+	if d.Value+d.Description+d.Placeholder+d.URL != "" || d.Level != 0 || d.States != nil {
+		*n.Edit() = d
 	}
 	return n
 }

@@ -4,6 +4,11 @@ import (
 	"context"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/runtime"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -23,6 +28,11 @@ type Element struct {
 	doc document
 }
 
+// Process is the one that runs the element's frame.
+func (e Element) Process() cdp.Process { return e.doc.process }
+
+func (e Element) node() protocol.BackendNodeID { return protocol.BackendNodeID(e.Ref.Node) }
+
 // Stale is the error for a uid whose element is gone.
 func Stale(uid string) error {
 	return fault.New(fault.StaleElement, "%s is not on the page now", uid).Advise("Take a new snapshot and use a uid from it, or give a target.")
@@ -36,51 +46,43 @@ func (p *Page) Element(ref snapshot.Ref, uid string) (Element, error) {
 	return Element{uid, ref, p.documents[ref.Document]}, nil
 }
 
-// CrossSite reports whether an element is in a frame that is run apart from the tab's main one.
-func (p *Page) CrossSite(e Element) bool { return e.doc.process != p.tab.Top() }
-
-func (p *Page) resolve(ctx context.Context, f frame, node, world int) (string, error) {
-	params := object{"backendNodeId": node, "objectGroup": group}
-	if world != 0 {
-		params["executionContextId"] = world
-	}
-	var r struct {
-		Object remote `json:"object"`
-	}
-	p.used[f.process] = true
-	err := p.post(f.process, "DOM.resolveNode", params)(ctx, &r)
-	return r.Object.ID, err
+// owner returns the element that holds a document's frame, under another's name.
+func (p *Page) owner(d document, uid string) Element {
+	return Element{uid, snapshot.Ref{Document: d.parent, Node: d.owner}, p.documents[d.parent]}
 }
 
-// handle returns the element as an object of a world; 0 is the page's own.
-func (p *Page) handle(ctx context.Context, e Element, world int) (string, error) {
-	id, err := p.resolve(ctx, e.doc.frame, e.Ref.Node, world)
-	connected := false
-	if err == nil && id != "" {
-		err = p.help(ctx, e.doc.frame, id, "isConnected", &connected)
-	}
-	// The document is checked last: another's process may use the same node IDs.
-	if err != nil && !refused(err) {
+// resolve returns the element as an object of a world; 0 is the page's own.
+func (p *Page) resolve(ctx context.Context, e Element, world runtime.ExecutionContextID) (runtime.RemoteObjectID, error) {
+	p.used[e.doc.process] = true
+	r, err := cdp.Call(ctx, e.doc.process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: e.node(), ExecutionContextID: world, ObjectGroup: group})
+	switch {
+	case err != nil && !refused(err):
 		return "", err
-	} else if !connected || !p.current(e.doc) {
+	// The document is checked last: another's process may use the same node IDs.
+	case err != nil || r.Object.ObjectID == "" || !p.current(e.doc):
 		return "", Stale(e.UID)
 	}
-	return id, nil
+	return r.Object.ObjectID, nil
 }
 
-// on runs one of the helpers on an element.
-func (p *Page) on(ctx context.Context, e Element, name string, result any, args ...any) error {
-	world, err := p.world(ctx, e.doc.frame)
-	var id string
-	if err == nil {
-		id, err = p.handle(ctx, e, world)
+// on runs a helper with an element as its first argument.
+func on[R any](ctx context.Context, p *Page, e Element, name string, args ...any) (result R, err error) {
+	w, err := p.world(ctx, e.doc.frame)
+	if err == nil && p.handles[e.Ref] == "" {
+		p.handles[e.Ref], err = p.resolve(ctx, e, w.context)
 	}
 	if err == nil {
-		err = p.help(ctx, e.doc.frame, id, name, result, args...)
+		result, err = help[R](ctx, p, e.doc.frame, name, append([]any{p.handles[e.Ref]}, args...)...)
 	}
 	if refused(err) {
-		return Stale(e.UID)
+		return result, Stale(e.UID)
 	}
+	return result, err
+}
+
+// CheckPresent fails if the element has left the page.
+func (p *Page) CheckPresent(ctx context.Context, e Element) error {
+	_, err := on[int](ctx, p, e, "sizeOf", 0)
 	return err
 }
 
@@ -98,8 +100,8 @@ type verdict struct {
 // insist repeats a helper until it finds no problem with the element.
 func (p *Page) insist(ctx context.Context, e Element, name string, args ...any) (verdict, error) {
 	for deadline := time.Now().Add(Patience); ; time.Sleep(RetryPause) {
-		var v verdict
-		if err := p.on(ctx, e, name, &v, args...); err != nil || v.Problem == "" {
+		v, err := on[verdict](ctx, p, e, name, args...)
+		if err != nil || v.Problem == "" {
 			return v, err
 		}
 		if v.Final || time.Now().After(deadline) {
@@ -114,19 +116,16 @@ type Point struct{ X, Y float64 }
 // aim scrolls to an element, and returns a point at which the mouse would reach it.
 func (p *Page) aim(ctx context.Context, e Element, purpose string) (Point, error) {
 	v, err := p.insist(ctx, e, "aim", purpose)
-	for d := e.doc; d.parent != 0 && err == nil; d = p.documents[d.parent] {
-		owner := Element{e.UID, snapshot.Ref{Document: d.parent, Node: d.owner}, p.documents[d.parent]}
-		v, err = p.insist(ctx, owner, "throughFrame", v.X, v.Y, 0)
+	if err != nil {
+		return Point{}, err
 	}
-	return Point{v.X, v.Y}, err
+	return p.inTab(ctx, e, v)
 }
 
-// Mark lets the worker, which has its own names for elements, find one: until undo
-// is called, the element's keyshortcuts are mark.
-func (p *Page) Mark(ctx context.Context, e Element, mark string) (undo func(), err error) {
-	return func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_ = p.on(ctx, e, "mark", nil, "")
-	}, p.on(ctx, e, "mark", nil, mark)
+// inTab turns a point in an element's frame into one in the tab.
+func (p *Page) inTab(ctx context.Context, e Element, v verdict) (_ Point, err error) {
+	for d := e.doc; d.parent != 0 && err == nil; d = p.documents[d.parent] {
+		v, err = p.insist(ctx, p.owner(d, e.UID), "throughFrame", v.X, v.Y, 0)
+	}
+	return Point{v.X, v.Y}, err
 }

@@ -7,53 +7,60 @@ import (
 	"strings"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/key"
 )
 
 // On macOS these shortcuts belong to the menu bar, which a page's keys never reach.
 var metaCommands = map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyV": "paste", "KeyX": "cut", "KeyZ": "undo"}
 
-// keyEvent returns the arguments of Input.dispatchKeyEvent.
-func keyEvent(kind string, k key.Key, modifiers int) object {
-	params := object{"type": kind, "modifiers": modifiers, "key": k.Name, "code": k.Code, "windowsVirtualKeyCode": k.KeyCode}
-	if command := metaCommands[k.Code]; kind == "keyDown" && modifiers == key.Meta && command != "" {
-		params["commands"] = []string{command}
+func keyEvent(kind input.DispatchKeyEventType, k Key, modifiers kb.Modifier) input.DispatchKeyEventParams {
+	params := input.DispatchKeyEventParams{Type: kind, Modifiers: modifiers.Int64(), Key: k.Name, Code: k.Code, WindowsVirtualKeyCode: k.KeyCode}
+	if command := metaCommands[k.Code]; kind == kb.KeyDown && modifiers == kb.ModifierMeta && command != "" {
+		params.Commands = []string{command}
 	}
 	return params
 }
 
+func insertText(p cdp.Process, text string) cdp.Pending[protocol.Empty] {
+	return cdp.Send(p, input.InsertText, input.InsertTextParams{Text: text})
+}
+
 // Press holds the keys down in order, and lets them go.
-func (p *Page) Press(ctx context.Context, keys ...key.Key) error {
-	var modifiers int
-	var done func(context.Context, any) error
-	send := func(kind string, k key.Key) {
+func (p *Page) Press(ctx context.Context, keys ...Key) error {
+	var modifiers kb.Modifier
+	var done cdp.Pending[protocol.Empty]
+	send := func(kind input.DispatchKeyEventType, k Key) {
 		params := keyEvent(kind, k, modifiers)
-		if kind == "keyDown" && modifiers&^key.Shift == 0 {
-			if params["text"] = k.Text; modifiers != 0 && strings.HasPrefix(k.Code, "Key") {
-				params["text"], params["key"] = strings.ToUpper(k.Text), strings.ToUpper(k.Name)
+		if kind == kb.KeyDown && modifiers&^kb.ModifierShift == 0 {
+			if params.Text = k.Text; modifiers != 0 && strings.HasPrefix(k.Code, "Key") {
+				params.Text, params.Key = strings.ToUpper(k.Text), strings.ToUpper(k.Name)
 			}
 		}
-		done = p.post(p.tab.Top(), "Input.dispatchKeyEvent", params)
+		done = cdp.Send(p.top(), input.DispatchKeyEvent, params)
 	}
 	for _, k := range keys {
 		modifiers |= k.Modifier
-		send("keyDown", k)
+		send(kb.KeyDown, k)
 	}
 	for _, k := range slices.Backward(keys) {
 		modifiers &^= k.Modifier
-		send("keyUp", k)
+		send(kb.KeyUp, k)
 	}
-	return done(ctx, nil)
+	return done.Wait(ctx)
 }
 
 // Type types into whatever has the focus, a key at a time.
 func (p *Page) Type(ctx context.Context, text string) (err error) {
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if k := key.Typing(r); k.Code != "" {
+		if k := typing(r); k.Code != "" {
 			err = p.Press(ctx, k)
 		} else {
-			err = p.call(ctx, "Input.insertText", object{"text": k.Text}, nil)
+			err = insertText(p.top(), k.Text).Wait(ctx)
 		}
 		if err != nil {
 			return err
@@ -71,7 +78,7 @@ func (p *Page) Fill(ctx context.Context, e Element, value string) error {
 	case v.Next == "toggle":
 		return p.toggle(ctx, e, value)
 	default:
-		return p.post(e.doc.process, "Input.insertText", object{"text": value})(ctx, nil)
+		return insertText(e.doc.process, value).Wait(ctx)
 	}
 }
 
@@ -80,15 +87,14 @@ func (p *Page) toggle(ctx context.Context, e Element, value string) error {
 	if err != nil {
 		return fault.New(fault.InvalidArguments, "%s is a box to tick", e.UID).Advise(`Give "true" or "false".`)
 	}
-	var checked bool
-	if err := p.on(ctx, e, "isChecked", &checked); err != nil || checked == want {
+	if checked, err := on[bool](ctx, p, e, "isChecked"); err != nil || checked == want {
 		return err
 	}
 	if err := p.Click(ctx, e, 1); err != nil {
 		return err
 	}
 	for range 10 { // a framework may draw it a little later, or replace it
-		if p.on(ctx, e, "isChecked", &checked) != nil || checked == want {
+		if checked, err := on[bool](ctx, p, e, "isChecked"); err != nil || checked == want {
 			return context.Cause(ctx)
 		}
 		time.Sleep(RetryPause)

@@ -1,27 +1,48 @@
 package page
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
+	"errors"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
+	cdppage "github.com/chromedp/cdproto/page"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
 
 // dragSteps is enough for the libraries that wait to see the mouse really move.
 const dragSteps = 8
 
-func (p *Page) mouse(kind string, at Point, extra object) func(context.Context, any) error {
-	params := object{"type": kind, "x": at.X, "y": at.Y}
-	maps.Copy(params, extra)
-	return p.post(p.tab.Top(), "Input.dispatchMouseEvent", params)
+func (p *Page) mouse(kind input.DispatchMouseEventType, at Point, held bool, count int) cdp.Pending[protocol.Empty] {
+	params := input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y, ClickCount: int64(count)}
+	if held || count > 0 {
+		params.Button = input.MouseButtonLeft
+	}
+	if held {
+		params.Buttons = 1
+	}
+	return cdp.Send(p.top(), input.DispatchMouseEvent, params)
+}
+
+func (p *Page) move(to Point, held bool) cdp.Pending[protocol.Empty] {
+	return p.mouse(input.DispatchMouseEventTypeMouseMoved, to, held, 0)
+}
+
+func (p *Page) press(at Point, count int) {
+	p.mouse(input.DispatchMouseEventTypeMousePressed, at, true, count)
+}
+
+func (p *Page) release(at Point, count int) cdp.Pending[protocol.Empty] {
+	return p.mouse(input.DispatchMouseEventTypeMouseReleased, at, false, count)
 }
 
 // CheckInView fails for a point outside the viewport, where a click would do nothing.
 func (p *Page) CheckInView(ctx context.Context, at Point) error {
-	var size [2]float64
-	if err := p.help(ctx, p.mainFrame(), "", "viewportSize", &size); err != nil || at.X < size[0] && at.Y < size[1] {
+	size, err := help[[2]float64](ctx, p, p.mainFrame(), "viewportSize")
+	if err != nil || at.X < size[0] && at.Y < size[1] {
 		return err
 	}
 	return fault.New(fault.InvalidArguments, "that is outside the viewport, which is %gx%g", size[0], size[1]).Advise("Scroll first, and count from the viewport's corner.")
@@ -29,28 +50,27 @@ func (p *Page) CheckInView(ctx context.Context, at Point) error {
 
 // ClickAt clicks once or twice at a point.
 func (p *Page) ClickAt(ctx context.Context, at Point, clicks int) error {
-	done := p.mouse("mouseMoved", at, nil)
+	done := p.move(at, false)
 	for count := 1; count <= clicks; count++ {
 		// Sent together, so that a dialog between them leaves no button down.
-		p.mouse("mousePressed", at, object{"button": "left", "buttons": 1, "clickCount": count})
-		done = p.mouse("mouseReleased", at, object{"button": "left", "clickCount": count})
+		p.press(at, count)
+		done = p.release(at, count)
 	}
-	return done(ctx, nil)
+	return done.Wait(ctx)
 }
 
 // Click clicks an element once it is enabled, still and uncovered.
 func (p *Page) Click(ctx context.Context, e Element, clicks int) error {
-	if v, err := p.insist(ctx, e, "chooseOption"); err != nil || v.Next == "" {
-		return err
-	}
-	at, err := p.aim(ctx, e, "click")
-	if err != nil {
-		return err
-	}
-	// Until Rest, the system's file chooser must not open over the person's work.
+	// Until EndAction, the system's file chooser must not open over the person's work. The
+	// helper's answer shows that this has arrived; the mouse goes by another channel.
 	p.intercepting[e.doc.process] = true
-	// The mouse reaches the page by another channel, and could overtake this.
-	if err := p.post(e.doc.process, "Page.setInterceptFileChooserDialog", object{"enabled": true})(ctx, nil); err != nil {
+	cdp.Send(e.doc.process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{Enabled: true})
+	v, err := p.insist(ctx, e, "prepareClick")
+	if err != nil || v.Next == "" {
+		return err
+	}
+	at, err := p.inTab(ctx, e, v)
+	if err != nil {
 		return err
 	}
 	return p.ClickAt(ctx, at, clicks)
@@ -62,61 +82,61 @@ func (p *Page) Hover(ctx context.Context, e Element) error {
 	if err != nil {
 		return err
 	}
-	return p.mouse("mouseMoved", at, nil)(ctx, nil)
+	return p.move(at, false).Wait(ctx)
 }
 
 // Drag drags one element onto another.
 func (p *Page) Drag(ctx context.Context, from, to Element) error {
 	at, err := p.aim(ctx, from, "click")
 	if err == nil {
-		err = p.help(ctx, from.doc.frame, "", "watchForDrag", nil)
+		err = p.run(ctx, from.doc.frame, "watchForDrag")
 	}
 	if err != nil {
 		return err
 	}
 	p.write(func(s *state) { s.dragged = nil })
-	p.tell("Input.setInterceptDrags", object{"enabled": true})
-	defer p.tell("Input.setInterceptDrags", object{"enabled": false})
+	cdp.Send(p.top(), input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
+	defer cdp.Send(p.top(), input.SetInterceptDrags, input.SetInterceptDragsParams{})
 
-	held := object{"button": "left", "buttons": 1}
-	p.mouse("mouseMoved", at, nil)
-	p.mouse("mousePressed", at, object{"button": "left", "buttons": 1, "clickCount": 1})
-	err = p.mouse("mouseMoved", Point{at.X + 5, at.Y + 5}, held)(ctx, nil)
+	p.move(at, false)
+	p.press(at, 1)
+	err = p.move(Point{at.X + 5, at.Y + 5}, true).Wait(ctx)
 	var goal Point
 	if err == nil {
 		goal, err = p.aim(ctx, to, "drop")
 	}
 	for left := float64(dragSteps); left > 0 && err == nil; left-- {
 		at.X, at.Y = at.X+(goal.X-at.X)/left, at.Y+(goal.Y-at.Y)/left
-		err = p.mouse("mouseMoved", at, held)(ctx, nil)
+		err = p.move(at, true).Wait(ctx)
 	}
 	if err == nil {
 		err = p.drop(ctx, from, at)
 	}
-	return cmp.Or(err, p.mouse("mouseReleased", at, object{"button": "left", "clickCount": 1})(ctx, nil))
+	return errors.Join(err, p.release(at, 1).Wait(ctx))
 }
 
 // drop finishes the browser's own kind of drag, if the page began one.
-func (p *Page) drop(ctx context.Context, from Element, at Point) (err error) {
-	var begun bool
-	var data json.RawMessage
-	if err := p.help(ctx, from.doc.frame, "", "dragBegan", &begun); err != nil || !begun {
+func (p *Page) drop(ctx context.Context, from Element, at Point) error {
+	if begun, err := help[bool](ctx, p, from.doc.frame, "dragBegan"); err != nil || !begun {
 		return err
 	}
-	p.until(ctx, Patience, func(s *state) bool { data = s.dragged; return data != nil })
-	for _, kind := range []string{"dragEnter", "dragOver", "drop"} {
-		err = cmp.Or(err, p.call(ctx, "Input.dispatchDragEvent", object{"type": kind, "x": at.X, "y": at.Y, "data": data}, nil))
+	params := input.DispatchDragEventParams{X: at.X, Y: at.Y}
+	p.until(ctx, Patience, func(s *state) bool { params.Data = s.dragged; return params.Data != nil })
+	for _, params.Type = range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
+		if _, err := cdp.Call(ctx, p.top(), input.DispatchDragEvent, params); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Upload gives files to a file input, or to whatever asks for them when clicked.
 func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
-	var taken string
-	if err := p.on(ctx, e, "filesTaken", &taken); err != nil {
+	taken, err := on[string](ctx, p, e, "filesTaken")
+	if err != nil {
 		return err
 	}
-	input := e.Ref.Node
+	field := e.node()
 	if taken == "one" && len(paths) > 1 {
 		return fault.New(fault.InvalidArguments, "%s takes one file", e.UID).Advise("Give one path.")
 	} else if taken == "" {
@@ -124,42 +144,25 @@ func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
 		if err := p.Click(ctx, e, 1); err != nil {
 			return err
 		}
-		if !p.until(ctx, Patience, func(s *state) bool { input = s.chooser; return s.choosers > before }) {
+		if !p.until(ctx, Patience, func(s *state) bool { field = s.chooser; return s.choosers > before }) {
 			return fault.New(fault.ActionFailed, "%s was clicked, and did not ask for files", e.UID).Advise("Use the file input, or the button that opens it.")
 		}
 	}
-	return p.post(e.doc.process, "DOM.setFileInputFiles", object{"backendNodeId": input, "files": paths})(ctx, nil)
+	return cdp.Send(e.doc.process, dom.SetFileInputFiles, dom.SetFileInputFilesParams{BackendNodeID: field, Files: paths}).Wait(ctx)
 }
 
 // Scroll moves the page, or what holds the element if there is one, and returns the
 // position and its limit across and then down. With no direction it brings the
 // element into view.
-func (p *Page) Scroll(ctx context.Context, e *Element, direction string, amount int) (position [4]int, err error) {
+func (p *Page) Scroll(ctx context.Context, e *Element, direction string, amount int) ([4]int, error) {
 	if e != nil {
-		err = p.on(ctx, *e, "scrollFrom", &position, direction, amount)
-		return position, err
+		return on[[4]int](ctx, p, *e, "scrollFrom", direction, amount)
 	}
-	err = p.help(ctx, p.mainFrame(), "", "scrollPage", &position, direction, amount)
+	position, err := help[[4]int](ctx, p, p.mainFrame(), "scrollPage", direction, amount)
 	if err == nil && position == [4]int{} { // a frame may fill the page
 		if inner, ok := p.frameInMiddle(ctx); ok {
-			err = p.help(ctx, inner, "", "scrollPage", &position, direction, amount)
+			return help[[4]int](ctx, p, inner, "scrollPage", direction, amount)
 		}
 	}
 	return position, err
-}
-
-func (p *Page) frameInMiddle(ctx context.Context) (frame, bool) {
-	var size [2]int
-	var hit struct {
-		Node  int    `json:"backendNodeId"`
-		Frame string `json:"frameId"`
-	}
-	main := p.mainFrame()
-	if p.help(ctx, main, "", "viewportSize", &size) != nil || p.call(ctx, "DOM.getNodeForLocation", object{"x": size[0] / 2, "y": size[1] / 2}, &hit) != nil {
-		return frame{}, false
-	}
-	if hit.Frame != main.id {
-		return frame{hit.Frame, main.process}, true
-	}
-	return p.childFrame(ctx, main, hit.Node)
 }

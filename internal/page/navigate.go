@@ -4,8 +4,11 @@ import (
 	"context"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	cdppage "github.com/chromedp/cdproto/page"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -14,12 +17,6 @@ const (
 	ArrivalTimeout = 30 * time.Second
 	// loadTimeout gives up on the images and trackers of a page that is usable.
 	loadTimeout = 3 * time.Second
-	// clickTimeout is how long an action waits for the page that it led to.
-	clickTimeout = 10 * time.Second
-	// requestTimeout is how long it waits for the requests that it set off.
-	requestTimeout = 2 * time.Second
-	// The page has settled when it has not changed for the first, or after the second.
-	quietPause, quietLimit = 40 * time.Millisecond, 500 * time.Millisecond
 )
 
 // Navigation says where to go.
@@ -51,14 +48,14 @@ type Arrival struct {
 // Navigate loads a page.
 func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error) {
 	if n.InitScript != "" {
-		var added object
-		if err := p.call(ctx, "Page.addScriptToEvaluateOnNewDocument", object{"source": n.InitScript}, &added); err != nil {
+		added, err := cdp.Call(ctx, p.top(), cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: n.InitScript})
+		if err != nil {
 			return a, err
 		}
-		defer p.tell("Page.removeScriptToEvaluateOnNewDocument", added)
+		defer cdp.Send(p.top(), cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
 	if p.Loading() { // its end must not be taken for ours
-		p.tell("Page.stopLoading", nil)
+		cdp.Send(p.top(), cdppage.StopLoading, protocol.Empty{})
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
 	}
 	var steps, commits int
@@ -79,55 +76,46 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	case !arrived && read(p, committed):
 		return a, ErrStillLoading
 	case !arrived:
-		p.tell("Page.stopLoading", nil)
+		cdp.Send(p.top(), cdppage.StopLoading, protocol.Empty{})
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
 	case failure != "" && failure != Aborted:
 		return a, navigationFailed(failure)
 	}
 	p.until(limited, loadTimeout, done)
-	p.calm(ctx, started, quietPause/4)
+	p.settle(ctx, started, quietPause/4)
 	return Arrival{Status: read(p, func(s *state) int { return s.status })}, context.Cause(ctx)
 }
 
 func (p *Page) begin(ctx context.Context, n Navigation) (download bool, err error) {
 	switch n.Kind {
 	case "reload":
-		return false, p.call(ctx, "Page.reload", object{"ignoreCache": n.IgnoreCache}, nil)
+		return false, cdp.Send(p.top(), cdppage.Reload, cdppage.ReloadParams{IgnoreCache: &n.IgnoreCache}).Wait(ctx)
 	case "back":
 		return false, p.travel(ctx, -1, n.Allows)
 	case "forward":
 		return false, p.travel(ctx, +1, n.Allows)
 	}
-	var r struct {
-		Error    string `json:"errorText"`
-		Download bool   `json:"isDownload"`
+	r, err := cdp.Call(ctx, p.top(), cdppage.Navigate, cdppage.NavigateParams{URL: n.URL})
+	if refused(err) {
+		r.ErrorText = err.Error()
 	}
-	if err = p.call(ctx, "Page.navigate", object{"url": n.URL}, &r); refused(err) {
-		r.Error = err.Error()
-	}
-	if r.Error != "" && !r.Download {
+	if r.ErrorText != "" && !r.IsDownload {
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading }) // the error page
-		err = navigationFailed(r.Error)
+		err = navigationFailed(r.ErrorText)
 	}
-	return r.Download, err
+	return r.IsDownload, err
 }
 
 func (p *Page) travel(ctx context.Context, step int, allows func(string) error) error {
-	var history struct {
-		Index   int `json:"currentIndex"`
-		Entries []struct {
-			ID  int    `json:"id"`
-			URL string `json:"url"`
-		} `json:"entries"`
-	}
-	if err := p.call(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
+	history, err := cdp.Call(ctx, p.top(), cdppage.GetNavigationHistory, protocol.Empty{})
+	if err != nil {
 		return err
 	}
-	if i := history.Index + step; i >= 0 && i < len(history.Entries) {
+	if i := int(history.CurrentIndex) + step; i >= 0 && i < len(history.Entries) {
 		if err := allows(history.Entries[i].URL); err != nil {
 			return err
 		}
-		return p.call(ctx, "Page.navigateToHistoryEntry", object{"entryId": history.Entries[i].ID}, nil)
+		return cdp.Send(p.top(), cdppage.NavigateToHistoryEntry, cdppage.NavigateToHistoryEntryParams{EntryID: history.Entries[i].ID}).Wait(ctx)
 	}
 	return fault.New(fault.NavigationFailed, "the tab's history ends here").Advise("Give a url instead.")
 }
@@ -137,74 +125,3 @@ const Aborted = "net::ERR_ABORTED"
 
 // Loading reports whether the tab is on its way to a page.
 func (p *Page) Loading() bool { return read(p, func(s *state) bool { return s.loading }) }
-
-// Effects are what an action set off.
-type Effects struct {
-	Popups        int
-	AskedForFiles bool
-	// Navigated says that the tab tried to load something, be it a page or a file.
-	Navigated bool
-	// Loading says that this has not ended.
-	Loading bool
-	// Pending says that a request which it made has had no answer, though it was waited for.
-	Pending bool
-	// Failure is why it failed, if it did.
-	Failure string
-}
-
-// Act runs an action and waits for the navigation that it starts. If thorough, it
-// also waits for its requests and for the page to stop changing.
-func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Effects, error) {
-	started := time.Now()
-	before := read(p, func(s *state) state {
-		return state{popups: s.popups, choosers: s.choosers, loader: s.loader, loading: s.loading}
-	})
-	if err := action(); err != nil {
-		return Effects{}, err
-	}
-	busy := func(s *state) bool { return s.requested || s.loading && (!before.loading || s.loader != before.loader) }
-
-	// The page's answer comes after its events; but it is held back during a navigation.
-	watching, cancel := context.WithCancel(ctx)
-	stop := routine.Beside(watching, func(ctx context.Context) {
-		defer cancel()
-		p.until(ctx, clickTimeout, busy)
-	})
-	if thorough {
-		p.calm(watching, started, quietPause)
-	} else {
-		_ = p.help(watching, p.mainFrame(), "", "quiet", nil, 0, 0)
-	}
-	stop()
-
-	if read(p, busy) {
-		p.until(ctx, quietLimit, func(s *state) bool { return !s.requested })
-		p.write(func(s *state) { s.requested = false }) // the page may have called it off
-		commits := read(p, func(s *state) int { return s.commits[s.main] })
-		if p.until(ctx, clickTimeout, func(s *state) bool { return !s.loading || s.commits[s.main] > commits && s.parsed }) {
-			p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
-			p.calm(ctx, started, quietPause/4)
-		}
-	}
-	return read(p, func(s *state) Effects {
-		e := Effects{Popups: s.popups - before.popups, AskedForFiles: s.choosers > before.choosers, Navigated: s.loader != before.loader}
-		if e.Navigated {
-			e.Loading, e.Failure = s.loading, s.failure
-		}
-		e.Pending = thorough && s.awaits(started)
-		return e
-	}), context.Cause(ctx)
-}
-
-// calm waits for the requests made since a time, and for the page to stop changing.
-func (p *Page) calm(ctx context.Context, since time.Time, pause time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout+quietLimit)
-	defer cancel()
-	answered := func(s *state) bool { return !s.awaits(since) }
-	quiet := func() {
-		_ = p.help(ctx, p.mainFrame(), "", "quiet", nil, pause.Milliseconds(), quietLimit.Milliseconds())
-	}
-	for quiet(); !read(p, answered) && p.until(ctx, requestTimeout, answered); { // one answer may lead to the next request
-		quiet()
-	}
-}

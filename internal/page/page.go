@@ -1,21 +1,24 @@
-// Package page reads and operates one tab directly over the DevTools protocol.
+// Package page reads and operates one tab and its frames over the DevTools protocol.
 //
 // Its scripts run in a world of their own, where a page can neither see nor change
-// them. An element is used only while its very document lasts.
+// them. Reading never changes the page. An element is used only while its very document
+// lasts. The package knows nothing of sessions, replies or workers.
 package page
 
 import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
+
+	"github.com/chromedp/cdproto/emulation"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
-
-// object is a DevTools command's parameters.
-type object = map[string]any
 
 const (
 	worldName = "opencode-browser"
@@ -23,72 +26,79 @@ const (
 	group = "action"
 )
 
-var setUp = []cdp.Command{
-	{Method: "Page.enable"},
-	{Method: "Network.enable", Params: object{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}}, // the worker keeps bodies
-	// Without it a background tab runs no animation frames and takes no keys.
-	{Method: "Emulation.setFocusEmulationEnabled", Params: object{"enabled": true}},
-}
-
-// Page is a connection to one tab. One action may use it at a time.
+// Page is one tab's page. One action may use it at a time, while events arrive.
 type Page struct {
 	tab *cdp.Attachment
 
 	// documents are numbered from 1, and never renumbered.
-	documents    map[int]document
-	secret       map[snapshot.Ref]bool // whether a field has held a password
-	numbered     int
+	documents map[int]document
+	numbered  int
+	worlds    map[frame]world
+	secret    map[snapshot.Ref]bool // whether a field has held a password
+
+	// These last until EndAction.
+	handles      map[snapshot.Ref]runtime.RemoteObjectID
 	used         map[cdp.Process]bool // where group has handles
 	intercepting map[cdp.Process]bool // where file choosers are held back
+
+	reading atomic.Bool
 
 	mu      sync.Mutex
 	state   state
 	changed chan struct{}
 }
 
-// Open connects to one of a session's tabs.
-func Open(ctx context.Context, b *cdp.Browser, s ownership.Session, id ownership.Target) (p *Page, err error) {
-	p = &Page{
-		documents: map[int]document{}, used: map[cdp.Process]bool{}, intercepting: map[cdp.Process]bool{},
-		secret: map[snapshot.Ref]bool{}, state: newState(string(id)), changed: make(chan struct{}),
+// New returns the page of an attachment whose events the caller passes to Observe. Those
+// of the Page domain are needed, and for waiting on requests those of Network.
+func New(tab *cdp.Attachment) *Page {
+	return &Page{
+		tab: tab, documents: map[int]document{}, worlds: map[frame]world{}, secret: map[snapshot.Ref]bool{},
+		handles: map[snapshot.Ref]runtime.RemoteObjectID{}, used: map[cdp.Process]bool{}, intercepting: map[cdp.Process]bool{},
+		state: newState(tab.Top().Frame), changed: make(chan struct{}),
 	}
-	if p.tab, err = b.Attach(ctx, s, id, setUp, p.observe); err != nil {
-		return nil, err
-	}
-	return p, nil
 }
 
-// Close lets go of the tab. It may be called during an action, which then fails.
+// Focus makes a page believe that it has the focus. Without it a background tab runs no
+// animation frames and takes no keys.
+var Focus = cdp.Bind(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+
+// Open connects to a tab for a person to look at and use, beside whatever its session does.
+func Open(ctx context.Context, b *cdp.Browser, s ownership.Session, id ownership.Target) (*Page, error) {
+	setUp := []cdp.Command{cdp.Bind(cdppage.Enable, cdppage.EnableParams{})}
+	if s == cdp.Person { // a session's tab has it already, and would lose it at Close
+		setUp = append(setUp, Focus)
+	}
+	var opened atomic.Pointer[Page]
+	tab, err := b.Attach(ctx, s, id, setUp, func(e cdp.Event) {
+		if p := opened.Load(); p != nil {
+			p.Observe(e)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	opened.Store(New(tab))
+	return opened.Load(), nil
+}
+
+// Close ends what Open began. It may be called during an action, which then fails.
 func (p *Page) Close() { p.tab.Close() }
 
-// Rest frees what the last action held in the page.
-func (p *Page) Rest() {
+// EndAction frees what the last action held in the page.
+func (p *Page) EndAction() {
 	for process := range p.used {
-		p.post(process, "Runtime.releaseObjectGroup", object{"objectGroup": group})
+		cdp.Send(process, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	}
 	for process := range p.intercepting {
-		p.post(process, "Page.setInterceptFileChooserDialog", object{"enabled": false})
+		cdp.Send(process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{})
 	}
+	clear(p.handles)
 	clear(p.used)
 	clear(p.intercepting)
 }
 
-// post sends a command, and returns the function that waits for it.
-func (p *Page) post(process cdp.Process, method string, params object) func(context.Context, any) error {
-	command := cdp.Command{Method: method}
-	if params != nil {
-		command.Params = params
-	}
-	return p.tab.Send(process, command)
-}
-
-// tell sends a command to the main frame's process, and does not wait.
-func (p *Page) tell(method string, params object) { p.post(p.tab.Top(), method, params) }
-
-// call runs a command in the main frame's process.
-func (p *Page) call(ctx context.Context, method string, params object, result any) error {
-	return p.post(p.tab.Top(), method, params)(ctx, result)
-}
+// top is the process of the main frame.
+func (p *Page) top() cdp.Process { return p.tab.Top() }
 
 // refused reports whether the browser answered with an error, as it does for
 // whatever has left the page.

@@ -5,7 +5,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/key"
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
 // Ask shows a message with two buttons over the page, and over each page that
@@ -14,23 +19,21 @@ func (p *Page) Ask(ctx context.Context, message string) (done bool, err error) {
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_ = p.help(ctx, p.mainFrame(), "", "closeBanner", nil)
+		_ = p.run(ctx, p.mainFrame(), "closeBanner")
 	}()
-	for p.help(ctx, p.mainFrame(), "", "showBanner", &done, message) != nil {
-		if ctx.Err() != nil {
-			return false, context.Cause(ctx)
+	for ; ctx.Err() == nil; time.Sleep(RetryPause) {
+		if done, err := help[bool](ctx, p, p.mainFrame(), "showBanner", message); err == nil {
+			return done, nil
 		}
-		time.Sleep(RetryPause)
 	}
-	return done, nil
+	return false, context.Cause(ctx)
 }
 
 // Picture returns what the tab shows, as a JPEG. It changes nothing in the tab.
 func (p *Page) Picture(ctx context.Context, quality int) ([]byte, error) {
-	var r struct {
-		Data []byte `json:"data"`
-	}
-	err := p.call(ctx, "Page.captureScreenshot", object{"format": "jpeg", "quality": quality, "optimizeForSpeed": true}, &r)
+	r, err := cdp.Call(ctx, p.top(), cdppage.CaptureScreenshot, cdppage.CaptureScreenshotParams{
+		Format: cdppage.CaptureScreenshotFormatJpeg, Quality: new(int64(quality)), OptimizeForSpeed: new(true),
+	})
 	return r.Data, err
 }
 
@@ -39,34 +42,41 @@ type Gesture struct {
 	// Type is a DevTools mouse or key event's, or else "text" or "raise".
 	Type string `json:"type"`
 	// X and Y are fractions of the picture.
-	X, Y           float64
-	DeltaX, DeltaY float64
-	Button         string
-	Buttons        int
-	ClickCount     int
-	Modifiers      int
-	Key, Code      string
-	KeyCode        int
-	Text           string
+	X, Y                           float64
+	DeltaX, DeltaY                 float64
+	Button                         string
+	Buttons, ClickCount, Modifiers int64
+	Key, Code                      string
+	KeyCode                        int64
+	Text                           string
 }
 
 // Perform passes a gesture to the tab, without waiting for the page to take it.
 func (p *Page) Perform(ctx context.Context, g Gesture) {
 	switch g.Type {
 	case "raise":
-		_ = p.call(ctx, "Page.bringToFront", nil, nil)
+		_, _ = cdp.Call(ctx, p.top(), cdppage.BringToFront, protocol.Empty{})
 	case "text":
-		p.tell("Input.insertText", object{"text": g.Text})
+		insertText(p.top(), g.Text)
 	case "keyDown", "keyUp":
-		params := keyEvent(g.Type, key.Key{Name: g.Key, Code: g.Code, KeyCode: g.KeyCode}, g.Modifiers)
-		params["text"] = g.Text
-		p.tell("Input.dispatchKeyEvent", params)
+		params := keyEvent(input.DispatchKeyEventType(g.Type), Key{Name: g.Key, Code: g.Code, KeyCode: g.KeyCode}, kb.Modifier(g.Modifiers))
+		params.Text = g.Text
+		cdp.Send(p.top(), input.DispatchKeyEvent, params)
 	case "mouseMoved", "mousePressed", "mouseReleased", "mouseWheel":
-		var size [2]float64
-		if p.help(ctx, p.mainFrame(), "", "viewportSize", &size) == nil {
-			p.mouse(g.Type, Point{g.X * size[0], g.Y * size[1]}, object{
-				"button": cmp.Or(g.Button, "none"), "buttons": g.Buttons, "clickCount": g.ClickCount, "modifiers": g.Modifiers, "deltaX": g.DeltaX, "deltaY": g.DeltaY,
-			})
+		if size, err := help[[2]float64](ctx, p, p.mainFrame(), "viewportSize"); err == nil {
+			cdp.Send(p.top(), dispatchWithDeltas, withDeltas{input.DispatchMouseEventParams{
+				Type: input.DispatchMouseEventType(g.Type), X: g.X * size[0], Y: g.Y * size[1],
+				Button: input.MouseButton(cmp.Or(g.Button, "none")), Buttons: g.Buttons, ClickCount: g.ClickCount, Modifiers: g.Modifiers,
+			}, g.DeltaX, g.DeltaY})
 		}
 	}
 }
+
+// withDeltas keeps a delta of 0, which a wheel event needs and cdproto leaves out.
+type withDeltas struct {
+	input.DispatchMouseEventParams
+	DeltaX float64 `json:"deltaX"`
+	DeltaY float64 `json:"deltaY"`
+}
+
+var dispatchWithDeltas = protocol.Command[withDeltas, protocol.Empty]{Method: input.DispatchMouseEvent.Method}

@@ -6,58 +6,43 @@ import (
 	"slices"
 	"strings"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/domsnapshot"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
-// capture is one process's documents as DOMSnapshot gives them: the tree that is
+// drawing is one process's documents as DOMSnapshot gives them: the tree that is
 // drawn, shadow roots included, in columns of indexes into Strings.
-type capture struct {
-	Strings   []string           `json:"strings"`
-	Documents []capturedDocument `json:"documents"`
-}
+type drawing domsnapshot.CaptureSnapshotResult
 
-type capturedDocument struct {
-	BaseURL int `json:"baseURL"`
-	Nodes   struct {
-		Parent     []int   `json:"parentIndex"`
-		Type       []int   `json:"nodeType"`
-		Name       []int   `json:"nodeName"`
-		Value      []int   `json:"nodeValue"`
-		ID         []int   `json:"backendNodeId"`
-		Attributes [][]int `json:"attributes"`
-		Content    struct {
-			Index []int `json:"index"`
-			Value []int `json:"value"`
-		} `json:"contentDocumentIndex"`
-	} `json:"nodes"`
-	Layout struct {
-		Node   []int   `json:"nodeIndex"`
-		Styles [][]int `json:"styles"`
-	} `json:"layout"`
-}
-
-func (c *capture) at(i int) string {
-	if i < 0 || i >= len(c.Strings) {
+func at[I ~int64](c *drawing, i I) string {
+	if i < 0 || int(i) >= len(c.Strings) {
 		return ""
 	}
 	return c.Strings[i]
 }
 
-// HTML returns what the tab shows, frames and shadow roots included, as one tree.
-// Hidden content and the values of fields are left out, and addresses are absolute.
-func (p *Page) HTML(ctx context.Context) (*html.Node, error) {
-	return p.processHTML(ctx, p.mainFrame(), 0)
+// Markdown returns what the tab shows, frames and shadow roots included. Hidden content
+// and the values of fields are left out, and addresses are absolute.
+func (p *Page) Markdown(ctx context.Context) (string, error) {
+	root, err := p.processHTML(ctx, p.mainFrame(), 0)
+	if err != nil {
+		return "", err
+	}
+	return toMarkdown(root)
 }
 
 func (p *Page) processHTML(ctx context.Context, f frame, depth int) (*html.Node, error) {
-	_ = p.help(ctx, f, "", "revealSkipped", nil)
-	var c capture
-	params := object{"computedStyles": []string{"display", "visibility"}}
-	if err := p.post(f.process, "DOMSnapshot.captureSnapshot", params)(ctx, &c); err != nil || len(c.Documents) == 0 {
+	_ = p.run(ctx, f, "revealDocument")
+	r, err := cdp.Call(ctx, f.process, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{"display", "visibility"}})
+	p.post(f, "endReading")
+	if err != nil || len(r.Documents) == 0 {
 		return &html.Node{Type: html.DocumentNode}, err
 	}
-	return c.document(0, func(owner int) *html.Node {
+	return (*drawing)(&r).document(0, func(owner protocol.BackendNodeID) *html.Node {
 		ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 		defer cancel()
 		if child, ok := p.childFrame(ctx, f, owner); ok && child.process != f.process && depth < maxFrameDepth {
@@ -72,18 +57,18 @@ const elementNode, textNode = 1, 3
 
 // document builds one of the documents. remote returns the content of a frame in
 // another process, or nil.
-func (c *capture) document(index int, remote func(owner int) *html.Node) *html.Node {
+func (c *drawing) document(index int64, remote func(owner protocol.BackendNodeID) *html.Node) *html.Node {
 	d := c.Documents[index]
-	base, _ := url.Parse(c.at(d.BaseURL))
-	display := make([]string, len(d.Nodes.Parent))
-	for i, node := range d.Layout.Node {
-		if styles := d.Layout.Styles[i]; len(styles) == 2 && c.at(styles[1]) == "visible" {
-			display[node] = c.at(styles[0])
+	base, _ := url.Parse(at(c, d.BaseURL))
+	display := make([]string, len(d.Nodes.ParentIndex))
+	for i, node := range d.Layout.NodeIndex {
+		if styles := d.Layout.Styles[i]; len(styles) == 2 && at(c, styles[1]) == "visible" {
+			display[node] = at(c, styles[0])
 		}
 	}
 	// A node with no box of its own, such as a slot, may still hold some that have.
 	shown := make([]bool, len(display))
-	for i, parent := range slices.Backward(d.Nodes.Parent) {
+	for i, parent := range slices.Backward(d.Nodes.ParentIndex) {
 		if shown[i] = shown[i] || display[i] != ""; shown[i] && parent >= 0 {
 			shown[parent] = true
 		}
@@ -91,14 +76,14 @@ func (c *capture) document(index int, remote func(owner int) *html.Node) *html.N
 
 	nodes := make([]*html.Node, len(display))
 	nodes[0] = &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-	for i, parent := range d.Nodes.Parent {
-		name, value := strings.ToLower(c.at(d.Nodes.Name[i])), c.at(d.Nodes.Value[i])
+	for i, parent := range d.Nodes.ParentIndex {
+		name, value := strings.ToLower(at(c, d.Nodes.NodeName[i])), at(c, d.Nodes.NodeValue[i])
 		switch {
 		case parent < 0 || nodes[parent] == nil:
 			continue
-		case d.Nodes.Type[i] == textNode && (shown[i] || strings.TrimSpace(value) == ""):
+		case d.Nodes.NodeType[i] == textNode && (shown[i] || strings.TrimSpace(value) == ""):
 			nodes[i] = &html.Node{Type: html.TextNode, Data: value}
-		case d.Nodes.Type[i] == elementNode && shown[i] && !strings.HasPrefix(name, "::") && name != "select" && name != "textarea":
+		case d.Nodes.NodeType[i] == elementNode && shown[i] && !strings.HasPrefix(name, "::") && name != "select" && name != "textarea":
 			nodes[i] = c.element(name, display[i], d.Nodes.Attributes[i], base)
 		default:
 			continue
@@ -110,10 +95,10 @@ func (c *capture) document(index int, remote func(owner int) *html.Node) *html.N
 		if nodes[i].Type == html.ElementNode && display[i] != "inline" && !strings.HasPrefix(display[i], "table-row") && display[i] != "" {
 			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " "}) // boxes side by side are not one word
 		}
-		if j := slices.Index(d.Nodes.Content.Index, i); j >= 0 {
-			nodes[i].AppendChild(c.document(d.Nodes.Content.Value[j], remote))
+		if j := slices.Index(d.Nodes.ContentDocumentIndex.Index, int64(i)); j >= 0 {
+			nodes[i].AppendChild(c.document(d.Nodes.ContentDocumentIndex.Value[j], remote))
 		} else if name == "iframe" || name == "frame" {
-			if content := remote(d.Nodes.ID[i]); content != nil {
+			if content := remote(d.Nodes.BackendNodeID[i]); content != nil {
 				nodes[i].AppendChild(content)
 			}
 		}
@@ -137,7 +122,7 @@ func isCell(n *html.Node) bool {
 
 var keptAttributes = []string{"href", "src", "alt", "class", "role", "colspan", "rowspan", "start"}
 
-func (c *capture) element(name, display string, attributes []int, base *url.URL) *html.Node {
+func (c *drawing) element(name, display string, attributes []int64, base *url.URL) *html.Node {
 	tag := atom.Lookup([]byte(name))
 	blockLike := display == "block" || display == "flex" || display == "grid"
 	if slices.Contains([]atom.Atom{atom.Html, atom.Body, atom.Iframe, atom.Frame}, tag) || blockLike && (tag == 0 || tag == atom.Span || tag == atom.Label) {
@@ -145,7 +130,7 @@ func (c *capture) element(name, display string, attributes []int, base *url.URL)
 	}
 	n := &html.Node{Type: html.ElementNode, Data: name, DataAtom: tag}
 	for pair := range slices.Chunk(attributes, 2) {
-		key, value := c.at(pair[0]), c.at(pair[len(pair)-1])
+		key, value := at(c, pair[0]), at(c, pair[len(pair)-1])
 		if address, err := url.Parse(value); (key == "href" || key == "src") && err == nil && base != nil && !strings.HasPrefix(value, "#") {
 			value = base.ResolveReference(address).String()
 		}

@@ -2,18 +2,22 @@ package page
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"time"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
+	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
 // state is what the tab's events have said.
 type state struct {
-	main string // the main frame's ID
+	main protocol.FrameID
 	// commits counts the documents that each frame has shown.
-	commits map[string]int
+	commits map[protocol.FrameID]int
 
 	// A navigation of the main frame has been asked for by the page; has begun; has
 	// a document that is parsed.
@@ -22,114 +26,107 @@ type state struct {
 	steps   int
 	status  int    // of the main document's response
 	failure string // why that did not come
-	loader  string
+	loader  network.RequestID
 
 	// requests are those under way that an action may have to wait for.
-	requests map[string]time.Time
+	requests map[network.RequestID]time.Time
 	popups   int
-	chooser  int // the input, if any, for which the page last asked for files
+	chooser  protocol.BackendNodeID // the input, if any, for which the page last asked for files
 	choosers int
-	dragged  json.RawMessage // what the last drag carries
+	dragged  *input.DragData // what the last drag carries
 }
 
 func newState(main string) state {
-	return state{main: main, commits: map[string]int{}, requests: map[string]time.Time{}}
+	return state{main: protocol.FrameID(main), commits: map[protocol.FrameID]int{}, requests: map[network.RequestID]time.Time{}}
 }
 
-type event struct {
-	FrameID     string `json:"frameId"`
-	Disposition string `json:"disposition"`
-	Reason      string `json:"reason"`
-	Frame       struct {
-		ID string `json:"id"`
-	} `json:"frame"`
-	Request   string `json:"requestId"`
-	Type      string `json:"type"`
-	ErrorText string `json:"errorText"`
-	Response  struct {
-		Status int    `json:"status"`
-		Type   string `json:"mimeType"`
-	} `json:"response"`
-	Node int             `json:"backendNodeId"`
-	Data json.RawMessage `json:"data"`
-}
-
-func (p *Page) observe(raw cdp.Event) {
-	var e event
-	if strings.HasSuffix(raw.Method, "ExtraInfo") || raw.Method == "Network.dataReceived" || raw.Into(&e) != nil {
+// Observe takes in one of the tab's events.
+func (p *Page) Observe(e cdp.Event) {
+	domain, _, _ := strings.Cut(e.Method, ".")
+	if domain != "Page" && domain != "Network" && domain != "Input" {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if strings.HasPrefix(raw.Method, "Network.") {
-		p.state.onNetwork(raw.Method, e)
-	} else {
-		p.state.onPage(raw.Method, e)
+	p.state.onPage(e)
+	if !e.Process.Worker {
+		p.state.onNetwork(e)
 	}
 	close(p.changed)
 	p.changed = make(chan struct{})
 }
 
-func (s *state) onPage(method string, e event) {
-	switch main := e.FrameID == s.main; method {
-	case "Page.frameNavigated":
+func (s *state) onPage(e cdp.Event) {
+	cdp.On(e, cdppage.FrameNavigated, func(e *cdppage.EventFrameNavigated) {
 		if s.commits[e.Frame.ID]++; e.Frame.ID == s.main {
-			s.requested, s.parsed = false, e.Type == "BackForwardCacheRestore"
+			s.requested, s.parsed = false, e.Type == cdppage.NavigationTypeBackForwardCacheRestore
 			clear(s.requests)
 		}
-	case "Page.frameDetached":
-		if e.Reason == "remove" {
+	})
+	cdp.On(e, cdppage.FrameDetached, func(e *cdppage.EventFrameDetached) {
+		if e.Reason == cdppage.FrameDetachedReasonRemove {
 			delete(s.commits, e.FrameID)
 		}
-	case "Page.frameRequestedNavigation":
-		s.requested = s.requested || main && e.Disposition == "currentTab"
-	case "Page.frameStartedLoading":
-		if main {
+	})
+	cdp.On(e, cdppage.FrameRequestedNavigation, func(e *cdppage.EventFrameRequestedNavigation) {
+		s.requested = s.requested || e.FrameID == s.main && e.Disposition == cdppage.ClientNavigationDispositionCurrentTab
+	})
+	cdp.On(e, cdppage.FrameStartedLoading, func(e *cdppage.EventFrameStartedLoading) {
+		if e.FrameID == s.main {
 			s.requested, s.loading = false, true
 		}
-	case "Page.domContentEventFired":
-		s.parsed = true
-	case "Page.frameStoppedLoading":
-		if main {
+	})
+	cdp.On(e, cdppage.FrameStoppedLoading, func(e *cdppage.EventFrameStoppedLoading) {
+		if e.FrameID == s.main {
 			s.loading = false
 			s.steps++
 		}
-	case "Page.navigatedWithinDocument":
-		if main {
+	})
+	cdp.On(e, cdppage.NavigatedWithinDocument, func(e *cdppage.EventNavigatedWithinDocument) {
+		if e.FrameID == s.main {
 			s.requested = false
 			s.steps++
 		}
-	case "Input.dragIntercepted":
-		s.dragged = e.Data
-	case "Page.windowOpen":
-		s.popups++
-	case "Page.fileChooserOpened":
-		s.chooser = e.Node
+	})
+	cdp.On(e, cdppage.FileChooserOpened, func(e *cdppage.EventFileChooserOpened) {
+		s.chooser = e.BackendNodeID
 		s.choosers++
+	})
+	cdp.On(e, input.DragIntercepted, func(e *input.EventDragIntercepted) { s.dragged = e.Data })
+	switch e.Method {
+	case cdppage.DomContentEventFired.Method: // it names no frame, and a cross-site one sends it too
+		s.parsed = s.parsed || e.Process.Main()
+	case cdppage.WindowOpen.Method:
+		s.popups++
 	}
 }
 
-func (s *state) onNetwork(method string, e event) {
-	switch method {
-	case "Network.requestWillBeSent":
-		if e.Type == "Document" && e.FrameID == s.main {
-			s.loader, s.status, s.failure = e.Request, 0, ""
-		} else if e.Type == "Fetch" || e.Type == "XHR" || e.Type == "Script" || e.Type == "Document" {
-			s.requests[e.Request] = time.Now()
+func (s *state) onNetwork(e cdp.Event) {
+	cdp.On(e, network.RequestWillBeSent, func(e *network.EventRequestWillBeSent) {
+		switch e.Type {
+		case network.ResourceTypeDocument, network.ResourceTypeFetch, network.ResourceTypeXHR, network.ResourceTypeScript:
+			if e.Type == network.ResourceTypeDocument && e.FrameID == s.main {
+				s.loader, s.status, s.failure = e.RequestID, 0, ""
+			} else if e.LoaderID != "" { // a worker's own script ends in the worker
+				s.requests[e.RequestID] = time.Now()
+			}
 		}
-	case "Network.responseReceived":
-		if e.Request == s.loader {
-			s.status = e.Response.Status
+	})
+	cdp.On(e, network.ResponseReceived, func(e *network.EventResponseReceived) {
+		if e.RequestID == s.loader {
+			s.status = int(e.Response.Status)
 		}
-		if e.Response.Type != "application/json" { // any other body may stream, or never be read
-			delete(s.requests, e.Request)
+		if e.Response.MimeType != "application/json" { // any other body may stream, or never be read
+			delete(s.requests, e.RequestID)
 		}
-	case "Network.loadingFailed", "Network.loadingFinished":
-		if e.Request == s.loader {
+	})
+	cdp.On(e, network.LoadingFailed, func(e *network.EventLoadingFailed) {
+		if e.RequestID == s.loader {
 			s.failure = e.ErrorText
 		}
-		delete(s.requests, e.Request)
-	}
+		delete(s.requests, e.RequestID)
+	})
+	cdp.On(e, network.LoadingFinished, func(e *network.EventLoadingFinished) { delete(s.requests, e.RequestID) })
 }
 
 // awaits reports whether a request that was sent since a time is still under way.

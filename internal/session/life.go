@@ -7,45 +7,32 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 )
 
 // Attach makes b the session's browser.
 func (s *Session) Attach(b *cdp.Browser) {
-	s.mu.Lock()
-	previous := s.browser
-	s.mu.Unlock()
-	if previous != nil && previous != b {
+	if previous := s.tabs.Browser(); previous != nil && previous != b {
 		s.detach(previous)
 	}
-	defer s.Gate()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.browser = b
-	s.tabs.update(b.Survey(s.id))
+	s.tabs.Attach(b)
+	s.Gate()
 }
 
 // Detach tells the session that the browser has gone, and its tabs with it.
-func (s *Session) Detach() {
-	s.mu.Lock()
-	b := s.browser
-	s.mu.Unlock()
-	s.detach(b)
-}
+func (s *Session) Detach() { s.detach(s.tabs.Browser()) }
 
 func (s *Session) detach(b *cdp.Browser) {
-	s.mu.Lock()
-	if s.browser != b {
-		s.mu.Unlock()
-		return
+	if s.tabs.Detach(b) {
+		s.endLease()
 	}
-	l := s.link
-	s.browser, s.link = nil, nil
-	s.tabs.browserLost = s.tabs.browserLost || len(s.tabs.open) > 0
-	s.tabs.loseAll("The browser closed")
-	s.mu.Unlock()
-	l.stop()
+}
+
+// endLease is for when the tabs are going too, which is all that the model need hear.
+func (s *Session) endLease() {
+	s.lease.End()
+	s.lease.TellNews()
 }
 
 var errReleased = fault.New(fault.Cancelled, "the session was released, and its tabs are closed").
@@ -65,10 +52,9 @@ func (s *Session) Expire() (finish func() error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	idle := time.Since(s.used)
-	if s.browser != nil {
-		for _, t := range s.browser.Tabs(s.id) {
-			idle = min(idle, time.Since(t.Touched)) // a person may be working there
-		}
+	tabs, _ := s.tabs.States()
+	for _, t := range tabs {
+		idle = min(idle, time.Since(t.Touched)) // a person may be working there
 	}
 	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.pauses != nil {
 		return nil
@@ -82,65 +68,30 @@ func (s *Session) release(why string) func() error {
 	s.endCalls(errReleased)
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 
-	return func() (err error) {
+	return func() error {
 		defer place.Leave()
 		<-place.Ready()
-		s.mu.Lock()
-		b, l := s.browser, s.link
-		s.link, s.rests = nil, nil
-		s.tabs.loseAll(why)
-		s.mu.Unlock()
-		l.stop()
-		if b == nil {
-			return nil
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), browserTimeout)
-		defer cancel()
-		if err = b.Release(ctx, s.id); routine.Ended(b.Done()) {
-			return nil // the tabs are gone all the same
-		}
-		return err
+		s.endLease()
+		s.cursors.Clear()
+		return s.tabs.Release(why)
 	}
 }
 
-// Worker reports whether the session has a worker, and for how long that has had
-// nothing to do.
-func (s *Session) Worker() (idle time.Duration, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ok = s.link != nil && !s.link.dead()
-	if s.resting() {
-		idle = time.Since(s.used)
-	}
-	return idle, ok
-}
-
-func (s *Session) resting() bool { return s.link != nil && s.queue.Len() == 0 && !s.link.recording() }
-
-// Sleep stops the worker, unless it is in use. The tabs stay.
-func (s *Session) Sleep() {
-	s.mu.Lock()
-	var l *link
-	if s.resting() {
-		l, s.link, s.rests = s.link, nil, nil
-		s.tabs.forget("Your worker was stopped while idle")
-	}
-	s.mu.Unlock()
-	l.stop()
-}
+// Lease is the session's use of a worker.
+func (s *Session) Lease() *devtools.Lease { return &s.lease }
 
 // Empty reports whether the session has no call, tab or worker.
 func (s *Session) Empty() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.queue.Len() == 0 && s.link == nil && len(s.tabs.open) == 0
+	_, leased := s.lease.Status()
+	return s.queue.Len() == 0 && !leased && s.tabs.Len() == 0
 }
 
 // Lasting reports whether the session has tabs that a command will come back to.
 func (s *Session) Lasting() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.lasting && s.browser != nil && len(s.browser.Tabs(s.id)) > 0
+	tabs, _ := s.tabs.States()
+	return s.lasting && len(tabs) > 0
 }
 
 // Bound reports whether the session ends with a client's connection.

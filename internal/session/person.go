@@ -1,30 +1,26 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"net/url"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 const (
 	maxRecent = 20
+	// maxLine bounds a title, or an error, on the person's screen.
+	maxLine = 200
 	// pauseTimeout is how long a call waits for the person to let it go on.
 	pauseTimeout = 30 * time.Second
-	// askTimeout allows for finding a phone.
-	askTimeout = 5 * time.Minute
-	maxMessage = 500
 )
 
-// oversight is what the person sees of a session, and what they have asked of it.
-type oversight struct {
+// supervision is what the person sees of a session, and what they have asked of it.
+type supervision struct {
 	title  string
 	recent []ipc.Activity
 	// pauses is nil unless something holds the session; resumed is closed when nothing does.
@@ -43,7 +39,7 @@ type question struct {
 func (s *Session) SetTitle(title string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.title = text.Line(title, maxTitle*2)
+	s.title = text.Line(title, maxLine)
 }
 
 // Pause holds the session's next actions for a reason, or withdraws that reason.
@@ -91,67 +87,30 @@ func (s *Session) Answer(done bool) bool {
 	return q != nil
 }
 
-// audit records how a step ended, and none of what was typed, run or asked for.
-func (c *call) audit(failure *fault.Error) {
-	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(c.s.id), Action: c.Action.Name, Host: c.host, Outcome: "ok", Request: c.ID}
+// person is the person as handlers reach them.
+type person struct{ *Session }
+
+func (s person) Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.asking = &question{ipc.UserRequest{Page: page.String(), Message: message}, make(chan bool, 1)}
+	return s.asking.answer, func() { s.Answer(false) }
+}
+
+// audit records how a step ended and on which host, and none of what was typed, run or asked for.
+func (s *Session) audit(request Request, step Step, address string, failure *fault.Error) {
+	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(s.id), Action: step.Action.Name, Outcome: "ok", Request: request.ID}
+	if u, err := url.Parse(address); err == nil {
+		entry.Host = u.Host
+	}
 	if failure != nil {
 		entry.Outcome = string(failure.Code)
 	}
-	c.s.host.Audit(entry)
+	s.host.Audit(entry)
 	if failure != nil {
-		entry.Error = text.Line(failure.Message, maxTitle*2) // for the person's screen only
+		entry.Error = text.Line(failure.Message, maxLine) // for the person's screen only
 	}
-	c.s.mu.Lock()
-	defer c.s.mu.Unlock()
-	c.s.recent = append(c.s.recent[max(0, len(c.s.recent)-maxRecent+1):], entry)
-}
-
-func (c *call) requestUser(ctx context.Context) (string, error) {
-	t, state, err := c.tab()
-	if err != nil {
-		return "", err
-	}
-	q := &question{ipc.UserRequest{Page: handle(state.Number), Message: text.Line(c.Args.String("message"), maxMessage)}, make(chan bool, 1)}
-	c.inspect(func(*tabSet) { c.s.asking = q })
-	defer c.s.Answer(false)
-	defer c.runsIn(t)()
-
-	limit, where := c.timeout(askTimeout), "in the browser's window"
-	waiting, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	if c.s.host.Headless() {
-		where = "by running `opencode-browser dashboard`, since the browser has no window"
-	} else if c.browser.Raise(waiting, c.s.id, state.Target) == nil {
-		defer routine.Beside(waiting, func(ctx context.Context) { c.showBanner(ctx, state.Target, q.Request.Message) })()
-	}
-	for {
-		changed := c.browser.Changed()
-		if err := c.interruption(t); err != nil && !errors.Is(err, errHeldUp) { // a dialog is the person's to answer
-			return "", err
-		}
-		select {
-		case done := <-q.answer:
-			if !done {
-				return "", fault.New(fault.Cancelled, "the person declined").Advise("Do not try to get round it. Tell them what is left undone.")
-			}
-			return "The person says it is done.", nil
-		case <-waiting.Done():
-			return "", cmp.Or(context.Cause(ctx), error(fault.New(fault.Timeout, "the person did not answer within %v", limit).
-				Advise("Tell them in the chat that they can act %s, then ask again.", where)))
-		case <-changed:
-		case <-c.browser.Done():
-		}
-	}
-}
-
-// showBanner keeps the question on the tab's page, through every navigation.
-func (c *call) showBanner(ctx context.Context, target ownership.Target, message string) {
-	p, err := page.Open(ctx, c.browser, c.s.id, target)
-	if err != nil {
-		return
-	}
-	defer p.Close()
-	if done, err := p.Ask(ctx, message); err == nil {
-		c.s.Answer(done)
-	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.recent = append(s.recent[max(0, len(s.recent)-maxRecent+1):], entry)
 }

@@ -6,14 +6,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
+
+// maxDialog is how much of a dialog's message the status has.
+const maxDialog = 500
 
 // memo is this package's part of a stored session.
 type memo struct {
@@ -28,21 +33,13 @@ type memo struct {
 func New(id ownership.Session, host Host, limits config.Limits, output string, stored persistence.Session) *Session {
 	m := memo{Limits: limits}
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
-	s := &Session{id: id, host: host, limits: limits, output: output, used: time.Now(), elements: stored.Elements}
+	s := &Session{id: id, host: host, limits: limits, output: handler.Output(output), used: time.Now()}
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
-	s.tabs.parting = m.Parting
-	if len(stored.Tabs) == 0 {
-		return s
+	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
+	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
+	if len(stored.Tabs) > 0 {
+		s.limits, s.bound, s.lasting = m.Limits, m.Bound, m.Lasting
 	}
-	s.limits, s.bound, s.lasting, s.tabs.selected = m.Limits, m.Bound, m.Lasting, stored.Selected
-	for _, claim := range stored.Tabs {
-		t := &tab{Tab: cdp.Tab{Tab: claim}, told: cdp.Tab{Tab: claim}, family: claim.Number}
-		if opener := s.tabs.find(claim.Opener); opener != nil {
-			t.family = opener.family
-		}
-		s.tabs.open = append(s.tabs.open, t)
-	}
-	s.tabs.note("The broker was replaced. Your tabs are kept, but uids, emulation and console and network history are gone.")
 	return s
 }
 
@@ -50,9 +47,10 @@ func New(id ownership.Session, host Host, limits config.Limits, output string, s
 func (s *Session) Record() persistence.Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: s.tabs.parting}) // plain data
+	tabs := s.tabs.Stored()
+	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting}) // plain data
 	// To the minute, so that most calls leave the stored state as it was.
-	return persistence.Session{Selected: s.tabs.selected, Elements: s.elements, Used: s.used.Truncate(time.Minute), Memo: m}
+	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: m}
 }
 
 // ID is the session's name.
@@ -76,18 +74,16 @@ func (s *Session) Status() ipc.SessionStatus {
 	if s.asking != nil {
 		status.Request = &s.asking.Request
 	}
-	if s.link != nil && !s.link.dead() {
-		status.WorkerPID = new(s.link.worker.PID())
+	if worker, ok := s.lease.Status(); ok {
+		status.WorkerPID = &worker.PID
 	}
-	if s.browser != nil {
-		for _, t := range s.browser.Tabs(s.id) {
-			status.Pages = append(status.Pages, ipc.PageStatus{
-				Page: handle(t.Number), Target: string(t.Target), URL: t.URL, Title: t.Title, Selected: t.Number == s.tabs.selected,
-			})
-			if t.Dialog != nil {
-				status.Pages[len(status.Pages)-1].Dialog = t.Dialog.Type + ": " + text.Cut(t.Dialog.Message, maxDialog)
-			}
+	tabs, selected := s.tabs.States()
+	for _, t := range tabs {
+		page := ipc.PageStatus{Page: reply.Handle(t.Number).String(), Target: string(t.Target), URL: t.URL, Title: t.Title, Selected: t.Number == selected}
+		if t.Dialog != nil {
+			page.Dialog = t.Dialog.Type + ": " + text.Cut(t.Dialog.Message, maxDialog)
 		}
+		status.Pages = append(status.Pages, page)
 	}
 	return status
 }

@@ -1,30 +1,61 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 )
 
-// runSteps stops at the first step that fails.
-func (c *call) runSteps(ctx context.Context) error {
-	for i, step := range c.Steps {
-		c.Step, c.last, c.dialogs, c.host = step, i == len(c.Steps)-1, dialogPolicy{}, ""
-		body, err := c.runStep(ctx)
-		if err == nil {
-			c.report(i, body)
+const (
+	// maxReason bounds the reason for a failure, which a page can choose.
+	maxReason = 1000
+	// silentBrowser is how long a browser that is well takes, at most, to list its tabs.
+	silentBrowser = 2 * time.Second
+)
+
+// serve waits for a call's turn, checks all its steps, and runs them until one fails.
+func (s *Session) serve(ctx context.Context, request Request, limits config.Limits, place *turn.Turn, answer *reply.Reply) *fault.Error {
+	overtook, err := s.awaitTurn(ctx, request.Steps, place)
+	if err != nil {
+		s.audit(request, request.Steps[0], "", fault.From(err))
+		return fault.From(err)
+	}
+	rules, count := s.guardFor(request.Caller, limits), len(request.Steps)
+	if i, failure := checkSteps(rules, request.Steps); failure != nil {
+		s.audit(request, request.Steps[i], addressIn(request.Steps[i]), failure)
+		if count > 1 {
+			return failure.At("step %d of %d, so none ran", i+1, count)
 		}
-		failure := c.classify(ctx, err)
-		c.audit(failure)
-		c.reply.say(c.news(ctx)...)
+		return failure
+	}
+
+	for i, step := range request.Steps {
+		env := &handler.Env{
+			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s},
+			Last: i == count-1, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
+		}
+		result, err := s.runStep(ctx, env, step)
+		if err == nil {
+			answer.Add(i, result)
+		}
+		failure := classify(ctx, env.Browser, step, err)
+		s.audit(request, step, env.URL, failure)
+		if !errors.Is(ctx.Err(), context.Canceled) { // else nobody will read it
+			answer.Tell(s.tellNews(ctx, env.Browser)...)
+		}
 		switch {
-		case failure != nil && len(c.Steps) > 1:
-			return failure.At("step %d of %d (%s) failed, and %s", i+1, len(c.Steps), step.Action.Name, ranBefore(i))
+		case failure != nil && count > 1:
+			return failure.At("step %d of %d (%s) failed, and %s", i+1, count, step.Action.Name, ranBefore(i))
 		case failure != nil:
 			return failure
 		}
@@ -39,46 +70,53 @@ func ranBefore(step int) string {
 	return "only those before it ran"
 }
 
-// checkSteps puts every path and address through the guard before anything runs.
-// Each is checked again at its turn, when an earlier step may have made the file.
-func (c *call) checkSteps() error {
-	var written bool
-	for i, step := range c.Steps {
-		c.Step = step
-		err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
-			_, err := c.resolve(kind, value)
-			if kind == action.InputFile && written && !secret.Path(value) {
-				err = nil
-			}
-			return value, err
-		})
-		if err != nil && len(c.Steps) > 1 {
-			return fault.From(err).At("step %d of %d, so none ran", i+1, len(c.Steps))
-		} else if err != nil {
-			return err
-		}
-		written = written || step.Action.UsesFiles(step.Args) || step.Action.Name == "list_downloads"
+func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
+	if cursor := step.Args.String("cursor"); cursor != "" {
+		return s.cursors.Continue(cursor)
 	}
-	return nil
+	if err := s.awaitResume(ctx); err != nil {
+		return nil, err
+	}
+	args, err := resolve(env.Guard, step)
+	if err != nil {
+		return nil, err
+	}
+	if env.Browser, err = s.host.Browser(ctx, env.Guard.Client); err != nil {
+		return nil, err
+	}
+	env.Headless = s.host.Headless()
+	s.Attach(env.Browser)
+	defer s.noteSaved(step.Action, args)
+	return handler.For(step.Action).Run(ctx, env, args)
 }
 
-func (c *call) runStep(ctx context.Context) (body string, err error) {
-	if c.Args.String("cursor") != "" {
-		return c.continued()
+// tellNews returns what has happened that no reply has told yet. b is the step's browser, or nil.
+func (s *Session) tellNews(ctx context.Context, b *cdp.Browser) []reply.Event {
+	if b != nil && routine.Ended(b.Done()) {
+		s.detach(b)
 	}
-	if err := cmp.Or(c.s.awaitResume(ctx), c.Action.Rewrite(c.Args, c.resolve)); err != nil {
-		return "", err
+	return append(s.tabs.TellNews(ctx), s.lease.TellNews())
+}
+
+// classify gives a code to whatever ended a step.
+func classify(ctx context.Context, b *cdp.Browser, step Step, err error) *fault.Error {
+	switch {
+	case errors.Is(err, cdp.ErrClosed):
+		return fault.New(fault.BrowserLost, "the browser closed during %s", step.Action.Name).
+			Advise("The next call starts a new one; use navigate_page.")
+	case errors.Is(err, cdp.ErrNoTab):
+		return tab.ErrClosed
+	case errors.Is(err, cdp.ErrCommand):
+		return fault.New(fault.ActionFailed, "the browser refused: %s", text.Line(err.Error(), maxReason)).Advise("Try again.")
+	case (errors.Is(err, tab.ErrFrozen) || errors.Is(err, context.DeadlineExceeded)) && b != nil && silent(ctx, b):
+		return fault.New(fault.Timeout, "the browser does not answer").
+			Advise("The action may yet take effect. If the browser stays stuck, `opencode-browser stop --force` ends it.")
 	}
-	defer c.noteOutputs(c.Action, maps.Clone(c.Args))
-	if c.browser, err = c.s.host.Browser(ctx, c.Client); err != nil {
-		return "", err
-	}
-	c.s.Attach(c.browser)
-	switch body, err = handlerOf(c.Action).run(c, ctx); {
-	case errors.Is(err, errHeldUp) && c.Action.Class == action.Writes:
-		return "It opened a dialog, and stopped there.", nil
-	case errors.Is(err, errCrashed):
-		return "", c.revive(ctx)
-	}
-	return body, err
+	return fault.From(err)
+}
+
+func silent(ctx context.Context, b *cdp.Browser) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), silentBrowser)
+	defer cancel()
+	return errors.Is(b.RefreshTitles(ctx), context.DeadlineExceeded)
 }

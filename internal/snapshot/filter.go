@@ -65,6 +65,8 @@ func find(parent *Node, matches func(*Node) bool) (nodes []*Node) {
 	followers := 0
 	for _, n := range parent.Children {
 		switch {
+		case n.Role == Gap:
+			followers = 0
 		case matches(n) && n.Role != Page, items[n.Role] && n.holds(matches) && !n.holds(func(c *Node) bool { return items[c.Role] }):
 			nodes, followers = append(nodes, n), maxFollowers
 		case followers > 0 && n.control() && n.Role != "link" && n.Role != "row":
@@ -99,7 +101,9 @@ func Words(root *Node) *Node {
 	for n := range root.All() {
 		if n.Role == Text {
 			words.WriteString(n.Name)
+		} else if n.Role == Gap {
+			words.WriteString("\x00")
 		}
 	}
-	return &Node{Role: Text, Name: words.String()}
+	return New(Ref{}, Text, words.String())
 }

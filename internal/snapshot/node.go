@@ -16,13 +16,11 @@ type Ref struct{ Document, Node int }
 
 // Node is one node of a tree.
 type Node struct {
-	Ref                           Ref
-	Role                          string // "" for a node that only holds others
-	Name, Value, Description, URL string
-	Placeholder                   string
-	Level                         int
-	// States are words such as "checked" and "disabled".
-	States  []string
+	Ref  Ref
+	Role string // "" for a node that only holds others
+	Name string
+	// Details is never nil. Nodes that have none share [NoDetails], so it is not changed in place.
+	*Details
 	Focused bool
 	// Clickable says that it listens for clicks, whatever its role.
 	Clickable bool
@@ -30,9 +28,32 @@ type Node struct {
 	Pointer bool
 	// SpaceBefore and SpaceAfter say that a reader sees one there, as between flex items.
 	SpaceBefore, SpaceAfter bool
+	Children                []*Node
+}
+
+// Details are what few nodes have. A large page has hundreds of thousands of the others.
+type Details struct {
+	Value, Description, URL, Placeholder string
+	Level                                int
+	// States are words such as "checked" and "disabled".
+	States []string
 	// Options are those of a drop-down list. Only an outline has them.
-	Options  []string
-	Children []*Node
+	Options []string
+}
+
+// NoDetails are those of a plain node.
+var NoDetails = &Details{}
+
+// New returns a plain node.
+func New(ref Ref, role, name string) *Node {
+	return &Node{Ref: ref, Role: role, Name: name, Details: NoDetails}
+}
+
+// Edit returns details that are the node's alone, to be changed.
+func (n *Node) Edit() *Details {
+	own := *n.Details
+	n.Details = &own
+	return n.Details
 }
 
 // The roles that have another name than Chromium's.
@@ -41,6 +62,9 @@ const (
 	Frame = "iframe"
 	Text  = "text"
 )
+
+// Gap is the role of a node that stands for the parts of a page that were not read.
+const Gap = "…"
 
 type roleSet map[string]bool
 

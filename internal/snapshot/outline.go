@@ -40,7 +40,7 @@ func outlineChildren(parent *Node) []*Node {
 		case n.Role == "ListMarker":
 		case n.Role == Text || n.Role == "LineBreak":
 			if run == nil {
-				run = &Node{Ref: n.Ref, Role: Text}
+				run = New(n.Ref, Text, "")
 				nodes = append(nodes, run)
 			}
 			// Two numbers may have only a margin between them.
@@ -52,7 +52,7 @@ func outlineChildren(parent *Node) []*Node {
 			mark := marks[n.Role]
 			for i, child := range n.Children {
 				if i == 0 && mark[0] != "" {
-					visit(&Node{Ref: child.Ref, Role: Text, Name: mark[0]})
+					visit(New(child.Ref, Text, mark[0]))
 				}
 				visit(child)
 			}
@@ -90,9 +90,10 @@ func dropLabels(nodes []*Node) (kept []*Node) {
 func outline(source *Node) []*Node {
 	n := source.with(nil)
 	if n.Role == "combobox" && source.holds(func(c *Node) bool { return c.Role == "MenuListPopup" }) {
+		details := n.Edit()
 		for option := range source.All() {
 			if option.Role == "option" {
-				n.Options = append(n.Options, option.Name)
+				details.Options = append(details.Options, option.Name)
 			}
 		}
 		return []*Node{n}

@@ -14,7 +14,7 @@ const maxURL = 200
 // Style says how to write nodes.
 type Style struct {
 	// UID names a DOM node.
-	UID func(Ref) string
+	UID func(*Node) string
 	// URLs adds every link's address; otherwise only that of one with no name.
 	URLs bool
 }
@@ -42,7 +42,7 @@ func (s Style) Line(n *Node) string {
 	if n.Ref == (Ref{}) {
 		return line
 	}
-	return "[" + s.UID(n.Ref) + "] " + line
+	return "[" + s.UID(n) + "] " + line
 }
 
 func quote(s string) string { return text.Quote(s, math.MaxInt) }

@@ -13,9 +13,15 @@ type Target struct{ Role, Name string }
 
 var roleAliases = map[string]string{"img": "image", "statictext": Text, "input": "textbox", "select": "combobox"}
 
-func (t Target) hasRole(n *Node) bool {
+// ChromiumRole returns the role that is meant, in lower case.
+func (t Target) ChromiumRole() string {
 	role := strings.ToLower(strings.TrimSpace(t.Role))
-	return role == "" || strings.EqualFold(n.Role, cmp.Or(roleAliases[role], role))
+	return cmp.Or(roleAliases[role], role)
+}
+
+func (t Target) hasRole(n *Node) bool {
+	role := t.ChromiumRole()
+	return role == "" || strings.EqualFold(n.Role, role)
 }
 
 // Matches returns the nodes of a whole tree that fit, in the page's order. An exact

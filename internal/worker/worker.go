@@ -1,4 +1,4 @@
-// Package worker runs chrome-devtools-mcp, one process for each session.
+// Package worker runs chrome-devtools-mcp, one process for each session that needs it.
 //
 // A worker gets a scrubbed environment, a private directory and an endpoint of
 // its own. It is never given the browser itself, and never serves a second session.
@@ -30,8 +30,8 @@ const (
 	protocolVersion = "2025-11-25"
 	// startTimeout allows for dozens starting at once, or for a launcher's download.
 	startTimeout = 90 * time.Second
-	// maxReply is far above the snapshot of any page that Chromium can show.
-	maxReply = 512 << 20
+	// maxReply is far above any report: what is large goes to a file.
+	maxReply = 64 << 20
 )
 
 // Worker is one chrome-devtools-mcp process. It is safe for concurrent use.
@@ -53,6 +53,36 @@ type Result struct {
 	Text    string
 	Data    map[string]any // the structured content
 	IsError bool
+}
+
+// Start returns a worker that is ready for calls, run as the client asks, in a new
+// directory under parent. The caller must stop it.
+func Start(ctx context.Context, client *config.Config, parent string) (*Worker, error) {
+	found, failure := launchers(client)
+	for _, l := range found { // the Node on the PATH may be too old
+		w, err := start(l, parent)
+		if err == nil {
+			err = w.await(ctx)
+		}
+		if err == nil {
+			return w, nil
+		} else if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if failure == nil {
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+func (w *Worker) await(ctx context.Context) error {
+	select {
+	case <-w.ready:
+		return w.err
+	case <-ctx.Done():
+		w.Stop()
+		return context.Cause(ctx)
+	}
 }
 
 // start launches a worker in a new directory under parent, without waiting for it.
@@ -165,9 +195,6 @@ func (w *Worker) Call(ctx context.Context, tool string, args map[string]any) (Re
 
 // PID is the worker's process ID.
 func (w *Worker) PID() int { return w.cmd.Process.Pid }
-
-// Dir is the worker's private directory, which goes when the worker does.
-func (w *Worker) Dir() string { return w.dir }
 
 // Done is closed once the process has ended and its files are gone.
 func (w *Worker) Done() <-chan struct{} { return w.done }

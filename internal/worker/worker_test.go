@@ -28,9 +28,7 @@ func TestVersionsMatchThePackage(t *testing.T) {
 }
 
 func TestActionTableMatchesThePinnedWorker(t *testing.T) {
-	pool := NewPool(t.TempDir())
-	defer pool.Close()
-	w, err := pool.Take(t.Context(), testenv.Config(t))
+	w, err := Start(t.Context(), testenv.Config(t), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,30 +45,26 @@ func TestActionTableMatchesThePinnedWorker(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if !a.NeedsWorker {
+			continue
+		}
 		ours := a.Schema()
 		delete(ours.Properties, "page")
 		delete(theirs.Properties, "pageId")
-		if a.Name == "take_snapshot" {
-			for _, addition := range []string{"filter", "find", "root", "diff", "cursor"} {
-				delete(ours.Properties, addition)
-			}
-		}
 		theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == "pageId" })
 		compare(t, tool.Name, ours, &theirs)
 		tools++
 	}
-	if tools != 33 {
-		t.Errorf("the worker has %d tools", tools)
+	if leased := len(slices.DeleteFunc(action.All(), func(a *action.Action) bool { return !a.NeedsWorker })); tools != leased {
+		t.Errorf("the worker has %d of the %d tools that it is leased for", tools, leased)
 	}
 }
 
 func compare(t *testing.T, path string, ours, theirs *action.Schema) {
 	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
-	for uid, target := range map[string]string{"uid": "target", "from_uid": "from_target", "to_uid": "to_target"} {
-		if ours != nil && ours.Properties[target] != nil { // either will do
-			delete(ours.Properties, target)
-			theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == uid })
-		}
+	if ours != nil && ours.Properties["target"] != nil { // it will do for a uid
+		delete(ours.Properties, "target")
+		theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == "uid" })
 	}
 	switch {
 	case ours == nil:

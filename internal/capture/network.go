@@ -1,0 +1,224 @@
+package capture
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/network"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+)
+
+// maxEarly bounds the headers that wait for requests which may never be reported.
+const maxEarly = 200
+
+// Request is one exchange with a server. Each step of a redirect is one.
+type Request struct {
+	ID int
+	// Type is one of list_network_requests' resourceTypes.
+	Type, Method, URL string
+	// Status is 0 until there is a response.
+	Status   int
+	Failure  string
+	Finished bool
+	// Headers and ResponseHeaders are sorted, with names in lower case.
+	Headers, ResponseHeaders []Header
+	HasBody                  bool
+	// Redirects are the steps that led here, latest first. Only [Log.Request] gives them.
+	Redirects []Request
+
+	body       []byte
+	id         network.RequestID
+	source     cdp.Process
+	redirected bool
+	// offWire says that it never reached the network, and so has no wire headers.
+	offWire bool
+}
+
+// Header is an HTTP header. Repeated ones have their values on lines of their own.
+type Header struct{ Name, Value string }
+
+// chain is a request and its redirects, which the browser gives one ID.
+type chain struct {
+	hops []*entry[Request]
+	// sent and received are the headers as they were on the wire, with the cookies. They
+	// come from another process, in order among themselves but not with the hops.
+	sent, received [][]Header
+}
+
+func (c *chain) last() *entry[Request] { return c.hops[len(c.hops)-1] }
+
+func (l *Log) forgetChain(e *entry[Request]) {
+	if c := l.chains[e.value.id]; c != nil && c.last() == e {
+		delete(l.chains, e.value.id)
+	}
+}
+
+func (l *Log) observeNetwork(e cdp.Event) {
+	// The process that ends a request has its body, and may not be the one that began it.
+	update := func(id network.RequestID, change func(*entry[Request])) {
+		if c := l.chains[id]; c != nil {
+			c.last().value.source = e.Process
+			change(c.last())
+		}
+	}
+	cdp.On(e, network.RequestWillBeSent, func(sent *network.EventRequestWillBeSent) { l.onRequest(e.Process, sent) })
+	cdp.On(e, network.ResponseReceived, func(received *network.EventResponseReceived) {
+		update(received.RequestID, func(r *entry[Request]) { l.respond(r, received.Response, received.HasExtraInfo) })
+	})
+	cdp.On(e, network.LoadingFinished, func(finished *network.EventLoadingFinished) {
+		update(finished.RequestID, func(r *entry[Request]) { r.value.Finished = true })
+	})
+	cdp.On(e, network.LoadingFailed, func(failed *network.EventLoadingFailed) {
+		update(failed.RequestID, func(r *entry[Request]) { r.value.Finished, r.value.Failure = true, failure(failed) })
+	})
+	if e.Method == network.RequestWillBeSentExtraInfo.Method || e.Method == network.ResponseReceivedExtraInfo.Method {
+		l.onWireHeaders(e)
+	}
+}
+
+func failure(e *network.EventLoadingFailed) string {
+	switch {
+	case e.CorsErrorStatus != nil:
+		return fmt.Sprintf("%s (CORS: %s)", e.ErrorText, e.CorsErrorStatus.CorsError)
+	case e.ErrorText == "":
+		return "blocked: " + string(e.BlockedReason)
+	}
+	return e.ErrorText
+}
+
+func (l *Log) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
+	c := l.chains[e.RequestID]
+	if c != nil && e.RedirectResponse == nil {
+		return // two processes report a worker's script
+	}
+	if c != nil {
+		c.last().value.Finished, c.last().value.redirected = true, true
+		l.respond(c.last(), e.RedirectResponse, e.RedirectHasExtraInfo)
+	} else if c = l.early[e.RequestID]; c == nil {
+		c = new(chain)
+	}
+	delete(l.early, e.RequestID)
+
+	r := Request{
+		Type: strings.ToLower(string(e.Type)), Method: bounded(e.Request.Method), URL: bounded(e.Request.URL + e.Request.URLFragment),
+		Headers: headersOf(e.Request.Headers), HasBody: e.Request.HasPostData, id: e.RequestID, source: source,
+	}
+	for _, part := range e.Request.PostDataEntries {
+		if r.body = append(r.body, part.Bytes...); part.Bytes == nil || len(r.body) > maxKeptBody { // a file, or too much
+			r.body = nil
+			break
+		}
+	}
+	size := len(r.URL) + len(r.body) + sizeOf(r.Headers)
+	if c.hops == nil {
+		size += sizeOf(slices.Concat(c.sent...)) + sizeOf(slices.Concat(c.received...))
+	}
+	hop := l.requests.add(r, l.load, size)
+	if c.hops = append(c.hops, hop); !hop.gone {
+		l.chains[e.RequestID] = c
+	}
+}
+
+func (l *Log) respond(r *entry[Request], response *network.Response, onWire bool) {
+	r.value.Status, r.value.ResponseHeaders, r.value.offWire = int(response.Status), headersOf(response.Headers), !onWire
+	l.requests.grow(r, sizeOf(r.value.ResponseHeaders))
+}
+
+func (l *Log) onWireHeaders(e cdp.Event) {
+	var info struct { // without the cookies' details, which are most of it
+		ID      network.RequestID `json:"requestId"`
+		Headers network.Headers   `json:"headers"`
+	}
+	if e.Into(&info) != nil {
+		return
+	}
+	headers, c := headersOf(info.Headers), l.chains[info.ID]
+	if c != nil {
+		l.requests.grow(c.last(), sizeOf(headers))
+	} else if c = l.early[info.ID]; c == nil {
+		if len(l.early) >= maxEarly {
+			clear(l.early)
+		}
+		c = new(chain)
+		l.early[info.ID] = c
+	}
+	if e.Method == network.RequestWillBeSentExtraInfo.Method {
+		c.sent = append(c.sent, headers)
+	} else {
+		c.received = append(c.received, headers)
+	}
+}
+
+func headersOf(given network.Headers) (headers []Header) {
+	for name := range maps.Keys(given) {
+		if value, _ := given[name].(string); !strings.HasPrefix(name, ":") { // HTTP/2's own
+			headers = append(headers, Header{bounded(strings.ToLower(name)), bounded(value)})
+		}
+	}
+	slices.SortFunc(headers, func(a, b Header) int { return strings.Compare(a.Name, b.Name) })
+	return headers
+}
+
+func sizeOf(headers []Header) (bytes int) {
+	for _, h := range headers {
+		bytes += 32 + len(h.Name) + len(h.Value)
+	}
+	return bytes
+}
+
+// Requests are some of a tab's, oldest first.
+type Requests struct {
+	List []Request
+	// Dropped counts the older ones.
+	Dropped int
+	// SawLoad says that the present document's own request was seen, and so all of its load.
+	SawLoad bool
+}
+
+// Requests returns those since the last navigation, or the last few.
+func (l *Log) Requests(preserved bool) Requests {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	entries, dropped := l.requests.since(l.firstLoad(preserved))
+	requests := Requests{Dropped: dropped, SawLoad: l.sawLoad}
+	for _, e := range entries {
+		requests.List = append(requests.List, requestOf(e))
+	}
+	return requests
+}
+
+// Request returns one with all its headers, if it is still kept.
+func (l *Log) Request(id int) (Request, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e := l.requests.find(id)
+	if e == nil {
+		return Request{}, false
+	}
+	r, c := requestOf(e), l.chains[e.value.id]
+	if c == nil {
+		return r, true
+	}
+	var onWire int
+	for _, hop := range c.hops[:max(0, slices.Index(c.hops, e))] {
+		if r.Redirects = slices.Insert(r.Redirects, 0, requestOf(hop)); !hop.value.offWire {
+			onWire++
+		}
+	}
+	if !r.offWire && onWire < len(c.sent) {
+		r.Headers = c.sent[onWire]
+	}
+	if !r.offWire && onWire < len(c.received) {
+		r.ResponseHeaders = c.received[onWire]
+	}
+	return r, true
+}
+
+func requestOf(e *entry[Request]) Request {
+	r := e.value
+	r.ID = e.id
+	return r
+}

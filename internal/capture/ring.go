@@ -1,0 +1,99 @@
+package capture
+
+import (
+	"maps"
+	"slices"
+)
+
+// overhead is about what an entry takes beside its text.
+const overhead = 200
+
+// ring keeps the newest entries that fit its limits.
+type ring[T any] struct {
+	maxCount, maxBytes int
+	// onDrop, if set, is told of each entry that goes.
+	onDrop func(*entry[T])
+
+	entries []*entry[T]
+	bytes   int
+	lastID  int
+	// dropped counts, for each load, the entries that made room for newer ones.
+	dropped map[int]int
+}
+
+type entry[T any] struct {
+	value          T
+	id, load, size int
+	gone           bool
+}
+
+func (r *ring[T]) add(value T, load, size int) *entry[T] {
+	r.lastID++
+	e := &entry[T]{value: value, id: r.lastID, load: load}
+	r.entries = append(r.entries, e)
+	r.grow(e, overhead+size)
+	return e
+}
+
+// grow counts more bytes for an entry, and makes room for them.
+func (r *ring[T]) grow(e *entry[T], size int) {
+	if e.gone {
+		return
+	}
+	e.size += size
+	r.bytes += size
+	for len(r.entries) > r.maxCount || r.bytes > r.maxBytes {
+		oldest := r.entries[0]
+		r.entries[0], r.entries = nil, r.entries[1:]
+		r.drop(oldest)
+		if r.dropped == nil {
+			r.dropped = map[int]int{}
+		}
+		r.dropped[oldest.load]++
+	}
+}
+
+func (r *ring[T]) drop(e *entry[T]) {
+	e.gone = true
+	r.bytes -= e.size
+	if r.onDrop != nil {
+		r.onDrop(e)
+	}
+}
+
+// remove takes out the entries that match. They do not count as dropped.
+func (r *ring[T]) remove(match func(*entry[T]) bool) {
+	r.entries = slices.DeleteFunc(r.entries, func(e *entry[T]) bool {
+		if match(e) {
+			r.drop(e)
+		}
+		return e.gone
+	})
+}
+
+func (r *ring[T]) forgetBefore(load int) {
+	r.remove(func(e *entry[T]) bool { return e.load < load })
+	maps.DeleteFunc(r.dropped, func(old, _ int) bool { return old < load })
+}
+
+// since returns the entries of a load and the later ones, and how many more there were.
+func (r *ring[T]) since(load int) (entries []*entry[T], dropped int) {
+	for _, e := range r.entries {
+		if e.load >= load {
+			entries = append(entries, e)
+		}
+	}
+	for of, count := range r.dropped {
+		if of >= load {
+			dropped += count
+		}
+	}
+	return entries, dropped
+}
+
+func (r *ring[T]) find(id int) *entry[T] {
+	if i, ok := slices.BinarySearchFunc(r.entries, id, func(e *entry[T], id int) int { return e.id - id }); ok {
+		return r.entries[i]
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package emulate
+
+import (
+	_ "embed"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+)
+
+// networks are DevTools' presets, in bytes a second and milliseconds.
+var networks = map[string]network.Conditions{
+	"":        {DownloadThroughput: -1, UploadThroughput: -1},
+	"Offline": {Offline: true},
+	"Slow 3G": {DownloadThroughput: 50_000, UploadThroughput: 50_000, Latency: 2000},
+	"Fast 3G": {DownloadThroughput: 180_000, UploadThroughput: 84_375, Latency: 562.5},
+	"Slow 4G": {DownloadThroughput: 180_000, UploadThroughput: 84_375, Latency: 562.5},
+	"Fast 4G": {DownloadThroughput: 1_012_500, UploadThroughput: 168_750, Latency: 165},
+}
+
+// State is some settings as they apply to a page.
+type State struct {
+	Settings
+	// Zoom is the person's zoom of the page, which an emulated viewport makes up for. 0 is 1.
+	Zoom float64
+}
+
+// Commands returns those that take one of a tab's processes from one state to another.
+// A process that is no page's refuses some, and needs none of those.
+func Commands(p cdp.Process, from, to State) (commands []cdp.Command) {
+	before := from.commands(p)
+	for i, command := range to.commands(p) {
+		if !reflect.DeepEqual(command, before[i]) {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+// commands has one for each thing that can be emulated, whether or not it is.
+func (s State) commands(p cdp.Process) []cdp.Command {
+	conditions := networks[s.Network]
+	rules := network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: []*network.Conditions{}}
+	if s.Network != "" {
+		rules.MatchedNetworkConditions = append(rules.MatchedNetworkConditions, &conditions)
+	}
+	headers := network.Headers{}
+	for name, value := range s.Headers {
+		headers[name] = value
+	}
+	agent := emulation.SetUserAgentOverrideParams{UserAgent: s.UserAgent, AcceptLanguage: s.Locale}
+	commands := []cdp.Command{
+		cdp.Bind(network.EmulateNetworkConditionsByRule, rules),
+		cdp.Bind(network.OverrideNetworkState, network.OverrideNetworkStateParams{
+			Offline: conditions.Offline, Latency: conditions.Latency,
+			DownloadThroughput: conditions.DownloadThroughput, UploadThroughput: conditions.UploadThroughput,
+		}),
+		cdp.Bind(network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: headers}),
+	}
+	if p.Worker {
+		return append(commands, cdp.Command{Method: "Network.setUserAgentOverride", Params: agent})
+	}
+	commands = append(commands,
+		cdp.Bind(emulation.SetUserAgentOverride, agent),
+		cdp.Bind(emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: s.Locale}),
+		cdp.Bind(emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: s.Timezone}),
+		cdp.Bind(emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: max(1, s.CPUSlowdown)}),
+		cdp.Bind(emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: s.Screen().Touch}),
+		cdp.Bind(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
+			{Name: "prefers-color-scheme", Value: s.Media.ColorScheme}, {Name: "forced-colors", Value: s.Media.ForcedColors},
+			{Name: "prefers-contrast", Value: s.Media.Contrast}, {Name: "prefers-reduced-motion", Value: s.Media.ReducedMotion},
+		}}),
+		positionCommand(s.Position),
+	)
+	if p.Main() {
+		commands = append(commands, s.screenCommand())
+	}
+	return commands
+}
+
+func (s State) screenCommand() cdp.Command {
+	v, zoom := s.Screen(), s.Zoom
+	if v == (Viewport{}) {
+		return cdp.Bind(emulation.ClearDeviceMetricsOverride, protocol.Empty{})
+	}
+	if zoom == 0 || v.Mobile { // a phone's page is never zoomed
+		zoom = 1
+	}
+	zoomed := func(length int) int64 { return int64(math.Ceil(float64(length)*zoom - 0.01)) }
+	params := emulation.SetDeviceMetricsOverrideParams{Width: zoomed(v.Width), Height: zoomed(v.Height), DeviceScaleFactor: v.Scale / zoom, Mobile: v.Mobile}
+	if v.Landscape {
+		params.ScreenOrientation = &emulation.ScreenOrientation{Type: emulation.ScreenOrientationTypeLandscapePrimary, Angle: 90}
+	} else if v.Mobile {
+		params.ScreenOrientation = &emulation.ScreenOrientation{Type: emulation.ScreenOrientationTypePortraitPrimary}
+	}
+	return cdp.Bind(emulation.SetDeviceMetricsOverride, params)
+}
+
+//go:embed position.js
+var positionModule string
+
+// positionCommand answers for the browser inside the page. Chromium's own override needs
+// a permission, which it can grant only to every tab of an origin, the person's too.
+func positionCommand(p *Position) cdp.Command {
+	argument := "null"
+	if p != nil {
+		argument = fmt.Sprintf("{latitude: %g, longitude: %g}", p.Latitude, p.Longitude)
+	}
+	function := positionModule[strings.Index(positionModule, "function setPosition"):]
+	return cdp.Bind(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: "(" + function + ")(" + argument + ")", RunImmediately: new(true),
+	})
+}

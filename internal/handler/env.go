@@ -1,0 +1,102 @@
+package handler
+
+import (
+	"context"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+)
+
+// Env is all that one step of a call may use.
+type Env struct {
+	Browser  *cdp.Browser
+	Headless bool
+	Tabs     *tab.Set
+	Lease    *devtools.Lease
+	// Guard has the session's limits and the calling client too.
+	Guard  guard.Guard
+	Output Output
+	Person Person
+
+	// Last says that no step follows.
+	Last bool
+	// Overtook says that another call of the session is still running.
+	Overtook bool
+	// NoImages says that the caller has nowhere to show one.
+	NoImages bool
+
+	// URL is set to where the step acts, unless it is set already.
+	URL string
+
+	action *action.Action
+	page   string
+	tab    *tab.Tab
+}
+
+// Person is whoever watches over a session.
+type Person interface {
+	// Ask shows a request until withdraw is called. answer gets whether it was done.
+	Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func())
+}
+
+// Tab returns the one that the step is for.
+func (env *Env) Tab() (*tab.Tab, error) {
+	t, err := env.Tabs.Pick(env.page, env.action.Class == action.Writes)
+	if err == nil && env.URL == "" {
+		env.URL = t.State().URL
+	}
+	env.tab = t
+	return t, err
+}
+
+// permittedTab is Tab for an action that reads or uses the page. It refuses one that is
+// out of bounds, as it can be by the person's hand or through its history.
+func (env *Env) permittedTab() (*tab.Tab, error) {
+	t, err := env.Tab()
+	if err != nil {
+		return nil, err
+	}
+	if at := t.State().URL; at != "" && !strings.HasPrefix(at, "chrome-error:") {
+		return t, env.Guard.Allows(at)
+	}
+	return t, nil
+}
+
+// work is what a handler does in a tab.
+type work func(context.Context, *tab.Tab) (reply.Result, error)
+
+// Do runs work in the step's tab.
+func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Result, err error) {
+	t, err := env.permittedTab()
+	if err != nil {
+		return nil, err
+	}
+	err = t.Do(ctx, o, func(ctx context.Context) (err error) {
+		result, err = do(ctx, t)
+		return err
+	})
+	return result, err
+}
+
+// element returns what an argument names.
+func element(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
+	if given.UID != "" {
+		return t.Element(given.UID)
+	}
+	return t.Locate(ctx, snapshot.Target{Role: given.Role, Name: given.Name}, given.Nth)
+}
+
+// elements returns what several arguments name.
+func elements(ctx context.Context, t *tab.Tab, given []action.Element) (found []tab.Element, err error) {
+	found = make([]tab.Element, len(given))
+	for i := 0; i < len(given) && err == nil; i++ {
+		found[i], err = element(ctx, t, given[i])
+	}
+	return found, err
+}

@@ -1,0 +1,70 @@
+package handler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+)
+
+// bodyTimeout is how long a response that has begun gets to finish.
+const bodyTimeout = 5 * time.Second
+
+func init() {
+	Register(action.ListNetworkRequests, listNetworkRequests)
+	Register(action.GetNetworkRequest, getNetworkRequest)
+}
+
+func listNetworkRequests(_ context.Context, env *Env, args action.ListNetworkRequestsArgs) (reply.Result, error) {
+	t, err := env.permittedTab()
+	if err != nil {
+		return nil, err
+	}
+	kept := t.Capture.Requests(args.IncludePreservedRequests)
+	result := reply.Requests{Dropped: kept.Dropped, MissedLoad: !kept.SawLoad && strings.HasPrefix(t.State().URL, "http")}
+	result.List, result.Page = paginate(slices.DeleteFunc(kept.List, func(r capture.Request) bool { return !wanted(args.ResourceTypes, r.Type) }), args.Paging)
+	return result, nil
+}
+
+func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequestArgs) (reply.Result, error) {
+	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (_ reply.Result, err error) {
+		r, ok := t.Capture.Request(args.ReqID)
+		for deadline := time.Now().Add(bodyTimeout); ok && r.Status != 0 && !r.Finished && time.Now().Before(deadline) && ctx.Err() == nil; {
+			time.Sleep(page.RetryPause)
+			r, ok = t.Capture.Request(args.ReqID)
+		}
+		if !ok {
+			return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
+		}
+		result := reply.Request{Request: r, ShowSecrets: env.Guard.Limits.ShowSecrets}
+		if result.Sent, err = body(ctx, r.Body, "request", args.RequestFilePath); err != nil {
+			return nil, err
+		}
+		result.Received, err = body(ctx, r.ResponseBody, "response", args.ResponseFilePath)
+		return result, err
+	})
+}
+
+// body fetches one, and saves it if there is a path. Then it is an error if it has gone.
+func body(ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string) (b reply.Body, err error) {
+	b.Content, b.Err = fetch(ctx)
+	missing := errors.Is(b.Err, capture.ErrNoBody) || errors.Is(b.Err, capture.ErrUnfinished) || errors.Is(b.Err, capture.ErrGone)
+	switch {
+	case b.Err != nil && !missing:
+		return b, b.Err
+	case path == "":
+		return b, nil
+	case missing:
+		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
+	}
+	b.Saved, err = save(path, b.Content)
+	return b, err
+}

@@ -1,0 +1,62 @@
+package handler
+
+import (
+	"context"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const (
+	// askTimeout allows for finding a phone.
+	askTimeout = 5 * time.Minute
+	maxMessage = 500
+)
+
+func init() { Register(action.RequestUser, requestUser) }
+
+func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (reply.Result, error) {
+	t, err := env.Tab()
+	if err != nil {
+		return nil, err
+	}
+	message, limit, where := text.Line(args.Message, maxMessage), args.Timeout.Or(askTimeout), "in the browser's window"
+	if env.Headless {
+		where = "by running `opencode-browser dashboard`, since the browser has no window"
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.New(fault.Timeout, "the person did not answer within %v", limit).
+		Advise("Tell them in the chat that they can act %s, then ask again.", where))
+	defer cancel()
+	answer, withdraw := env.Person.Ask(t.Handle, message)
+	defer withdraw()
+
+	var done bool
+	theirs := func(*cdp.Dialog) (tab.Answer, string) { return tab.Ignore, "" }
+	err = t.Do(ctx, tab.Options{OnDialog: theirs, Unchecked: true}, func(ctx context.Context) error {
+		pressed := make(chan bool, 1)
+		if !env.Headless && env.Browser.Raise(ctx, t.Owner(), t.Target) == nil {
+			defer routine.Beside(ctx, func(ctx context.Context) {
+				if done, err := t.Page.Ask(ctx, message); err == nil {
+					pressed <- done
+				}
+			})()
+		}
+		select {
+		case done = <-answer:
+		case done = <-pressed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		return nil
+	})
+	if err == nil && !done {
+		err = fault.New(fault.Cancelled, "the person declined").Advise("Do not try to get round it. Tell them what is left undone.")
+	}
+	return reply.PersonDone{}, err
+}

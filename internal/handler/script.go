@@ -1,0 +1,79 @@
+package handler
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+)
+
+// yieldTimeout is how long a script that was given up may keep its page busy.
+const yieldTimeout = time.Second
+
+func init() { Register(action.EvaluateScript, evaluateScript).Check(checkScript) }
+
+func checkScript(args action.EvaluateScriptArgs) error {
+	if args.Format == "script" && len(args.Args) > 0 {
+		return fault.New(fault.InvalidArguments, "a script of plain statements takes no args").Advise("Give a function.")
+	}
+	return nil
+}
+
+func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArgs) (reply.Result, error) {
+	script := page.Script{Source: args.Function, Plain: args.Format == "script"}
+	if args.SourcePath != "" {
+		source, err := os.ReadFile(args.SourcePath)
+		if err != nil {
+			return nil, fileFailed(err)
+		}
+		script.Source = string(source)
+	}
+	result, err := env.Do(ctx, tab.Options{OnDialog: scriptedAnswer(args.DialogAction)}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
+		found, err := elements(ctx, t, args.Args)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range found {
+			script.Args = append(script.Args, e.Element)
+		}
+		return evaluate(ctx, t, script, args.WaitForStableDOM == nil || *args.WaitForStableDOM)
+	})
+	if err != nil || args.FilePath == "" {
+		return result, err
+	}
+	return save(args.FilePath, []byte(result.String()))
+}
+
+func scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, string) {
+	return func(d *cdp.Dialog) (tab.Answer, string) {
+		switch given {
+		case "", "accept":
+			return tab.Accept, d.DefaultText
+		case "dismiss":
+			return tab.Dismiss, ""
+		}
+		return tab.Accept, given
+	}
+}
+
+func evaluate(ctx context.Context, t *tab.Tab, script page.Script, thorough bool) (reply.Result, error) {
+	var value string
+	_, err := t.Act(ctx, thorough, func() (err error) {
+		value, err = t.Page.Evaluate(ctx, script)
+		if ctx.Err() != nil && t.Open() && t.Silent(context.WithoutCancel(ctx), yieldTimeout) && !t.Page.Loading() {
+			t.Page.Interrupt()
+		}
+		return err
+	})
+	if errors.Is(err, tab.ErrClosed) && value != "" { // it returned, and then the tab closed
+		err = nil
+	}
+	return reply.Value(value), err
+}

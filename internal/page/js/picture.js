@@ -1,0 +1,97 @@
+// Measuring what a screenshot is to show, and scaling it.
+import { elementOf, nextFrame, parentOf } from "./dom.js";
+import { inParent } from "./pointer.js";
+
+/**
+ * Scales an image to fit a square.
+ * @param {string} base64
+ * @param {string} type
+ * @param {number} side
+ */
+export async function shrink(base64, type, side) {
+  const image = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))]));
+  const scale = Math.min(1, side / image.width, side / image.height);
+  const canvas = new OffscreenCanvas(Math.max(1, image.width * scale), Math.max(1, image.height * scale));
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.imageSmoothingQuality = "high";
+  context.drawImage(image, 0, 0, canvas.width, canvas.height);
+  const reader = new FileReader();
+  reader.readAsDataURL(await canvas.convertToBlob({ type, quality: 0.85 }));
+  await new Promise((resolve) => reader.addEventListener("loadend", resolve));
+  return String(reader.result).split(",")[1];
+}
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
+
+export function pixelRatio() {
+  return devicePixelRatio;
+}
+
+/** How many pixels of a picture of the viewport stand for a CSS pixel. */
+export function pictureScale() {
+  return devicePixelRatio * (visualViewport?.scale ?? 1);
+}
+
+/**
+ * Scrolls to a node, and returns its size and what the panes around it leave of its box.
+ * @param {Node} node
+ */
+export async function exposedBox(node) {
+  const element = elementOf(node);
+  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  await nextFrame();
+  const whole = element.getBoundingClientRect();
+  /** @type {Box} */
+  const { left, top, right, bottom } = await new Promise((resolve) => {
+    // The page itself can be pictured beyond its viewport; a frame cannot.
+    const options = { root: document, rootMargin: parent === window ? "1000000px" : "0px" };
+    const observer = new IntersectionObserver(([entry]) => {
+      observer.disconnect();
+      resolve(entry?.intersectionRect ?? whole);
+    }, options);
+    observer.observe(element);
+    setTimeout(resolve, 2000, whole); // a frame that is not being drawn
+  });
+  return { box: { left, top, right, bottom }, width: whole.width, height: whole.height, pane: paneIn(element) };
+}
+
+/**
+ * Turns a box in a frame into one in the document around it.
+ * @param {HTMLElement} frame
+ * @param {Box} box
+ */
+export function boxInParent(frame, box) {
+  const [from, to] = [inParent(frame, box.left, box.top), inParent(frame, box.right, box.bottom)];
+  return { left: from.x, top: from.y, right: to.x, bottom: to.y };
+}
+
+/**
+ * Returns the heights of a large pane, in an element or the page, that scrolls by itself.
+ * @param {Element} [outer]
+ */
+export function paneIn(outer = document.documentElement) {
+  const { left, top, width, height } = outer.getBoundingClientRect();
+  const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
+  const [across, down] = [Math.min(width, innerWidth - x), Math.min(height || innerHeight, innerHeight - y)];
+  for (const share of [0.5, 0.25, 0.75]) {
+    const hit = document.elementFromPoint(x + share * across, y + down / 2);
+    for (let e = outer.contains(hit) ? hit : null; e && e !== parentOf(outer); e = parentOf(e)) {
+      const ofThePage = e === document.scrollingElement || (e === document.body && !clips(document.documentElement));
+      if (!ofThePage && /auto|scroll/.test(getComputedStyle(e).overflowY) && e.scrollHeight > e.clientHeight + 1 && e.clientHeight > down / 3) {
+        return { shown: e.clientHeight, whole: e.scrollHeight };
+      }
+    }
+  }
+  return null;
+}
+
+/** @param {Element} element */
+function clips(element) {
+  return getComputedStyle(element).overflowY !== "visible";
+}
+
+/** Is paneIn for a frame's own viewport. */
+export function paneOfFrame() {
+  const { clientHeight, scrollHeight } = document.scrollingElement ?? document.documentElement;
+  return scrollHeight > clientHeight + 1 ? { shown: clientHeight, whole: scrollHeight } : paneIn();
+}

@@ -1,0 +1,279 @@
+// Finds the parts of a large document that a query can be about, so that only their
+// accessibility is asked for. It may find too much: Go decides what matches.
+import { elementOf, parentOf } from "./dom.js";
+import { prepareParts, sizeOf } from "./tree.js";
+
+/** Past this many elements, the whole tree is the cheaper to read. */
+const MAX_ELEMENTS = 3000;
+const MAX_HITS = 300;
+/** What has at most this many elements is read whole: a card, a toolbar, a paragraph. */
+const SMALL = 40;
+/** How many nodes after a hit are read for the controls that `find` shows with it. */
+const FOLLOWING = 6;
+
+const ROW = "tr, [role=row]";
+const NAMED_BY_CONTENT = `${ROW}, li, [role=listitem], a[href], button, label, summary, select, h1, h2, h3, h4, h5, h6,
+  [role=button], [role=link], [role=option], [role=heading], [contenteditable]`;
+const NAMING = ["aria-label", "aria-description", "aria-valuetext", "aria-valuenow", "aria-placeholder"].concat([
+  "title",
+  "placeholder",
+  "label",
+]);
+
+/** @type {Record<string, string>} The elements that can have a role without saying so. */
+const IMPLICIT = {
+  alert: "output",
+  alertdialog: "dialog",
+  button: "button, input",
+  checkbox: "input[type=checkbox]",
+  combobox: "select, input[list]",
+  dialog: "dialog",
+  heading: "h1, h2, h3, h4, h5, h6",
+  link: "a[href], area",
+  radio: "input[type=radio]",
+  searchbox: "input[type=search]",
+  slider: "input[type=range]",
+  spinbutton: "input[type=number]",
+  status: "output",
+  switch: "input[type=checkbox]",
+  textbox: "input:not([type=checkbox], [type=radio]), textarea, [contenteditable]",
+};
+
+/**
+ * Drops what differs between a document's text and a snapshot's.
+ * @param {string} text
+ */
+function squeeze(text) {
+  return text.toLowerCase().replace(/[\s|^~\u00ad]+/g, "");
+}
+
+/** A document's words as one string, which knows the node of each. */
+class Words {
+  text = "";
+  /** @type {Node[]} */
+  nodes = [];
+  /** @type {number[]} */
+  ends = [];
+
+  /**
+   * @param {Node} node
+   * @param {string | null | undefined} text
+   */
+  add(node, text) {
+    if (text) {
+      this.text += squeeze(text);
+      this.nodes.push(node);
+      this.ends.push(this.text.length);
+    }
+  }
+
+  /**
+   * Returns the nodes that have a part in a needle, until there are too many.
+   * @param {string} needle
+   */
+  find(needle) {
+    const found = new Set();
+    let [at, i] = [this.text.indexOf(needle), 0];
+    for (; at >= 0 && found.size <= MAX_HITS; at = this.text.indexOf(needle, at + 1)) {
+      while ((this.ends[i] ?? Infinity) <= at) {
+        i++;
+      }
+      for (let j = i; j === i || (this.ends[j - 1] ?? Infinity) < at + needle.length; j++) {
+        found.add(this.nodes[j]);
+      }
+    }
+    return /** @type {Node[]} */ ([...found]);
+  }
+}
+
+/** Reads the document once. */
+function scan() {
+  const [content, labels] = [new Words(), new Words()];
+  /** @type {Element[]} */
+  const elements = [];
+  /** @param {Node} parent */
+  const visit = (parent) => {
+    for (let node = parent.firstChild; node; node = node.nextSibling) {
+      if (node.nodeType === Node.TEXT_NODE) {
+        content.add(node, node.nodeValue);
+      }
+      const element = /** @type {HTMLInputElement} */ (node);
+      const name = element.localName;
+      if (!name || name === "script" || name === "style") {
+        continue;
+      }
+      elements.push(element);
+      if (name === "input" || name === "textarea") {
+        labels.add(element, element.value);
+      }
+      if (element.hasAttributes()) {
+        content.add(element, element.getAttribute("alt"));
+        for (const attribute of NAMING) {
+          labels.add(element, element.getAttribute(attribute));
+        }
+      }
+      element.shadowRoot && visit(element.shadowRoot);
+      visit(element);
+    }
+  };
+  visit(document);
+  return { content, labels, elements };
+}
+
+/**
+ * Returns the nodes that hold a text. Hidden content may lie between its words, so
+ * failing that it returns those that hold the rarest.
+ * @param {Words[]} sources
+ * @param {string} text
+ */
+function holders(sources, text) {
+  const find = (/** @type {string} */ needle) => sources.flatMap((words) => words.find(needle));
+  const whole = find(squeeze(text));
+  const words = whole.length ? [] : text.split(/\s+/).map(squeeze).filter(Boolean);
+  return words.map(find).sort((a, b) => a.length - b.length)[0] ?? whole;
+}
+
+/**
+ * Returns the text that style sheets add to the document.
+ * @param {Element[]} elements
+ */
+function generated(elements) {
+  const words = new Words();
+  for (const element of elements) {
+    for (const pseudo of ["::before", "::after"]) {
+      const { content } = getComputedStyle(element, pseudo);
+      content !== "none" && words.add(element, content.replaceAll('"', ""));
+    }
+  }
+  return words;
+}
+
+/**
+ * Returns the elements that take their name or description from one of the hits.
+ * @param {Node[]} hits
+ * @param {Element[]} elements
+ */
+function namedBy(hits, elements) {
+  const around = new Set();
+  for (const hit of hits) {
+    for (let e = /** @type {Element | null} */ (elementOf(hit)); e && !around.has(e); e = parentOf(e)) {
+      around.add(e);
+    }
+  }
+  const named = elements.filter(
+    (e) =>
+      e.hasAttributes() &&
+      [...(e.ariaLabelledByElements ?? []), ...(e.ariaDescribedByElements ?? [])].some((source) => around.has(source)),
+  );
+  for (const e of around) {
+    named.push(e.control ?? (e.matches("legend, caption, figcaption, title") ? e.parentElement : null));
+  }
+  return named.filter(Boolean);
+}
+
+/** @param {Node} node */
+function isDrawn(node) {
+  let element = /** @type {Element | null} */ (elementOf(node).closest("select") ?? elementOf(node));
+  while (element && getComputedStyle(element).display === "contents") {
+    element = parentOf(element);
+  }
+  return !!element?.checkVisibility();
+}
+
+/** @param {Node} node */
+function isSmall(node) {
+  return sizeOf(node, SMALL) <= SMALL;
+}
+
+/**
+ * Returns what must be read for a snapshot to show a hit as it would in the whole page.
+ * @param {Node} hit
+ * @returns {Node[]}
+ */
+function partsAround(hit) {
+  const element = elementOf(hit);
+  let part = element.closest(`${ROW}, li, [role=listitem]`) ?? element.closest(NAMED_BY_CONTENT) ?? hit;
+  for (let parent = parentOf(part); parent && isSmall(parent); parent = parentOf(part)) {
+    part = parent;
+  }
+  const table = element.closest(ROW)?.closest("table, [role=table], [role=grid], [role=treegrid]");
+  const parts = [part, table?.querySelector(ROW)];
+  if (!(part instanceof Element && part.matches(ROW))) {
+    const before = part.previousSibling;
+    parts.push(before && isSmall(before) ? before : null, ...following(part));
+  }
+  return parts.filter((node) => !!node);
+}
+
+/**
+ * Returns the small things that come next.
+ * @param {Node} start
+ */
+function following(start) {
+  const nodes = [];
+  for (let node = /** @type {Node | null} */ (start), left = FOLLOWING; node && left; ) {
+    if (!node.nextSibling) {
+      node = parentOf(node);
+      continue;
+    }
+    for (node = node.nextSibling; !isSmall(node) && node.firstChild; ) {
+      node = node.firstChild;
+    }
+    if (node instanceof Element || node instanceof Text) {
+      nodes.push(node);
+      left -= node instanceof Element || node.data.trim() ? 1 : 0;
+    }
+  }
+  return nodes;
+}
+
+/**
+ * Prepares and returns the parts of the document that may hold one of the texts or, with
+ * no text, an element of the role. It returns null if the whole must be read.
+ * @param {string[]} texts
+ * @param {string} role
+ * @param {boolean} thorough Before it finds nothing, it also looks where that is slow.
+ */
+export function findParts(texts, role, thorough) {
+  if (texts.length ? !texts.every(squeeze) : !Object.hasOwn(IMPLICIT, role)) {
+    return null;
+  }
+  const { content, labels, elements } = scan();
+  let hits = texts.length
+    ? texts.flatMap((text) => holders([content, labels], text))
+    : elements.filter((e) => e.matches(`${IMPLICIT[role]}, [role~=${role} i]`));
+  if (thorough && texts.length && !hits.some(isDrawn)) {
+    const styled = generated(elements);
+    const namedByBrowser = "input:is([type=submit], [type=reset], [type=file], [type=image]), details, audio, video";
+    hits = hits.concat(
+      texts.flatMap((text) => holders([content, labels, styled], text)),
+      elements.filter((e) => e.matches(namedByBrowser)),
+    );
+  }
+  if (hits.length > MAX_HITS) {
+    return null;
+  }
+  const frames = elements.filter((e) => e.localName === "iframe" || e.localName === "frame");
+  const drawn = hits.concat(hits.length ? namedBy(hits, elements) : []).filter(isDrawn);
+  const parts = [...new Set([...drawn.flatMap(partsAround), ...frames])].filter(isDrawn);
+  if (parts.reduce((sum, part) => sum + sizeOf(part, MAX_ELEMENTS), 0) > MAX_ELEMENTS) {
+    return null;
+  }
+  prepareParts(parts);
+  return parts;
+}
+
+/**
+ * Reports whether one of the texts is in the document, shown or not.
+ * @param {string[]} texts
+ */
+export function holdsText(texts) {
+  const walker = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
+  let all = "";
+  while (walker.nextNode()) {
+    const name = walker.currentNode.parentElement?.localName;
+    all += name === "script" || name === "style" ? "" : walker.currentNode.nodeValue;
+  }
+  all = all.replace(/\s+/g, " ");
+  return texts.some((text) => all.includes(text));
+}

@@ -1,0 +1,119 @@
+package reply
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// Event is something that happened to a session, in one line.
+type Event interface{ String() string }
+
+// Note is an event that is in words already, because it was stored or comes from outside the session.
+type Note string
+
+func (n Note) String() string { return string(n) }
+
+// Moved is a tab that has navigated.
+type Moved Place
+
+func (m Moved) String() string { return fmt.Sprintf("%v is now at %s", m.Tab, Place(m).where()) }
+
+// Popup is a tab that another has opened.
+type Popup struct {
+	Place
+	Opener Handle
+	// Closed says that it came and went between two replies.
+	Closed bool
+}
+
+func (p Popup) String() string {
+	if p.Closed {
+		return fmt.Sprintf("%v opened popup %v, which closed again: %s", p.Opener, p.Tab, text.Line(p.URL, maxURL))
+	}
+	return fmt.Sprintf("%v opened popup %v: %s", p.Opener, p.Tab, p.where())
+}
+
+// PopupsRefused counts those that were closed at the tab limit.
+type PopupsRefused int
+
+func (n PopupsRefused) String() string {
+	return fmt.Sprintf("Closed %d popup(s) that would have passed your tab limit.", int(n))
+}
+
+// TabClosed is a tab that closed by itself, or at the person's hand.
+type TabClosed Handle
+
+func (c TabClosed) String() string { return Handle(c).String() + " closed." }
+
+// Reselected is the tab that took the place of a selected one that closed, or 0.
+type Reselected Handle
+
+func (s Reselected) String() string {
+	if s == 0 {
+		return "No tab is selected."
+	}
+	return Handle(s).String() + " is now selected."
+}
+
+// DialogOpened is a dialog that waits for an answer.
+type DialogOpened Dialog
+
+func (d DialogOpened) String() string { return Dialog(d).String() + ". Answer it with handle_dialog." }
+
+// Crashed is a tab whose renderer has died.
+type Crashed struct {
+	Tab Handle
+	// Revived says that it has a new one.
+	Revived bool
+}
+
+func (c Crashed) String() string {
+	if c.Revived {
+		return c.Tab.String() + " had crashed."
+	}
+	return c.Tab.String() + " crashed."
+}
+
+// Blocked is a request that the session's rules refused.
+type Blocked fault.Error
+
+func (b Blocked) String() string {
+	return fmt.Sprintf("A request was blocked (%s): %s", b.Code, b.Message)
+}
+
+// TabsLost says that every tab is gone.
+type TabsLost struct {
+	// Why is the start of a sentence.
+	Why  string
+	Tabs Handles
+}
+
+func (l TabsLost) String() string {
+	return fmt.Sprintf("%s, so your tabs are gone: %v.", l.Why, l.Tabs)
+}
+
+// BrokerReplaced says that the session goes on under a new broker.
+type BrokerReplaced struct{}
+
+func (BrokerReplaced) String() string {
+	return "The broker was replaced. Your tabs are kept, but uids, emulation and earlier requests are gone."
+}
+
+// WorkerEnded says what went with a session's worker.
+type WorkerEnded struct{ Trace, Screencast, Logpoints, Insights bool }
+
+func (w WorkerEnded) String() string {
+	var lost []string
+	for i, was := range []bool{w.Trace, w.Screencast, w.Logpoints, w.Insights} {
+		if was {
+			lost = append(lost, []string{"trace", "screencast", "logpoints", "last trace's insights"}[i])
+		}
+	}
+	if lost == nil {
+		return ""
+	}
+	return "Your DevTools worker has ended, and with it your " + strings.Join(lost, " and ") + "."
+}

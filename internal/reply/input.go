@@ -1,0 +1,108 @@
+package reply
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// Verb is a kind of input.
+type Verb int
+
+// The kinds of input.
+const (
+	Clicked Verb = iota
+	Hovered
+	Dragged
+	Scrolled
+	Pressed
+	Typed
+	Attached
+	Filled
+	Accepted
+	Dismissed
+)
+
+var verbs = [...]string{
+	Clicked: "Clicked.", Hovered: "Hovered.", Dragged: "Dragged.", Pressed: "Pressed.", Typed: "Typed.", Attached: "Attached.", Filled: "Filled.",
+	Accepted: "Accepted the dialog.", Dismissed: "Dismissed the dialog.",
+}
+
+// Element is what an action used, in terms that outlast its uid.
+type Element struct{ Role, Name string }
+
+// Acted is the result of input, as a person would give it.
+type Acted struct {
+	Verb     Verb
+	Elements []Element
+	// Position is where scrolling ended and its limit, across and then down.
+	Position [4]int
+
+	AsksForFiles bool
+	// LoadFailure is why the page that it led to did not load, and Loading says that this has not ended.
+	LoadFailure string
+	Loading     bool
+	// RequestPending says that a request which it made has had no answer.
+	RequestPending bool
+
+	Changes Changes
+	// Snapshot is set if one was asked for.
+	Snapshot Tree
+}
+
+func (a Acted) String() string {
+	words := verbs[a.Verb]
+	if at := a.Position; a.Verb == Scrolled && at[1] > 0 {
+		words = fmt.Sprintf("Scrolled to x=%d of %d, y=%d of %d.", at[0], at[1], at[2], at[3])
+	} else if a.Verb == Scrolled {
+		words = fmt.Sprintf("Scrolled to y=%d of %d.", at[2], at[3])
+	}
+	if a.AsksForFiles {
+		words += " It asks for files: use upload_file on it."
+	}
+	switch {
+	case a.LoadFailure != "":
+		words += " The next page did not load: " + text.Line(a.LoadFailure, maxTitle)
+	case a.Loading:
+		words += " The next page is still loading."
+	case a.RequestPending:
+		words += " A request that it made is still under way."
+	}
+	if a.Snapshot != "" {
+		return words + "\n" + a.Snapshot.String()
+	}
+	return words + a.Changes.String()
+}
+
+// Changes are the lines of a snapshot that came, changed or went.
+type Changes struct {
+	Lines []string
+	// More counts those that are left out.
+	More int
+	// TooLarge and Unreadable say why they are not known.
+	TooLarge, Unreadable bool
+}
+
+// String starts each change on a new line.
+func (c Changes) String() string {
+	switch {
+	case c.TooLarge:
+		return "\nThe page is too large to list what changed; use take_snapshot with find."
+	case c.Unreadable:
+		return "\nWhat changed could not be read; take a snapshot."
+	}
+	var lines strings.Builder
+	for _, line := range c.Lines {
+		lines.WriteString("\n" + line)
+	}
+	if c.More > 0 {
+		fmt.Fprintf(&lines, "\nand %d more changes; take a snapshot.", c.More)
+	}
+	return lines.String()
+}
+
+// HeldUp is an action that met a dialog. An event describes that.
+type HeldUp struct{}
+
+func (HeldUp) String() string { return "It opened a dialog, and stopped there." }

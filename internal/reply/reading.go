@@ -1,0 +1,135 @@
+package reply
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// Tree is a snapshot, or a part of one.
+type Tree string
+
+func (t Tree) String() string { return string(t) }
+
+// Diff is the lines in which a snapshot differs from the last.
+func Diff(lines []string) Tree {
+	return Tree(cmp.Or(strings.Join(lines, "\n"), "No change since the last snapshot."))
+}
+
+// NotFound is a search with no element to show.
+type NotFound struct {
+	Text string
+	// Split says that it is there, but in no one element.
+	Split bool
+}
+
+func (n NotFound) String() string {
+	if n.Split {
+		return "That text runs across several elements. Find a part of it."
+	}
+	return "Nothing on the page holds " + text.Quote(n.Text, maxTitle) + "."
+}
+
+// Appeared is a text that was waited for.
+type Appeared struct {
+	// In is what holds it, if one element does.
+	In Tree
+	// Hidden says that it is in the document, and not in what a person sees.
+	Hidden bool
+}
+
+func (a Appeared) String() string {
+	if a.Hidden {
+		return "Found, though it may be hidden."
+	}
+	return cmp.Or(a.In.String(), "Found, across several elements.")
+}
+
+// Article is a page as Markdown.
+type Article string
+
+func (a Article) String() string { return string(a) }
+
+// Value is what a script returned, on one line.
+type Value string
+
+func (v Value) String() string { return string(v) }
+
+// Report is DevTools' own account of something, which quotes the page.
+type Report string
+
+func (r Report) String() string { return string(r) }
+
+// Saved is the path of a file that was written.
+type Saved string
+
+func (s Saved) String() string { return "Saved to " + string(s) }
+
+// Screenshot is a picture that is shown, saved, or both.
+type Screenshot struct {
+	Image *Image
+	// Width and Height are those of the picture as it was taken.
+	Width, Height int
+	// Saved is the picture as it was taken. With Image, that was scaled down.
+	Saved Saved
+	// TooLarge says that it is saved because it cannot be shown.
+	TooLarge bool
+	// PixelsPerPoint is how many of its pixels make one of click_at's; 0 unless it is of the viewport.
+	PixelsPerPoint float64
+	// Shown is less than Whole, in CSS pixels, if it leaves something out.
+	Shown, Whole float64
+	Sideways     bool
+}
+
+func (s Screenshot) String() string {
+	var words string
+	switch {
+	case s.TooLarge:
+		words = "The screenshot is too large to show. " + s.Saved.String()
+	case s.Image == nil:
+		words = s.Saved.String()
+	case s.Saved != "":
+		words = fmt.Sprintf("Screenshot, scaled down from %dx%d. In full: %v", s.Width, s.Height, s.Saved)
+	default:
+		words = fmt.Sprintf("Screenshot, %dx%d.", s.Width, s.Height)
+	}
+	if s.PixelsPerPoint != 0 && math.Abs(s.PixelsPerPoint-1) > 0.002 {
+		words += fmt.Sprintf("\nFor click_at, divide its pixels by %.4g.", s.PixelsPerPoint)
+	}
+	if s.Shown < s.Whole {
+		side := "height"
+		if s.Sideways {
+			side = "width"
+		}
+		words += fmt.Sprintf("\nIt is cut: it shows %.0f px of a %s of %.0f. Scroll for the rest, or make room with resize_page.", s.Shown, side, s.Whole)
+	}
+	return words
+}
+
+// Setting is one thing that a tab emulates.
+type Setting struct{ Name, Value string }
+
+func (s Setting) String() string { return s.Name + " " + text.Line(s.Value, maxURL) }
+
+// Emulating is what a tab emulates now.
+type Emulating struct {
+	InForce []Setting
+	// Dropped names what it did before, and does no longer.
+	Dropped []string
+}
+
+func (e Emulating) String() string {
+	words := "Emulating " + cmp.Or(join(e.InForce, "; "), "nothing") + "."
+	if e.Dropped != nil {
+		words += " Dropped: " + strings.Join(e.Dropped, ", ") + "."
+	}
+	return words
+}
+
+// Resized is a viewport's new size.
+type Resized struct{ Width, Height int }
+
+func (r Resized) String() string { return fmt.Sprintf("Resized to %dx%d.", r.Width, r.Height) }

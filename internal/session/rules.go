@@ -1,0 +1,116 @@
+package session
+
+import (
+	"os"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+)
+
+// maxSaved is how many of the files that it saved a session can read back, wherever they are.
+const maxSaved = 100
+
+func (s *Session) guardFor(caller Caller, limits config.Limits) guard.Guard {
+	g := s.host.Guard()
+	g.Limits, g.Client, g.Roots, g.Own, g.OwnDir = limits, caller.Client, caller.Roots, s.ownFiles, string(s.output)
+	return g
+}
+
+func (s *Session) ownFiles() []string {
+	s.mu.Lock()
+	own := slices.Clone(s.saved)
+	s.mu.Unlock()
+	if b := s.tabs.Browser(); b != nil {
+		for _, d := range b.Downloads(s.id) {
+			own = append(own, d.Path)
+		}
+	}
+	for i, path := range own {
+		if path != "" {
+			own[i] = config.Canonical(path)
+		}
+	}
+	return own
+}
+
+// noteSaved remembers the files that an action has written.
+func (s *Session) noteSaved(a *action.Action, args action.Args) {
+	for _, p := range a.Params {
+		if p.Kind != action.OutputFile || !args.Has(p.Name) {
+			continue
+		}
+		if _, err := os.Stat(args.String(p.Name)); err == nil {
+			s.mu.Lock()
+			s.saved = append(s.saved[max(0, len(s.saved)-maxSaved+1):], args.String(p.Name))
+			s.mu.Unlock()
+		}
+	}
+}
+
+// Gate puts the session's rules, as they are now, on what its tabs ask for.
+func (s *Session) Gate() {
+	s.mu.Lock()
+	caller, limits := s.caller, s.limits
+	s.mu.Unlock()
+	if g, b := s.guardFor(caller, limits), s.tabs.Browser(); b != nil {
+		b.SetGate(s.id, cdp.Gate{Patterns: g.Watched(), Check: g.Allows})
+	}
+}
+
+// checkSteps tests every step before any runs, and returns the first that fails. Paths are
+// checked again at their turn, when an earlier step may have made the file.
+func checkSteps(g guard.Guard, steps []Step) (int, *fault.Error) {
+	var written bool
+	for i, step := range steps {
+		_, err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
+			if kind == action.InputFile && written && !secret.Path(value) {
+				return value, nil
+			}
+			return resolveValue(g, kind, value)
+		})
+		if err == nil {
+			err = handler.For(step.Action).Check(step.Args)
+		}
+		if err != nil {
+			return i, fault.From(err)
+		}
+		written = written || step.Action.UsesFiles(step.Args) || step.Action == action.ListDownloads.Action
+	}
+	return 0, nil
+}
+
+// resolve returns a step's arguments with the exact paths and addresses that the guard allows.
+func resolve(g guard.Guard, step Step) (action.Args, error) {
+	return step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) { return resolveValue(g, kind, value) })
+}
+
+func resolveValue(g guard.Guard, kind action.Kind, value string) (string, error) {
+	switch kind {
+	case action.InputFile:
+		return g.Input(value)
+	case action.OutputFile:
+		return g.Output(value)
+	case action.OutputDir:
+		return g.OutputDir(value, "report.json", "report.html")
+	case action.URL:
+		return g.URL(value)
+	default:
+		return value, nil
+	}
+}
+
+// addressIn returns the address that a step loads, or "".
+func addressIn(step Step) (address string) {
+	for _, p := range step.Action.Params {
+		if p.Kind == action.URL {
+			address, _ = guard.Complete(step.Args.String(p.Name))
+		}
+	}
+	return address
+}

@@ -1,0 +1,143 @@
+package tab
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const (
+	// maxCompared is the most elements that a document may have for a reply to list what
+	// changed in it. It is a size and not a time, so that the reply is the same on any machine.
+	maxCompared = 4000
+	// maxChanges keeps that list short.
+	maxChanges = 10
+	// maxLine is how much of an element's line is shown outside a snapshot.
+	maxLine = 200
+)
+
+// seen is what the model knows of a tab's present document.
+type seen struct {
+	document int
+	// These are outlines of the whole: at the last snapshot, and when changes were last reported.
+	snapshot, reported *snapshot.Node
+	// filled holds what the model has typed into since then, and so needs no word of.
+	filled map[snapshot.Ref]bool
+}
+
+// View is a tab's tree at one moment.
+type View struct {
+	Tree *snapshot.Node
+	// Whole says that it has no gaps.
+	Whole bool
+	took  time.Duration
+}
+
+// Look returns the tab's whole tree. Like all that follows, it is for work under [Tab.Do].
+func (t *Tab) Look(ctx context.Context) (View, error) { return t.lookWithin(ctx, 0) }
+
+func (t *Tab) lookWithin(ctx context.Context, limit int) (View, error) {
+	started := time.Now()
+	tree, err := t.Page.Tree(ctx, limit)
+	if err != nil {
+		return View{}, err
+	}
+	return t.saw(View{tree, true, time.Since(started)}), nil
+}
+
+// Query returns as much of the tree as it takes to find something.
+func (t *Tab) Query(ctx context.Context, q page.Query) (View, error) {
+	started := time.Now()
+	tree, whole, err := t.Page.Query(ctx, q)
+	if err != nil {
+		return View{}, err
+	}
+	return t.saw(View{tree, whole, time.Since(started)}), nil
+}
+
+func (t *Tab) saw(v View) View {
+	if document := v.Tree.Ref.Document; t.seen.document != document {
+		t.seen, t.uids = seen{document: document}, uids{}
+	}
+	if v.Whole {
+		t.uids.prune(v.Tree)
+	}
+	return v
+}
+
+// Pause waits before another look, the longer the more this one cost.
+func (v View) Pause(ctx context.Context) {
+	select {
+	case <-time.After(max(page.RetryPause, v.took)):
+	case <-ctx.Done():
+	}
+}
+
+// NoteSnapshot records that the model was shown the page, of which this is the whole
+// outline. It returns the one before, or nil.
+func (t *Tab) NoteSnapshot(outline *snapshot.Node) (previous *snapshot.Node) {
+	previous, t.seen.snapshot = t.seen.snapshot, outline
+	t.seen.told(outline)
+	return previous
+}
+
+func (s *seen) told(outline *snapshot.Node) { s.reported, s.filled = outline, map[snapshot.Ref]bool{} }
+
+// NoteFilled records that the model has typed into a field.
+func (t *Tab) NoteFilled(e Element) {
+	if t.seen.filled != nil {
+		t.seen.filled[e.Ref] = true
+	}
+}
+
+// Baseline makes sure, before an action, that there is something for [Tab.Changes] to
+// compare with. If the page cannot be read, that says so.
+func (t *Tab) Baseline(ctx context.Context) {
+	if t.seen.reported != nil && t.Page.Knows(t.seen.reported.Ref) {
+		return
+	}
+	if v, err := t.lookWithin(ctx, maxCompared); err == nil {
+		t.seen.told(snapshot.Outline(v.Tree))
+	}
+}
+
+// Changes returns what has changed since the model last heard, or why that is not known.
+// typed says that it has just typed into whatever has the focus.
+func (t *Tab) Changes(ctx context.Context, typed bool) reply.Changes {
+	before := t.seen
+	v, err := t.lookWithin(ctx, maxCompared)
+	switch {
+	case errors.Is(err, page.ErrTooLarge):
+		t.seen.reported = nil
+		return reply.Changes{TooLarge: true}
+	case err != nil || before.reported == nil || before.document != t.seen.document:
+		return reply.Changes{Unreadable: true}
+	}
+	return t.compare(snapshot.Outline(v.Tree), typed)
+}
+
+// ChangesIn is Changes for a view that is at hand, and finds none unless that is whole.
+func (t *Tab) ChangesIn(v View) reply.Changes {
+	if !v.Whole || t.seen.reported == nil {
+		return reply.Changes{}
+	}
+	return t.compare(snapshot.Outline(v.Tree), false)
+}
+
+func (t *Tab) compare(outline *snapshot.Node, typed bool) reply.Changes {
+	changes := slices.DeleteFunc(snapshot.Diff(t.seen.reported, outline), func(c snapshot.Change) bool {
+		return c.Node.Role == snapshot.Page || (t.seen.filled[c.Node.Ref] || typed && c.Node.Focused) && c.OnlyValue()
+	})
+	t.seen.told(outline)
+	listed := reply.Changes{More: max(0, len(changes)-maxChanges)}
+	for _, c := range changes[:len(changes)-listed.More] {
+		listed.Lines = append(listed.Lines, text.Cut(t.Style().Change(c), maxLine))
+	}
+	return listed
+}
