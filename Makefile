@@ -22,27 +22,28 @@ demo: build
 	@scripts/need chromium:chromium
 	go run ./internal/demo
 
-# The race detector needs a C compiler. Test binaries run one at a time, because
-# a browser starved of CPU misses the worker's own deadlines.
+# The race detector needs a C compiler. e2e runs in its own directory, where Go shows its
+# progress, and each of its tests has a deadline of its own.
 test: node_modules/.worker test-tools
-	go test -race -count=1 -p 1 -timeout 18m ./...
+	go test -race -count=1 $$(go list ./... | grep -v /e2e$$)
+	cd e2e && go test -race -count=1 -timeout 0
 
 test-tools: e2e/node_modules/.installed
 	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux script:bsdutils \
 		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 
-# Tests of packaging, of older OpenCode and of long calls, which take minutes each.
+# Tests that are slow by nature: packaging, older releases, floods and a short soak.
 test-slow: node_modules/.worker e2e/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep
-	go test -count=1 -timeout 30m -tags slow -run TestSlow ./e2e -detect-races=false
+	cd e2e && go test -count=1 -timeout 0 -tags slow -run TestSlow -detect-races=false
 
 # The race detector is off because it hides the broker's real use of memory.
 SOAK ?= 10m
 SEED ?= 1
 soak: node_modules/.worker
 	@scripts/need chromium:chromium
-	go test -count=1 -timeout 0 -v -run TestSoak ./e2e -detect-races=false -soak $(SOAK) -seed $(SEED)
+	go test -count=1 -timeout 0 -v -tags slow -run TestSlowSoak ./e2e -detect-races=false -deadline 0 -soak $(SOAK) -seed $(SEED)
 
 bench: build bench/node_modules/.installed
 	@scripts/need chromium:chromium

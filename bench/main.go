@@ -27,7 +27,8 @@ func main() {
 		name string
 		run  func()
 	}{
-		{"Tasks", b.tasks}, {"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions}, {"Scale", b.scale}, {"Memory", b.memory},
+		{"Tasks", b.tasks}, {"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions},
+		{"Large pages", b.largePages}, {"Scale", b.scale}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {
 			fmt.Printf("\n### %s\n\n", section.name)

@@ -128,14 +128,16 @@ func (b *bench) tasks() {
 	}
 	toolHeader("Calls / tokens without definitions / time")
 	across("Definitions and instructions, tokens", func(t *tool) any { return definitions[t] })
-	exchanged := map[*tool]int{}
+	exchanged, took := map[*tool]int{}, map[*tool]time.Duration{}
 	for i, task := range allTasks {
 		across(task.name, func(t *tool) any {
 			c := costs[t][i]
 			exchanged[t] += c.tokens
+			took[t] += c.time
 			return fmt.Sprintf("%d / %d / %d ms", c.calls, c.tokens, c.time.Milliseconds())
 		})
 	}
+	across("All five, time", func(t *tool) any { return took[t] })
 	across("All five, tokens without definitions", func(t *tool) any { return exchanged[t] })
 	across("All five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(allTasks)*definitions[t] })
 }

@@ -46,19 +46,23 @@ func command(home string, env []string, program string, args ...string) *exec.Cm
 	return cmd
 }
 
-func ourCommand(home, program string, args ...string) *exec.Cmd {
+func ourCommand(bin, home, program string, args ...string) *exec.Cmd {
 	return command(home, []string{
 		"OPENCODE_BROWSER_HOME=" + home, "OPENCODE_BROWSER_HEADLESS=true", "OPENCODE_BROWSER_ARGS=" + testenv.Offline,
-		"OPENCODE_BROWSER_MAX_WORKERS=1",
-	}, path("bin/"+program), args...)
+	}, filepath.Join(bin, program), args...)
 }
 
-var ours = &tool{
-	name:    "This project",
-	command: func(home string) *exec.Cmd { return ourCommand(home, "opencode-browser-mcp") },
-	open:    func(c *client, url string) string { return c.do("navigate_page", args{"url": url}) },
-	stop:    func(c *client) { _ = ourCommand(c.home, "opencode-browser", "stop").Run() },
+// release is this project, as it was built in a directory.
+func release(name, bin string) *tool {
+	return &tool{
+		name:    name,
+		command: func(home string) *exec.Cmd { return ourCommand(bin, home, "opencode-browser-mcp") },
+		open:    func(c *client, url string) string { return c.do("navigate_page", args{"url": url}) },
+		stop:    func(c *client) { _ = ourCommand(bin, c.home, "opencode-browser", "stop").Run() },
+	}
 }
+
+var ours = release("This project", path("bin"))
 
 var devtools = &tool{
 	name: "chrome-devtools-mcp",

@@ -145,7 +145,7 @@ func (a *Attachment) Processes() []Process {
 	defer a.conn.mu.Unlock()
 	processes := []Process{a.Top()}
 	for session := range a.conn.routes {
-		if a.conn.below(session, a.session) {
+		if a.session != "" && a.conn.below(session, a.session) {
 			processes = append(processes, a.process(session))
 		}
 	}

@@ -53,6 +53,8 @@ type route struct {
 	listener listener
 	// frame and worker say that the target is a cross-site frame, or a web worker.
 	frame, worker bool
+	// askedFor says that a view's client attached it by name.
+	askedFor bool
 }
 
 func newConn(t Transport) *conn {

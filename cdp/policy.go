@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -61,9 +62,8 @@ var pageRules = map[string]rule{
 	"IO.read":                  (*client).useStream,
 	"Page.navigate":            navigate,
 
-	"Accessibility.getFullAXTree":        (*client).accessibilityTree,
-	"Emulation.setFocusEmulationEnabled": emulateFocus,
-	"Page.getFrameTree":                  (*client).frameTree,
+	"Accessibility.getFullAXTree": (*client).accessibilityTree,
+	"Page.getFrameTree":           (*client).frameTree,
 	// Libraries ask for this on every page. The root has told them of all that they may see.
 	"Target.setDiscoverTargets": acknowledge,
 
@@ -103,6 +103,14 @@ func ruleFor(cmd *command) rule {
 	return refuse
 }
 
+var emulates = regexp.MustCompile(`^(Emulation\.(set|clear)|Network\.(emulateNetworkConditions|overrideNetworkState|setUserAgentOverride))`)
+
+// ignores applies [View.IgnoreEmulation]. The last two hold for the whole page, whoever sets them.
+func (c *client) ignores(cmd *command) bool {
+	return c.view.ignoring && cmd.Session != "" && emulates.MatchString(cmd.Method) && (!c.conn.routes[cmd.Session].askedFor ||
+		cmd.Method == "Emulation.setCPUThrottlingRate" || cmd.Method == "Emulation.setFocusEmulationEnabled")
+}
+
 func (c *client) handle(cmd *command) {
 	switch {
 	case cmd.Session != "" && !c.holds(cmd.Session):
@@ -111,6 +119,8 @@ func (c *client) handle(cmd *command) {
 		c.fail(cmd, errNoTarget)
 	case cmd.scope.Context != nil || cmd.scope.Window != nil:
 		c.fail(cmd, errRefused) // the broker alone manages contexts and windows
+	case c.ignores(cmd):
+		acknowledge(c, cmd)
 	default:
 		ruleFor(cmd)(c, cmd)
 	}
@@ -121,16 +131,6 @@ func forward(c *client, cmd *command) {
 }
 
 func acknowledge(c *client, cmd *command) { c.succeed(cmd, struct{}{}) }
-
-// emulateFocus leaves that to a tab's follower, if it has one: the page would lose the
-// focus when this client left.
-func emulateFocus(c *client, cmd *command) {
-	if c.view.browser.tracker.follow != nil {
-		acknowledge(c, cmd)
-	} else {
-		forward(c, cmd)
-	}
-}
 
 func refuse(c *client, cmd *command) { c.fail(cmd, errRefused) }
 

@@ -11,12 +11,7 @@ import (
 // gestureLife is how long after a click or a key a page may still open a popup.
 const gestureLife = 5 * time.Second
 
-// A target of the type "tab" wraps a page, and lives in the browser's own process:
-// attaching to one does nothing to its page.
-var (
-	wrappersOnly = target.Filter{{Type: "tab"}}
-	nothing      = target.Filter{{Exclude: true}}
-)
+var nothing = target.Filter{{Exclude: true}}
 
 // popups is the state of holding new tabs at their start, so that their followers miss
 // nothing. Chromium can only hold every new tab, the person's too, and if we died they
@@ -25,8 +20,8 @@ type popups struct {
 	expected int
 	holding  bool
 	expiry   *time.Timer
-	// unwrapping counts the held tabs whose pages are not known yet.
-	unwrapping int
+	// held has the sessions of the pages that wait, until each is taken over or has been let go.
+	held map[target.SessionID]bool
 }
 
 // ExpectPopups gives the followers of tabs that open from now on their whole first
@@ -54,33 +49,53 @@ func (k *tracker) holdPopups(hold bool) {
 		return
 	}
 	k.popups.holding = hold
-	filter := nothing // turning it off would end the sessions of the popups that it has caught
-	if hold {
-		filter = wrappersOnly
-	}
-	attachChildren(k.conn, k.root, hold, filter)
-}
-
-// onWrapperAttached hands a held page to its owner, and lets go of any other.
-func (k *tracker) onWrapperAttached(e target.EventAttachedToTarget) {
-	if !e.WaitingForDebugger {
-		k.conn.detach(e.SessionID)
+	if !hold {
+		attachChildren(k.conn, k.root, false, nothing) // turning it off would end the sessions that it has made
 		return
 	}
-	k.popups.unwrapping++
-	post(k.conn, e.SessionID, target.SetAutoAttach, autoAttach(true, pagesOnly), func(protocol.Empty, error) {
-		kept := false
-		for session, r := range k.conn.routes {
-			if t := k.tabs[r.target]; r.parent == e.SessionID && t != nil && t.unattached() {
-				k.takeSession(t, session)
-				kept = true
-			}
+	post(k.conn, k.root, target.SetAutoAttach, autoAttach(true, pagesOnly), func(protocol.Empty, error) { k.dropSpareSessions() })
+}
+
+// dropSpareSessions deals with those that Chromium gives us for the pages which are open
+// already. Nothing is ever sent on one. An owned tab keeps its own, and so gets no other.
+func (k *tracker) dropSpareSessions() {
+	for session, r := range k.conn.routes {
+		switch t := k.tabs[r.target]; {
+		case r.parent != k.root || r.listener != k || k.popups.held[session] || t != nil && t.session == session:
+		case t != nil && t.owner != "":
+			r.listener = nil
+		default:
+			k.conn.detach(session)
 		}
-		post(k.conn, e.SessionID, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
-		if !kept {
-			k.conn.detach(e.SessionID)
+	}
+}
+
+// onHeld hands a page that waits at its start to its owner, and lets go of any other.
+func (k *tracker) onHeld(session target.SessionID, id target.ID) {
+	k.popups.held[session] = true
+	served := func() {
+		delete(k.popups.held, session)
+		k.serveTabs()
+	}
+	k.afterAllSent(func() { // by then it has its owner
+		if t := k.tabs[id]; t != nil && t.unattached() {
+			k.takeSession(t, session)
+			served()
+			return
 		}
-		k.popups.unwrapping--
-		k.attachTabs()
+		// Its opener waits with it, and would go on waiting if it were only detached, or closed.
+		post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, func(protocol.Empty, error) {
+			k.conn.detach(session)
+			served()
+		})
 	})
+}
+
+func (k *tracker) isHeld(t *tab) bool {
+	for session := range k.popups.held {
+		if r := k.conn.routes[session]; r != nil && r.target == t.info.TargetID {
+			return true
+		}
+	}
+	return false
 }

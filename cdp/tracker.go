@@ -77,7 +77,7 @@ type tab struct {
 	context string
 	family  int
 	session target.SessionID // the tracker's own
-	// attaching says that the session has been asked for.
+	// attaching says that the session has been asked for, or never will be.
 	attaching bool
 	// attachment is the follower's use of that session, if there is one.
 	attachment *Attachment
@@ -118,8 +118,8 @@ type link struct {
 	at   time.Time
 }
 
-// tracker follows every tab and decides who owns the new ones. It attaches only
-// to the pages of owned tabs, and to a new one for the moment that [popups] describes. Its methods need conn.mu.
+// tracker follows every tab and decides who owns the new ones. It keeps a session
+// only with owned tabs, and reads no other. Its methods need conn.mu.
 type tracker struct {
 	conn        *conn
 	root        target.SessionID
@@ -155,7 +155,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		gates:   map[ownership.Session]Gate{},
 		opening: map[protocol.BrowserContextID]int{},
 	}
-	k.popups.expiry = time.AfterFunc(gestureLife, k.expirePopups)
+	k.popups = popups{held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.expirePopups)}
 	return k
 }
 
@@ -250,8 +250,8 @@ func (k *tracker) onEvent(event *message) {
 func (k *tracker) onTargetEvent(event *message) {
 	if event.Method == target.AttachedToTarget.Method {
 		var e target.EventAttachedToTarget
-		if decode(event.Params, &e) == nil && e.TargetInfo.Type == "tab" {
-			k.onWrapperAttached(e)
+		if decode(event.Params, &e) == nil && e.WaitingForDebugger {
+			k.onHeld(e.SessionID, e.TargetInfo.TargetID)
 		}
 		return
 	}
@@ -364,10 +364,19 @@ func flat(id target.ID) target.AttachToTargetParams {
 	return target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
 }
 
-// close detaches from the tab first. Chromium 156 crashes if a tab closes while a
-// session is being told of a dialog in one of its cross-site frames.
+// close closes a tab, as soon as it cannot be held.
 func (k *tracker) close(t *tab) {
-	t.closing = true
+	if t.closing = true; t.session != "" {
+		k.closeNow(t)
+	} else {
+		k.onceHoldsAreKnown()
+	}
+}
+
+// closeNow detaches from the tab first. Chromium 156 crashes if a tab closes while a
+// session is being told of a dialog in one of its cross-site frames.
+func (k *tracker) closeNow(t *tab) {
+	t.attaching = true // so that it is not done again
 	for session, r := range k.conn.routes {
 		if r.target == t.info.TargetID {
 			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)

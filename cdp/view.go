@@ -25,6 +25,7 @@ type View struct {
 	// These are guarded by conn.mu.
 	shown     map[target.ID]bool
 	spotlight spotlight
+	ignoring  bool
 }
 
 // NewView returns an empty view for the session.
@@ -64,6 +65,11 @@ func (v *View) introduce(page target.Info, attachTo target.ID) {
 		}
 	}
 }
+
+// IgnoreEmulation leaves emulation to the tabs' followers: a client's own would override
+// theirs, and undo it on leaving. The view then acknowledges such commands and passes on
+// none, except on a session that a client opened for the purpose, as an audit does.
+func (v *View) IgnoreEmulation() { v.browser.conn.locked(func() { v.ignoring = true }) }
 
 func (v *View) sees(id target.ID) bool {
 	return v.shown[id] && v.browser.tracker.owned(v.session, id) != nil
@@ -302,7 +308,13 @@ func (c *client) autoAttachChildren(cmd *command) {
 
 // attach forces a flat session, whose messages the view can read.
 func (c *client) attach(cmd *command) {
-	c.send(cmd, raw(flat(realTarget(cmd.scope.Target))), func(reply *message) { c.reply(cmd, reply) })
+	c.send(cmd, raw(flat(realTarget(cmd.scope.Target))), func(reply *message) {
+		var r target.AttachToTargetResult
+		if reply.into(&r) == nil && c.holds(r.SessionID) {
+			c.conn.routes[r.SessionID].askedFor = true
+		}
+		c.reply(cmd, reply)
+	})
 }
 
 func (c *client) detach(cmd *command) {

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -94,7 +95,7 @@ func (s *stage) play() {
 				s.far.say(`{"method":"Target.targetCreated","sessionId":%q,"params":{"targetInfo":{"targetId":%q,"type":"page"}}}`, cmd.Session, id)
 			}
 		}
-		s.far.say(`{"id":%d,"result":{"sessionId":%q}}`, cmd.ID, session)
+		s.far.say(`{"id":%d,"result":{"sessionId":%q,"echo":%s}}`, cmd.ID, session, cmp.Or(string(cmd.Params), "null"))
 	}
 }
 

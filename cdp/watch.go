@@ -31,10 +31,15 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 		t.attachment = &Attachment{conn: k.conn, target: t.info.TargetID, shared: true}
 		t.attachment.follower = k.follow(t)
 	}
+	k.onceHoldsAreKnown()
+}
+
+// onceHoldsAreKnown calls serveTabs when we have heard whether each tab so far is held.
+func (k *tracker) onceHoldsAreKnown() {
 	if k.popups.holding {
-		k.afterAllSent(k.attachTabs) // by then we have heard whether it is held
+		k.afterAllSent(k.serveTabs)
 	} else {
-		k.attachTabs()
+		k.serveTabs()
 	}
 }
 
@@ -45,14 +50,20 @@ func (k *tracker) afterAllSent(f func()) {
 
 func (t *tab) unattached() bool { return t.claim.Number != 0 && !t.attaching && !t.closing }
 
-// attachTabs attaches to the owned tabs that have no session, unless one may be about to
-// get the session that holds it.
-func (k *tracker) attachTabs() {
+// serveTabs attaches to the owned tabs that have no session, and closes the unwanted ones.
+// Both wait while a tab is held.
+func (k *tracker) serveTabs() {
 	for _, t := range k.tabs {
-		if t.unattached() && k.popups.unwrapping == 0 {
+		switch {
+		case t.attaching || k.isHeld(t):
+		case t.closing:
+			k.closeNow(t)
+		case t.unattached():
 			t.attaching = true
 			post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
-				if err == nil { // else it closed meanwhile
+				if t.closing {
+					k.closeNow(t)
+				} else if err == nil { // else it closed meanwhile
 					k.takeSession(t, r.SessionID)
 				}
 			})

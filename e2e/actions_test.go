@@ -7,8 +7,10 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -296,24 +298,30 @@ var effects = map[string]func(a *agent){
 }
 
 func TestEveryAction(t *testing.T) {
-	w := newWorld(t)
-	client := w.routed("")
 	tested := map[string]bool{}
-	for names, test := range effects {
+	for names := range effects {
 		for name := range strings.FieldsSeq(names) {
 			tested[name] = true
 		}
-		t.Run(names, func(t *testing.T) {
-			a := client.as(strings.Fields(names)[0])
-			a.world = w.in(t)
-			defer a.cli("release", a.id)
-			test(a)
-		})
 	}
 	for _, a := range action.All() {
 		if !tested[a.Name] {
 			t.Errorf("%s has no test", a.Name)
 		}
+	}
+	inOneBrowser(newWorld(t), effects)
+}
+
+// inOneBrowser runs each test in a session of its own.
+func inOneBrowser(w *world, tests map[string]func(*agent)) {
+	client := w.routed("")
+	for _, name := range slices.Sorted(maps.Keys(tests)) {
+		w.TB.(*testing.T).Run(name, func(t *testing.T) {
+			a := client.as(name)
+			a.world = w.in(t)
+			defer a.cli("release", a.id)
+			tests[name](a)
+		})
 	}
 }
 

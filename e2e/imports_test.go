@@ -9,42 +9,89 @@ import (
 
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
-// helpers are leaves that any internal package may use.
-var helpers = []string{"internal/atomicfile", "internal/fault", "internal/key", "internal/logfile", "internal/proc", "internal/routine", "internal/secret", "internal/stdio", "internal/text", "internal/turn", "internal/version"}
+// leaves may be imported by any package but the first three of importRules.
+var leaves = strings.Fields("atomicfile fault logfile proc routine secret stdio text turn version")
 
-func goList(t *testing.T, format, pkg string) []string {
+// importRules says which of our packages each may import, beside the leaves, and why no more.
+// The names are without internal/.
+var importRules = []struct{ packages, may, why string }{
+	{"ownership", "", "it is pure"},
+	{"persistence", "ownership atomicfile", "it stores ownership and nothing of the browser's"},
+	{"cdp", "ownership", "it is usable without the rest"},
+	{strings.Join(leaves, " ") + " command config", "", "everything else depends on it"},
+
+	{"action", "", "listing tools must start nothing"},
+	{"snapshot", "", "it only renders"},
+	{"capture emulate", "cdp", "it knows one tab's events or commands, and no wording"},
+	{"page", "cdp ownership snapshot", "it knows one tab, and no sessions, replies or workers"},
+	{"reply", "capture", "it words data, and never speaks to the browser"},
+	{"tab", "cdp ownership config capture emulate page reply snapshot", "it knows no actions"},
+	{"worker", "config", "a worker is never given the browser"},
+	{"devtools", "cdp ownership action config emulate reply tab worker", "it does no everyday action"},
+	{"guard", "config", "its verdicts depend on settings alone"},
+	{"handler", "cdp action capture config devtools emulate guard page reply snapshot tab", "it knows no queues, sockets or other sessions"},
+	{"session", "cdp ownership persistence action config devtools guard handler ipc reply tab", "it never works in a page itself"},
+	{"browser", "cdp ownership persistence config", "it knows no sessions"},
+	{"dashboard", "cdp ownership ipc page", "it reaches sessions only through its backend"},
+	{"broker", "cdp ownership persistence action browser config dashboard devtools guard ipc session tab worker", "it leaves actions to sessions"},
+	{"ipc", "config", "the adapter links it"},
+	{"adapter", "action config ipc", "it must start at once and stay small"},
+	{"cli", "action broker browser command config ipc", "it reaches a running broker only through the socket"},
+
+	{"gateway/problem gateway/screen gateway/wildcard", "", "it is a leaf of the gateway"},
+	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},
+	{"gateway/settings", "config gateway/problem", "the rest of the gateway depends on it"},
+	{"gateway/oauth", "gateway/settings", "it only checks tokens"},
+	{"gateway/workspace", "config gateway/problem gateway/settings gateway/wildcard", "it knows directories, and no agents"},
+	{"gateway/profile", "gateway/opencode gateway/problem gateway/wildcard gateway/workspace", "it only makes rules"},
+	{"gateway/credential", "gateway/problem gateway/profile", "it runs nothing"},
+	{"gateway/engine", "config gateway/opencode gateway/problem gateway/profile gateway/settings gateway/workspace", "it serves both fronts"},
+	{"gateway/tool", "gateway/engine gateway/problem", "both fronts share it"},
+	{"gateway/local", "gateway/engine gateway/problem gateway/profile gateway/settings gateway/tool gateway/workspace", "it has no credentials or handles"},
+	{"gateway/remote", `gateway/credential gateway/engine gateway/handle gateway/oauth gateway/opencode gateway/problem gateway/screen
+		gateway/settings gateway/tool gateway/wildcard gateway/workspace`, "it shares nothing with the local front but the engine"},
+	{"gateway/cli", `command gateway/credential gateway/engine gateway/local gateway/problem gateway/profile gateway/remote gateway/settings
+		gateway/workspace`, "it only wires the gateway together"},
+
+	{"cmd/adapter", "adapter config", "it is only a main"},
+	{"cmd/broker", "cli", "it is only a main"},
+	{"cmd/gateway", "gateway/cli", "it is only a main"},
+	{"demo pack testenv", "config", "it uses the programs from outside"},
+	{"cdptest", "cdp ownership", "it only plays a browser"},
+	{"bench e2e", "ipc testenv", "it uses the programs from outside"},
+}
+
+func goList(t *testing.T, format, pkg string) string {
 	t.Helper()
 	out, err := exec.Command("go", "list", "-f", format, module+pkg).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return strings.Fields(string(out))
+	return string(out)
 }
 
 func TestImportRules(t *testing.T) {
-	for _, rule := range []struct{ pkg, may, why string }{
-		{"ownership", "", "it is pure"},
-		{"persistence", "ownership", "it stores ownership and nothing of the browser's"},
-		{"cdp", "ownership", "it is usable without the rest"},
-		{"internal/config", "", "everything else depends on it"},
-		{"internal/action", "", "listing tools must start nothing"},
-		{"internal/snapshot", "", "it only renders"},
-		{"internal/markdown", "", "it only renders"},
-		{"internal/page", "cdp ownership internal/snapshot", "it knows one tab and no sessions"},
-		{"internal/guard", "internal/config", "its verdicts depend on settings alone"},
-		{"internal/ipc", "internal/config", "the adapter links it"},
-		{"internal/worker", "internal/config", "a worker is never given the browser"},
-		{"internal/browser", "internal/config cdp ownership persistence", "it knows no sessions"},
-		{"internal/gateway/opencode", "internal/gateway/problem", "it knows no policy"},
-		{"internal/adapter", "internal/config internal/ipc internal/action", "it must start at once and stay small"},
-	} {
-		allowed := strings.Fields(rule.may)
-		if rule.pkg != "ownership" {
-			allowed = append(allowed, helpers...)
+	short := func(path string) (string, bool) {
+		name, ours := strings.CutPrefix(path, module)
+		return strings.TrimPrefix(name, "internal/"), ours
+	}
+	for line := range strings.Lines(goList(t, `{{.ImportPath}} {{join .Imports " "}}`, "...")) {
+		paths := strings.Fields(line)
+		pkg, _ := short(paths[0])
+		i := slices.IndexFunc(importRules, func(rule struct{ packages, may, why string }) bool {
+			return slices.Contains(strings.Fields(rule.packages), pkg)
+		})
+		if i < 0 {
+			t.Errorf("%s has no rule", pkg)
+			continue
 		}
-		for _, imported := range goList(t, `{{join .Imports " "}}`, rule.pkg) {
-			if ours, ok := strings.CutPrefix(imported, module); ok && !slices.Contains(allowed, ours) {
-				t.Errorf("%s may not import %s: %s", rule.pkg, ours, rule.why)
+		allowed := strings.Fields(importRules[i].may)
+		if i >= 3 {
+			allowed = append(allowed, leaves...)
+		}
+		for _, path := range paths[1:] {
+			if imported, ours := short(path); ours && !slices.Contains(allowed, imported) {
+				t.Errorf("%s may not import %s: %s", pkg, imported, importRules[i].why)
 			}
 		}
 	}
@@ -57,7 +104,7 @@ func TestWhatIsNotLinked(t *testing.T) {
 		{"cmd/gateway", "cdp internal/ipc", "it reaches the browser only through the plugin"},
 		{"internal/gateway/engine", "modelcontextprotocol", "it serves both fronts"},
 	} {
-		deps := goList(t, `{{join .Deps " "}}`, rule.pkg)
+		deps := strings.Fields(goList(t, `{{join .Deps " "}}`, rule.pkg))
 		if !slices.Contains(deps, module+"internal/config") {
 			t.Fatalf("these are not the dependencies of %s: %v", rule.pkg, deps)
 		}

@@ -108,7 +108,9 @@ func TestEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
 	w.contains(before, "Signed in as ada", "kept")
 
 	a.open(w.url + "/account")
+	a.do("emulate", args{"viewport": "400x500", "colorScheme": "dark", "userAgent": "Probe"})
 	a.do("lighthouse_audit", args{"device": "mobile"})
+	w.equal(a.eval("[innerWidth, navigator.maxTouchPoints, matchMedia('(prefers-color-scheme: dark)').matches, navigator.userAgent].join()"), "400,0,true,Probe")
 	a.do("resize_page", args{"width": 300, "height": 300})
 	w.equal(observe(), before)
 	a.do("emulate", args{"viewport": "390x844x3,mobile,touch", "userAgent": "Phone", "networkConditions": "Offline"})

@@ -21,7 +21,10 @@ var (
 	install string
 )
 
-var race = flag.Bool("detect-races", true, "build the programs with the race detector")
+var (
+	race = flag.Bool("detect-races", true, "build the programs with the race detector")
+	seed = flag.Uint64("seed", 1, "the seed of the tests that choose at random")
+)
 
 func TestMain(m *testing.M) {
 	flag.Parse()

@@ -83,6 +83,7 @@ func conversationsShareALoginAndNotTabs(w *world, release string) {
 		func(r chatRequest) []toolCall { exit(); return browses("list_pages", nil)(r) },
 		func(r chatRequest) []toolCall {
 			w.equal(w.status().Browser.PID, browser)
+			w.equal(w.count(isWorker), 0)
 			return browses("take_snapshot", nil)(r)
 		},
 	)

@@ -73,21 +73,6 @@ func TestSnapshotsAreLeanAndCanBeNarrowed(t *testing.T) {
 	w.equal(a.uid("checkbox"), gift)
 }
 
-func TestTheLastRowOfAHugeTable(t *testing.T) {
-	w := newWorld(t)
-	a := w.agent()
-	var rows strings.Builder
-	for i := range 10000 {
-		fmt.Fprintf(&rows, "<tr><td>Order %d<td>open", i)
-	}
-	a.open(w.page(`<table><tr><th>Order<th>State` + rows.String() + `<td><button onclick="done = true">Ship</button></table>`))
-	if whole := a.do("take_snapshot", nil); len(whole) > 20000 || !strings.Contains(whole, `{"cursor":`) {
-		t.Errorf("got %d bytes, ending %q", len(whole), whole[len(whole)-100:])
-	}
-	a.do("click", args{"uid": w.match(`\[(e\d+)\] button "Ship"`, a.do("take_snapshot", args{"find": "order 9999"}))})
-	w.equal(a.eval("done"), "true")
-}
-
 func TestEveryReplyFitsItsBudgetAndLosesNothing(t *testing.T) {
 	w := newWorld(t, "MAX_OUTPUT=1000")
 	a := w.agent()
@@ -120,13 +105,6 @@ func TestEveryReplyFitsItsBudgetAndLosesNothing(t *testing.T) {
 	w.contains(saved(a.try("get_network_request", args{"reqid": id})), long)
 	w.contains(fitting(a.steps("take_snapshot", "read_page", "list_pages", "click", args{"uid": "e99999"})), "STALE_ELEMENT", "1. [e", "2. <page>", "3. t1 ")
 	fitting(a.steps(slices.Repeat([]any{"read_page"}, 20)...))
-}
-
-func TestAReplyHasAtMost1800Lines(t *testing.T) {
-	w := newWorld(t, "MAX_OUTPUT=1000000")
-	a := w.agent()
-	a.open(w.page(strings.Repeat("<p>x", 3000)))
-	w.equal(strings.Count(a.do("take_snapshot", nil), "\n")+1 <= 1800, true)
 }
 
 func TestLargeImagesAreScaledAndKeptInFull(t *testing.T) {

@@ -28,11 +28,12 @@ func eachRelease(t *testing.T, test func(w *world, release string)) {
 	}
 }
 
-func TestSlowCallOfOverAMinute(t *testing.T) {
+// OpenCode 1 gives up on a call that has been silent for its timeout, which is made short here.
+func TestSlowProgressKeepsALongCallAlive(t *testing.T) {
 	eachRelease(t, func(w *world, release string) {
-		s := w.opencode(release, nil).run(
+		s := w.opencode(release, args{"experimental": args{"mcp_timeout": 12000}}).run(
 			browses("navigate_page", args{"url": w.url + "/account"}),
-			browses("evaluate_script", args{"function": "() => new Promise(done => setTimeout(done, 70000, 'worth the wait'))"}),
+			browses("evaluate_script", args{"function": "() => new Promise(done => setTimeout(done, 20000, 'worth the wait'))"}),
 		)
 		w.contains(s.results(), `"worth the wait"`)
 	})
@@ -87,8 +88,9 @@ func (w *world) registry() {
 
 func (w *world) browsesWith(release, plugin string) {
 	w.Helper()
-	s := w.opencode(release, args{"plugin": []string{plugin}}).run(browses("navigate_page", args{"url": w.url + "/account"}), browses("take_screenshot", nil))
-	if !strings.Contains(s.results(), `t1 "Signed out"`) || !strings.Contains(s.results(), "Screenshot") {
+	s := w.opencode(release, args{"plugin": []string{plugin}}).run(browses("navigate_page", args{"url": w.url + "/account"}), browses("take_screenshot", nil),
+		browses("get_css_styles", target("heading", "")))
+	if !strings.Contains(s.results(), `t1 "Signed out"`) || !strings.Contains(s.results(), "Screenshot") || !strings.Contains(s.results(), "font-weight") {
 		w.Errorf("got %s\n%s", s.results(), s.printed[max(0, len(s.printed)-3000):])
 	}
 }

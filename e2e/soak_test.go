@@ -1,3 +1,5 @@
+//go:build slow
+
 package e2e
 
 import (
@@ -18,10 +20,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
 )
 
-var (
-	soakFor  = flag.Duration("soak", 30*time.Second, "how long the soak test runs")
-	soakSeed = flag.Uint64("seed", 1, "the seed of its kills and calls")
-)
+var soakFor = flag.Duration("soak", 30*time.Second, "how long the soak test runs")
 
 const (
 	soakSessions, soakAdapters = 16, 4
@@ -43,7 +42,7 @@ type soak struct {
 	slowest  time.Duration
 }
 
-func TestSoak(t *testing.T) {
+func TestSlowSoak(t *testing.T) {
 	w := newWorldAlone(t, "LOG=info", "LINGER_SECONDS=5", fmt.Sprint("OPERATION_SECONDS=", soakDeadline.Seconds()))
 	s := &soak{world: w, outcomes: map[string]int{}, kills: map[string]int{}, effects: map[string]int{}}
 	effect := w.handle(func(_ http.ResponseWriter, r *http.Request) { s.count(s.effects, r.URL.RawQuery) })
@@ -67,7 +66,7 @@ func TestSoak(t *testing.T) {
 			t.Errorf("the click %s ran %d times", mark, times)
 		}
 	}
-	t.Logf("seed %d, %v: kills %v", *soakSeed, *soakFor, s.kills)
+	t.Logf("seed %d, %v: kills %v", *seed, *soakFor, s.kills)
 	t.Logf("calls %v; the slowest took %v of %v", s.outcomes, s.slowest.Round(time.Millisecond), soakDeadline)
 	if third := len(memory) / 3; *soakFor >= longSoak {
 		early, late := median(memory[third:2*third]), median(memory[2*third:])
@@ -109,11 +108,14 @@ func (s *soak) call(session int, action string, arguments args) reply {
 	return r
 }
 
+// soakLessees is how many sessions use a worker too.
+const soakLessees = 2
+
 var buttonUID = regexp.MustCompile(`\[(e\d+)\] button`)
 
 // work goes on past the end until a whole round has succeeded.
 func (s *soak) work(session int, end time.Time) {
-	random := rand.New(rand.NewPCG(*soakSeed, uint64(session)))
+	random := rand.New(rand.NewPCG(*seed, uint64(session)))
 	for round := 0; time.Now().Before(end.Add(2 * patience)); round++ {
 		mark := fmt.Sprintf("session%d-%d", session, round)
 		if random.IntN(4) == 0 {
@@ -132,6 +134,9 @@ func (s *soak) work(session int, end time.Time) {
 		if random.IntN(4) == 0 {
 			s.call(session, "list_console_messages", nil)
 		}
+		if session < soakLessees && random.IntN(4) == 0 {
+			s.call(session, "get_css_styles", target("button", ""))
+		}
 		title := s.call(session, "evaluate_script", args{"function": "() => document.title", "waitForStableDom": false})
 		if !title.failed && !strings.HasPrefix(title.text, `"`+mark+`"`) {
 			s.Errorf("%s found %s", mark, title.text)
@@ -147,7 +152,7 @@ func (s *soak) work(session int, end time.Time) {
 // wreak kills until the end, and returns samples of the last broker's memory. In
 // a long run it spares that broker for the second half.
 func (s *soak) wreak(end time.Time) (memory []int64) {
-	random := rand.New(rand.NewPCG(*soakSeed, soakSessions))
+	random := rand.New(rand.NewPCG(*seed, soakSessions))
 	var victims []string
 	for time.Now().Before(end) {
 		time.Sleep(time.Second + time.Duration(random.Int64N(int64(min(*soakFor/10, 10*time.Second)))))

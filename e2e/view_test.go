@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	cdptarget "github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/remote"
 	"github.com/coder/websocket"
 )
 
@@ -107,6 +110,23 @@ func TestViewReachesOnlyItsOwnTabs(t *testing.T) {
 	w.eventually("the view to hang up", func() bool { _, _, err := intruder.ws.Read(t.Context()); return err != nil })
 	w.equal(b.evalIn("t1", "document.title"), "Later")
 	w.equal(a.eval("document.title"), "Own")
+}
+
+func TestAnotherLibraryCanDriveAView(t *testing.T) {
+	w := newWorld(t)
+	a := w.routed("a")
+	a.open(w.page(`<title>Own</title><button onclick="document.title = 'Driven'">Go</button>`))
+	a.as("b").open(w.url + "/account")
+	ctx, cancel := remote.NewAllocator(t.Context(), a.view(), remote.NoModifyURL)
+	defer cancel()
+	own := cdptarget.ID(w.sessionStatus("a").Pages[0].Target)
+	ctx, detach := chromedp.NewContext(ctx, chromedp.WithTargetID(own), chromedp.WithDetachOnCancel())
+	defer detach()
+	w.must(chromedp.Do(ctx, chromedp.Click("button")))
+	targets, err := chromedp.Targets(ctx)
+	w.must(err)
+	w.equal(len(targets), 1)
+	w.equal(a.eval("document.title"), "Driven")
 }
 
 func TestViewAdmitsOnlyItsWorker(t *testing.T) {

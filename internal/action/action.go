@@ -7,6 +7,7 @@ package action
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ type Action struct {
 
 	// rule checks what no single parameter can. It returns what is wrong, or "".
 	rule func(Args) string
+	// arguments is the type that its [Spec] has, which a test compares with Params.
+	arguments reflect.Type
 }
 
 // Type is a JSON Schema type.

@@ -3,6 +3,7 @@ package action
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"time"
 )
@@ -27,6 +28,7 @@ func All() []*Action { return slices.Concat(families[:]...) }
 type Spec[A any] struct{ *Action }
 
 func define[A any](family int, a Action) Spec[A] {
+	a.arguments = reflect.TypeFor[A]()
 	families[family] = append(families[family], &a)
 	return Spec[A]{&a}
 }

@@ -164,13 +164,25 @@ func (s *script) originalName(function string, line, column int) string {
 	}
 	name := regexp.QuoteMeta(function)
 	declaration := regexp.MustCompile(`function[\s*]+(` + name + `)\s*\(|(?:^|[^\w$.])(` + name + `)\s*(?:=\s*(?:async|function|\(|[\w$]+\s*=>)|\([^()]*\)\s*\{)`)
-	units := utf16.Encode([]rune(s.lines[line-1]))
-	before := string(utf16.Decode(units[:min(column, len(units))]))
+	before, _ := splitAt(s.lines[line-1], column)
 	matches := declaration.FindAllStringSubmatchIndex(before, -1)
 	if matches == nil {
 		return ""
 	}
 	last := matches[len(matches)-1]
-	_, original, _, _, _ := s.consumer.Source(line, len(utf16.Encode([]rune(before[:max(last[2], last[4])]))))
+	source, original, line, column, _ := s.consumer.Source(line, len(utf16.Encode([]rune(before[:max(last[2], last[4])]))))
+	if lines := strings.Split(s.consumer.SourceContent(source), "\n"); original == "" && line <= len(lines) { // some maps list no names
+		_, after := splitAt(lines[line-1], column)
+		original = identifier.FindStringSubmatch(after)[1]
+	}
 	return original
+}
+
+var identifier = regexp.MustCompile(`^(?:(?:export|default|async|function|const|let|var)\b[\s*]*)*([\pL\d_$]*)`)
+
+// splitAt cuts a line at a column, which counts as JavaScript does.
+func splitAt(line string, column int) (before, after string) {
+	units := utf16.Encode([]rune(line))
+	column = min(column, len(units))
+	return string(utf16.Decode(units[:column])), string(utf16.Decode(units[column:]))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
@@ -69,6 +70,9 @@ func (l *Lease) Call(ctx context.Context, c Call) (reply.Report, error) {
 	defer cancel()
 	done, err := w.address(prompt, c, args)
 	defer done()
+	if err == nil && c.Records {
+		err = w.tellThrottling(prompt, c.Tab.Emulation(), args["pageId"])
+	}
 	if err != nil {
 		return "", err
 	}
@@ -88,7 +92,7 @@ func (l *Lease) Call(ctx context.Context, c Call) (reply.Report, error) {
 		return "", err
 	}
 	l.noteJobs(w, c, args)
-	return o.report(c.Tab.Emulation()), nil
+	return o.report(), nil
 }
 
 // address adds the worker's own names for the call's tab and element to its arguments.
@@ -112,6 +116,17 @@ func (l *loan) address(ctx context.Context, c Call, args map[string]any) (done f
 		err = fault.New(fault.WorkerFailed, "the worker could not see %s", c.Element.UID).Advise("Try again.")
 	}
 	return done, err
+}
+
+// tellThrottling lets a trace name the tab's throttling, and allow for it in its timeouts.
+// The view keeps the worker from applying it.
+func (l *loan) tellThrottling(ctx context.Context, emulated emulate.Settings, pageID any) error {
+	args := map[string]any{"pageId": pageID, "cpuThrottlingRate": max(1, emulated.CPUSlowdown)}
+	if emulated.Network != "" {
+		args["networkConditions"] = emulated.Network
+	}
+	_, err := l.invoke(ctx, "emulate", args)
+	return err
 }
 
 // pageID returns the worker's number for a page. The view gives each target's ID as its

@@ -102,6 +102,7 @@ func (l *Lease) borrow(ctx context.Context, client *config.Config, t *tab.Tab) (
 		return nil, err
 	}
 	current = &loan{worker: w, view: t.Browser().NewView(t.Owner()), jobs: map[job]bool{}}
+	current.view.IgnoreEmulation()
 	w.Bind(current.view)
 	l.mu.Lock()
 	l.current = current

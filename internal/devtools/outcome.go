@@ -2,12 +2,10 @@ package devtools
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -39,14 +37,9 @@ func (o outcome) message() string {
 }
 
 // report returns the worker's text, in our terms.
-func (o outcome) report(emulated emulate.Settings) reply.Report {
+func (o outcome) report() reply.Report {
 	rest := reminders.ReplaceAllString(strings.TrimPrefix(o.Text, o.message()), "")
-	report := o.withOurUIDs(strings.TrimSpace(o.message() + rest))
-	// A trace's summary names the throttling that the worker knows of, which is none.
-	if emulated.CPUSlowdown > 1 {
-		report = strings.Replace(report, "\nCPU throttling: none", fmt.Sprintf("\nCPU throttling: %gx", emulated.CPUSlowdown), 1)
-	}
-	return reply.Report(strings.Replace(report, "\nNetwork throttling: none", "\nNetwork throttling: "+cmp.Or(emulated.Network, "none"), 1))
+	return reply.Report(o.withOurUIDs(strings.TrimSpace(o.message() + rest)))
 }
 
 func (o outcome) withOurUIDs(s string) string {

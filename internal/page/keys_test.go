@@ -8,7 +8,7 @@ import (
 func TestCombinationsAreReadAsModelsWriteThem(t *testing.T) {
 	for given, want := range map[string]string{
 		"ctrl+a": "ControlLeft KeyA", "Control + Shift + ArrowUp": "ControlLeft ShiftLeft ArrowUp", "Control++": "ControlLeft Equal",
-		"return": "Enter", " ": "Space", "F12": "F12", "?": "Slash", "KeyQ": "KeyQ",
+		"return": "Enter", " ": "Space", "F12": "F12", "?": "Slash", "KeyQ": "KeyQ", "ā": "", "Numpad4": "Numpad4", "tab": "Tab",
 	} {
 		keys, err := ParseKeys(given)
 		var codes []string

@@ -60,15 +60,23 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	}
 	var steps, commits int
 	p.write(func(s *state) { steps, commits, s.status, s.failure = s.steps, s.commits[s.main], 0, "" })
-	committed := func(s *state) bool { return s.commits[s.main] > commits }
 
 	started := time.Now()
 	limited, cancel := context.WithTimeout(ctx, n.Timeout)
 	defer cancel()
-	if a.Download, err = p.begin(limited, n); a.Download || err != nil && limited.Err() == nil {
+	begun, err := p.begin(limited, n)
+	if a.Download = begun.IsDownload; a.Download || err != nil && limited.Err() == nil {
 		return a, err
 	}
-	done := func(s *state) bool { return s.steps > steps && !s.loading }
+	// The end of the last page's load may still be on its way, so where the new document has
+	// a name, only that one counts.
+	committed := func(s *state) bool {
+		return begun.LoaderID == "" && s.commits[s.main] > commits || s.commitBy(begun.LoaderID) > 0
+	}
+	done := func(s *state) bool {
+		ours := begun.LoaderID == "" || s.failure != "" || committed(s) && s.finished >= s.commitBy(begun.LoaderID)
+		return ours && s.steps > steps && !s.loading
+	}
 	arrived := p.until(limited, n.Timeout, func(s *state) bool { return done(s) || committed(s) && s.parsed })
 	switch failure := read(p, func(s *state) string { return s.failure }); {
 	case ctx.Err() != nil:
@@ -86,16 +94,16 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	return Arrival{Status: read(p, func(s *state) int { return s.status })}, context.Cause(ctx)
 }
 
-func (p *Page) begin(ctx context.Context, n Navigation) (download bool, err error) {
+func (p *Page) begin(ctx context.Context, n Navigation) (r cdppage.NavigateResult, err error) {
 	switch n.Kind {
 	case "reload":
-		return false, cdp.Send(p.top(), cdppage.Reload, cdppage.ReloadParams{IgnoreCache: &n.IgnoreCache}).Wait(ctx)
+		return r, cdp.Send(p.top(), cdppage.Reload, cdppage.ReloadParams{IgnoreCache: &n.IgnoreCache}).Wait(ctx)
 	case "back":
-		return false, p.travel(ctx, -1, n.Allows)
+		return r, p.travel(ctx, -1, n.Allows)
 	case "forward":
-		return false, p.travel(ctx, +1, n.Allows)
+		return r, p.travel(ctx, +1, n.Allows)
 	}
-	r, err := cdp.Call(ctx, p.top(), cdppage.Navigate, cdppage.NavigateParams{URL: n.URL})
+	r, err = cdp.Call(ctx, p.top(), cdppage.Navigate, cdppage.NavigateParams{URL: n.URL})
 	if refused(err) {
 		r.ErrorText = err.Error()
 	}
@@ -103,7 +111,7 @@ func (p *Page) begin(ctx context.Context, n Navigation) (download bool, err erro
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading }) // the error page
 		err = navigationFailed(r.ErrorText)
 	}
-	return r.IsDownload, err
+	return r, err
 }
 
 func (p *Page) travel(ctx context.Context, step int, allows func(string) error) error {

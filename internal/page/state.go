@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
+// maxShown is more than the pages that can redirect one to the next before a reply is read.
+const maxShown = 16
+
 // state is what the tab's events have said.
 type state struct {
 	main protocol.FrameID
@@ -23,10 +27,14 @@ type state struct {
 	// a document that is parsed.
 	requested, loading, parsed bool
 	// steps counts the ends of navigations, within a document too.
-	steps   int
-	status  int    // of the main document's response
-	failure string // why that did not come
-	loader  network.RequestID
+	steps int
+	// shown has the loaders of the main frame's latest documents, and finished is how many of
+	// its commits there had been when it last stopped loading.
+	shown    []protocol.LoaderID
+	finished int
+	status   int    // of the main document's response
+	failure  string // why that did not come
+	loader   network.RequestID
 
 	// requests are those under way that an action may have to wait for.
 	requests map[network.RequestID]time.Time
@@ -60,6 +68,7 @@ func (s *state) onPage(e cdp.Event) {
 	cdp.On(e, cdppage.FrameNavigated, func(e *cdppage.EventFrameNavigated) {
 		if s.commits[e.Frame.ID]++; e.Frame.ID == s.main {
 			s.requested, s.parsed = false, e.Type == cdppage.NavigationTypeBackForwardCacheRestore
+			s.shown = append(s.shown[max(0, len(s.shown)-maxShown+1):], e.Frame.LoaderID)
 			clear(s.requests)
 		}
 	})
@@ -78,7 +87,7 @@ func (s *state) onPage(e cdp.Event) {
 	})
 	cdp.On(e, cdppage.FrameStoppedLoading, func(e *cdppage.EventFrameStoppedLoading) {
 		if e.FrameID == s.main {
-			s.loading = false
+			s.loading, s.finished = false, s.commits[s.main]
 			s.steps++
 		}
 	})
@@ -127,6 +136,14 @@ func (s *state) onNetwork(e cdp.Event) {
 		delete(s.requests, e.RequestID)
 	})
 	cdp.On(e, network.LoadingFinished, func(e *network.EventLoadingFinished) { delete(s.requests, e.RequestID) })
+}
+
+// commitBy returns the number of the commit that a loader made, or 0 if it has made none.
+func (s *state) commitBy(loader protocol.LoaderID) int {
+	if i := slices.Index(s.shown, loader); i >= 0 {
+		return s.commits[s.main] - (len(s.shown) - 1 - i)
+	}
+	return 0
 }
 
 // awaits reports whether a request that was sent since a time is still under way.

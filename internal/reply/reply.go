@@ -136,17 +136,15 @@ func (r *Reply) Fit(failure *fault.Error, bytes int) Fitted {
 	}
 	var shown []string
 	for i, share := range share(room, sizes) {
-		switch p := r.parts[i]; {
-		case share == sizes[i]:
+		p := r.parts[i]
+		if share == sizes[i] {
 			shown = append(shown, p.wrap(p.text))
-		case p.list != nil:
-			shown = append(shown, p.wrap(p.list.newest(share.less(size{len(p.wrap("")), 2}))))
-		default:
-			if share.lines == sizes[i].lines {
-				share.lines += 2 // it is short of bytes, not of lines
-			}
-			shown = append(shown, r.cut(p, share))
+			continue
 		}
+		if share.lines == sizes[i].lines {
+			share.lines += 2 // it is short of bytes, not of lines
+		}
+		shown = append(shown, r.cut(p, share))
 	}
 	whole := strings.Join(shown, "\n")
 	if _, rest := split(whole, room); rest != "" { // even the notes of what was cut do not fit
@@ -157,6 +155,9 @@ func (r *Reply) Fit(failure *fault.Error, bytes int) Fitted {
 
 // cut returns as much of a part as fits, and how to get the rest.
 func (r *Reply) cut(p part, room size) string {
+	if p.list != nil {
+		return p.wrap(p.list.newest(room.less(size{len(p.wrap("")), 2})))
+	}
 	if p.paged && p.from.number == 0 {
 		p.from.number = r.Cursors.keep(p, r.Steps)
 	}

@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// placings are the ways in which a page can hold a word. # stands for it.
+var placings = []string{
+	`<p>Before <b>#</b> and after</p>`,
+	`<div><h3>#</h3><span>Card</span><button>Buy</button><button>Save</button></div>`,
+	`<ul><li>First<li># <button>Remove</button><li><a href=/x>Last</a></ul>`,
+	`<table><tr><th>Name<th>Do` + strings.Repeat(`<tr><td>Other<td>x`, 20) + `<tr><td>#<td><button>Ship</button><tr><td>Last<td></table>`,
+	`<button aria-label="#"><svg></svg></button>`,
+	`<a href=/x><img alt="#" src="data:,"> home</a>`,
+	`<p><label for=#>#</label></p>` + strings.Repeat(`<p>Apart</p>`, 50) + `<input id=#>`,
+	`<p id=#>#</p>` + strings.Repeat(`<p>Apart</p>`, 50) + `<input aria-labelledby=#>`,
+	`<input aria-label=Field value="#">`,
+	`<input placeholder="#">`,
+	`<select aria-label=Pick><option>One<option>#</select>`,
+	`<fieldset><legend>#</legend>` + strings.Repeat(`<p>Inside</p>`, 50) + `<input aria-label=In></fieldset>`,
+	`<div style="cursor:pointer">#</div>`,
+	`<div style="display:contents"><span style="text-transform:uppercase">#</span></div>`,
+	`<div><template shadowrootmode=open><button><slot></slot> inside</button></template>#</div>`,
+	`<div><template shadowrootmode=closed><button>#</button></template></div>`,
+	`<style>.#::before { content: "#" }</style><button class=#></button>`,
+	`<section style="content-visibility:auto;margin-top:3000px"><button>#</button></section>`,
+	`<iframe srcdoc="<button>#</button>"></iframe>`,
+	`<p hidden>#</p>`,
+	`<nav aria-label="#"><a href=/a>One</a></nav>`,
+}
+
+// A search that narrows the page first must answer as one of the whole tree does, which
+// take_snapshot reads when it is given a root.
+func TestAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	random := rand.New(rand.NewPCG(*seed, 0))
+	word := func(i int) string { return fmt.Sprintf("word%dx", i) }
+	var body strings.Builder
+	for _, i := range random.Perm(len(placings)) {
+		wrapper := []string{"div", "section", "article", "span"}[random.IntN(4)]
+		fmt.Fprintf(&body, "<%s>%s</%[1]s>%[3]s", wrapper, strings.ReplaceAll(placings[i], "#", word(i)), strings.Repeat("<p>Filler</p>", 20+random.IntN(30)))
+	}
+	a.open(w.page("<title>Large</title><main>" + body.String() + "</main>"))
+	page := a.uid("page")
+	for i := range placings {
+		narrowed, whole := a.do("take_snapshot", args{"find": word(i)}), a.do("take_snapshot", args{"find": word(i), "root": page})
+		if narrowed != whole {
+			t.Errorf("%.100s\ngave:\n%s\nand the whole tree:\n%s", placings[i], narrowed, whole)
+		}
+		w.equal(strings.HasPrefix(whole, "Nothing"), strings.Contains(placings[i], "hidden"))
+	}
+
+	w.contains(a.fails("AMBIGUOUS_TARGET", "hover", target("textbox", "")), "5 elements match")
+	for _, i := range []int{4, 14, 15, 17, 18} {
+		w.equal(a.do("evaluate_script", args{"function": "e => e.localName", "args": []any{args{"role": "button", "name": word(i)}}, "waitForStableDom": false}), `"button"`)
+	}
+	a.eval(`void setTimeout(() => document.querySelector('table').insertRow().innerHTML = '<td>Late<td>row', 300)`)
+	w.contains(a.do("wait_for", args{"text": "Late", "visible": true}), `row "Name | Do"`, `row "Late | row"`)
+}

@@ -1,0 +1,63 @@
+//go:build slow
+
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+)
+
+// An adapter starts the broker that is beside it, so whichever comes first chooses.
+func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
+	dir := t.TempDir()
+	if err := testenv.BuildLastRelease(repo, dir); err != nil {
+		t.Fatal(err)
+	}
+	last := connection{command: []string{filepath.Join(dir, "bin", "opencode-browser-mcp")}, flags: []string{"--routed"}}
+	this := connection{flags: []string{"--routed"}}
+	brokerIsLasts := func(w *world) bool {
+		return w.processes()[w.status().Broker.PID] == filepath.Join(dir, "bin", "opencode-browser")+" serve --detached"
+	}
+
+	for name, pair := range map[string][2]connection{"its adapter, this broker": {this, last}, "this adapter, its broker": {last, this}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.connect(pair[0]).as("first").open(w.url + "/login?user=ada")
+			w.equal(brokerIsLasts(w), pair[0].command != nil)
+			a := w.connect(pair[1]).as("second")
+			w.contains(a.open(w.url+"/account"), `t1 "Signed in as ada"`)
+			a.open(w.page(form + `<script>console.error('heard')</script>`))
+			r := a.steps("emulate", args{"colorScheme": "dark"}, "fill", args{"target": "Name", "value": "Ada"}, "press_key", args{"key": "End"}, "take_snapshot",
+				"list_console_messages", "get_css_styles", target("button", "Buy"), "take_screenshot", args{"filePath": "s.png"}, "take_screenshot")
+			w.contains(r.text, `value="Ada"`, "heard", "Saved to "+filepath.Join(w.project, "s.png"))
+			w.picture(r)
+			a.fails("STALE_ELEMENT", "click", args{"uid": "e9999"})
+			a.workerOf("second")
+		})
+	}
+
+	t.Run("this broker adopts its browser", func(t *testing.T) {
+		w := newWorld(t, "MAX_PAGES=2")
+		old := w.connect(last).as("a")
+		old.open(w.url + "/login?user=ada")
+		old.do("new_page", args{"url": w.page(`<button onclick="console.log(document.cookie)">Go</button>`), "isolatedContext": "guest"})
+		old.eval("document.cookie = 'jar=guest'")
+		uid := old.uid("button")
+		w.equal(brokerIsLasts(w), true)
+		browser := old.strand()
+
+		w.set("MAX_PAGES=")
+		a := w.connect(this).as("a")
+		w.contains(a.do("list_pages", nil), `t1 "Signed in as ada"`, `[isolatedContext "guest"] [selected]`, "The broker was replaced")
+		w.equal(w.status().Browser.PID, browser)
+		w.equal(brokerIsLasts(w), false)
+		a.fails("STALE_ELEMENT", "click", args{"uid": uid})
+		w.lacks(a.do("take_snapshot", nil), "["+uid+"]")
+		a.click("button")
+		w.contains(a.do("list_console_messages", nil), "jar=guest")
+		w.contains(a.do("list_network_requests", nil), "load was not seen")
+		a.fails("PAGE_LIMIT", "new_page", args{"url": w.url})
+	})
+}

@@ -1,0 +1,127 @@
+package snapshot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// parse reads a tree of a line for each node: its indent, its role, and its name. A node's
+// DOM ID is its line's number.
+func parse(lines string) *Node {
+	path := []*Node{New(Ref{1, 1000}, Page, "")}
+	for i, line := range strings.Split(lines, "\n") {
+		depth := len(line) - len(strings.TrimLeft(line, " ")) + 1
+		role, name, _ := strings.Cut(strings.TrimLeft(line, " "), " ")
+		n := New(Ref{1, i + 1}, role, name)
+		if role == Gap {
+			n.Ref = Ref{}
+		}
+		path[depth-1].Children = append(path[depth-1].Children, n)
+		path = append(path[:depth], n)
+	}
+	return path[0]
+}
+
+var byLine = Style{UID: func(n *Node) string { return fmt.Sprint(n.Ref.Node) }}
+
+func expect(t *testing.T, tree *Node, want string) {
+	t.Helper()
+	if _, got, _ := strings.Cut(byLine.Tree(tree), "\n"); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+const shop = `generic
+ paragraph
+  text Two 
+  strong
+   text items
+ text Name
+ textbox Name
+table
+ row
+  columnheader Item
+  columnheader Do
+ row
+  cell Tea
+  cell
+   button Add
+ row
+  cell Jam
+  cell
+   button Add all`
+
+func TestAnOutlineKeepsWhatAReaderNeeds(t *testing.T) {
+	expect(t, Outline(parse(shop)), ` [3] "Two items"
+ [7] textbox "Name"
+ [8] table
+  [9] row "Item | Do"
+  [12] row "Tea |"
+   [15] button "Add"
+  [16] row "Jam |"
+   [19] button "Add all"`)
+}
+
+func TestFindBringsTheRowAndItsColumns(t *testing.T) {
+	expect(t, Find(Outline(parse(shop)), "JAM"), " [8] table\n  [9] row \"Item | Do\"\n  [16] row \"Jam |\"\n   [19] button \"Add all\"")
+}
+
+func TestNothingReachesAcrossAGap(t *testing.T) {
+	tree := parse("text Order 1\n…\ntext 2\nheading Kettle\nbutton Buy\n…\nbutton Delete")
+	expect(t, Find(Outline(tree), "kettle"), " [4] heading \"Kettle\"\n [5] button \"Buy\"")
+	if Words(tree).Says([]string{"Order 12"}) {
+		t.Error("two texts were joined")
+	}
+}
+
+func TestTargets(t *testing.T) {
+	for target, want := range map[Target]string{
+		{"button", "Add"}: "15", {"BUTTON", "add"}: "15 19", {"", "Name"}: "7", {"input", ""}: "7", {"", "Two items"}: "3", {"link", "Add"}: "",
+	} {
+		var got []string
+		for _, n := range target.Matches(parse(shop)) {
+			got = append(got, byLine.UID(n))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%v matches %v, want %s", target, got, want)
+		}
+	}
+}
+
+func TestDiff(t *testing.T) {
+	var got []string
+	for _, c := range Diff(parse("button Go\ntext Same\nlink Old"), parse("button Stop\n…\n…\ntext Same\nalert New")) {
+		got = append(got, byLine.Change(c))
+	}
+	if want := `~ [1] button "Stop"; + [5] alert "New"; - link "Old"`; strings.Join(got, "; ") != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnOutlineHasEveryControlAndNoPageAddsALine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		nodes, buttons := []*Node{New(Ref{1, 1}, Page, "")}, 0
+		for i := range rapid.IntRange(1, 30).Draw(t, "nodes") {
+			role := rapid.SampledFrom([]string{"", "generic", "strong", "listitem", "row", "cell", Text, "button"}).Draw(t, "role")
+			n := New(Ref{1, i + 2}, role, rapid.StringOf(rapid.RuneFrom([]rune("a \n\""))).Draw(t, "name"))
+			parent := rapid.SampledFrom(nodes).Draw(t, "parent")
+			if parent.Children = append(parent.Children, n); role == "button" {
+				buttons++
+			} else if role != Text {
+				nodes = append(nodes, n)
+			}
+		}
+		before := byLine.Tree(nodes[0])
+		outline, lines := Outline(nodes[0]), 0
+		for range outline.All() {
+			lines++
+		}
+		got := byLine.Tree(outline)
+		if strings.Count(got, "\n")+1 != lines || strings.Count(got, "] button") != buttons || byLine.Tree(nodes[0]) != before {
+			t.Errorf("of:\n%s\ngot:\n%s", before, got)
+		}
+	})
+}
