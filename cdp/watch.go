@@ -101,7 +101,7 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 	}
 	attachChildren(k.conn, session, true, children)
 	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
-	if r.worker {
+	if r.worker || t.fresh() { // there is no frame to find, nor input to notice
 		return
 	}
 	post(k.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {

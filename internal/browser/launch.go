@@ -110,8 +110,9 @@ func flags(b config.Browser, env config.Env) []string {
 		flags = append(flags, "--remote-debugging-pipe")
 	}
 	if b.Headless {
-		// The address bar's popups take half a second to prepare, and nobody will see them.
-		flags = append(flags, "--headless", "--window-size=1280,900", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup")
+		// Nobody will see the address bar's popups, which take half a second to prepare, nor a
+		// new tab sliding into the strip, which takes a fifth of the work of opening it.
+		flags = append(flags, "--headless", "--window-size=1280,900", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup", "--animation-duration-scale=0")
 	} else if env["DISPLAY"] == "" && env["WAYLAND_DISPLAY"] != "" {
 		flags = append(flags, "--ozone-platform=wayland")
 	}

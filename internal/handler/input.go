@@ -135,6 +135,13 @@ func (g gesture) fill(ctx context.Context, field tab.Element, value string) erro
 // fillForm finds each field at its turn, since filling one may reveal the next.
 func fillForm(ctx context.Context, env *Env, args action.FillFormArgs) (reply.Result, error) {
 	return env.perform(ctx, input{reply.Filled, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		var known []page.Element
+		for _, given := range args.Elements {
+			if field, err := g.Element(given.Element.UID); err == nil {
+				known = append(known, field.Element)
+			}
+		}
+		g.Page.Prefetch(ctx, known)
 		for i, given := range args.Elements {
 			field, err := element(ctx, g.Tab, given.Element)
 			if err == nil {

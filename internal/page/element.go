@@ -51,10 +51,31 @@ func (p *Page) owner(d document, uid string) Element {
 	return Element{uid, snapshot.Ref{Document: d.parent, Node: d.owner}, p.documents[d.parent]}
 }
 
+// Prefetch gets hold of elements that an action is about to use, in one exchange with the page.
+func (p *Page) Prefetch(ctx context.Context, elements []Element) {
+	replies := map[Element]cdp.Pending[dom.ResolveNodeResult]{}
+	for _, e := range elements {
+		if w, err := p.world(ctx, e.doc.frame); err == nil {
+			replies[e] = p.askFor(e, w.context)
+		}
+	}
+	for e, reply := range replies {
+		p.handles[e.Ref], _ = p.handleIn(ctx, e, reply) // a failure comes again at its turn
+	}
+}
+
 // resolve returns the element as an object of a world; 0 is the page's own.
 func (p *Page) resolve(ctx context.Context, e Element, world runtime.ExecutionContextID) (runtime.RemoteObjectID, error) {
+	return p.handleIn(ctx, e, p.askFor(e, world))
+}
+
+func (p *Page) askFor(e Element, world runtime.ExecutionContextID) cdp.Pending[dom.ResolveNodeResult] {
 	p.used[e.doc.process] = true
-	r, err := cdp.Call(ctx, e.doc.process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: e.node(), ExecutionContextID: world, ObjectGroup: group})
+	return cdp.Send(e.doc.process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: e.node(), ExecutionContextID: world, ObjectGroup: group})
+}
+
+func (p *Page) handleIn(ctx context.Context, e Element, reply cdp.Pending[dom.ResolveNodeResult]) (runtime.RemoteObjectID, error) {
+	r, err := reply(ctx)
 	switch {
 	case err != nil && !refused(err):
 		return "", err

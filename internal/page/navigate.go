@@ -77,6 +77,7 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 		ours := begun.LoaderID == "" || s.failure != "" || committed(s) && s.finished >= s.commitBy(begun.LoaderID)
 		return ours && s.steps > steps && !s.loading
 	}
+	p.prepareOnce(limited, func(s *state) bool { return committed(s) || done(s) })
 	arrived := p.until(limited, n.Timeout, func(s *state) bool { return done(s) || committed(s) && s.parsed })
 	switch failure := read(p, func(s *state) string { return s.failure }); {
 	case ctx.Err() != nil:

@@ -50,7 +50,7 @@ func (p *Page) query(ctx context.Context, q Query, small int) (tree *snapshot.No
 			return p.fetchWhole(ctx, f, nodes, 0)
 		}
 		whole = false
-		return fetchParts(ctx, f, nodes, parts)
+		return p.fetchParts(ctx, f, nodes, parts)
 	})
 	return tree, whole, err
 }
@@ -111,10 +111,13 @@ func (q Query) mayBeInClosedRoot(markup string) bool {
 }
 
 // fetchParts gets the accessibility of some nodes, of all that is in them, and of their ancestors.
-func fetchParts(ctx context.Context, f frame, nodes *axNodes, parts []runtime.RemoteObjectID) error {
-	nodes.partial = true
+func (p *Page) fetchParts(ctx context.Context, f frame, nodes *axNodes, parts []runtime.RemoteObjectID) error {
+	if nodes.partial = true; len(parts) == 0 {
+		return nil // the browser need not even make its tree
+	}
 	ask := f.process.Send
-	ask(cdp.Bind(accessibility.Enable, protocol.Empty{})) // without which nodes have no lasting IDs
+	p.write(func(s *state) { s.accessible[f.process] = true })
+	ask(cdp.Bind(accessibility.Enable, protocol.Empty{})) // without which it lists no node's children
 	if err := ask(cdp.Bind(accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: f.id, Depth: new(int64(0))}))(ctx, &axReply{nodes}); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
@@ -59,7 +60,10 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 		p.until(ctx, quietLimit, func(s *state) bool { return !s.requested })
 		p.write(func(s *state) { s.requested = false }) // the page may have called it off
 		commits := read(p, func(s *state) int { return s.commits[s.main] })
-		if p.until(ctx, clickTimeout, func(s *state) bool { return !s.loading || s.commits[s.main] > commits && s.parsed }) {
+		arriving, cancel := context.WithTimeout(ctx, clickTimeout)
+		defer cancel()
+		p.prepareOnce(arriving, func(s *state) bool { return !s.loading || s.commits[s.main] > commits })
+		if p.until(arriving, clickTimeout, func(s *state) bool { return !s.loading || s.commits[s.main] > commits && s.parsed }) {
 			p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
 			p.settle(ctx, started, quietPause/4)
 		}
@@ -72,6 +76,13 @@ func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Eff
 		e.Pending = thorough && s.awaits(started)
 		return e
 	}), context.Cause(ctx)
+}
+
+// prepareOnce installs the helpers once a document has come, while that is still loading.
+func (p *Page) prepareOnce(ctx context.Context, come func(*state) bool) {
+	if p.until(ctx, math.MaxInt64, come) {
+		_, _ = p.world(ctx, p.mainFrame())
+	}
 }
 
 // settle waits for the requests made since a time, and for the page to stop changing.

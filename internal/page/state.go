@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/accessibility"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
@@ -42,10 +43,15 @@ type state struct {
 	chooser  protocol.BackendNodeID // the input, if any, for which the page last asked for files
 	choosers int
 	dragged  *input.DragData // what the last drag carries
+	// accessible has the processes in which the Accessibility domain is on.
+	accessible map[cdp.Process]bool
 }
 
 func newState(main string) state {
-	return state{main: protocol.FrameID(main), commits: map[protocol.FrameID]int{}, requests: map[network.RequestID]time.Time{}}
+	return state{
+		main: protocol.FrameID(main), commits: map[protocol.FrameID]int{}, requests: map[network.RequestID]time.Time{},
+		accessible: map[cdp.Process]bool{},
+	}
 }
 
 // Observe takes in one of the tab's events.
@@ -56,6 +62,14 @@ func (p *Page) Observe(e cdp.Event) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.state.accessible[e.Process] { // or every load would make its tree
+		cdp.On(e, cdppage.FrameNavigated, func(navigated *cdppage.EventFrameNavigated) {
+			if string(navigated.Frame.ID) == e.Process.Frame {
+				delete(p.state.accessible, e.Process)
+				cdp.Send(e.Process, accessibility.Disable, protocol.Empty{})
+			}
+		})
+	}
 	p.state.onPage(e)
 	if !e.Process.Worker {
 		p.state.onNetwork(e)

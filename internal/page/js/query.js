@@ -39,12 +39,12 @@ const IMPLICIT = {
   textbox: "input:not([type=checkbox], [type=radio]), textarea, [contenteditable]",
 };
 
-/**
- * Drops what differs between a document's text and a snapshot's.
- * @param {string} text
- */
+/** What may differ between a document's text and a snapshot's. */
+const LOOSE = "[\\s|^~\\u00ad]";
+
+/** @param {string} text */
 function squeeze(text) {
-  return text.toLowerCase().replace(/[\s|^~\u00ad]+/g, "");
+  return text.replace(new RegExp(LOOSE, "g"), "");
 }
 
 /** A document's words as one string, which knows the node of each. */
@@ -61,7 +61,7 @@ class Words {
    */
   add(node, text) {
     if (text) {
-      this.text += squeeze(text);
+      this.text += text;
       this.nodes.push(node);
       this.ends.push(this.text.length);
     }
@@ -73,12 +73,16 @@ class Words {
    */
   find(needle) {
     const found = new Set();
-    let [at, i] = [this.text.indexOf(needle), 0];
-    for (; at >= 0 && found.size <= MAX_HITS; at = this.text.indexOf(needle, at + 1)) {
+    const letters = [...squeeze(needle)].map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
+    let i = 0;
+    for (const { index: at, 0: match } of this.text.matchAll(new RegExp(letters.join(`${LOOSE}*`), "giu"))) {
+      if (found.size > MAX_HITS) {
+        break;
+      }
       while ((this.ends[i] ?? Infinity) <= at) {
         i++;
       }
-      for (let j = i; j === i || (this.ends[j - 1] ?? Infinity) < at + needle.length; j++) {
+      for (let j = i; j === i || (this.ends[j - 1] ?? Infinity) < at + match.length; j++) {
         found.add(this.nodes[j]);
       }
     }
@@ -128,8 +132,8 @@ function scan() {
  */
 function holders(sources, text) {
   const find = (/** @type {string} */ needle) => sources.flatMap((words) => words.find(needle));
-  const whole = find(squeeze(text));
-  const words = whole.length ? [] : text.split(/\s+/).map(squeeze).filter(Boolean);
+  const whole = find(text);
+  const words = whole.length ? [] : text.split(/\s+/).filter(squeeze);
   return words.map(find).sort((a, b) => a.length - b.length)[0] ?? whole;
 }
 
@@ -256,6 +260,9 @@ export function findParts(texts, role, thorough) {
   const frames = elements.filter((e) => e.localName === "iframe" || e.localName === "frame");
   const drawn = hits.concat(hits.length ? namedBy(hits, elements) : []).filter(isDrawn);
   const parts = [...new Set([...drawn.flatMap(partsAround), ...frames])].filter(isDrawn);
+  if (hits.some((hit) => document.head?.contains(hit))) {
+    parts.push(document.head); // for the title, which is the name of the tree's root
+  }
   if (parts.reduce((sum, part) => sum + sizeOf(part, MAX_ELEMENTS), 0) > MAX_ELEMENTS) {
     return null;
   }
