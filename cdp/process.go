@@ -55,6 +55,11 @@ func (p Pending[R]) Wait(ctx context.Context) error {
 	return err
 }
 
+// Post queues a command whose answer nobody needs.
+func Post[P, R any](p Process, command protocol.Command[P, R], params P) {
+	p.Send(Bind(command, params))
+}
+
 // Send queues a typed command. Commands arrive in the order sent.
 func Send[P, R any](p Process, command protocol.Command[P, R], params P) Pending[R] {
 	wait := p.Send(Bind(command, params))
@@ -112,7 +117,7 @@ func On[E any](e Event, kind protocol.Event[E], handle func(*E)) {
 
 // ReadAll reads one of the browser's streams and closes it. It fails past a limit in bytes.
 func ReadAll(ctx context.Context, p Process, stream io.StreamHandle, limit int) (data []byte, err error) {
-	defer Send(p, io.Close, io.CloseParams{Handle: stream})
+	defer Post(p, io.Close, io.CloseParams{Handle: stream})
 	for len(data) <= limit {
 		chunk, err := Call(ctx, p, io.Read, io.ReadParams{Handle: stream, Size: 1 << 20})
 		if data = append(data, chunk.Data...); err != nil || chunk.EOF {

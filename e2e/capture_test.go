@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -29,9 +30,7 @@ func (a *agent) listed(action string, arguments args, wanted ...string) (list st
 func (a *agent) request(line string, more args) reply {
 	a.Helper()
 	arguments := args{"reqid": a.match(`reqid=(\d+) `+line, a.do("list_network_requests", args{"includePreservedRequests": true}))}
-	for name, value := range more {
-		arguments[name] = value
-	}
+	maps.Copy(arguments, more)
 	return a.try("get_network_request", arguments)
 }
 
@@ -132,7 +131,7 @@ func TestCapture(t *testing.T) {
 		"requests in full": func(a *agent) {
 			big := a.serve("application/octet-stream", strings.Repeat("\xff\x00", 10<<20))
 			endless := a.handle(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-			echo := a.handle(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+			echo := a.handle(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
 			a.open(a.page(`<form method=post action=/login><input name=user value=ada><button>Go</button></form>`))
 			a.click("button")
 			a.contains(a.request("POST ", nil).text, "Status: 303", "### Request Body\nuser=ada", "- set-cookie:<redacted>")

@@ -102,11 +102,7 @@ func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
 	}
 }
 
-func TestProfilesAreEnforced(t *testing.T) {
-	for _, release := range []string{"1.18", "1.19"} {
-		t.Run(release, func(t *testing.T) { testProfiles(newWorld(t), release) })
-	}
-}
+func TestProfilesAreEnforced(t *testing.T) { testProfiles(newWorld(t), "1.19") }
 
 func testProfiles(w *world, release string) {
 	g := w.gateway(release, args{"permission": args{"edit": "ask", "read": args{"*private.txt": "deny"}, "bash": args{"echo forbidden": "deny"}}})

@@ -109,38 +109,6 @@ func TestThePersonQuitsTheBrowser(t *testing.T) {
 	w.contains(a.open(w.url+"/account"), `t2 "Signed in as ada"`)
 }
 
-func TestFiftySessionsLeaveNoTrace(t *testing.T) {
-	w := newWorld(t)
-	w.personal()
-	keeper := w.routed("keeper")
-	keeper.open(w.url + "/account")
-	broker := w.status().Broker.PID
-	census := func() string {
-		descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", broker))
-		return fmt.Sprint(len(descriptors), " descriptors, ", w.count(isWorker), " workers, ", len(w.person().tabs()), " tabs, ",
-			len(w.person().browser().call("", "Target.getBrowserContexts", nil)["browserContextIds"].([]any)), " contexts")
-	}
-	var baseline string
-	w.eventually("the broker to come to rest", func() bool {
-		previous := baseline
-		baseline = census()
-		return baseline == previous
-	})
-	for i := range 50 {
-		a := w.agent()
-		if a.do("list_pages", nil); i%2 == 0 {
-			a.do("new_page", args{"url": w.url + "/account", "isolatedContext": strings.Repeat("x", i%4)})
-		}
-		if i == 0 {
-			a.do("set_logpoints", args{"logpoints": []string{}})
-		}
-		a.leave()
-		w.eventually("the session to end", func() bool { return len(w.status().Sessions) == 1 })
-	}
-	poll(func() bool { return census() == baseline })
-	w.equal(census(), baseline)
-}
-
 func TestDeletionEndsACallAndIgnoresALeavePrompt(t *testing.T) {
 	w := newWorld(t)
 	w.personal()

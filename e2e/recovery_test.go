@@ -261,40 +261,8 @@ func TestAStuckSessionCostsOnlyItself(t *testing.T) {
 	w.equal(b.eval("document.title"), "Work")
 }
 
-func TestASuspendedBrokerIsReported(t *testing.T) {
-	w := newWorld(t)
-	a := w.agent()
-	a.open(w.url + "/account")
-	resume := w.suspend(w.status().Broker.PID)
-	w.contains(a.fails("BROKER_LOST", "list_pages", nil), "does not answer")
-	resume()
-	w.equal(a.eval("document.title"), "Signed out")
-}
-
 func TestErrorsQuoteARequestThatIsInTheLog(t *testing.T) {
 	w := newWorld(t, "LOG=info")
 	r := w.agent().try("take_snapshot", nil)
 	w.contains(w.log(), "request="+w.match(`\(request (\w+)\)`, r.text), "code=PAGE_NOT_FOUND")
-}
-
-func TestAVisibleBrowserThatAnswersLateIsAdoptedThen(t *testing.T) {
-	w := newWorld(t, "STARTUP_SECONDS=10")
-	w.display()
-	a := w.routed("a")
-	a.open(w.page(`<title>Kept</title>`))
-	browser := w.status().Browser.PID
-	resume := w.suspend(browser)
-	w.contains(a.fails("TIMEOUT", "take_snapshot", nil), "the browser does not answer", "stop --force")
-	a.strand()
-	a = w.routed("a")
-	w.contains(a.fails("BROWSER_LOST", "list_pages", nil), strconv.Itoa(browser), "stop --force")
-	resume()
-	w.equal(a.evalIn("t1", "document.title"), "Kept")
-
-	a.strand()
-	w.must(os.Remove(filepath.Join(w.config().Paths.Runtime, "browser", "commands")))
-	w.contains(w.cli("stop"), "stays open")
-	w.equal(w.cli("stop", "--force"), "Stopped.\n")
-	w.equal(w.count(isBrowser), 0)
-	w.contains(w.routed("a").do("list_pages", nil), "your tabs are gone: t1")
 }

@@ -44,7 +44,7 @@ func (l *Log) Inspect(ctx context.Context, messages []Message, how Inspection) {
 	}
 	for p, stacks := range stacks {
 		l.mapStacks(ctx, p, stacks, how)
-		cdp.Send(p, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
+		cdp.Post(p, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	}
 }
 

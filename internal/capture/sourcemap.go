@@ -70,14 +70,14 @@ func (l *Log) listScripts(ctx context.Context, p cdp.Process, wanted map[protoco
 			found = append(found, parsedScript{EventScriptParsed: e})
 		}
 	})
-	cdp.Send(p, debugger.Enable, debugger.EnableParams{})
+	cdp.Post(p, debugger.Enable, debugger.EnableParams{})
 	_, _ = cdp.Call(ctx, p, debugger.SetSkipAllPauses, debugger.SetSkipAllPausesParams{Skip: true})
 	listen(nil)
 	for i := range found {
 		r, _ := cdp.Call(ctx, p, debugger.GetScriptSource, debugger.GetScriptSourceParams{ScriptID: found[i].ScriptID})
 		found[i].source = r.ScriptSource
 	}
-	cdp.Send(p, debugger.Disable, protocol.Empty{})
+	cdp.Post(p, debugger.Disable, protocol.Empty{})
 	p.Send(asyncStacks) // which went off with it
 	return found
 }

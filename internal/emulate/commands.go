@@ -113,7 +113,7 @@ func positionCommand(p *Position) cdp.Command {
 	if p != nil {
 		argument = fmt.Sprintf("{latitude: %g, longitude: %g}", p.Latitude, p.Longitude)
 	}
-	function := positionModule[strings.Index(positionModule, "function setPosition"):]
+	_, function, _ := strings.Cut(positionModule, "\nexport ")
 	return cdp.Bind(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: "(" + function + ")(" + argument + ")", RunImmediately: new(true),
 	})

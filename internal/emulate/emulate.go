@@ -66,12 +66,13 @@ func (v Viewport) String() string {
 	if v.Scale != 1 {
 		s += fmt.Sprintf("x%g", v.Scale)
 	}
+	parts := []string{s}
 	for i, set := range []bool{v.Mobile, v.Touch, v.Landscape} {
 		if set {
-			s += "," + viewportTags[i]
+			parts = append(parts, viewportTags[i])
 		}
 	}
-	return s
+	return strings.Join(parts, ",")
 }
 
 // Setting is one thing that is emulated, under its argument's name.

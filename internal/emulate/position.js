@@ -8,7 +8,9 @@
  */
 export function setPosition(place) {
   const key = Symbol.for("emulated position");
-  const geolocation = /** @type {Geolocation & Record<symbol, (place: Place | null) => void>} */ (navigator.geolocation);
+  const geolocation = /** @type {Geolocation & Record<symbol, (place: Place | null) => void>} */ (
+    navigator.geolocation
+  );
   if (geolocation[key] || !place) {
     geolocation[key]?.(place);
     return;

@@ -80,17 +80,15 @@ func scroll(ctx context.Context, env *Env, args action.ScrollArgs) (reply.Result
 	})
 }
 
-func keysOf(a *action.Action, combination string) ([]page.Key, error) {
-	keys, err := page.ParseKeys(combination)
-	if err != nil {
-		return nil, fault.New(fault.InvalidArguments, "%s: %v", a.Name, err).Advise("%s", a.Help())
+func checkKeys(a *action.Action, combination string) error {
+	if _, err := page.ParseKeys(combination); err != nil {
+		return fault.New(fault.InvalidArguments, "%s: %v", a.Name, err).Advise("%s", a.Help())
 	}
-	return keys, nil
+	return nil
 }
 
 func checkKey(args action.PressKeyArgs) error {
-	_, err := keysOf(action.PressKey.Action, args.Key)
-	return err
+	return checkKeys(action.PressKey.Action, args.Key)
 }
 
 func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Result, error) {
@@ -101,8 +99,7 @@ func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Re
 }
 
 func checkSubmitKey(args action.TypeTextArgs) error {
-	_, err := keysOf(action.TypeText.Action, cmp.Or(args.SubmitKey, "Enter"))
-	return err
+	return checkKeys(action.TypeText.Action, cmp.Or(args.SubmitKey, "Enter"))
 }
 
 func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Result, error) {

@@ -107,7 +107,7 @@ func (a *axNodes) link(id axID) *snapshot.Node {
 	n.Clickable = (n.Clickable || heard("click") || heard("mousedown") || heard("pointerdown")) && n.Role != snapshot.Page
 	n.Pointer, n.SpaceBefore, n.SpaceAfter = heard("flag:pointer"), heard("flag:space-before"), heard("flag:space-after")
 	if heard("flag:current") {
-		n.Edit().States = append(n.States, "current")
+		n.AddState("current")
 	}
 	for _, id := range entry.children {
 		switch child, fetched := a.byID[id]; {

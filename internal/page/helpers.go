@@ -145,7 +145,7 @@ func (p *Page) run(ctx context.Context, f frame, name string, args ...any) error
 // post runs a helper without waiting, if the frame has them.
 func (p *Page) post(f frame, name string) {
 	if w, ok := p.worlds[f]; ok {
-		cdp.Send(f.process, runtime.CallFunctionOn, w.callParams(name))
+		cdp.Post(f.process, runtime.CallFunctionOn, w.callParams(name))
 	}
 }
 

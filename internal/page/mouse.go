@@ -64,7 +64,7 @@ func (p *Page) Click(ctx context.Context, e Element, clicks int) error {
 	// Until EndAction, the system's file chooser must not open over the person's work. The
 	// helper's answer shows that this has arrived; the mouse goes by another channel.
 	p.intercepting[e.doc.process] = true
-	cdp.Send(e.doc.process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{Enabled: true})
+	cdp.Post(e.doc.process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{Enabled: true})
 	v, err := p.insist(ctx, e, "prepareClick")
 	if err != nil || v.Next == "" {
 		return err
@@ -95,8 +95,8 @@ func (p *Page) Drag(ctx context.Context, from, to Element) error {
 		return err
 	}
 	p.write(func(s *state) { s.dragged = nil })
-	cdp.Send(p.top(), input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
-	defer cdp.Send(p.top(), input.SetInterceptDrags, input.SetInterceptDragsParams{})
+	cdp.Post(p.top(), input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
+	defer cdp.Post(p.top(), input.SetInterceptDrags, input.SetInterceptDragsParams{})
 
 	p.move(at, false)
 	p.press(at, 1)

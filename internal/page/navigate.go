@@ -52,10 +52,10 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 		if err != nil {
 			return a, err
 		}
-		defer cdp.Send(p.top(), cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(added))
+		defer cdp.Post(p.top(), cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
 	if p.Loading() { // its end must not be taken for ours
-		cdp.Send(p.top(), cdppage.StopLoading, protocol.Empty{})
+		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
 	}
 	var steps, commits int
@@ -85,7 +85,7 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	case !arrived && read(p, committed):
 		return a, ErrStillLoading
 	case !arrived:
-		cdp.Send(p.top(), cdppage.StopLoading, protocol.Empty{})
+		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
 	case failure != "" && failure != Aborted:
 		return a, navigationFailed(failure)

@@ -87,10 +87,10 @@ func (p *Page) Close() { p.tab.Close() }
 // EndAction frees what the last action held in the page.
 func (p *Page) EndAction() {
 	for process := range p.used {
-		cdp.Send(process, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
+		cdp.Post(process, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	}
 	for process := range p.intercepting {
-		cdp.Send(process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{})
+		cdp.Post(process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{})
 	}
 	clear(p.handles)
 	clear(p.used)

@@ -61,10 +61,10 @@ func (p *Page) Perform(ctx context.Context, g Gesture) {
 	case "keyDown", "keyUp":
 		params := keyEvent(input.DispatchKeyEventType(g.Type), Key{Name: g.Key, Code: g.Code, KeyCode: g.KeyCode}, kb.Modifier(g.Modifiers))
 		params.Text = g.Text
-		cdp.Send(p.top(), input.DispatchKeyEvent, params)
+		cdp.Post(p.top(), input.DispatchKeyEvent, params)
 	case "mouseMoved", "mousePressed", "mouseReleased", "mouseWheel":
 		if size, err := help[[2]float64](ctx, p, p.mainFrame(), "viewportSize"); err == nil {
-			cdp.Send(p.top(), dispatchWithDeltas, withDeltas{input.DispatchMouseEventParams{
+			cdp.Post(p.top(), dispatchWithDeltas, withDeltas{input.DispatchMouseEventParams{
 				Type: input.DispatchMouseEventType(g.Type), X: g.X * size[0], Y: g.Y * size[1],
 				Button: input.MouseButton(cmp.Or(g.Button, "none")), Buttons: g.Buttons, ClickCount: g.ClickCount, Modifiers: g.Modifiers,
 			}, g.DeltaX, g.DeltaY})

@@ -21,7 +21,7 @@ import (
 var stringifyModule string
 
 // stringify is the function that the module exports.
-var stringify = stringifyModule[strings.Index(stringifyModule, "function stringify"):]
+var _, stringify, _ = strings.Cut(stringifyModule, "\nexport ")
 
 // Script is JavaScript for the page's own world.
 type Script struct {

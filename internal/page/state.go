@@ -66,7 +66,7 @@ func (p *Page) Observe(e cdp.Event) {
 		cdp.On(e, cdppage.FrameNavigated, func(navigated *cdppage.EventFrameNavigated) {
 			if string(navigated.Frame.ID) == e.Process.Frame {
 				delete(p.state.accessible, e.Process)
-				cdp.Send(e.Process, accessibility.Disable, protocol.Empty{})
+				cdp.Post(e.Process, accessibility.Disable, protocol.Empty{})
 			}
 		})
 	}

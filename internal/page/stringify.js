@@ -22,7 +22,9 @@ export function stringify(result) {
       return [...value];
     }
     if (/Element$/.test(kind) && value.nodeType === 1) {
-      const attributes = [...value.attributes].map(({ name, value }) => ` ${name}=${JSON.stringify(value.slice(0, 60))}`);
+      const attributes = [...value.attributes].map(
+        ({ name, value }) => ` ${name}=${JSON.stringify(value.slice(0, 60))}`,
+      );
       const text = value.textContent.trim().replace(/\s+/g, " ").slice(0, 80);
       return { $element: `<${value.localName}${attributes.join("")}>${text}` };
     }
@@ -33,7 +35,9 @@ export function stringify(result) {
       return { $object: kind };
     }
     // Inside an object these are left out, as they always are in JSON.
-    return key === "" && (kind === "function" || kind === "symbol") ? { [`$${kind}`]: String(value).slice(0, 80) } : value;
+    return key === "" && (kind === "function" || kind === "symbol")
+      ? { [`$${kind}`]: String(value).slice(0, 80) }
+      : value;
   };
   // These come back by themselves, as NaN and 1n.
   return typeof result === "number" || typeof result === "bigint" ? result : JSON.stringify(result, tag);

@@ -71,7 +71,7 @@ func (p *Page) fetchWhole(ctx context.Context, f frame, nodes *axNodes, limit in
 	if err != nil {
 		return err
 	}
-	defer cdp.Send(f.process, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: r.Object.ObjectID})
+	defer cdp.Post(f.process, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: r.Object.ObjectID})
 	return nodes.hear(ctx, askListeners(f, r.Object.ObjectID))
 }
 
@@ -116,7 +116,7 @@ func (p *Page) graft(ctx context.Context, element *snapshot.Node, parent frame, 
 	case errors.Is(err, ErrTooLarge):
 		return err
 	case err != nil:
-		element.Edit().States = append(element.States, "unreadable")
+		element.AddState("unreadable")
 	default:
 		element.Name, element.Children = cmp.Or(element.Name, root.Name), root.Children
 	}

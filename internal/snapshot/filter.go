@@ -99,9 +99,10 @@ func (n *Node) Says(texts []string) bool {
 func Words(root *Node) *Node {
 	var words strings.Builder
 	for n := range root.All() {
-		if n.Role == Text {
+		switch n.Role {
+		case Text:
 			words.WriteString(n.Name)
-		} else if n.Role == Gap {
+		case Gap:
 			words.WriteString("\x00")
 		}
 	}

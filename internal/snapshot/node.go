@@ -56,6 +56,12 @@ func (n *Node) Edit() *Details {
 	return n.Details
 }
 
+// AddState adds to what a snapshot says of the node.
+func (n *Node) AddState(state string) {
+	own := n.Edit()
+	own.States = append(slices.Clip(own.States), state)
+}
+
 // The roles that have another name than Chromium's.
 const (
 	Page  = "page"

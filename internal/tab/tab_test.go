@@ -32,7 +32,7 @@ func onStage(t *testing.T, test func(s stage)) {
 		s := stage{T: t, Set: NewSet("a", Stored{}), browser: cdptest.New(t, Follow)}
 		s.Attach(s.browser.Browser)
 		var err error
-		if s.first, err = s.Set.Open(t.Context(), s.browser.Browser, cdp.Placement{}); err != nil {
+		if s.first, err = s.Open(t.Context(), s.browser.Browser, cdp.Placement{}); err != nil {
 			t.Fatal(err)
 		}
 		s.Select(s.first)
@@ -117,7 +117,7 @@ func TestWorkEndsAtWhatItCannotOutlast(t *testing.T) {
 
 func TestADialogInAPopupBlocksItsFamilyAlone(t *testing.T) {
 	onStage(t, func(s stage) {
-		stranger, _ := s.Set.Open(s.Context(), s.browser.Browser, cdp.Placement{})
+		stranger, _ := s.Open(s.Context(), s.browser.Browser, cdp.Placement{})
 		s.browser.Popup(s.first.Target, "http://a/")
 		s.catchUp()
 		popup, _ := s.Pick("t3", false)
@@ -166,7 +166,7 @@ func TestANewFrameIsSetUpBeforeItRuns(t *testing.T) {
 
 func TestAUIDIsOneElementsForEver(t *testing.T) {
 	onStage(t, func(s stage) {
-		other, _ := s.Set.Open(s.Context(), s.browser.Browser, cdp.Placement{})
+		other, _ := s.Open(s.Context(), s.browser.Browser, cdp.Placement{})
 		button := snapshot.New(snapshot.Ref{Document: 1, Node: 7}, "button", "Go")
 		got := []string{s.first.Style().UID(button), other.Style().UID(button), s.first.Style().UID(button)}
 		s.first.saw(View{Tree: snapshot.New(snapshot.Ref{Document: 2, Node: 1}, snapshot.Page, "")})

@@ -64,11 +64,12 @@ func Start(ctx context.Context, client *config.Config, parent string) (*Worker, 
 		if err == nil {
 			err = w.await(ctx)
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			return w, nil
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		} else if failure == nil {
+		case failure == nil:
 			failure = err
 		}
 	}

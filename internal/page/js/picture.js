@@ -77,7 +77,12 @@ export function paneIn(outer = document.documentElement) {
     const hit = document.elementFromPoint(x + share * across, y + down / 2);
     for (let e = outer.contains(hit) ? hit : null; e && e !== parentOf(outer); e = parentOf(e)) {
       const ofThePage = e === document.scrollingElement || (e === document.body && !clips(document.documentElement));
-      if (!ofThePage && /auto|scroll/.test(getComputedStyle(e).overflowY) && e.scrollHeight > e.clientHeight + 1 && e.clientHeight > down / 3) {
+      if (
+        !ofThePage &&
+        /auto|scroll/.test(getComputedStyle(e).overflowY) &&
+        e.scrollHeight > e.clientHeight + 1 &&
+        e.clientHeight > down / 3
+      ) {
         return { shown: e.clientHeight, whole: e.scrollHeight };
       }
     }
