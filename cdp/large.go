@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/chromedp/cdproto/target"
 	"github.com/go-json-experiment/json"
@@ -15,7 +16,7 @@ import (
 const (
 	// smallMessage is the size up to which a message is read without a thought.
 	smallMessage = 128 << 10
-	// maxLogEvent bounds an event that carries what a page logs, which can be anything.
+	// maxLogEvent bounds an event that carries what a page logs or sends, which can be anything.
 	maxLogEvent = 8 << 20
 	// streamChunks is how far, in chunks of 32 KiB, the reader of a stream may fall
 	// behind before it holds up the connection.
@@ -57,7 +58,7 @@ func (c *conn) read(r io.Reader) error {
 	}
 
 	limit := c.limit
-	if logEvents[method] {
+	if logEvents[method] || strings.HasPrefix(method, "Network.") {
 		limit = min(limit, maxLogEvent)
 	}
 	var end ending

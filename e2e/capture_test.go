@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
 )
 
 // listed repeats a listing until it holds each text, and returns it.
@@ -145,6 +147,8 @@ func TestCapture(t *testing.T) {
 			a.equal(len(a.read(filepath.Join(a.project, "big.bin"))), 20<<20)
 			a.equal(a.request("PUT ", args{"requestFilePath": "put.txt"}).failed, false)
 			a.equal(len(a.read(filepath.Join(a.project, "put.txt"))), 1_000_000)
+			a.contains(a.request("GET "+big, args{"requestFilePath": "sent", "responseFilePath": "both.bin"}).text, "<not saved: there is none>", "both.bin")
+			a.coded("ACTION_FAILED", a.request("GET "+big, args{"requestFilePath": "sent"}))
 			a.coded("ACTION_FAILED", a.request("GET "+endless, args{"responseFilePath": "none"}))
 		},
 		"a flood shows its newest": func(a *agent) {
@@ -152,6 +156,18 @@ func TestCapture(t *testing.T) {
 			a.match(`(?s)^<page>\n\[(500) older ones were dropped.*\n\[\d+ older ones do not fit.*line 2499 \(1 args\)\n</page>$`, a.do("list_console_messages", nil))
 			a.open(a.page(`<script>for (let i = 0; i < 10; i++) console.log(i + 'x'.repeat(1e6))</script>`))
 			a.equal(strings.Count(a.listed("list_console_messages", nil, "[log] 9xxx"), "x…"), 10)
+		},
+		"a response that is cut off says so": func(a *agent) {
+			cut := a.handle(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Length", "100")
+				_, _ = io.WriteString(w, "short")
+			})
+			a.open(a.page(`<script>fetch(%q).then(r => r.text())</script>`, cut))
+			a.listed("list_network_requests", nil, "[200, then net::ERR_CONTENT_LENGTH_MISMATCH]")
+		},
+		"a huge request is counted": func(a *agent) {
+			a.open(a.page(`<script>fetch('data:,' + 'x'.repeat(9e6)).then(() => fetch('/account'))</script>`))
+			a.lacks(a.listed("list_network_requests", nil, "dropped", "/account [200]"), "data:")
 		},
 		"a huge message is dropped": func(a *agent) {
 			a.open(a.page(`<script>console.log('x'.repeat(9e6)); console.log('after')</script>`))
@@ -174,4 +190,11 @@ func TestSourceMapsObeyTheHostRules(t *testing.T) {
 		w.contains(a.do("list_console_messages", args{"includeStackTraces": true}), "at <anonymous> (http")
 	}
 	w.equal(hits.Load(), int64(0))
+}
+
+func TestThePageCanCollectWhatTheLogHasDropped(t *testing.T) {
+	a := newWorld(t, "ARGS="+testenv.Offline+" --js-flags=--expose-gc").agent()
+	a.open(a.page(`<script>logged = Array.from({length: 2500}, (_, i) => (o => (console.log(o, i), new WeakRef(o)))(i & 1 ? {} : new Map))</script>`))
+	a.listed("list_console_messages", nil, " 2499")
+	a.eventually("the oldest to be collected", func() bool { return a.eval("(gc(), logged.filter(r => r.deref()).length <= 2000)") == "true" })
 }

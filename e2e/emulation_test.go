@@ -50,6 +50,17 @@ func TestEmulationAndPictures(t *testing.T) {
 	w.write(filepath.Join(w.config().Browser.Profile, "Default", "Preferences"), // the person's zoom of one site, to 150%
 		fmt.Sprintf(`{"partition":{"per_host_zoom_levels":{"x":{"localhost":{"zoom_level":%v}}}}}`, math.Log(1.5)/math.Log(1.2)))
 	inOneBrowser(w, map[string]func(*agent){
+		"a service worker is not taken offline, and the reply says so": func(a *agent) {
+			worker := a.handle(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", "text/javascript")
+				w.Header().Set("Service-Worker-Allowed", "/")
+				_, _ = io.WriteString(w, `onactivate = () => clients.claim()`)
+			})
+			a.do("new_page", args{"url": a.page(`Shop`), "isolatedContext": "worker"})
+			a.lacks(a.do("emulate", args{"networkConditions": "Fast 4G"}), "service worker")
+			a.eval(`new Promise(done => { navigator.serviceWorker.oncontrollerchange = () => done(); navigator.serviceWorker.register('` + worker + `', {scope: '/'}) })`)
+			a.contains(a.do("emulate", args{"networkConditions": "Offline"}), "service worker")
+		},
 		"a device, locale and timezone reach frames and workers": func(a *agent) {
 			const report = `[/iPhone/.test(navigator.userAgent), navigator.language, new Date(0).toLocaleString()].join(' ')`
 			const want = "true de-DE 1.1.1970, 09:00:00"

@@ -40,8 +40,9 @@ func TestEngine(t *testing.T) {
 			a.open(a.page(`<button id=go class=big>Go on</button>`))
 			for expression, want := range map[string]string{
 				"NaN": "NaN", "null": "null", "undefined": "undefined", "2n": "2n", "1.5": "1.5", "'NaN'": `"NaN"`,
-				"new Map([['a', 1]])":                `{"$map":[["a",1]]}`,
-				"new TypeError('bad')":               `{"$error":"TypeError: bad"}`,
+				"new Map([['a', 1]])":                     `{"$map":[["a",1]]}`,
+				"new TypeError('bad')":                    `{"$error":"TypeError: bad"}`,
+				"(o => (o.m.set(1, o), o))({m: new Map})": `{"m":{"$object":"Map"}}`,
 				"go":                                 `{"$element":"<button id=\"go\" class=\"big\">Go on"}`,
 				"[-Infinity, new Set([1])]":          `[{"$number":"-Infinity"},{"$set":[1]}]`,
 				"({at: new Date(0), f() {}, o: {}})": `{"at":"1970-01-01T00:00:00.000Z","o":{}}`,

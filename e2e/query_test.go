@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"testing"
 )
@@ -60,4 +61,47 @@ func TestAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
 	}
 	a.eval(`void setTimeout(() => document.querySelector('table').insertRow().innerHTML = '<td>Late<td>row', 300)`)
 	w.contains(a.do("wait_for", args{"text": "Late", "visible": true}), `row "Name | Do"`, `row "Late | row"`)
+}
+
+// Each control is far from a decoy whose text a search of the DOM finds more easily.
+func TestADecoyHidesNoBetterMatchInALargePage(t *testing.T) {
+	a := newWorld(t).agent()
+	for _, filler := range []int{600, 5200} {
+		var body strings.Builder
+		for _, part := range []string{
+			`<style>.save::before { content: "Save" } .late::after { content: "Styled words" }</style><b class=late></b>`,
+			`<button>Submit order</button>`, `<button>Delete file permanently</button>`, `<button>Save and quit</button>`,
+			`<button>Reset</button>`, `<button>Send now</button>`, strings.Repeat("<p>Filler</p>", filler),
+			`<input type=submit id=Submit>`, `<button id="Delete file"><svg role=img aria-label=Delete></svg> file</button>`,
+			`<button id=Save class=save></button>`, `<input type=reset>`, `<button>Send <i hidden>it</i> now</button>`,
+		} {
+			fmt.Fprintf(&body, "<section><form>%s</form></section>%s", part, strings.Repeat("<hr>", 8))
+		}
+		a.open(a.page(body.String()))
+		for _, name := range []string{"Submit", "Delete file", "Save"} {
+			a.equal(a.do("evaluate_script", args{"function": "e => e.id", "args": []any{args{"role": "button", "name": name}}}), `"`+name+`"`)
+		}
+		for _, name := range []string{"Reset", "Send now"} {
+			a.contains(a.fails("AMBIGUOUS_TARGET", "click", target("button", name)), "2 elements match")
+		}
+		a.contains(a.do("take_snapshot", args{"find": "Submit"}), `button "Submit"`, `button "Submit order"`)
+		a.contains(a.do("wait_for", args{"text": "Styled words"}), "Styled words")
+	}
+}
+
+func TestAWaitThatFailsInALargePageSaysWhatChanged(t *testing.T) {
+	a := newWorld(t).agent()
+	arrived := make(chan struct{})
+	url := a.handle(func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-arrived:
+		case <-r.Context().Done():
+		}
+	})
+	a.open(a.page(`<button>Pay</button><script>fetch(%q).then(() => document.querySelector('button').textContent = 'Card declined')</script>`+
+		strings.Repeat("<p>Filler</p>", 600), url))
+	a.contains(a.do("take_snapshot", nil), `button "Pay"`)
+	close(arrived)
+	a.do("wait_for", args{"text": "declined"})
+	a.contains(a.fails("TIMEOUT", "wait_for", args{"text": "Paid", "timeout": 100}), "Card declined")
 }

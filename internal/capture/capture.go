@@ -58,7 +58,7 @@ type Log struct {
 // New returns the log of the tab whose main frame this is.
 func New(mainFrame string) *Log {
 	l := &Log{main: protocol.FrameID(mainFrame), chains: map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{}}
-	l.console = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes}
+	l.console = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes, onDrop: l.release}
 	l.requests = ring[Request]{maxCount: maxRequests, maxBytes: maxRequestBytes, onDrop: l.forgetChain}
 	return l
 }

@@ -34,7 +34,9 @@ type Message struct {
 	// OfPresentPage says that the tab has not navigated since.
 	OfPresentPage bool
 
-	source    cdp.Process
+	source cdp.Process
+	// held are the objects that the page cannot collect until we release them.
+	held      []runtime.RemoteObjectID
 	thrown    runtime.RemoteObjectID
 	exception int64
 }
@@ -59,6 +61,7 @@ func (l *Log) observeConsole(e cdp.Event) {
 		for _, argument := range call.Args[:min(len(call.Args), maxArguments)] {
 			m.Arguments = append(m.Arguments, valueOf(argument))
 		}
+		m.hold(call.Args...)
 		l.addMessage(e.Process, m)
 	})
 	cdp.On(e, runtime.ExceptionThrown, func(thrown *runtime.EventExceptionThrown) { l.addMessage(e.Process, uncaught(thrown.ExceptionDetails)) })
@@ -73,6 +76,7 @@ func (l *Log) observeConsole(e cdp.Event) {
 			return
 		}
 		m := Message{Type: level(string(entry.Level)), Text: entry.Text, Stack: stackOf(entry.StackTrace)}
+		m.hold(entry.Args...)
 		if entry.Source == log.EntrySourceNetwork && !strings.Contains(m.Text, entry.URL) {
 			m.Text += " " + entry.URL
 		}
@@ -99,6 +103,7 @@ func level(name string) string {
 func uncaught(details *runtime.ExceptionDetails) Message {
 	m := Message{Type: "error", Text: details.Text, Stack: stackOf(details.StackTrace), exception: details.ExceptionID}
 	if e := details.Exception; e != nil {
+		m.hold(e)
 		thrown := valueOf(e)
 		if m.thrown = thrown.object; !strings.Contains(m.Text, thrown.Text) {
 			m.Text += " " + thrown.Text
@@ -118,9 +123,27 @@ func valueOf(o *runtime.RemoteObject) Value {
 	return v
 }
 
+func (m *Message) hold(values ...*runtime.RemoteObject) {
+	for _, v := range values {
+		if v.ObjectID != "" {
+			m.held = append(m.held, v.ObjectID)
+		}
+	}
+}
+
+// release lets the page collect what a message held. An earlier page's has gone with it.
+func (l *Log) release(m *entry[Message]) {
+	if m.load != l.load {
+		return
+	}
+	for _, object := range m.value.held {
+		cdp.Post(m.value.source, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: object})
+	}
+}
+
 func (l *Log) addMessage(source cdp.Process, m Message) *entry[Message] {
 	m.Text, m.source = bounded(m.Text), source
-	size := len(m.Text) + m.Stack.size()
+	size := len(m.Text) + m.Stack.size() + len(m.held)*overhead/4
 	for _, argument := range m.Arguments {
 		size += overhead/2 + len(argument.Text)
 	}

@@ -77,6 +77,9 @@ func (l *Log) observeNetwork(e cdp.Event) {
 	if e.Method == network.RequestWillBeSentExtraInfo.Method || e.Method == network.ResponseReceivedExtraInfo.Method {
 		l.onWireHeaders(e)
 	}
+	if loss := (cdp.Loss{}); e.Method == cdp.Dropped && e.Into(&loss) == nil && loss.Method == network.RequestWillBeSent.Method {
+		l.requests.countDropped(l.load)
+	}
 }
 
 func failure(e *network.EventLoadingFailed) string {

@@ -46,11 +46,15 @@ func (r *ring[T]) grow(e *entry[T], size int) {
 		oldest := r.entries[0]
 		r.entries[0], r.entries = nil, r.entries[1:]
 		r.drop(oldest)
-		if r.dropped == nil {
-			r.dropped = map[int]int{}
-		}
-		r.dropped[oldest.load]++
+		r.countDropped(oldest.load)
 	}
+}
+
+func (r *ring[T]) countDropped(load int) {
+	if r.dropped == nil {
+		r.dropped = map[int]int{}
+	}
+	r.dropped[load]++
 }
 
 func (r *ring[T]) drop(e *entry[T]) {

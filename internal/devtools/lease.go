@@ -76,9 +76,10 @@ const (
 
 // holds returns what would be lost with the worker.
 func (l *loan) holds() reply.WorkerEnded {
+	maps.DeleteFunc(l.jobs, func(j job, _ bool) bool { return !j.tab.Open() })
 	has := map[jobKind]bool{}
 	for job := range l.jobs {
-		has[job.kind] = has[job.kind] || job.tab.Open()
+		has[job.kind] = true
 	}
 	return reply.WorkerEnded{Trace: has[tracing], Screencast: has[filming], Logpoints: has[logging], Insights: l.insights}
 }

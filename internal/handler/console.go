@@ -27,8 +27,11 @@ func init() {
 
 func listConsoleMessages(ctx context.Context, env *Env, args action.ListConsoleMessagesArgs) (reply.Result, error) {
 	list := func(t *tab.Tab) (m reply.Messages) {
+		if args.ServiceWorkerID != "" {
+			return reply.Messages{OfServiceWorker: true}
+		}
 		m.List, m.Dropped = t.Capture.Messages(args.IncludePreservedMessages)
-		m.List = slices.DeleteFunc(m.List, func(m capture.Message) bool { return !wanted(args.Types, m.Type) || args.ServiceWorkerID != "" })
+		m.List = slices.DeleteFunc(m.List, func(m capture.Message) bool { return !wanted(args.Types, m.Type) })
 		m.List, m.Page = paginate(m.List, args.Paging)
 		return m
 	}

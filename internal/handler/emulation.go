@@ -45,7 +45,9 @@ func emulatePage(ctx context.Context, env *Env, args action.EmulateArgs) (reply.
 			err = fault.New(fault.ActionFailed, "the browser refused: %s", text.Line(err.Error(), maxURL)).
 				Advise("The emulation is as it was. A tab and its popups can have only one locale and one timezone between them.")
 		}
-		return emulating(before, settings), err
+		result := emulating(before, settings)
+		result.ServiceWorker = err == nil && settings.Network != "" && t.Page.HasServiceWorker(ctx)
+		return result, err
 	})
 }
 

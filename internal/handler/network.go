@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -45,11 +46,14 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 			return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
 		}
 		result := reply.Request{Request: r, ShowSecrets: env.Guard.Limits.ShowSecrets}
-		if result.Sent, err = body(ctx, r.Body, "request", args.RequestFilePath); err != nil {
-			return nil, err
-		}
+		var sentErr error
+		result.Sent, sentErr = body(ctx, r.Body, "request", args.RequestFilePath)
 		result.Received, err = body(ctx, r.ResponseBody, "response", args.ResponseFilePath)
-		return result, err
+		// Most requests have only one body, and a caller who asks for both cannot know.
+		if result.Sent.Unsaved && result.Received.Saved != "" || result.Received.Unsaved && result.Sent.Saved != "" {
+			return result, nil
+		}
+		return result, cmp.Or(sentErr, err)
 	})
 }
 
@@ -63,6 +67,7 @@ func body(ctx context.Context, fetch func(context.Context) ([]byte, error), side
 	case path == "":
 		return b, nil
 	case missing:
+		b.Unsaved = true
 		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
 	b.Saved, err = save(path, b.Content)

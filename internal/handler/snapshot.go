@@ -112,9 +112,9 @@ func diff(style snapshot.Style, changes []snapshot.Change, trees ...*snapshot.No
 func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Result, error) {
 	limit := args.Timeout.Or(page.Patience)
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		for deadline, held := time.Now().Add(limit), false; ; {
-			late := time.Now().After(deadline)
-			v, err := t.Query(ctx, page.Query{Texts: args.Text, Thorough: late})
+		for started, held := time.Now(), false; ; {
+			late := time.Since(started) > limit
+			v, err := t.Query(ctx, page.Query{Texts: args.Text, Thorough: late || time.Since(started) > time.Second})
 			if err != nil {
 				return nil, err
 			}
@@ -126,9 +126,9 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 			}
 			// It gets another look, since the text may have come just after this one.
 			held = !args.Visible && t.Page.HoldsText(ctx, args.Text)
-			if !held && (late || v.Whole && time.Now().After(deadline)) {
+			if !held && (late || v.Whole && time.Since(started) > limit) {
 				return nil, fault.New(fault.Timeout, "the text did not appear within %v", limit).
-					Advise("Case matters. Take a snapshot to see what the page shows.%v", t.ChangesIn(v))
+					Advise("Case matters. Take a snapshot to see what the page shows.%v", t.ChangesIn(ctx, v))
 			}
 			v.Pause(ctx)
 		}

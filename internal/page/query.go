@@ -25,7 +25,8 @@ const smallDocument = 500
 type Query struct {
 	Texts []string
 	Role  string
-	// Thorough also looks, before it finds nothing, at text that style sheets add. That is slow.
+	// Thorough looks at the text that style sheets add, before it finds nothing, even in a
+	// document so large that this is slow.
 	Thorough bool
 }
 

@@ -28,3 +28,9 @@ type Region struct {
 func (p *Page) ResolveRegion(ctx context.Context, r Region) (Region, error) {
 	return help[Region](ctx, p, p.mainFrame(), "resolveRegion", r.Locale, r.Timezone)
 }
+
+// HasServiceWorker reports whether one answers the main document's requests.
+func (p *Page) HasServiceWorker(ctx context.Context) bool {
+	has, _ := help[bool](ctx, p, p.mainFrame(), "hasServiceWorker")
+	return has
+}

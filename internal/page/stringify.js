@@ -6,6 +6,7 @@
  * @param {unknown} result
  */
 export function stringify(result) {
+  let opensCollections = true;
   /** @type {(key: string, value: any) => unknown} */
   const tag = (key, value) => {
     const kind = typeof value === "object" ? Object.prototype.toString.call(value).slice(8, -1) : typeof value;
@@ -13,7 +14,7 @@ export function stringify(result) {
       return Number.isFinite(value) ? value : { [`$${kind}`]: String(value) };
     }
     if (kind === "Map" || kind === "Set") {
-      return { [`$${kind.toLowerCase()}`]: [...value] };
+      return opensCollections ? { [`$${kind.toLowerCase()}`]: [...value] } : { $object: kind };
     }
     if (kind === "Error" || kind === "DOMException" || kind === "RegExp") {
       return { [kind === "RegExp" ? "$regexp" : "$error"]: String(value), ...value };
@@ -39,6 +40,13 @@ export function stringify(result) {
       ? { [`$${kind}`]: String(value).slice(0, 80) }
       : value;
   };
-  // These come back by themselves, as NaN and 1n.
-  return typeof result === "number" || typeof result === "bigint" ? result : JSON.stringify(result, tag);
+  if (typeof result === "number" || typeof result === "bigint") {
+    return result; // these come back by themselves, as NaN and 1n
+  }
+  try {
+    return JSON.stringify(result, tag);
+  } catch {
+    opensCollections = false; // one of them may lead back to its holder
+    return JSON.stringify(result, tag);
+  }
 }

@@ -3,7 +3,6 @@ package reply
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
@@ -16,12 +15,17 @@ type Messages struct {
 	// Dropped counts the older ones that are no longer kept.
 	Dropped int
 	Stacks  bool
+	// OfServiceWorker says that a service worker's were asked for.
+	OfServiceWorker bool
 }
 
 func (m Messages) String() string { return m.listing().String() }
 
 func (m Messages) listing() listing {
 	l := newListing(m.Page, len(m.List), m.Dropped, "<no console messages found>")
+	if m.OfServiceWorker {
+		l.heading = append(l.heading, "[Service workers serve every session, so their messages are not captured.]")
+	}
 	for rest := m.List; len(rest) > 0; {
 		first, repeats := rest[0], 1
 		for repeats < len(rest) && first.Issue == nil && rest[repeats].Type == first.Type && messageText(rest[repeats]) == messageText(first) {
@@ -95,6 +99,9 @@ func (m Message) String() string {
 	if m.Issue == nil {
 		return b.String()
 	}
+	if advice, ok := issueAdvice[m.Issue.Code]; ok {
+		b.WriteString("\n" + advice)
+	}
 	b.WriteString("\n### Affected resources")
 	for i, c := range m.Issue.Cases {
 		b.WriteString("\n")
@@ -110,41 +117,4 @@ func (m Message) String() string {
 		fmt.Fprintf(&b, "\nand %d more", more)
 	}
 	return b.String()
-}
-
-// issueTitles has words for the issues whose names say too little, by reason or else by code.
-var issueTitles = map[string]string{
-	"QuirksModeIssue": "The page is laid out in quirks mode; start it with <!doctype html>",
-	"FormEmptyIdAndNameAttributesForInputError":                  "A form field has neither an id nor a name",
-	"FormDuplicateIdForInputError":                               "Fields of one form have the same id",
-	"FormInputWithNoLabelError":                                  "A form field has no label",
-	"FormLabelHasNeitherForNorNestedInputError":                  "A label is tied to no form field",
-	"FormLabelForNameError":                                      "A label's for attribute has a field's name, where it needs its id",
-	"FormLabelForMatchesNonExistingIdError":                      "A label's for attribute matches no id",
-	"FormAriaLabelledByToNonExistingIdError":                     "An aria-labelledby attribute matches no id",
-	"FormAutocompleteAttributeEmptyError":                        "A form field's autocomplete attribute is empty",
-	"FormInputAssignedAutocompleteValueToIdOrNameAttributeError": "A form field that could be filled in automatically has no autocomplete attribute",
-}
-
-var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)
-
-// issueTitle spells out the browser's own names, which covers the kinds that it adds later.
-func issueTitle(issue *capture.Issue) string {
-	for _, name := range append([]string{issue.Code}, issue.Reasons...) {
-		if title, ok := issueTitles[name]; ok {
-			return title
-		}
-	}
-	spaced := func(name string) string {
-		return strings.TrimPrefix(wordStart.ReplaceAllString(name, "$1$3 $2$4"), "k ")
-	}
-	title := strings.TrimSuffix(spaced(issue.Code), " Issue")
-	if issue.Reasons == nil {
-		return title
-	}
-	reasons := make([]string, len(issue.Reasons))
-	for i, reason := range issue.Reasons {
-		reasons[i] = strings.ToLower(spaced(reason))
-	}
-	return title + ": " + strings.Join(reasons, ", ")
 }

@@ -44,10 +44,13 @@ func requestLine(r capture.Request) string {
 }
 
 func status(r capture.Request) string {
-	if r.Status != 0 {
+	switch {
+	case r.Status == 0:
+		return cmp.Or(r.Failure, "pending")
+	case r.Failure == "" || r.Failure == "net::ERR_ABORTED": // as is any response that the page does not read
 		return strconv.Itoa(r.Status)
 	}
-	return cmp.Or(r.Failure, "pending")
+	return fmt.Sprintf("%d, then %s", r.Status, r.Failure)
 }
 
 // Request is one in full.
@@ -63,6 +66,8 @@ type Body struct {
 	Content []byte
 	Saved   Saved
 	Err     error
+	// Unsaved says that it was to be saved, but is missing.
+	Unsaved bool
 }
 
 func (r Request) String() string {
@@ -99,11 +104,13 @@ func (r Request) writeHeaders(b *strings.Builder, side string, headers []capture
 }
 
 func (body Body) write(b *strings.Builder, side, pathArgument string) {
-	if errors.Is(body.Err, capture.ErrNoBody) {
+	if errors.Is(body.Err, capture.ErrNoBody) && !body.Unsaved {
 		return
 	}
 	fmt.Fprintf(b, "\n### %s Body\n", side)
 	switch {
+	case body.Unsaved:
+		fmt.Fprintf(b, "<not saved: %v>", body.Err)
 	case body.Err != nil:
 		fmt.Fprintf(b, "<not available: %v>", body.Err)
 	case body.Saved != "":

@@ -119,12 +119,17 @@ type Emulating struct {
 	InForce []Setting
 	// Dropped names what it did before, and does no longer.
 	Dropped []string
+	// ServiceWorker says that one makes requests for the page, past its network conditions.
+	ServiceWorker bool
 }
 
 func (e Emulating) String() string {
 	words := "Emulating " + cmp.Or(join(e.InForce, "; "), "nothing") + "."
 	if e.Dropped != nil {
 		words += " Dropped: " + strings.Join(e.Dropped, ", ") + "."
+	}
+	if e.ServiceWorker {
+		words += " The page has a service worker, whose own requests still use the real network."
 	}
 	return words
 }

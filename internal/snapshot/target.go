@@ -24,6 +24,12 @@ func (t Target) hasRole(n *Node) bool {
 	return role == "" || strings.EqualFold(n.Role, role)
 }
 
+// FitsOnlyInPart reports whether the best match has more to its name, or another case.
+func (t Target) FitsOnlyInPart(root *Node) bool {
+	name, matches := tidy(t.Name), t.Matches(root)
+	return name != "" && matches != nil && tidy(matches[0].Name) != name
+}
+
 // Matches returns the nodes of a whole tree that fit, in the page's order. An exact
 // name wins over a part of one in any case. With no role, a control wins over the
 // heading or label that shares its name, and any element over its own text.

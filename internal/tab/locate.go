@@ -65,7 +65,8 @@ func (t *Tab) Locate(ctx context.Context, target snapshot.Target, nth *int) (Ele
 	for deadline := time.Now().Add(page.Patience); ; {
 		late := time.Now().After(deadline)
 		v, err := t.Query(ctx, q)
-		if err == nil && late && !v.Whole { // for what a search of the DOM misses, and for the nearest
+		// Only the whole tree can show that no name fits better, or which are the nearest.
+		if err == nil && !v.Whole && (late || target.FitsOnlyInPart(v.Tree)) {
 			v, err = t.Look(ctx)
 		}
 		if err != nil {

@@ -122,10 +122,14 @@ func (t *Tab) Changes(ctx context.Context, typed bool) reply.Changes {
 	return t.compare(snapshot.Outline(v.Tree), typed)
 }
 
-// ChangesIn is Changes for a view that is at hand, and finds none unless that is whole.
-func (t *Tab) ChangesIn(v View) reply.Changes {
-	if !v.Whole || t.seen.reported == nil {
+// ChangesIn is Changes for one who has just looked. It finds none in a page that the
+// model has not seen.
+func (t *Tab) ChangesIn(ctx context.Context, v View) reply.Changes {
+	switch {
+	case t.seen.reported == nil:
 		return reply.Changes{}
+	case !v.Whole:
+		return t.Changes(ctx, false)
 	}
 	return t.compare(snapshot.Outline(v.Tree), false)
 }

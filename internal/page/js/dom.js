@@ -98,3 +98,8 @@ export function resolveRegion(locale, timeZone) {
 export async function fetchText(url, limit) {
   return (await (await fetch(url)).text()).slice(0, limit);
 }
+
+/** Reports whether a service worker answers this document's requests. */
+export function hasServiceWorker() {
+  return !!navigator.serviceWorker?.controller;
+}

@@ -6,6 +6,10 @@ import { prepareParts, sizeOf } from "./tree.js";
 /** Past this many elements, the whole tree is the cheaper to read. */
 const MAX_ELEMENTS = 3000;
 const MAX_HITS = 300;
+/** A word that is in at most this many places is cheap to follow up. */
+const RARE = 30;
+/** Up to this many elements, it is cheap to ask each what its style sheets add. */
+const STYLED = 5000;
 /** What has at most this many elements is read whole: a card, a toolbar, a paragraph. */
 const SMALL = 40;
 /** How many nodes after a hit are read for the controls that `find` shows with it. */
@@ -14,6 +18,8 @@ const FOLLOWING = 6;
 const ROW = "tr, [role=row]";
 const NAMED_BY_CONTENT = `${ROW}, li, [role=listitem], a[href], button, label, summary, select, h1, h2, h3, h4, h5, h6,
   [role=button], [role=link], [role=option], [role=heading], [contenteditable]`;
+const NAMED_BY_BROWSER = `input:is([type=submit], [type=reset]):not([value]), input:is([type=file], [type=image]),
+  details:not(:has(> summary)), audio, video`;
 const NAMING = ["aria-label", "aria-description", "aria-valuetext", "aria-valuenow", "aria-placeholder"].concat([
   "title",
   "placeholder",
@@ -112,6 +118,7 @@ function scan() {
       }
       if (element.hasAttributes()) {
         content.add(element, element.getAttribute("alt"));
+        content.add(element, element.firstChild && !(element instanceof SVGElement) ? "" : element.ariaLabel); // an icon
         for (const attribute of NAMING) {
           labels.add(element, element.getAttribute(attribute));
         }
@@ -125,16 +132,17 @@ function scan() {
 }
 
 /**
- * Returns the nodes that hold a text. Hidden content may lie between its words, so
- * failing that it returns those that hold the rarest.
+ * Returns the nodes that hold a text. Its words may come from several sources, or have
+ * hidden content between them, so it adds those that hold the rarest.
  * @param {Words[]} sources
  * @param {string} text
  */
 function holders(sources, text) {
   const find = (/** @type {string} */ needle) => sources.flatMap((words) => words.find(needle));
   const whole = find(text);
-  const words = whole.length ? [] : text.split(/\s+/).filter(squeeze);
-  return words.map(find).sort((a, b) => a.length - b.length)[0] ?? whole;
+  const words = text.split(/\s+/).filter(squeeze);
+  const [rarest = []] = words.length > 1 ? words.map(find).sort((a, b) => a.length - b.length) : [];
+  return whole.length && rarest.length > whole.length + RARE ? whole : [...new Set([...whole, ...rarest])];
 }
 
 /**
@@ -243,17 +251,13 @@ export function findParts(texts, role, thorough) {
     return null;
   }
   const { content, labels, elements } = scan();
-  let hits = texts.length
-    ? texts.flatMap((text) => holders([content, labels], text))
-    : elements.filter((e) => e.matches(`${IMPLICIT[role]}, [role~=${role} i]`));
-  if (thorough && texts.length && !hits.some(isDrawn)) {
-    const styled = generated(elements);
-    const namedByBrowser = "input:is([type=submit], [type=reset], [type=file], [type=image]), details, audio, video";
-    hits = hits.concat(
-      texts.flatMap((text) => holders([content, labels, styled], text)),
-      elements.filter((e) => e.matches(namedByBrowser)),
-    );
+  const search = (/** @type {Words[]} */ ...sources) => texts.flatMap((text) => holders(sources, text));
+  let hits = search(content, labels);
+  if (texts.length && (elements.length <= STYLED || (thorough && !hits.some(isDrawn)))) {
+    hits = search(content, labels, generated(elements));
   }
+  const unseen = texts.length ? NAMED_BY_BROWSER : `${IMPLICIT[role]}, [role~=${role} i]`;
+  hits = hits.concat(elements.filter((e) => e.matches(unseen)));
   if (hits.length > MAX_HITS) {
     return null;
   }
