@@ -87,7 +87,7 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	case !arrived:
 		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
-	case failure != "" && failure != Aborted:
+	case failure != "" && (failure != Aborted || !read(p, committed)): // as when its new renderer dies
 		return a, navigationFailed(failure)
 	}
 	p.until(limited, loadTimeout, done)
