@@ -1,7 +1,9 @@
 package page
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -34,6 +36,8 @@ type Navigation struct {
 var ErrStillLoading = fault.New(fault.NavigationFailed, "the page appeared but did not finish loading in time").
 	Advise("It may be usable: take a snapshot. A larger timeout waits longer.")
 
+var errDropped = fault.New(fault.NavigationFailed, "the browser gave up the load (%s), and the tab is where it was", Aborted).Advise("Try it again.")
+
 func navigationFailed(reason string) error {
 	return fault.New(fault.NavigationFailed, "%s", text.Line(reason, maxReason)).Advise("Check the address, and that its server is running.")
 }
@@ -54,6 +58,16 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 		}
 		defer cdp.Post(p.top(), cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
+	// Chromium drops a page without a word if the renderer that was to take it dies, as
+	// the first one after a crash may. None of the page has run by then. A reload is not
+	// repeated, since it may send a form.
+	if a, err = p.load(ctx, n); errors.Is(err, errDropped) && cmp.Or(n.Kind, "url") == "url" {
+		return p.load(ctx, n)
+	}
+	return a, err
+}
+
+func (p *Page) load(ctx context.Context, n Navigation) (a Arrival, err error) {
 	if p.Loading() { // its end must not be taken for ours
 		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
@@ -87,7 +101,9 @@ func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error
 	case !arrived:
 		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
-	case failure != "" && (failure != Aborted || !read(p, committed)): // as when its new renderer dies
+	case failure == Aborted && !read(p, committed):
+		return a, errDropped
+	case failure != "" && failure != Aborted:
 		return a, navigationFailed(failure)
 	}
 	p.until(limited, loadTimeout, done)
