@@ -30,6 +30,7 @@ type Browser struct {
 	pages  map[string]object
 	frozen map[string]bool
 	opened int
+	drops  int
 	sent   []string
 }
 
@@ -72,6 +73,13 @@ func (b *Browser) Freeze(page ownership.Target) {
 	b.frozen[string(page)] = true
 }
 
+// DropLoads makes the next few navigations end as if their new renderers had died.
+func (b *Browser) DropLoads(n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.drops = n
+}
+
 // Sent returns each command so far, as its session, its method and its parameters.
 func (b *Browser) Sent() []string {
 	b.mu.Lock()
@@ -110,6 +118,13 @@ func (b *Browser) answer(session, method string, params object) (result object, 
 	case "Page.handleJavaScriptDialog":
 		b.Emit(page, "Page.javascriptDialogClosed", object{})
 	case "Page.navigate":
+		if b.drops > 0 {
+			b.drops--
+			b.Emit(page, "Network.requestWillBeSent", object{"requestId": "dropped", "frameId": page, "type": "Document", "request": params})
+			b.Emit(page, "Network.loadingFailed", object{"requestId": "dropped", "errorText": "net::ERR_ABORTED"})
+			b.Emit(page, "Page.frameStoppedLoading", object{"frameId": page})
+			return object{"loaderId": "dropped"}, false
+		}
 		b.pages[session]["url"] = params["url"]
 		b.Emit(page, "Page.frameNavigated", object{"frame": object{"id": page, "loaderId": params["url"]}})
 		b.Emit(root, "Target.targetInfoChanged", object{"targetInfo": b.pages[session]})

@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/cdptest"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 )
 
@@ -62,6 +63,18 @@ func (s stage) alert(t *Tab) {
 func untilInterrupted(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
+}
+
+func TestADroppedLoadIsTriedOnceMoreAndIsNeverASuccess(t *testing.T) {
+	for drops, arrives := range map[int]bool{1: true, 2: false} {
+		onStage(t, func(s stage) {
+			s.browser.DropLoads(drops)
+			_, err := s.first.Navigate(s.Context(), page.Navigation{URL: "http://a/", Timeout: time.Minute})
+			if url := s.first.State().URL; (err == nil) != arrives || (url == "http://a/") != arrives {
+				s.Errorf("after %d drops it is at %s, with error %v", drops, url, err)
+			}
+		})
+	}
 }
 
 func TestNewsIsToldOnce(t *testing.T) {
