@@ -33,6 +33,9 @@ type Follower interface {
 	Observe(Event)
 }
 
+// Aborted is the failure of a request that was called off, or became a download.
+const Aborted = "net::ERR_ABORTED"
+
 // The methods of the events that this package adds to the browser's.
 const (
 	// Dropped stands for an event that was too large to read. Its parameters are a [Loss].

@@ -37,6 +37,10 @@ type Request struct {
 	offWire bool
 }
 
+// Broken reports whether it failed, other than by being called off, as is any response that
+// the page does not read.
+func (r Request) Broken() bool { return r.Failure != "" && r.Failure != cdp.Aborted }
+
 // Header is an HTTP header. Repeated ones have their values on lines of their own.
 type Header struct{ Name, Value string }
 

@@ -121,7 +121,7 @@ func (b *Browser) answer(session, method string, params object) (result object, 
 		if b.drops > 0 {
 			b.drops--
 			b.Emit(page, "Network.requestWillBeSent", object{"requestId": "dropped", "frameId": page, "type": "Document", "request": params})
-			b.Emit(page, "Network.loadingFailed", object{"requestId": "dropped", "errorText": "net::ERR_ABORTED"})
+			b.Emit(page, "Network.loadingFailed", object{"requestId": "dropped", "errorText": cdp.Aborted})
 			b.Emit(page, "Page.frameStoppedLoading", object{"frameId": page})
 			return object{"loaderId": "dropped"}, false
 		}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 )
@@ -65,7 +65,7 @@ func act(ctx context.Context, t *tab.Tab, thorough bool, acted *reply.Acted, do 
 	}
 	acted.AsksForFiles = effects.AskedForFiles && acted.Verb == reply.Clicked
 	acted.Loading, acted.RequestPending = effects.Loading, effects.Pending
-	if effects.Failure != page.Aborted {
+	if effects.Failure != cdp.Aborted {
 		acted.LoadFailure = effects.Failure
 	}
 	return err

@@ -36,7 +36,7 @@ type Navigation struct {
 var ErrStillLoading = fault.New(fault.NavigationFailed, "the page appeared but did not finish loading in time").
 	Advise("It may be usable: take a snapshot. A larger timeout waits longer.")
 
-var errDropped = fault.New(fault.NavigationFailed, "the browser gave up the load (%s), and the tab is where it was", Aborted).Advise("Try it again.")
+var errDropped = fault.New(fault.NavigationFailed, "the browser gave up the load (%s), and the tab is where it was", cdp.Aborted).Advise("Try it again.")
 
 func navigationFailed(reason string) error {
 	return fault.New(fault.NavigationFailed, "%s", text.Line(reason, maxReason)).Advise("Check the address, and that its server is running.")
@@ -101,9 +101,9 @@ func (p *Page) load(ctx context.Context, n Navigation) (a Arrival, err error) {
 	case !arrived:
 		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
-	case failure == Aborted && !read(p, committed):
+	case failure == cdp.Aborted && !read(p, committed):
 		return a, errDropped
-	case failure != "" && failure != Aborted:
+	case failure != "" && failure != cdp.Aborted:
 		return a, navigationFailed(failure)
 	}
 	p.until(limited, loadTimeout, done)
@@ -144,9 +144,6 @@ func (p *Page) travel(ctx context.Context, step int, allows func(string) error) 
 	}
 	return fault.New(fault.NavigationFailed, "the tab's history ends here").Advise("Give a url instead.")
 }
-
-// Aborted is the failure of a navigation that was called off, or became a download.
-const Aborted = "net::ERR_ABORTED"
 
 // Loading reports whether the tab is on its way to a page.
 func (p *Page) Loading() bool { return read(p, func(s *state) bool { return s.loading }) }

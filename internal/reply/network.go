@@ -47,7 +47,7 @@ func status(r capture.Request) string {
 	switch {
 	case r.Status == 0:
 		return cmp.Or(r.Failure, "pending")
-	case r.Failure == "" || r.Failure == "net::ERR_ABORTED": // as is any response that the page does not read
+	case !r.Broken():
 		return strconv.Itoa(r.Status)
 	}
 	return fmt.Sprintf("%d, then %s", r.Status, r.Failure)

@@ -119,6 +119,10 @@ func TestWording(t *testing.T) {
 		"Clicked. The next page is still loading.":                    Acted{Verb: Clicked, Loading: true},
 		"Filled.\n+ a\nand 2 more changes; take a snapshot.":          Acted{Verb: Filled, Changes: Changes{Lines: []string{"+ a"}, More: 2}},
 		"Screenshot, 800x600.\nFor click_at, divide its pixels by 2.": Screenshot{Image: &Image{}, Width: 800, Height: 600, PixelsPerPoint: 2},
+		"[Service workers serve every session, so their messages are not captured.]\n<no console messages found>": Messages{OfServiceWorker: true},
+		"ID: 1\nMessage: issue> Mixed Content\nA page on HTTPS asked for something over HTTP. Serve that over HTTPS too.\n### Affected resources": Message{
+			Message: capture.Message{ID: 1, Type: "issue", Issue: &capture.Issue{Code: "MixedContentIssue"}},
+		},
 		"msgid=1 [issue] Content Security Policy: url violation (count: 2)": Messages{List: []capture.Message{
 			{ID: 1, Type: "issue", Issue: &capture.Issue{Code: "ContentSecurityPolicyIssue", Reasons: []string{"kURLViolation"}, Count: 2}},
 		}},

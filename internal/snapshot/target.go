@@ -24,9 +24,9 @@ func (t Target) hasRole(n *Node) bool {
 	return role == "" || strings.EqualFold(n.Role, role)
 }
 
-// FitsOnlyInPart reports whether the best match has more to its name, or another case.
-func (t Target) FitsOnlyInPart(root *Node) bool {
-	name, matches := tidy(t.Name), t.Matches(root)
+// FitsOnlyInPart reports whether its matches have more to their names, or another case.
+func (t Target) FitsOnlyInPart(matches []*Node) bool {
+	name := tidy(t.Name)
 	return name != "" && matches != nil && tidy(matches[0].Name) != name
 }
 

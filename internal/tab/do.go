@@ -200,7 +200,7 @@ func (t *Tab) Act(ctx context.Context, thorough bool, input func() error) (page.
 	defer t.browser.ExpectPopups()()
 	downloads := len(t.browser.Downloads(t.owner))
 	effects, err := t.Page.Act(ctx, thorough, input)
-	if effects.Popups > 0 || effects.Failure == page.Aborted {
+	if effects.Popups > 0 || effects.Failure == cdp.Aborted {
 		t.set.awaitOpening(ctx, t.browser, downloads)
 	}
 	return effects, err

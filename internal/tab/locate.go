@@ -65,14 +65,18 @@ func (t *Tab) Locate(ctx context.Context, target snapshot.Target, nth *int) (Ele
 	for deadline := time.Now().Add(page.Patience); ; {
 		late := time.Now().After(deadline)
 		v, err := t.Query(ctx, q)
-		// Only the whole tree can show that no name fits better, or which are the nearest.
-		if err == nil && !v.Whole && (late || target.FitsOnlyInPart(v.Tree)) {
-			v, err = t.Look(ctx)
-		}
 		if err != nil {
 			return Element{}, err
 		}
-		switch matches := target.Matches(v.Tree); {
+		matches := target.Matches(v.Tree)
+		// Only the whole tree can show that no name fits better, or which are the nearest.
+		if !v.Whole && (late || target.FitsOnlyInPart(matches)) {
+			if v, err = t.Look(ctx); err != nil {
+				return Element{}, err
+			}
+			matches = target.Matches(v.Tree)
+		}
+		switch {
 		case len(matches) > 1 && nth == nil:
 			return Element{}, fault.New(fault.AmbiguousTarget, "%d elements match %s", len(matches), described).
 				Advise("Use a uid, or add nth (from 0):%s", t.list(v.Tree, matches))

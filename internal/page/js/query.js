@@ -252,7 +252,7 @@ export function findParts(texts, role, thorough) {
   }
   const { content, labels, elements } = scan();
   const search = (/** @type {Words[]} */ ...sources) => texts.flatMap((text) => holders(sources, text));
-  let hits = search(content, labels);
+  let hits = elements.length > STYLED ? search(content, labels) : [];
   if (texts.length && (elements.length <= STYLED || (thorough && !hits.some(isDrawn)))) {
     hits = search(content, labels, generated(elements));
   }
