@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // leaves may be imported by any package but the first three of importRules.
-var leaves = strings.Fields("atomicfile fault logfile proc routine secret stdio text turn version")
+var leaves = strings.Fields("atomicfile effect fault logfile proc routine secret stdio text turn version")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
 // The names are without internal/.
@@ -21,15 +21,15 @@ var importRules = []struct{ packages, may, why string }{
 	{strings.Join(leaves, " ") + " command config", "", "everything else depends on it"},
 
 	{"action", "", "listing tools must start nothing"},
-	{"snapshot", "", "it only renders"},
+	{"snapshot markdown", "", "it only renders"},
 	{"capture emulate", "cdp", "it knows one tab's events or commands, and no wording"},
-	{"page", "cdp ownership snapshot", "it knows one tab, and no sessions, replies or workers"},
+	{"page", "cdp ownership markdown snapshot", "it knows one tab, and no sessions, replies or workers"},
 	{"reply", "capture", "it words data, and never speaks to the browser"},
 	{"tab", "cdp ownership config capture emulate page reply snapshot", "it knows no actions"},
 	{"worker", "config", "a worker is never given the browser"},
 	{"devtools", "cdp ownership action config emulate reply tab worker", "it does no everyday action"},
 	{"guard", "config", "its verdicts depend on settings alone"},
-	{"handler", "cdp action capture config devtools emulate guard page reply snapshot tab", "it knows no queues, sockets or other sessions"},
+	{"handler", "cdp action capture config devtools emulate guard markdown page reply snapshot tab", "it knows no queues, sockets or other sessions"},
 	{"session", "cdp ownership persistence action config devtools guard handler ipc reply tab", "it never works in a page itself"},
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
 	{"dashboard", "cdp ownership ipc page", "it reaches sessions only through its backend"},

@@ -65,7 +65,8 @@ type Kind int
 const (
 	Text       Kind = iota
 	Page            // a tab's handle, such as t1
-	ElementRef      // a uid, such as e12, or a target: Args with role, name and nth
+	ElementRef      // a uid, such as e12, or a target: Args with the targetFields
+	Script          // JavaScript for the page, in an action that otherwise only reads
 	URL             // an address to load
 	InputFile       // a path to read
 	OutputFile      // a path to write
@@ -91,6 +92,8 @@ type Param struct {
 	// StandsFor names the element parameter that this target may replace. Checked
 	// arguments have it under that name.
 	StandsFor string
+	// Replaces is StandsFor for a parameter that keeps its own name.
+	Replaces string
 }
 
 // Find returns the named action, or an error that suggests the nearest.
@@ -105,7 +108,7 @@ func Find(name string) (*Action, error) {
 	}
 	err := fault.New(fault.UnknownAction, "there is no action %s", text.Quote(name, 80))
 	if nearest := lookup(cmp.Or(synonyms[name], text.Nearest(name, names))); nearest != nil {
-		return nil, err.Advise("Did you mean %s? The help tool lists them all.\n%s", nearest.Name, nearest.Help())
+		return nil, err.Advise("Did you mean %s? Example: %s", nearest.Name, nearest.Example)
 	}
 	return nil, err.Advise("The actions are %s.", strings.Join(names, ", "))
 }
@@ -113,7 +116,8 @@ func Find(name string) (*Action, error) {
 // synonyms are what other browser tools call our actions.
 var synonyms = map[string]string{
 	"goto": "navigate_page", "open": "navigate_page", "back": "navigate_page", "reload": "navigate_page",
-	"select_option": "fill", "check": "fill", "tabs": "list_pages",
+	"select_option": "fill", "select": "fill", "check": "fill", "uncheck": "fill", "tabs": "list_pages",
+	"file_upload": "upload_file", "get_text": "read_page",
 }
 
 func lookup(name string) *Action {

@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -44,7 +43,7 @@ func Parse(name string, arguments []byte) (*Action, Args, error) {
 	}
 	value, err := Decode(arguments)
 	if err != nil {
-		return nil, nil, fault.New(fault.InvalidArguments, "the arguments are not JSON: %v", err).Advise("%s", a.Help())
+		return nil, nil, a.Misuse(fmt.Errorf("the arguments are not JSON: %w", err))
 	}
 	args, err := a.Check(value)
 	return a, args, err
@@ -64,7 +63,7 @@ func (a *Action) Check(value any) (Args, error) {
 		}
 	}
 	if err != nil {
-		return nil, fault.New(fault.InvalidArguments, "%s: %v", a.Name, err).Advise("%s", a.Help())
+		return nil, a.Misuse(err)
 	}
 	return args, nil
 }
@@ -74,7 +73,7 @@ func (p Param) coerce(value any, path string) (any, error) {
 	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
 		value = items[0]
 	}
-	if _, isObject := Unquote(value).(map[string]any); p.StandsFor != "" || p.Kind == ElementRef && isObject {
+	if _, isObject := Unquote(value).(map[string]any); p.StandsFor != "" || p.Kind == ElementRef && (isObject || p.Type == Object) {
 		return coerceTarget(value, path)
 	}
 	var result any
@@ -94,15 +93,30 @@ func (p Param) coerce(value any, path string) (any, error) {
 		result, ok = p.asNumber(value)
 	}
 	if !ok {
+		if _, isList := value.([]any); isList && p.Name == "value" {
+			return nil, fmt.Errorf("%s is one text; give several as values", path)
+		}
 		given, _ := json.Marshal(value)
 		return nil, fmt.Errorf("%s must be %s, not %s", cmp.Or(path, "args"), p.expectation(), text.Line(string(given), 80))
 	}
 	return result, nil
 }
 
+// maxWithin is deeper than any page needs. Each level is a search of its own.
+const maxWithin = 4
+
 // coerceTarget takes a uid or a name for a target too.
 func coerceTarget(value any, path string) (any, error) {
-	value = Unquote(value)
+	if strings.Count(path, ".within") > maxWithin {
+		return nil, fmt.Errorf("a target may be within at most %d others", maxWithin)
+	}
+	if fields, ok := Unquote(value).(map[string]any); ok && len(fields) == 1 && fields["uid"] != nil {
+		return uid.coerce(fields["uid"], path+".uid")
+	} else if _, quoted := value.(string); ok || !quoted {
+		value = Unquote(value)
+	} else if inner, ok := Unquote(value).(string); ok {
+		value = inner
+	}
 	if s, ok := value.(string); ok {
 		if uid, ok := numbered("e", elementPattern, s); ok && strings.Contains(s, "e") {
 			return uid, nil
@@ -110,8 +124,8 @@ func coerceTarget(value any, path string) (any, error) {
 		value = map[string]any{"name": s}
 	}
 	checked, err := Param{Type: Object, Fields: targetFields}.coerce(value, path)
-	if target, _ := checked.(Args); err == nil && strings.TrimSpace(target.String("role")+target.String("name")) == "" {
-		return nil, fmt.Errorf("%s needs a role or a name", path)
+	if t, _ := checked.(Args); err == nil && strings.TrimSpace(t.String("role")+t.String("name")+t.String("selector")+t.String("testId")) == "" {
+		return nil, fmt.Errorf("%s needs a role or a name, or else a selector or a testId", path)
 	}
 	return checked, err
 }
@@ -139,34 +153,49 @@ func (p Param) coerceFields(given map[string]any, path string) (any, error) {
 			return nil, Unknown(path, name, names)
 		}
 	}
-	args := Args{}
+	args, filledBy := Args{}, map[string]string{}
 	for _, field := range p.Fields {
 		value := given[field.Name]
-		if value == nil || value == "" && (!field.Required || field.Kind == ElementRef) && !field.takesEmpty() {
+		if field.omitted(value) {
 			continue
 		}
-		name := cmp.Or(field.StandsFor, field.Name)
-		if args.Has(name) {
-			return nil, fmt.Errorf("give %s%s or %s, not both", path, name, field.Name)
+		// Of rivals, an empty one yields: some models fill in every argument.
+		role := cmp.Or(field.StandsFor, field.Replaces, field.Name)
+		if rival := filledBy[role]; rival != "" && isEmpty(value) {
+			continue
+		} else if rival != "" && !isEmpty(given[rival]) {
+			return nil, fmt.Errorf("give %s%s or %s, not both", path, rival, field.Name)
 		}
+		delete(args, filledBy[role])
+		filledBy[role] = field.Name
 		var err error
-		if args[name], err = field.coerce(value, path+field.Name); err != nil {
+		if args[cmp.Or(field.StandsFor, field.Name)], err = field.coerce(value, path+field.Name); err != nil {
 			return nil, err
 		}
 	}
 	for _, field := range p.Fields {
-		if field.Required && !args.Has(field.Name) {
+		if field.Required && filledBy[field.Name] == "" {
 			return nil, fmt.Errorf("%s%s is required", path, strings.Join(p.namesFor(field), " or "))
 		}
 	}
 	return args, nil
 }
 
-// namesFor returns a field's name, and that of the target that may stand for it.
+// omitted reports whether a value stands for "not given".
+func (p Param) omitted(value any) bool {
+	return value == nil || value == "" && (!p.Required || p.Kind == ElementRef) && !p.takesEmpty() || p.NonEmpty && !p.Required && isEmpty(value)
+}
+
+func isEmpty(value any) bool {
+	items, isList := value.([]any)
+	return value == "" || isList && len(items) == 0
+}
+
+// namesFor returns a field's name, and those that may be given in its place.
 func (p Param) namesFor(field Param) []string {
 	names := []string{field.Name}
 	for _, other := range p.Fields {
-		if other.StandsFor == field.Name {
+		if other.StandsFor == field.Name || other.Replaces == field.Name {
 			names = append(names, other.Name)
 		}
 	}
@@ -175,10 +204,21 @@ func (p Param) namesFor(field Param) []string {
 
 // Unknown describes an argument that does not exist and suggests one that does.
 func Unknown(path, name string, names []string) error {
-	if nearest := text.Nearest(name, names); nearest != "" {
-		return fmt.Errorf("there is no argument %s; did you mean %s?", text.Quote(path+name, 80), nearest)
+	fix := "it takes " + cmp.Or(strings.Join(names, ", "), "none")
+	if slices.Contains(names, "target") && slices.ContainsFunc(targetFields, func(p Param) bool { return p.Name == name }) {
+		fix = fmt.Sprintf(`it goes inside target, as "target":{%q:…}`, name)
+	} else if slices.Contains(names, otherNames[name]) {
+		fix = "did you mean " + otherNames[name] + "?"
+	} else if nearest := text.Nearest(name, names); nearest != "" {
+		fix = "did you mean " + nearest + "?"
 	}
-	return fmt.Errorf("there is no argument %s", text.Quote(path+name, 80))
+	return fmt.Errorf("there is no argument %s; %s", text.Quote(path+name, 80), fix)
+}
+
+// otherNames are what other browser tools call our arguments.
+var otherNames = map[string]string{
+	"ref": "uid", "element": "uid", "text": "value", "fields": "elements", "script": "function", "expression": "function",
+	"code": "function", "css": "selector", "label": "name", "index": "nth", "doubleClick": "dblClick",
 }
 
 // takesEmpty reports whether "" is a value. Elsewhere models use it for "not given".
@@ -273,6 +313,8 @@ func (p Param) expectation() string {
 		return "a tab such as t1"
 	case p.Kind == ElementRef:
 		return "a uid from a snapshot, such as e12, or a target {role,name}"
+	case p.Range != nil && p.Range[0] == -unbounded:
+		return "a number"
 	case p.Type == Integer:
 		return fmt.Sprintf("a whole number from %.0f to %.0f", p.Range[0], p.Range[1])
 	case p.Type == Number:

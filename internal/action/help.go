@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
 
 // Help describes the help tool. It is not in the table.
@@ -33,7 +35,9 @@ func (a *Action) Schema() *Schema { return a.object().schema() }
 func (p Param) schema() *Schema {
 	s := &Schema{Type: p.Type, Description: p.Doc, Enum: p.Enum}
 	if p.Range != nil {
-		s.Minimum = &p.Range[0]
+		if p.Range[0] != -unbounded {
+			s.Minimum = &p.Range[0]
+		}
 		if p.Range[1] != unbounded {
 			s.Maximum = &p.Range[1]
 		}
@@ -60,6 +64,11 @@ func (p Param) schema() *Schema {
 func (a *Action) Help() string {
 	schema, _ := json.Marshal(a.Schema()) // plain data
 	return fmt.Sprintf("%s: %s\nArguments: %s\nExample: %s", a.Name, a.Summary, schema, a.Example)
+}
+
+// Misuse is the error for arguments that are wrong. The problem says how to put them right.
+func (a *Action) Misuse(problem any) *fault.Error {
+	return fault.New(fault.InvalidArguments, "%s: %v", a.Name, problem).Advise("Example: %s", a.Example)
 }
 
 // Index lists every action, a line each, with its required arguments.

@@ -2,32 +2,87 @@ package action
 
 import "slices"
 
+var clicking = []Param{
+	mouseButton,
+	list("modifiers", "Keys to hold down", enum("", "", "Alt", "Control", "Meta", "Shift")),
+	integer("clickCount", "Default: 1", 1, 3),
+	flag("dblClick", "Click twice"),
+	withSnapshot, page,
+}
+
+func oneCount(a Args) string {
+	if a.Bool("dblClick") && a.Has("clickCount") && a["clickCount"] != 2.0 {
+		return "give dblClick or clickCount, not both"
+	}
+	return ""
+}
+
+// Clicking says how to click.
+type Clicking struct {
+	Button                    string
+	Modifiers                 []string
+	ClickCount                int
+	DblClick, IncludeSnapshot bool
+}
+
 var Click = define[ClickArgs](inputFamily, Action{
 	Name: "click", Class: Writes,
 	Summary: "Click an element.",
-	Params:  and(element, flag("dblClick", "Click twice"), withSnapshot, page),
+	Params:  and(element, clicking...),
 	Example: `{"uid":"e12"}`,
+	rule:    oneCount,
 })
 
 type ClickArgs struct {
-	Element                   Element `json:"uid"`
-	DblClick, IncludeSnapshot bool
+	Element Element `json:"uid"`
+	Clicking
 }
 
 var ClickAt = define[ClickAtArgs](inputFamily, Action{
 	Name: "click_at", Class: Writes,
 	Summary: "Click at a point, for canvases and maps.",
-	Params: []Param{
+	Params: and([]Param{
 		number("x", "CSS pixels from the viewport's left", 0, unbounded).required(),
 		number("y", "CSS pixels from its top", 0, unbounded).required(),
-		flag("dblClick", "Click twice"), withSnapshot, page,
-	},
+	}, clicking...),
 	Example: `{"x":320,"y":240}`,
+	rule:    oneCount,
 })
 
 type ClickAtArgs struct {
-	X, Y                      float64
-	DblClick, IncludeSnapshot bool
+	Point
+	Clicking
+}
+
+var Mouse = define[MouseArgs](inputFamily, Action{
+	Name: "mouse", Class: Writes,
+	Summary: "Move the mouse, press or release a button, or turn the wheel: for drawing and holding.",
+	Params: []Param{
+		enum("type", "What to do", "move", "down", "up", "wheel").required(),
+		number("x", "CSS pixels from the viewport's left; default: where the mouse is", 0, unbounded),
+		number("y", "CSS pixels from its top", 0, unbounded),
+		mouseButton,
+		number("deltaX", "For wheel: CSS pixels to the right", -unbounded, unbounded),
+		number("deltaY", "For wheel: CSS pixels down", -unbounded, unbounded),
+		withSnapshot, page,
+	},
+	Example: `{"type":"down","x":320,"y":240}`,
+	rule: func(a Args) string {
+		switch {
+		case a.Has("x") != a.Has("y"), a.String("type") == "move" && !a.Has("x"):
+			return "give both x and y"
+		case a.String("type") == "wheel" && !a.Has("deltaX") && !a.Has("deltaY"):
+			return "give deltaX or deltaY"
+		}
+		return ""
+	},
+})
+
+type MouseArgs struct {
+	Type, Button    string
+	X, Y            *float64
+	DeltaX, DeltaY  float64
+	IncludeSnapshot bool
 }
 
 var Scroll = define[ScrollArgs](inputFamily, Action{
@@ -52,12 +107,19 @@ type ScrollArgs struct {
 type Field struct {
 	Element Element `json:"uid"`
 	Value   string
+	// Values is nil unless it was given.
+	Values []string
 }
+
+var field = and(element,
+	str("value", `Text, an option's label, a slider's number, or "true"/"false" for a checkbox`).required(),
+	list("values", "In place of value: all the options to have chosen, in a list that takes several", str("", "")).replacing("value"),
+)
 
 var Fill = define[FillArgs](inputFamily, Action{
 	Name: "fill", Class: Writes,
-	Summary: "Set a field's text, choose an option, or tick a box.",
-	Params:  and(element, fillValue, withSnapshot, page),
+	Summary: "Set any field, editor, drop-down, slider, checkbox or grid cell, and check that it took the value.",
+	Params:  and(field, withSnapshot, page),
 	Example: `{"uid":"e7","value":"a@example.com"}`,
 })
 
@@ -70,7 +132,7 @@ var FillForm = define[FillFormArgs](inputFamily, Action{
 	Name: "fill_form", Class: Writes,
 	Summary: "Fill several fields at once.",
 	Params: []Param{
-		list("elements", "The fields, in order", Param{Type: Object, Fields: and(element, fillValue)}).nonEmpty(),
+		list("elements", "The fields, in order", Param{Type: Object, Fields: field}).nonEmpty(),
 		withSnapshot, page,
 	},
 	Example: `{"elements":[{"uid":"e7","value":"a@example.com"},{"target":{"role":"checkbox","name":"Remember"},"value":"true"}]}`,
@@ -90,6 +152,24 @@ var TypeText = define[TypeTextArgs](inputFamily, Action{
 
 type TypeTextArgs struct {
 	Text, SubmitKey string
+}
+
+var Paste = define[PasteArgs](inputFamily, Action{
+	Name: "paste", Class: Writes,
+	Summary: "Paste into whatever has the focus, without the person's clipboard.",
+	Params:  []Param{str("text", "Plain text"), str("html", "Formatted text, for what takes it"), withSnapshot, page},
+	Example: `{"text":"123456"}`,
+	rule: func(a Args) string {
+		if a.String("text")+a.String("html") == "" {
+			return "give text, html or both"
+		}
+		return ""
+	},
+})
+
+type PasteArgs struct {
+	Text, HTML      string
+	IncludeSnapshot bool
 }
 
 var PressKey = define[PressKeyArgs](inputFamily, Action{
@@ -118,11 +198,16 @@ type HoverArgs struct {
 
 var Drag = define[DragArgs](inputFamily, Action{
 	Name: "drag", Class: Writes,
-	Summary: "Drag one element onto another.",
+	Summary: "Drag an element or a point onto another, or by a distance.",
 	Params: slices.Concat(
 		of(ElementRef, "from_uid", "Element to drag").required().or("from_target"),
 		of(ElementRef, "to_uid", "Element to drop it on").required().or("to_target"),
-		[]Param{withSnapshot, page},
+		[]Param{
+			point("from_point", "In place of from_uid: CSS pixels in the viewport", 0).replacing("from_uid"),
+			point("to_point", "In place of to_uid", 0).replacing("to_uid"),
+			point("by", "In place of to_uid: how far to the right and down", -unbounded).replacing("to_uid"),
+			withSnapshot, page,
+		},
 	),
 	Example: `{"from_uid":"e4","to_uid":"e9"}`,
 })
@@ -130,12 +215,15 @@ var Drag = define[DragArgs](inputFamily, Action{
 type DragArgs struct {
 	From            Element `json:"from_uid"`
 	To              Element `json:"to_uid"`
+	FromPoint       *Point  `json:"from_point"`
+	ToPoint         *Point  `json:"to_point"`
+	By              *Point
 	IncludeSnapshot bool
 }
 
 var UploadFile = define[UploadFileArgs](inputFamily, Action{
 	Name: "upload_file", Class: Writes,
-	Summary: "Give files to a file input, or to a button that asks for them.",
+	Summary: "Give files to a file input or to a button that asks for them, or drop them on any other element.",
 	Params:  and(element, list("filePaths", "The files", of(InputFile, "", "")).nonEmpty(), withSnapshot, page),
 	Example: `{"uid":"e5","filePaths":["./report.pdf"]}`,
 })

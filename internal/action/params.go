@@ -52,9 +52,29 @@ func (p Param) or(name string) []Param {
 // and appends parameters to a list.
 func and(params []Param, more ...Param) []Param { return slices.Concat(params, more) }
 
+// replacing lets the parameter be given in place of a required one.
+func (p Param) replacing(name string) Param {
+	p.Replaces = name
+	return p
+}
+
+func (p Param) optional() Param {
+	p.Required = false
+	return p
+}
+
+func point(name, doc string, least float64) Param {
+	return Param{Name: name, Doc: doc, Type: Object, Fields: []Param{
+		number("x", "", least, unbounded).required(), number("y", "", least, unbounded).required(),
+	}}
+}
+
 var targetFields = []Param{
 	str("role", "Such as button, link or textbox"),
 	str("name", "The whole name, or a part in any case"),
+	str("selector", "CSS"),
+	str("testId", "Its data-testid"),
+	{Name: "within", Doc: "A target or {uid} to look inside; a row is named by its text", Type: Object, Kind: ElementRef},
 	integer("nth", "Which of several matches, from 0", 0, unbounded),
 }
 
@@ -77,6 +97,6 @@ var (
 	timeout      = integer("timeout", "Milliseconds to wait", 0, unbounded)
 	pageSize     = integer("pageSize", "Entries per page of results", 1, unbounded)
 	pageIdx      = integer("pageIdx", "Page of results, from 0", 0, unbounded)
-	fillValue    = str("value", `Text, an option's label, or "true"/"false" for a checkbox`).required()
+	mouseButton  = enum("button", "Default: left", "left", "right", "middle")
 	traceFile    = of(OutputFile, "filePath", "Save the raw trace here (.json or .json.gz)")
 )

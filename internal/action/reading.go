@@ -1,5 +1,7 @@
 package action
 
+import "slices"
+
 var TakeSnapshot = define[TakeSnapshotArgs](readingFamily, Action{
 	Name: "take_snapshot", Class: Reads,
 	Summary: "Read the page as a tree of text and controls, each with a uid.",
@@ -22,12 +24,23 @@ type TakeSnapshotArgs struct {
 	Diff, Verbose          bool
 }
 
-var ReadPage = define[None](readingFamily, Action{
+var ReadPage = define[ReadPageArgs](readingFamily, Action{
 	Name: "read_page", Class: Reads,
 	Summary: "Read the page's content as Markdown.",
-	Params:  []Param{cursor, page},
-	Example: `{}`,
+	Params: []Param{
+		of(ElementRef, "root", "Only this element and what is in it"),
+		str("find", "Only the sections that hold this text, in any case"),
+		flag("links", "Give links' addresses; default: true"),
+		cursor, page,
+	},
+	Example: `{"find":"Install"}`,
 })
+
+type ReadPageArgs struct {
+	Root  Element
+	Find  string
+	Links *bool
+}
 
 var TakeScreenshot = define[TakeScreenshotArgs](readingFamily, Action{
 	Name: "take_screenshot", Class: Reads,
@@ -79,19 +92,41 @@ type ListDownloadsArgs struct {
 
 var WaitFor = define[WaitForArgs](readingFamily, Action{
 	Name: "wait_for", Class: Reads,
-	Summary: "Wait until one of some texts is on the page, and return what holds it.",
-	Params: []Param{
-		list("text", "Texts to wait for; case matters", str("", "")).nonEmpty(),
+	Summary: "Wait until all the given conditions hold. A TIMEOUT says what was there instead.",
+	Params: slices.Concat([]Param{
+		list("text", "One of these is on the page; case matters", str("", "")).nonEmpty().optional(),
 		flag("visible", "Do not count hidden text"),
+		list("textGone", "None of these is shown", str("", "")).nonEmpty().optional(),
+		str("url", "A part of the address, or a glob for all of it: ** is any text, and * any but a slash"),
+		of(Script, "function", "JavaScript that turns true: a function or an expression"),
+	}, uid.or("target"), []Param{
+		enum("state", "Of the element; default: visible", "visible", "hidden", "enabled", "disabled", "checked", "unchecked"),
+		str("value", "The element's value, or else its text"),
+		integer("count", "How many elements match the target", 0, unbounded),
 		timeout, page,
-	},
+	}),
 	Example: `{"text":["Saved"]}`,
+	rule: func(a Args) string {
+		switch {
+		case !a.Has("uid") && (a.Has("state") || a.String("value") != "" || a.Has("count")):
+			return "state, value and count need a uid or a target"
+		case a.String("state") == "hidden" && (a.String("value") != "" || a.Has("count")):
+			return "a hidden element has no value or count"
+		case !a.Has("text") && !a.Has("textGone") && a.String("url") == "" && !a.Has("function") && !a.Has("uid"):
+			return "give text, textGone, url, function, uid or target"
+		}
+		return ""
+	},
 })
 
 type WaitForArgs struct {
-	Text    []string
-	Visible bool
-	Timeout Millis
+	Text, TextGone       []string
+	Visible              bool
+	URL, Function, State string
+	Element              Element `json:"uid"`
+	Value                *string
+	Count                *int
+	Timeout              Millis
 }
 
 var EvaluateScript = define[EvaluateScriptArgs](readingFamily, Action{

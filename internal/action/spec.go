@@ -47,8 +47,10 @@ type None struct{}
 
 // Element names an element by its uid, or else describes it. The zero value names none.
 type Element struct {
-	UID        string
-	Role, Name string
+	UID                          string
+	Role, Name, Selector, TestID string
+	// Within is the element that it is inside.
+	Within *Element
 	// Nth picks one of several matches.
 	Nth *int
 }
@@ -64,6 +66,9 @@ func (e *Element) UnmarshalJSON(data []byte) error {
 	type target Element
 	return json.Unmarshal(data, (*target)(e))
 }
+
+// Point is a place in the viewport, or a distance, in CSS pixels.
+type Point struct{ X, Y float64 }
 
 // Millis is a time to wait, in milliseconds.
 type Millis int

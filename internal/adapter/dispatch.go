@@ -70,7 +70,7 @@ func parseStep(arguments any) (step, error) {
 	for _, extra := range slices.Sorted(maps.Keys(fields)) {
 		if !act.Takes(extra) {
 			names := append(slices.Sorted(maps.Keys(act.Schema().Properties)), "args")
-			return step{}, fault.New(fault.InvalidArguments, "dispatch: %v", action.Unknown("", extra, names)).Advise("%s", act.Help())
+			return step{}, act.Misuse(action.Unknown("", extra, names))
 		}
 		if given != nil {
 			return step{}, badDispatch("%s belongs inside args", extra)

@@ -56,14 +56,14 @@ func (a *adapter) addTools(server *mcp.Server) {
 }
 
 func directTool(act *action.Action) *mcp.Tool {
-	// One that can save its result to a path can overwrite a file.
-	saves := slices.ContainsFunc(act.Params, func(p action.Param) bool { return p.Kind == action.OutputFile })
+	// One that can save its result to a path can overwrite a file, and a script can do anything.
+	mayWrite := slices.ContainsFunc(act.Params, func(p action.Param) bool { return p.Kind == action.OutputFile || p.Kind == action.Script })
 	return &mcp.Tool{
 		Name:        act.Name,
 		Description: act.Summary,
 		InputSchema: act.Schema(),
 		Annotations: &mcp.ToolAnnotations{
-			ReadOnlyHint:    act.Class == action.Reads && !saves,
+			ReadOnlyHint:    act.Class == action.Reads && !mayWrite,
 			DestructiveHint: new(act.Class == action.Writes),
 		},
 	}

@@ -51,6 +51,7 @@ type Log struct {
 	early map[network.RequestID]*chain
 	// sawLoad says that the request for the present document was seen.
 	sawLoad bool
+	watch   watch
 	// onScript is set while scripts are being listed.
 	onScript func(cdp.Process, *debugger.EventScriptParsed)
 }

@@ -95,9 +95,15 @@ func (r *ring[T]) since(load int) (entries []*entry[T], dropped int) {
 	return entries, dropped
 }
 
+// after returns the entries that are newer than the one with an ID.
+func (r *ring[T]) after(id int) []*entry[T] {
+	i, _ := slices.BinarySearchFunc(r.entries, id+1, func(e *entry[T], id int) int { return e.id - id })
+	return r.entries[i:]
+}
+
 func (r *ring[T]) find(id int) *entry[T] {
-	if i, ok := slices.BinarySearchFunc(r.entries, id, func(e *entry[T], id int) int { return e.id - id }); ok {
-		return r.entries[i]
+	if rest := r.after(id - 1); len(rest) > 0 && rest[0].id == id {
+		return rest[0]
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func (o outcome) failure(a *action.Action) error {
 		return fault.New(fault.ActionFailed, "the trace is being recorded in another of your tabs").Advise("Pass that tab as page.")
 	case o.Data == nil && strings.HasPrefix(reason, "Input validation error"):
 		_, problem, _ := strings.Cut(strings.TrimPrefix(reason, "Input validation error: "), ": ")
-		return fault.New(fault.InvalidArguments, "%s: %s", a.Name, text.Cut(problem, 300)).Advise("%s", a.Help())
+		return a.Misuse(text.Cut(problem, 300))
 	case timedOut.MatchString(reason):
 		return fault.New(fault.Timeout, "%s", reason).Advise("Try again when the page is less busy.")
 	default:

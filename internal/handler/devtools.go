@@ -50,7 +50,7 @@ func relaySlow[A any](ctx context.Context, env *Env, args A) (reply.Result, erro
 
 func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		e, err := element(ctx, t, args.Element)
+		e, err := env.element(ctx, t, args.Element)
 		if err == nil {
 			err = t.Page.CheckPresent(ctx, e.Element)
 		}

@@ -3,11 +3,14 @@ package handler
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
@@ -37,6 +40,8 @@ type Env struct {
 	action *action.Action
 	page   string
 	tab    *tab.Tab
+	// usesUID says that the step has named an element that cannot be looked for again.
+	usesUID bool
 }
 
 // Person is whoever watches over a session.
@@ -71,32 +76,54 @@ func (env *Env) permittedTab() (*tab.Tab, error) {
 // work is what a handler does in a tab.
 type work func(context.Context, *tab.Tab) (reply.Result, error)
 
-// Do runs work in the step's tab.
+// Do runs work in the step's tab. If an element that a target described goes before it is
+// used, as on a page that reloads, the work starts again.
 func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Result, err error) {
 	t, err := env.permittedTab()
 	if err != nil {
 		return nil, err
 	}
 	err = t.Do(ctx, o, func(ctx context.Context) (err error) {
-		result, err = do(ctx, t)
-		return err
+		for deadline := time.Now().Add(2 * page.Patience); ; t.Page.EndAction() {
+			result, err = do(ctx, t)
+			if !fault.Has(err, fault.StaleElement) || env.usesUID || time.Now().After(deadline) {
+				return err
+			}
+		}
 	})
 	return result, err
 }
 
-// element returns what an argument names.
-func element(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
-	if given.UID != "" {
-		return t.Element(given.UID)
+// locator turns an argument into what a tab looks for.
+func (env *Env) locator(given action.Element) tab.Locator {
+	env.usesUID = env.usesUID || given.UID != ""
+	l := tab.Locator{UID: given.UID, Target: snapshot.Target{Role: given.Role, Name: given.Name}, Selector: given.Selector, Nth: given.Nth}
+	if given.TestID != "" {
+		if l.Selector != "" {
+			l.Selector = ":is(" + l.Selector + ")"
+		}
+		l.Selector += `[data-testid="` + cssEscapes.Replace(given.TestID) + `"]`
 	}
-	return t.Locate(ctx, snapshot.Target{Role: given.Role, Name: given.Name}, given.Nth)
+	if given.Within != nil {
+		l.Within = new(env.locator(*given.Within))
+	}
+	return l
 }
 
-// elements returns what several arguments name.
-func elements(ctx context.Context, t *tab.Tab, given []action.Element) (found []tab.Element, err error) {
+var cssEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\a `, "\r", `\d `, "\f", `\c `)
+
+// element returns what an argument names.
+func (env *Env) element(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
+	return t.Locate(ctx, env.locator(given))
+}
+
+// elements returns what several arguments name. One that is not given names none.
+func (env *Env) elements(ctx context.Context, t *tab.Tab, given ...action.Element) (found []tab.Element, err error) {
 	found = make([]tab.Element, len(given))
 	for i := 0; i < len(given) && err == nil; i++ {
-		found[i], err = element(ctx, t, given[i])
+		if given[i].Given() {
+			found[i], err = env.element(ctx, t, given[i])
+		}
 	}
 	return found, err
 }

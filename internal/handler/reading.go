@@ -3,8 +3,11 @@ package handler
 import (
 	"cmp"
 	"context"
+	"net/url"
+	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/markdown"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 )
@@ -15,11 +18,48 @@ func init() {
 	Register(action.ListDownloads, listDownloads)
 }
 
-func readPage(ctx context.Context, env *Env, _ action.None) (reply.Result, error) {
+func readPage(ctx context.Context, env *Env, args action.ReadPageArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		markdown, err := t.Page.Markdown(ctx)
-		return reply.Article(markdown), err
+		if t.Page.ShowsPDF() {
+			return env.saveShownPDF(ctx, t)
+		}
+		roots, err := env.elements(ctx, t, args.Root)
+		if err != nil {
+			return nil, err
+		}
+		content, err := t.Page.Content(ctx, roots[0].OrNil())
+		if err != nil {
+			return nil, err
+		}
+		text, err := markdown.Of(content, markdown.Options{Origin: originOf(t.State().URL), NoLinks: args.Links != nil && !*args.Links})
+		if strings.TrimSpace(args.Find) == "" || err != nil {
+			return reply.Article(text), err
+		}
+		if text = markdown.Find(text, args.Find); text == "" {
+			return reply.NotFound{Text: args.Find}, nil
+		}
+		return reply.Article(text), nil
 	})
+}
+
+func originOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+func (env *Env) saveShownPDF(ctx context.Context, t *tab.Tab) (reply.Result, error) {
+	if u, err := url.Parse(t.State().URL); err == nil && u.Scheme == "file" {
+		return reply.SavedPDF(u.Path), nil
+	}
+	pdf, err := t.Page.ShownPDF(ctx)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := save(env.Output.Path("document", ".pdf"), pdf)
+	return reply.SavedPDF(saved), err
 }
 
 func savePDF(ctx context.Context, env *Env, args action.SavePDFArgs) (reply.Result, error) {

@@ -32,7 +32,7 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 	}
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		if args.Element.Given() {
-			e, err := element(ctx, t, args.Element)
+			e, err := env.element(ctx, t, args.Element)
 			if err != nil {
 				return nil, err
 			}

@@ -36,14 +36,18 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 		script.Source = string(source)
 	}
 	result, err := env.Do(ctx, tab.Options{OnDialog: scriptedAnswer(args.DialogAction)}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		found, err := elements(ctx, t, args.Args)
+		found, err := env.elements(ctx, t, args.Args...)
 		if err != nil {
 			return nil, err
 		}
+		script.Args = nil
 		for _, e := range found {
 			script.Args = append(script.Args, e.Element)
 		}
-		return evaluate(ctx, t, script, args.WaitForStableDOM == nil || *args.WaitForStableDOM)
+		if args.WaitForStableDOM != nil && !*args.WaitForStableDOM {
+			return evaluate(ctx, t, script, page.ForNavigation)
+		}
+		return evaluate(ctx, t, script, page.ForQuiet)
 	})
 	if err != nil || args.FilePath == "" {
 		return result, err
@@ -63,17 +67,22 @@ func scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, string) {
 	}
 }
 
-func evaluate(ctx context.Context, t *tab.Tab, script page.Script, thorough bool) (reply.Result, error) {
+func evaluate(ctx context.Context, t *tab.Tab, script page.Script, wait page.Wait) (reply.Result, error) {
 	var value string
-	_, err := t.Act(ctx, thorough, func() (err error) {
+	_, err := t.Act(ctx, wait, func() (err error) {
 		value, err = t.Page.Evaluate(ctx, script)
-		if ctx.Err() != nil && t.Open() && t.Silent(context.WithoutCancel(ctx), yieldTimeout) && !t.Page.Loading() {
-			t.Page.Interrupt()
-		}
+		endIfGivenUp(ctx, t)
 		return err
 	})
 	if errors.Is(err, tab.ErrClosed) && value != "" { // it returned, and then the tab closed
 		err = nil
 	}
 	return reply.Value(value), err
+}
+
+// endIfGivenUp stops a script whose context has ended, if that keeps its page busy.
+func endIfGivenUp(ctx context.Context, t *tab.Tab) {
+	if ctx.Err() != nil && t.Open() && t.Silent(context.WithoutCancel(ctx), yieldTimeout) && !t.Page.Loading() {
+		t.Page.Interrupt()
+	}
 }

@@ -3,23 +3,27 @@ package handler
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 )
 
-func init() {
-	Register(action.TakeSnapshot, takeSnapshot)
-	Register(action.WaitFor, waitFor)
-}
+func init() { Register(action.TakeSnapshot, takeSnapshot) }
 
 func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (reply.Result, error) {
-	result, err := env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) { return snapshotOf(ctx, t, args) })
+	result, err := env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
+		if t.Page.ShowsPDF() {
+			return env.saveShownPDF(ctx, t)
+		}
+		roots, err := env.elements(ctx, t, args.Root)
+		if err != nil {
+			return nil, err
+		}
+		return snapshotOf(ctx, t, roots[0], args)
+	})
 	if err != nil || args.FilePath == "" {
 		return result, err
 	}
@@ -27,22 +31,19 @@ func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (
 }
 
 func wholeSnapshot(ctx context.Context, t *tab.Tab) (reply.Tree, error) {
-	result, err := snapshotOf(ctx, t, action.TakeSnapshotArgs{})
+	result, err := snapshotOf(ctx, t, tab.Element{}, action.TakeSnapshotArgs{})
 	tree, _ := result.(reply.Tree)
 	return tree, err
 }
 
-func snapshotOf(ctx context.Context, t *tab.Tab, args action.TakeSnapshotArgs) (_ reply.Result, err error) {
-	var root tab.Element
-	if args.Root.Given() {
-		if root, err = element(ctx, t, args.Root); err != nil {
-			return nil, err
-		}
-	}
+func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.TakeSnapshotArgs) (_ reply.Result, err error) {
 	var v tab.View
-	if strings.TrimSpace(args.Find) != "" && !args.Root.Given() && !args.Diff && !args.Verbose {
+	switch {
+	case args.Root.Given():
+		v, err = t.LookFor(ctx, page.Query{Within: []page.Element{root.Element}})
+	case strings.TrimSpace(args.Find) != "" && !args.Diff && !args.Verbose:
 		v, err = t.Query(ctx, page.Query{Texts: []string{args.Find}, Thorough: true})
-	} else {
+	default:
 		v, err = t.Look(ctx)
 	}
 	if err != nil {
@@ -60,8 +61,8 @@ func snapshotOf(ctx context.Context, t *tab.Tab, args action.TakeSnapshotArgs) (
 	}
 	if args.Root.Given() {
 		if inTree := v.Tree.Lookup(root.Ref); inTree == nil {
-			return nil, page.Stale(root.UID)
-		} else if shown = shown.Lookup(root.Ref); shown == nil { // an outline leaves it out
+			return nil, t.Page.Missing(ctx, root.Element)
+		} else if shown = shown.Lookup(root.Ref); shown == nil || shown.Role == "row" && !args.Verbose { // an outline leaves it, or its cells, out
 			shown = snapshot.Outline(inTree)
 		}
 	}
@@ -106,31 +107,4 @@ func diff(style snapshot.Style, changes []snapshot.Change, trees ...*snapshot.No
 		}
 	}
 	return reply.Diff(lines)
-}
-
-// waitFor returns the part of the page that holds the text.
-func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Result, error) {
-	limit := args.Timeout.Or(page.Patience)
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		for started, held := time.Now(), false; ; {
-			late := time.Since(started) > limit
-			v, err := t.Query(ctx, page.Query{Texts: args.Text, Thorough: late || time.Since(started) > time.Second})
-			if err != nil {
-				return nil, err
-			}
-			if found := snapshot.Find(snapshot.Outline(v.Tree), args.Text...); found != nil && found.Says(args.Text) {
-				return reply.Appeared{In: reply.Tree(t.Style().Tree(found))}, nil
-			}
-			if split := snapshot.Words(v.Tree).Says(args.Text); split || held {
-				return reply.Appeared{Hidden: !split}, nil
-			}
-			// It gets another look, since the text may have come just after this one.
-			held = !args.Visible && t.Page.HoldsText(ctx, args.Text)
-			if !held && (late || v.Whole && time.Since(started) > limit) {
-				return nil, fault.New(fault.Timeout, "the text did not appear within %v", limit).
-					Advise("Case matters. Take a snapshot to see what the page shows.%v", t.ChangesIn(ctx, v))
-			}
-			v.Pause(ctx)
-		}
-	})
 }

@@ -94,6 +94,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 		return tab.Dismiss, ""
 	}
 	var arrival page.Arrival
+	t.Capture.Watch()
 	err := t.Do(ctx, tab.Options{OnDialog: onDialog, Unchecked: true}, func(ctx context.Context) (err error) {
 		arrival, err = t.Navigate(ctx, page.Navigation{
 			Kind: args.Type, URL: args.URL, IgnoreCache: args.IgnoreCache, InitScript: args.InitScript,
@@ -101,6 +102,9 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 		})
 		return err
 	})
+	if err != nil || arrival.Status >= 400 { // the result says so, and the rest follows from it
+		t.Capture.TellTroubles()
+	}
 	switch {
 	case stayed.Load():
 		return nil, errStayed
@@ -112,7 +116,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 	case arrival.Download:
 		return reply.Arrived{Download: true}, nil
 	}
-	return reply.Arrived{Place: env.Tabs.TellPlace(ctx, t), Status: arrival.Status}, nil
+	return reply.Arrived{Place: env.Tabs.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF()}, nil
 }
 
 func listPages(ctx context.Context, env *Env, _ action.None) (reply.Result, error) {
@@ -172,7 +176,7 @@ func handleDialog(ctx context.Context, env *Env, args action.HandleDialogArgs) (
 		return tab.Stop, ""
 	}
 	err = t.Do(ctx, tab.Options{OnDialog: onDialog, Unchecked: true}, func(ctx context.Context) error {
-		return act(ctx, t, thorough, &acted, func() error { return answer(ctx) })
+		return env.act(ctx, t, page.ForQuiet, &acted, func() error { return answer(ctx) })
 	})
 	return acted, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,6 +20,7 @@ type axNode struct {
 	Children    []axID       `json:"childIds"`
 	DOMNode     int          `json:"backendDOMNodeId"`
 	Ignored     bool         `json:"ignored"`
+	Reasons     []axProperty `json:"ignoredReasons"`
 	Role        axValue      `json:"role"`
 	Name        axName       `json:"name"`
 	Value       axValue      `json:"value"`
@@ -85,6 +87,22 @@ var (
 	states = []string{"checked", "pressed", "selected", "expanded", "disabled", "readonly", "required", "invalid", "modal", "busy", "editable"}
 )
 
+// outOfReach reports whether it is ignored for being hidden or inert, and not just from screen readers.
+func (a *axNode) outOfReach() bool {
+	return slices.ContainsFunc(a.Reasons, func(reason axProperty) bool { return slices.Contains(unreachable, reason.Name) })
+}
+
+var unreachable = []string{"notRendered", "notVisible", "inertElement", "inertSubtree", "activeModalDialog"}
+
+// withoutIcons drops the characters that only an icon font can draw.
+func withoutIcons(name string) string {
+	isIcon := func(r rune) bool { return r >= 0xe000 && unicode.Is(unicode.Co, r) }
+	if !strings.ContainsFunc(name, isIcon) {
+		return name
+	}
+	return strings.TrimSpace(strings.Join(strings.FieldsFunc(name, isIcon), ""))
+}
+
 func (a *axNode) convert(document int) *snapshot.Node {
 	n := snapshot.New(snapshot.Ref{}, "", "")
 	if a.DOMNode != 0 {
@@ -93,7 +111,7 @@ func (a *axNode) convert(document int) *snapshot.Node {
 	if a.Ignored {
 		return n
 	}
-	n.Role, n.Name = a.Role.String(), a.Name.String()
+	n.Role, n.Name = a.Role.String(), withoutIcons(a.Name.String())
 	if role, renamed := roleNames[n.Role]; renamed {
 		n.Role = role
 	}

@@ -2,6 +2,9 @@ package page
 
 import (
 	"context"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/domdebugger"
 	"github.com/go-json-experiment/json"
@@ -17,7 +20,11 @@ type axNodes struct {
 	byID     map[axID]axEntry
 	root     *snapshot.Node
 	rootID   axID
-	listens  map[listener]bool
+	// listens has the types of event that each DOM node listens for, of those that matter.
+	listens map[int][]string
+	// pictures are the nodes that tree.js has flagged so.
+	pictures map[*snapshot.Node]bool
+	covered  bool
 	// partial says that not all were asked for.
 	partial bool
 	// latest is the first node of the latest reply, which is the one that was asked for.
@@ -28,15 +35,12 @@ type axEntry struct {
 	node     *snapshot.Node
 	parent   axID
 	children []axID
-}
-
-type listener struct {
-	node  int
-	event string
+	// outOfReach says that its listeners are of no use.
+	outOfReach bool
 }
 
 func newAXNodes(document int) *axNodes {
-	return &axNodes{document: document, byID: map[axID]axEntry{}, listens: map[listener]bool{}}
+	return &axNodes{document: document, byID: map[axID]axEntry{}, listens: map[int][]string{}, pictures: map[*snapshot.Node]bool{}}
 }
 
 // axReply is the result of any command that lists nodes.
@@ -72,7 +76,7 @@ func (a *axNodes) add(source *axNode) {
 	if source.Role.Value == "InlineTextBox" {
 		return
 	}
-	entry := axEntry{source.convert(a.document), source.Parent, source.Children}
+	entry := axEntry{source.convert(a.document), source.Parent, source.Children, source.outOfReach()}
 	if entry.node.Role == snapshot.Text || entry.node.Role == "LineBreak" {
 		entry.children = nil
 	}
@@ -81,11 +85,19 @@ func (a *axNodes) add(source *axNode) {
 	}
 }
 
+var clickEvents = []string{"click", "mousedown", "pointerdown"}
+
+// anyEvent is one that only a framework's root listens for, along with every other.
+const anyEvent = "lostpointercapture"
+
 // hear adds what some nodes listen for, the flags of tree.js included.
 func (a *axNodes) hear(ctx context.Context, reply cdp.Pending[domdebugger.GetEventListenersResult]) error {
 	r, err := reply(ctx)
 	for _, l := range r.Listeners {
-		a.listens[listener{int(l.BackendNodeID), l.Type}] = l.BackendNodeID != 0
+		a.covered = a.covered || l.Type == "flag:covered"
+		if node := int(l.BackendNodeID); node != 0 && (strings.HasPrefix(l.Type, "flag:") || slices.Contains(clickEvents, l.Type) || l.Type == anyEvent) {
+			a.listens[node] = append(a.listens[node], l.Type)
+		}
 	}
 	return err
 }
@@ -95,6 +107,9 @@ func (a *axNodes) tree() *snapshot.Node {
 	if a.root == nil {
 		return snapshot.New(snapshot.Ref{Document: a.document}, snapshot.Page, "")
 	}
+	if a.covered {
+		a.root.AddState(snapshot.Covered)
+	}
 	return a.link(a.rootID)
 }
 
@@ -103,12 +118,14 @@ func (a *axNodes) link(id axID) *snapshot.Node {
 	n := entry.node
 	a.byID[id] = axEntry{} // so that no node is linked twice
 
-	heard := func(event string) bool { return a.listens[listener{n.Ref.Node, event}] }
-	n.Clickable = (n.Clickable || heard("click") || heard("mousedown") || heard("pointerdown")) && n.Role != snapshot.Page
-	n.Pointer, n.SpaceBefore, n.SpaceAfter = heard("flag:pointer"), heard("flag:space-before"), heard("flag:space-after")
-	if heard("flag:current") {
-		n.AddState("current")
+	for _, event := range a.listens[n.Ref.Node] {
+		if flag, ok := strings.CutPrefix(event, "flag:"); ok {
+			a.apply(n, flag)
+		} else if !slices.Contains(a.listens[n.Ref.Node], anyEvent) {
+			n.Clickable = true
+		}
 	}
+	n.Clickable = (n.Clickable || n.Pointer) && n.Role != snapshot.Page && !entry.outOfReach
 	for _, id := range entry.children {
 		switch child, fetched := a.byID[id]; {
 		case child.node != nil:
@@ -119,3 +136,35 @@ func (a *axNodes) link(id axID) *snapshot.Node {
 	}
 	return n
 }
+
+// apply gives a node one of the flags of tree.js. A page can set them too, so none is trusted to be well formed.
+func (a *axNodes) apply(n *snapshot.Node, flag string) {
+	switch word, value, _ := strings.Cut(flag, "="); word {
+	case "pointer":
+		n.Pointer = true
+	case "space-before":
+		n.SpaceBefore = true
+	case "space-after":
+		n.SpaceAfter = true
+	case "hidden", "behind":
+		n.Unseen = true
+	case "within":
+		n.Within = true
+	case "picture":
+		a.pictures[n] = true
+	case "name":
+		n.Name = withoutIcons(value)
+	case "value":
+		n.Edit().Value = value
+	case "role":
+		if slices.Contains([]string{"button", "checkbox", "radio", "switch"}, value) {
+			n.Role = value
+		}
+	case "state":
+		if flaggedState.MatchString(value) && !slices.Contains(n.States, value) {
+			n.AddState(value)
+		}
+	}
+}
+
+var flaggedState = regexp.MustCompile(`^(current|ascending|descending|checked|disabled|partly shown|showing -?\d+ of (\d+|more) rows)$`)

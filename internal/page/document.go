@@ -72,17 +72,26 @@ func (p *Page) childFrame(ctx context.Context, parent frame, owner protocol.Back
 // frameInMiddle returns the frame in the middle of the viewport, if that is not the main one.
 func (p *Page) frameInMiddle(ctx context.Context) (frame, bool) {
 	main := p.mainFrame()
-	size, err := help[[2]int64](ctx, p, main, "viewportSize")
+	size, err := help[[2]float64](ctx, p, main, "viewportSize")
 	if err != nil {
 		return frame{}, false
 	}
-	hit, err := cdp.Call(ctx, main.process, dom.GetNodeForLocation, dom.GetNodeForLocationParams{X: size[0] / 2, Y: size[1] / 2})
-	switch {
-	case err != nil:
-		return frame{}, false
-	case hit.FrameID != main.id:
-		return frame{hit.FrameID, main.process}, true
+	inner := p.frameAt(ctx, Point{size[0] / 2, size[1] / 2})
+	return inner, inner != main
+}
+
+// frameAt returns the frame at a point, as far in as the first that has a process of its own.
+func (p *Page) frameAt(ctx context.Context, at Point) frame {
+	main := p.mainFrame()
+	scrolled, _ := help[Point](ctx, p, main, "scrollOffset")
+	at = at.plus(scrolled)
+	hit, err := cdp.Call(ctx, main.process, dom.GetNodeForLocation, dom.GetNodeForLocationParams{X: int64(at.X), Y: int64(at.Y)})
+	if err != nil {
+		return main
 	}
-	child, ok := p.childFrame(ctx, main, hit.BackendNodeID)
-	return child, ok && child.id != main.id
+	outer := frame{hit.FrameID, main.process}
+	if child, ok := p.childFrame(ctx, outer, hit.BackendNodeID); ok {
+		return child
+	}
+	return outer
 }

@@ -55,7 +55,7 @@ func (p *Page) owner(d document, uid string) Element {
 func (p *Page) Prefetch(ctx context.Context, elements []Element) {
 	replies := map[Element]cdp.Pending[dom.ResolveNodeResult]{}
 	for _, e := range elements {
-		if w, err := p.world(ctx, e.doc.frame); err == nil {
+		if w, err := p.world(ctx, e.doc.frame); err == nil && p.handles[e.Ref] == "" {
 			replies[e] = p.askFor(e, w.context)
 		}
 	}
@@ -86,25 +86,128 @@ func (p *Page) handleIn(ctx context.Context, e Element, reply cdp.Pending[dom.Re
 	return r.Object.ObjectID, nil
 }
 
-// on runs a helper with an element as its first argument.
-func on[R any](ctx context.Context, p *Page, e Element, name string, args ...any) (result R, err error) {
+// handle returns the element as an argument for a helper.
+func (p *Page) handle(ctx context.Context, e Element) (runtime.RemoteObjectID, error) {
 	w, err := p.world(ctx, e.doc.frame)
 	if err == nil && p.handles[e.Ref] == "" {
 		p.handles[e.Ref], err = p.resolve(ctx, e, w.context)
 	}
-	if err == nil {
-		result, err = help[R](ctx, p, e.doc.frame, name, append([]any{p.handles[e.Ref]}, args...)...)
+	return p.handles[e.Ref], e.staleIfRefused(err)
+}
+
+// handlesIn returns those of some elements that are in a frame, as arguments for a helper.
+func (p *Page) handlesIn(ctx context.Context, f frame, elements []Element) (handles []any) {
+	p.Prefetch(ctx, elements)
+	for _, e := range elements {
+		if e.doc.frame == f && p.handles[e.Ref] != "" {
+			handles = append(handles, p.handles[e.Ref])
+		}
 	}
+	return handles
+}
+
+func (e Element) staleIfRefused(err error) error {
 	if refused(err) {
-		return result, Stale(e.UID)
+		return Stale(e.UID)
 	}
-	return result, err
+	return err
+}
+
+// on runs a helper with an element as its first argument.
+func on[R any](ctx context.Context, p *Page, e Element, name string, args ...any) (result R, err error) {
+	handle, err := p.handle(ctx, e)
+	if err == nil {
+		result, err = help[R](ctx, p, e.doc.frame, name, append([]any{handle}, args...)...)
+	}
+	return result, e.staleIfRefused(err)
+}
+
+// tell is on for a helper that returns nothing.
+func (p *Page) tell(ctx context.Context, e Element, name string, args ...any) error {
+	_, err := on[any](ctx, p, e, name, args...)
+	return err
+}
+
+const callOnEach = `function (name, ...nodes) { return nodes.map(node => node?.isConnected ? this[name](node) : null) }`
+
+// onEach runs a helper on each of some elements, in one exchange for each document. One
+// that has gone gives nil.
+func onEach[R any](ctx context.Context, p *Page, elements []Element, name string) []*R {
+	p.Prefetch(ctx, elements)
+	results, places := make([]*R, len(elements)), map[document][]int{}
+	for i, e := range elements {
+		if p.handles[e.Ref] != "" {
+			places[e.doc] = append(places[e.doc], i)
+		}
+	}
+	for d, indexes := range places {
+		var handles []any
+		for _, i := range indexes {
+			handles = append(handles, p.handles[elements[i].Ref])
+		}
+		params := p.worlds[d.frame].callParams(name, handles...)
+		params.FunctionDeclaration = callOnEach
+		found, _ := begin[[]*R](p, d.frame, params)(ctx)
+		for j, result := range found {
+			results[indexes[j]] = result
+		}
+	}
+	return results
+}
+
+// picked is a node that a helper returned.
+type picked struct {
+	Value struct {
+		ID         int     `json:"backendNodeId"`
+		Name       string  `json:"localName"`
+		Mode       string  `json:"mode"`
+		ShadowRoot *picked `json:"shadowRoot"`
+	} `json:"value"`
+}
+
+// pick runs a helper that returns some of a document's nodes, each at most once.
+func (p *Page) pick(ctx context.Context, d document, name string, args ...any) ([]picked, error) {
+	w, err := p.world(ctx, d.frame)
+	if err != nil {
+		return nil, err
+	}
+	p.used[d.process] = true
+	params := w.callParams(name, args...)
+	params.ReturnByValue, params.ObjectGroup = nil, group
+	params.SerializationOptions = &runtime.SerializationOptions{Serialization: runtime.SerializationOptionsSerializationDeep}
+	return begin[[]picked](p, d.frame, params)(ctx)
+}
+
+func (p *Page) elementIn(d document, node picked, uid string) Element {
+	number := p.number(d)
+	return Element{uid, snapshot.Ref{Document: number, Node: node.Value.ID}, p.documents[number]}
+}
+
+// relatives returns the elements that a helper finds from one, under that one's name.
+func (p *Page) relatives(ctx context.Context, e Element, name string, args ...any) ([]Element, error) {
+	handle, err := p.handle(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := p.pick(ctx, e.doc, name, append([]any{handle}, args...)...)
+	found := make([]Element, len(nodes))
+	for i, node := range nodes {
+		found[i] = Element{e.UID, snapshot.Ref{Document: e.Ref.Document, Node: node.Value.ID}, e.doc}
+	}
+	return found, e.staleIfRefused(err)
 }
 
 // CheckPresent fails if the element has left the page.
 func (p *Page) CheckPresent(ctx context.Context, e Element) error {
-	_, err := on[int](ctx, p, e, "sizeOf", 0)
-	return err
+	return p.tell(ctx, e, "sizeOf", 0)
+}
+
+// Missing is the error for an element that shows nothing: it has gone, or is hidden.
+func (p *Page) Missing(ctx context.Context, e Element) error {
+	if err := p.CheckPresent(ctx, e); err != nil {
+		return err
+	}
+	return e.failure("shows nothing to read").Advise("It may be hidden. Leave out root to see what shows.")
 }
 
 // verdict is a helper's word on whether an element can be used.
@@ -112,41 +215,29 @@ type verdict struct {
 	Problem string `json:"problem"`
 	// Final says that waiting will not help.
 	Final bool `json:"final"`
-
-	Next string  `json:"next"`
-	X    float64 `json:"x"`
-	Y    float64 `json:"y"`
 }
+
+func (v verdict) word() verdict { return v }
 
 // insist repeats a helper until it finds no problem with the element.
-func (p *Page) insist(ctx context.Context, e Element, name string, args ...any) (verdict, error) {
+func insist[R interface{ word() verdict }](ctx context.Context, p *Page, e Element, name string, args ...any) (R, error) {
 	for deadline := time.Now().Add(Patience); ; time.Sleep(RetryPause) {
-		v, err := on[verdict](ctx, p, e, name, args...)
+		result, err := on[R](ctx, p, e, name, args...)
+		v := result.word()
 		if err != nil || v.Problem == "" {
-			return v, err
+			return result, err
 		}
 		if v.Final || time.Now().After(deadline) {
-			return v, fault.New(fault.ActionFailed, "%s %s", e.UID, text.Line(v.Problem, maxReason)).Advise("It was left as it was. Deal with that first, or use another element.")
+			return result, e.unusable(v.Problem)
 		}
 	}
 }
 
-// Point is a place in the tab's viewport, in CSS pixels.
-type Point struct{ X, Y float64 }
-
-// aim scrolls to an element, and returns a point at which the mouse would reach it.
-func (p *Page) aim(ctx context.Context, e Element, purpose string) (Point, error) {
-	v, err := p.insist(ctx, e, "aim", purpose)
-	if err != nil {
-		return Point{}, err
-	}
-	return p.inTab(ctx, e, v)
+// failure is an error about the element. Its problem may hold the page's words.
+func (e Element) failure(problem string) *fault.Error {
+	return fault.New(fault.ActionFailed, "%s %s", e.UID, text.Line(problem, maxReason))
 }
 
-// inTab turns a point in an element's frame into one in the tab.
-func (p *Page) inTab(ctx context.Context, e Element, v verdict) (_ Point, err error) {
-	for d := e.doc; d.parent != 0 && err == nil; d = p.documents[d.parent] {
-		v, err = p.insist(ctx, p.owner(d, e.UID), "throughFrame", v.X, v.Y, 0)
-	}
-	return Point{v.X, v.Y}, err
+func (e Element) unusable(problem string) error {
+	return e.failure(problem).Advise("It was left as it was.")
 }

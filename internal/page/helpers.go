@@ -29,7 +29,7 @@ const maxReason = 1000
 var modules embed.FS
 
 var (
-	moduleSyntax = regexp.MustCompile(`(?m)^(import .*|export )`)
+	moduleSyntax = regexp.MustCompile(`(?m)^(import [^;]*;|export |[ \t]*(//.*|/\*\*([^*]|\*[^/])*\*/)?)`) // comments too, which every document would be sent
 	exported     = regexp.MustCompile(`(?m)^export (?:async )?function (\w+)`)
 )
 
@@ -121,19 +121,29 @@ func help[R any](ctx context.Context, p *Page, f frame, name string, args ...any
 	if err != nil {
 		return result, err
 	}
-	r, err := cdp.Call(ctx, f.process, runtime.CallFunctionOn, w.callParams(name, args...))
-	switch {
-	case refused(err):
-		delete(p.worlds, f) // document.open, for one, replaces a context with no navigation
-		return result, err
-	case err != nil:
-		return result, err
-	case r.ExceptionDetails != nil:
-		return result, scriptFailed(r.ExceptionDetails)
-	case r.Result.Type == runtime.RemoteObjectTypeUndefined:
-		return result, errDetached
+	return begin[R](p, f, w.callParams(name, args...))(ctx)
+}
+
+// begin sends a call to a helper, whose result can be waited for later.
+func begin[R any](p *Page, f frame, params runtime.CallFunctionOnParams) cdp.Pending[R] {
+	reply := cdp.Send(f.process, runtime.CallFunctionOn, params)
+	return func(ctx context.Context) (result R, err error) {
+		r, err := reply(ctx)
+		switch {
+		case refused(err):
+			delete(p.worlds, f) // document.open, for one, replaces a context with no navigation
+			return result, err
+		case err != nil:
+			return result, err
+		case r.ExceptionDetails != nil:
+			return result, scriptFailed(r.ExceptionDetails)
+		case r.Result.Type == runtime.RemoteObjectTypeUndefined:
+			return result, errDetached
+		case r.Result.DeepSerializedValue != nil:
+			return result, jsonv2.Unmarshal(r.Result.DeepSerializedValue.Value, &result, lenient)
+		}
+		return result, jsonv2.Unmarshal(r.Result.Value, &result, lenient)
 	}
-	return result, jsonv2.Unmarshal(r.Result.Value, &result, lenient)
 }
 
 // run is help for a helper that returns nothing.

@@ -3,16 +3,15 @@ package page
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
+	"unicode"
+	"unicode/utf8"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
 
 // On macOS these shortcuts belong to the menu bar, which a page's keys never reach.
@@ -30,74 +29,62 @@ func insertText(p cdp.Process, text string) cdp.Pending[protocol.Empty] {
 	return cdp.Send(p, input.InsertText, input.InsertTextParams{Text: text})
 }
 
-// Press holds the keys down in order, and lets them go.
-func (p *Page) Press(ctx context.Context, keys ...Key) error {
-	var modifiers kb.Modifier
-	var done cdp.Pending[protocol.Empty]
-	send := func(kind input.DispatchKeyEventType, k Key) {
-		params := keyEvent(kind, k, modifiers)
-		if kind == kb.KeyDown && modifiers&^kb.ModifierShift == 0 {
-			if params.Text = k.Text; modifiers != 0 && strings.HasPrefix(k.Code, "Key") {
-				params.Text, params.Key = strings.ToUpper(k.Text), strings.ToUpper(k.Name)
-			}
+// sendKey presses a key or lets it go. It types its text unless a shortcut's modifier is down.
+func sendKey(to cdp.Process, kind input.DispatchKeyEventType, k Key, modifiers kb.Modifier) cdp.Pending[protocol.Empty] {
+	params := keyEvent(kind, k, modifiers)
+	if kind == kb.KeyDown && modifiers&^kb.ModifierShift == 0 {
+		if params.Text = k.Text; modifiers != 0 && strings.HasPrefix(k.Code, "Key") {
+			params.Text, params.Key = strings.ToUpper(k.Text), strings.ToUpper(k.Name)
 		}
-		done = cdp.Send(p.top(), input.DispatchKeyEvent, params)
 	}
+	return cdp.Send(to, input.DispatchKeyEvent, params)
+}
+
+// strike holds the keys down in order, and lets them go.
+func strike(to cdp.Process, keys ...Key) (done cdp.Pending[protocol.Empty]) {
+	var modifiers kb.Modifier
 	for _, k := range keys {
 		modifiers |= k.Modifier
-		send(kb.KeyDown, k)
+		sendKey(to, kb.KeyDown, k, modifiers)
 	}
 	for _, k := range slices.Backward(keys) {
 		modifiers &^= k.Modifier
-		send(kb.KeyUp, k)
+		done = sendKey(to, kb.KeyUp, k, modifiers)
 	}
-	return done.Wait(ctx)
+	return done
 }
 
-// Type types into whatever has the focus, a key at a time.
-func (p *Page) Type(ctx context.Context, text string) (err error) {
+// pressOn presses a combination of ours in an element's frame.
+func pressOn(ctx context.Context, e Element, combination string) error {
+	keys, _ := ParseKeys(combination)
+	return strike(e.doc.process, keys...).Wait(ctx)
+}
+
+// typeKeys types a key at a time.
+func typeKeys(ctx context.Context, to cdp.Process, text string) (err error) {
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if k := typing(r); k.Code != "" {
-			err = p.Press(ctx, k)
-		} else {
-			err = insertText(p.top(), k.Text).Wait(ctx)
-		}
-		if err != nil {
+		if err = strike(to, typing(r)).Wait(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Fill sets a field's text, chooses an option, or ticks a box.
-func (p *Page) Fill(ctx context.Context, e Element, value string) error {
-	v, err := p.insist(ctx, e, "fill", value)
-	switch {
-	case err != nil || v.Next == "":
-		return err
-	case v.Next == "toggle":
-		return p.toggle(ctx, e, value)
-	default:
-		return insertText(e.doc.process, value).Wait(ctx)
+// typeAtOnce puts a text in place of the selection, within the stroke of its last key. The
+// page hears keys as it would from an input method, and a long text takes no longer.
+func typeAtOnce(ctx context.Context, to cdp.Process, text string) error {
+	if text == "" {
+		return strike(to, namedKeys()["Backspace"]).Wait(ctx)
 	}
-}
-
-func (p *Page) toggle(ctx context.Context, e Element, value string) error {
-	want, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(value)))
-	if err != nil {
-		return fault.New(fault.InvalidArguments, "%s is a box to tick", e.UID).Advise(`Give "true" or "false".`)
+	last, _ := utf8.DecodeLastRuneInString(text)
+	k := typing(last)
+	if k.Text = ""; !unicode.IsLetter(last) && !unicode.IsDigit(last) { // a comma or Enter may mean more
+		k = Key{Name: "Process", KeyCode: 229}
 	}
-	if checked, err := on[bool](ctx, p, e, "isChecked"); err != nil || checked == want {
+	sendKey(to, kb.KeyDown, k, 0)
+	inserted, released := insertText(to, text), sendKey(to, kb.KeyUp, k, 0)
+	if err := inserted.Wait(ctx); err != nil {
 		return err
 	}
-	if err := p.Click(ctx, e, 1); err != nil {
-		return err
-	}
-	for range 10 { // a framework may draw it a little later, or replace it
-		if checked, err := on[bool](ctx, p, e, "isChecked"); err != nil || checked == want {
-			return context.Cause(ctx)
-		}
-		time.Sleep(RetryPause)
-	}
-	return fault.New(fault.ActionFailed, "%s was clicked, and did not change", e.UID).Advise("A radio button is cleared by choosing another.")
+	return released.Wait(ctx)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -39,7 +41,33 @@ var ErrStillLoading = fault.New(fault.NavigationFailed, "the page appeared but d
 var errDropped = fault.New(fault.NavigationFailed, "the browser gave up the load (%s), and the tab is where it was", cdp.Aborted).Advise("Try it again.")
 
 func navigationFailed(reason string) error {
-	return fault.New(fault.NavigationFailed, "%s", text.Line(reason, maxReason)).Advise("Check the address, and that its server is running.")
+	return fault.New(fault.NavigationFailed, "%s", text.Line(reason, maxReason)).Advise("%s", Advice(reason))
+}
+
+// advice is for the failures whose names hold one of some words. The first that fits counts.
+var advice = []struct{ words, advice string }{
+	{"AUTH_CREDENTIALS AUTH_SCHEME", "The site asks for a user name and a password (HTTP authentication). Give them as https://name:password@host/, or use request_user."},
+	{"CLIENT_AUTH", "The site asks for a client certificate, which only the person can install."},
+	{"ERR_CERT", "The server answered, but its certificate is not trusted. Tell the person, who can trust it or give another address."},
+	{"ERR_SSL", "No secure connection could be made. If the server speaks plain HTTP, use http://."},
+	{"PROXY TUNNEL", "The browser's proxy did not let it through."},
+	{"NAME_NOT_RESOLVED NAME_RESOLUTION", "No host has that name. Check its spelling, and the network."},
+	{"INTERNET_DISCONNECTED", "The tab is offline. If emulate made it so, change that."},
+	{"TOO_MANY_REDIRECTS", "The site redirects in a circle, often over a sign-in. Try it in an isolatedContext."},
+	{"UNSAFE_PORT", "Browsers refuse that port. Run the server on another."},
+	{"FILE_NOT_FOUND", "Check the file's path."},
+	{"RESPONSE_CODE_FAILURE", "The server answered with an error and no page. list_network_requests has its status."},
+	{"EMPTY_RESPONSE INVALID_HTTP INVALID_RESPONSE", "Something answered, but with no page. Check the port, and whether it needs https://."},
+}
+
+// Advice says what to do about the browser's reason for a page not loading.
+func Advice(reason string) string {
+	for _, a := range advice {
+		if slices.ContainsFunc(strings.Fields(a.words), func(word string) bool { return strings.Contains(reason, word) }) {
+			return a.advice
+		}
+	}
+	return "Check the address, and that its server is running."
 }
 
 // Arrival is where a navigation led.

@@ -41,6 +41,11 @@ type Page struct {
 	used         map[cdp.Process]bool // where group has handles
 	intercepting map[cdp.Process]bool // where file choosers are held back
 
+	// acting is the input that Act is running.
+	acting acting
+	// mouse is where the mouse was left.
+	mouse mouse
+
 	reading atomic.Bool
 
 	mu      sync.Mutex

@@ -28,6 +28,8 @@ type Query struct {
 	// Thorough looks at the text that style sheets add, before it finds nothing, even in a
 	// document so large that this is slow.
 	Thorough bool
+	// Within are the elements to look inside, if any. The tree marks them.
+	Within []Element
 }
 
 // Query returns as much of the tab's tree as is needed to find something in it, and
@@ -37,18 +39,25 @@ func (p *Page) Query(ctx context.Context, q Query) (tree *snapshot.Node, whole b
 	return p.query(ctx, q, smallDocument)
 }
 
+// QueryWhole is Query for all of the tree.
+func (p *Page) QueryWhole(ctx context.Context, q Query) (*snapshot.Node, error) {
+	tree, _, err := p.query(ctx, q, 0)
+	return tree, err
+}
+
 func (p *Page) query(ctx context.Context, q Query, small int) (tree *snapshot.Node, whole bool, err error) {
 	whole = true
 	tree, err = p.readTree(ctx, func(ctx context.Context, f frame, nodes *axNodes) error {
-		if err := p.fetchWhole(ctx, f, nodes, small); !errors.Is(err, ErrTooLarge) {
+		scopes := p.handlesIn(ctx, f, q.Within)
+		if err := p.fetchWhole(ctx, f, nodes, small, scopes...); !errors.Is(err, ErrTooLarge) {
 			return err
 		}
-		parts, narrowed, err := p.findParts(ctx, f, q)
+		parts, narrowed, err := p.findParts(ctx, f, q, scopes)
 		if err != nil {
 			return err
 		}
 		if !narrowed {
-			return p.fetchWhole(ctx, f, nodes, 0)
+			return p.fetchWhole(ctx, f, nodes, 0, scopes...)
 		}
 		whole = false
 		return p.fetchParts(ctx, f, nodes, parts)
@@ -57,13 +66,13 @@ func (p *Page) query(ctx context.Context, q Query, small int) (tree *snapshot.No
 }
 
 // findParts returns the nodes that query.js picks, unless the whole document must be read.
-func (p *Page) findParts(ctx context.Context, f frame, q Query) (parts []runtime.RemoteObjectID, narrowed bool, err error) {
+func (p *Page) findParts(ctx context.Context, f frame, q Query, scopes []any) (parts []runtime.RemoteObjectID, narrowed bool, err error) {
 	w, err := p.world(ctx, f)
 	if err != nil {
 		return nil, false, err
 	}
 	p.used[f.process] = true
-	params := w.callParams("findParts", q.Texts, q.Role, q.Thorough)
+	params := w.callParams("findParts", append([]any{append([]string{}, q.Texts...), q.Role, q.Thorough}, scopes...)...)
 	params.ReturnByValue, params.ObjectGroup = nil, group
 	found, err := cdp.Call(ctx, f.process, runtime.CallFunctionOn, params)
 	if err != nil || found.ExceptionDetails != nil || found.Result.ObjectID == "" {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/markdown"
 )
 
 // drawing is one process's documents as DOMSnapshot gives them: the tree that is
@@ -25,45 +26,63 @@ func at[I ~int64](c *drawing, i I) string {
 	return c.Strings[i]
 }
 
-// Markdown returns what the tab shows, frames and shadow roots included. Hidden content
-// and the values of fields are left out, and addresses are absolute.
-func (p *Page) Markdown(ctx context.Context) (string, error) {
-	root, err := p.processHTML(ctx, p.mainFrame(), 0)
-	if err != nil {
-		return "", err
+// Content returns what the tab shows as HTML, frames and shadow roots included; or what one of its
+// elements shows. Hidden content and the values of fields are left out, and addresses are absolute.
+func (p *Page) Content(ctx context.Context, root *Element) (*html.Node, error) {
+	if root == nil {
+		return p.processHTML(ctx, p.mainFrame(), 0, func(protocol.BackendNodeID, *html.Node) {})
 	}
-	return toMarkdown(root)
+	var part *html.Node
+	_, err := p.processHTML(ctx, root.doc.frame, 0, func(id protocol.BackendNodeID, n *html.Node) {
+		if id == root.node() {
+			part = n
+		}
+	})
+	if err == nil && part == nil {
+		err = p.Missing(ctx, *root)
+	}
+	return part, err
 }
 
-func (p *Page) processHTML(ctx context.Context, f frame, depth int) (*html.Node, error) {
+// converter makes HTML of one process's documents.
+type converter struct {
+	*drawing
+	// remote returns the content of a frame in another process, or nil.
+	remote func(owner protocol.BackendNodeID) *html.Node
+	// made is told of each node.
+	made func(protocol.BackendNodeID, *html.Node)
+}
+
+func (p *Page) processHTML(ctx context.Context, f frame, depth int, made func(protocol.BackendNodeID, *html.Node)) (*html.Node, error) {
 	_ = p.run(ctx, f, "revealDocument")
-	r, err := cdp.Call(ctx, f.process, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{"display", "visibility"}})
+	r, err := cdp.Call(ctx, f.process, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{"display", "visibility", "white-space"}})
 	p.post(f, "endReading")
 	if err != nil || len(r.Documents) == 0 {
 		return &html.Node{Type: html.DocumentNode}, err
 	}
-	return (*drawing)(&r).document(0, func(owner protocol.BackendNodeID) *html.Node {
+	remote := func(owner protocol.BackendNodeID) *html.Node {
 		ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 		defer cancel()
 		if child, ok := p.childFrame(ctx, f, owner); ok && child.process != f.process && depth < maxFrameDepth {
-			content, _ := p.processHTML(ctx, child, depth+1)
+			content, _ := p.processHTML(ctx, child, depth+1, func(protocol.BackendNodeID, *html.Node) {})
 			return content
 		}
 		return nil
-	}), nil
+	}
+	return converter{(*drawing)(&r), remote, made}.document(0), nil
 }
 
 const elementNode, textNode = 1, 3
 
-// document builds one of the documents. remote returns the content of a frame in
-// another process, or nil.
-func (c *drawing) document(index int64, remote func(owner protocol.BackendNodeID) *html.Node) *html.Node {
+// document builds one of the documents.
+func (v converter) document(index int64) *html.Node {
+	c := v.drawing
 	d := c.Documents[index]
 	base, _ := url.Parse(at(c, d.BaseURL))
-	display := make([]string, len(d.Nodes.ParentIndex))
+	display, spacing := make([]string, len(d.Nodes.ParentIndex)), make([]string, len(d.Nodes.ParentIndex))
 	for i, node := range d.Layout.NodeIndex {
-		if styles := d.Layout.Styles[i]; len(styles) == 2 && at(c, styles[1]) == "visible" {
-			display[node] = at(c, styles[0])
+		if styles := d.Layout.Styles[i]; len(styles) == 3 && at(c, styles[1]) == "visible" {
+			display[node], spacing[node] = at(c, styles[0]), at(c, styles[2])
 		}
 	}
 	// A node with no box of its own, such as a slot, may still hold some that have.
@@ -75,6 +94,7 @@ func (c *drawing) document(index int64, remote func(owner protocol.BackendNodeID
 	}
 
 	nodes := make([]*html.Node, len(display))
+	preformatted := map[*html.Node]string{}
 	nodes[0] = &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
 	for i, parent := range d.Nodes.ParentIndex {
 		name, value := strings.ToLower(at(c, d.Nodes.NodeName[i])), at(c, d.Nodes.NodeValue[i])
@@ -92,18 +112,32 @@ func (c *drawing) document(index int64, remote func(owner protocol.BackendNodeID
 			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " | "})
 		}
 		nodes[parent].AppendChild(nodes[i])
-		if nodes[i].Type == html.ElementNode && display[i] != "inline" && !strings.HasPrefix(display[i], "table-row") && display[i] != "" {
+		v.made(d.Nodes.BackendNodeID[i], nodes[i])
+		if nodes[i].Type == html.ElementNode && !keepsSpaces(spacing[parent]) && display[i] != "inline" {
+			preformatted[nodes[i]] = spacing[i]
+		}
+		if nodes[i].Type == html.ElementNode && !keepsSpaces(spacing[parent]) && display[i] != "inline" && !strings.HasPrefix(display[i], "table-row") && display[i] != "" {
 			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " "}) // boxes side by side are not one word
 		}
 		if j := slices.Index(d.Nodes.ContentDocumentIndex.Index, int64(i)); j >= 0 {
-			nodes[i].AppendChild(c.document(d.Nodes.ContentDocumentIndex.Value[j], remote))
+			nodes[i].AppendChild(v.document(d.Nodes.ContentDocumentIndex.Value[j]))
 		} else if name == "iframe" || name == "frame" {
-			if content := remote(d.Nodes.BackendNodeID[i]); content != nil {
+			if content := v.remote(d.Nodes.BackendNodeID[i]); content != nil {
 				nodes[i].AppendChild(content)
 			}
 		}
 	}
+	for _, n := range nodes {
+		if keepsSpaces(preformatted[n]) {
+			markdown.KeepSpaces(n, preformatted[n] != "pre")
+		}
+	}
 	return nodes[0]
+}
+
+// keepsSpaces is for a value of white-space.
+func keepsSpaces(spacing string) bool {
+	return spacing == "pre" || spacing == "pre-wrap" || spacing == "break-spaces"
 }
 
 func lastElement(parent *html.Node) (n *html.Node) {

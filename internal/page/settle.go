@@ -1,11 +1,12 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
 )
 
 const (
@@ -15,6 +16,17 @@ const (
 	requestTimeout = 2 * time.Second
 	// The page has settled when it has not changed for the first, or after the second.
 	quietPause, quietLimit = 40 * time.Millisecond, 500 * time.Millisecond
+)
+
+// Wait is how long an action waits for what it sets off.
+type Wait int
+
+// Each waits for the one before too.
+const (
+	ForNavigation Wait = iota
+	ForRequests
+	// ForQuiet waits for the page to stop changing.
+	ForQuiet
 )
 
 // Effects are what an action set off.
@@ -28,54 +40,64 @@ type Effects struct {
 	// Pending says that a request which it made has had no answer, though it was waited for.
 	Pending bool
 	// Failure is why it failed, if it did.
-	Failure string
+	Failure  string
+	Findings []effect.Finding
 }
 
-// Act runs an action and waits for the navigation that it starts. If thorough, it
-// also waits for its requests and for the page to stop changing.
-func (p *Page) Act(ctx context.Context, thorough bool, action func() error) (Effects, error) {
-	started := time.Now()
-	before := read(p, func(s *state) state {
+// Act runs an action, waits for what that sets off, and checks its effect. The effects are
+// given with an error too.
+func (p *Page) Act(ctx context.Context, wait Wait, action func() error) (Effects, error) {
+	p.acting = acting{began: time.Now(), before: read(p, func(s *state) state {
 		return state{popups: s.popups, choosers: s.choosers, loader: s.loader, loading: s.loading}
-	})
-	if err := action(); err != nil {
-		return Effects{}, err
+	})}
+	defer func() { p.acting = acting{} }()
+	p.noteAlerts()
+	err := action()
+	if err == nil {
+		p.awaitEffects(ctx, wait)
+		err = p.confirmEntries(ctx)
 	}
-	busy := func(s *state) bool { return s.requested || s.loading && (!before.loading || s.loader != before.loader) }
-
-	// The page's answer comes after its events; but it is held back during a navigation.
-	watching, cancel := context.WithCancel(ctx)
-	stop := routine.Beside(watching, func(ctx context.Context) {
-		defer cancel()
-		p.until(ctx, clickTimeout, busy)
-	})
-	if thorough {
-		p.settle(watching, started, quietPause)
-	} else {
-		_ = p.run(watching, p.mainFrame(), "quiet", 0, 0)
+	if wait != ForNavigation {
+		p.findAlerts(ctx)
 	}
-	stop()
-
-	if read(p, busy) {
-		p.until(ctx, quietLimit, func(s *state) bool { return !s.requested })
-		p.write(func(s *state) { s.requested = false }) // the page may have called it off
-		commits := read(p, func(s *state) int { return s.commits[s.main] })
-		arriving, cancel := context.WithTimeout(ctx, clickTimeout)
-		defer cancel()
-		p.prepareOnce(arriving, func(s *state) bool { return !s.loading || s.commits[s.main] > commits })
-		if p.until(arriving, clickTimeout, func(s *state) bool { return !s.loading || s.commits[s.main] > commits && s.parsed }) {
-			p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
-			p.settle(ctx, started, quietPause/4)
-		}
+	if err == nil {
+		err = context.Cause(ctx)
 	}
+	before := &p.acting.before
 	return read(p, func(s *state) Effects {
 		e := Effects{Popups: s.popups - before.popups, AskedForFiles: s.choosers > before.choosers, Navigated: s.loader != before.loader}
 		if e.Navigated {
 			e.Loading, e.Failure = s.loading, s.failure
 		}
-		e.Pending = thorough && s.awaits(started)
+		e.Pending, e.Findings = wait != ForNavigation && s.awaits(p.acting.began), p.acting.findings
 		return e
-	}), context.Cause(ctx)
+	}), err
+}
+
+func (p *Page) awaitEffects(ctx context.Context, wait Wait) {
+	staying, stop := p.whileStaying(ctx)
+	switch wait {
+	case ForNavigation:
+		_ = p.run(staying, p.mainFrame(), "quiet", 0, 0)
+	case ForRequests:
+		p.settle(staying, p.acting.began, 0)
+	case ForQuiet:
+		p.settle(staying, p.acting.began, quietPause)
+	}
+	stop()
+	if !read(p, p.acting.leaving) {
+		return
+	}
+	p.until(ctx, quietLimit, func(s *state) bool { return !s.requested })
+	p.write(func(s *state) { s.requested = false }) // the page may have called it off
+	commits := read(p, func(s *state) int { return s.commits[s.main] })
+	arriving, cancel := context.WithTimeout(ctx, clickTimeout)
+	defer cancel()
+	p.prepareOnce(arriving, func(s *state) bool { return !s.loading || s.commits[s.main] > commits })
+	if p.until(arriving, clickTimeout, func(s *state) bool { return !s.loading || s.commits[s.main] > commits && s.parsed }) {
+		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
+		p.settle(ctx, p.acting.began, quietPause/4)
+	}
 }
 
 // prepareOnce installs the helpers once a document has come, while that is still loading.
@@ -90,10 +112,10 @@ func (p *Page) settle(ctx context.Context, since time.Time, pause time.Duration)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout+quietLimit)
 	defer cancel()
 	answered := func(s *state) bool { return !s.awaits(since) }
-	quiet := func() {
+	quiet := func(pause time.Duration) {
 		_ = p.run(ctx, p.mainFrame(), "quiet", pause.Milliseconds(), quietLimit.Milliseconds())
 	}
-	for quiet(); !read(p, answered) && p.until(ctx, requestTimeout, answered); { // one answer may lead to the next request
-		quiet()
+	for quiet(pause); !read(p, answered) && p.until(ctx, requestTimeout, answered); { // one answer may lead to the next request
+		quiet(cmp.Or(pause, quietPause))
 	}
 }

@@ -31,20 +31,28 @@ type state struct {
 	steps int
 	// shown has the loaders of the main frame's latest documents, and finished is how many of
 	// its commits there had been when it last stopped loading.
-	shown    []protocol.LoaderID
-	finished int
-	status   int    // of the main document's response
-	failure  string // why that did not come
-	loader   network.RequestID
+	shown     []protocol.LoaderID
+	finished  int
+	mediaType string // of the main document
+	status    int    // of the main document's response
+	failure   string // why that did not come
+	loader    network.RequestID
 
 	// requests are those under way that an action may have to wait for.
 	requests map[network.RequestID]time.Time
+	sent     int // how many there have been
 	popups   int
-	chooser  protocol.BackendNodeID // the input, if any, for which the page last asked for files
+	chooser  chooser // the last
 	choosers int
 	dragged  *input.DragData // what the last drag carries
 	// accessible has the processes in which the Accessibility domain is on.
 	accessible map[cdp.Process]bool
+}
+
+// chooser is a page's request for files.
+type chooser struct {
+	input    protocol.BackendNodeID // if there is one
+	multiple bool
 }
 
 func newState(main string) state {
@@ -82,6 +90,7 @@ func (s *state) onPage(e cdp.Event) {
 	cdp.On(e, cdppage.FrameNavigated, func(e *cdppage.EventFrameNavigated) {
 		if s.commits[e.Frame.ID]++; e.Frame.ID == s.main {
 			s.requested, s.parsed = false, e.Type == cdppage.NavigationTypeBackForwardCacheRestore
+			s.mediaType = e.Frame.MimeType
 			s.shown = append(s.shown[max(0, len(s.shown)-maxShown+1):], e.Frame.LoaderID)
 			clear(s.requests)
 		}
@@ -92,7 +101,12 @@ func (s *state) onPage(e cdp.Event) {
 		}
 	})
 	cdp.On(e, cdppage.FrameRequestedNavigation, func(e *cdppage.EventFrameRequestedNavigation) {
-		s.requested = s.requested || e.FrameID == s.main && e.Disposition == cdppage.ClientNavigationDispositionCurrentTab
+		switch e.Disposition {
+		case cdppage.ClientNavigationDispositionCurrentTab:
+			s.requested = s.requested || e.FrameID == s.main
+		case cdppage.ClientNavigationDispositionNewTab, cdppage.ClientNavigationDispositionNewWindow: // as by a middle click
+			s.popups++
+		}
 	})
 	cdp.On(e, cdppage.FrameStartedLoading, func(e *cdppage.EventFrameStartedLoading) {
 		if e.FrameID == s.main {
@@ -112,7 +126,7 @@ func (s *state) onPage(e cdp.Event) {
 		}
 	})
 	cdp.On(e, cdppage.FileChooserOpened, func(e *cdppage.EventFileChooserOpened) {
-		s.chooser = e.BackendNodeID
+		s.chooser = chooser{e.BackendNodeID, e.Mode == cdppage.FileChooserOpenedModeSelectMultiple}
 		s.choosers++
 	})
 	cdp.On(e, input.DragIntercepted, func(e *input.EventDragIntercepted) { s.dragged = e.Data })
@@ -132,6 +146,7 @@ func (s *state) onNetwork(e cdp.Event) {
 				s.loader, s.status, s.failure = e.RequestID, 0, ""
 			} else if e.LoaderID != "" { // a worker's own script ends in the worker
 				s.requests[e.RequestID] = time.Now()
+				s.sent++
 			}
 		}
 	})

@@ -55,8 +55,8 @@ func (p *Page) readTree(ctx context.Context, fetch fetcher) (*snapshot.Node, err
 	}
 }
 
-func (p *Page) fetchWhole(ctx context.Context, f frame, nodes *axNodes, limit int) error {
-	fits, err := help[bool](ctx, p, f, "prepareDocument", limit)
+func (p *Page) fetchWhole(ctx context.Context, f frame, nodes *axNodes, limit int, scopes ...any) error {
+	fits, err := help[bool](ctx, p, f, "prepareDocument", append([]any{limit}, scopes...)...)
 	if err != nil {
 		return err
 	}
@@ -87,15 +87,16 @@ func (p *Page) frameTree(ctx context.Context, d document, depth int, fetch fetch
 		return nil, err
 	}
 	root := nodes.tree()
-	var frames []*snapshot.Node
+	p.explain(ctx, root, nodes.pictures)
+	var owners []*snapshot.Node
 	for n := range root.All() {
 		if n.Role == "textbox" {
 			p.mask(ctx, n)
 		} else if n.Role == snapshot.Frame && depth < maxFrameDepth {
-			frames = append(frames, n)
+			owners = append(owners, n)
 		}
 	}
-	for _, n := range frames {
+	for _, n := range owners {
 		if err := p.graft(ctx, n, d.frame, depth, fetch); err != nil {
 			return nil, err
 		}

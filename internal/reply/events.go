@@ -43,6 +43,47 @@ func (n PopupsRefused) String() string {
 	return fmt.Sprintf("Closed %d popup(s) that would have passed your tab limit.", int(n))
 }
 
+// popupFlood stands for more popups than are worth a line each.
+type popupFlood struct {
+	open            Handles
+	closed, refused int
+}
+
+func (f popupFlood) String() string {
+	words := fmt.Sprintf("Your tabs opened %d popups.", len(f.open)+f.closed+f.refused)
+	if f.refused > 0 {
+		words += " " + PopupsRefused(f.refused).String()
+	}
+	if f.open == nil {
+		return words + " None is still open."
+	}
+	return fmt.Sprintf("%s Still open: %v; list_pages shows them.", words, f.open)
+}
+
+// mergePopups puts one event in the place of many about popups.
+func mergePopups(events []Event) []Event {
+	var flood popupFlood
+	var others []Event
+	for _, event := range events {
+		switch e := event.(type) {
+		case PopupsRefused:
+			flood.refused += int(e)
+		case Popup:
+			if e.Closed {
+				flood.closed++
+			} else {
+				flood.open = append(flood.open, e.Tab)
+			}
+		default:
+			others = append(others, e)
+		}
+	}
+	if len(events)-len(others) <= maxOfAKind && flood.refused <= maxOfAKind {
+		return events
+	}
+	return append(others, flood)
+}
+
 // TabClosed is a tab that closed by itself, or at the person's hand.
 type TabClosed Handle
 

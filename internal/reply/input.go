@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -18,6 +19,10 @@ const (
 	Scrolled
 	Pressed
 	Typed
+	Pasted
+	MovedMouse
+	HeldButton
+	ReleasedButton
 	Attached
 	Filled
 	Accepted
@@ -26,6 +31,7 @@ const (
 
 var verbs = [...]string{
 	Clicked: "Clicked.", Hovered: "Hovered.", Dragged: "Dragged.", Pressed: "Pressed.", Typed: "Typed.", Attached: "Attached.", Filled: "Filled.",
+	Pasted: "Pasted.", MovedMouse: "Moved.", HeldButton: "The button is down.", ReleasedButton: "Released.",
 	Accepted: "Accepted the dialog.", Dismissed: "Dismissed the dialog.",
 }
 
@@ -36,13 +42,14 @@ type Element struct{ Role, Name string }
 type Acted struct {
 	Verb     Verb
 	Elements []Element
-	// Position is where scrolling ended and its limit, across and then down.
-	Position [4]int
+	// Position is where scrolling ended.
+	Position effect.Position
+	Findings Findings
 
 	AsksForFiles bool
 	// LoadFailure is why the page that it led to did not load, and Loading says that this has not ended.
-	LoadFailure string
-	Loading     bool
+	LoadFailure, LoadAdvice string
+	Loading bool
 	// RequestPending says that a request which it made has had no answer.
 	RequestPending bool
 
@@ -53,26 +60,47 @@ type Acted struct {
 
 func (a Acted) String() string {
 	words := verbs[a.Verb]
-	if at := a.Position; a.Verb == Scrolled && at[1] > 0 {
-		words = fmt.Sprintf("Scrolled to x=%d of %d, y=%d of %d.", at[0], at[1], at[2], at[3])
-	} else if a.Verb == Scrolled {
-		words = fmt.Sprintf("Scrolled to y=%d of %d.", at[2], at[3])
+	if a.Verb == Scrolled {
+		words = scrolled(a.Position)
 	}
 	if a.AsksForFiles {
 		words += " It asks for files: use upload_file on it."
 	}
 	switch {
 	case a.LoadFailure != "":
-		words += " The next page did not load: " + text.Line(a.LoadFailure, maxTitle)
+		words += " The next page did not load: " + text.Line(a.LoadFailure, maxTitle) + ". " + a.LoadAdvice
 	case a.Loading:
 		words += " The next page is still loading."
 	case a.RequestPending:
 		words += " A request that it made is still under way."
 	}
+	seen := a.Changes.String()
 	if a.Snapshot != "" {
-		return words + "\n" + a.Snapshot.String()
+		seen = "\n" + a.Snapshot.String()
 	}
-	return words + a.Changes.String()
+	switch found := a.Findings.without(seen); {
+	case len(found) == 1 && found[0].Kind != effect.Alert:
+		words += " " + found.String()
+	case len(found) > 0:
+		words += "\n" + found.String()
+	}
+	return words + seen
+}
+
+func scrolled(at effect.Position) string {
+	where := fmt.Sprintf("y=%d of %d", at.Y, at.MaxY)
+	if at.MaxX > 0 {
+		where = fmt.Sprintf("x=%d of %d, %s", at.X, at.MaxX, where)
+	}
+	switch {
+	case at.Own && at.Moved:
+		return "Scrolled."
+	case at.Own:
+		return "Turned the wheel, and nothing was seen to move."
+	case at.Moved:
+		return "Scrolled to " + where + "."
+	}
+	return "Nothing scrolled: it is at " + where + "."
 }
 
 // Changes are the lines of a snapshot that came, changed or went.

@@ -48,6 +48,16 @@ func (a Appeared) String() string {
 	return cmp.Or(a.In.String(), "Found, across several elements.")
 }
 
+// Met is the end of a wait for something other than a text.
+type Met struct{ Changes Changes }
+
+func (m Met) String() string { return "It holds." + m.Changes.String() }
+
+// SavedPDF is a tab's PDF file, whose text cannot be read in the tab.
+type SavedPDF Saved
+
+func (s SavedPDF) String() string { return "The tab shows a PDF. " + Saved(s).String() }
+
 // Article is a page as Markdown.
 type Article string
 

@@ -69,6 +69,8 @@ func (r *Reply) Add(step int, result Result) {
 		p = result.part
 	case Tree:
 		p = part{text: result.String(), paged: true}
+	case Acted:
+		p = part{text: result.String(), paged: result.Snapshot != ""}
 	case Article:
 		p = part{text: quote(result.String()), paged: true, quoted: true}
 	case Report, Message, Request:
@@ -92,7 +94,7 @@ func (r *Reply) Add(step int, result Result) {
 // Tell adds what happened meanwhile.
 func (r *Reply) Tell(events ...Event) {
 	var lines []string
-	for _, e := range events {
+	for _, e := range mergePopups(events) {
 		if line := e.String(); line != "" {
 			lines = append(lines, line)
 		}

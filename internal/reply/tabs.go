@@ -54,6 +54,7 @@ type Arrived struct {
 	Status int
 	// Download says that the address was a file's, and Place is not set.
 	Download bool
+	PDF      bool
 }
 
 func (a Arrived) String() string {
@@ -62,6 +63,8 @@ func (a Arrived) String() string {
 		return "That is a file to download, so the tab stays where it was."
 	case a.Status >= 400:
 		return fmt.Sprintf("%v [HTTP %d]", a.Place, a.Status)
+	case a.PDF:
+		return a.Place.String() + " [a PDF; read_page saves it]"
 	}
 	return a.Place.String()
 }

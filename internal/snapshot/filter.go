@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,25 +16,45 @@ var (
 	signposts = roles("heading alert status")
 	// containers are kept if they hold a control.
 	containers = roles("dialog alertdialog menu radiogroup group tablist row listitem " + Frame)
+	grids      = roles("grid treegrid")
 )
 
 // Interactive returns the controls of a tree, and the least that places them.
-func Interactive(root *Node) *Node { return root.with(interactive(root)) }
+func Interactive(root *Node) *Node {
+	namesakes := map[Target]int{}
+	for n := range root.All() {
+		if n.control() {
+			namesakes[Target{n.Role, n.label()}]++
+		}
+	}
+	return root.with(interactive(root, namesakes))
+}
 
-func interactive(parent *Node) (nodes []*Node) {
+func interactive(parent *Node, namesakes map[Target]int) (nodes []*Node) {
+	// caption is the first text since the last control. It tells the next from others of its name.
+	var caption *Node
+	placed := items[parent.Role] && parent.Name != ""
 	for _, n := range parent.Children {
-		inner := interactive(n)
+		inner := interactive(n, namesakes)
 		switch {
+		case n.Role == Text:
+			caption = cmp.Or(caption, n)
 		case n.Role == "alert" || n.Role == "status":
 			if n.Name != "" || len(n.Children) > 0 {
 				nodes = append(nodes, n)
 			}
 		case n.control() || signposts[n.Role]:
-			nodes = append(nodes, n.with(inner))
+			headed := nodes != nil && nodes[len(nodes)-1].Role == "heading"
+			if caption != nil && !placed && !headed && namesakes[Target{n.Role, n.label()}] > 1 {
+				nodes = append(nodes, New(caption.Ref, Text, text.Cut(caption.Name, maxContext)))
+			}
+			nodes, caption = append(nodes, n.with(inner)), nil
+		case grids[n.Role]: // whose cells are operated, and have no lines of their own
+			nodes = append(nodes, n)
 		case containers[n.Role] && slices.ContainsFunc(inner, func(c *Node) bool { return c.Role != "link" || n.Role != "listitem" }):
 			container := n.with(inner)
 			container.Name = text.Cut(n.Name, maxContext)
-			nodes = append(nodes, container)
+			nodes, caption = append(nodes, container), nil
 		default:
 			nodes = append(nodes, inner...)
 		}
@@ -49,7 +70,7 @@ func Find(root *Node, texts ...string) *Node {
 		wanted[i] = strings.ToLower(tidy(t))
 	}
 	matches := func(n *Node) bool {
-		said := strings.ToLower(tidy(strings.Join(append([]string{n.Name, n.Value, n.Placeholder, n.Description}, n.Options...), " ")))
+		said := strings.ToLower(tidy(strings.Join(append([]string{n.Name, n.Hint, n.Value, n.Placeholder, n.Description}, n.Options...), " ")))
 		return slices.ContainsFunc(wanted, func(w string) bool { return strings.Contains(said, w) })
 	}
 	if found := find(root, matches); found != nil || matches(root) {
@@ -95,16 +116,30 @@ func (n *Node) Says(texts []string) bool {
 	return false
 }
 
-// Words returns all the text of a tree as one node.
+// Words returns all the text that shows in a tree as one node. Two cells or two blocks are not one word.
 func Words(root *Node) *Node {
 	var words strings.Builder
-	for n := range root.All() {
-		switch n.Role {
-		case Text:
+	var write func(*Node)
+	write = func(n *Node) {
+		space := func(spaced bool) {
+			if spaced || n.Role != "" && n.Role != "link" && !inline[n.Role] {
+				words.WriteByte(' ')
+			}
+		}
+		switch {
+		case n.Unseen && n != root:
+		case n.Role == Text:
 			words.WriteString(n.Name)
-		case Gap:
+		case n.Role == Gap:
 			words.WriteString("\x00")
+		default:
+			space(n.SpaceBefore)
+			for _, child := range n.Children {
+				write(child)
+			}
+			space(n.SpaceAfter)
 		}
 	}
+	write(root)
 	return New(Ref{}, Text, words.String())
 }

@@ -6,6 +6,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -28,13 +29,19 @@ type Node struct {
 	Pointer bool
 	// SpaceBefore and SpaceAfter say that a reader sees one there, as between flex items.
 	SpaceBefore, SpaceAfter bool
-	Children                []*Node
+	// Unseen says that it is out of sight or behind a modal, with all that is in it.
+	Unseen bool
+	// Within says that a target is to be looked for in it.
+	Within   bool
+	Children []*Node
 }
 
 // Details are what few nodes have. A large page has hundreds of thousands of the others.
 type Details struct {
 	Value, Description, URL, Placeholder string
-	Level                                int
+	// Hint is a guess at what a control with no name is for.
+	Hint  string
+	Level int
 	// States are words such as "checked" and "disabled".
 	States []string
 	// Options are those of a drop-down list. Only an outline has them.
@@ -86,13 +93,25 @@ var (
 	// fields hold a value; what is inside them is the browser's machinery.
 	fields   = roles("textbox searchbox spinbutton slider Date DateTime InputTime ColorWell")
 	controls = roles(`button link checkbox radio switch combobox listbox option tab menuitem menuitemcheckbox menuitemradio
-		treeitem gridcell DisclosureTriangle DisclosureTriangleGrouped`)
+		treeitem DisclosureTriangle DisclosureTriangleGrouped`)
 	// items group what belongs to one record.
 	items = roles("row listitem")
 )
 
+// Covered is the state of a page that is behind a modal.
+const Covered = "modal-open"
+
+// Covered reports whether a page is behind a modal.
+func (n *Node) Covered() bool { return n.has(Covered) }
+
+// Operable reports whether the node's role is one that a person operates.
+func (n *Node) Operable() bool { return fields[n.Role] || controls[n.Role] }
+
 // control reports whether a person can operate the node.
-func (n *Node) control() bool { return fields[n.Role] || controls[n.Role] || n.Clickable }
+func (n *Node) control() bool { return n.Operable() || n.Clickable }
+
+// label is what the node is known by.
+func (n *Node) label() string { return tidy(cmp.Or(n.Name, n.Hint)) }
 
 func (n *Node) has(state string) bool { return slices.Contains(n.States, state) }
 
@@ -117,6 +136,16 @@ func (n *Node) Lookup(ref Ref) *Node {
 		}
 	}
 	return nil
+}
+
+// Focus returns the node that has the focus, or nil.
+func (n *Node) Focus() (focus *Node) {
+	for node := range n.All() {
+		if node.Focused && node.Role != Page && node.Role != Frame {
+			focus = node
+		}
+	}
+	return focus
 }
 
 // with returns a copy that has these children.

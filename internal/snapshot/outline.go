@@ -19,7 +19,6 @@ var (
 		Section sectionheader sectionfooter Pre separator image figure LayoutTable LayoutTableRow LayoutTableCell MenuListPopup`)
 	// marks keep the meaning that a style gives.
 	marks = map[string][2]string{"superscript": {"^"}, "deletion": {"~~", "~~"}}
-	cells = roles("cell columnheader rowheader")
 )
 
 // Outline returns the tree without what only gives it structure: runs of text are
@@ -37,7 +36,7 @@ func outlineChildren(parent *Node) []*Node {
 	var visit func(*Node)
 	visit = func(n *Node) {
 		switch {
-		case n.Role == "ListMarker":
+		case n.Role == "ListMarker" || n.Unseen:
 		case n.Role == Text || n.Role == "LineBreak":
 			if run == nil {
 				run = New(n.Ref, Text, "")
@@ -74,7 +73,7 @@ func outlineChildren(parent *Node) []*Node {
 func dropLabels(nodes []*Node) (kept []*Node) {
 	for i, n := range nodes {
 		names := func(j int) bool {
-			return j >= 0 && j < len(nodes) && nodes[j].Role != Text && tidy(nodes[j].Name) == tidy(n.Name)
+			return j >= 0 && j < len(nodes) && nodes[j].Role != Text && nodes[j].label() == tidy(n.Name)
 		}
 		if n.Role == Text {
 			if n.Name = strings.TrimSpace(n.Name); n.Name == "" || names(i-1) || names(i+1) {
@@ -111,17 +110,19 @@ func outline(source *Node) []*Node {
 	}
 	plain := wrappers[n.Role] || n.Role == "" || inline[n.Role]
 	switch {
-	case plain && n.Name == "" && !n.Clickable, n.Role == "listitem" && len(n.Children) < 2 && !n.Clickable:
+	case plain && n.label() == "" && !n.Clickable, n.Role == "listitem" && len(n.Children) < 2 && !n.Clickable:
 		return n.Children
 	case plain && n.Clickable && n.Role != "image":
 		n.Role = "generic"
 	}
-	if onlyText(n) && tidy(n.Name) == "" && n.Role != Page && n.Role != Frame {
+	if onlyText(n) && n.label() == "" && n.Role != Page && n.Role != Frame {
 		n.Name, n.Children = textOf(n), nil
 	} else if n.Role == "listitem" && n.Name == "" && len(n.Children) > 0 && n.Children[0].Role == Text {
 		n.Name, n.Children = n.Children[0].Name, n.Children[1:]
 	}
-	n.Children = withoutName(n)
+	if !cells[n.Role] || onlyText(n) { // else its row needs the words
+		n.Children = withoutName(n)
+	}
 	return []*Node{n}
 }
 
@@ -130,7 +131,7 @@ func meantForClicks(n *Node) bool {
 	if n.Pointer {
 		return len(n.Children) != 1 || !n.Children[0].control()
 	}
-	return len(textOf(n)) <= maxClickableText && (n.Role == "row" || !n.holds((*Node).control))
+	return len(textOf(n)) <= maxClickableText && (n.Role == "row" || n.Role == "columnheader" || !n.holds((*Node).control))
 }
 
 func onlyText(n *Node) bool { return !n.holds(func(c *Node) bool { return c.Role != Text }) }
@@ -139,7 +140,9 @@ func onlyText(n *Node) bool { return !n.holds(func(c *Node) bool { return c.Role
 func textOf(n *Node) string {
 	var words []string
 	for _, child := range n.Children {
-		words = append(words, cmp.Or(child.Name, textOf(child)))
+		if said := cmp.Or(child.Name, textOf(child)); said != "" {
+			words = append(words, said)
+		}
 	}
 	return strings.TrimSpace(strings.Join(words, " "))
 }
@@ -157,34 +160,13 @@ func withoutName(n *Node) []*Node {
 	})
 }
 
-// foldCells names a row by its cells' text, and keeps whatever else is in them.
-func foldCells(row *Node) {
-	if slices.ContainsFunc(row.Children, func(c *Node) bool { return !cells[c.Role] || c.Clickable }) {
-		row.Name = ""
-		return
-	}
-	var texts []string
-	var rest []*Node
-	for _, cell := range row.Children {
-		if len(cell.Children) == 0 {
-			texts = append(texts, tidy(cell.Name))
-			continue
-		}
-		texts = append(texts, tidy(textOf(cell)))
-		if len(cell.Children) == 1 && cell.Children[0].Role != "link" && cell.Children[0].control() {
-			texts[len(texts)-1] = "" // it is on the next line
-		}
-		rest = append(rest, slices.DeleteFunc(cell.Children, func(c *Node) bool { return c.Role == Text })...)
-	}
-	row.Name, row.Children = strings.Trim(strings.Join(texts, " | "), " "), rest
-}
-
 // Verbose returns the tree with every node that has a role.
 func Verbose(root *Node) *Node {
 	var children func(*Node) []*Node
 	children = func(n *Node) (nodes []*Node) {
 		for _, child := range n.Children {
 			switch {
+			case child.Unseen:
 			case child.Role == "":
 				nodes = append(nodes, children(child)...)
 			case fields[child.Role]:

@@ -50,10 +50,16 @@ func quote(s string) string { return text.Quote(s, math.MaxInt) }
 func (s Style) describe(n *Node) string {
 	var words []string
 	if n.Role != Text {
-		words = append(words, text.Line(n.Role, 40))
+		words = append(words, text.Line(n.ARIARole(), 40))
 	}
 	if name := strings.TrimSpace(n.Name); name != "" {
 		words = append(words, quote(name))
+	}
+	if n.Hint != "" && n.Name == "" {
+		words = append(words, "hint="+quote(n.Hint))
+	}
+	if kind, ok := inputTypes[n.Role]; ok {
+		words = append(words, "type="+kind)
 	}
 	if n.Value != "" {
 		words = append(words, "value="+quote(n.Value))
@@ -72,7 +78,7 @@ func (s Style) describe(n *Node) string {
 			words = append(words, state)
 		}
 	}
-	if n.Clickable && !controls[n.Role] && !fields[n.Role] {
+	if n.Clickable && !n.Operable() {
 		words = append(words, "clickable")
 	}
 	if n.Options != nil {

@@ -82,7 +82,7 @@ func TestTargets(t *testing.T) {
 		{"button", "Add"}: "15", {"BUTTON", "add"}: "15 19", {"", "Name"}: "7", {"input", ""}: "7", {"", "Two items"}: "3", {"link", "Add"}: "",
 	} {
 		var got []string
-		for _, n := range target.Matches(parse(shop)) {
+		for _, n := range target.Match(parse(shop), false).Nodes {
 			got = append(got, byLine.UID(n))
 		}
 		if strings.Join(got, " ") != want {

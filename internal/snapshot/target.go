@@ -21,53 +21,122 @@ func (t Target) ChromiumRole() string {
 
 func (t Target) hasRole(n *Node) bool {
 	role := t.ChromiumRole()
-	return role == "" || strings.EqualFold(n.Role, role)
+	return role == "" || strings.EqualFold(n.Role, role) || n.Role != "" && n.ARIARole() == role
+}
+
+// records are also named by their text.
+var records = []string{"row", "listitem", "article"}
+
+// fit is how well a node's name fits: 0 not at all, 1 in part or in another case, 2 exactly.
+func (t Target) fit(n *Node) int {
+	name, own := tidy(t.Name), n.label()
+	byText := name != "" && t.Role != "" && slices.Contains(records, n.Role)
+	switch {
+	case name != "" && own == name, byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
+		return 2
+	case strings.Contains(strings.ToLower(own), strings.ToLower(name)), byText && strings.Contains(strings.ToLower(tidy(Words(n).Name)), strings.ToLower(name)):
+		return 1
+	}
+	return 0
 }
 
 // FitsOnlyInPart reports whether its matches have more to their names, or another case.
 func (t Target) FitsOnlyInPart(matches []*Node) bool {
-	name := tidy(t.Name)
-	return name != "" && matches != nil && tidy(matches[0].Name) != name
+	return tidy(t.Name) != "" && matches != nil && t.fit(matches[0]) < 2
 }
 
-// Matches returns the nodes of a whole tree that fit, in the page's order. An exact
-// name wins over a part of one in any case. With no role, a control wins over the
-// heading or label that shares its name, and any element over its own text.
-func (t Target) Matches(root *Node) []*Node {
-	name := tidy(t.Name)
-	var best []*Node
-	bestRank := 0
-	consider := func(n *Node) {
-		rank := 1
-		switch own := tidy(n.Name); {
-		case n.Ref == Ref{} || n.Role == "" || n.Role == Page || !t.hasRole(n):
-			return
-		case name != "" && own == name:
-			rank += 3
-		case !strings.Contains(strings.ToLower(own), strings.ToLower(name)):
-			return
+// Matches are the nodes that fit a target best, in the page's order.
+type Matches struct {
+	Nodes []*Node
+	// Unseen says that they are out of sight or behind a modal, and that nothing which shows fits as well.
+	Unseen bool
+}
+
+// Match looks in a tree, or if scoped, only inside the nodes that are marked Within.
+//
+// An exact name wins over a part of one in any case, and then what shows over what does not. With
+// no role, a control wins over the heading or label that shares its name, and any element over its own text.
+func (t Target) Match(root *Node, scoped bool) Matches {
+	var best Matches
+	var bestRank []int
+	var visit func(n *Node, unseen, inside bool)
+	visit = func(n *Node, unseen, inside bool) {
+		unseen, inside = unseen || n.Unseen, inside || n.Within
+		if rank := t.rank(n, unseen); inside && rank != nil {
+			if slices.Compare(rank, bestRank) > 0 {
+				best, bestRank = Matches{Unseen: unseen}, rank
+			}
+			if slices.Equal(rank, bestRank) {
+				best.Nodes = append(best.Nodes, n)
+			}
 		}
-		if t.Role == "" && (fields[n.Role] || controls[n.Role]) {
-			rank += 2
-		} else if t.Role == "" && n.Role != Text {
-			rank++
-		}
-		if rank > bestRank {
-			best, bestRank = nil, rank
-		}
-		if rank == bestRank {
-			best = append(best, n)
+		for _, child := range n.Children {
+			visit(child, unseen, inside)
 		}
 	}
-	for n := range root.All() {
-		consider(n)
-	}
-	if best == nil { // the model may have the name from a snapshot, which joins texts
-		for n := range Outline(root).All() {
-			consider(n)
+	if visit(root, false, !scoped); best.Nodes == nil { // the model may have the name from a snapshot, which joins texts
+		for _, part := range Scopes(root, scoped) {
+			visit(Outline(part), false, true)
 		}
+	}
+	if t.Name != "" && slices.Contains(records, t.ChromiumRole()) { // an outer one has the text of those in it
+		all := best.Nodes
+		best.Nodes = slices.DeleteFunc(slices.Clone(all), func(outer *Node) bool {
+			return outer.holds(func(c *Node) bool { return c.Role == outer.Role && slices.Contains(all, c) })
+		})
 	}
 	return best
+}
+
+// rank is nil for a node that does not fit.
+func (t Target) rank(n *Node, unseen bool) []int {
+	if n.Ref == (Ref{}) || n.Role == "" && n.Hint == "" || n.Role == Page || !t.hasRole(n) {
+		return nil
+	}
+	fit, shows, kind := t.fit(n), 1, 0
+	switch {
+	case fit == 0:
+		return nil
+	case t.Role == "" && n.Operable():
+		kind = 2
+	case t.Role == "" && n.Role != Text, strings.EqualFold(n.Role, t.ChromiumRole()):
+		kind = 1
+	}
+	if unseen {
+		shows = 0
+	}
+	return []int{fit, shows, kind, min(len(n.Name), len(t.Name), 1)} // a name wins over a hint
+}
+
+// Scopes returns the nodes that are marked Within, or the root if the search is not scoped.
+func Scopes(root *Node, scoped bool) (scopes []*Node) {
+	if !scoped || root.Within {
+		return []*Node{root}
+	}
+	for _, child := range root.Children {
+		scopes = append(scopes, Scopes(child, true)...)
+	}
+	return scopes
+}
+
+// regions hold other things, and have names of their own.
+var regions = roles("dialog alertdialog form region group radiogroup table grid list listbox menu navigation tabpanel toolbar " + Frame)
+
+// MatchContainer is Match for something to look inside. A name alone means a region, or else a record.
+func (t Target) MatchContainer(root *Node, scoped bool) Matches {
+	matches := t.Match(root, scoped)
+	if t.Role != "" {
+		return matches
+	}
+	if named := slices.DeleteFunc(slices.Clone(matches.Nodes), func(n *Node) bool { return !regions[n.Role] }); len(named) > 0 {
+		return Matches{named, matches.Unseen}
+	}
+	for _, role := range records {
+		if found := (Target{role, t.Name}).Match(root, scoped); found.Nodes != nil {
+			return found
+		}
+	}
+	return matches
 }
 
 // Nearest returns up to limit nodes of an outline that the target may have meant.
@@ -76,7 +145,7 @@ func (t Target) Nearest(outline *Node, limit int) []*Node {
 	var nodes []*Node
 	for n := range outline.All() {
 		sameRole := t.Role != "" && t.hasRole(n)
-		score := text.Likeness(t.Name, n.Name)
+		score := text.Likeness(t.Name, n.label())
 		if n.Ref == (Ref{}) || n.Role == Page || !sameRole && !n.control() && score < 0.5 {
 			continue
 		}

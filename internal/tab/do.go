@@ -196,10 +196,13 @@ func (t *Tab) stuck(ctx context.Context) bool {
 
 // Act runs input and waits for what it sets off, as [page.Page.Act] does. The popups that
 // it opens are captured from their start. It is for work under [Tab.Do].
-func (t *Tab) Act(ctx context.Context, thorough bool, input func() error) (page.Effects, error) {
+func (t *Tab) Act(ctx context.Context, wait page.Wait, input func() error) (page.Effects, error) {
 	defer t.browser.ExpectPopups()()
 	downloads := len(t.browser.Downloads(t.owner))
-	effects, err := t.Page.Act(ctx, thorough, input)
+	if wait != page.ForNavigation {
+		t.Capture.Watch()
+	}
+	effects, err := t.Page.Act(ctx, wait, input)
 	if effects.Popups > 0 || effects.Failure == cdp.Aborted {
 		t.set.awaitOpening(ctx, t.browser, downloads)
 	}

@@ -25,6 +25,14 @@ type Element struct {
 	Known reply.Element
 }
 
+// OrNil returns the page's element, or nil for the zero value.
+func (e Element) OrNil() *page.Element {
+	if e.UID == "" {
+		return nil
+	}
+	return &e.Element
+}
+
 // Element returns the one with a uid.
 func (t *Tab) Element(uid string) (Element, error) {
 	if e, ok := t.uids.find(uid); ok {
@@ -54,62 +62,75 @@ func (t *Tab) UIDs(ctx context.Context, cases []capture.Case) []string {
 	return uids
 }
 
-// Locate waits for the element that a target describes. nth may pick one of several.
-func (t *Tab) Locate(ctx context.Context, target snapshot.Target, nth *int) (Element, error) {
-	described := strings.TrimSpace(text.Line(target.Role, 40) + " " + strings.TrimPrefix(text.Quote(target.Name, maxName), `""`))
-	q := page.Query{Role: target.ChromiumRole()}
-	if strings.TrimSpace(target.Name) != "" {
-		q.Texts = []string{target.Name}
+// Locate waits for the one element that a locator names.
+func (t *Tab) Locate(ctx context.Context, l Locator) (Element, error) {
+	if l.UID != "" {
+		return t.Element(l.UID)
 	}
-	index := *cmp.Or(nth, new(0))
+	index := *cmp.Or(l.Nth, new(0))
 	for deadline := time.Now().Add(page.Patience); ; {
 		late := time.Now().After(deadline)
-		v, err := t.Query(ctx, q)
-		if err != nil {
+		found, err := t.Search(ctx, l, late)
+		late = late || found.Whole && time.Now().After(deadline)
+		switch count := len(found.Nodes); {
+		case err != nil:
 			return Element{}, err
-		}
-		matches := target.Matches(v.Tree)
-		// Only the whole tree can show that no name fits better, or which are the nearest.
-		if !v.Whole && (late || target.FitsOnlyInPart(matches)) {
-			if v, err = t.Look(ctx); err != nil {
-				return Element{}, err
+		// Of several that do not show, one may be about to.
+		case count > 1 && l.Nth == nil && (!found.Unseen || late):
+			return Element{}, fault.New(fault.AmbiguousTarget, "%d elements match %v", count, l).
+				Advise("Use a uid, or add within or nth (from 0):%s", t.List(ctx, found))
+		case index < count && (count == 1 || l.Nth != nil):
+			if found.Tree != nil && found.Whole && t.seen.reported == nil {
+				t.seen.told(snapshot.Outline(found.Tree))
 			}
-			matches = target.Matches(v.Tree)
+			return t.Element(t.Style().UID(found.Nodes[index]))
+		case late:
+			return Element{}, t.notFound(ctx, found)
 		}
-		switch {
-		case len(matches) > 1 && nth == nil:
-			return Element{}, fault.New(fault.AmbiguousTarget, "%d elements match %s", len(matches), described).
-				Advise("Use a uid, or add nth (from 0):%s", t.list(v.Tree, matches))
-		case index < len(matches):
-			if v.Whole && t.seen.reported == nil {
-				t.seen.told(snapshot.Outline(v.Tree))
-			}
-			return t.Element(t.Style().UID(matches[index]))
-		case !v.Whole || time.Now().Before(deadline):
-			v.Pause(ctx)
-		case len(matches) > 0:
-			return Element{}, fault.New(fault.TargetNotFound, "only %d match %s", len(matches), described).
-				Advise("nth counts from 0:%s", t.list(v.Tree, matches))
-		default:
-			nearest := t.list(v.Tree, target.Nearest(snapshot.Outline(v.Tree), maxListed-3))
-			return Element{}, fault.New(fault.TargetNotFound, "no %s appeared within %v", described, page.Patience).
-				Advise("The nearest:%s", cmp.Or(nearest, " none; the page has no controls."))
-		}
+		found.Pause(ctx)
 	}
 }
 
-// list writes elements a line each, with the rows that they are in.
-func (t *Tab) list(tree *snapshot.Node, nodes []*snapshot.Node) string {
+func (t *Tab) notFound(ctx context.Context, found Found) error {
+	if found.Nodes != nil {
+		return fault.New(fault.TargetNotFound, "only %d match %v", len(found.Nodes), found.Of).Advise("nth counts from 0:%s", t.List(ctx, found))
+	}
+	return fault.New(fault.TargetNotFound, "no %v appeared within %v", found.Of, page.Patience).Advise("%s", t.Nearest(ctx, found))
+}
+
+// Nearest says what a search that found nothing may have meant.
+func (t *Tab) Nearest(ctx context.Context, found Found) string {
+	if found.Tree == nil {
+		return "take_snapshot shows what is there."
+	}
+	outline := snapshot.New(snapshot.Ref{}, snapshot.Page, "")
+	for _, scope := range snapshot.Scopes(found.Tree, found.scoped) {
+		outline.Children = append(outline.Children, snapshot.Outline(scope).Children...)
+	}
+	found.Nodes = found.Of.Target.Nearest(outline, maxListed-3)
+	return "The nearest:" + cmp.Or(t.List(ctx, found), " none; there are no controls.")
+}
+
+// List writes what was found a line each, with the rows that they are in.
+func (t *Tab) List(ctx context.Context, found Found) string {
 	var lines strings.Builder
-	outline := snapshot.Outline(tree)
-	for _, n := range nodes[:min(len(nodes), maxListed)] {
+	listed, outline := found.Nodes[:min(len(found.Nodes), maxListed)], snapshot.New(snapshot.Ref{}, snapshot.Page, "")
+	if found.Tree == nil {
+		t.Page.Name(ctx, listed)
+	} else {
+		outline = snapshot.Outline(found.Tree)
+	}
+	for _, n := range listed {
+		if n.Name == "" {
+			n = cmp.Or(outline.Lookup(n.Ref), n) // which names a row
+		}
 		lines.WriteString("\n" + text.Cut(t.Style().Line(n), maxLine))
 		if row := snapshot.Context(outline, n.Ref); row != "" {
 			lines.WriteString(" in " + text.Quote(row, maxName))
 		}
 	}
-	if len(nodes) > maxListed {
-		fmt.Fprintf(&lines, "\nand %d more; take_snapshot with find narrows them down.", len(nodes)-maxListed)
+	if more := len(found.Nodes) - len(listed); more > 0 {
+		fmt.Fprintf(&lines, "\nand %d more; take_snapshot with find narrows them down.", more)
 	}
 	return lines.String()
 }

@@ -1,6 +1,7 @@
 package tab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,6 +28,10 @@ type seen struct {
 	document int
 	// These are outlines of the whole: at the last snapshot, and when changes were last reported.
 	snapshot, reported *snapshot.Node
+	// beneath is the last that was reported before a modal covered the page.
+	beneath *snapshot.Node
+	// focus is what had it at the last look.
+	focus snapshot.Ref
 	// filled holds what the model has typed into since then, and so needs no word of.
 	filled map[snapshot.Ref]bool
 }
@@ -61,14 +66,28 @@ func (t *Tab) Query(ctx context.Context, q page.Query) (View, error) {
 	return t.saw(View{tree, whole, time.Since(started)}), nil
 }
 
-func (t *Tab) saw(v View) View {
-	if document := v.Tree.Ref.Document; t.seen.document != document {
-		t.seen, t.uids = seen{document: document}, uids{}
+// LookFor is Query for the whole tree.
+func (t *Tab) LookFor(ctx context.Context, q page.Query) (View, error) {
+	started := time.Now()
+	tree, err := t.Page.QueryWhole(ctx, q)
+	if err != nil {
+		return View{}, err
 	}
-	if v.Whole {
+	return t.saw(View{tree, true, time.Since(started)}), nil
+}
+
+func (t *Tab) saw(v View) View {
+	if t.sawDocument(v.Tree.Ref.Document); v.Whole {
 		t.uids.prune(v.Tree)
+		t.seen.focus = cmp.Or(v.Tree.Focus(), v.Tree).Ref
 	}
 	return v
+}
+
+func (t *Tab) sawDocument(number int) {
+	if t.seen.document != number {
+		t.seen, t.uids = seen{document: number}, uids{}
+	}
 }
 
 // Pause waits before another look, the longer the more this one cost.
@@ -87,7 +106,28 @@ func (t *Tab) NoteSnapshot(outline *snapshot.Node) (previous *snapshot.Node) {
 	return previous
 }
 
-func (s *seen) told(outline *snapshot.Node) { s.reported, s.filled = outline, map[snapshot.Ref]bool{} }
+func (s *seen) told(outline *snapshot.Node) {
+	if !outline.Covered() {
+		s.beneath = nil
+	} else if s.reported != nil && !s.reported.Covered() {
+		s.beneath = s.reported
+	}
+	s.reported, s.filled = outline, map[snapshot.Ref]bool{}
+}
+
+// changesTo compares an outline with the last. What a modal hides has not gone, and is not new when that closes.
+func (s *seen) changesTo(outline *snapshot.Node) []snapshot.Change {
+	changes := snapshot.Diff(s.reported, outline)
+	went := func(c snapshot.Change) bool { return c.Mark == '-' }
+	switch {
+	case outline.Covered() && !s.reported.Covered():
+		return slices.DeleteFunc(changes, went)
+	case !outline.Covered() && s.beneath != nil:
+		modal := slices.DeleteFunc(changes, func(c snapshot.Change) bool { return !went(c) })
+		return append(snapshot.Diff(s.beneath, outline), modal[:min(len(modal), 1)]...)
+	}
+	return changes
+}
 
 // NoteFilled records that the model has typed into a field.
 func (t *Tab) NoteFilled(e Element) {
@@ -108,8 +148,8 @@ func (t *Tab) Baseline(ctx context.Context) {
 }
 
 // Changes returns what has changed since the model last heard, or why that is not known.
-// typed says that it has just typed into whatever has the focus.
-func (t *Tab) Changes(ctx context.Context, typed bool) reply.Changes {
+// verb is the input that it has just given.
+func (t *Tab) Changes(ctx context.Context, verb reply.Verb) reply.Changes {
 	before := t.seen
 	v, err := t.lookWithin(ctx, maxCompared)
 	switch {
@@ -119,23 +159,31 @@ func (t *Tab) Changes(ctx context.Context, typed bool) reply.Changes {
 	case err != nil || before.reported == nil || before.document != t.seen.document:
 		return reply.Changes{Unreadable: true}
 	}
-	return t.compare(snapshot.Outline(v.Tree), typed)
+	outline := snapshot.Outline(v.Tree)
+	changes := t.compare(outline, verb == reply.Typed || verb == reply.Pasted)
+	if focus := v.Tree.Focus(); verb == reply.Pressed && focus != nil && focus.Ref != before.focus { // which is all that many keys do
+		line := t.Style().Line(cmp.Or(outline.Lookup(focus.Ref), focus))
+		if !slices.ContainsFunc(changes.Lines, func(change string) bool { return change[2:] == line }) {
+			changes.Lines = append(changes.Lines, text.Cut("~ "+line, maxLine))
+		}
+	}
+	return changes
 }
 
 // ChangesIn is Changes for one who has just looked. It finds none in a page that the
 // model has not seen.
 func (t *Tab) ChangesIn(ctx context.Context, v View) reply.Changes {
 	switch {
-	case t.seen.reported == nil:
+	case t.seen.reported == nil || !t.Page.Knows(t.seen.reported.Ref):
 		return reply.Changes{}
 	case !v.Whole:
-		return t.Changes(ctx, false)
+		return t.Changes(ctx, reply.Hovered)
 	}
 	return t.compare(snapshot.Outline(v.Tree), false)
 }
 
 func (t *Tab) compare(outline *snapshot.Node, typed bool) reply.Changes {
-	changes := slices.DeleteFunc(snapshot.Diff(t.seen.reported, outline), func(c snapshot.Change) bool {
+	changes := slices.DeleteFunc(t.seen.changesTo(outline), func(c snapshot.Change) bool {
 		return c.Node.Role == snapshot.Page || (t.seen.filled[c.Node.Ref] || typed && c.Node.Focused) && c.OnlyValue()
 	})
 	t.seen.told(outline)

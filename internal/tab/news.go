@@ -194,12 +194,26 @@ func (s *Set) TellNews(ctx context.Context) []reply.Event {
 	for _, m := range s.open {
 		events = append(events, m.news()...)
 		m.told = m.Tab
+		if t := m.tab(); t != nil {
+			events = append(events, s.troublesOf(t)...)
+		}
 	}
 	if s.browser != nil {
 		events = append(events, s.downloadNews(s.browser.Downloads(s.owner))...)
 	}
 	s.events, s.parting, s.displaced, s.browserLost, s.denied, s.blocked = nil, "", 0, false, nil, 0
 	return events
+}
+
+func (s *Set) troublesOf(t *Tab) []reply.Event {
+	troubles := reply.Troubles{Troubles: t.Capture.TellTroubles()}
+	if troubles.Errors == nil && troubles.Requests == nil {
+		return nil
+	}
+	if int(t.Handle) != s.selected {
+		troubles.Tab = t.Handle
+	}
+	return []reply.Event{troubles}
 }
 
 func (m *member) news() (events []reply.Event) {

@@ -57,6 +57,12 @@ func (u *uids) prune(tree *snapshot.Node) {
 	maps.DeleteFunc(u.elements, func(_ int, e named) bool { return !present[e.ref] })
 }
 
+// Issued reports whether the session can have been given a uid, now or for an earlier page.
+func (t *Tab) Issued(uid string) bool {
+	number, err := strconv.Atoi(strings.TrimPrefix(uid, "e"))
+	return err == nil && number > 0 && int64(number) <= t.set.issued.Load()
+}
+
 // Style writes the tab's nodes, and gives them their uids as it does.
 func (t *Tab) Style() snapshot.Style {
 	return snapshot.Style{UID: func(n *snapshot.Node) string { return t.uids.name(n, t.set.Issue) }}

@@ -7,6 +7,7 @@ package text
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -79,16 +80,24 @@ func Cut(s string, limit int) string {
 }
 
 // Nearest returns the candidate that word was most likely meant to be, or "" if
-// none is near.
+// none is near: a guess would send its reader the wrong way.
 func Nearest(word string, candidates []string) string {
 	var best string
-	bestScore := 0.3 // two letters swapped in three still pass
+	var bestScore float64
 	for _, candidate := range candidates {
-		if score := Likeness(word, candidate); score > bestScore {
+		if score := Likeness(word, candidate); score > bestScore && (score >= near || scrambled(word, candidate)) {
 			best, bestScore = candidate, score
 		}
 	}
 	return best
+}
+
+// near is the likeness of words that differ in a third of their letters.
+const near = 0.65
+
+// scrambled reports whether two words have the same letters.
+func scrambled(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]rune(fold(a)))), slices.Sorted(slices.Values([]rune(fold(b)))))
 }
 
 // Likeness is 0 for words with nothing in common, and 1 or more for the same.

@@ -1,6 +1,8 @@
 // What the other scripts share.
 
 export const HIDDEN = "is not visible";
+export const FIELD = "input:not([type=hidden]), textarea, select";
+export const CONTROL = `${FIELD}, a[href], button, summary, [role=button], [role=link], [onclick], [tabindex]`;
 
 /** Waits for the next frame, or for a moment if the frame is not being drawn. */
 export function nextFrame() {
@@ -28,10 +30,105 @@ export function parentOf(node) {
   return assignedSlot ?? (parentNode instanceof ShadowRoot ? parentNode.host : node.parentElement);
 }
 
+/**
+ * Returns a node's element and those around it, innermost first.
+ * @param {Node} node
+ */
+export function lineage(node) {
+  const elements = [];
+  for (let at = /** @type {Element | null} */ (elementOf(node)); at; at = parentOf(at)) {
+    elements.push(at);
+  }
+  return elements;
+}
+
+/**
+ * Returns the elements in a node that match a selector, those in open shadow roots too.
+ * @param {Document | Element | ShadowRoot} root
+ * @param {string} selector
+ * @returns {HTMLElement[]}
+ */
+export function allIn(root, selector) {
+  const matching = new Set(root.querySelectorAll(selector));
+  const shadowed = (/** @type {Node} */ host) =>
+    host instanceof Element && host.shadowRoot ? allIn(host.shadowRoot, selector) : [];
+  const found = shadowed(root);
+  for (const element of root.querySelectorAll("*")) {
+    matching.has(element) && found.push(/** @type {HTMLElement} */ (element));
+    element.shadowRoot && found.push(...shadowed(element));
+  }
+  return found;
+}
+
+/** Returns the element that has the focus, as far in as open shadow roots go. */
+export function focused(/** @type {DocumentOrShadowRoot} */ root = document) {
+  let element = root.activeElement;
+  while (element?.shadowRoot?.activeElement) {
+    element = element.shadowRoot.activeElement;
+  }
+  return /** @type {HTMLElement | null} */ (element);
+}
+
+/** @param {ShadowRoot} [root] */
+export function focusIn(root) {
+  return [focused(root) ?? []].flat();
+}
+
+/** @param {Node} node */
+export function rootOf(node) {
+  return /** @type {Document | ShadowRoot} */ (node.getRootNode());
+}
+
+/**
+ * Returns the elements whose IDs an attribute lists.
+ * @param {Element} element
+ * @param {string} attribute
+ */
+export function referred(element, attribute) {
+  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
+  return ids.flatMap((id) => rootOf(element).getElementById(id) ?? []);
+}
+
+/**
+ * Reports whether a node is laid out and not made invisible.
+ * @param {Node} node
+ */
+export function isDrawn(node) {
+  const own = elementOf(node).closest("select") ?? elementOf(node);
+  const boxed = lineage(own).find((element) => getComputedStyle(element).display !== "contents");
+  return !!boxed?.checkVisibility() && getComputedStyle(own).visibility === "visible";
+}
+
+/**
+ * Returns the pieces of text that are drawn in an element.
+ * @param {Element} element
+ */
+export function textsIn(element) {
+  const [walker, texts] = [document.createTreeWalker(element, NodeFilter.SHOW_TEXT), /** @type {Text[]} */ ([])];
+  while (walker.nextNode()) {
+    const text = /** @type {Text} */ (walker.currentNode);
+    tidy(text.data) && isDrawn(text) && texts.push(text);
+  }
+  return texts;
+}
+
+/** @param {string | null | undefined} text */
+export function tidy(text) {
+  return (text ?? "").replace(/[\s\u200b]+/g, " ").trim();
+}
+
 /** @param {Element} element */
 export function describe(element) {
-  const text = (element.textContent ?? "").trim().replace(/\s+/g, " ").slice(0, 60);
-  return `<${element.localName}${element.id ? `#${element.id}` : ""}> ${text}`;
+  return `<${element.localName}${element.id ? `#${element.id}` : ""}> ${tidy(element.textContent).slice(0, 60)}`;
+}
+
+/**
+ * Waits by the page's own clock, so that its earlier timers have run however busy the machine is.
+ * @param {number} time
+ * @returns {Promise<void>}
+ */
+export function delay(time) {
+  return new Promise((resolve) => setTimeout(resolve, time));
 }
 
 /** @param {Node} node */
@@ -45,6 +142,10 @@ export function linesOf(node) {
 export function boxesOf(node) {
   const own = node instanceof Element ? [...node.getClientRects()] : [];
   return [...own, ...linesOf(node)].filter((box) => box.width > 1 && box.height > 1);
+}
+
+export function scrollOffset() {
+  return { x: scrollX, y: scrollY };
 }
 
 export function viewportSize() {
@@ -97,6 +198,18 @@ export function resolveRegion(locale, timeZone) {
  */
 export async function fetchText(url, limit) {
   return (await (await fetch(url)).text()).slice(0, limit);
+}
+
+/**
+ * Returns the file that the document shows, in base 64.
+ * @param {number} limit in bytes
+ */
+export async function fetchOwnFile(limit) {
+  const file = await (await fetch(location.href, { cache: "force-cache" })).blob();
+  const reader = new FileReader();
+  reader.readAsDataURL(file.size > limit ? new Blob() : file);
+  await new Promise((resolve) => reader.addEventListener("loadend", resolve));
+  return `${reader.result}`.replace(/^.*?(,|$)/, "");
 }
 
 /** Reports whether a service worker answers this document's requests. */

@@ -1,6 +1,27 @@
-// Reading and setting form controls.
-import { elementOf, HIDDEN } from "./dom.js";
-import { aim } from "./pointer.js";
+// Tells what kind of control something is, by how it takes a value, and reads and sets the native ones.
+import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, nextFrame, rootOf, tidy } from "./dom.js";
+import { drawnText, faceOf, plainSpaces } from "./editors.js";
+import { isSeen } from "./sight.js";
+
+const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],
+  [role=checkbox], [role=radio], [role=switch], [role=menuitemcheckbox], [role=menuitemradio]`;
+const DROP_DOWN = "[role=combobox], [aria-haspopup=listbox], [aria-autocomplete=list], [aria-autocomplete=both]";
+const LIST = "[role=listbox], [role=radiogroup]";
+const RANGE = "[role=slider], [role=spinbutton]";
+const EDITABLE = "[contenteditable]:not([contenteditable=false])";
+const FILLABLE = [FIELD, TOGGLE, DROP_DOWN, LIST, RANGE, EDITABLE, "[role=textbox]"].join();
+const BUTTON = "input:is([type=button], [type=submit], [type=reset], [type=file], [type=image])";
+
+/** @type {Record<string, string>} How to write a value for the inputs that take no typing. */
+const FORMATS = {
+  date: "2025-01-31",
+  time: "09:30",
+  "datetime-local": "2025-01-31T09:30",
+  month: "2025-01",
+  week: "2025-W05",
+  color: "#ff8800",
+  range: "",
+};
 
 /**
  * Reports whether a field holds a password, even while that is being shown.
@@ -9,125 +30,280 @@ import { aim } from "./pointer.js";
 export function isSecret(node) {
   return (
     node instanceof HTMLInputElement &&
-    (/passw|passcode|pwd/i.test([node.autocomplete, node.name, node.id].join()) ||
+    (/passw|passcode|pwd/i.test([node.type, node.autocomplete, node.name, node.id].join()) ||
       getComputedStyle(node).getPropertyValue("-webkit-text-security") !== "none")
   );
 }
 
 /** @param {Element} element */
-function announce(element) {
+export function announce(element) {
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
 /**
- * Aims at a node, or chooses it if it is an option of a select, which cannot be clicked.
+ * Returns the control that a node stands for: itself, its label's, or the one that it wraps.
  * @param {Node} node
+ * @returns {HTMLElement}
  */
-export async function prepareClick(node) {
-  const select = node instanceof HTMLOptionElement && node.closest("select");
-  if (!select) {
-    return { ...(await aim(node, "click")), next: "click" };
-  }
-  if (select.matches(":disabled") || node.matches(":disabled")) {
-    return { problem: "is disabled" };
-  }
-  node.selected = true;
-  announce(select);
-  return {};
-}
-
-/** @param {Node} node */
-function controlOf(node) {
+export function controlOf(node) {
   const element = elementOf(node);
-  return element.closest("label")?.control && !element.matches("input, select, textarea")
-    ? /** @type {HTMLElement} */ (element.closest("label")?.control)
-    : element;
-}
-
-/** @param {Node} node */
-export function isChecked(node) {
-  const control = controlOf(node);
-  return control instanceof HTMLInputElement ? control.checked : control.ariaChecked === "true";
+  if (element.isContentEditable || (element.matches(FILLABLE) && !element.matches(`:is(${DROP_DOWN}):has(input)`))) {
+    return element;
+  }
+  const inner = allIn(element, FILLABLE).filter((e) => isDrawn(e) && e.ariaHidden !== "true");
+  const [first, ...others] = inner.filter((e) => !inner.some((outer) => outer !== e && outer.contains(e)));
+  const whole = first && others.every((other) => boxesFrom(first).includes(/** @type {HTMLInputElement} */ (other)));
+  const editor = () => allIn(lineage(element)[8] ?? document, "textarea, [role=textbox]").find((e) => faceOf(e)?.contains(element));
+  return element.closest("label")?.control ?? (whole ? first : null) ?? editor() ?? element;
 }
 
 /**
- * Fills a field as far as a script can, and says what is left to do.
- * @param {Node} node
- * @param {string} value
- * @returns {{next?: "type" | "toggle", problem?: string, final?: boolean}}
+ * Returns a field and those after it, if they are one field in parts, as for a code of six digits.
+ * @param {Element} field
  */
-export function fill(node, value) {
+export function boxesFrom(field) {
+  const fieldsIn = (/** @type {Element} */ outer) => [...outer.querySelectorAll(FIELD)].filter(isDrawn);
+  const outer = lineage(field)
+    .slice(1, 4)
+    .find((e) => e.querySelectorAll(FIELD).length > 1);
+  const all = /** @type {HTMLInputElement[]} */ (outer ? fieldsIn(outer) : []);
+  const boxes = all.slice(all.indexOf(/** @type {HTMLInputElement} */ (field)));
+  const isPart = (/** @type {HTMLInputElement} */ box, /** @type {number} */ i) =>
+    /^(text|tel|number|password)$/.test(box.type) &&
+    (i === 0 || ![...(box.labels ?? [])].some((label) => label.control === box && label.clientHeight !== 1 && isDrawn(label))) &&
+    Math.abs(box.getBoundingClientRect().top - field.getBoundingClientRect().top) < field.clientHeight;
+  const end = boxes.findIndex((box, i) => !isPart(box, i));
+  return end < 0 ? boxes : boxes.slice(0, end);
+}
+
+/** @param {Node} node */
+export function boxesOfField(node) {
+  return boxesFrom(controlOf(node));
+}
+
+/**
+ * @param {HTMLElement} control
+ * @returns {"" | "native" | "toggle" | "text" | "editor" | "combobox" | "dropDown" | "list" | "range" | "cell"}
+ */
+function kindOf(control) {
+  const input = control instanceof HTMLInputElement ? control : null;
+  if (control instanceof HTMLSelectElement || (input && input.type in FORMATS)) {
+    return "native";
+  }
+  if (control.matches(TOGGLE) && !control.matches(DROP_DOWN)) {
+    return "toggle";
+  }
+  if (faceOf(control)) {
+    return "editor";
+  }
+  const typed = (input && !input.matches(BUTTON)) || control instanceof HTMLTextAreaElement;
+  // To choose a suggestion in a search box would run the search.
+  const searches = control.matches("[type=search], [enterkeyhint=search], [name=q], :is(search, [role=search]) *");
+  if (control.matches(DROP_DOWN) || (typed && control.closest("[role=combobox]"))) {
+    if (!typed || control.matches("[readonly], [aria-readonly=true]")) {
+      return control.isContentEditable ? "editor" : "dropDown";
+    }
+    return searches || control instanceof HTMLTextAreaElement ? "text" : "combobox";
+  }
+  if (typed) {
+    return "text";
+  }
+  if (control.matches(`${LIST}, ${RANGE}`) || control.querySelector("input[type=radio]")) {
+    return control.matches(RANGE) ? "range" : "list";
+  }
+  if (control.isContentEditable || ("editContext" in control && control.editContext)) {
+    return "editor";
+  }
+  return control.closest("[role=gridcell]") ? "cell" : "";
+}
+
+/**
+ * Reads a control. One that takes no value has no kind.
+ * @param {Node} node
+ */
+export function readField(node) {
   const control = controlOf(node);
-  if (control.matches(":disabled, [aria-disabled=true]")) {
-    return { problem: "is disabled" };
+  const kind = kindOf(control);
+  const field = /** @type {HTMLInputElement} */ (control);
+  const reading = { kind, value: "", secret: isSecret(control), invalid: "", selected: false, maxLength: field.maxLength ?? -1 };
+  if (kind === "toggle") {
+    const state = control.ariaChecked ?? control.ariaPressed ?? "false";
+    return { ...reading, value: control instanceof HTMLInputElement ? `${field.indeterminate ? "mixed" : field.checked}` : state };
   }
   if (control instanceof HTMLSelectElement) {
-    return select(control, value);
+    return { ...reading, value: [...control.selectedOptions].map((option) => option.label).join(", ") };
   }
-  const type = control instanceof HTMLInputElement ? control.type : (control.role ?? "");
-  if (/checkbox|radio|switch/.test(type)) {
-    return { next: "toggle" };
+  const face = faceOf(control);
+  if (face || !control.matches(FIELD)) {
+    const own = kind === "range" ? (control.ariaValueText ?? control.ariaValueNow) : null;
+    const value = face ? drawnText(face).text : (own ?? plainSpaces(control.innerText ?? control.textContent).trimEnd());
+    return { ...reading, value, selected: !!face || !getSelection()?.isCollapsed };
   }
-  const field = control instanceof HTMLTextAreaElement || control instanceof HTMLInputElement;
-  if (field && control.readOnly) {
-    return { problem: "is read-only" };
-  }
-  if (field && control.maxLength >= 0 && value.length > control.maxLength) {
-    return { problem: `takes at most ${control.maxLength} characters`, final: true };
-  }
-  if (control instanceof HTMLInputElement && /^(date|time|month|week|color|range)/.test(type)) {
-    const old = control.value;
-    control.value = value;
-    if (/color|range/.test(type) ? control.value !== value.toLowerCase() : value && !control.value) {
-      control.value = old;
-      return {
-        problem: `is a ${type} field, and does not take that (write 2025-01-31, 09:30 or 2025-01-31T09:30)`,
-        final: true,
-      };
-    }
-    announce(control);
-    return {};
-  }
-  if (field ? /button|submit|reset|file|image/.test(type) : !control.isContentEditable) {
+  const selected = field.selectionStart === null || field.selectionStart !== field.selectionEnd;
+  return { ...reading, value: field.value, invalid: field.value && field.validationMessage, selected };
+}
+
+/**
+ * Reads the control that has the focus, if this is it. What only holds controls is none.
+ * @param {Node} node
+ */
+export function readFocused(node) {
+  const control = elementOf(node);
+  const reading = control.matches(FILLABLE) || control.isContentEditable ? readField(node) : null;
+  return reading && /text|editor|combobox/.test(reading.kind)
+    ? { ...reading, singleLine: control instanceof HTMLInputElement, all: boxesFrom(control).reduce((all, box) => all + box.value, "") }
+    : { kind: "", nowhere: control === document.body };
+}
+
+/**
+ * Fills a native control that takes no typing, or else makes a control ready for its kind of input.
+ * @param {Node} node
+ * @param {string[]} values
+ * @param {boolean} exactly Nothing else may stay chosen.
+ */
+export function prepareFill(node, values, exactly) {
+  const control = controlOf(node);
+  const before = readField(node);
+  const { kind } = before;
+  if (!kind) {
     return { problem: "is not a field; click it, or use upload_file for files", final: true };
   }
-  if (type === "number" && Number.isNaN(Number(value))) {
+  if (control.matches(":disabled") || control.closest("[aria-disabled=true]")) {
+    return { problem: "is disabled" };
+  }
+  if (kind !== "dropDown" && kind !== "toggle" && control.matches("[readonly]:not(select), [aria-readonly=true]")) {
+    // Some are so only until they have the focus, against autofill.
+    control.focus();
+    if (control.matches("[readonly], [aria-readonly=true]")) {
+      return { problem: "is read-only" };
+    }
+  }
+  if (exactly && !/combobox|dropDown|list/.test(kind) && !(control instanceof HTMLSelectElement)) {
+    return { problem: "has no options; give value, not values", final: true };
+  }
+  const [value = ""] = values;
+  if (kind === "native") {
+    const done = control instanceof HTMLSelectElement ? select(control, values, exactly) : assign(control, value);
+    return { ...before, ...done };
+  }
+  if (control.matches("[type=number]") && (Number.isNaN(Number(value)) || /^0[box]|Infinity/i.test(value))) {
     return { problem: "takes only a number", final: true };
   }
-  control.focus();
-  if (field) {
-    control.select();
-  } else {
-    getSelection()?.selectAllChildren(control);
+  const mac = /Mac/.test(navigator.userAgent);
+  const part = control.isContentEditable && !!control.parentElement?.isContentEditable;
+  return /text|editor|combobox|range/.test(kind) && !takeFocus(node) && kind !== "range"
+    ? { problem: HIDDEN }
+    : { ...before, mac, part };
+}
+
+/**
+ * Gives a control the focus with its text selected, and reports whether it took it.
+ * @param {Node} node
+ */
+export function takeFocus(node) {
+  const control = controlOf(node);
+  if (!faceOf(control) && !isSeen(control)) {
+    return false; // such as a trap for robots
   }
-  const focused = /** @type {Document} */ (control.getRootNode()).activeElement;
-  return focused?.contains(control) && (focused === control || !field) ? { next: "type" } : { problem: HIDDEN };
+  control.focus();
+  if (control.isContentEditable) {
+    getSelection()?.selectAllChildren(control);
+  } else if (!faceOf(control)) {
+    /** @type {HTMLInputElement} */ (control).select?.();
+  }
+  const active = focused(rootOf(control));
+  return active === control || (control.isContentEditable && !!active?.contains(control));
+}
+
+/**
+ * @param {HTMLElement} control
+ * @param {string} value
+ */
+function assign(control, value) {
+  const input = /** @type {HTMLInputElement} */ (control);
+  // The browser puts right what it cannot take, so a copy is asked first.
+  const trial = Object.assign(/** @type {HTMLInputElement} */ (input.cloneNode()), { value });
+  if (input.type === "range" && (!value.trim() || trial.valueAsNumber !== Number(value))) {
+    const steps = input.step === "any" ? "" : `, in steps of ${input.step || 1}`;
+    return { problem: `takes a number from ${input.min || 0} to ${input.max || 100}${steps}`, final: true };
+  }
+  if (input.type === "color" ? trial.value === "#000000" && !/^(#0+|black)$/i.test(value) : value && !trial.value) {
+    return { problem: `is a ${input.type} field; write its value like ${FORMATS[input.type]}`, final: true };
+  }
+  input.focus();
+  input.value = value;
+  announce(input);
+  return { want: trial.value };
 }
 
 /**
  * @param {HTMLSelectElement} list
- * @param {string} wanted
+ * @param {string[]} wanted
+ * @param {boolean} exactly
  */
-function select(list, wanted) {
-  const options = [...list.options].filter((option) => !option.disabled);
-  const chosen =
-    options.find((option) => option.label === wanted) ??
-    options.find((option) => option.value === wanted) ??
-    options.find((option) => option.label.toLowerCase() === wanted.trim().toLowerCase());
-  if (!chosen) {
-    return { problem: `has no option "${wanted}", only ${JSON.stringify(options.map((option) => option.label))}` };
+function select(list, wanted, exactly) {
+  if (wanted.length !== 1 && !list.multiple) {
+    return { problem: "takes one option", final: true };
+  }
+  const options = [...list.options].filter((option) => !option.matches(":disabled"));
+  const chosen = wanted.map(
+    (label) =>
+      options.find((option) => option.label === label) ??
+      options.find((option) => option.value === label) ??
+      options.find((option) => tidy(option.label).toLowerCase() === tidy(label).toLowerCase()),
+  );
+  if (chosen.includes(undefined)) {
+    const only = JSON.stringify(options.map((option) => option.label));
+    return { problem: `has no option "${wanted[chosen.indexOf(undefined)]}", only ${only}` };
   }
   list.focus();
-  chosen.selected = true;
+  for (const option of options) {
+    if (chosen.includes(option) || (exactly && list.multiple)) {
+      option.selected = chosen.includes(option);
+    }
+  }
   announce(list);
-  return {};
+  const want = options.filter((option) => chosen.includes(option)).map((option) => option.label);
+  return { want: want.join(", ") };
 }
 
 /**
+ * Reads a slider or a spin button that the page has made itself.
  * @param {Node} node
- * @returns {"one" | "many" | ""} how many files it takes, if it is a file input
  */
-export function filesTaken(node) {
-  return node instanceof HTMLInputElement && node.type === "file" ? (node.multiple ? "many" : "one") : "";
+export async function readRange(node) {
+  await nextFrame();
+  const control = controlOf(node);
+  const number = (/** @type {string | null} */ text) => (text ? Number(text) : null);
+  return {
+    now: number(control.ariaValueNow),
+    min: number(control.ariaValueMin),
+    max: number(control.ariaValueMax),
+    text: control.ariaValueText ?? "",
+    vertical: control.ariaOrientation === "vertical",
+  };
+}
+
+/**
+ * Returns the editor that a grid has opened for a cell.
+ * @param {Node} cell
+ */
+export function editorFor(cell) {
+  const active = focused(rootOf(cell));
+  return active && !/^(cell)?$/.test(kindOf(active)) && active.matches(FILLABLE) ? [active] : [];
+}
+
+/**
+ * Says what wait_for can ask of an element.
+ * @param {Node} node
+ */
+export function conditionOf(node) {
+  const element = elementOf(node);
+  const own = element.matches(FILLABLE) || element.matches("label");
+  return {
+    visible: isSeen(node),
+    disabled: (own ? controlOf(node) : element).matches(":disabled, :disabled:not(fieldset) *, [aria-disabled=true], [aria-disabled=true] *"),
+    ...(own ? readField(node) : { value: tidy(node instanceof Text ? node.data : (element.innerText ?? element.textContent)) }),
+  };
 }

@@ -1,5 +1,12 @@
 // Finding where the mouse must go.
-import { boxesOf, describe, elementOf, HIDDEN, nextFrame, parentOf } from "./dom.js";
+import { boxesOf, describe, elementOf, HIDDEN, lineage, linesOf, nextFrame, parentOf, rootOf, textsIn } from "./dom.js";
+import { faceOf } from "./editors.js";
+import { listen, watch } from "./events.js";
+import { announce } from "./fields.js";
+
+/** What can hold more of its kind, each of which takes its own clicks. */
+const NESTING = "li, details, [role=treeitem], [role^=menuitem], [role=option], [role=tab]";
+const TAKES_CLICKS = `a[href], button, [role=button], [role=link], input:is([type=checkbox], [type=radio])`;
 
 /**
  * Returns the middle of what is in view of a box, and then points near its edges.
@@ -8,8 +15,8 @@ import { boxesOf, describe, elementOf, HIDDEN, nextFrame, parentOf } from "./dom
 function spotsIn(box) {
   const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
   const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
-  const shares = [0.5, 0.1, 0.9];
-  return shares.flatMap((down) => shares.map((across) => ({ x: left + across * width, y: top + down * height })));
+  const along = (/** @type {number} */ size) => [size / 2, size / 10, size * 0.9, size / 4, size * 0.75, 1, size - 1];
+  return along(height).flatMap((down) => along(width).map((across) => ({ x: left + across, y: top + down })));
 }
 
 /**
@@ -19,14 +26,15 @@ function spotsIn(box) {
  * @param {boolean} alone Another control on the way would take it instead.
  */
 function reaches(top, parts, alone) {
-  const targets = parts.flatMap((part) => [elementOf(part), part instanceof Text ? part.parentNode : null]);
+  const targets = /** @type {Element[]} */ (parts.flatMap((part) => [elementOf(part), ...(part instanceof Text ? [part.parentNode] : [])]));
   // A cell or a heading that only wraps a control stands for it.
   const only = (/** @type {Element} */ control) => control.textContent?.trim() === parts[0]?.textContent?.trim();
   for (let hit = /** @type {Element | null} */ (top); hit; hit = parentOf(hit)) {
     if (targets.includes(hit)) {
       return true;
     }
-    if (alone && hit.matches("a[href], button, [role=button], [role=link]") && !only(hit)) {
+    const rival = hit.matches(TAKES_CLICKS) || (hit.matches(NESTING) && targets[0]?.matches(NESTING));
+    if (alone && rival && !only(hit) && !targets.includes(/** @type {HTMLInputElement} */ (hit).labels?.[0] ?? hit)) {
       return false;
     }
   }
@@ -60,7 +68,7 @@ export async function throughFrame(frame, x, y, tries) {
   await nextFrame();
   await nextFrame();
   const at = inParent(frame, x, y);
-  const top = /** @type {Document} */ (frame.getRootNode()).elementFromPoint(at.x, at.y);
+  const top = rootOf(frame).elementFromPoint(at.x, at.y);
   if (top === frame) {
     return { x: at.x - (visualViewport?.offsetLeft ?? 0), y: at.y - (visualViewport?.offsetTop ?? 0) };
   }
@@ -72,30 +80,51 @@ export async function throughFrame(frame, x, y, tries) {
 }
 
 /**
+ * Returns the nodes through which one is clicked: a styled checkbox hides its input, and an
+ * editor the element that takes its keys.
+ * @param {Node} node
+ * @returns {Node[]}
+ */
+function partsOf(node) {
+  const element = elementOf(node);
+  return [faceOf(element) ?? node, ...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+}
+
+/**
+ * Returns the boxes of a node, the best to click first. An open branch of a tree is mostly its children.
+ * @param {Node} node
+ */
+function clickBoxes(node) {
+  const [own] = node instanceof Element && node.matches(NESTING) && node.querySelector(NESTING) ? textsIn(node) : [];
+  return [...(own ? linesOf(own) : []), ...boxesOf(node).slice(0, 30)];
+}
+
+/**
  * Finds a point in the frame's viewport at which a click would reach the node.
  * @param {Node} node
  * @param {"click" | "hover" | "drop"} purpose a drop may be covered, by what is being dragged
+ * @param {number} misses How many presses have missed it; each is followed by another point.
  * @returns {Promise<{x?: number, y?: number, problem?: string}>}
  */
-export async function aim(node, purpose) {
+export async function aim(node, purpose, misses = 0) {
   const element = elementOf(node);
   if (purpose === "click" && (element.closest(":disabled:not(fieldset)") || element.closest("[aria-disabled=true]"))) {
     return { problem: "is disabled" };
   }
-  // A styled checkbox hides its input, and is clicked through its label.
-  const { labels } = /** @type {HTMLInputElement} */ (element);
-  const parts = [node, ...(labels ?? [])];
+  const parts = partsOf(node);
   let problem = HIDDEN;
   for (const part of parts) {
-    for (const block of /** @type {const} */ (["nearest", "center", "start"])) {
+    for (const block of /** @type {const} */ (["nearest", "center", "start", "end"])) {
       elementOf(part).scrollIntoView({ block, inline: block, behavior: "instant" });
-      const before = JSON.stringify(boxesOf(part)[0]);
+      const before = JSON.stringify(clickBoxes(part)[0]);
       await nextFrame();
-      if (JSON.stringify(boxesOf(part)[0]) !== before) {
+      const boxes = clickBoxes(part);
+      if (JSON.stringify(boxes[0]) !== before) {
         return { problem: "keeps moving" };
       }
-      for (const { x, y } of boxesOf(part).flatMap(spotsIn)) {
-        const top = /** @type {Document} */ (part.getRootNode()).elementFromPoint(x, y);
+      const spots = boxes.flatMap(spotsIn);
+      for (const { x, y } of [...spots.slice(misses * 8), ...spots.slice(0, misses * 8)]) {
+        const top = rootOf(part).elementFromPoint(x, y);
         if (top && (purpose === "drop" || reaches(top, parts, purpose === "click"))) {
           // A phone shows only a part of a page that is wider than it.
           return { x: x - (visualViewport?.offsetLeft ?? 0), y: y - (visualViewport?.offsetTop ?? 0) };
@@ -107,12 +136,133 @@ export async function aim(node, purpose) {
   return { problem };
 }
 
-export function watchForDrag() {
-  const world = /** @type {{dragStart?: Event}} */ (globalThis);
-  world.dragStart = undefined;
-  addEventListener("dragstart", (event) => Object.assign(world, { dragStart: event }), { capture: true, once: true });
+/**
+ * Aims at a node and guards the press, or chooses it if it is an option of a select, which cannot be clicked.
+ * @param {Node} node
+ * @param {number} misses
+ */
+export async function prepareClick(node, misses) {
+  const select = node instanceof HTMLOptionElement && node.closest("select");
+  if (!select) {
+    const aimed = await aim(node, "click", misses);
+    aimed.problem || guardPress(node);
+    return { ...aimed, next: "click" };
+  }
+  if (select.matches(":disabled") || node.matches(":disabled")) {
+    return { problem: "is disabled" };
+  }
+  node.selected = true;
+  announce(select);
+  return {};
 }
 
-export function dragBegan() {
-  return /** @type {{dragStart?: Event}} */ (globalThis).dragStart?.defaultPrevented === false;
+/** @typedef {{landed: "hit" | "missed" | "unseen", on?: string}} Landing */
+
+/** @type {Promise<Landing>} */
+let landing = Promise.resolve({ landed: "unseen" });
+let land = (/** @type {Landing} */ _) => {};
+
+/**
+ * Sees where the next press lands. If the page has moved under the mouse, it keeps that click from the page.
+ * @param {Node} node
+ */
+function guardPress(node) {
+  watch([]);
+  landing = new Promise((resolve) => {
+    land = resolve;
+  });
+  const closed = lineage(node).map(rootOf).findLast((root) => root instanceof ShadowRoot && root.mode === "closed");
+  const parts = closed instanceof ShadowRoot ? [closed.host] : partsOf(node);
+  /** @type {boolean | undefined} */
+  let missed;
+  const judge = (/** @type {Event} */ event) => {
+    if (event.isTrusted && missed === undefined && event.type.endsWith("down")) {
+      const top = /** @type {Element} */ (event.composedPath()[0]);
+      missed = node.isConnected && !reaches(top, parts, !closed); // else it has been drawn anew
+      land({ landed: missed ? "missed" : "hit", on: describe(top) });
+    }
+    if (event.isTrusted && missed) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  };
+  for (const type of "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ")) {
+    listen(type, judge);
+  }
+  elementOf(node).matches("iframe, frame, embed, object") && land({ landed: "hit" }); // its own document gets the press
+}
+
+export function awaitLanding() {
+  return landing;
+}
+
+export function endGuard() {
+  land({ landed: "unseen" });
+  watch([]);
+}
+
+let menuOffered = false;
+let menuGuard = new AbortController();
+
+/** Keeps the browser's own menu from opening over the person's work. */
+export function guardMenu() {
+  menuWasOffered();
+  menuGuard = new AbortController();
+  const keepShut = (/** @type {Event} */ event) => {
+    menuOffered = !event.defaultPrevented;
+    event.preventDefault();
+  };
+  addEventListener("contextmenu", keepShut, { signal: menuGuard.signal });
+}
+
+/** Ends guardMenu, and reports whether the page left the menu to the browser. */
+export function menuWasOffered() {
+  const offered = menuOffered;
+  menuGuard.abort();
+  menuOffered = false;
+  return offered;
+}
+
+/**
+ * Describes where a node is, so that a move can be told. Scrolling is none.
+ * @param {Node} node
+ */
+export function whereabouts(node) {
+  const [around, { left, top, width, height }] = [lineage(node), elementOf(node).getBoundingClientRect()];
+  const x = around.slice(1).reduce((sum, outer) => sum + outer.scrollLeft, left);
+  const y = around.slice(1).reduce((sum, outer) => sum + outer.scrollTop, top);
+  const path = around.map((outer) => [...(outer.parentNode?.children ?? [])].indexOf(outer));
+  return [x, y, width, height].map(Math.round).concat(path).join();
+}
+
+/**
+ * Is whereabouts once the node is still, as after it has slid back.
+ * @param {Node} node
+ */
+export async function restingPlace(node) {
+  let place = "";
+  for (let [still, frames] = [0, 0]; still < 3 && frames < 90 && node.isConnected; frames++) {
+    await nextFrame();
+    const now = whereabouts(node);
+    [place, still] = [now, now === place ? still + 1 : 0];
+  }
+  return node.isConnected ? place : "";
+}
+
+/**
+ * Returns how far past the middle of its neighbour an item must go to take that one's place.
+ * @param {Node} to
+ * @param {Node} from
+ */
+export function overshoot(to, from) {
+  const [dragged, sought] = [lineage(from), lineage(to)];
+  const [mine, theirs] = [dragged.find((e) => !sought.includes(e) && sought.includes(/** @type {Element} */ (parentOf(e)))), sought.findLast((e) => !dragged.includes(e))];
+  if (!mine || !theirs || mine.localName !== theirs.localName) {
+    return { x: 0, y: 0 };
+  }
+  const [start, end, box] = [mine.getBoundingClientRect(), theirs.getBoundingClientRect(), elementOf(to).getBoundingClientRect()];
+  const sideways = Math.abs(end.left - start.left) > Math.abs(end.top - start.top);
+  return sideways
+    ? { x: (Math.sign(end.left - start.left) * box.width) / 4, y: 0 }
+    : { x: 0, y: (Math.sign(end.top - start.top) * box.height) / 4 };
 }

@@ -1,6 +1,8 @@
 // Finds the parts of a large document that a query can be about, so that only their
 // accessibility is asked for. It may find too much: Go decides what matches.
-import { elementOf, parentOf } from "./dom.js";
+import { allIn, elementOf, isDrawn, parentOf, tidy } from "./dom.js";
+import { faceOf } from "./editors.js";
+import { isSeen } from "./sight.js";
 import { prepareParts, sizeOf } from "./tree.js";
 
 /** Past this many elements, the whole tree is the cheaper to read. */
@@ -30,7 +32,7 @@ const NAMING = ["aria-label", "aria-description", "aria-valuetext", "aria-valuen
 const IMPLICIT = {
   alert: "output",
   alertdialog: "dialog",
-  button: "button, input",
+  button: "button, input, summary",
   checkbox: "input[type=checkbox]",
   combobox: "select, input[list]",
   dialog: "dialog",
@@ -118,6 +120,9 @@ function scan() {
       }
       if (element.hasAttributes()) {
         content.add(element, element.getAttribute("alt"));
+        if (!element.firstChild || name === "svg" || (name === "button" && !element.textContent?.trim())) {
+          labels.add(element, ["class", "id", "src", "data-icon", "data-testid"].map((a) => element.getAttribute(a)).join(" ")); // for its hint
+        }
         content.add(element, element.firstChild && !(element instanceof SVGElement) ? "" : element.ariaLabel); // an icon
         for (const attribute of NAMING) {
           labels.add(element, element.getAttribute(attribute));
@@ -184,15 +189,6 @@ function namedBy(hits, elements) {
 }
 
 /** @param {Node} node */
-function isDrawn(node) {
-  let element = /** @type {Element | null} */ (elementOf(node).closest("select") ?? elementOf(node));
-  while (element && getComputedStyle(element).display === "contents") {
-    element = parentOf(element);
-  }
-  return !!element?.checkVisibility();
-}
-
-/** @param {Node} node */
 function isSmall(node) {
   return sizeOf(node, SMALL) <= SMALL;
 }
@@ -200,11 +196,12 @@ function isSmall(node) {
 /**
  * Returns what must be read for a snapshot to show a hit as it would in the whole page.
  * @param {Node} hit
+ * @param {boolean} inArticle Its article is wanted, and is named by all its text.
  * @returns {Node[]}
  */
-function partsAround(hit) {
+function partsAround(hit, inArticle) {
   const element = elementOf(hit);
-  let part = element.closest(`${ROW}, li, [role=listitem]`) ?? element.closest(NAMED_BY_CONTENT) ?? hit;
+  let part = element.closest(`${ROW}, li, [role=listitem]`) ?? (inArticle ? element.closest("article, [role=article]") : null) ?? element.closest(NAMED_BY_CONTENT) ?? hit;
   for (let parent = parentOf(part); parent && isSmall(parent); parent = parentOf(part)) {
     part = parent;
   }
@@ -245,8 +242,14 @@ function following(start) {
  * @param {string[]} texts
  * @param {string} role
  * @param {boolean} thorough Before it finds nothing, it also looks where that is slow.
+ * @param {Node[]} scopes Nothing outside these is wanted, if there are any.
  */
-export function findParts(texts, role, thorough) {
+export function findParts(texts, role, thorough, ...scopes) {
+  if (scopes.length && scopes.reduce((sum, scope) => sum + sizeOf(scope, MAX_ELEMENTS), 0) <= MAX_ELEMENTS) {
+    const parts = [...new Set(scopes.flatMap((scope) => [scope, ...(elementOf(scope).role?.match(/^(none|presentation)$/) ? scope.childNodes : [])]))];
+    prepareParts(parts, scopes);
+    return parts;
+  }
   if (texts.length ? !texts.every(squeeze) : !Object.hasOwn(IMPLICIT, role)) {
     return null;
   }
@@ -262,15 +265,18 @@ export function findParts(texts, role, thorough) {
     return null;
   }
   const frames = elements.filter((e) => e.localName === "iframe" || e.localName === "frame");
-  const drawn = hits.concat(hits.length ? namedBy(hits, elements) : []).filter(isDrawn);
-  const parts = [...new Set([...drawn.flatMap(partsAround), ...frames])].filter(isDrawn);
+  // An editor's text is its input's value, and a hidden input is seen as its label.
+  const editors = elements.filter((e) => (e.localName === "textarea" || e.role === "textbox") && hits.some((hit) => faceOf(e)?.contains(hit)));
+  const labelled = hits.flatMap((hit) => (isDrawn(hit) ? [] : [...(/** @type {HTMLInputElement} */ (hit).labels ?? [])]));
+  const drawn = hits.concat(hits.length ? namedBy(hits, elements) : [], editors, labelled).filter(isDrawn);
+  const parts = [...new Set([...drawn.flatMap((hit) => partsAround(hit, role === "article")), ...frames])].filter(isDrawn);
   if (hits.some((hit) => document.head?.contains(hit))) {
     parts.push(document.head); // for the title, which is the name of the tree's root
   }
   if (parts.reduce((sum, part) => sum + sizeOf(part, MAX_ELEMENTS), 0) > MAX_ELEMENTS) {
     return null;
   }
-  prepareParts(parts);
+  prepareParts(parts, scopes);
   return parts;
 }
 
@@ -279,12 +285,47 @@ export function findParts(texts, role, thorough) {
  * @param {string[]} texts
  */
 export function holdsText(texts) {
-  const walker = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
-  let all = "";
-  while (walker.nextNode()) {
-    const name = walker.currentNode.parentElement?.localName;
-    all += name === "script" || name === "style" ? "" : walker.currentNode.nodeValue;
+  const body = document.body ?? document.documentElement;
+  const there = squeeze(body.textContent ?? "");
+  if (!texts.some((text) => there.includes(squeeze(text)))) {
+    return false;
   }
-  all = all.replace(/\s+/g, " ");
-  return texts.some((text) => all.includes(text));
+  // Two cells or two blocks are not one word.
+  const wordsOf = (/** @type {Node} */ node) => {
+    if (!(node instanceof Element) || node.matches("script, style")) {
+      return node instanceof Text ? node.data : "";
+    }
+    /** @type {string} */
+    const inner = [...node.childNodes].map(wordsOf).join("");
+    return /^(inline|contents)$/.test(getComputedStyle(node).display) && node.localName !== "br" ? inner : ` ${inner} `;
+  };
+  const all = tidy(wordsOf(body));
+  return texts.some((text) => all.includes(tidy(text)));
+}
+
+/**
+ * Returns what matches a selector in some scopes, or in the document if there are none.
+ * @param {string} selector
+ * @param {boolean} unseenToo
+ * @param {Element[]} scopes
+ */
+export function matching(selector, unseenToo, ...scopes) {
+  const own = scopes.filter((scope) => selector === "iframe, frame" && scope.matches?.(selector));
+  const inside = (scopes.length ? scopes.map(elementOf) : [document]).flatMap((root) => allIn(root, selector));
+  return [...new Set([...own, ...inside])].filter((element) => unseenToo || isSeen(element));
+}
+
+/** @param {string} selector */
+export function isSelector(selector) {
+  try {
+    new DocumentFragment().querySelector(selector);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** @param {Element} element */
+export function glance(element) {
+  return tidy(element.ariaLabel || (element.matches("textarea") ? "" : element.textContent) || element.id).slice(0, 60);
 }

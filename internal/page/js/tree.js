@@ -1,5 +1,8 @@
 // Prepares a document's accessibility tree to be read, in ways that the page cannot see.
-import { linesOf, parentOf } from "./dom.js";
+import { isDrawn, lineage, linesOf, parentOf, tidy } from "./dom.js";
+import { drawnLines, drawnText, faceOf, hasGap } from "./editors.js";
+import { pictureOf } from "./hints.js";
+import { inFront, isConcealed } from "./sight.js";
 
 /** The elements whose text a snapshot joins to the text around them. */
 const JOINED = "span, strong, em, code, time, mark, abbr, ins, del, sub, sup";
@@ -30,30 +33,67 @@ export function sizeOf(node, limit) {
 /**
  * Prepares the whole document, unless it has more elements than a limit.
  * @param {number} limit 0 for none
+ * @param {Node[]} scopes what a search is to look within
  */
-export function prepareDocument(limit) {
+export function prepareDocument(limit, ...scopes) {
   endReading();
   if (limit && sizeOf(document, limit) > limit) {
     return false;
   }
-  document.documentElement && prepare(document.documentElement, false);
+  if (document.documentElement) {
+    prepare(document.documentElement, "auto");
+    flagContext([document.documentElement], scopes);
+  }
   return true;
 }
 
 /**
  * Prepares some parts of the document.
  * @param {Node[]} nodes
+ * @param {Node[]} scopes
  */
-export function prepareParts(nodes) {
+export function prepareParts(nodes, scopes) {
   endReading();
-  const around = new Set();
+  /** @type {Map<Element, boolean>} whether each is concealed */
+  const around = new Map();
   for (const node of nodes) {
     const parent = parentOf(node);
     for (let outer = parent; outer && !around.has(outer); outer = parentOf(outer)) {
-      around.add(outer);
-      reveal(outer, getComputedStyle(outer));
+      const style = getComputedStyle(outer);
+      reveal(outer, style);
+      around.set(outer, isConcealed(outer, style));
     }
-    node instanceof Element && prepare(node, !!parent && getComputedStyle(parent).cursor === "pointer");
+    if (lineage(node).some((outer) => around.get(outer))) {
+      flagWhole(node, "hidden");
+    }
+    node instanceof Element && prepare(node, parent ? getComputedStyle(parent).cursor : "auto");
+  }
+  flagContext(nodes, scopes);
+}
+
+/**
+ * Flags what is behind a modal in some nodes, and what a search is to look within.
+ * @param {Node[]} nodes
+ * @param {Node[]} scopes
+ */
+function flagContext(nodes, scopes) {
+  const front = inFront();
+  const leadsToFront = new Set(front.flatMap(lineage));
+  const flagBehind = (/** @type {Node} */ node) => {
+    if (!leadsToFront.has(/** @type {Element} */ (node))) {
+      flagWhole(node, "behind");
+    } else if (!front.includes(/** @type {Element} */ (node))) {
+      node.childNodes.forEach(flagBehind);
+    }
+  };
+  if (front.length) {
+    nodes.filter((node) => !front.some((layer) => layer.contains(node))).forEach(flagBehind);
+  }
+  if (front.length || document.querySelector("dialog:modal")) {
+    flag(document.documentElement, "covered");
+  }
+  for (const scope of scopes) {
+    flagWhole(scope, "within");
   }
 }
 
@@ -77,18 +117,43 @@ function reveal(element, style) {
 }
 
 /**
- * Flags what the accessibility tree does not tell. A listener is the one mark that
- * DevTools lists by node and that the page cannot see.
- * @param {Element} element
- * @param {string} type
+ * Tells Go what the accessibility tree does not. A listener is the one mark that DevTools
+ * lists by node and that the page cannot see.
+ * @param {Node} node
+ * @param {string} word perhaps with "=" and a value
  */
-function flag(element, type) {
-  element.addEventListener(type, () => {}, { passive: true, signal: reading.signal });
+function flag(node, word) {
+  node.addEventListener(`flag:${word}`, () => {}, { signal: reading.signal });
+}
+
+/**
+ * Puts an element in the tree, which has whatever listens to the mouse.
+ * @param {Node} node
+ */
+function include(node) {
+  node.addEventListener("mouseup", () => {}, { passive: true, signal: reading.signal });
+}
+
+/**
+ * Flags a node with all that is in it.
+ * @param {Node} node
+ * @param {string} word
+ */
+function flagWhole(node, word) {
+  flag(node, word);
+  if (node instanceof Element && !node.matches("script, style, head")) {
+    include(node);
+    if (/^(none|presentation)$/.test(node.role ?? "")) { // which stays out of the tree whatever it does
+      for (const child of node.childNodes) {
+        flagWhole(child, word);
+      }
+    }
+  }
 }
 
 /**
  * @param {Element} element
- * @param {boolean} inherited Its parent shows the mouse as a hand.
+ * @param {string} inherited its parent's cursor
  */
 function prepare(element, inherited) {
   const style = getComputedStyle(element);
@@ -97,21 +162,80 @@ function prepare(element, inherited) {
     return;
   }
   reveal(element, style);
-  const pointer = cursor === "pointer";
-  if (pointer && !inherited && !element.matches("a[href], button, input, label, select, summary, html, body")) {
-    flag(element, "click"); // which also puts it in the tree
-    flag(element, "flag:pointer");
+  if (isConcealed(element, style)) {
+    flagWhole(element, "hidden");
+  }
+  const invites = cursor !== inherited && /pointer|resize|grab|move/.test(cursor);
+  if (invites && !element.matches("a[href], button, input, label, select, summary, html, body")) {
+    include(element);
+    flag(element, "pointer");
   }
   if (display !== "inline" && display !== "contents" && element.matches(JOINED)) {
-    isSpaced(element, "previousSibling") && flag(element, "flag:space-before");
-    isSpaced(element, "nextSibling") && flag(element, "flag:space-after");
+    isSpaced(element, "previousSibling") && flag(element, "space-before");
+    isSpaced(element, "nextSibling") && flag(element, "space-after");
   }
-  if (element.ariaCurrent && element.ariaCurrent !== "false") {
-    flag(element, "flag:current");
+  if (element.hasAttributes() || element.localName === "label" || element.localName === "textarea") {
+    flagStates(element);
+    flagStandIn(element, style);
   }
   for (const parent of [element, element.shadowRoot]) {
     for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
-      prepare(child, pointer);
+      prepare(child, cursor);
+    }
+  }
+}
+
+/**
+ * Flags the ARIA that DevTools does not pass on.
+ * @param {Element} element
+ */
+function flagStates(element) {
+  const { ariaCurrent, ariaSort, ariaValueText, ariaRowCount } = element;
+  ariaCurrent && ariaCurrent !== "false" && flag(element, "state=current");
+  ariaValueText && flag(element, `value=${ariaValueText}`);
+  if (ariaSort) {
+    flag(element, "pointer");
+    /^(ascending|descending)$/.test(ariaSort) && flag(element, `state=${ariaSort}`);
+  }
+  if (ariaRowCount) {
+    const rows = [...element.querySelectorAll("tr, [role=row]")].filter(isDrawn);
+    const distinct = (/** @type {Element[]} */ some) => new Set(some.map((row) => row.ariaRowIndex ?? row)).size;
+    const headers = rows.filter((row) => row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]"));
+    const [shown, total] = [distinct(rows) - distinct(headers), Number(ariaRowCount) - distinct(headers.filter((row) => row.ariaRowIndex))];
+    shown !== total && flag(element, `state=showing ${shown} of ${total >= 0 ? total : "more"} rows`);
+  }
+}
+
+/**
+ * Flags an element that a person sees as something else: a label as its hidden input, an
+ * editor's input as the editor, and an empty box as the picture or the colour in it.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function flagStandIn(element, style) {
+  const { control, contentEditable } = /** @type {HTMLLabelElement} */ (element);
+  const face = element.localName === "textarea" || element.role === "textbox" ? faceOf(element) : null;
+  if (control instanceof HTMLInputElement && /checkbox|radio|file/.test(control.type) && (!isDrawn(control) || control.ariaHidden === "true")) {
+    include(element);
+    flag(element, `role=${control.type === "file" ? "button" : control.role === "switch" ? "switch" : control.type}`);
+    flag(element, `name=${tidy(control.ariaLabel ?? /** @type {HTMLElement} */ (element).innerText)}`);
+    control.checked && flag(element, "state=checked");
+    control.matches(":disabled") && flag(element, "state=disabled");
+  } else if (face) {
+    const { text, partial } = drawnText(face);
+    flag(element, `value=${text}`);
+    partial && flag(element, "state=partly shown");
+    for (const part of new Set(drawnLines(face).map((line) => [...face.children].find((child) => child.contains(line.element))))) {
+      part && flagWhole(part, "hidden");
+    }
+  } else if (contentEditable === "true") {
+    hasGap(element) && flag(element, "state=partly shown");
+  } else if (!element.firstChild && element.matches("i, span, div, b, em") && !element.role) {
+    const painted = /** @type {HTMLElement} */ (element).style.backgroundColor || pictureOf(style);
+    const { width, height } = painted ? element.getBoundingClientRect() : new DOMRect();
+    if (Math.min(width, height) >= 6 && Math.max(width, height) <= 64) {
+      include(element);
+      flag(element, "picture");
     }
   }
 }

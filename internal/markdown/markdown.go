@@ -1,6 +1,9 @@
-package page
+// Package markdown turns what a page shows into Markdown, and finds the sections of that
+// which hold a text. It does no I/O.
+package markdown
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,12 +17,21 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// toMarkdown returns a page's content, and changes the tree. If the page marks its
+// Options say how to write a page.
+type Options struct {
+	// Origin is left out of the addresses that begin with it.
+	Origin string
+	// NoLinks leaves all addresses out.
+	NoLinks bool
+}
+
+// Of returns the content of a page or of a part of one, and changes the tree. If that marks its
 // main part, the menus, banner and footer around that are left out.
-func toMarkdown(root *html.Node) (string, error) {
+func Of(content *html.Node, o Options) (string, error) {
+	root := enclose(content)
 	marked := dom.ContainsNode(root, isMain)
 	for _, n := range dom.AllNodes(root) {
-		switch address := dom.GetAttributeOr(n, "href", dom.GetAttributeOr(n, "src", "")); {
+		switch {
 		case marked && isChrome(n) && !within(n, isMain) && !dom.ContainsNode(n, isHeadline):
 			dom.RemoveNode(n)
 		case is(n, []string{"sup"}, nil):
@@ -29,9 +41,10 @@ func toMarkdown(root *html.Node) (string, error) {
 			n.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
 		case n.Data == "img" && n.Type == html.ElementNode: // its address is of no use to a reader
 			dom.ReplaceNode(n, &html.Node{Type: html.TextNode, Data: dom.GetAttributeOr(n, "alt", "")})
-		case n.Data == "a" && (address == "" || strings.HasPrefix(address, "#") || strings.HasPrefix(address, "javascript:") || strings.HasPrefix(address, "data:")) && n.Type == html.ElementNode:
-			dom.UnwrapNode(n)
 		}
+	}
+	for _, link := range dom.FindAllNodes(root, func(n *html.Node) bool { return is(n, []string{"a"}, nil) }) {
+		o.shorten(link)
 	}
 	text, err := converter.NewConverter(converter.WithPlugins(
 		base.NewBasePlugin(),
@@ -44,6 +57,34 @@ func toMarkdown(root *html.Node) (string, error) {
 		),
 	)).ConvertNode(root)
 	return string(text), err
+}
+
+// enclose returns a root for a node, with what it needs around it.
+func enclose(n *html.Node) *html.Node {
+	dom.RemoveNode(n)
+	for {
+		tag, ok := map[atom.Atom]atom.Atom{atom.Tr: atom.Table, atom.Tbody: atom.Table, atom.Thead: atom.Table, atom.Li: atom.Ul}[n.DataAtom]
+		if !ok {
+			tag = atom.Div
+		}
+		outer := &html.Node{Type: html.ElementNode, Data: tag.String(), DataAtom: tag}
+		if outer.AppendChild(n); !ok {
+			return outer
+		}
+		n = outer
+	}
+}
+
+var leadsNowhere = regexp.MustCompile(`^(#|javascript:|data:|$)`)
+
+// shorten leaves of a link what a reader can use.
+func (o Options) shorten(link *html.Node) {
+	address := dom.GetAttributeOr(link, "href", "")
+	if o.NoLinks || leadsNowhere.MatchString(address) || strings.TrimSpace(dom.CollectText(link)) == "" {
+		dom.UnwrapNode(link)
+	} else if path, ok := strings.CutPrefix(address, o.Origin+"/"); ok && !strings.HasPrefix(path, "/") {
+		link.Attr = []html.Attribute{{Key: "href", Val: "/" + path}}
+	}
 }
 
 func is(n *html.Node, tags, roles []string) bool {

@@ -1,0 +1,155 @@
+package page
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// blurPause is longer than pages wait, once the focus has gone, before they clear a text that is no option.
+const blurPause = 300 * time.Millisecond
+
+// oneByTyping fills a combobox that takes typing.
+func (c choice) oneByTyping(ctx context.Context, wanted string) error {
+	before, err := c.now(ctx)
+	if err != nil {
+		return err
+	}
+	if wanted == "" {
+		return c.clear(ctx)
+	}
+	if !before.hasChosen(wanted) { // a second click would take it away
+		label, err := c.typeAndTake(ctx, wanted)
+		if err != nil || label == "" {
+			return err
+		}
+		before.Text = wanted // the typing proves nothing
+		return c.confirmTyped(ctx, wanted, label, before)
+	}
+	if before.value() != wanted && len(before.Chosen) > 1 {
+		c.report(effect.Holds, c.control, text.Cut(before.value(), maxHeld))
+	}
+	return nil
+}
+
+func (c choice) confirmTyped(ctx context.Context, wanted, label string, before list) error {
+	l, err := c.await(ctx, reactions*RetryPause, func(l list) bool { return !l.Open || l.hasChosen(label) })
+	if err != nil {
+		return err
+	}
+	if o, _ := l.Options.find(label); l.Open && !o.Selected && l.value() == before.value() {
+		return c.control.failure("did not take the option " + text.Quote(label, 60) + " when that was clicked").Advise("It holds only the text.")
+	}
+	if l, err = c.shut(ctx); err != nil {
+		return err
+	}
+	if held := l.value(); held == "" { // as in one that lists its choices elsewhere
+		c.report(effect.Unread, c.control, "")
+	} else if !sameWords(held, wanted) {
+		c.report(effect.Holds, c.control, text.Cut(held, maxHeld))
+	}
+	return nil
+}
+
+// typeAndTake types a text, and clicks its option. If the control keeps the text without
+// one, it says so and returns no label.
+func (c choice) typeAndTake(ctx context.Context, wanted string) (label string, err error) {
+	var o option
+	offer := func(calm time.Duration, find func(options, string) (option, bool)) (l list, found bool) {
+		if err = c.typeOver(ctx, c.control, wanted); err == nil {
+			l, err = c.await(ctx, calm, func(l list) bool { _, ok := l.Options.find(wanted); return ok })
+		}
+		o, found = find(l.Options, wanted)
+		return l, found && err == nil
+	}
+	l, found := offer(debounce, options.find)
+	if !found && err == nil {
+		// Only leaving it shows whether it takes any text.
+		typed, hadOptions := l.Text, len(l.Options) > 0
+		if l, err = c.leave(ctx); err == nil && l.Text == typed && typed != "" {
+			if hadOptions {
+				offer(2*RetryPause, options.find) // for the reply to show them
+			}
+			c.report(effect.NoOption, c.control, "")
+			return "", c.readEntry(ctx, entry{c.control, wanted, c.field.Value})
+		}
+		if err == nil {
+			l, found = offer(3*debounce, options.findLoosely)
+		}
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case found:
+		return o.Label, c.take(ctx, o.Label, Click{})
+	}
+	if _, err = c.leave(ctx); err == nil && len(l.Options) == 0 {
+		l, _ = c.open(ctx)
+		_, _ = c.shut(ctx)
+	}
+	return "", c.noOption(wanted, l.Options)
+}
+
+func (c choice) leave(ctx context.Context) (list, error) {
+	if err := c.tell(ctx, c.control, "dropFocus"); err != nil {
+		return list{}, err
+	}
+	c.pause(ctx, c.control, blurPause)
+	return c.now(ctx)
+}
+
+// clear empties the input, and then takes away each choice that it shows, as Backspace does.
+func (c choice) clear(ctx context.Context) error {
+	for last := (list{Text: "\x00"}); ; {
+		l, err := c.await(ctx, reactions*RetryPause, func(l list) bool { return l.value() != last.value() })
+		switch {
+		case err != nil:
+			return err
+		case l.value() == "":
+			_, err = c.shut(ctx)
+			return err
+		case l.value() == last.value():
+			return c.control.failure("cannot be cleared, and holds " + text.Quote(l.value(), maxHeld)).Advise("Use its own button for that, if it has one.")
+		}
+		if err := c.typeOver(ctx, c.control, ""); err != nil {
+			return err
+		}
+		last = l
+	}
+}
+
+// allByTyping has just these chosen. It adds before it takes away, so that a wrong value loses nothing.
+func (c choice) allByTyping(ctx context.Context, values []string) error {
+	for pass := 0; ; pass++ {
+		labels := slices.Clone(values)
+		for i, value := range values {
+			l, err := c.now(ctx)
+			if err == nil && !l.hasChosen(value) {
+				labels[i], err = c.typeAndTake(ctx, value)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		l, err := c.shut(ctx)
+		if err != nil {
+			return err
+		}
+		extra := slices.ContainsFunc(l.Chosen, func(piece string) bool {
+			return !slices.ContainsFunc(labels, func(label string) bool { return sameWords(label, piece) })
+		})
+		if extra && pass == 0 {
+			if err := c.clear(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		if extra || slices.ContainsFunc(values, func(value string) bool { return !l.shows(value) }) {
+			c.report(effect.Holds, c.control, text.Cut(l.value(), maxHeld))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,110 @@
+// Editors keep their text themselves, and draw only some of it. All take a paste and answer a copy.
+import { focused, lineage, nextFrame, rootOf, textsIn } from "./dom.js";
+import { clipboardEvent } from "./events.js";
+
+/** A box with a side under this many pixels is not there to be read. */
+const SLIVER = 5;
+
+/**
+ * Returns what a person sees of an editor that takes its keys through an unseen element, or null.
+ * @param {Element} element
+ */
+export function faceOf(element) {
+  const slim = (/** @type {Element} */ e) => Math.min(e.clientWidth, e.clientHeight) < SLIVER;
+  if (element instanceof HTMLTextAreaElement) {
+    const [style, parent] = [getComputedStyle(element), element.parentElement];
+    const clipped = parent && slim(parent) && getComputedStyle(parent).overflow === "hidden";
+    if (!(clipped || slim(element) || style.opacity === "0" || Number(style.zIndex) < 0) || !element.checkVisibility()) {
+      return null;
+    }
+  } else if (!("editContext" in element && element.editContext) || element.textContent?.trim()) {
+    return null;
+  }
+  const face = lineage(element).find((outer, i) => i > 0 && !slim(outer));
+  return face && face !== document.body && face !== document.documentElement ? face : null;
+}
+
+/**
+ * Returns the lines that an editor draws, top first. They are wide, which its line numbers are not.
+ * @param {Element} face
+ */
+export function drawnLines(face) {
+  const wide = (/** @type {Element} */ e) => e.clientWidth > face.clientWidth / 2;
+  const blocks = [...new Set(textsIn(face).flatMap((text) => lineage(text).find(wide) ?? []))];
+  const isLine = (/** @type {Element} */ block) => block !== face && ![...block.children].some(wide);
+  return blocks
+    .filter((block) => isLine(block) && !block.closest("textarea, [role=listbox], [role=dialog], [role=tooltip]"))
+    .map((element) => ({ element, box: element.getBoundingClientRect() }))
+    .sort((a, b) => a.box.top - b.box.top);
+}
+
+/**
+ * Returns the text that an editor draws, and whether it may have more.
+ * @param {Element} face
+ */
+export function drawnText(face) {
+  const lines = drawnLines(face);
+  const height = Math.min(...lines.map(({ box }) => box.height));
+  const text = lines.map(({ element, box }, i) => {
+    const blanks = Math.round((box.top - (lines[i - 1]?.box.bottom ?? box.top)) / height);
+    return "\n".repeat(blanks > 0 ? Math.min(blanks, 100) : 0) + element.textContent;
+  });
+  // One that draws only what is in view leaves room for the rest, or fills its face.
+  const [first, last] = [lines[0], lines.at(-1)];
+  const { top, bottom } = face.getBoundingClientRect();
+  const partial = !!first && !!last && (first.box.top < top - 1 || last.box.bottom > bottom + 1);
+  return { text: plainSpaces(text.join("\n")), partial };
+}
+
+/**
+ * Reports whether an editable element has a blank in place of the lines that are out of view.
+ * @param {Element} host
+ */
+export function hasGap(host) {
+  return [...host.querySelectorAll(":scope > :empty:not(img, br, hr, iframe, video, canvas)")].some(
+    (child) => child.clientHeight > 100,
+  );
+}
+
+/** @param {string} text */
+export function plainSpaces(text) {
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/[\u200b\ufeff]/g, "");
+}
+
+/**
+ * Returns what is selected in an editor, as a copy would have it.
+ * @param {Node} node
+ * @returns {Promise<{value: string, rich: boolean}>} rich text has paragraphs, not lines
+ */
+export async function copyOut(node) {
+  await nextFrame(); // it learns of a selection by an event
+  const editor = /** @type {HTMLElement} */ (focused(rootOf(node)));
+  const copied = clipboardEvent(editor, "copy", {});
+  const rich = editor.isContentEditable && (!copied || copied.types.includes("text/html"));
+  const own = editor instanceof HTMLTextAreaElement ? editor.value : editor.innerText; // where some put what is to be copied
+  const value = copied?.getData("text/plain") ?? own;
+  return { value: rich ? plainSpaces(value) : value.replace(/\r\n?/g, "\n"), rich };
+}
+
+/**
+ * Pastes into what has the focus, and reports whether the page took that upon itself.
+ * @param {Node} node
+ * @param {string} text
+ * @param {string} html
+ * @returns {{taken: boolean, text: string}} text is left to insert if it did not
+ */
+export function pasteIn(node, text, html) {
+  const into = focused(rootOf(node)) ?? document.body;
+  const plain = text || (new DOMParser().parseFromString(html, "text/html").body.textContent ?? "");
+  const taken = !!clipboardEvent(into, "paste", { "text/plain": plain, "text/html": html });
+  if (taken || !html || !into.isContentEditable) {
+    return { taken, text: plain };
+  }
+  // As in a real paste, no script comes along.
+  const holder = /** @type {Element & {setHTML(html: string): void}} */ (/** @type {Element} */ (document.createElement("div")));
+  holder.setHTML(html);
+  return { taken: document.execCommand("insertHTML", false, holder.innerHTML), text: plain };
+}

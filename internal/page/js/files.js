@@ -1,0 +1,48 @@
+// Checks what a page does with the files that it is given.
+import { elementOf } from "./dom.js";
+import { listen, watch } from "./events.js";
+
+/**
+ * Returns the file input that a node is, or is the label of.
+ * @param {Node} node
+ */
+export function fileInputOf(node) {
+  const input = elementOf(node).closest("label")?.control ?? node;
+  return input instanceof HTMLInputElement && input.type === "file" ? [input] : [];
+}
+
+/** @param {HTMLInputElement} input */
+export function readFiles(input) {
+  const accepted = input.accept.toLowerCase().split(/[\s,]+/).filter(Boolean);
+  const fits = (/** @type {File} */ file) =>
+    accepted.some((kind) => file.name.toLowerCase().endsWith(kind) || file.type.startsWith(kind.replace(/\*.*/, "")));
+  const files = [...(input.files ?? [])];
+  return {
+    problem: input.matches(":disabled") ? "is disabled" : "",
+    multiple: input.multiple || input.webkitdirectory,
+    count: files.length,
+    accepts: accepted.length && !files.every(fits) ? input.accept : "",
+  };
+}
+
+let changes = 0;
+const changing = new MutationObserver((records) => {
+  changes += records.length;
+});
+
+export function watchDrop() {
+  watch(["dragover", "drop"]);
+  // From the drop on: most pages light up while files are over them, and go dark again.
+  listen("drop", () => {
+    changes = 0;
+    changing.observe(document, { subtree: true, childList: true, characterData: true });
+  });
+}
+
+export function dropChangedPage() {
+  return changes > 0;
+}
+
+export function endDrop() {
+  changing.disconnect();
+}

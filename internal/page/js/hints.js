@@ -1,0 +1,113 @@
+// Finds words for the controls that have no name.
+import { CONTROL, elementOf, FIELD, isDrawn, lineage, rootOf, textsIn, tidy } from "./dom.js";
+
+const MAX_HINT = 40;
+/** How icon sets begin and end their classes. */
+const ICON = /^(?:(?:ui|ag|el|mat)-)?(?:icons?|ico|fa|bi|mdi|octicon|glyphicon|lucide|feather|ti|ri|ph|pi|codicon)[-_]+(.+)|^(.+?)(?:[-_]+icon|Icon)$/;
+/** Words that say how something looks, and not what it is. */
+const LOOKS = /^(btn|button|icons?|svg|img|link|ui|js|el|fa[srlb]?|fw|xs|sm|md|lg|xl|\dx|solid|regular|light|outlined?|small|large|primary|secondary|default|root|base|active|flex|inline|block|relative|absolute|rounded|border|shadow|hidden|group|transition|(cursor|text|bg|items|justify|rounded|border|shadow|[mp][xytblr]?|[wh]|gap)-.*)$/i;
+
+/** @param {string} address */
+function fileName(address) {
+  const name = /^(?!data:|blob:).*?([^/#?]+?)(?:\.\w+)?(?:\?.*)?$/.exec(address)?.[1] ?? "";
+  return name.replace(/[.-][0-9a-f]{8,}$/, "");
+}
+
+/** @param {CSSStyleDeclaration} style */
+export function pictureOf(style) {
+  return /url\("(.*?)"\)/.exec(`${style.backgroundImage} ${style.maskImage} ${style.content}`)?.[1] ?? "";
+}
+
+/** @param {Element} element */
+function colourOf(element) {
+  const [red, green, blue, alpha = 1] = getComputedStyle(element).backgroundColor.match(/[\d.]+/g)?.map(Number) ?? [];
+  const hex = [red, green, blue].map((part) => Math.round(part ?? 0).toString(16).padStart(2, "0"));
+  const written = /** @type {HTMLElement} */ (element).style.backgroundColor;
+  return alpha ? (/^[a-z]+$/.test(written) ? written : `#${hex.join("")}`) : "";
+}
+
+/**
+ * Guesses what an icon is for, from what its author called it.
+ * @param {Element} element
+ */
+function iconHint(element) {
+  const parts = [element, ...[...element.querySelectorAll("*")].slice(0, 6)];
+  const meant = (/** @type {string} */ word) => !!word && !LOOKS.test(word) && !/[:[/]|\d.*\d|^(css|sc|jsx|Mui)/.test(word);
+  const each = (/** @type {(part: Element) => (string | null | undefined)[]} */ words) => parts.flatMap(words).map(tidy);
+  const { cursor } = getComputedStyle(element);
+  const labels = parts.flatMap((part) => [part.getAttribute("title"), part.getAttribute("alt"), part.ariaLabel, part.matches("title") && part.textContent]);
+  const classes = each((part) => [...part.classList]);
+  return (
+    labels.find((label) => label && tidy(label)) ||
+    (/resize/.test(cursor) ? cursor : "") ||
+    [
+      ...each((part) => [part.getAttribute("data-icon"), part.matches("use") ? part.getAttribute("href")?.split("#")[1] : ""]),
+      ...[...classes, ...each((part) => [part.getAttribute("data-testid")])].map((word) => ICON.exec(word)?.slice(1).join("") ?? ""),
+      ...each((part) => [fileName(part.getAttribute("src") ?? pictureOf(getComputedStyle(part)))]),
+    ].find(meant) ||
+    (parts.length === 1 && /** @type {HTMLElement} */ (element).style.backgroundColor ? colourOf(element) : "") ||
+    [element.id, element.getAttribute("data-testid") ?? "", element.getAttribute("name") ?? ""].find(meant) ||
+    [...element.classList].findLast(meant) ||
+    classes.findLast(meant) ||
+    (/grab|move/.test(cursor) ? cursor : "") ||
+    (parts.length === 1 && !element.matches(CONTROL) ? colourOf(element) : "")
+  );
+}
+
+/**
+ * Returns the text that a reader would take for a field's label.
+ * @param {Element} field
+ */
+function textBeside(field) {
+  const box = field.getBoundingClientRect();
+  const tick = field.matches("[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]");
+  for (const outer of lineage(field).slice(1, 6)) {
+    if (outer.getElementsByTagName("*").length > 500) {
+      break;
+    }
+    let [best, least] = ["", 200];
+    for (const text of textsIn(outer).filter((text) => !text.parentElement?.closest(`${FIELD}, button, [role=option]`))) {
+      const range = new Range();
+      range.selectNode(text);
+      const { left, right, top, bottom } = range.getBoundingClientRect();
+      const level = top < box.bottom && bottom > box.top;
+      const [before, after] = [box.left - right, left - box.right];
+      const above = right > box.left - 10 && left < box.right && bottom <= box.top + 2 ? box.top - bottom + 60 : least;
+      // A label is before its field, or after its checkbox, however wide its column is.
+      const beside = before >= -2 ? Math.min(before, 50) + (tick ? 60 : 0) + before / 1e3 : after + (tick ? 0 : 120);
+      const distance = level ? beside : above;
+      if (distance < least && /[\p{L}\p{N}]/u.test(text.data)) {
+        [best, least] = [tidy(text.data), distance];
+      }
+    }
+    if (best) {
+      return best;
+    }
+  }
+  return field.getAttribute("name") ?? field.id;
+}
+
+/**
+ * Says what the accessibility tree does not of something that can be operated.
+ * @param {Node} node
+ */
+export function explain(node) {
+  const element = elementOf(node);
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const [first, ...others] = [...element.children];
+  const text = tidy(element.innerText).replace(/\p{Co}/gu, "");
+  const field = element.matches(`${FIELD}, [role=textbox], [role=combobox], [role=slider], [role=spinbutton], [role=checkbox],
+    [role=radio], [role=switch], [role=listbox], [contenteditable]`) && !element.matches("[type=button], [type=submit], [type=image]");
+
+  // An icon is kept from screen readers and is there for all that. A larger part is behind a modal.
+  const unheard = lineage(element).findLast((outer) => outer.ariaHidden === "true" || outer.hasAttribute("inert"));
+  const covering = unheard && rootOf(element).elementFromPoint(left + width / 2, top + height / 2);
+  const icon = unheard && !unheard.hasAttribute("inert") && !unheard.textContent?.replace(/\p{Co}/gu, "").trim().slice(2);
+  const outOfReach = !!unheard && (!icon || !!(covering && !element.contains(covering)) || element.matches(CONTROL.replace(", [onclick]", "")));
+  return {
+    hidden: outOfReach || !isDrawn(element) || (!field && !text && !(width && height) && !first),
+    hint: (field ? textBeside(element) : text || iconHint(element)).slice(0, MAX_HINT),
+    // It listens on behalf of its items.
+    delegates: !!first && element !== document.body && others.length > (first.classList[0] ? 0 : 1) && others.every((other) => other.localName === first.localName && other.classList[0] === first.classList[0]),
+  };
+}

@@ -1,0 +1,186 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+)
+
+// maxPresses is how many steps of a slider are taken by key. The mouse goes further sooner.
+const maxPresses = 400
+
+// gauge is what a helper reads of a slider or a spin button.
+type gauge struct {
+	Now      *float64 `json:"now"`
+	Min      *float64 `json:"min"`
+	Max      *float64 `json:"max"`
+	Text     string   `json:"text"`
+	Vertical bool     `json:"vertical"`
+}
+
+func (g gauge) figure() float64 { return *cmp.Or(g.Now, new(math.NaN())) }
+
+func (g gauge) String() string { return cmp.Or(g.Text, strconv.FormatFloat(g.figure(), 'f', -1, 64)) }
+
+// slider is one that is being moved. Once err is set, it moves no more.
+type slider struct {
+	*Page
+	control Element
+	gauge
+	// step is how far an arrow key moves it, once that is known.
+	step float64
+	err  error
+}
+
+// slide brings a slider or a spin button that a page has made itself to a number, or to the words for one.
+func (p *Page) slide(ctx context.Context, e entry) error {
+	s := &slider{Page: p, control: e.Element}
+	s.look(ctx)
+	start := s.gauge
+	goal, err := strconv.ParseFloat(strings.TrimSpace(e.want), 64)
+	low, high := *cmp.Or(s.Min, new(math.Inf(-1))), *cmp.Or(s.Max, new(math.Inf(1)))
+	switch {
+	case s.err != nil:
+		return s.err
+	case err != nil && s.Text == "", err == nil && !(goal >= low && goal <= high):
+		return e.unusable(fmt.Sprintf("takes a number from %g to %g", low, high))
+	case err != nil:
+		return s.seekWords(ctx, e.want)
+	}
+	s.reach(ctx, goal)
+	switch {
+	case s.err != nil || s.at(goal):
+		return s.err
+	case s.String() == start.String() && s.step == 0:
+		return e.failure("moves for neither the keys nor the mouse").Advise("It was left as it was. It may have buttons of its own.")
+	}
+	p.report(effect.Holds, e.Element, s.String())
+	return nil
+}
+
+func (s *slider) look(ctx context.Context) {
+	if s.err == nil {
+		s.gauge, s.err = on[gauge](ctx, s.Page, s.control, "readRange")
+	}
+}
+
+func (s *slider) at(goal float64) bool { return math.Abs(s.figure()-goal) < 1e-9 }
+
+// near reports whether no step would bring it closer.
+func (s *slider) near(goal float64) bool {
+	return s.err != nil || s.at(goal) || math.Abs(s.figure()-goal) <= s.step/2
+}
+
+func (s *slider) pressKey(ctx context.Context, name string, times int) {
+	if focused, _ := on[bool](ctx, s.Page, s.control, "takeFocus"); !focused || s.err != nil {
+		return
+	}
+	for range times - 1 {
+		strike(s.control.doc.process, namedKeys()[name])
+	}
+	s.err = pressOn(ctx, s.control, name)
+	s.look(ctx)
+}
+
+func (s *slider) reach(ctx context.Context, goal float64) {
+	if s.Now == nil { // an empty one gets a value at its first step
+		s.pressKey(ctx, "ArrowUp", 1)
+	}
+	arrows := func() {
+		for _, keys := range [][2]string{{"ArrowUp", "ArrowDown"}, {"ArrowRight", "ArrowLeft"}} {
+			if !s.near(goal) {
+				s.step = cmp.Or(s.byKeys(ctx, goal, keys), s.step)
+			}
+		}
+	}
+	if arrows(); !s.near(goal) && s.step != 0 {
+		s.byKeys(ctx, goal, [2]string{"PageUp", "PageDown"})
+		arrows()
+	}
+	if !s.near(goal) {
+		s.byMouse(ctx, goal)
+		arrows()
+	}
+}
+
+// byKeys steps towards a goal with a key for up and one for down, and returns the size of their step.
+func (s *slider) byKeys(ctx context.Context, goal float64, keys [2]string) (step float64) {
+	for range reactions {
+		from, times, key := s.figure(), 1, keys[0]
+		if step > 0 {
+			times = int(min(math.Round(math.Abs(goal-from)/step), maxPresses+1))
+		}
+		if goal < from {
+			key = keys[1]
+		}
+		if times == 0 || times > maxPresses {
+			break
+		}
+		s.pressKey(ctx, key, times)
+		moved := s.figure() - from
+		if !(math.Abs(moved) > 0) {
+			break
+		}
+		if step = math.Abs(moved) / float64(times); moved*(goal-from) < 0 { // as in a page that reads from the right
+			keys[0], keys[1] = keys[1], keys[0]
+		}
+	}
+	return step
+}
+
+// byMouse drags it, and learns from each move how far the next must go.
+func (s *slider) byMouse(ctx context.Context, goal float64) {
+	at, err := s.aim(ctx, s.control, "click")
+	if s.err = err; err != nil {
+		return
+	}
+	s.move(at)
+	s.err = s.press(leftButton, 1).Wait(ctx)
+	s.look(ctx)
+	pixels := math.Copysign(16, goal-s.figure())
+	for tries := 0; tries < 2*reactions && !s.near(goal) && math.Abs(pixels) > 0.05 && math.Abs(pixels) < 1e4; tries++ {
+		from, by := s.figure(), Point{X: pixels}
+		if s.Vertical {
+			by = Point{Y: -pixels}
+		}
+		s.err = s.move(s.mouse.at.plus(by)).Wait(ctx)
+		if s.look(ctx); s.figure() == from {
+			pixels *= 2
+		} else {
+			pixels *= (goal - s.figure()) / (s.figure() - from)
+		}
+	}
+	released := s.release(leftButton, 1)
+	if s.err == nil {
+		s.err = released.Wait(ctx)
+	}
+	s.look(ctx)
+}
+
+// seekWords steps through all its values until one is called so, or else goes back.
+func (s *slider) seekWords(ctx context.Context, wanted string) error {
+	start := s.figure()
+	var seen options
+	for _, key := range []string{"ArrowUp", "ArrowRight", "ArrowDown", "ArrowLeft"} {
+		for range maxPresses {
+			if s.err != nil || sameWords(s.Text, wanted) {
+				return s.err
+			}
+			if _, known := seen.find(s.Text); !known {
+				seen = append(seen, option{Label: s.Text})
+			}
+			from := s.figure()
+			if s.pressKey(ctx, key, 1); s.figure() == from || s.at(start) && key == "ArrowUp" { // it has stopped, or gone round
+				break
+			}
+		}
+	}
+	s.reach(ctx, start)
+	return fault.New(fault.ActionFailed, "%s has no such value, only %v", s.control.UID, seen).Advise("Give one of those, or a number.")
+}

@@ -1,0 +1,102 @@
+package page
+
+import (
+	"context"
+	"time"
+
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+)
+
+// chooserPause is how long an element gets to ask for files before they are dropped on it.
+const chooserPause = 200 * time.Millisecond
+
+// fileInput is what a helper reads of one.
+type fileInput struct {
+	verdict
+	Multiple bool `json:"multiple"`
+	Count    int  `json:"count"`
+	// Accepts is set if it holds a file of another kind.
+	Accepts string `json:"accepts"`
+}
+
+// Upload gives files to a file input, or to whatever asks for them when it is clicked, or
+// else drops them on the element.
+func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
+	inputs, err := p.relatives(ctx, e, "fileInputOf")
+	if err != nil {
+		return err
+	}
+	if len(inputs) > 0 {
+		field, err := insist[fileInput](ctx, p, inputs[0], "readFiles")
+		if err != nil {
+			return err
+		}
+		return p.giveFiles(ctx, inputs[0], field.Multiple, paths)
+	}
+
+	before := read(p, func(s *state) int { return s.choosers })
+	var chooser chooser
+	asked := func(s *state) bool { chooser = s.chooser; return s.choosers > before }
+	if err := p.Click(ctx, e, Click{}); err != nil {
+		return err
+	}
+	if !read(p, asked) && p.pause(ctx, e, chooserPause) && !read(p, asked) {
+		if dropped, err := p.dropFiles(ctx, e, paths); dropped {
+			return err
+		}
+	}
+	if !p.until(ctx, Patience, asked) {
+		return e.failure("was clicked, and neither asked for files nor takes a drop").Advise("Use the file input, or the button that opens it.")
+	}
+	e.Ref.Node = int(chooser.input)
+	return p.giveFiles(ctx, e, chooser.multiple, paths)
+}
+
+func (p *Page) giveFiles(ctx context.Context, field Element, multiple bool, paths []string) error {
+	switch {
+	case field.Ref.Node == 0:
+		return field.failure("asks for files through the File System Access API, which only a person can answer").Advise("Drop them on another element, or use request_user.")
+	case !multiple && len(paths) > 1:
+		return fault.New(fault.InvalidArguments, "%s takes one file", field.UID).Advise("Give one path.")
+	}
+	if err := cdp.Send(field.doc.process, dom.SetFileInputFiles, dom.SetFileInputFilesParams{BackendNodeID: field.node(), Files: paths}).Wait(ctx); err != nil {
+		return err
+	}
+	// An input that a script made for the moment is in no document. It has been told all the same.
+	switch held, ok := readBack[fileInput](ctx, p, field, "readFiles"); {
+	case ok && held.Count == 0:
+		p.report(effect.Emptied, field, "")
+	case ok && held.Accepts != "":
+		p.report(effect.Unaccepted, field, held.Accepts)
+	}
+	return nil
+}
+
+func (p *Page) dropFiles(ctx context.Context, e Element, paths []string) (dropped bool, err error) {
+	at, err := p.aim(ctx, e, "drop")
+	if err != nil {
+		return false, err
+	}
+	const copying = 1
+	requests := read(p, func(s *state) int { return s.sent })
+	dropped, err = p.drop(ctx, e.doc.frame, at, &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copying}, false)
+	if !dropped || err != nil {
+		return false, err
+	}
+	// Many pages take every drop, only to keep the browser from opening it.
+	kind := effect.DropIgnored
+	for left := reactions; left > 0 && kind == effect.DropIgnored; left-- {
+		changed, ok := readBack[bool](ctx, p, e, "dropChangedPage")
+		if changed || !ok || read(p, func(s *state) bool { return s.sent > requests }) || !p.pause(ctx, e, RetryPause) {
+			kind = effect.Dropped
+		}
+	}
+	p.post(e.doc.frame, "endDrop")
+	p.report(kind, e, "")
+	return true, nil
+}
