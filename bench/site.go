@@ -28,6 +28,14 @@ var longFields = func() (fields []field) {
 	return fields
 }()
 
+const settings = `{
+  "server": {
+    "host": "localhost",
+    "timeout": 30
+  },
+  "verbose": false
+}`
+
 // site serves the pages, and keeps the last form that was sent.
 type site struct {
 	*httptest.Server
@@ -58,6 +66,12 @@ func newSite() *site {
 	page("/article", "On tides", fixed("<article>"+repeat(12, "<h2>Part #</h2><p>"+strings.Repeat("The moon pulls the sea into two bulges, and the earth turns beneath them. ", 5)+
 		`See <a href="/tables/#">table #</a>.</p>`)+"<p>The highest tide is in the Bay of Fundy.</p></article>"))
 	page("/broken", "Cart", fixed(`<script>console.log('loading'); console.info('cart v2'); null.total</script>`))
+	page("/editor", "Configuration", fixed(`<link rel=stylesheet href=/codemirror/lib/codemirror.css><script src=/codemirror/lib/codemirror.js></script>
+		<script src=/codemirror/mode/javascript/javascript.js></script><form method=post action=/done><textarea name=Settings id=area>`+settings+`</textarea>
+		<button>Save</button></form><script>CodeMirror.fromTextArea(area, {mode: "application/json", screenReaderLabel: "Settings"})</script>`))
+	mux.Handle("/codemirror/", http.FileServer(http.Dir("bench/node_modules")))
+	page("/report", "Report", fixed(`<button onclick="fetch('/export', {method: 'POST'}).then(r => r.json()).then(job => location = job.file.url)">Export</button>`))
+	mux.HandleFunc("/export", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "{}", http.StatusInternalServerError) })
 	page("/widgets", "Settings", fixed(repeat(60, `<section aria-label="Rule #"><h2>Rule #</h2><p>What rule # does.</p>
 		<label>Name # <input value="rule-#"></label><label><input type=checkbox checked> Enabled #</label>
 		<label>Level # <select><option>Low<option>Medium<option>High</select></label>
@@ -98,5 +112,5 @@ func form(fields []field) string {
 // received reports whether the last form held exactly these values, and forgets it.
 func (s *site) received(fields []field) bool {
 	sent := s.sent.Swap(nil)
-	return sent != nil && !slices.ContainsFunc(fields, func(f field) bool { return sent.Get(f.label) != f.value })
+	return sent != nil && !slices.ContainsFunc(fields, func(f field) bool { return strings.ReplaceAll(sent.Get(f.label), "\r", "") != f.value })
 }

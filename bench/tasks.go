@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -11,7 +13,8 @@ import (
 // user would; it may read with any script.
 type task struct {
 	name, path string
-	// answer must be in the last reply, and fields must have reached the server.
+	// answer is a pattern that must be in the last reply, and fields
+	// must have reached the server.
 	answer string
 	fields []field
 	plays  map[*tool]func(c *client, url string) string
@@ -67,7 +70,8 @@ const (
 	mainText = "(document.querySelector('main')??document.body).innerText"
 )
 
-var allTasks = []task{
+// everyday are the five tasks that are summed.
+var everyday = []task{
 	formTask("Sign in", "/signin", signInFields),
 	formTask("Fill a form of 20 fields", "/form", longFields),
 	{name: "Find one of 2,000 rows", path: "/table?rows=2000", answer: "TRK1873X", plays: map[*tool]func(*client, string) string{
@@ -85,7 +89,7 @@ var allTasks = []task{
 	}},
 	{name: "Read an article", path: "/article", answer: "Bay of Fundy", plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
-			return c.do("navigate_page", args{"url": url}, "read_page", args{})
+			return c.do("navigate_page", args{"url": url}, "read_page", args{"links": false})
 		},
 		devtools: func(c *client, url string) string {
 			c.open(c, url)
@@ -100,7 +104,7 @@ var allTasks = []task{
 	}},
 	{name: "Diagnose a console error", path: "/broken", answer: "reading 'total'", plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
-			return c.do("navigate_page", args{"url": url}, "list_console_messages", args{"types": []string{"error"}})
+			return c.do("navigate_page", args{"url": url})
 		},
 		devtools: func(c *client, url string) string {
 			c.open(c, url)
@@ -114,6 +118,8 @@ var allTasks = []task{
 		},
 	}},
 }
+
+var allTasks = append(slices.Clone(everyday), editTask, deadButtonTask)
 
 type cost struct {
 	calls, tokens int
@@ -132,14 +138,16 @@ func (b *bench) tasks() {
 	for i, task := range allTasks {
 		across(task.name, func(t *tool) any {
 			c := costs[t][i]
-			exchanged[t] += c.tokens
-			took[t] += c.time
+			if i < len(everyday) {
+				exchanged[t] += c.tokens
+				took[t] += c.time
+			}
 			return fmt.Sprintf("%d / %d / %d ms", c.calls, c.tokens, c.time.Milliseconds())
 		})
 	}
-	across("All five, time", func(t *tool) any { return took[t] })
-	across("All five, tokens without definitions", func(t *tool) any { return exchanged[t] })
-	across("All five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(allTasks)*definitions[t] })
+	across("The first five, time", func(t *tool) any { return took[t] })
+	across("The first five, tokens without definitions", func(t *tool) any { return exchanged[t] })
+	across("The first five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(everyday)*definitions[t] })
 }
 
 func (b *bench) play(t *tool) (definitions int, costs []cost) {
@@ -150,10 +158,13 @@ func (b *bench) play(t *tool) (definitions int, costs []cost) {
 		var counts []int
 		var times []time.Duration
 		for range *runs {
+			if t.forget != nil {
+				t.forget(c)
+			}
 			c.calls, c.exchange = 0, nil
 			var reply string
 			times = append(times, timed(func() { reply = task.plays[t](c, b.site.URL+task.path) }))
-			check(strings.Contains(reply, task.answer) && (task.fields == nil || b.site.received(task.fields)), "%s failed at %q:\n%s", t.name, task.name, reply)
+			check(regexp.MustCompile(task.answer).MatchString(reply) && (task.fields == nil || b.site.received(task.fields)), "%s failed at %q:\n%s", t.name, task.name, reply)
 			counts = append(counts, tokens(c.exchange...))
 		}
 		costs = append(costs, cost{c.calls, median(counts), median(times)})

@@ -23,6 +23,8 @@ type tool struct {
 	// open loads a page in the fewest calls, and stop ends what the server leaves running.
 	open func(c *client, url string) string
 	stop func(c *client)
+	// forget, if set, clears what one run of a task would leave in the next one's replies.
+	forget func(c *client)
 }
 
 var tools = []*tool{ours, devtools, playwright, agentBrowser}
@@ -99,6 +101,7 @@ var agentBrowser = &tool{
 		env := []string{"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium(), "AGENT_BROWSER_ARGS=" + strings.Join(flags(), "\n"), "AGENT_BROWSER_IDLE_TIMEOUT_MS=60000"}
 		return command(home, env, program, "mcp")
 	},
-	open: func(c *client, url string) string { return c.batch([]string{"open", url}) },
-	stop: func(c *client) { c.batch([]string{"close"}) },
+	open:   func(c *client, url string) string { return c.batch([]string{"open", url}) },
+	stop:   func(c *client) { c.batch([]string{"close"}) },
+	forget: func(c *client) { c.batch([]string{"errors", "--clear"}, []string{"network", "requests", "--clear"}) },
 }

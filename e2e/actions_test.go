@@ -133,6 +133,21 @@ var effects = map[string]func(a *agent){
 		a.equal(a.eval("at"), "[40,25,true]")
 		a.contains(a.fails("INVALID_ARGUMENTS", "click_at", args{"x": 40, "y": 9000}), "outside the viewport")
 	},
+	"mouse": func(a *agent) {
+		a.open(a.page(`<body style="margin:0;height:3000px"><canvas onpointermove="event.buttons && line.push(event.x)"></canvas><script>line = []</script>`))
+		a.fails("ACTION_FAILED", "mouse", args{"type": "up"})
+		a.contains(a.steps("mouse", args{"type": "down", "x": 10, "y": 10}, "mouse", args{"type": "move", "x": 20, "y": 30}, "mouse", args{"type": "up", "x": 40, "y": 30},
+			"mouse", args{"type": "move", "x": 60, "y": 30}).text, "3. Released.")
+		a.equal(a.eval("line.join()"), "20,40")
+		a.contains(a.do("mouse", args{"type": "wheel", "deltaY": 120}), "Scrolled to y=120 of")
+	},
+	"paste": func(a *agent) {
+		a.open(a.page(`<input id=field aria-label=Code onpaste="heard = event.clipboardData.getData('text')">`))
+		a.fails("ACTION_FAILED", "paste", args{"text": "123"})
+		a.do("click", target("textbox", "Code"))
+		a.equal(a.do("paste", args{"text": "123"}), "Pasted.")
+		a.equal(a.eval("field.value + heard"), "123123")
+	},
 	"scroll": func(a *agent) {
 		a.open(a.page(`<body style="margin:0;height:5000px"><div id=pane style="height:100px;overflow:auto"><p style="height:900px;margin:0">Inside</div>
 			<button style="position:absolute;top:3000px">Far</button>`))
@@ -161,7 +176,7 @@ var effects = map[string]func(a *agent){
 	y()
 }</code></pre><input type=password value=hunter2><div id=host><i>slotted</i></div><iframe src=%q></iframe></main>
 			<script>host.attachShadow({mode: 'closed'}).innerHTML = '<p>Shadow and <slot></slot></p>'</script>`, frame))
-		a.equal(a.do("read_page", nil), "<page>\n# Title\n\nSee [the **docs**]("+a.url+"/docs?a=1).\n\n| Name | Age |\n|---|---|\n| Ada | 36 |\n\n"+
+		a.equal(a.do("read_page", nil), "<page>\n# Title\n\nSee [the **docs**](/docs?a=1).\n\n| Name | Age |\n|---|---|\n| Ada | 36 |\n\n"+
 			"```go\nif x {\n\ty()\n}\n```\n\nShadow and *slotted*\n\nFrom a frame\n</page>")
 	},
 	"fill": func(a *agent) {

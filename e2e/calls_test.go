@@ -36,7 +36,7 @@ func TestListingToolsAndHelpStartNothing(t *testing.T) {
 	for _, act := range action.All() {
 		w.contains(index, act.Name+"{")
 	}
-	w.contains(a.tool("help", args{"action": "fill"}).text, `"required":["value"]`, `"target":{`, "Example: ")
+	w.contains(a.tool("help", args{"action": "fill"}).text, `"values":{`, `"target":{`, "Example: ")
 	w.contains(w.coded("UNKNOWN_ACTION", a.tool("help", args{"action": "fil"})), "Did you mean fill?")
 	a.fails("INVALID_ARGUMENTS", "click", nil)
 	w.equal(len(w.processes()), 1)
@@ -80,10 +80,10 @@ func TestMisspellingsAreFixedOnTheSecondTry(t *testing.T) {
 	a := w.agent()
 	arguments := args{"ulr": w.url + "/account"}
 	unknown := a.fails("UNKNOWN_ACTION", "navigate", arguments)
-	w.contains(unknown, `"url":{"type":"string"`)
+	w.contains(unknown, `Example: {"url":`)
 	name := w.match(`Did you mean (\w+)\?`, unknown)
 	invalid := a.fails("INVALID_ARGUMENTS", name, arguments)
-	w.contains(invalid, `"url":{"type":"string"`)
+	w.lacks(invalid, `"type":"string"`)
 	w.contains(a.do(name, args{w.match(`did you mean (\w+)\?`, invalid): arguments["ulr"]}), "Signed out")
 }
 

@@ -130,7 +130,7 @@ func TestCredentialsStayOutOfRepliesAndLogs(t *testing.T) {
 	w.contains(hidden, "authorization:<redacted>", "set-cookie:<redacted>")
 	w.lacks(hidden, "secret")
 	a.fails("ACTION_FAILED", "evaluate_script", args{"function": "() => { throw 'secret5' }"})
-	a.do("type_text", args{"text": "secret6"})
+	a.fails("ACTION_FAILED", "type_text", args{"text": "secret6"})
 	w.set("SHOW_SECRET_HEADERS=true")
 	w.contains(request(w.agent()), "Bearer secret4", "secret2")
 

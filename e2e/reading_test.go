@@ -40,7 +40,7 @@ func TestSnapshotsAreLeanAndCanBeNarrowed(t *testing.T) {
   textbox "Secret" value="•••"
   checkbox "Gift" checked
   combobox "Size" value="L" options="S","L"
-  DisclosureTriangle "More" collapsed
+  button "More" collapsed
   generic "Card" clickable
   button "Pay" disabled
   listitem "Milk"

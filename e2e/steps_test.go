@@ -141,6 +141,6 @@ func TestAReplySaysWhatChanged(t *testing.T) {
 	a.open(w.page(`<p id=hint>Type it</p><input aria-label=Code><button onclick="fetch('%s').then(r => r.text()).then(text => {
 		hint.remove(); document.body.insertAdjacentHTML('beforeend', '<p role=alert>' + text) })">Check</button>`, slow))
 	r := a.steps("fill", args{"target": "Code", "value": "1234"}, "click", target("button", "Check"), "wait_for", args{"text": "Wrong"})
-	w.match(`^1. Filled.\n2. Clicked.\n3. .*\n \[(e\d+)\] alert "Wrong password"$`, r.text)
+	w.match(`^1. Filled.\n2. Clicked.\nAlert: "Wrong password"\n3. .*\n \[(e\d+)\] alert "Wrong password"$`, r.text)
 	w.contains(a.fails("TIMEOUT", "wait_for", args{"text": "wrong", "timeout": 1}), `] alert "Wrong password"`, `- "Type it"`)
 }

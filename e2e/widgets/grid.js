@@ -10,7 +10,12 @@ createGrid(host, {
   columnDefs: [
     { field: "item", filter: true },
     { field: "price", editable: true },
-    { field: "size", editable: true, cellEditor: "agSelectCellEditor", cellEditorParams: { values: ["Small", "Large"] } },
+    {
+      field: "size",
+      editable: true,
+      cellEditor: "agSelectCellEditor",
+      cellEditorParams: { values: ["Small", "Large"] },
+    },
   ],
 });
 held.rows = () => rowData.slice(0, 2);

@@ -19,7 +19,10 @@ const fields = {
   "React Select": [null, reactSelect(ReactSelect, { options })],
   "React Multi": [[options[0]], reactSelect(ReactSelect, { options, isMulti: true })],
   "Remote Select": [null, reactSelect(AsyncSelect, { loadOptions: search })],
-  Volume: [30, (label, value, set) => h(mui.Slider, { "aria-label": label, value, step: 5, onChange: (_, v) => set(v) })],
+  Volume: [
+    30,
+    (label, value, set) => h(mui.Slider, { "aria-label": label, value, step: 5, onChange: (_, v) => set(v) }),
+  ],
   Stars: [2, (label, value, set) => h(mui.Rating, { name: label, value, onChange: (_, v) => set(v) })],
   Alerts: [
     false,

@@ -53,12 +53,12 @@ func TestNearMissesWithOneReadingAreCoerced(t *testing.T) {
 	}
 }
 
-func TestBadArgumentsAreNamedWithTheSchema(t *testing.T) {
+func TestABadArgumentGetsALineAndAnExample(t *testing.T) {
 	for _, c := range []struct{ action, given, want string }{
 		{"evaluate_script", `{"function":"n => n","args":[2]}`, "args[0] must be a uid"},
 		{"navigate_page", `{"type":"reload","url":"http://a"}`, "url goes only with"},
 		{"screencast_start", `{"filePath":"a.txt"}`, "must end in .mp4"},
-		{"click", `{"selector":"a"}`, "no argument \"selector\"\n"},
+		{"click", `{"selector":"a"}`, "it goes inside target"},
 		{"click", `7`, "args must be a JSON object"},
 		{"click", `{"uid":"the button"}`, "uid must be a uid from a snapshot"},
 		{"click", `{"uid":"e1","dblClick":"maybe"}`, "dblClick must be true or false"},
@@ -68,11 +68,14 @@ func TestBadArgumentsAreNamedWithTheSchema(t *testing.T) {
 		{"resize_page", `{"width":1}`, "height is required"},
 		{"fill_form", `{"elements":[]}`, "elements must not be empty"},
 		{"fill_form", `{"elements":[{"uid":"e1","valeu":"x"}]}`, `"elements[0].valeu"; did you mean value?`},
+		{"wait_for", `{"state":"hidden"}`, "need a uid or a target"},
+		{"drag", `{"from_uid":"e1","to_uid":"e2","by":{"x":1,"y":1}}`, "by"},
+		{"mouse", `{"type":"move","x":1}`, "both x and y"},
 		{"handle_dialog", `{"action":"ok"}`, "one of accept, dismiss"},
 		{"navigate_page", `{}`, "give url"},
 	} {
 		_, err := check(t, c.action, c.given)
-		if !fault.Has(err, fault.InvalidArguments) || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "Example: ") {
+		if !fault.Has(err, fault.InvalidArguments) || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "\nExample: ") || strings.Count(err.Error(), "\n") > 1 {
 			t.Errorf("%s %s: got %v; want %q and the help", c.action, c.given, err, c.want)
 		}
 	}

@@ -83,3 +83,14 @@ func TestAStagedFileGetsTheNameThatWasAskedFor(t *testing.T) {
 		t.Errorf("got %v, %v; the file holds %q, and %v is left", result, err, content, left)
 	}
 }
+
+func TestFitsURL(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"orders/7": true, "Orders": false, "**/orders/*": true, "/orders/*": true, "*/7?tab=a.b": true, "http://*/orders/**": true,
+		"http://*/7*": false, "**/orders": false, "**/7?tab=a.c": false, "/*/8*": false,
+	} {
+		if fitsURL("http://shop.test/orders/7?tab=a.b", pattern) != want {
+			t.Errorf("%s: want %v", pattern, want)
+		}
+	}
+}

@@ -25,7 +25,7 @@ func init() { Register(action.WaitFor, waitFor) }
 // wait is a wait_for that is under way.
 type wait struct {
 	*tab.Tab
-	args action.WaitForArgs
+	args    action.WaitForArgs
 	locator tab.Locator
 	started time.Time
 	limit   time.Duration
@@ -93,7 +93,7 @@ func (w *wait) timeout(ctx context.Context, failed []unmet) error {
 	var advice string
 	for _, u := range failed {
 		problems = append(problems, strings.TrimSuffix(fmt.Sprintf("%s within %v: %s", u.wanted, w.limit, u.instead), ": "))
-		advice = strings.TrimSpace(advice + " " + u.advice)
+		advice = strings.TrimSpace(advice + "\n" + u.advice)
 	}
 	return fault.New(fault.Timeout, "%s", strings.Join(problems, "; ")).
 		Advise("%s%v", cmp.Or(advice, "A larger timeout waits longer."), w.ChangesIn(ctx, w.view))

@@ -1,9 +1,9 @@
 package page
 
 import (
-	"slices"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"

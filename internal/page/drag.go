@@ -29,8 +29,6 @@ type drag struct {
 	// source and sink are the frames that it starts and ends in.
 	source, sink frame
 	start        Point
-	// past is how far beyond the middle of its goal it goes.
-	past Point
 }
 
 // Drag drags from one place to another, and checks that something came of it.
@@ -78,7 +76,7 @@ func (d *drag) prepare(ctx context.Context) (err error) {
 		return nil
 	}
 	if to != nil && to.doc == from.doc {
-		d.past, _ = on[Point](ctx, d.Page, *to, "overshoot", d.handles[from.Ref])
+		_ = d.tell(ctx, *to, "noteNeighbour", d.handles[from.Ref])
 	}
 	d.source = from.doc.frame
 	d.start, err = d.aim(ctx, *from, "click")
@@ -125,8 +123,12 @@ func (d *drag) goal(ctx context.Context) (at Point, err error) {
 		if err = d.move(d.start.plus(Point{5, 5})).Wait(ctx); err == nil {
 			at, err = d.aim(ctx, *to, "drop")
 		}
+		if from := d.from.Element; from != nil && from.doc == to.doc {
+			past, _ := on[Point](ctx, d.Page, *to, "overshoot")
+			at = at.plus(past)
+		}
 		d.sink = to.doc.frame
-		return at.plus(d.past), err
+		return at, err
 	}
 	if at = d.to.Point; d.to.Relative {
 		at = at.plus(d.start)

@@ -1,9 +1,9 @@
 package page
 
 import (
-	"slices"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"

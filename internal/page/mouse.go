@@ -1,9 +1,9 @@
 package page
 
 import (
+	"context"
 	"math/bits"
 	"slices"
-	"context"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"

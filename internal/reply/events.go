@@ -50,14 +50,17 @@ type popupFlood struct {
 }
 
 func (f popupFlood) String() string {
-	words := fmt.Sprintf("Your tabs opened %d popups.", len(f.open)+f.closed+f.refused)
+	var words []string
 	if f.refused > 0 {
-		words += " " + PopupsRefused(f.refused).String()
+		words = append(words, PopupsRefused(f.refused).String())
 	}
-	if f.open == nil {
-		return words + " None is still open."
+	if f.closed > 0 {
+		words = append(words, fmt.Sprintf("%d popup(s) opened and closed again.", f.closed))
 	}
-	return fmt.Sprintf("%s Still open: %v; list_pages shows them.", words, f.open)
+	if f.open != nil {
+		words = append(words, fmt.Sprintf("New popups: %v; list_pages shows them.", f.open))
+	}
+	return strings.Join(words, " ")
 }
 
 // mergePopups puts one event in the place of many about popups.

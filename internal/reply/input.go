@@ -49,7 +49,7 @@ type Acted struct {
 	AsksForFiles bool
 	// LoadFailure is why the page that it led to did not load, and Loading says that this has not ended.
 	LoadFailure, LoadAdvice string
-	Loading bool
+	Loading                 bool
 	// RequestPending says that a request which it made has had no answer.
 	RequestPending bool
 

@@ -14,6 +14,12 @@ type Tree string
 
 func (t Tree) String() string { return string(t) }
 
+// withoutAddress leaves the page's address out of its line, if it is this one.
+func (t Tree) withoutAddress(address string) string {
+	first, _, _ := strings.Cut(string(t), "\n")
+	return strings.TrimSuffix(first, " "+address) + string(t[len(first):])
+}
+
 // Diff is the lines in which a snapshot differs from the last.
 func Diff(lines []string) Tree {
 	return Tree(cmp.Or(strings.Join(lines, "\n"), "No change since the last snapshot."))

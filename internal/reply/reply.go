@@ -45,6 +45,8 @@ type Reply struct {
 
 	parts  []part
 	images []Image
+	// arrived is the address that the last step has given, if it was a navigation.
+	arrived string
 }
 
 // part is a step's result, or lines of our own.
@@ -64,11 +66,15 @@ type part struct {
 // Add takes the result of a step, counted from 0.
 func (r *Reply) Add(step int, result Result) {
 	var p part
+	arrived := r.arrived
+	r.arrived = ""
 	switch result := result.(type) {
 	case Continuation:
 		p = result.part
+	case Arrived:
+		p.text, r.arrived = result.String(), result.URL
 	case Tree:
-		p = part{text: result.String(), paged: true}
+		p = part{text: result.withoutAddress(arrived), paged: true}
 	case Acted:
 		p = part{text: result.String(), paged: result.Snapshot != ""}
 	case Article:

@@ -21,6 +21,7 @@ var (
 
 // Interactive returns the controls of a tree, and the least that places them.
 func Interactive(root *Node) *Node {
+	root = withoutRepeatedLinks(root, map[link]bool{}, root.URL)
 	namesakes := map[Target]int{}
 	for n := range root.All() {
 		if n.control() {
@@ -28,6 +29,25 @@ func Interactive(root *Node) *Node {
 		}
 	}
 	return root.with(interactive(root, namesakes))
+}
+
+type link struct{ name, address string }
+
+// withoutRepeatedLinks keeps the first of the links that say and do the same, as in a header and
+// a footer. It keeps all that are in a row, or that a script may tell apart.
+func withoutRepeatedLinks(parent *Node, seen map[link]bool, here string) *Node {
+	var kept []*Node
+	for _, n := range parent.Children {
+		scripted := !strings.HasPrefix(n.URL, "http") || n.URL == here || strings.HasSuffix(n.URL, "#")
+		if l := (link{n.Name, n.URL}); n.Role == "link" && !scripted && !items[parent.Role] && n.Children == nil && n.States == nil && !n.Focused {
+			if seen[l] {
+				continue
+			}
+			seen[l] = true
+		}
+		kept = append(kept, withoutRepeatedLinks(n, seen, here))
+	}
+	return parent.with(kept)
 }
 
 func interactive(parent *Node, namesakes map[Target]int) (nodes []*Node) {
@@ -93,7 +113,9 @@ func find(parent *Node, matches func(*Node) bool) (nodes []*Node) {
 		case followers > 0 && n.control() && n.Role != "link" && n.Role != "row":
 			nodes, followers = append(nodes, n), followers-1
 		default:
-			if inner := find(n, matches); inner != nil {
+			if inner := find(n, matches); n.Role == "main" { // which places nothing
+				nodes = append(nodes, inner...)
+			} else if inner != nil {
 				nodes = append(nodes, n.with(inner))
 			}
 			followers = max(0, followers-1)

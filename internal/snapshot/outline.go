@@ -17,13 +17,21 @@ var (
 	// wrappers say nothing unless they have a name.
 	wrappers = roles(`generic paragraph LabelText Legend caption rowgroup group list DescriptionList term definition Figcaption
 		Section sectionheader sectionfooter Pre separator image figure LayoutTable LayoutTableRow LayoutTableCell MenuListPopup`)
+	// live regions wait empty for something to say.
+	live = roles("alert status log")
 	// marks keep the meaning that a style gives.
 	marks = map[string][2]string{"superscript": {"^"}, "deletion": {"~~", "~~"}}
 )
 
 // Outline returns the tree without what only gives it structure: runs of text are
 // joined, a row of text is one node, and nothing repeats a name.
-func Outline(root *Node) *Node { return root.with(outlineChildren(root)) }
+func Outline(root *Node) *Node {
+	outline := root.with(outlineChildren(root))
+	if root.Role == "row" { // it is shown by its cells
+		outline.Name = ""
+	}
+	return outline
+}
 
 func outlineChildren(parent *Node) []*Node {
 	var nodes []*Node
@@ -73,9 +81,9 @@ func outlineChildren(parent *Node) []*Node {
 func dropLabels(nodes []*Node) (kept []*Node) {
 	for i, n := range nodes {
 		names := func(j int) bool {
-			return j >= 0 && j < len(nodes) && nodes[j].Role != Text && nodes[j].label() == tidy(n.Name)
+			return j >= 0 && j < len(nodes) && nodes[j].Role != Text && (n.Role == Text || nodes[j].Operable()) && nodes[j].label() == tidy(n.Name)
 		}
-		if n.Role == Text {
+		if n.Role == Text || n.Role == "generic" && n.Children == nil && n.Name != "" && !n.Pointer { // a label listens for clicks
 			if n.Name = strings.TrimSpace(n.Name); n.Name == "" || names(i-1) || names(i+1) {
 				continue
 			}
@@ -112,6 +120,8 @@ func outline(source *Node) []*Node {
 	switch {
 	case plain && n.label() == "" && !n.Clickable, n.Role == "listitem" && len(n.Children) < 2 && !n.Clickable:
 		return n.Children
+	case live[n.Role] && n.Name == "" && n.Children == nil && !n.Clickable:
+		return nil
 	case plain && n.Clickable && n.Role != "image":
 		n.Role = "generic"
 	}
@@ -129,9 +139,9 @@ func outline(source *Node) []*Node {
 // meantForClicks tells a thing to click from a container that listens for its contents.
 func meantForClicks(n *Node) bool {
 	if n.Pointer {
-		return len(n.Children) != 1 || !n.Children[0].control()
+		return n.Role == "row" || n.Children == nil || slices.ContainsFunc(n.Children, func(c *Node) bool { return !c.control() })
 	}
-	return len(textOf(n)) <= maxClickableText && (n.Role == "row" || n.Role == "columnheader" || !n.holds((*Node).control))
+	return n.Role != "gridcell" && len(textOf(n)) <= maxClickableText && (n.Role == "row" || n.Role == "columnheader" || !n.holds((*Node).control))
 }
 
 func onlyText(n *Node) bool { return !n.holds(func(c *Node) bool { return c.Role != Text }) }
@@ -150,6 +160,9 @@ func textOf(n *Node) string {
 // withoutName returns the node's children, less the text and images that its name repeats.
 func withoutName(n *Node) []*Node {
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	if n.Role == "combobox" && onlyText(n) && squeeze(textOf(n)) == squeeze(n.Value) {
+		return nil
+	}
 	name := squeeze(n.Name)
 	if name == "" || n.Role == Page || items[n.Role] {
 		return n.Children

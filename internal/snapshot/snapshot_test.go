@@ -125,3 +125,47 @@ func TestAnOutlineHasEveryControlAndNoPageAddsALine(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatIsUnseenIsLeftOutAndMatchesLast(t *testing.T) {
+	tree := parse("generic\n button Save\n button Undo\ndialog Sure\n button Save")
+	tree.Children[0].Unseen = true
+	expect(t, Outline(tree), " [4] dialog \"Sure\"\n  [5] button \"Save\"")
+	if m := (Target{"button", "Save"}).Match(tree, false); len(m.Nodes) != 1 || m.Nodes[0].Ref.Node != 5 || m.Unseen {
+		t.Errorf("Save matches %+v", m)
+	}
+	if m := (Target{"button", "Undo"}).Match(tree, false); len(m.Nodes) != 1 || !m.Unseen {
+		t.Errorf("Undo matches %+v", m)
+	}
+}
+
+func TestATargetIsLookedForWithinARowThatItsTextNames(t *testing.T) {
+	tree := parse(shop)
+	rows := Target{Name: "Jam"}.MatchContainer(tree, false).Nodes
+	if len(rows) != 1 || rows[0].Ref.Node != 16 {
+		t.Fatalf("got %v", rows)
+	}
+	rows[0].Within = true
+	if got := (Target{"button", "Add"}).Match(tree, true).Nodes; len(got) != 1 || got[0].Ref.Node != 19 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestControlsOfOneNameKeepTheirText(t *testing.T) {
+	tree := parse("paragraph\n text Kettle\nparagraph\n text £5\nbutton Buy\ntext Jam\nbutton Buy\ntext Or else\nbutton Leave")
+	expect(t, Interactive(Outline(tree)), " [2] \"Kettle\"\n [5] button \"Buy\"\n [6] \"Jam\"\n [7] button \"Buy\"\n [9] button \"Leave\"")
+}
+
+func TestTwoCellsAreNotOneWord(t *testing.T) {
+	words := Words(parse("row\n cell\n  text Order 1\n cell\n  text 2\ntext See \nlink\n text this\ntext ."))
+	if words.Says([]string{"Order 12"}) || !words.Says([]string{"See this."}) {
+		t.Errorf("got %q", words.Name)
+	}
+}
+
+func TestALinkThatRepeatsAnotherIsListedOnce(t *testing.T) {
+	tree := parse("link Docs\nlink Docs\nlink Docs\nlink Edit\nlink Edit")
+	for i, address := range []string{"http://a/docs", "http://a/docs", "http://b/docs", "http://a/#", "http://a/#"} {
+		tree.Children[i].Edit().URL = address
+	}
+	expect(t, Interactive(tree), " [1] link \"Docs\"\n [3] link \"Docs\"\n [4] link \"Edit\"\n [5] link \"Edit\"")
+}

@@ -107,7 +107,7 @@ func (t *Tab) Nearest(ctx context.Context, found Found) string {
 	for _, scope := range snapshot.Scopes(found.Tree, found.scoped) {
 		outline.Children = append(outline.Children, snapshot.Outline(scope).Children...)
 	}
-	found.Nodes = found.Of.Target.Nearest(outline, maxListed-3)
+	found.Nodes = found.Of.Nearest(outline, maxListed-3)
 	return "The nearest:" + cmp.Or(t.List(ctx, found), " none; there are no controls.")
 }
 

@@ -176,7 +176,7 @@ func (t *Tab) ChangesIn(ctx context.Context, v View) reply.Changes {
 	switch {
 	case t.seen.reported == nil || !t.Page.Knows(t.seen.reported.Ref):
 		return reply.Changes{}
-	case !v.Whole:
+	case v.Tree == nil || !v.Whole:
 		return t.Changes(ctx, reply.Hovered)
 	}
 	return t.compare(snapshot.Outline(v.Tree), false)

@@ -108,7 +108,8 @@ func (t *Tab) match(
 		return v, m, err
 	}
 	// Only the whole tree can show that no name fits better, or which are the nearest.
-	if m = match(v.Tree, scopes != nil); v.Whole || !(thorough && m.Nodes == nil || scopes == nil && target.FitsOnlyInPart(m.Nodes)) {
+	m = match(v.Tree, scopes != nil)
+	if doubtful := thorough && m.Nodes == nil || scopes == nil && target.FitsOnlyInPart(m.Nodes); v.Whole || !doubtful {
 		return v, m, nil
 	}
 	if v, err = t.LookFor(ctx, q); err != nil {

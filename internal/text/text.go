@@ -85,7 +85,9 @@ func Nearest(word string, candidates []string) string {
 	var best string
 	var bestScore float64
 	for _, candidate := range candidates {
-		if score := Likeness(word, candidate); score > bestScore && (score >= near || scrambled(word, candidate)) {
+		if scrambled(word, candidate) {
+			return candidate
+		} else if score := Likeness(word, candidate); score > bestScore && score >= near {
 			best, bestScore = candidate, score
 		}
 	}

@@ -1,5 +1,5 @@
 // Finds what a page has said in answer to an action.
-import { allIn, FIELD, isDrawn, tidy } from "./dom.js";
+import { allIn, FIELD, isDrawn, shownText, tidy } from "./dom.js";
 import { isSeen } from "./sight.js";
 
 const ALERT = "[role=alert], [aria-live=assertive]";
@@ -19,7 +19,9 @@ addEventListener("invalid", (event) => refused.push(/** @type {HTMLInputElement}
 function saidNow(complaints) {
   const selector = complaints ? `${ALERT}, ${COMPLAINT}` : ALERT;
   const small = !document.getElementsByTagName("*")[SHADOWED];
-  const found = small ? allIn(document, selector) : [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
+  const found = small
+    ? allIn(document, selector)
+    : [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
   const shown = found.slice(0, 200).filter((element) => {
     const { width, height } = element.getBoundingClientRect();
     const mere = !element.matches(ALERT);
@@ -27,12 +29,15 @@ function saidNow(complaints) {
       width > 2 &&
       height > 2 &&
       isSeen(element) &&
-      !(mere && (element.querySelector(FIELD) || element.closest("a, button, label, pre, code, td, [contenteditable]"))) &&
-      !(mere && element.innerText?.length > MAX_COMPLAINT)
+      !(
+        mere &&
+        (element.querySelector(FIELD) || element.closest("a, button, label, pre, code, td, [contenteditable]"))
+      ) &&
+      !(mere && shownText(element).length > MAX_COMPLAINT)
     );
   });
   const outermost = shown.filter((element) => !shown.some((outer) => outer !== element && outer.contains(element)));
-  return new Set(outermost.map((element) => tidy(element.innerText)).filter(Boolean));
+  return new Set(outermost.map((element) => tidy(shownText(element))).filter(Boolean));
 }
 
 export function noteAlerts() {
@@ -45,8 +50,18 @@ export function newAlerts() {
   // A new page has many uses for the word error, unless it is a form that has come back.
   const alerts = [...saidNow(!!saidBefore || !!document.querySelector("form[method=post i]"))];
   // The browser gives the focus to the field that stops a form. A script that only asks does not.
-  const field = refused.find((field) => field === document.activeElement && field.validationMessage) ?? refused.find((field) => !isDrawn(field));
-  const name = field && (tidy(field.labels?.[0]?.innerText ?? field.ariaLabel) || field.placeholder || field.name || field.type);
-  const reason = field?.type === "password" && !field.validity.valueMissing ? "It does not fit the field's rules." : field?.validationMessage;
+  const field =
+    refused.find((field) => field === document.activeElement && field.validationMessage) ??
+    refused.find((field) => !isDrawn(field));
+  const name =
+    field &&
+    (tidy(field.labels?.[0] ? shownText(field.labels[0]) : field.ariaLabel) ||
+      field.placeholder ||
+      field.name ||
+      field.type);
+  const reason =
+    field?.type === "password" && !field.validity.valueMissing
+      ? "It does not fit the field's rules."
+      : field?.validationMessage;
   return { alerts: alerts.filter((text) => !saidBefore?.has(text)), refusal: field ? `${name}: ${reason}` : "" };
 }

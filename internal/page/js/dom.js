@@ -75,6 +75,12 @@ export function focusIn(root) {
 }
 
 /** @param {Node} node */
+export function labelsOf(node) {
+  const { labels } = /** @type {HTMLInputElement} */ (node);
+  return [...(labels ?? [])];
+}
+
+/** @param {Node} node */
 export function rootOf(node) {
   return /** @type {Document | ShadowRoot} */ (node.getRootNode());
 }
@@ -110,6 +116,15 @@ export function textsIn(element) {
     tidy(text.data) && isDrawn(text) && texts.push(text);
   }
   return texts;
+}
+
+/**
+ * Returns an element's text as it is drawn.
+ * @param {Element} element
+ */
+export function shownText(element) {
+  // biome-ignore lint/performance/useDomNodeTextContent: what is hidden must be left out
+  return /** @type {HTMLElement} */ (element).innerText ?? element.textContent;
 }
 
 /** @param {string | null | undefined} text */
@@ -150,28 +165,6 @@ export function scrollOffset() {
 
 export function viewportSize() {
   return [innerWidth, innerHeight];
-}
-
-/**
- * Resolves once the document has not changed for a while, or at the limit.
- * @param {number} pause
- * @param {number} limit
- * @returns {Promise<void>}
- */
-export function quiet(pause, limit) {
-  return new Promise((resolve) => {
-    const finish = () => {
-      observer.disconnect();
-      resolve();
-    };
-    let timer = setTimeout(finish, pause);
-    const observer = new MutationObserver(() => {
-      clearTimeout(timer);
-      timer = setTimeout(finish, pause);
-    });
-    observer.observe(document, { subtree: true, childList: true, characterData: true });
-    setTimeout(finish, limit);
-  });
 }
 
 /**

@@ -1,5 +1,5 @@
 // Editors keep their text themselves, and draw only some of it. All take a paste and answer a copy.
-import { focused, lineage, nextFrame, rootOf, textsIn } from "./dom.js";
+import { focused, lineage, nextFrame, rootOf, shownText, textsIn } from "./dom.js";
 import { clipboardEvent } from "./events.js";
 
 /** A box with a side under this many pixels is not there to be read. */
@@ -14,7 +14,10 @@ export function faceOf(element) {
   if (element instanceof HTMLTextAreaElement) {
     const [style, parent] = [getComputedStyle(element), element.parentElement];
     const clipped = parent && slim(parent) && getComputedStyle(parent).overflow === "hidden";
-    if (!(clipped || slim(element) || style.opacity === "0" || Number(style.zIndex) < 0) || !element.checkVisibility()) {
+    if (
+      !(clipped || slim(element) || style.opacity === "0" || Number(style.zIndex) < 0) ||
+      !element.checkVisibility()
+    ) {
       return null;
     }
   } else if (!("editContext" in element && element.editContext) || element.textContent?.trim()) {
@@ -84,7 +87,7 @@ export async function copyOut(node) {
   const editor = /** @type {HTMLElement} */ (focused(rootOf(node)));
   const copied = clipboardEvent(editor, "copy", {});
   const rich = editor.isContentEditable && (!copied || copied.types.includes("text/html"));
-  const own = editor instanceof HTMLTextAreaElement ? editor.value : editor.innerText; // where some put what is to be copied
+  const own = editor instanceof HTMLTextAreaElement ? editor.value : shownText(editor); // where some put what is to be copied
   const value = copied?.getData("text/plain") ?? own;
   return { value: rich ? plainSpaces(value) : value.replace(/\r\n?/g, "\n"), rich };
 }
@@ -104,7 +107,9 @@ export function pasteIn(node, text, html) {
     return { taken, text: plain };
   }
   // As in a real paste, no script comes along.
-  const holder = /** @type {Element & {setHTML(html: string): void}} */ (/** @type {Element} */ (document.createElement("div")));
+  const holder = /** @type {Element & {setHTML(html: string): void}} */ (
+    /** @type {Element} */ (document.createElement("div"))
+  );
   holder.setHTML(html);
   return { taken: document.execCommand("insertHTML", false, holder.innerHTML), text: plain };
 }

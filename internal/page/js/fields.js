@@ -1,5 +1,17 @@
 // Tells what kind of control something is, by how it takes a value, and reads and sets the native ones.
-import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, nextFrame, rootOf, tidy } from "./dom.js";
+import {
+  allIn,
+  elementOf,
+  FIELD,
+  focused,
+  HIDDEN,
+  isDrawn,
+  lineage,
+  nextFrame,
+  rootOf,
+  shownText,
+  tidy,
+} from "./dom.js";
 import { drawnText, faceOf, plainSpaces } from "./editors.js";
 import { isSeen } from "./sight.js";
 
@@ -54,7 +66,8 @@ export function controlOf(node) {
   const inner = allIn(element, FILLABLE).filter((e) => isDrawn(e) && e.ariaHidden !== "true");
   const [first, ...others] = inner.filter((e) => !inner.some((outer) => outer !== e && outer.contains(e)));
   const whole = first && others.every((other) => boxesFrom(first).includes(/** @type {HTMLInputElement} */ (other)));
-  const editor = () => allIn(lineage(element)[8] ?? document, "textarea, [role=textbox]").find((e) => faceOf(e)?.contains(element));
+  const editor = () =>
+    allIn(lineage(element)[8] ?? document, "textarea, [role=textbox]").find((e) => faceOf(e)?.contains(element));
   return element.closest("label")?.control ?? (whole ? first : null) ?? editor() ?? element;
 }
 
@@ -71,7 +84,8 @@ export function boxesFrom(field) {
   const boxes = all.slice(all.indexOf(/** @type {HTMLInputElement} */ (field)));
   const isPart = (/** @type {HTMLInputElement} */ box, /** @type {number} */ i) =>
     /^(text|tel|number|password)$/.test(box.type) &&
-    (i === 0 || ![...(box.labels ?? [])].some((label) => label.control === box && label.clientHeight !== 1 && isDrawn(label))) &&
+    (i === 0 ||
+      ![...(box.labels ?? [])].some((label) => label.control === box && label.clientHeight !== 1 && isDrawn(label))) &&
     Math.abs(box.getBoundingClientRect().top - field.getBoundingClientRect().top) < field.clientHeight;
   const end = boxes.findIndex((box, i) => !isPart(box, i));
   return end < 0 ? boxes : boxes.slice(0, end);
@@ -126,10 +140,20 @@ export function readField(node) {
   const control = controlOf(node);
   const kind = kindOf(control);
   const field = /** @type {HTMLInputElement} */ (control);
-  const reading = { kind, value: "", secret: isSecret(control), invalid: "", selected: false, maxLength: field.maxLength ?? -1 };
+  const reading = {
+    kind,
+    value: "",
+    secret: isSecret(control),
+    invalid: "",
+    selected: false,
+    maxLength: field.maxLength ?? -1,
+  };
   if (kind === "toggle") {
     const state = control.ariaChecked ?? control.ariaPressed ?? "false";
-    return { ...reading, value: control instanceof HTMLInputElement ? `${field.indeterminate ? "mixed" : field.checked}` : state };
+    return {
+      ...reading,
+      value: control instanceof HTMLInputElement ? `${field.indeterminate ? "mixed" : field.checked}` : state,
+    };
   }
   if (control instanceof HTMLSelectElement) {
     return { ...reading, value: [...control.selectedOptions].map((option) => option.label).join(", ") };
@@ -137,7 +161,7 @@ export function readField(node) {
   const face = faceOf(control);
   if (face || !control.matches(FIELD)) {
     const own = kind === "range" ? (control.ariaValueText ?? control.ariaValueNow) : null;
-    const value = face ? drawnText(face).text : (own ?? plainSpaces(control.innerText ?? control.textContent).trimEnd());
+    const value = face ? drawnText(face).text : (own ?? plainSpaces(shownText(control)).trimEnd());
     return { ...reading, value, selected: !!face || !getSelection()?.isCollapsed };
   }
   const selected = field.selectionStart === null || field.selectionStart !== field.selectionEnd;
@@ -152,7 +176,11 @@ export function readFocused(node) {
   const control = elementOf(node);
   const reading = control.matches(FILLABLE) || control.isContentEditable ? readField(node) : null;
   return reading && /text|editor|combobox/.test(reading.kind)
-    ? { ...reading, singleLine: control instanceof HTMLInputElement, all: boxesFrom(control).reduce((all, box) => all + box.value, "") }
+    ? {
+        ...reading,
+        singleLine: control instanceof HTMLInputElement,
+        all: boxesFrom(control).reduce((all, box) => all + box.value, ""),
+      }
     : { kind: "", nowhere: control === document.body };
 }
 
@@ -303,7 +331,9 @@ export function conditionOf(node) {
   const own = element.matches(FILLABLE) || element.matches("label");
   return {
     visible: isSeen(node),
-    disabled: (own ? controlOf(node) : element).matches(":disabled, :disabled:not(fieldset) *, [aria-disabled=true], [aria-disabled=true] *"),
-    ...(own ? readField(node) : { value: tidy(node instanceof Text ? node.data : (element.innerText ?? element.textContent)) }),
+    disabled: (own ? controlOf(node) : element).matches(
+      ":disabled, :disabled:not(fieldset) *, [aria-disabled=true], [aria-disabled=true] *",
+    ),
+    ...(own ? readField(node) : { value: tidy(node instanceof Text ? node.data : shownText(element)) }),
   };
 }

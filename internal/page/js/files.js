@@ -13,7 +13,10 @@ export function fileInputOf(node) {
 
 /** @param {HTMLInputElement} input */
 export function readFiles(input) {
-  const accepted = input.accept.toLowerCase().split(/[\s,]+/).filter(Boolean);
+  const accepted = input.accept
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
   const fits = (/** @type {File} */ file) =>
     accepted.some((kind) => file.name.toLowerCase().endsWith(kind) || file.type.startsWith(kind.replace(/\*.*/, "")));
   const files = [...(input.files ?? [])];

@@ -1,11 +1,13 @@
 // Finds words for the controls that have no name.
-import { CONTROL, elementOf, FIELD, isDrawn, lineage, rootOf, textsIn, tidy } from "./dom.js";
+import { CONTROL, elementOf, FIELD, isDrawn, lineage, rootOf, shownText, textsIn, tidy } from "./dom.js";
 
 const MAX_HINT = 40;
 /** How icon sets begin and end their classes. */
-const ICON = /^(?:(?:ui|ag|el|mat)-)?(?:icons?|ico|fa|bi|mdi|octicon|glyphicon|lucide|feather|ti|ri|ph|pi|codicon)[-_]+(.+)|^(.+?)(?:[-_]+icon|Icon)$/;
+const ICON =
+  /^(?:(?:ui|ag|el|mat)-)?(?:icons?|ico|fa|bi|mdi|octicon|glyphicon|lucide|feather|ti|ri|ph|pi|codicon)[-_]+(.+)|^(.+?)(?:[-_]+icon|Icon)$/;
 /** Words that say how something looks, and not what it is. */
-const LOOKS = /^(btn|button|icons?|svg|img|link|ui|js|el|fa[srlb]?|fw|xs|sm|md|lg|xl|\dx|solid|regular|light|outlined?|small|large|primary|secondary|default|root|base|active|flex|inline|block|relative|absolute|rounded|border|shadow|hidden|group|transition|(cursor|text|bg|items|justify|rounded|border|shadow|[mp][xytblr]?|[wh]|gap)-.*)$/i;
+const LOOKS =
+  /^(btn|button|icons?|svg|img|link|ui|ui-.*|js|el|fa[srlb]?|fw|xs|sm|md|lg|xl|\dx|solid|regular|light|outlined?|small|large|primary|secondary|default|root|base|active|flex|inline|block|relative|absolute|rounded|border|shadow|hidden|group|transition|(cursor|text|bg|items|justify|rounded|border|shadow|[mp][xytblr]?|[wh]|gap)-.*)$/i;
 
 /** @param {string} address */
 function fileName(address) {
@@ -20,8 +22,15 @@ export function pictureOf(style) {
 
 /** @param {Element} element */
 function colourOf(element) {
-  const [red, green, blue, alpha = 1] = getComputedStyle(element).backgroundColor.match(/[\d.]+/g)?.map(Number) ?? [];
-  const hex = [red, green, blue].map((part) => Math.round(part ?? 0).toString(16).padStart(2, "0"));
+  const [red, green, blue, alpha = 1] =
+    getComputedStyle(element)
+      .backgroundColor.match(/[\d.]+/g)
+      ?.map(Number) ?? [];
+  const hex = [red, green, blue].map((part) =>
+    Math.round(part ?? 0)
+      .toString(16)
+      .padStart(2, "0"),
+  );
   const written = /** @type {HTMLElement} */ (element).style.backgroundColor;
   return alpha ? (/^[a-z]+$/.test(written) ? written : `#${hex.join("")}`) : "";
 }
@@ -32,17 +41,29 @@ function colourOf(element) {
  */
 function iconHint(element) {
   const parts = [element, ...[...element.querySelectorAll("*")].slice(0, 6)];
-  const meant = (/** @type {string} */ word) => !!word && !LOOKS.test(word) && !/[:[/]|\d.*\d|^(css|sc|jsx|Mui)/.test(word);
-  const each = (/** @type {(part: Element) => (string | null | undefined)[]} */ words) => parts.flatMap(words).map(tidy);
+  const meant = (/** @type {string} */ word) =>
+    !!word && !LOOKS.test(word) && !/[:[/]|\d.*\d|^(css|sc|jsx|Mui)/.test(word);
+  const each = (/** @type {(part: Element) => (string | null | undefined)[]} */ words) =>
+    parts.flatMap(words).map(tidy);
   const { cursor } = getComputedStyle(element);
-  const labels = parts.flatMap((part) => [part.getAttribute("title"), part.getAttribute("alt"), part.ariaLabel, part.matches("title") && part.textContent]);
+  const labels = parts.flatMap((part) => [
+    part.getAttribute("title"),
+    part.getAttribute("alt"),
+    part.ariaLabel,
+    part.matches("title") && part.textContent,
+  ]);
   const classes = each((part) => [...part.classList]);
   return (
     labels.find((label) => label && tidy(label)) ||
     (/resize/.test(cursor) ? cursor : "") ||
     [
-      ...each((part) => [part.getAttribute("data-icon"), part.matches("use") ? part.getAttribute("href")?.split("#")[1] : ""]),
-      ...[...classes, ...each((part) => [part.getAttribute("data-testid")])].map((word) => ICON.exec(word)?.slice(1).join("") ?? ""),
+      ...each((part) => [
+        part.getAttribute("data-icon"),
+        part.matches("use") ? part.getAttribute("href")?.split("#")[1] : "",
+      ]),
+      ...[...classes, ...each((part) => [part.getAttribute("data-testid")])].map(
+        (word) => ICON.exec(word)?.slice(1).join("") ?? "",
+      ),
       ...each((part) => [fileName(part.getAttribute("src") ?? pictureOf(getComputedStyle(part)))]),
     ].find(meant) ||
     (parts.length === 1 && /** @type {HTMLElement} */ (element).style.backgroundColor ? colourOf(element) : "") ||
@@ -66,7 +87,9 @@ function textBeside(field) {
       break;
     }
     let [best, least] = ["", 200];
-    for (const text of textsIn(outer).filter((text) => !text.parentElement?.closest(`${FIELD}, button, [role=option]`))) {
+    for (const text of textsIn(outer).filter(
+      (text) => !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option]`),
+    )) {
       const range = new Range();
       range.selectNode(text);
       const { left, right, top, bottom } = range.getBoundingClientRect();
@@ -95,19 +118,33 @@ export function explain(node) {
   const element = elementOf(node);
   const { left, top, width, height } = element.getBoundingClientRect();
   const [first, ...others] = [...element.children];
-  const text = tidy(element.innerText).replace(/\p{Co}/gu, "");
-  const field = element.matches(`${FIELD}, [role=textbox], [role=combobox], [role=slider], [role=spinbutton], [role=checkbox],
-    [role=radio], [role=switch], [role=listbox], [contenteditable]`) && !element.matches("[type=button], [type=submit], [type=image]");
+  const text = tidy(shownText(element)).replace(/\p{Co}/gu, "");
+  const field =
+    element.matches(`${FIELD}, [role=textbox], [role=combobox], [role=slider], [role=spinbutton], [role=checkbox],
+    [role=radio], [role=switch], [role=listbox], [contenteditable]`) &&
+    !element.matches("[type=button], [type=submit], [type=image]");
 
   // An icon is kept from screen readers and is there for all that. A larger part is behind a modal.
   const unheard = lineage(element).findLast((outer) => outer.ariaHidden === "true" || outer.hasAttribute("inert"));
   const covering = unheard && rootOf(element).elementFromPoint(left + width / 2, top + height / 2);
-  const icon = unheard && !unheard.hasAttribute("inert") && !unheard.textContent?.replace(/\p{Co}/gu, "").trim().slice(2);
-  const outOfReach = !!unheard && (!icon || !!(covering && !element.contains(covering)) || element.matches(CONTROL.replace(", [onclick]", "")));
+  const icon =
+    unheard &&
+    !unheard.hasAttribute("inert") &&
+    !unheard.textContent
+      ?.replace(/\p{Co}/gu, "")
+      .trim()
+      .slice(2);
+  const outOfReach =
+    !!unheard &&
+    (!icon || !!(covering && !element.contains(covering)) || element.matches(CONTROL.replace(", [onclick]", "")));
   return {
     hidden: outOfReach || !isDrawn(element) || (!field && !text && !(width && height) && !first),
     hint: (field ? textBeside(element) : text || iconHint(element)).slice(0, MAX_HINT),
     // It listens on behalf of its items.
-    delegates: !!first && element !== document.body && others.length > (first.classList[0] ? 0 : 1) && others.every((other) => other.localName === first.localName && other.classList[0] === first.classList[0]),
+    delegates:
+      !!first &&
+      element !== document.body &&
+      others.length > (first.classList[0] ? 0 : 1) &&
+      others.every((other) => other.localName === first.localName && other.classList[0] === first.classList[0]),
   };
 }

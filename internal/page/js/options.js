@@ -1,5 +1,5 @@
 // Finds the options of the lists and drop-downs that pages make themselves.
-import { allIn, FIELD, lineage, referred, textsIn, tidy } from "./dom.js";
+import { allIn, FIELD, lineage, referred, shownText, textsIn, tidy } from "./dom.js";
 import { controlOf } from "./fields.js";
 import { isSeen } from "./sight.js";
 
@@ -24,7 +24,11 @@ export function noteStrangers(node) {
 function optionsOf(node) {
   const control = controlOf(node);
   const box = control.closest("[role=combobox]") ?? control;
-  const named = [...referred(control, "aria-controls"), ...referred(box, "aria-owns"), ...referred(box, "aria-controls")];
+  const named = [
+    ...referred(control, "aria-controls"),
+    ...referred(box, "aria-owns"),
+    ...referred(box, "aria-controls"),
+  ];
   const within = (/** @type {Element[]} */ lists) => [...new Set(lists.flatMap((list) => allIn(list, OPTION)))];
   const own = within([box, ...named]);
   const options = own.length ? own : within([document.documentElement]).filter((option) => !strangers.has(option));
@@ -34,7 +38,7 @@ function optionsOf(node) {
 /** @param {HTMLElement} option */
 function labelOf(option) {
   const label = /** @type {HTMLInputElement} */ (option).labels?.[0];
-  return tidy((label ?? option).innerText) || tidy(option.ariaLabel ?? label?.textContent ?? option.title);
+  return tidy(shownText(label ?? option)) || tidy(option.ariaLabel ?? label?.textContent ?? option.title);
 }
 
 /**
@@ -43,10 +47,13 @@ function labelOf(option) {
  */
 function chosenIn(control) {
   const bare = control.matches(FIELD) && Number.parseFloat(getComputedStyle(control).borderTopWidth) === 0;
-  const alone = (/** @type {Element} */ outer) => outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length < 2;
+  const alone = (/** @type {Element} */ outer) =>
+    outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length < 2;
   const frame = bare ? lineage(control).slice(0, 3).findLast(alone) : control;
+  /** @type {Element[]} */
   const hints = referred(control, "aria-describedby");
-  const aside = (/** @type {Element} */ e) => hints.includes(e) || e.matches(`label, legend, [aria-live], [role=listbox], ${OPTION}`);
+  const aside = (/** @type {Element} */ e) =>
+    hints.includes(e) || e.matches(`label, legend, [aria-live], [role=listbox], ${OPTION}`);
   return textsIn(frame ?? control)
     .filter((text) => !lineage(text).some((e) => e !== frame && frame?.contains(e) && aside(e)))
     .map((text) => tidy(text.data))
@@ -89,8 +96,10 @@ export function optionNamed(node, label) {
  */
 export function turnList(node, restart) {
   const [option] = optionsOf(node);
-  const scrolls = (/** @type {Element} */ e) => e.scrollHeight > e.clientHeight && /auto|scroll/.test(getComputedStyle(e).overflowY);
-  const pane = option && lineage(option).find((outer) => scrolls(outer) && !outer.contains(controlOf(node).parentElement));
+  const scrolls = (/** @type {Element} */ e) =>
+    e.scrollHeight > e.clientHeight && /auto|scroll/.test(getComputedStyle(e).overflowY);
+  const pane =
+    option && lineage(option).find((outer) => scrolls(outer) && !outer.contains(controlOf(node).parentElement));
   const before = pane?.scrollTop;
   pane?.scrollTo({ top: restart ? 0 : pane.scrollTop + pane.clientHeight, behavior: "instant" });
   return pane?.scrollTop !== before;
@@ -101,7 +110,8 @@ export function turnList(node, restart) {
  * @param {Node} node
  */
 export function openerOf(node) {
-  const large = (/** @type {Element} */ e) => e.getBoundingClientRect().width > 8 && e.getBoundingClientRect().height > 8;
+  const large = (/** @type {Element} */ e) =>
+    e.getBoundingClientRect().width > 8 && e.getBoundingClientRect().height > 8;
   const opener = lineage(controlOf(node)).find(large);
   return opener && opener !== document.body ? [opener] : [];
 }

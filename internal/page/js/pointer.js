@@ -1,5 +1,17 @@
 // Finding where the mouse must go.
-import { boxesOf, describe, elementOf, HIDDEN, lineage, linesOf, nextFrame, parentOf, rootOf, textsIn } from "./dom.js";
+import {
+  boxesOf,
+  describe,
+  elementOf,
+  HIDDEN,
+  labelsOf,
+  lineage,
+  linesOf,
+  nextFrame,
+  parentOf,
+  rootOf,
+  textsIn,
+} from "./dom.js";
 import { faceOf } from "./editors.js";
 import { listen, watch } from "./events.js";
 import { announce } from "./fields.js";
@@ -26,7 +38,9 @@ function spotsIn(box) {
  * @param {boolean} alone Another control on the way would take it instead.
  */
 function reaches(top, parts, alone) {
-  const targets = /** @type {Element[]} */ (parts.flatMap((part) => [elementOf(part), ...(part instanceof Text ? [part.parentNode] : [])]));
+  const targets = /** @type {Element[]} */ (
+    parts.flatMap((part) => [elementOf(part), ...(part instanceof Text ? [part.parentNode] : [])])
+  );
   // A cell or a heading that only wraps a control stands for it.
   const only = (/** @type {Element} */ control) => control.textContent?.trim() === parts[0]?.textContent?.trim();
   for (let hit = /** @type {Element | null} */ (top); hit; hit = parentOf(hit)) {
@@ -34,7 +48,7 @@ function reaches(top, parts, alone) {
       return true;
     }
     const rival = hit.matches(TAKES_CLICKS) || (hit.matches(NESTING) && targets[0]?.matches(NESTING));
-    if (alone && rival && !only(hit) && !targets.includes(/** @type {HTMLInputElement} */ (hit).labels?.[0] ?? hit)) {
+    if (alone && rival && !only(hit) && !targets.includes(labelsOf(hit)[0] ?? hit)) {
       return false;
     }
   }
@@ -87,7 +101,7 @@ export async function throughFrame(frame, x, y, tries) {
  */
 function partsOf(node) {
   const element = elementOf(node);
-  return [faceOf(element) ?? node, ...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+  return [faceOf(element) ?? node, ...labelsOf(element)];
 }
 
 /**
@@ -97,6 +111,30 @@ function partsOf(node) {
 function clickBoxes(node) {
   const [own] = node instanceof Element && node.matches(NESTING) && node.querySelector(NESTING) ? textsIn(node) : [];
   return [...(own ? linesOf(own) : []), ...boxesOf(node).slice(0, 30)];
+}
+
+/** @type {WeakMap<Node, number>} How many looks in a row have found each moving. */
+const restless = new WeakMap();
+/** After this many, it is not on its way anywhere: it bobs, or shrinks from the mouse. */
+const RESTLESS = 15;
+
+/**
+ * Returns a node's click boxes once it is still, or the part that stays put of one that never is.
+ * @param {Node} node
+ */
+async function steadyBoxes(node) {
+  const [was] = clickBoxes(node);
+  await nextFrame();
+  const boxes = clickBoxes(node);
+  const [now] = boxes;
+  const looks = JSON.stringify(now) === JSON.stringify(was) ? 0 : (restless.get(node) ?? 0) + 1;
+  restless.set(node, looks);
+  if (!looks || !was || !now || looks < RESTLESS) {
+    return looks ? null : boxes;
+  }
+  const [left, top] = [Math.max(was.left, now.left), Math.max(was.top, now.top)];
+  const [width, height] = [Math.min(was.right, now.right) - left, Math.min(was.bottom, now.bottom) - top];
+  return width > 0 && height > 0 ? [new DOMRect(left, top, width, height)] : null;
 }
 
 /**
@@ -116,10 +154,8 @@ export async function aim(node, purpose, misses = 0) {
   for (const part of parts) {
     for (const block of /** @type {const} */ (["nearest", "center", "start", "end"])) {
       elementOf(part).scrollIntoView({ block, inline: block, behavior: "instant" });
-      const before = JSON.stringify(clickBoxes(part)[0]);
-      await nextFrame();
-      const boxes = clickBoxes(part);
-      if (JSON.stringify(boxes[0]) !== before) {
+      const boxes = await steadyBoxes(part);
+      if (!boxes) {
         return { problem: "keeps moving" };
       }
       const spots = boxes.flatMap(spotsIn);
@@ -171,7 +207,9 @@ function guardPress(node) {
   landing = new Promise((resolve) => {
     land = resolve;
   });
-  const closed = lineage(node).map(rootOf).findLast((root) => root instanceof ShadowRoot && root.mode === "closed");
+  const closed = lineage(node)
+    .map(rootOf)
+    .findLast((root) => root instanceof ShadowRoot && root.mode === "closed");
   const parts = closed instanceof ShadowRoot ? [closed.host] : partsOf(node);
   /** @type {boolean | undefined} */
   let missed;
@@ -221,48 +259,4 @@ export function menuWasOffered() {
   menuGuard.abort();
   menuOffered = false;
   return offered;
-}
-
-/**
- * Describes where a node is, so that a move can be told. Scrolling is none.
- * @param {Node} node
- */
-export function whereabouts(node) {
-  const [around, { left, top, width, height }] = [lineage(node), elementOf(node).getBoundingClientRect()];
-  const x = around.slice(1).reduce((sum, outer) => sum + outer.scrollLeft, left);
-  const y = around.slice(1).reduce((sum, outer) => sum + outer.scrollTop, top);
-  const path = around.map((outer) => [...(outer.parentNode?.children ?? [])].indexOf(outer));
-  return [x, y, width, height].map(Math.round).concat(path).join();
-}
-
-/**
- * Is whereabouts once the node is still, as after it has slid back.
- * @param {Node} node
- */
-export async function restingPlace(node) {
-  let place = "";
-  for (let [still, frames] = [0, 0]; still < 3 && frames < 90 && node.isConnected; frames++) {
-    await nextFrame();
-    const now = whereabouts(node);
-    [place, still] = [now, now === place ? still + 1 : 0];
-  }
-  return node.isConnected ? place : "";
-}
-
-/**
- * Returns how far past the middle of its neighbour an item must go to take that one's place.
- * @param {Node} to
- * @param {Node} from
- */
-export function overshoot(to, from) {
-  const [dragged, sought] = [lineage(from), lineage(to)];
-  const [mine, theirs] = [dragged.find((e) => !sought.includes(e) && sought.includes(/** @type {Element} */ (parentOf(e)))), sought.findLast((e) => !dragged.includes(e))];
-  if (!mine || !theirs || mine.localName !== theirs.localName) {
-    return { x: 0, y: 0 };
-  }
-  const [start, end, box] = [mine.getBoundingClientRect(), theirs.getBoundingClientRect(), elementOf(to).getBoundingClientRect()];
-  const sideways = Math.abs(end.left - start.left) > Math.abs(end.top - start.top);
-  return sideways
-    ? { x: (Math.sign(end.left - start.left) * box.width) / 4, y: 0 }
-    : { x: 0, y: (Math.sign(end.top - start.top) * box.height) / 4 };
 }

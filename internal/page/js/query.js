@@ -1,6 +1,6 @@
 // Finds the parts of a large document that a query can be about, so that only their
 // accessibility is asked for. It may find too much: Go decides what matches.
-import { allIn, elementOf, isDrawn, parentOf, tidy } from "./dom.js";
+import { allIn, elementOf, isDrawn, labelsOf, parentOf, tidy } from "./dom.js";
 import { faceOf } from "./editors.js";
 import { isSeen } from "./sight.js";
 import { prepareParts, sizeOf } from "./tree.js";
@@ -121,7 +121,10 @@ function scan() {
       if (element.hasAttributes()) {
         content.add(element, element.getAttribute("alt"));
         if (!element.firstChild || name === "svg" || (name === "button" && !element.textContent?.trim())) {
-          labels.add(element, ["class", "id", "src", "data-icon", "data-testid"].map((a) => element.getAttribute(a)).join(" ")); // for its hint
+          labels.add(
+            element,
+            ["class", "id", "src", "data-icon", "data-testid"].map((a) => element.getAttribute(a)).join(" "),
+          ); // for its hint
         }
         content.add(element, element.firstChild && !(element instanceof SVGElement) ? "" : element.ariaLabel); // an icon
         for (const attribute of NAMING) {
@@ -201,7 +204,11 @@ function isSmall(node) {
  */
 function partsAround(hit, inArticle) {
   const element = elementOf(hit);
-  let part = element.closest(`${ROW}, li, [role=listitem]`) ?? (inArticle ? element.closest("article, [role=article]") : null) ?? element.closest(NAMED_BY_CONTENT) ?? hit;
+  let part =
+    element.closest(`${ROW}, li, [role=listitem]`) ??
+    (inArticle ? element.closest("article, [role=article]") : null) ??
+    element.closest(NAMED_BY_CONTENT) ??
+    hit;
   for (let parent = parentOf(part); parent && isSmall(parent); parent = parentOf(part)) {
     part = parent;
   }
@@ -246,7 +253,14 @@ function following(start) {
  */
 export function findParts(texts, role, thorough, ...scopes) {
   if (scopes.length && scopes.reduce((sum, scope) => sum + sizeOf(scope, MAX_ELEMENTS), 0) <= MAX_ELEMENTS) {
-    const parts = [...new Set(scopes.flatMap((scope) => [scope, ...(elementOf(scope).role?.match(/^(none|presentation)$/) ? scope.childNodes : [])]))];
+    const parts = [
+      ...new Set(
+        scopes.flatMap((scope) => [
+          scope,
+          ...(elementOf(scope).role?.match(/^(none|presentation)$/) ? scope.childNodes : []),
+        ]),
+      ),
+    ];
     prepareParts(parts, scopes);
     return parts;
   }
@@ -266,10 +280,14 @@ export function findParts(texts, role, thorough, ...scopes) {
   }
   const frames = elements.filter((e) => e.localName === "iframe" || e.localName === "frame");
   // An editor's text is its input's value, and a hidden input is seen as its label.
-  const editors = elements.filter((e) => (e.localName === "textarea" || e.role === "textbox") && hits.some((hit) => faceOf(e)?.contains(hit)));
-  const labelled = hits.flatMap((hit) => (isDrawn(hit) ? [] : [...(/** @type {HTMLInputElement} */ (hit).labels ?? [])]));
+  const editors = elements.filter(
+    (e) => (e.localName === "textarea" || e.role === "textbox") && hits.some((hit) => faceOf(e)?.contains(hit)),
+  );
+  const labelled = hits.flatMap((hit) => (isDrawn(hit) ? [] : labelsOf(hit)));
   const drawn = hits.concat(hits.length ? namedBy(hits, elements) : [], editors, labelled).filter(isDrawn);
-  const parts = [...new Set([...drawn.flatMap((hit) => partsAround(hit, role === "article")), ...frames])].filter(isDrawn);
+  const parts = [...new Set([...drawn.flatMap((hit) => partsAround(hit, role === "article")), ...frames])].filter(
+    isDrawn,
+  );
   if (hits.some((hit) => document.head?.contains(hit))) {
     parts.push(document.head); // for the title, which is the name of the tree's root
   }

@@ -42,7 +42,10 @@ function notePanes(node, pane) {
 /** @param {Element} element */
 function middleOf(element) {
   const { left, top, right, bottom } = element.getBoundingClientRect();
-  const [x, y] = [(Math.max(left, 0) + Math.min(right, innerWidth)) / 2, (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2];
+  const [x, y] = [
+    (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
+    (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2,
+  ];
   const hit = document.elementFromPoint(x, y);
   return hit && element.contains(hit) ? hit : element;
 }
@@ -56,7 +59,12 @@ function middleOf(element) {
 export async function scrollFrom(node, direction, amount) {
   const sideways = direction === "left" || direction === "right";
   const face = faceOf(elementOf(node));
-  (!direction || face) && (face ?? elementOf(node)).scrollIntoView({ block: direction ? "nearest" : "center", inline: "center", behavior: "instant" });
+  (!direction || face) &&
+    (face ?? elementOf(node)).scrollIntoView({
+      block: direction ? "nearest" : "center",
+      inline: "center",
+      behavior: "instant",
+    });
   if (!direction) {
     await nextFrame();
     return { ...positionOf(paneAround(node, false)), moved: true };
@@ -73,7 +81,12 @@ export async function scrollFrom(node, direction, amount) {
   // Some panes are not the browser's, and move only for the wheel.
   const foreign = face ? !face.contains(pane) : !positionOf(pane)[sideways ? "maxX" : "maxY"];
   const drawn = foreign && whatIsAt(given);
-  const wheel = new WheelEvent("wheel", { [sideways ? "deltaX" : "deltaY"]: distance, bubbles: true, cancelable: true, composed: true });
+  const wheel = new WheelEvent("wheel", {
+    [sideways ? "deltaX" : "deltaY"]: distance,
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+  });
   if (foreign && !inner.dispatchEvent(wheel)) {
     await nextFrame();
     await nextFrame();

@@ -78,7 +78,8 @@ function isVeil(element) {
   }
   const styles = lineage(element).map((outer) => getComputedStyle(outer));
   const { backgroundColor, opacity, backdropFilter } = getComputedStyle(element);
-  const tinted = /(, |\/ )0\.\d+\)$/.test(backgroundColor) || (opacity !== "1" && opacity !== "0") || backdropFilter !== "none";
+  const tinted =
+    /(, |\/ )0\.\d+\)$/.test(backgroundColor) || (opacity !== "1" && opacity !== "0") || backdropFilter !== "none";
   return (
     styles.some((style) => style.position === "fixed") &&
     !styles.some((style) => Number(style.zIndex) < 0) &&
@@ -102,12 +103,18 @@ export function inFront() {
   let covers = false;
   for (const element of besides.flatMap((other) => [other, ...[...other.querySelectorAll("*")].filter(placed)])) {
     const { left, top, right, bottom } = element.getBoundingClientRect();
-    const [x, y] = [(Math.max(left, 0) + Math.min(right, innerWidth)) / 2, (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2];
-    const hit = right - left > 2 && bottom - top > 2 && right > 0 && bottom > 0 ? document.elementFromPoint(x, y) : null;
+    const [x, y] = [
+      (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
+      (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2,
+    ];
+    const hit =
+      right - left > 2 && bottom - top > 2 && right > 0 && bottom > 0 ? document.elementFromPoint(x, y) : null;
     if (hit && veil.contains(hit)) {
       covers = true;
     } else if (hit && !around.includes(hit)) {
-      const root = lineage(hit).findLast((outer) => !around.includes(outer) && getComputedStyle(outer).position === "fixed");
+      const root = lineage(hit).findLast(
+        (outer) => !around.includes(outer) && getComputedStyle(outer).position === "fixed",
+      );
       const layer = root ?? lineage(hit).findLast((outer) => !around.includes(outer) && placed(outer));
       const dialog = hit.closest("[role=dialog], [role=alertdialog]");
       if (!layer && !dialog) {

@@ -1,11 +1,14 @@
 // Prepares a document's accessibility tree to be read, in ways that the page cannot see.
-import { isDrawn, lineage, linesOf, parentOf, tidy } from "./dom.js";
+import { isDrawn, lineage, linesOf, parentOf, shownText, tidy } from "./dom.js";
 import { drawnLines, drawnText, faceOf, hasGap } from "./editors.js";
 import { pictureOf } from "./hints.js";
 import { inFront, isConcealed } from "./sight.js";
 
 /** The elements whose text a snapshot joins to the text around them. */
 const JOINED = "span, strong, em, code, time, mark, abbr, ins, del, sub, sup";
+
+/** The elements that need no cursor to be known for what they are. */
+const NATIVE = "a[href], button, input, label, select, summary, html, body";
 
 /** Undoes what the last reading did. */
 let reading = new AbortController();
@@ -143,7 +146,8 @@ function flagWhole(node, word) {
   flag(node, word);
   if (node instanceof Element && !node.matches("script, style, head")) {
     include(node);
-    if (/^(none|presentation)$/.test(node.role ?? "")) { // which stays out of the tree whatever it does
+    if (/^(none|presentation)$/.test(node.role ?? "")) {
+      // which stays out of the tree whatever it does
       for (const child of node.childNodes) {
         flagWhole(child, word);
       }
@@ -166,7 +170,7 @@ function prepare(element, inherited) {
     flagWhole(element, "hidden");
   }
   const invites = cursor !== inherited && /pointer|resize|grab|move/.test(cursor);
-  if (invites && !element.matches("a[href], button, input, label, select, summary, html, body")) {
+  if (element.role === "gridcell" ? invites || element.localName === "button" : invites && !element.matches(NATIVE)) {
     include(element);
     flag(element, "pointer");
   }
@@ -200,8 +204,13 @@ function flagStates(element) {
   if (ariaRowCount) {
     const rows = [...element.querySelectorAll("tr, [role=row]")].filter(isDrawn);
     const distinct = (/** @type {Element[]} */ some) => new Set(some.map((row) => row.ariaRowIndex ?? row)).size;
-    const headers = rows.filter((row) => row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]"));
-    const [shown, total] = [distinct(rows) - distinct(headers), Number(ariaRowCount) - distinct(headers.filter((row) => row.ariaRowIndex))];
+    const headers = rows.filter(
+      (row) => row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]"),
+    );
+    const [shown, total] = [
+      distinct(rows) - distinct(headers),
+      Number(ariaRowCount) - distinct(headers.filter((row) => row.ariaRowIndex)),
+    ];
     shown !== total && flag(element, `state=showing ${shown} of ${total >= 0 ? total : "more"} rows`);
   }
 }
@@ -215,17 +224,23 @@ function flagStates(element) {
 function flagStandIn(element, style) {
   const { control, contentEditable } = /** @type {HTMLLabelElement} */ (element);
   const face = element.localName === "textarea" || element.role === "textbox" ? faceOf(element) : null;
-  if (control instanceof HTMLInputElement && /checkbox|radio|file/.test(control.type) && (!isDrawn(control) || control.ariaHidden === "true")) {
+  if (
+    control instanceof HTMLInputElement &&
+    /checkbox|radio|file/.test(control.type) &&
+    (!isDrawn(control) || control.ariaHidden === "true")
+  ) {
     include(element);
     flag(element, `role=${control.type === "file" ? "button" : control.role === "switch" ? "switch" : control.type}`);
-    flag(element, `name=${tidy(control.ariaLabel ?? /** @type {HTMLElement} */ (element).innerText)}`);
+    flag(element, `name=${tidy(control.ariaLabel ?? shownText(element))}`);
     control.checked && flag(element, "state=checked");
     control.matches(":disabled") && flag(element, "state=disabled");
   } else if (face) {
     const { text, partial } = drawnText(face);
     flag(element, `value=${text}`);
     partial && flag(element, "state=partly shown");
-    for (const part of new Set(drawnLines(face).map((line) => [...face.children].find((child) => child.contains(line.element))))) {
+    for (const part of new Set(
+      drawnLines(face).map((line) => [...face.children].find((child) => child.contains(line.element))),
+    )) {
       part && flagWhole(part, "hidden");
     }
   } else if (contentEditable === "true") {

@@ -1,0 +1,74 @@
+// Measures what is dragged, and where it must go.
+import { elementOf, lineage, nextFrame, parentOf } from "./dom.js";
+
+/**
+ * Returns a node's box as it would be with nothing scrolled.
+ * @param {Node} node
+ */
+function unscrolledBox(node) {
+  const box = elementOf(node).getBoundingClientRect();
+  for (const outer of lineage(node).slice(1)) {
+    box.x += outer.scrollLeft;
+    box.y += outer.scrollTop;
+  }
+  return box;
+}
+
+/**
+ * Describes where a node is, so that a move can be told. Scrolling is none.
+ * @param {Node} node
+ */
+export function whereabouts(node) {
+  const { x, y, width, height } = unscrolledBox(node);
+  const path = lineage(node).map((outer) => [...(outer.parentNode?.children ?? [])].indexOf(outer));
+  return [x, y, width, height].map(Math.round).concat(path).join();
+}
+
+/**
+ * Is whereabouts once the node is still, as after it has slid back.
+ * @param {Node} node
+ */
+export async function restingPlace(node) {
+  let place = "";
+  for (let [still, frames] = [0, 0]; still < 3 && frames < 90 && node.isConnected; frames++) {
+    await nextFrame();
+    const now = whereabouts(node);
+    [place, still] = [now, now === place ? still + 1 : 0];
+  }
+  return node.isConnected ? place : "";
+}
+
+/** @type {{axis: "x" | "y", sign: number, box: DOMRect} | undefined} */
+let neighbour;
+
+/**
+ * Notes, before a drag, whether it goes to another item of the same list.
+ * @param {Node} to
+ * @param {Node} from
+ */
+export function noteNeighbour(to, from) {
+  const [dragged, sought] = [lineage(from), lineage(to)];
+  const mine = dragged.find((e) => !sought.includes(e) && sought.includes(/** @type {Element} */ (parentOf(e))));
+  const theirs = sought.findLast((e) => !dragged.includes(e));
+  neighbour = undefined;
+  if (mine && mine.localName === theirs?.localName) {
+    const [start, end] = [mine.getBoundingClientRect(), theirs.getBoundingClientRect()];
+    const axis = Math.abs(end.x - start.x) > Math.abs(end.y - start.y) ? "x" : "y";
+    neighbour = { axis, sign: Math.sign(end[axis] - start[axis]), box: unscrolledBox(to) };
+  }
+}
+
+/**
+ * Returns how far past the middle of that item a drag must go to take its place. A list may
+ * close up when the drag begins, and still go by where its items were.
+ * @param {Node} to
+ */
+export function overshoot(to) {
+  if (!neighbour) {
+    return {};
+  }
+  const { axis, sign, box } = neighbour;
+  const size = axis === "x" ? box.width : box.height;
+  const closedUp = Math.max(0, sign * (box[axis] - unscrolledBox(to)[axis]));
+  return { [axis]: sign * (size / 4 + Math.min(closedUp, size / 2)) };
+}
