@@ -39,10 +39,10 @@ func TestManyPopupsAreOneNote(t *testing.T) {
 
 func TestASnapshotDoesNotRepeatTheAddressOfTheStepBefore(t *testing.T) {
 	var r Reply
-	r.Add(0, Arrived{Place: Place{Tab: 1, URL: "http://a/"}})
-	r.Add(1, Tree("[e1] page http://a/\n [e2] link http://a/"))
+	r.Add(0, Arrived{Place: Place{Tab: 1, URL: "http://a/", Title: "A"}})
+	r.Add(1, Tree("[e1] page \"A\" http://a/\n [e2] link http://a/"))
 	r.Add(2, Tree("[e1] page http://a/"))
-	if got := r.Fit(nil, 1000).Text; got != "t1 http://a/\n[e1] page\n [e2] link http://a/\n[e1] page http://a/" {
+	if got := r.Fit(nil, 1000).Text; got != "t1 \"A\" http://a/\n[e1] page\n [e2] link http://a/\n[e1] page http://a/" {
 		t.Errorf("got %q", got)
 	}
 }

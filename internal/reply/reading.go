@@ -14,10 +14,13 @@ type Tree string
 
 func (t Tree) String() string { return string(t) }
 
-// withoutAddress leaves the page's address out of its line, if it is this one.
-func (t Tree) withoutAddress(address string) string {
+// without leaves the page's title and address out of its line, if they are those of a place.
+func (t Tree) without(said Place) string {
 	first, _, _ := strings.Cut(string(t), "\n")
-	return strings.TrimSuffix(first, " "+address) + string(t[len(first):])
+	if said.URL == "" || !strings.HasSuffix(first, " "+said.URL) {
+		return string(t)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(first, " "+said.URL), " "+text.Quote(said.Title, maxTitle)) + string(t[len(first):])
 }
 
 // Diff is the lines in which a snapshot differs from the last.

@@ -45,8 +45,8 @@ type Reply struct {
 
 	parts  []part
 	images []Image
-	// arrived is the address that the last step has given, if it was a navigation.
-	arrived string
+	// arrived is where the last step has said that its tab is, if it was a navigation.
+	arrived Place
 }
 
 // part is a step's result, or lines of our own.
@@ -67,14 +67,14 @@ type part struct {
 func (r *Reply) Add(step int, result Result) {
 	var p part
 	arrived := r.arrived
-	r.arrived = ""
+	r.arrived = Place{}
 	switch result := result.(type) {
 	case Continuation:
 		p = result.part
 	case Arrived:
-		p.text, r.arrived = result.String(), result.URL
+		p.text, r.arrived = result.String(), result.Place
 	case Tree:
-		p = part{text: result.withoutAddress(arrived), paged: true}
+		p = part{text: result.without(arrived), paged: true}
 	case Acted:
 		p = part{text: result.String(), paged: result.Snapshot != ""}
 	case Article:

@@ -28,7 +28,9 @@ func Interactive(root *Node) *Node {
 			namesakes[Target{n.Role, n.label()}]++
 		}
 	}
-	return root.with(interactive(root, namesakes))
+	return root.with(slices.DeleteFunc(interactive(root, namesakes), func(n *Node) bool {
+		return n.Role == "heading" && n.Level == 1 && n.Name == root.Name && !n.Clickable && n.Children == nil // the title again
+	}))
 }
 
 type link struct{ name, address string }
@@ -39,7 +41,7 @@ func withoutRepeatedLinks(parent *Node, seen map[link]bool, here string) *Node {
 	var kept []*Node
 	for _, n := range parent.Children {
 		scripted := !strings.HasPrefix(n.URL, "http") || n.URL == here || strings.HasSuffix(n.URL, "#")
-		if l := (link{n.Name, n.URL}); n.Role == "link" && !scripted && !items[parent.Role] && n.Children == nil && n.States == nil && !n.Focused {
+		if l := (link{n.Name, n.URL}); n.Role == "link" && !scripted && !items[parent.Role] && len(n.Children) == 0 && n.States == nil && !n.Focused {
 			if seen[l] {
 				continue
 			}
@@ -113,9 +115,7 @@ func find(parent *Node, matches func(*Node) bool) (nodes []*Node) {
 		case followers > 0 && n.control() && n.Role != "link" && n.Role != "row":
 			nodes, followers = append(nodes, n), followers-1
 		default:
-			if inner := find(n, matches); n.Role == "main" { // which places nothing
-				nodes = append(nodes, inner...)
-			} else if inner != nil {
+			if inner := find(n, matches); inner != nil {
 				nodes = append(nodes, n.with(inner))
 			}
 			followers = max(0, followers-1)
