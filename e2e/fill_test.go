@@ -82,6 +82,20 @@ func TestFill(t *testing.T) {
 			a.fills("Size", "Large", "Large")
 			a.contains(a.fails("ACTION_FAILED", "fill", filling("Size", "Huge")), `only ["Small","Large"]`)
 		},
+		"a field that moves the start of a path elsewhere": func(a *agent) {
+			a.open(a.page(`<span id=dirs></span><input aria-label=Path oninput="const at = value.lastIndexOf('/') + 1; dirs.append(value.slice(0, at)); value = value.slice(at)">`))
+			a.contains(a.do("fill", filling("Path", "cmd/main.go")), `now holds "main.go"`)
+			a.equal(a.eval("dirs.textContent"), "cmd/")
+		},
+		"a combobox with a placeholder inside and help beside it": func(a *agent) {
+			a.open(a.page(`<div><label>Tags</label><div style="border:1px solid"><span id=chips></span>
+				<input role=combobox aria-controls=menu style=border:0 id=typed oninput="menu.hidden = !value" onkeydown="event.key == 'Backspace' && !value && chips.lastChild?.remove()">
+				<span class=placeholder>Pick some</span></div><small>They help others to find it.</small></div>
+				<ul role=listbox id=menu hidden onclick="chips.append(event.target.textContent); typed.value = ''; hidden = true"><li role=option>Go<li role=option>Rust<li role=option>Zig</ul>
+				<script>held = {Tags: () => [...chips.childNodes].map(chip => chip.data).join()}</script>`))
+			a.fills("Tags", []string{"Go", "Zig"}, "Go,Zig")
+			a.fills("Tags", []string{"Rust"}, "Rust")
+		},
 		"a code in six boxes": func(a *agent) {
 			a.open(a.page(`<form id=code>` + strings.Repeat(`<input maxlength=1 size=1 oninput="nextSibling?.focus()">`, 6) + `</form>`))
 			a.equal(strings.Fields(a.do("fill", args{"target": args{"role": "textbox", "nth": 0}, "value": "123 456"}))[0], "Filled.")

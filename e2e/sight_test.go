@@ -45,6 +45,10 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 				`textbox hint="First name"`, `textbox hint="Town"`, `checkbox hint="I agree"`, `"Kettle"`, `button "Buy"`, `"Toaster"`, `button "Buy"`)
 			a.fill("textbox", "Town", "Oslo")
 		},
+		"a label that is tied to nothing": func(a *agent) {
+			a.sees(`<style>.needed::after { content: "*"; display: inline-block }</style><div><label class=needed for=repo>Name</label><input id=repo></div>
+				<div><label style="display:block;margin-bottom:200px">Owner</label><input></div>`, nil, `textbox "Name *"`, `textbox hint="Owner"`)
+		},
 		"a label that stands for its input": func(a *agent) {
 			a.sees(`<label><input type=radio name=p style=display:none checked>Free</label><label><input type=radio name=p style=display:none id=paid>Paid</label>`, nil,
 				`radio "Free" checked`, `radio "Paid"`)

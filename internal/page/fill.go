@@ -104,8 +104,7 @@ func (p *Page) fillText(ctx context.Context, e entry, f field) error {
 		return err
 	}
 	held, ok := p.readHeld(ctx, e)
-	if got := essence(held.Value); ok && got != "" && !strings.Contains(got, essence(e.want)) && len(e.want) <= maxRetyped && !strings.ContainsAny(e.want, "\t\n") {
-		// Some masks, and some fields in parts, take only a key at a time.
+	if ok && wantsKeys(e.want, held.Value) {
 		if err := p.typeOver(ctx, e.Element, ""); err != nil {
 			return err
 		}
@@ -128,6 +127,16 @@ func (p *Page) fillText(ctx context.Context, e entry, f field) error {
 		return p.unread(e.Element)
 	}
 	return p.enter(e, held)
+}
+
+// wantsKeys reports whether a field may take only a key at a time, as some masks and some fields in
+// parts do. One that holds just the last words has put the others away, and would take them twice.
+func wantsKeys(want, held string) bool {
+	if start, ok := strings.CutSuffix(want, held); ok && strings.TrimRightFunc(start, unicode.IsPunct) != start {
+		return false
+	}
+	got := essence(held)
+	return got != "" && !strings.Contains(got, essence(want)) && len(want) <= maxRetyped && !strings.ContainsAny(want, "\t\n")
 }
 
 // typeOver replaces all of a field's text.

@@ -74,7 +74,20 @@ func outlineChildren(parent *Node) []*Node {
 	for _, child := range parent.Children {
 		visit(child)
 	}
-	return dropLabels(nodes)
+	return dropLabels(joinStars(nodes))
+}
+
+// joinStars gives a label the star that a style sheet has put after it.
+func joinStars(nodes []*Node) (joined []*Node) {
+	for i, n := range nodes {
+		if i > 0 && n.Role == Text && tidy(n.Name) == "*" && nodes[i-1].Role == Text {
+			label := joined[len(joined)-1]
+			label.Name = strings.TrimSpace(label.Name) + " *"
+		} else {
+			joined = append(joined, n)
+		}
+	}
+	return joined
 }
 
 // dropLabels removes text that is blank, or is the name of the node beside it.

@@ -169,3 +169,16 @@ func TestALinkThatRepeatsAnotherIsListedOnce(t *testing.T) {
 	}
 	expect(t, Interactive(tree), " [1] link \"Docs\"\n [3] link \"Docs\"\n [4] link \"Edit\"\n [5] link \"Edit\"")
 }
+
+func TestALabelsMarksNeedNotBeGiven(t *testing.T) {
+	tree := parse("text Password\ntextbox Password *\ntextbox Confirm Password *\ntextbox Name:\ntextbox Name")
+	for name, want := range map[string]int{"Password": 2, "Name": 5} {
+		if got := (Target{Name: name}).Match(tree, false).Nodes; len(got) != 1 || got[0].Ref.Node != want {
+			t.Errorf("%s matches %v", name, got)
+		}
+	}
+}
+
+func TestALabelsStarIsNoLineOfItsOwn(t *testing.T) {
+	expect(t, Outline(parse("LabelText\n text Name\n generic\n  text *\ntextbox Name *\ntextbox Age\ntext *")), " [5] textbox \"Name *\"\n [6] textbox \"Age\"\n [7] \"*\"")
+}

@@ -32,7 +32,7 @@ func (t Target) fit(n *Node) int {
 	name, own := tidy(t.Name), n.label()
 	byText := name != "" && t.Role != "" && slices.Contains(records, n.Role)
 	switch {
-	case name != "" && own == name, byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
+	case name != "" && (own == name || n.Operable() && strings.TrimRight(own, " *:") == name), byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
 		return 2
 	case strings.Contains(strings.ToLower(own), strings.ToLower(name)), byText && strings.Contains(strings.ToLower(tidy(Words(n).Name)), strings.ToLower(name)):
 		return 1
@@ -93,7 +93,7 @@ func (t Target) rank(n *Node, unseen bool) []int {
 	if n.Ref == (Ref{}) || n.Role == "" && n.Hint == "" || n.Role == Page || !t.hasRole(n) {
 		return nil
 	}
-	fit, shows, kind := t.fit(n), 1, 0
+	fit, shows, kind, same := t.fit(n), 1, 0, 0
 	switch {
 	case fit == 0:
 		return nil
@@ -105,7 +105,10 @@ func (t Target) rank(n *Node, unseen bool) []int {
 	if unseen {
 		shows = 0
 	}
-	return []int{fit, shows, kind, min(len(n.Name), len(t.Name), 1)} // a name wins over a hint
+	if t.Name != "" && tidy(n.Name) == tidy(t.Name) { // and not a hint, or a label with its marks
+		same = 1
+	}
+	return []int{fit, shows, kind, same}
 }
 
 // Scopes returns the nodes that are marked Within, or the root if the search is not scoped.

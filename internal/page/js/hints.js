@@ -76,10 +76,32 @@ function iconHint(element) {
 }
 
 /**
+ * Returns the text of a label that shares a box with one field, and was never tied to it.
+ * @param {Element} field
+ */
+function labelAround(field) {
+  for (const outer of lineage(field).slice(1, 4)) {
+    const fields = [...outer.querySelectorAll(`${FIELD}, [role=combobox]`)].filter(isDrawn);
+    if (fields.some((other) => !other.contains(field) && !field.contains(other))) {
+      break;
+    }
+    const labels = [...outer.querySelectorAll("label")].filter((label) => !label.control?.checkVisibility());
+    if (labels[0] && labels.length === 1) {
+      return tidy(shownText(labels[0]));
+    }
+  }
+  return "";
+}
+
+/**
  * Returns the text that a reader would take for a field's label.
  * @param {Element} field
  */
 function textBeside(field) {
+  const label = labelAround(field);
+  if (label) {
+    return label;
+  }
   const box = field.getBoundingClientRect();
   const tick = field.matches("[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]");
   for (const outer of lineage(field).slice(1, 6)) {
@@ -88,7 +110,7 @@ function textBeside(field) {
     }
     let [best, least] = ["", 200];
     for (const text of textsIn(outer).filter(
-      (text) => !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option]`),
+      (text) => !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option], [role=combobox]`),
     )) {
       const range = new Range();
       range.selectNode(text);

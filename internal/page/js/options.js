@@ -4,6 +4,7 @@ import { controlOf } from "./fields.js";
 import { isSeen } from "./sight.js";
 
 const OPTION = "[role=option], [role=radio], [role=treeitem], [role^=menuitem], input[type=radio]";
+const PLACEHOLDER = "[class*=placeholder i], .default.text";
 
 /** @type {WeakSet<Element>} Those that were showing before a drop-down was opened, and so are not its own. */
 let strangers = new WeakSet();
@@ -46,16 +47,17 @@ function labelOf(option) {
  * @param {HTMLElement} control
  */
 function chosenIn(control) {
-  const bare = control.matches(FIELD) && Number.parseFloat(getComputedStyle(control).borderTopWidth) === 0;
+  const bordered = (/** @type {Element} */ e) => Number.parseFloat(getComputedStyle(e).borderTopWidth) > 0;
   const alone = (/** @type {Element} */ outer) =>
     outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length < 2;
-  const frame = bare ? lineage(control).slice(0, 3).findLast(alone) : control;
+  const around = control.matches(FIELD) ? lineage(control).slice(0, 3).filter(alone) : [];
+  const frame = around.find(bordered) ?? around.at(-1) ?? control;
   /** @type {Element[]} */
   const hints = referred(control, "aria-describedby");
   const aside = (/** @type {Element} */ e) =>
-    hints.includes(e) || e.matches(`label, legend, [aria-live], [role=listbox], ${OPTION}`);
-  return textsIn(frame ?? control)
-    .filter((text) => !lineage(text).some((e) => e !== frame && frame?.contains(e) && aside(e)))
+    hints.includes(e) || e.matches(`label, legend, [aria-live], [role=listbox], ${OPTION}, ${PLACEHOLDER}`);
+  return textsIn(frame)
+    .filter((text) => !lineage(text).some((e) => e !== frame && frame.contains(e) && aside(e)))
     .map((text) => tidy(text.data))
     .filter((piece) => /[\p{L}\p{N}]/u.test(piece)); // not a cross or an arrow
 }
