@@ -91,6 +91,14 @@ func TestReadPage(t *testing.T) {
 			a.contains(a.fails("ACTION_FAILED", "read_page", args{"root": args{"selector": "#none"}}), "shows nothing")
 			a.contains(a.do("read_page", args{"find": "absent"}), "Nothing on the page holds")
 		},
+		"a link's path can be followed": func(a *agent) {
+			next := a.page(`<title>Next</title>`)
+			path := strings.TrimPrefix(next, a.url)
+			a.contains(a.steps("navigate_page", args{"url": crossSite(a.page(`<a href=%s>On</a>`, path))}, "read_page", "navigate_page", args{"url": path}).text,
+				"[On]("+path+")", `"Next" `+crossSite(next))
+			a.open("about:blank")
+			a.contains(a.fails("INVALID_ARGUMENTS", "navigate_page", args{"url": path}), "is not a URL")
+		},
 		"a PDF": func(a *agent) {
 			a.open(a.page(`<h1>Invoice</h1>`))
 			a.do("save_pdf", args{"filePath": "invoice.pdf"})

@@ -4,7 +4,7 @@ var NavigatePage = define[NavigatePageArgs](tabsFamily, Action{
 	Name: "navigate_page", Class: Writes,
 	Summary: "Load a URL, go back or forward, or reload. Opens a tab if you have none.",
 	Params: []Param{
-		of(URL, "url", "Address to load"),
+		of(URL, "url", "Address to load, or a path such as /docs on the tab's site"),
 		enum("type", "Default: url", "url", "back", "forward", "reload"),
 		flag("ignoreCache", "Reload without the cache"),
 		enum("handleBeforeUnload", "Answer to a leave-page prompt; default: accept", "accept", "dismiss"),

@@ -31,7 +31,7 @@ func readPage(ctx context.Context, env *Env, args action.ReadPageArgs) (reply.Re
 		if err != nil {
 			return nil, err
 		}
-		text, err := markdown.Of(content, markdown.Options{Origin: originOf(t.State().URL), NoLinks: args.Links != nil && !*args.Links})
+		text, err := markdown.Of(content, markdown.Options{Origin: t.Origin(), NoLinks: args.Links != nil && !*args.Links})
 		if strings.TrimSpace(args.Find) == "" || err != nil {
 			return reply.Article(text), err
 		}
@@ -40,14 +40,6 @@ func readPage(ctx context.Context, env *Env, args action.ReadPageArgs) (reply.Re
 		}
 		return reply.Article(text), nil
 	})
-}
-
-func originOf(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return ""
-	}
-	return u.Scheme + "://" + u.Host
 }
 
 func (env *Env) saveShownPDF(ctx context.Context, t *tab.Tab) (reply.Result, error) {

@@ -3,6 +3,7 @@ package session
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -64,12 +65,12 @@ func (s *Session) Gate() {
 }
 
 // checkSteps tests every step before any runs, and returns the first that fails. Paths are
-// checked again at their turn, when an earlier step may have made the file.
+// checked again at their turn, when an earlier step may have made the file or changed the site.
 func checkSteps(g guard.Guard, steps []Step) (int, *fault.Error) {
 	var written bool
 	for i, step := range steps {
 		_, err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
-			if kind == action.InputFile && written && !secret.Path(value) {
+			if kind == action.InputFile && written && !secret.Path(value) || kind == action.URL && isPath(value) {
 				return value, nil
 			}
 			return resolveValue(g, kind, value)
@@ -83,6 +84,23 @@ func checkSteps(g guard.Guard, steps []Step) (int, *fault.Error) {
 		written = written || step.Action.UsesFiles(step.Args) || step.Action == action.ListDownloads.Action
 	}
 	return 0, nil
+}
+
+func isPath(address string) bool {
+	return strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//")
+}
+
+// onSite completes an address such as "/docs", as read_page gives it, with the site that the step's tab shows.
+func (s *Session) onSite(step Step) Step {
+	step.Args, _ = step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
+		if kind == action.URL && isPath(value) {
+			if t, err := s.tabs.Pick(step.Args.String("page"), false); err == nil {
+				return t.Origin() + value, nil
+			}
+		}
+		return value, nil
+	})
+	return step
 }
 
 // resolve returns a step's arguments with the exact paths and addresses that the guard allows.

@@ -40,6 +40,7 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	}
 
 	for i, step := range request.Steps {
+		step = s.onSite(step)
 		env := &handler.Env{
 			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s},
 			Last: i == count-1, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),

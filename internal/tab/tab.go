@@ -8,6 +8,7 @@
 package tab
 
 import (
+	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -83,6 +84,15 @@ func (t *Tab) Owner() ownership.Session { return t.owner }
 func (t *Tab) State() cdp.Tab {
 	state, _ := t.among(t.browser.Tabs(t.owner))
 	return state
+}
+
+// Origin returns the scheme and host of the tab's address, or "" if that has no host.
+func (t *Tab) Origin() string {
+	u, err := url.Parse(t.State().URL)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
 }
 
 // Open reports whether the tab is still there.
