@@ -49,6 +49,9 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 			a.sees(`<style>.needed::after { content: "*"; display: inline-block }</style><div><label class=needed for=repo>Name</label><input id=repo></div>
 				<div><label style="display:block;margin-bottom:200px">Owner</label><input></div>`, nil, `textbox "Name *"`, `textbox hint="Owner"`)
 		},
+		"no label from across a dividing line": func(a *agent) {
+			a.sees(`<p>No project</p><hr><input name=assignee>`, args{"filter": "interactive"}, `textbox hint="assignee"`)
+		},
 		"a label that stands for its input": func(a *agent) {
 			a.sees(`<label><input type=radio name=p style=display:none checked>Free</label><label><input type=radio name=p style=display:none id=paid>Paid</label>`, nil,
 				`radio "Free" checked`, `radio "Paid"`)

@@ -36,14 +36,15 @@ func Of(content *html.Node, o Options) (string, error) {
 			dom.RemoveNode(n)
 		case is(n, []string{"sup"}, nil):
 			n.InsertBefore(&html.Node{Type: html.TextNode, Data: "^"}, n.FirstChild)
-		case is(n, blocks, nil) && within(n, isTableCell) && !within(n, holdsPage): // the converter would give up on the whole table
+		case is(n, blocks, nil) && within(n, isTableCell) && !within(n, holdsPage), // the converter would give up on the whole table
+			is(n, []string{"div", "p"}, nil) && within(n, isLink):
 			n.Data, n.DataAtom = "span", atom.Span
 			n.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
 		case n.Data == "img" && n.Type == html.ElementNode: // its address is of no use to a reader
 			dom.ReplaceNode(n, &html.Node{Type: html.TextNode, Data: dom.GetAttributeOr(n, "alt", "")})
 		}
 	}
-	for _, link := range dom.FindAllNodes(root, func(n *html.Node) bool { return is(n, []string{"a"}, nil) }) {
+	for _, link := range dom.FindAllNodes(root, isLink) {
 		o.shorten(link)
 	}
 	text, err := converter.NewConverter(converter.WithPlugins(
@@ -93,6 +94,7 @@ func is(n *html.Node, tags, roles []string) bool {
 
 var blocks = strings.Fields("h1 h2 h3 h4 h5 h6 ul ol li blockquote hr pre table thead tbody tr td th")
 
+func isLink(n *html.Node) bool { return is(n, []string{"a"}, nil) }
 func isTableCell(n *html.Node) bool { return is(n, []string{"td", "th"}, nil) }
 func isMain(n *html.Node) bool      { return is(n, []string{"main"}, []string{"main"}) }
 func isHeadline(n *html.Node) bool  { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }

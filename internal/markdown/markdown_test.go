@@ -22,6 +22,7 @@ func TestLinks(t *testing.T) {
 		`<a href="http://a.test.evil/">x</a>`: "[x](http://a.test.evil/)",
 		`<a href="http://a.test//b">x</a>`:    "[x](http://a.test//b)",
 		`<a href="http://a.test/"> </a>`:      "",
+		`<a href="/b">Pulls <div>1</div></a>`: "[Pulls 1](/b)",
 		`<a href="#top">x</a>`:                "x",
 		`<a href="/b"><img alt="Logo"></a>`:   "[Logo](/b)",
 	} {

@@ -109,6 +109,10 @@ function textBeside(field) {
       break;
     }
     let [best, least] = ["", 200];
+    // What is above a dividing line belongs to another section.
+    const lines = [...outer.children]
+      .map((child) => child.getBoundingClientRect())
+      .filter((line) => line.height > 0 && line.height <= 2 && line.width >= box.width && line.bottom <= box.top);
     for (const text of textsIn(outer).filter(
       (text) => !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option], [role=combobox]`),
     )) {
@@ -117,7 +121,8 @@ function textBeside(field) {
       const { left, right, top, bottom } = range.getBoundingClientRect();
       const level = top < box.bottom && bottom > box.top;
       const [before, after] = [box.left - right, left - box.right];
-      const above = right > box.left - 10 && left < box.right && bottom <= box.top + 2 ? box.top - bottom + 60 : least;
+      const over = right > box.left - 10 && left < box.right && bottom <= box.top + 2;
+      const above = over && !lines.some((line) => line.top >= bottom) ? box.top - bottom + 60 : least;
       // A label is before its field, or after its checkbox, however wide its column is.
       const beside = before >= -2 ? Math.min(before, 50) + (tick ? 60 : 0) + before / 1e3 : after + (tick ? 0 : 120);
       const distance = level ? beside : above;
