@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -58,7 +59,7 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 		}
 		params.NewWindow = new(true)
 	}
-	return await(ctx, b.conn, func(finish func(Tab, error)) {
+	opened, err := await(ctx, b.conn, func(finish func(Tab, error)) {
 		k := b.tracker
 		if where.Covered && !where.OwnWindow && k.vacant(params.BrowserContextID) {
 			cover := params
@@ -88,6 +89,10 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 			finish(t.state(), nil)
 		})
 	})
+	if err != nil {
+		return Tab{}, err
+	}
+	return opened, b.until(ctx, func() bool { return b.tracker.jar.busy == 0 })
 }
 
 // openBeside has one of the session's pages follow a link into a new tab: no
@@ -127,14 +132,19 @@ const openingURL = "about:blank#opening"
 
 func (t *tab) fresh() bool { return strings.HasPrefix(t.info.URL, openingURL) }
 
-// vacant reports whether a context ("" for the shared one) has no tab, nor one on its way.
-func (k *tracker) vacant(context protocol.BrowserContextID) bool {
+// inhabited reports whether a context ("" for the shared one) has a tab that is not closing.
+func (k *tracker) inhabited(context protocol.BrowserContextID) bool {
 	for _, t := range k.tabs {
-		if !t.closing && (t.info.BrowserContextID == context || context == "" && t.info.BrowserContextID == k.shared) {
-			return false
+		if !t.closing && t.info.BrowserContextID == cmp.Or(context, k.shared) {
+			return true
 		}
 	}
-	return k.opening[context] == 0
+	return false
+}
+
+// vacant reports whether a context has no tab, nor one on its way.
+func (k *tracker) vacant(context protocol.BrowserContextID) bool {
+	return !k.inhabited(context) && k.opening[context] == 0
 }
 
 // uncover closes the covers that have nothing left behind them.

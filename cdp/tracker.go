@@ -137,6 +137,7 @@ type tracker struct {
 	downloads   []*download
 	downloadDir string
 	popups      popups
+	jar         jar
 	follow      func(*tab) Follower
 
 	shared  protocol.BrowserContextID         // the profile's own context
@@ -305,6 +306,7 @@ func (k *tracker) relay(t *tab, event *message) {
 func (k *tracker) add(info target.Info) {
 	t := &tab{info: info, created: time.Now()}
 	k.tabs[info.TargetID] = t
+	k.returnCookies()
 	if s, claim, ok := k.owners.Owner(ownership.Target(info.TargetID)); ok {
 		k.watch(t, s, claim)
 	} else if opener := k.tabs[info.OpenerID]; opener != nil {
@@ -377,6 +379,7 @@ func (k *tracker) close(t *tab) {
 // session is being told of a dialog in one of its cross-site frames.
 func (k *tracker) closeNow(t *tab) {
 	t.attaching = true // so that it is not done again
+	k.keepCookies(t)
 	for session, r := range k.conn.routes {
 		if r.target == t.info.TargetID {
 			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)

@@ -193,3 +193,18 @@ func TestAProfileThatRestoresItsTabsGetsNoneOfTheAgents(t *testing.T) {
 	a.open(w.url + "/account")
 	w.equal(w.person().has(earlier), false)
 }
+
+func TestASignInOutlastsTheLastTab(t *testing.T) {
+	w := newWorld(t)
+	a := w.routed("a")
+	echo := w.page(`<script>document.title = "has " + document.cookie.split("; ").sort()</script>`)
+	a.open(echo)
+	a.eval(`["who=ada", "gone=1", "far=1; path=/far", "strict=1; samesite=strict", "gone=; max-age=0"].map((c) => (document.cookie = c))`)
+	for range 3 {
+		a.do("close_page", args{})
+		w.contains(a.open(echo), `"has strict=1,who=ada"`)
+	}
+	a.eval(`document.cookie = "who=; max-age=0"`)
+	a.do("close_page", args{})
+	w.contains(w.routed("b").open(echo), `"has strict=1"`)
+}

@@ -105,3 +105,17 @@ func TestAWaitThatFailsInALargePageSaysWhatChanged(t *testing.T) {
 	a.do("wait_for", args{"text": "declined"})
 	a.contains(a.fails("TIMEOUT", "wait_for", args{"text": "Paid", "timeout": 100}), "Card declined")
 }
+
+func TestAQueryLeavesALargePageUnharmed(t *testing.T) {
+	w := newWorld(t)
+	w.flags("--js-flags=--expose-gc")
+	a := w.agent()
+	// Chromium crashes over a listener whose element no script holds, if it is listed carelessly.
+	page := w.page(strings.Repeat("<p>Filler", 600) + `<div>The <span>needle</span></div>
+		<script>document.querySelector("span").addEventListener("click", () => {}); gc({ type: "minor" })</script>`)
+	for range 4 {
+		a.do("navigate_page", args{"url": page})
+		w.contains(a.do("take_snapshot", args{"find": "needle"}), "clickable")
+		w.equal(a.eval(`(gc({ type: "minor" }), location.href)`), page)
+	}
+}

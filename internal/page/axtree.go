@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chromedp/cdproto/domdebugger"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -83,23 +82,6 @@ func (a *axNodes) add(source *axNode) {
 	if a.byID[source.ID] = entry; a.root == nil || source.ID == a.rootID {
 		a.root, a.rootID = entry.node, source.ID
 	}
-}
-
-var clickEvents = []string{"click", "mousedown", "pointerdown"}
-
-// anyEvent is one that only a framework's root listens for, along with every other.
-const anyEvent = "lostpointercapture"
-
-// hear adds what some nodes listen for, the flags of tree.js included.
-func (a *axNodes) hear(ctx context.Context, reply cdp.Pending[domdebugger.GetEventListenersResult]) error {
-	r, err := reply(ctx)
-	for _, l := range r.Listeners {
-		a.covered = a.covered || l.Type == "flag:covered"
-		if node := int(l.BackendNodeID); node != 0 && (strings.HasPrefix(l.Type, "flag:") || slices.Contains(clickEvents, l.Type) || l.Type == anyEvent) {
-			a.listens[node] = append(a.listens[node], l.Type)
-		}
-	}
-	return err
 }
 
 // tree links the nodes, and uses them up. A gap stands where some were not fetched.

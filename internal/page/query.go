@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/cdproto/accessibility"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
-	"github.com/chromedp/cdproto/domdebugger"
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -135,17 +134,17 @@ func (p *Page) fetchParts(ctx context.Context, f frame, nodes *axNodes, parts []
 		return cdp.Bind(accessibility.GetPartialAXTree, accessibility.GetPartialAXTreeParams{ObjectID: part, FetchRelatives: &relatives})
 	}
 	replies := make([]func(context.Context, any) error, len(parts))
-	listeners := make([]cdp.Pending[domdebugger.GetEventListenersResult], len(parts))
 	for i, part := range parts {
-		replies[i], listeners[i] = ask(partial(part, false)), askListeners(f, part)
+		replies[i] = ask(partial(part, false))
 	}
 	var level []axID
+	var tops []*snapshot.Node
 	for i, part := range parts {
-		if err := errors.Join(replies[i](ctx, &axReply{nodes}), nodes.hear(ctx, listeners[i])); err != nil {
+		if err := replies[i](ctx, &axReply{nodes}); err != nil {
 			return err
 		}
 		id := nodes.latest
-		level = append(level, id)
+		level, tops = append(level, id), append(tops, nodes.byID[id].node)
 		if !nodes.rooted(id) { // an ancestor lists all its children, so each is fetched only once
 			if err := ask(partial(part, true))(ctx, &axReply{nodes}); err != nil {
 				return err
@@ -169,7 +168,7 @@ func (p *Page) fetchParts(ctx context.Context, f frame, nodes *axNodes, parts []
 		}
 		level = next
 	}
-	return nil
+	return nodes.fetchListeners(ctx, f, tops...)
 }
 
 // rooted reports whether all of a node's ancestors have been fetched.

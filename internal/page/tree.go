@@ -10,9 +10,6 @@ import (
 
 	"github.com/chromedp/cdproto/accessibility"
 	protocol "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/dom"
-	"github.com/chromedp/cdproto/domdebugger"
-	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
@@ -66,17 +63,7 @@ func (p *Page) fetchWhole(ctx context.Context, f frame, nodes *axNodes, limit in
 	if err := nodes.fetch(ctx, f.process, cdp.Bind(accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: f.id})); err != nil || nodes.root == nil {
 		return err
 	}
-	// In no group, so that the listeners come without their functions' sources.
-	r, err := cdp.Call(ctx, f.process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: protocol.BackendNodeID(nodes.root.Ref.Node)})
-	if err != nil {
-		return err
-	}
-	defer cdp.Post(f.process, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: r.Object.ObjectID})
-	return nodes.hear(ctx, askListeners(f, r.Object.ObjectID))
-}
-
-func askListeners(f frame, node runtime.RemoteObjectID) cdp.Pending[domdebugger.GetEventListenersResult] {
-	return cdp.Send(f.process, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: node, Depth: new(int64(-1)), Pierce: new(true)})
+	return nodes.fetchListeners(ctx, f, nodes.root)
 }
 
 func (p *Page) frameTree(ctx context.Context, d document, depth int, fetch fetcher) (*snapshot.Node, error) {
