@@ -133,6 +133,9 @@ function textBeside(field) {
     if (best) {
       return best;
     }
+    if (lines.length) {
+      break;
+    }
   }
   return field.getAttribute("name") ?? field.id;
 }
