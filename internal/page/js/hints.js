@@ -114,7 +114,8 @@ function textBeside(field) {
       .map((child) => child.getBoundingClientRect())
       .filter((line) => line.height > 0 && line.height <= 2 && line.width >= box.width && line.bottom <= box.top);
     for (const text of textsIn(outer).filter(
-      (text) => !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option], [role=combobox]`),
+      (text) =>
+        !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option], [role=combobox]`),
     )) {
       const range = new Range();
       range.selectNode(text);
