@@ -28,7 +28,14 @@ func TestAReplySaysWhatWentWrong(t *testing.T) {
 			a.lacks(flood, "no 3")
 			a.equal(a.do("click", target("button", "Catch")), "Clicked.")
 			a.eval("new Promise(done => { setTimeout(() => earlier()); setTimeout(done) })")
-			a.equal(a.do("click", target("button", "Calm")), "Clicked.")
+			a.lacks(a.do("click", target("button", "Calm")), "\nError:")
+		},
+		"a timer that throws after the reply": func(a *agent) {
+			url, hits := a.signal()
+			a.open(a.page(`<button onclick="setTimeout(() => { %s; nope() }, 900)">Go</button>`, announce(url)))
+			said := a.do("click", target("button", "Go"))
+			a.eventually("the timer has run", func() bool { return hits.Load() > 0 })
+			a.hears(said, "nope is not defined")
 		},
 		"a request that fails after the reply": func(a *agent) {
 			answer := make(chan struct{})
@@ -53,6 +60,11 @@ func TestAReplySaysWhatWentWrong(t *testing.T) {
 			a.contains(said, `Alert: "No!"`)
 			a.lacks(said, "Old")
 			a.equal(strings.Count(a.do("click", target("button", "Go")), "No!No!"), 1)
+		},
+		"an alert that comes again": func(a *agent) {
+			a.open(a.page(`<button onclick="said.textContent = 'Wrong password'">Again</button><button>Other</button><p role=alert id=said>Wrong password</p>`))
+			a.contains(a.do("click", target("button", "Again")), `Alert: "Wrong password"`)
+			a.equal(a.do("click", target("button", "Other")), "Clicked.")
 		},
 		"changes in a large page": func(a *agent) {
 			a.open(a.page(`<button onclick="textContent = 'Done'">Go</button>` + strings.Repeat("<a href=#>Link</a> ", 1500)))
@@ -96,6 +108,53 @@ func TestInputIsChecked(t *testing.T) {
 			}
 			a.equal(a.eval("hits.join()"), "Under,Parent,Icon,Bobbing")
 		},
+		"a page that moves between the press and the release": func(a *agent) {
+			a.open(a.page(`<input aria-label=Name onchange="said.hidden = true"><p id=said style="height:80px">Required</p><button onclick="saves++">Save</button>
+				<p><button onmousedown="outerHTML = outerHTML">Redrawn</button><p><button onmousedown="style.marginLeft = '300px'">Shy</button>
+				<p><button onmousedown="remove()">Gone</button><script>saves = 0</script>`))
+			a.fill("textbox", "Name", "Ada")
+			a.lacks(a.do("click", target("button", "Save")), "no click")
+			a.equal(a.eval("saves"), "1")
+			a.contains(a.do("click", target("button", "Redrawn")), "got the press and no click")
+			a.contains(a.do("click", target("button", "Shy")), "got the press and no click")
+			a.lacks(a.do("click", target("button", "Gone")), "no click")
+		},
+		"a field that changes as it is left": func(a *agent) {
+			a.open(a.page(`<input aria-label=Qty onchange="value = Math.min(10, value)"><input aria-label=Pin type=password onblur="value += 0">
+				<form onsubmit="reset(); return false"><input aria-label=Chat><button>Send</button></form><a href=%q>Order</a>`, a.page("Ordered")))
+			for _, send := range [][]any{{"click", target("button", "Send")}, {"press_key", args{"key": "Enter"}}} {
+				a.fill("textbox", "Chat", "hello")
+				a.lacks(a.steps(send...).text, "as it was left")
+			}
+			a.fill("textbox", "Pin", "1234")
+			a.contains(a.do("fill", filling("Qty", "50")), `as it was left: "Pin: another value"`)
+			a.do("hover", target("button", "Send"))
+			a.contains(a.do("click", target("link", "Order")), `as it was left: "Qty: 10"`, "is now at")
+		},
+		"a part of a name never cuts a number, nor a record's word": func(a *agent) {
+			a.open(a.page(`<table><tr><td>Order 70<td>Anna<td><button onclick="hit = 70">Delete</button><tr><td>Order 7 (late)<td>Ann Lee<td><button onclick="hit = 7">Delete</button></table>`))
+			for _, row := range []string{"Order 7", "ann"} {
+				a.eval("hit = 0")
+				a.do("click", args{"target": args{"name": "Delete", "within": args{"role": "row", "name": row}}})
+				a.equal(a.eval("hit"), "7")
+			}
+		},
+		"text that shows or is hidden, whatever a screen reader is told": func(a *agent) {
+			a.open(a.page(`<p aria-hidden=true>Total: $5</p><p hidden id=done>Done</p><p hidden>Never</p>`))
+			a.fails("TIMEOUT", "wait_for", args{"textGone": "Total: $5", "timeout": 100})
+			a.contains(a.do("wait_for", args{"text": "Never", "timeout": 100}), "it is hidden")
+			a.eval("setTimeout(() => done.hidden = false, 500)")
+			a.do("wait_for", args{"text": "Done", "timeout": patience.Milliseconds()})
+			a.equal(a.eval("done.hidden"), "false")
+		},
+		"what cannot take a value says why": func(a *agent) {
+			a.open(a.page(`<select aria-label=Size><option>A<option disabled>B</select><input aria-label=Name>
+				<div contenteditable aria-label=First>first</div><div contenteditable>second</div><div id=veil hidden style="position:fixed;inset:0;background:#0008"></div>`))
+			a.contains(a.fails("ACTION_FAILED", "fill", filling("Size", "B")), `option "B" disabled`)
+			a.lacks(a.do("fill", filling("First", "Hi,\n\nThanks.  Bye")), `holds "second"`)
+			a.eval("veil.hidden = false")
+			a.contains(a.fails("ACTION_FAILED", "fill", filling("Name", "x")), "behind a modal")
+		},
 		"a target on a page that reloads": func(a *agent) {
 			url, hits := a.signal()
 			// It reloads at the very moment that the click is being aimed.
@@ -130,7 +189,8 @@ func TestInputIsChecked(t *testing.T) {
 			a.contains(a.do("upload_file", upload("Fussy")), "emptied")
 		},
 		"a drop that nothing takes": func(a *agent) {
-			a.open(a.page(`<p draggable=true>Card</p><p>Floor</p>`))
+			a.open(a.page(`<p draggable=true>Card</p><p>Floor</p><p ondragover="return false" ondrop="return false">Sink</p>`))
+			a.contains(a.do("drag", args{"from_target": args{"name": "Card"}, "to_target": args{"name": "Sink"}}), "showed no change")
 			a.contains(a.fails("ACTION_FAILED", "drag", args{"from_target": args{"name": "Card"}, "to_target": args{"name": "Floor"}}), "takes no drop")
 		},
 	})

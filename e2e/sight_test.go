@@ -52,6 +52,12 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 		"no label from across a dividing line": func(a *agent) {
 			a.sees(`<p>No project</p><hr><input name=assignee>`, args{"filter": "interactive"}, `textbox hint="assignee"`)
 		},
+		"fields in a table have their columns": func(a *agent) {
+			a.sees(`<table><tr><th>Name<th>Mon<th>Tue<tr><td>Ada<td><input type=checkbox><td><input type=checkbox></table>
+				<button style="transform:scale(0)">Shrunk</button><p style="opacity:0">Saved</p><input name=note>`, args{"filter": "interactive"},
+				`checkbox hint="Ada, Mon"`, `checkbox hint="Ada, Tue"`, `textbox hint="note"`)
+			a.lacks(a.do("read_page", nil), "Saved", "Shrunk")
+		},
 		"a label that stands for its input": func(a *agent) {
 			a.sees(`<label><input type=radio name=p style=display:none checked>Free</label><label><input type=radio name=p style=display:none id=paid>Paid</label>`, nil,
 				`radio "Free" checked`, `radio "Paid"`)

@@ -109,6 +109,17 @@ func TestWidgetsTakeTheirValues(t *testing.T) {
 			a.contains(a.do("fill", filling("Capitals", "abc")), `now holds "ABC"`)
 			a.contains(a.fails("ACTION_FAILED", "fill", filling("Frozen", "x")), `holds "fixed"`)
 		},
+		"MUI and react-select that refuse": func(a *agent) {
+			a.openWidgets("react")
+			for _, name := range []string{"Stuck Autocomplete", "Stuck Select", "React Stuck"} {
+				a.contains(a.fails("ACTION_FAILED", "fill", filling(name, "Oslo")), `did not take the option "Oslo"`)
+			}
+			a.contains(a.fails("ACTION_FAILED", "fill", filling("Free tags", []string{"x", "y"})), "press Enter")
+			a.equal(a.held("Free tags"), `["Bergen"]`)
+			for _, mark := range []string{"37", "100", "20"} {
+				a.fills("Marks", mark, mark)
+			}
+		},
 		"a modal": func(a *agent) {
 			a.openWidgets("react")
 			opened := a.click(`button "DELETE"`)
@@ -136,7 +147,8 @@ func TestWidgetsTakeTheirValues(t *testing.T) {
 			a.contains(a.do("take_snapshot", args{"root": args{"role": "row", "name": "Item 2"}}), `gridcell "9999"`)
 			a.do("fill", filling("9999", "5"))
 			a.do("fill", args{"target": args{"name": "Small", "within": args{"name": "Item 1"}}, "value": "Large"})
-			a.equal(a.held("rows"), `[{"item":"Item 1","price":10000,"size":"Large"},{"item":"Item 2","price":5,"size":"Small"}]`)
+			a.do("fill", args{"target": args{"selector": "[col-id=paid]", "within": args{"name": "Item 1"}}, "value": "true"})
+			a.equal(a.held("rows"), `[{"item":"Item 1","price":10000,"size":"Large","paid":true},{"item":"Item 2","price":5,"size":"Small","paid":false}]`)
 			a.contains(a.fails("ACTION_FAILED", "fill", filling("Item 2", "x")), "opens no editor")
 			a.contains(a.do("click", target("columnheader", "Price")), `columnheader "Price" ascending`)
 			a.contains(a.do("scroll", args{"target": args{"role": "grid"}, "direction": "bottom"}), "Scrolled to")

@@ -7,6 +7,7 @@ import AsyncSelect from "react-select/async";
 
 const cities = ["Bergen", "Oslo", "Oslo Airport", "Tromsø"];
 const options = cities.map((city) => ({ label: city, value: city.toLowerCase() }));
+const marks = [0, 20, 37, 100].map((value) => ({ value }));
 const chosen = (value) => (Array.isArray(value) ? value.map((option) => option.label) : (value?.label ?? null));
 
 /** Each is given its label, its state and a way to set that. */
@@ -14,6 +15,14 @@ const fields = {
   Autocomplete: [null, autocomplete({})],
   "Free text": [null, autocomplete({ freeSolo: true, autoSelect: true })],
   Tags: [["Bergen"], autocomplete({ multiple: true })],
+  "Free tags": [["Bergen"], autocomplete({ multiple: true, freeSolo: true })],
+  "Stuck Autocomplete": ["Bergen", stuck(autocomplete({}))],
+  "Stuck Select": ["Oslo Airport", stuck(select({}))],
+  "React Stuck": [options[2], stuck(reactSelect(ReactSelect, { options }))],
+  Marks: [
+    0,
+    (label, value, set) => h(mui.Slider, { "aria-label": label, value, step: null, marks, onChange: (_, v) => set(v) }),
+  ],
   Select: ["Bergen", select({})],
   "Multiple select": [["Bergen"], select({ multiple: true })],
   "React Select": [null, reactSelect(ReactSelect, { options })],
@@ -40,6 +49,11 @@ const fields = {
       h(OTPInput, { "aria-label": label, maxLength: 6, value, onChange, render: () => h("p", null, `[${value}]`) }),
   ],
 };
+
+/** Makes one refuse every change. */
+function stuck(render) {
+  return (label, value) => render(label, value, () => {});
+}
 
 function autocomplete(props) {
   return (label, value, set) =>

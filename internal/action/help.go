@@ -86,3 +86,19 @@ func Index() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Explain answers a call of [Help].
+func Explain(arguments any) (string, error) {
+	args, err := Help.Check(arguments)
+	if err != nil {
+		return "", err
+	}
+	if args.String("action") == "" {
+		return Index(), nil
+	}
+	a, err := Find(args.String("action"))
+	if err != nil {
+		return "", err
+	}
+	return a.Help(), nil
+}

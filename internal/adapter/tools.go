@@ -81,16 +81,9 @@ func (a *adapter) help(_ context.Context, request *mcp.CallToolRequest) *mcp.Cal
 	if fields, ok := arguments.(map[string]any); ok && a.Routed {
 		delete(fields, sessionArgument)
 	}
-	args, err := action.Help.Check(arguments)
+	help, err := action.Explain(arguments)
 	if err != nil {
 		return failure(err)
 	}
-	if args.String("action") == "" {
-		return result(ipc.Response{Text: action.Index()})
-	}
-	act, err := action.Find(args.String("action"))
-	if err != nil {
-		return failure(err)
-	}
-	return result(ipc.Response{Text: act.Help()})
+	return result(ipc.Response{Text: help})
 }

@@ -3,6 +3,7 @@ package capture
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // Troubles are what went wrong in a page, each kind without repeats.
@@ -13,21 +14,31 @@ type Troubles struct {
 	Requests []Request
 }
 
-// watch is the part of a log that an action answers for.
+// aftermath is how long after an action its timers may still cause trouble, as a debounced save does.
+const aftermath = 2 * time.Second
+
+// mark is a place in a log: the IDs of the last message and request before it.
+type mark struct{ message, request int }
+
+func (l *Log) mark() mark { return mark{l.console.lastID, l.requests.lastID} }
+
+// watch is the part of a log that actions answer for.
 type watch struct {
 	on bool
-	// message and request are the IDs of the last before it.
-	message, request int
+	// told is where the last telling ended, and began where this watch did.
+	told, began mark
+	// lingers is when the aftermath of the last watch ends. It is zero once all of that has been told.
+	lingers time.Time
 	// pending has the requests of earlier watches that had no answer yet.
 	pending []*entry[Request]
 }
 
-// Watch starts to look for troubles, from now until [Log.TellTroubles].
+// Watch starts to look for troubles, from now until [Log.TellTroubles] and for a moment after.
 func (l *Log) Watch() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.watch.on {
-		l.watch.on, l.watch.message, l.watch.request = true, l.console.lastID, l.requests.lastID
+		l.watch.on, l.watch.began = true, l.mark()
 	}
 }
 
@@ -35,27 +46,40 @@ func (l *Log) Watch() {
 func (l *Log) WatchOn() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.watch.on = true
+	l.watch.on, l.watch.began = true, l.watch.told
 }
 
-// TellTroubles ends a watch, and returns its troubles with those of any request that an earlier one left under way.
-func (l *Log) TellTroubles() (t Troubles) {
+// TellTroubles ends a watch, and returns its troubles. Those that an earlier watch has left
+// behind are late: they came after its end.
+func (l *Log) TellTroubles() (now, late Troubles) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	requests := l.watch.pending
-	if l.watch.on {
-		requests = append(requests, l.requests.after(l.watch.request)...)
-		said := map[string]bool{}
-		for _, e := range l.console.after(l.watch.message) {
-			if e.value.exception != 0 && !said[e.value.Text] {
-				t.Errors, said[e.value.Text] = append(t.Errors, l.messageOf(e)), true
-			}
+	w := l.watch
+	if !w.on {
+		w.began = l.mark()
+	}
+	from := w.told
+	if w.lingers.IsZero() {
+		from = w.began
+	}
+	said := map[string]bool{}
+	for _, e := range l.console.after(from.message) {
+		if e.value.exception == 0 || said[e.value.Text] {
+			continue
 		}
-		l.watch = watch{message: l.console.lastID, request: l.requests.lastID}
+		said[e.value.Text] = true
+		if m := l.messageOf(e); m.ID > w.began.message {
+			now.Errors = append(now.Errors, m)
+		} else {
+			late.Errors = append(late.Errors, m)
+		}
 	}
 	l.watch.pending = nil
-	for _, e := range requests {
-		r := requestOf(e)
+	for _, e := range append(w.pending, l.requests.after(from.request)...) {
+		r, t := requestOf(e), &late
+		if r.ID > w.began.request {
+			t = &now
+		}
 		same := func(other Request) bool { return other.Method == r.Method && other.URL == r.URL }
 		switch {
 		case r.troubled() && !slices.ContainsFunc(t.Requests, same):
@@ -64,7 +88,15 @@ func (l *Log) TellTroubles() (t Troubles) {
 			l.watch.pending = append(l.watch.pending, e)
 		}
 	}
-	return t
+	switch {
+	case w.on:
+		l.watch.on, l.watch.told, l.watch.lingers = false, l.mark(), time.Now().Add(aftermath)
+	case time.Now().Before(w.lingers):
+		l.watch.told = l.mark()
+	case !w.lingers.IsZero():
+		l.watch.told, l.watch.lingers = l.mark(), time.Time{}
+	}
+	return now, late
 }
 
 // troubled leaves out what is not the page's doing, or is told otherwise: its icon, a

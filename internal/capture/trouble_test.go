@@ -2,10 +2,15 @@ package capture
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
-func TestTroublesAreThoseOfTheWatchAndOfItsRequests(t *testing.T) {
+func TestTroublesAreThoseOfTheWatchAndOfItsRequests(t *testing.T) { synctest.Test(t, testTroubles) }
+
+func testTroubles(t *testing.T) {
 	l := New("main")
 	throw := func(text string) {
 		l.hear("Runtime.exceptionThrown", `{"exceptionDetails":{"exceptionId":1,"text":%q}}`, text)
@@ -16,12 +21,14 @@ func TestTroublesAreThoseOfTheWatchAndOfItsRequests(t *testing.T) {
 	tells := func(want string) {
 		t.Helper()
 		var got []string
-		troubles := l.TellTroubles()
-		for _, m := range troubles.Errors {
-			got = append(got, m.Text)
-		}
-		for _, r := range troubles.Requests {
-			got = append(got, r.URL)
+		now, late := l.TellTroubles()
+		for i, troubles := range []Troubles{now, late} {
+			for _, m := range troubles.Errors {
+				got = append(got, strings.Repeat("late:", i)+m.Text)
+			}
+			for _, r := range troubles.Requests {
+				got = append(got, strings.Repeat("late:", i)+r.URL)
+			}
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("told %v, want %s", got, want)
@@ -41,9 +48,18 @@ func TestTroublesAreThoseOfTheWatchAndOfItsRequests(t *testing.T) {
 	l.request("slow", "/slow", "")
 	tells("[during /bad]")
 
+	tells("[]")
+	throw("debounced")
+	l.Watch()
+	throw("next")
+	tells("[next late:debounced]")
+
+	time.Sleep(aftermath)
+	throw("last")
+	tells("[late:last]")
 	throw("between")
 	answer("slow", 502)
-	tells("[/slow]")
+	tells("[late:/slow]")
 	tells("[]")
 	l.WatchOn()
 	tells("[between]")

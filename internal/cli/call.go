@@ -39,8 +39,7 @@ func callCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "help" {
-				fmt.Println(action.Index())
-				return nil
+				return printHelp(strings.Join(args[1:], ""))
 			}
 			if session == "" {
 				return command.Misuse(errors.New("call needs --session ID; any name will do"))
@@ -63,6 +62,18 @@ func callCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	_ = cmd.RegisterFlagCompletionFunc("session", completeSessions)
 	return cmd
+}
+
+func printHelp(arguments string) error {
+	decoded, err := action.Decode([]byte(arguments))
+	if err != nil {
+		return err
+	}
+	help, err := action.Explain(decoded)
+	if err == nil {
+		fmt.Println(help)
+	}
+	return err
 }
 
 // call checks the action first, so that a slip starts nothing.

@@ -13,6 +13,8 @@ const (
 	HoldsSecret
 	// Invalid is a value that the browser would not submit. The text is its reason.
 	Invalid
+	// Committed is a field whose value the page changed as it was left. The text is the field and that value.
+	Committed
 	// Unread is a control that could not be read back.
 	Unread
 	// NoOption is a combobox that kept a text which is none of its options.
@@ -25,11 +27,15 @@ const (
 
 	// PressUnseen is a click that its element's document did not report.
 	PressUnseen
+	// Slipped is an element that was pressed, and had moved or been replaced at the release.
+	Slipped
 	// NoMenu is a right click to which the page has no menu of its own.
 	NoMenu
 	// Unmoved is something that was dragged, and is where it was.
 	Unmoved
 
+	// DragIgnored is a drop on a page that then neither changed nor sent anything.
+	DragIgnored
 	// Dropped is files that were dropped, since the element asked for none.
 	Dropped
 	// DropIgnored is Dropped on a page that then neither changed nor sent anything.

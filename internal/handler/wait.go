@@ -33,10 +33,8 @@ type wait struct {
 	// late says that this look is the last.
 	late bool
 	// view is what the look has read, if anything.
-	view tab.View
-	// heldHidden says that the last look found the text only in the document.
-	heldHidden bool
-	appeared   reply.Result
+	view     tab.View
+	appeared reply.Result
 }
 
 // unmet is a condition that does not hold: what did not happen, and what was there instead.
@@ -135,13 +133,18 @@ func (w *wait) testFunction(ctx context.Context) (unmet, error) {
 
 // shown returns the part of the page that holds one of some texts, and whether one shows, if only across several elements.
 func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, shows bool, err error) {
-	if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late || time.Since(w.started) > time.Second}); err != nil {
-		return nil, false, err
+	for drawn := false; ; drawn = true {
+		if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late || time.Since(w.started) > time.Second}); err != nil {
+			return nil, false, err
+		}
+		if in := snapshot.Find(snapshot.Outline(w.view.Tree), texts...); in != nil && in.Says(texts) {
+			return in, true, nil
+		}
+		// The tree lacks what is kept from screen readers, and what has only just come.
+		if shows = drawn || snapshot.Words(w.view.Tree).Says(texts); shows || !w.Page.HoldsText(ctx, texts, true) {
+			return nil, shows, nil
+		}
 	}
-	if in := snapshot.Find(snapshot.Outline(w.view.Tree), texts...); in != nil && in.Says(texts) {
-		return in, true, nil
-	}
-	return nil, snapshot.Words(w.view.Tree).Says(texts), nil
 }
 
 func (w *wait) testText(ctx context.Context) (unmet, error) {
@@ -151,16 +154,11 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 		return unmet{}, err
 	case in != nil:
 		w.appeared = reply.Appeared{In: reply.Tree(w.Style().Tree(in))}
-	case shows || w.heldHidden:
+	case shows || w.late && !w.args.Visible && w.Page.HoldsText(ctx, w.args.Text, false): // it has had its time to show
 		w.appeared = reply.Appeared{Hidden: !shows}
 	default:
-		// It gets another look, since the text may have come just after this one.
-		if w.heldHidden = !w.args.Visible && w.Page.HoldsText(ctx, w.args.Text); w.heldHidden {
-			return w.testText(ctx)
-		}
 		return unmet{wanted: "the text did not appear", advice: "Case matters. Take a snapshot to see what the page shows."}, nil
 	}
-	w.heldHidden = false
 	return unmet{}, nil
 }
 

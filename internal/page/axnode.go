@@ -84,6 +84,7 @@ var (
 	roleNames = map[string]string{
 		"RootWebArea": snapshot.Page, "StaticText": snapshot.Text, "Iframe": snapshot.Frame, "IframePresentational": snapshot.Frame, "none": "",
 	}
+	gauges = []string{"meter", "progressbar", "slider"}
 	states = []string{"checked", "pressed", "selected", "expanded", "disabled", "readonly", "required", "invalid", "modal", "busy", "editable"}
 )
 
@@ -116,6 +117,9 @@ func (a *axNode) convert(document int) *snapshot.Node {
 		n.Role = role
 	}
 	d := snapshot.Details{Value: a.Value.String(), Description: a.Description.String()}
+	if number, err := strconv.ParseFloat(d.Value, 64); err == nil && slices.Contains(gauges, n.Role) && float64(float32(number)) == number {
+		d.Value = strconv.FormatFloat(number, 'f', -1, 32) // as Chromium keeps it
+	}
 	if d.Value == "" {
 		d.Placeholder = a.Name.placeholder()
 	}

@@ -106,3 +106,30 @@ func (p *Page) findAlerts(ctx context.Context) {
 		}
 	}
 }
+
+// watchCommit sees what the page makes of a field that an earlier action typed in, if this one leaves it.
+func (p *Page) watchCommit() (confirm func(context.Context)) {
+	f := p.typedIn
+	w, known := p.worlds[f]
+	if p.typedIn = (frame{}); !known {
+		return func(context.Context) {}
+	}
+	type commit struct {
+		Left    bool   `json:"left"`
+		Changed string `json:"changed"`
+	}
+	committed := begin[commit](p, f, w.callParams("awaitCommit")) // asked first, since a navigation would hold it back
+	return func(ctx context.Context) {
+		if _, known := p.worlds[f]; known {
+			p.post(f, "endCommit")
+		}
+		ctx, cancel := context.WithTimeout(ctx, frameTimeout)
+		defer cancel()
+		switch c, err := committed(ctx); {
+		case c.Changed != "":
+			p.report(effect.Committed, Element{}, c.Changed)
+		case err == nil && !c.Left && p.typedIn == frame{}:
+			p.typedIn = f
+		}
+	}
+}

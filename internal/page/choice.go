@@ -135,7 +135,14 @@ func (c choice) seek(ctx context.Context, wanted string) (option, error) {
 	return option{}, c.noOption(wanted, seen)
 }
 
+func (c choice) notTaken(label string) error {
+	return c.control.failure("did not take the option " + text.Quote(label, 60) + " when that was clicked").Advise("The page may not allow it.")
+}
+
 func (c choice) noOption(wanted string, seen options) error {
+	if slices.ContainsFunc(seen, func(o option) bool { return o.Disabled && sameWords(o.Label, wanted) }) {
+		return c.control.unusable("has the option " + text.Quote(wanted, 60) + " disabled")
+	}
 	if len(seen) == 0 {
 		return c.control.failure("shows no options for " + text.Quote(wanted, 60)).Advise("Click it or type in it, and see what the page offers.")
 	}
@@ -249,8 +256,9 @@ func (c choice) confirmOne(ctx context.Context, wanted, label string, before lis
 	if !l.shows(label) && held == before.value() { // some show only their own name
 		l, err = c.open(ctx)
 		_, _ = c.shut(ctx)
-		if o, _ := l.Options.find(label); err != nil || !o.Selected && !strings.Contains(held, label) {
-			return c.control.failure("did not take the option " + text.Quote(label, 60) + " when that was clicked").Advise("The page may not allow it.")
+		_, showsAnother := l.Options.find(held)
+		if o, _ := l.Options.find(label); err != nil || !o.Selected && (showsAnother || !strings.Contains(held, label)) {
+			return c.notTaken(label)
 		}
 		held = label
 	}

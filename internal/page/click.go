@@ -40,8 +40,10 @@ func (p *Page) Click(ctx context.Context, e Element, c Click) error {
 				return err
 			case l.Landed == "unseen":
 				p.report(effect.PressUnseen, e, "")
-			case l.Landed == "missed" && misses < maxMisses:
+			case (l.Landed == "missed" || l.Landed == "shifted") && misses < maxMisses:
 				continue
+			case l.Landed == "slipped" || l.Landed == "shifted":
+				p.report(effect.Slipped, e, "")
 			case l.Landed == "missed":
 				return e.failure("moves from under the mouse, and each press would have landed on " + l.On).Advise("Nothing was clicked. Try hover first, or the keyboard.")
 			}
@@ -52,7 +54,8 @@ func (p *Page) Click(ctx context.Context, e Element, c Click) error {
 
 // landing is where a press went.
 type landing struct {
-	// Landed is hit, missed or unseen; or "" if the document has gone.
+	// Landed is hit, missed or unseen; or "" if the document has gone. It is slipped if the element was
+	// elsewhere at the release, and shifted if that came of a field's losing the focus.
 	Landed string `json:"landed"`
 	On     string `json:"on"`
 }

@@ -22,12 +22,11 @@ func (c choice) oneByTyping(ctx context.Context, wanted string) error {
 		return c.clear(ctx)
 	}
 	if !before.hasChosen(wanted) { // a second click would take it away
-		label, err := c.typeAndTake(ctx, wanted)
-		if err != nil || label == "" {
+		o, err := c.typeAndTake(ctx, wanted)
+		if err != nil || o.Label == "" {
 			return err
 		}
-		before.Text = wanted // the typing proves nothing
-		return c.confirmTyped(ctx, wanted, label, before)
+		return c.confirmTyped(ctx, wanted, o, before)
 	}
 	if before.value() != wanted && len(before.Chosen) > 1 {
 		c.report(effect.Holds, c.control, text.Cut(before.value(), maxHeld))
@@ -35,29 +34,38 @@ func (c choice) oneByTyping(ctx context.Context, wanted string) error {
 	return nil
 }
 
-func (c choice) confirmTyped(ctx context.Context, wanted, label string, before list) error {
-	l, err := c.await(ctx, reactions*RetryPause, func(l list) bool { return !l.Open || l.hasChosen(label) })
+func (c choice) confirmTyped(ctx context.Context, wanted string, taken option, before list) error {
+	l, err := c.await(ctx, reactions*RetryPause, func(l list) bool { return !l.Open || l.hasChosen(taken.Label) })
 	if err != nil {
 		return err
 	}
-	if o, _ := l.Options.find(label); l.Open && !o.Selected && l.value() == before.value() {
-		return c.control.failure("did not take the option " + text.Quote(label, 60) + " when that was clicked").Advise("It holds only the text.")
+	// The typing proves nothing.
+	onlyTyped := func() bool { return l.Text == wanted && slices.Equal(l.Chosen, before.Chosen) }
+	if o, _ := l.Options.find(taken.Label); l.Open && !o.Selected && onlyTyped() {
+		return c.notTaken(taken.Label)
 	}
-	if l, err = c.shut(ctx); err != nil {
+	if l, err = c.shut(ctx); err == nil && onlyTyped() { // which it drops when it is left, unless it is its value
+		if l, err = c.leave(ctx); err == nil && l.Text != "" {
+			_ = c.tell(ctx, c.control, "regainFocus")
+			_, err = c.shut(ctx)
+		}
+	}
+	switch held := l.value(); {
+	case err != nil:
 		return err
-	}
-	if held := l.value(); held == "" { // as in one that lists its choices elsewhere
+	case held == before.value() && held != "" && !l.shows(taken.Label) && !taken.Selected:
+		return c.notTaken(taken.Label)
+	case held == "": // as in one that lists its choices elsewhere
 		c.report(effect.Unread, c.control, "")
-	} else if !sameWords(held, wanted) {
+	case !sameWords(held, wanted):
 		c.report(effect.Holds, c.control, text.Cut(held, maxHeld))
 	}
 	return nil
 }
 
 // typeAndTake types a text, and clicks its option. If the control keeps the text without
-// one, it says so and returns no label.
-func (c choice) typeAndTake(ctx context.Context, wanted string) (label string, err error) {
-	var o option
+// one, it says so and returns no option.
+func (c choice) typeAndTake(ctx context.Context, wanted string) (o option, err error) {
 	offer := func(calm time.Duration, find func(options, string) (option, bool)) (l list, found bool) {
 		if err = c.typeOver(ctx, c.control, wanted); err == nil {
 			l, err = c.await(ctx, calm, func(l list) bool { _, ok := l.Options.find(wanted); return ok })
@@ -70,11 +78,15 @@ func (c choice) typeAndTake(ctx context.Context, wanted string) (label string, e
 		// Only leaving it shows whether it takes any text.
 		typed, hadOptions := l.Text, len(l.Options) > 0
 		if l, err = c.leave(ctx); err == nil && l.Text == typed && typed != "" {
+			if c.exactly {
+				_ = c.typeOver(ctx, c.control, "") // the refusal is what matters
+				return option{}, c.control.failure("has no option " + text.Quote(wanted, 60)).Advise("To add one of your own, fill it as value and press Enter.")
+			}
 			if hadOptions {
 				offer(2*RetryPause, options.find) // for the reply to show them
 			}
 			c.report(effect.NoOption, c.control, "")
-			return "", c.readEntry(ctx, entry{c.control, wanted, c.field.Value})
+			return option{}, c.readEntry(ctx, entry{c.control, wanted, c.field.Value})
 		}
 		if err == nil {
 			l, found = offer(3*debounce, options.findLoosely)
@@ -82,15 +94,15 @@ func (c choice) typeAndTake(ctx context.Context, wanted string) (label string, e
 	}
 	switch {
 	case err != nil:
-		return "", err
+		return o, err
 	case found:
-		return o.Label, c.take(ctx, o.Label, Click{})
+		return o, c.take(ctx, o.Label, Click{})
 	}
 	if _, err = c.leave(ctx); err == nil && len(l.Options) == 0 {
 		l, _ = c.open(ctx)
 		_, _ = c.shut(ctx)
 	}
-	return "", c.noOption(wanted, l.Options)
+	return option{}, c.noOption(wanted, l.Options)
 }
 
 func (c choice) leave(ctx context.Context) (list, error) {
@@ -128,7 +140,9 @@ func (c choice) allByTyping(ctx context.Context, values []string) error {
 		for i, value := range values {
 			l, err := c.now(ctx)
 			if err == nil && !l.hasChosen(value) {
-				labels[i], err = c.typeAndTake(ctx, value)
+				var o option
+				o, err = c.typeAndTake(ctx, value)
+				labels[i] = o.Label
 			}
 			if err != nil {
 				return err

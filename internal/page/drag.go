@@ -41,8 +41,10 @@ func (p *Page) Drag(ctx context.Context, from, to Place) error {
 	if from.Element != nil {
 		before, _ = on[string](ctx, p, *from.Element, "whereabouts")
 	}
+	requests := read(p, func(s *state) int { return s.sent })
 	native, dropped, err := d.carry(ctx)
-	if err != nil || dropped {
+	ignored := dropped && p.dropIgnored(ctx, d.sink, requests)
+	if err != nil || dropped && !ignored {
 		return err
 	}
 	if from.Element != nil {
@@ -51,6 +53,8 @@ func (p *Page) Drag(ctx context.Context, from, to Place) error {
 		}
 	}
 	switch {
+	case ignored:
+		p.report(effect.DragIgnored, Element{}, "")
 	case native:
 		return fault.New(fault.ActionFailed, "it was dragged there, and the page takes no drop at that place").Advise("Drop it on another element, such as the list around that one.")
 	case from.Element != nil:
@@ -112,7 +116,6 @@ func (d *drag) carry(ctx context.Context) (native, dropped bool, err error) {
 	if !d.until(ctx, Patience, func(s *state) bool { data = s.dragged; return data != nil }) {
 		return true, false, context.Cause(ctx)
 	}
-	defer d.post(d.sink, "endDrop")
 	dropped, err = d.drop(ctx, d.sink, goal, data, true)
 	return true, dropped, err
 }
@@ -152,7 +155,7 @@ func (p *Page) drop(ctx context.Context, f frame, at Point, data *input.DragData
 		fate, _ := help[string](ctx, p, f, "fateOf", event)
 		return fate
 	}
-	err = p.run(ctx, f, "watchDrop")
+	err = p.run(ctx, f, "watchDrop", own)
 	send(input.DispatchDragEventTypeDragEnter)
 	for range 2 { // the first may bring up what takes the drop
 		send(input.DispatchDragEventTypeDragOver)
@@ -166,4 +169,20 @@ func (p *Page) drop(ctx context.Context, f frame, at Point, data *input.DragData
 	}
 	send(input.DispatchDragEventTypeDrop)
 	return fate("drop") != "" || read(p, p.acting.left), err
+}
+
+// dropIgnored reports whether a frame has neither changed nor sent a request since a drop. Many pages
+// take every drop, only to keep the browser from opening it.
+func (p *Page) dropIgnored(ctx context.Context, f frame, requests int) bool {
+	ctx, stop := p.whileStaying(ctx)
+	defer stop()
+	defer p.post(f, "endDrop")
+	for range reactions {
+		changed, err := help[bool](ctx, p, f, "dropChangedPage")
+		if changed || err != nil || read(p, func(s *state) bool { return s.sent > requests }) {
+			return false
+		}
+		_ = p.run(ctx, f, "delay", RetryPause.Milliseconds())
+	}
+	return true
 }

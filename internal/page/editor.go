@@ -20,9 +20,9 @@ func (c copied) is(text string) bool {
 // It reads back by a copy, since an editor draws only what is in view.
 func (p *Page) fillEditor(ctx context.Context, e entry, f field) error {
 	copyAll := func() (copied, bool) {
-		if f.Part { // the key would select the whole editor
-			_ = p.tell(ctx, e.Element, "takeFocus")
-		} else if pressOn(ctx, e.Element, f.command()+"+a") != nil {
+		focused, _ := readBack[bool](ctx, p, e.Element, "takeFocus") // an edit can move it on to the next editor
+		// In a part, the key would select the whole editor.
+		if !focused || !f.Part && pressOn(ctx, e.Element, f.command()+"+a") != nil {
 			return copied{}, false
 		}
 		return readBack[copied](ctx, p, e.Element, "copyOut")

@@ -85,7 +85,11 @@ func (p *Page) toggle(ctx context.Context, e entry) error {
 		if clicks > 0 && (e.before != "mixed" || clicks > 1) { // from mixed it may take two
 			return e.failure("was clicked, and did not change").Advise("The page may not allow it. A radio button is cleared by choosing another.")
 		}
-		if err := p.Click(ctx, e.Element, Click{}); err != nil {
+		box, err := p.relatives(ctx, e.Element, "controlIn") // the middle of a cell may be beside its box
+		if err == nil {
+			err = p.Click(ctx, box[0], Click{})
+		}
+		if err != nil {
 			return err
 		}
 		was := held.Value
@@ -97,6 +101,7 @@ func (p *Page) toggle(ctx context.Context, e entry) error {
 }
 
 func (p *Page) fillText(ctx context.Context, e entry, f field) error {
+	p.typedIn = e.doc.frame
 	if f.MaxLength >= 0 && len(utf16.Encode([]rune(e.want))) > f.MaxLength {
 		return p.fillBoxes(ctx, e, f)
 	}

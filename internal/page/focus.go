@@ -44,6 +44,9 @@ func (p *Page) focus(ctx context.Context) (f focus) {
 	if f.UID != "" {
 		f.field, _ = on[field](ctx, p, f.Element, "readFocused")
 	}
+	if f.Kind == "text" {
+		p.typedIn = f.doc.frame
+	}
 	return f
 }
 

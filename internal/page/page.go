@@ -43,6 +43,8 @@ type Page struct {
 
 	// acting is the input that Act is running.
 	acting acting
+	// typedIn is the frame of a field that was typed in, and may not have been left yet.
+	typedIn frame
 	// mouse is where the mouse was left.
 	mouse mouse
 

@@ -183,8 +183,8 @@ func (a *axNodes) rooted(id axID) bool {
 	return false
 }
 
-// HoldsText reports whether one of the texts is in the main document, shown or not.
-func (p *Page) HoldsText(ctx context.Context, texts []string) bool {
-	holds, _ := help[bool](ctx, p, p.mainFrame(), "holdsText", texts)
+// HoldsText reports whether one of the texts is in the main document: where it can be seen, or anywhere.
+func (p *Page) HoldsText(ctx context.Context, texts []string, seen bool) bool {
+	holds, _ := help[bool](ctx, p, p.mainFrame(), "holdsText", texts, seen)
 	return holds
 }

@@ -47,6 +47,8 @@ func (p *Page) Content(ctx context.Context, root *Element) (*html.Node, error) {
 // converter makes HTML of one process's documents.
 type converter struct {
 	*drawing
+	// concealed has the elements that are drawn where nobody sees them.
+	concealed map[protocol.BackendNodeID]bool
 	// remote returns the content of a frame in another process, or nil.
 	remote func(owner protocol.BackendNodeID) *html.Node
 	// made is told of each node.
@@ -54,7 +56,11 @@ type converter struct {
 }
 
 func (p *Page) processHTML(ctx context.Context, f frame, depth int, made func(protocol.BackendNodeID, *html.Node)) (*html.Node, error) {
-	_ = p.run(ctx, f, "revealDocument")
+	concealed := map[protocol.BackendNodeID]bool{}
+	picked, _ := p.pick(ctx, document{frame: f}, "revealDocument")
+	for _, node := range picked {
+		concealed[protocol.BackendNodeID(node.Value.ID)] = true
+	}
 	r, err := cdp.Call(ctx, f.process, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{"display", "visibility", "white-space"}})
 	p.post(f, "endReading")
 	if err != nil || len(r.Documents) == 0 {
@@ -69,7 +75,7 @@ func (p *Page) processHTML(ctx context.Context, f frame, depth int, made func(pr
 		}
 		return nil
 	}
-	return converter{(*drawing)(&r), remote, made}.document(0), nil
+	return converter{(*drawing)(&r), concealed, remote, made}.document(0), nil
 }
 
 const elementNode, textNode = 1, 3
@@ -99,7 +105,7 @@ func (v converter) document(index int64) *html.Node {
 	for i, parent := range d.Nodes.ParentIndex {
 		name, value := strings.ToLower(at(c, d.Nodes.NodeName[i])), at(c, d.Nodes.NodeValue[i])
 		switch {
-		case parent < 0 || nodes[parent] == nil:
+		case parent < 0 || nodes[parent] == nil || v.concealed[d.Nodes.BackendNodeID[i]]:
 			continue
 		case d.Nodes.NodeType[i] == textNode && (shown[i] || strings.TrimSpace(value) == ""):
 			nodes[i] = &html.Node{Type: html.TextNode, Data: value}

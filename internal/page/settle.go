@@ -52,9 +52,12 @@ func (p *Page) Act(ctx context.Context, wait Wait, action func() error) (Effects
 	})}
 	defer func() { p.acting = acting{} }()
 	p.noteAlerts()
+	confirmCommit := p.watchCommit()
 	err := action()
 	if err == nil {
 		p.awaitEffects(ctx, wait)
+	}
+	if confirmCommit(ctx); err == nil {
 		err = p.confirmEntries(ctx)
 	}
 	if wait != ForNavigation {

@@ -35,6 +35,8 @@ type slider struct {
 	gauge
 	// step is how far an arrow key moves it, once that is known.
 	step float64
+	// keys are the arrows that move it up and down.
+	keys [2]string
 	err  error
 }
 
@@ -107,6 +109,24 @@ func (s *slider) reach(ctx context.Context, goal float64) {
 		s.byMouse(ctx, goal)
 		arrows()
 	}
+	s.creep(ctx, goal)
+}
+
+// creep goes on a step at a time, since they may differ in size, and stops at the value that is nearest.
+func (s *slider) creep(ctx context.Context, goal float64) {
+	for tries := 0; tries < 2*reactions && s.keys[0] != "" && !s.at(goal); tries++ {
+		from, on, back := s.figure(), s.keys[0], s.keys[1]
+		if goal < from {
+			on, back = back, on
+		}
+		s.pressKey(ctx, on, 1)
+		if left := math.Abs(goal - s.figure()); left > math.Abs(goal-from) {
+			s.pressKey(ctx, back, 1)
+		}
+		if s.figure() == from {
+			return
+		}
+	}
 }
 
 // byKeys steps towards a goal with a key for up and one for down, and returns the size of their step.
@@ -129,6 +149,9 @@ func (s *slider) byKeys(ctx context.Context, goal float64, keys [2]string) (step
 		}
 		if step = math.Abs(moved) / float64(times); moved*(goal-from) < 0 { // as in a page that reads from the right
 			keys[0], keys[1] = keys[1], keys[0]
+		}
+		if strings.HasPrefix(key, "Arrow") {
+			s.keys = keys
 		}
 	}
 	return step

@@ -88,15 +88,10 @@ func (p *Page) dropFiles(ctx context.Context, e Element, paths []string) (droppe
 	if !dropped || err != nil {
 		return false, err
 	}
-	// Many pages take every drop, only to keep the browser from opening it.
-	kind := effect.DropIgnored
-	for left := reactions; left > 0 && kind == effect.DropIgnored; left-- {
-		changed, ok := readBack[bool](ctx, p, e, "dropChangedPage")
-		if changed || !ok || read(p, func(s *state) bool { return s.sent > requests }) || !p.pause(ctx, e, RetryPause) {
-			kind = effect.Dropped
-		}
+	kind := effect.Dropped
+	if p.dropIgnored(ctx, e.doc.frame, requests) {
+		kind = effect.DropIgnored
 	}
-	p.post(e.doc.frame, "endDrop")
 	p.report(kind, e, "")
 	return true, nil
 }

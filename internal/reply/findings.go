@@ -21,13 +21,16 @@ var findingWords = [effect.Kinds]string{
 	effect.Holds:       "{It} now holds {text}.",
 	effect.HoldsSecret: "{It} holds another value than the one given.",
 	effect.Invalid:     "{It} is not valid: {text}",
+	effect.Committed:   "The page changed a field as it was left: {text}",
 	effect.Unread:      "{It} could not be read back, so check what it holds.",
 	effect.NoOption:    "{It} holds the text, and no option was chosen.",
 	effect.NoField:     "No field had the focus, so only the page's own script can have taken it.",
 	effect.KeyIgnored:  "The field did not take the character.",
 	effect.PressUnseen: "The click was not seen to reach {it}.",
+	effect.Slipped:     "{It} got the press and no click: it moved or was replaced before the button came up.",
 	effect.NoMenu:      "The page has no menu of its own there.",
 	effect.Unmoved:     "{It} is still where it was.",
+	effect.DragIgnored: "The page took the drop, and showed no change.",
 	effect.Dropped:     "{It} asked for no files, so they were dropped on it.",
 	effect.DropIgnored: "{It} asked for no files, so they were dropped on it, and the page did nothing with them.",
 	effect.Emptied:     "The page emptied {it} at once: it has either taken the files or refused them.",
@@ -77,12 +80,17 @@ type Troubles struct {
 	capture.Troubles
 	// Tab is set if it is not the selected one.
 	Tab Handle
+	// Late says that they are not this action's.
+	Late bool
 }
 
 func (t Troubles) String() string {
 	var where string
 	if t.Tab != 0 {
 		where = " in " + t.Tab.String()
+	}
+	if t.Late {
+		where += " since the last reply"
 	}
 	var errors, requests []string
 	for _, m := range t.Errors {

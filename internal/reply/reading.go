@@ -52,7 +52,7 @@ type Appeared struct {
 
 func (a Appeared) String() string {
 	if a.Hidden {
-		return "Found, though it may be hidden."
+		return "Found, though it is hidden and did not show in the time."
 	}
 	return cmp.Or(a.In.String(), "Found, across several elements.")
 }

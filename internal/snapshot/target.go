@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
@@ -21,7 +23,8 @@ func (t Target) ChromiumRole() string {
 
 func (t Target) hasRole(n *Node) bool {
 	role := t.ChromiumRole()
-	return role == "" || strings.EqualFold(n.Role, role) || n.Role != "" && n.ARIARole() == role
+	// To Chromium a table with no headers is only a layout.
+	return role == "" || strings.EqualFold(strings.TrimPrefix(n.Role, "LayoutTable"), role) || role == "table" && n.Role == "LayoutTable" || n.Role != "" && n.ARIARole() == role
 }
 
 // records are also named by their text.
@@ -30,14 +33,36 @@ var records = []string{"row", "listitem", "article"}
 // fit is how well a node's name fits: 0 not at all, 1 in part or in another case, 2 exactly.
 func (t Target) fit(n *Node) int {
 	name, own := tidy(t.Name), n.label()
-	byText := name != "" && t.Role != "" && slices.Contains(records, n.Role)
+	byText := name != "" && slices.Contains(records, t.ChromiumRole())
 	switch {
 	case name != "" && (own == name || n.Operable() && strings.TrimRight(own, " *:") == name), byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
 		return 2
-	case strings.Contains(strings.ToLower(own), strings.ToLower(name)), byText && strings.Contains(strings.ToLower(tidy(Words(n).Name)), strings.ToLower(name)):
+	case byText && (hasPart(own, name, inWord) || hasPart(tidy(Words(n).Name), name, inWord)), !byText && hasPart(own, name, unicode.IsDigit):
 		return 1
 	}
 	return 0
+}
+
+// inWord leaves out the scripts that have no spaces, which have no case either.
+func inWord(r rune) bool { return unicode.IsDigit(r) || unicode.IsLower(r) }
+
+// hasPart looks for a part in any case, and never cuts between two runes that are joined: "Order 7" is no part of "Order 70".
+func hasPart(whole, part string, joined func(rune) bool) bool {
+	whole, part = strings.ToLower(whole), strings.ToLower(part)
+	cuts := func(at int) bool {
+		before, _ := utf8.DecodeLastRuneInString(whole[:at])
+		after, _ := utf8.DecodeRuneInString(whole[at:])
+		return joined(before) && joined(after)
+	}
+	for from := 0; ; from++ {
+		i := strings.Index(whole[from:], part)
+		if i < 0 {
+			return false
+		}
+		if from += i; !cuts(from) && !cuts(from+len(part)) {
+			return true
+		}
+	}
 }
 
 // FitsOnlyInPart reports whether its matches have more to their names, or another case.

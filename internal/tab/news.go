@@ -205,15 +205,17 @@ func (s *Set) TellNews(ctx context.Context) []reply.Event {
 	return events
 }
 
-func (s *Set) troublesOf(t *Tab) []reply.Event {
-	troubles := reply.Troubles{Troubles: t.Capture.TellTroubles()}
-	if troubles.Errors == nil && troubles.Requests == nil {
-		return nil
+func (s *Set) troublesOf(t *Tab) (events []reply.Event) {
+	now, late := t.Capture.TellTroubles()
+	for _, troubles := range []reply.Troubles{{Troubles: late, Late: true}, {Troubles: now}} {
+		if int(t.Handle) != s.selected {
+			troubles.Tab = t.Handle
+		}
+		if troubles.Errors != nil || troubles.Requests != nil {
+			events = append(events, troubles)
+		}
 	}
-	if int(t.Handle) != s.selected {
-		troubles.Tab = t.Handle
-	}
-	return []reply.Event{troubles}
+	return events
 }
 
 func (m *member) news() (events []reply.Event) {

@@ -1,5 +1,5 @@
 // Finds what a page has said in answer to an action.
-import { allIn, FIELD, isDrawn, shownText, tidy } from "./dom.js";
+import { allIn, FIELD, isDrawn, nameOf, shownText, tidy } from "./dom.js";
 import { isSeen } from "./sight.js";
 
 const ALERT = "[role=alert], [aria-live=assertive]";
@@ -9,8 +9,11 @@ const COMPLAINT = "[class*=error i], [id*=error i], [class*=invalid-feedback], .
 const SHADOWED = 4000;
 const MAX_COMPLAINT = 300;
 
-/** @type {Set<string> | undefined} What the document said before the action; undefined if it came with it. */
+/** @type {Map<Element, string> | undefined} What the document said before the action; undefined if it came with it. */
 let saidBefore;
+/** @type {MutationRecord[]} */
+let rewritten = [];
+const rewriting = new MutationObserver((records) => rewritten.push(...records.slice(0, 100)));
 /** @type {HTMLInputElement[]} */
 let refused = [];
 addEventListener("invalid", (event) => refused.push(/** @type {HTMLInputElement} */ (event.target)), true);
@@ -37,31 +40,37 @@ function saidNow(complaints) {
     );
   });
   const outermost = shown.filter((element) => !shown.some((outer) => outer !== element && outer.contains(element)));
-  return new Set(outermost.map((element) => tidy(shownText(element))).filter(Boolean));
+  return new Map(outermost.map((element) => [element, tidy(shownText(element))]));
 }
 
 export function noteAlerts() {
   saidBefore = saidNow(true);
-  refused = [];
+  [refused, rewritten] = [[], []];
+  rewriting.disconnect();
+  for (const element of saidBefore.keys()) {
+    rewriting.observe(element, { subtree: true, childList: true, characterData: true });
+  }
 }
 
 /** Returns the alerts that have come since noteAlerts, and why a form was not sent. */
 export function newAlerts() {
   // A new page has many uses for the word error, unless it is a form that has come back.
-  const alerts = [...saidNow(!!saidBefore || !!document.querySelector("form[method=post i]"))];
+  const said = [...saidNow(!!saidBefore || !!document.querySelector("form[method=post i]"))];
+  const [before, texts] = [saidBefore ?? new Map(), [...(saidBefore?.values() ?? [])]];
+  // A live region that is written again speaks again, as at a second wrong password.
+  const again = (/** @type {Element} */ element) =>
+    element.matches(ALERT) && (!before.has(element) || rewritten.some(({ target }) => element.contains(target)));
+  const alerts = said
+    .filter(([element, text]) => text && (!texts.includes(text) || again(element)))
+    .map(([, text]) => text);
+  rewriting.disconnect();
   // The browser gives the focus to the field that stops a form. A script that only asks does not.
   const field =
     refused.find((field) => field === document.activeElement && field.validationMessage) ??
     refused.find((field) => !isDrawn(field));
-  const name =
-    field &&
-    (tidy(field.labels?.[0] ? shownText(field.labels[0]) : field.ariaLabel) ||
-      field.placeholder ||
-      field.name ||
-      field.type);
   const reason =
     field?.type === "password" && !field.validity.valueMissing
       ? "It does not fit the field's rules."
       : field?.validationMessage;
-  return { alerts: alerts.filter((text) => !saidBefore?.has(text)), refusal: field ? `${name}: ${reason}` : "" };
+  return { alerts: [...new Set(alerts)], refusal: field ? `${nameOf(field)}: ${reason}` : "" };
 }

@@ -132,6 +132,12 @@ export function tidy(text) {
   return (text ?? "").replace(/[\s\u200b]+/g, " ").trim();
 }
 
+/** @param {HTMLInputElement} field */
+export function nameOf(field) {
+  const [label] = labelsOf(field);
+  return tidy(label ? shownText(label) : field.ariaLabel) || field.placeholder || field.name || field.type;
+}
+
 /** @param {Element} element */
 export function describe(element) {
   return `<${element.localName}${element.id ? `#${element.id}` : ""}> ${tidy(element.textContent).slice(0, 60)}`;

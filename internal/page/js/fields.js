@@ -13,7 +13,7 @@ import {
   tidy,
 } from "./dom.js";
 import { drawnText, faceOf, plainSpaces } from "./editors.js";
-import { isSeen } from "./sight.js";
+import { isBehindModal, isSeen } from "./sight.js";
 
 const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],
   [role=checkbox], [role=radio], [role=switch], [role=menuitemcheckbox], [role=menuitemradio]`;
@@ -69,6 +69,11 @@ export function controlOf(node) {
   const editor = () =>
     allIn(lineage(element)[8] ?? document, "textarea, [role=textbox]").find((e) => faceOf(e)?.contains(element));
   return element.closest("label")?.control ?? (whole ? first : null) ?? editor() ?? element;
+}
+
+/** @param {Node} node */
+export function controlIn(node) {
+  return [controlOf(node)];
 }
 
 /**
@@ -200,6 +205,9 @@ export function prepareFill(node, values, exactly) {
   if (control.matches(":disabled") || control.closest("[aria-disabled=true]")) {
     return { problem: "is disabled" };
   }
+  if (isBehindModal(faceOf(control) ?? control)) {
+    return { problem: "is behind a modal" };
+  }
   if (kind !== "dropDown" && kind !== "toggle" && control.matches("[readonly]:not(select), [aria-readonly=true]")) {
     // Some are so only until they have the focus, against autofill.
     control.focus();
@@ -221,7 +229,7 @@ export function prepareFill(node, values, exactly) {
   const mac = /Mac/.test(navigator.userAgent);
   const part = control.isContentEditable && !!control.parentElement?.isContentEditable;
   return /text|editor|combobox|range/.test(kind) && !takeFocus(node) && kind !== "range"
-    ? { problem: HIDDEN }
+    ? { problem: isSeen(control) ? "does not keep the focus" : HIDDEN }
     : { ...before, mac, part };
 }
 
@@ -282,8 +290,9 @@ function select(list, wanted, exactly) {
       options.find((option) => tidy(option.label).toLowerCase() === tidy(label).toLowerCase()),
   );
   if (chosen.includes(undefined)) {
-    const only = JSON.stringify(options.map((option) => option.label));
-    return { problem: `has no option "${wanted[chosen.indexOf(undefined)]}", only ${only}` };
+    const [lacking, only] = [wanted[chosen.indexOf(undefined)], JSON.stringify(options.map((option) => option.label))];
+    const disabled = [...list.options].some((option) => option.label === lacking);
+    return { problem: disabled ? `has the option "${lacking}" disabled` : `has no option "${lacking}", only ${only}` };
   }
   list.focus();
   for (const option of options) {

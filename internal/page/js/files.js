@@ -28,18 +28,20 @@ export function readFiles(input) {
   };
 }
 
+const CHANGES = { subtree: true, childList: true, characterData: true };
 let changes = 0;
 const changing = new MutationObserver((records) => {
   changes += records.length;
 });
 
-export function watchDrop() {
+/** @param {boolean} own What is dragged is the page's own, and not files. */
+export function watchDrop(own) {
   watch(["dragover", "drop"]);
-  // From the drop on: most pages light up while files are over them, and go dark again.
-  listen("drop", () => {
-    changes = 0;
-    changing.observe(document, { subtree: true, childList: true, characterData: true });
-  });
+  // A list may make room as something is dragged over it, and have nothing left to do at the drop.
+  changes = 0;
+  own && changing.observe(document, CHANGES);
+  // For files, from the drop on: most pages light up while files are over them, and go dark again.
+  listen("drop", () => changing.observe(document, CHANGES));
 }
 
 export function dropChangedPage() {

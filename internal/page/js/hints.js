@@ -1,5 +1,6 @@
 // Finds words for the controls that have no name.
 import { CONTROL, elementOf, FIELD, isDrawn, lineage, rootOf, shownText, textsIn, tidy } from "./dom.js";
+import { isSeen } from "./sight.js";
 
 const MAX_HINT = 40;
 /** How icon sets begin and end their classes. */
@@ -127,7 +128,7 @@ function textBeside(field) {
       // A label is before its field, or after its checkbox, however wide its column is.
       const beside = before >= -2 ? Math.min(before, 50) + (tick ? 60 : 0) + before / 1e3 : after + (tick ? 0 : 120);
       const distance = level ? beside : above;
-      if (distance < least && /[\p{L}\p{N}]/u.test(text.data)) {
+      if (distance < least && /[\p{L}\p{N}]/u.test(text.data) && isSeen(text)) {
         [best, least] = [tidy(text.data), distance];
       }
     }
@@ -139,6 +140,17 @@ function textBeside(field) {
     }
   }
   return field.getAttribute("name") ?? field.id;
+}
+
+/**
+ * Returns the heading of a field's column, if its row has other fields to tell it from.
+ * @param {Element} field
+ */
+function columnOf(field) {
+  const cell = field.closest("td");
+  const [row, heads] = [cell?.closest("tr"), cell?.closest("table")?.rows[0]];
+  const head = cell && heads?.cells.length === row?.cells.length ? heads?.cells[cell.cellIndex] : null;
+  return head?.matches("th") && row?.querySelectorAll(FIELD)[1] ? tidy(shownText(head)) : "";
 }
 
 /**
@@ -170,7 +182,10 @@ export function explain(node) {
     (!icon || !!(covering && !element.contains(covering)) || element.matches(CONTROL.replace(", [onclick]", "")));
   return {
     hidden: outOfReach || !isDrawn(element) || (!field && !text && !(width && height) && !first),
-    hint: (field ? textBeside(element) : text || iconHint(element)).slice(0, MAX_HINT),
+    hint: (field
+      ? [...new Set([textBeside(element), columnOf(element)])].filter(Boolean).join(", ")
+      : text || iconHint(element)
+    ).slice(0, MAX_HINT),
     // It listens on behalf of its items.
     delegates:
       !!first &&

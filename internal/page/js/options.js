@@ -122,3 +122,8 @@ export function openerOf(node) {
 export function dropFocus(node) {
   controlOf(node).blur();
 }
+
+/** @param {Node} node */
+export function regainFocus(node) {
+  controlOf(node).focus();
+}

@@ -3,6 +3,8 @@ import {
   boxesOf,
   describe,
   elementOf,
+  FIELD,
+  focused,
   HIDDEN,
   labelsOf,
   lineage,
@@ -165,7 +167,7 @@ export async function aim(node, purpose, misses = 0) {
           // A phone shows only a part of a page that is wider than it.
           return { x: x - (visualViewport?.offsetLeft ?? 0), y: y - (visualViewport?.offsetTop ?? 0) };
         }
-        problem = top && problem === HIDDEN ? `is covered by ${describe(top)}` : problem;
+        problem = top && problem === HIDDEN && !top.matches("html, body") ? `is covered by ${describe(top)}` : problem;
       }
     }
   }
@@ -192,34 +194,56 @@ export async function prepareClick(node, misses) {
   return {};
 }
 
-/** @typedef {{landed: "hit" | "missed" | "unseen", on?: string}} Landing */
+/** @typedef {{landed: "hit" | "missed" | "shifted" | "slipped" | "unseen", on?: string}} Landing */
 
 /** @type {Promise<Landing>} */
 let landing = Promise.resolve({ landed: "unseen" });
-let land = (/** @type {Landing} */ _) => {};
+/** Settles landing with what is known so far. */
+let land = () => {};
 
 /**
- * Sees where the next press lands. If the page has moved under the mouse, it keeps that click from the page.
+ * Sees where the next click lands. If the page has moved under the mouse, it keeps that click from the page.
  * @param {Node} node
  */
 function guardPress(node) {
   watch([]);
+  /** @type {Landing} */
+  let known = { landed: "unseen" };
   landing = new Promise((resolve) => {
-    land = resolve;
+    land = () => resolve(known);
   });
   const closed = lineage(node)
     .map(rootOf)
     .findLast((root) => root instanceof ShadowRoot && root.mode === "closed");
   const parts = closed instanceof ShadowRoot ? [closed.host] : partsOf(node);
-  /** @type {boolean | undefined} */
-  let missed;
+  const place = () => JSON.stringify(elementOf(node).getBoundingClientRect());
+  let [pressedAt, leftField, released] = ["", false, false];
+
+  const pressed = (/** @type {Element} */ top) => {
+    const missed = node.isConnected && !reaches(top, parts, !closed); // else it has been drawn anew
+    const active = focused();
+    known = { landed: missed ? "missed" : "hit", on: describe(top) };
+    pressedAt = place();
+    leftField = !!active && (active.matches(FIELD) || active.isContentEditable) && !reaches(active, parts, false);
+  };
+  // What opens something over itself, or goes, has acted on the press. What moves or is drawn anew waits for a click.
+  const slipped = (/** @type {Element} */ top) =>
+    !reaches(top, parts, false) && (node.isConnected ? place() !== pressedAt : describe(top) === known.on);
   const judge = (/** @type {Event} */ event) => {
-    if (event.isTrusted && missed === undefined && event.type.endsWith("down")) {
-      const top = /** @type {Element} */ (event.composedPath()[0]);
-      missed = node.isConnected && !reaches(top, parts, !closed); // else it has been drawn anew
-      land({ landed: missed ? "missed" : "hit", on: describe(top) });
+    const top = /** @type {Element} */ (event.composedPath()[0]);
+    if (!event.isTrusted) {
+      return;
     }
-    if (event.isTrusted && missed) {
+    if (known.landed === "unseen" && event.type.endsWith("down")) {
+      pressed(top);
+    } else if (known.landed !== "unseen" && !released && event.type.endsWith("up")) {
+      if (known.landed === "hit" && slipped(top)) {
+        known.landed = leftField && node.isConnected ? "shifted" : "slipped";
+      }
+      released = true;
+      land();
+    }
+    if (known.landed === "missed" || (known.landed === "shifted" && event.type.endsWith("click"))) {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
@@ -227,7 +251,10 @@ function guardPress(node) {
   for (const type of "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ")) {
     listen(type, judge);
   }
-  elementOf(node).matches("iframe, frame, embed, object") && land({ landed: "hit" }); // its own document gets the press
+  if (elementOf(node).matches("iframe, frame, embed, object")) {
+    known = { landed: "hit" }; // its own document gets the press
+    land();
+  }
 }
 
 export function awaitLanding() {
@@ -235,7 +262,7 @@ export function awaitLanding() {
 }
 
 export function endGuard() {
-  land({ landed: "unseen" });
+  land();
   watch([]);
 }
 

@@ -2,7 +2,7 @@
 // accessibility is asked for. It may find too much: Go decides what matches.
 import { allIn, elementOf, isDrawn, labelsOf, parentOf, tidy } from "./dom.js";
 import { faceOf } from "./editors.js";
-import { isSeen } from "./sight.js";
+import { isConcealed, isSeen } from "./sight.js";
 import { prepareParts, sizeOf } from "./tree.js";
 
 /** Past this many elements, the whole tree is the cheaper to read. */
@@ -301,8 +301,9 @@ export function findParts(texts, role, thorough, ...scopes) {
 /**
  * Reports whether one of the texts is in the document, shown or not.
  * @param {string[]} texts
+ * @param {boolean} seen
  */
-export function holdsText(texts) {
+export function holdsText(texts, seen) {
   const body = document.body ?? document.documentElement;
   const there = squeeze(body.textContent ?? "");
   if (!texts.some((text) => there.includes(squeeze(text)))) {
@@ -313,9 +314,13 @@ export function holdsText(texts) {
     if (!(node instanceof Element) || node.matches("script, style")) {
       return node instanceof Text ? node.data : "";
     }
+    const style = getComputedStyle(node);
+    if (seen && (style.display === "none" || !isDrawn(node) || isConcealed(node, style) || node.matches("textarea"))) {
+      return "";
+    }
     /** @type {string} */
     const inner = [...node.childNodes].map(wordsOf).join("");
-    return /^(inline|contents)$/.test(getComputedStyle(node).display) && node.localName !== "br" ? inner : ` ${inner} `;
+    return /^(inline|contents)$/.test(style.display) && node.localName !== "br" ? inner : ` ${inner} `;
   };
   const all = tidy(wordsOf(body));
   return texts.some((text) => all.includes(tidy(text)));

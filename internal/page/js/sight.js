@@ -18,6 +18,7 @@ export function isConcealed(element, style) {
   const suspect =
     (style.opacity === "0" && isFaded(element, style, placed)) ||
     (style.overflowY !== "visible" && isShut(element, style)) ||
+    style.transform.startsWith("matrix(0, 0, 0, 0,") ||
     (placed && isAway(element, style));
   return (
     suspect &&
@@ -125,4 +126,15 @@ export function inFront() {
     }
   }
   return covers ? [...front] : [];
+}
+
+/** @param {Element} element */
+export function isBehindModal(element) {
+  const front = inFront();
+  if (!front.length || lineage(element).some((outer) => front.includes(outer))) {
+    return false;
+  }
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const hit = document.elementFromPoint(left + width / 2, top + height / 2);
+  return !hit || lineage(hit).some((outer) => front.includes(outer));
 }

@@ -100,11 +100,14 @@ function flagContext(nodes, scopes) {
   }
 }
 
+/** Prepares the document to be read as it is drawn, and returns the elements that are out of sight all the same. */
 export function revealDocument() {
   endReading();
-  for (const element of document.querySelectorAll("*")) {
-    reveal(element, getComputedStyle(element));
-  }
+  return [...document.querySelectorAll("*")].filter((element) => {
+    const style = getComputedStyle(element);
+    reveal(element, style);
+    return isConcealed(element, style);
+  });
 }
 
 /**
