@@ -106,16 +106,20 @@ func TestAWaitThatFailsInALargePageSaysWhatChanged(t *testing.T) {
 	a.contains(a.fails("TIMEOUT", "wait_for", args{"text": "Paid", "timeout": 100}), "Card declined")
 }
 
-func TestAQueryLeavesALargePageUnharmed(t *testing.T) {
+// Chromium mishandles a listener whose element no script holds, if it is listed from another world.
+func TestReadingLeavesAPageAndItsExtensionsUnharmed(t *testing.T) {
 	w := newWorld(t)
-	w.flags("--js-flags=--expose-gc")
+	const listen = `for (const span of document.querySelectorAll("span")) span.addEventListener("click", Object);`
+	extension := w.lay(w.mkdir("extension"), map[string]string{
+		"manifest.json": `{"manifest_version": 3, "name": "x", "version": "1", "content_scripts": [{"matches": ["http://127.0.0.1/*"], "js": ["x.js"]}]}`,
+		"x.js":          listen + `setTimeout(() => { gc({ type: "minor" }); document.title = "extended" })`,
+	})
+	w.flags("--js-flags=--expose-gc --load-extension=" + extension)
 	a := w.agent()
-	// Chromium crashes over a listener whose element no script holds, if it is listed carelessly.
-	page := w.page(strings.Repeat("<p>Filler", 600) + `<div>The <span>needle</span></div>
-		<script>document.querySelector("span").addEventListener("click", () => {}); gc({ type: "minor" })</script>`)
-	for range 4 {
-		a.do("navigate_page", args{"url": page})
+	for _, filler := range []int{0, 600, 600, 600} {
+		a.do("navigate_page", args{"url": w.page(strings.Repeat("<p>Filler", filler) + `<div>The <span>needle</span></div><script>` + listen + `</script>`)})
+		a.do("wait_for", args{"function": `document.title == "extended"`})
 		w.contains(a.do("take_snapshot", args{"find": "needle"}), "clickable")
-		w.equal(a.eval(`(gc({ type: "minor" }), location.href)`), page)
+		w.equal(a.eval(`[document.querySelector("span") instanceof Element, gc({ type: "minor" })][0]`), "true")
 	}
 }

@@ -58,6 +58,10 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 				`checkbox hint="Ada, Mon"`, `checkbox hint="Ada, Tue"`, `textbox hint="note"`)
 			a.lacks(a.do("read_page", nil), "Saved", "Shrunk")
 		},
+		"what listens or points in a shadow root": func(a *agent) {
+			a.sees(`<div><template shadowrootmode=open><p><template shadowrootmode=open><div onclick=go()>Listens</div></template></p><div style=cursor:pointer>Points</div></template></div>`,
+				args{"filter": "interactive"}, `generic "Listens" clickable`, `generic "Points" clickable`)
+		},
 		"a label that stands for its input": func(a *agent) {
 			a.sees(`<label><input type=radio name=p style=display:none checked>Free</label><label><input type=radio name=p style=display:none id=paid>Paid</label>`, nil,
 				`radio "Free" checked`, `radio "Paid"`)

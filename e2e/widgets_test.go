@@ -142,7 +142,7 @@ func TestWidgetsTakeTheirValues(t *testing.T) {
 			a.openWidgets("grid")
 			a.do("wait_for", args{"text": "Item 20", "timeout": patience.Milliseconds()})
 			seen := a.do("take_snapshot", args{"filter": "interactive"})
-			a.contains(seen, "of 10000 rows", `columnheader "Price"`, `row "| Item 2 | 9999 | Small"`)
+			a.contains(seen, "of 10000 rows", `columnheader "Price"`, `row "| Item 2 | 9999 | Small |"`)
 			a.lacks(seen, "gridcell")
 			a.contains(a.do("take_snapshot", args{"root": args{"role": "row", "name": "Item 2"}}), `gridcell "9999"`)
 			a.do("fill", filling("9999", "5"))

@@ -29,6 +29,8 @@ type field struct {
 
 	// These are read before a fill. Want is what a native control was set to.
 	Want string `json:"want"`
+	// Slides says that it is a range input.
+	Slides bool `json:"slides"`
 	// Mac says that the page takes Meta for Control, and Part that the control is only a part of an editor.
 	Mac  bool `json:"mac"`
 	Part bool `json:"part"`

@@ -35,7 +35,9 @@ func (p *Page) fill(ctx context.Context, e Element, values []string, exactly boo
 	en := entry{e, lines(strings.Join(values, ", ")), f.Value}
 	switch f.Kind {
 	case "native":
-		en.want = f.Want
+		if en.want = f.Want; f.Slides {
+			p.nudge(ctx, en)
+		}
 		err = p.readEntry(ctx, en)
 	case "toggle":
 		err = p.toggle(ctx, en)
@@ -54,6 +56,18 @@ func (p *Page) fill(ctx context.Context, e Element, values []string, exactly boo
 		return p.unread(e)
 	}
 	return err
+}
+
+// nudge sets a range input again while that takes it somewhere new. Some pages go only to their next mark.
+func (p *Page) nudge(ctx context.Context, e entry) {
+	for seen := []string{e.want, e.before}; len(seen) < maxPresses; {
+		held, ok := p.readHeld(ctx, e)
+		if !ok || slices.Contains(seen, held.Value) {
+			return
+		}
+		seen = append(seen, held.Value)
+		_ = p.tell(ctx, e.Element, "prepareFill", []string{e.want}, false)
+	}
 }
 
 // readEntry reads a control back. One that seems to have lost its value gets a moment to show it.

@@ -19,19 +19,37 @@ var clickEvents = []string{"click", "mousedown", "pointerdown"}
 // anyEvent is one that only a framework's root listens for, along with every other.
 const anyEvent = "lostpointercapture"
 
-// askListeners lists the listeners in a node, which must be an object of the page's own
-// world. Asked through another, Chromium 156 can crash at the next garbage collection.
+// askListeners lists the listeners that an object's own world has on it and in it, shadow roots aside. It must not pierce
+// them: Chromium 156 then mixes up the worlds, and either hands the page an extension's objects or crashes it.
 func askListeners(f frame, node runtime.RemoteObjectID) cdp.Pending[domdebugger.GetEventListenersResult] {
-	return cdp.Send(f.process, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: node, Depth: new(int64(-1)), Pierce: new(true)})
+	return cdp.Send(f.process, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: node, Depth: new(int64(-1))})
 }
 
 // fetchListeners finds what listens for clicks in some nodes, and the flags of tree.js.
-func (a *axNodes) fetchListeners(ctx context.Context, f frame, tops ...*snapshot.Node) error {
-	objects := make([]cdp.Pending[dom.ResolveNodeResult], len(tops))
-	for i, top := range tops { // in no group, so that the listeners come without their functions' sources
-		objects[i] = cdp.Send(f.process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: protocol.BackendNodeID(top.Ref.Node)})
+func (p *Page) fetchListeners(ctx context.Context, f frame, nodes *axNodes, tops ...*snapshot.Node) error {
+	ours, err := p.world(ctx, f)
+	if err != nil {
+		return err
 	}
-	lists := make([]cdp.Pending[domdebugger.GetEventListenersResult], len(tops))
+	var objects []cdp.Pending[dom.ResolveNodeResult]
+	resolve := func(node int, world runtime.ExecutionContextID) { // in no group, so that the listeners come without their functions' sources
+		objects = append(objects, cdp.Send(f.process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: protocol.BackendNodeID(node), ExecutionContextID: world}))
+	}
+	for _, top := range tops {
+		resolve(top.Ref.Node, 0)
+		resolve(top.Ref.Node, ours.context)
+	}
+	for _, world := range []runtime.ExecutionContextID{0, ours.context} {
+		roots, err := p.pick(ctx, document{frame: f}, "shadowRootsRead", world != 0)
+		if err != nil {
+			return err
+		}
+		for _, root := range roots {
+			resolve(root.Value.ID, world)
+		}
+	}
+
+	lists := make([]cdp.Pending[domdebugger.GetEventListenersResult], len(objects))
 	for i, object := range objects {
 		r, err := object(ctx)
 		if err != nil {
@@ -46,7 +64,7 @@ func (a *axNodes) fetchListeners(ctx context.Context, f frame, tops ...*snapshot
 			return err
 		}
 		for _, l := range r.Listeners {
-			a.hear(int(l.BackendNodeID), l.Type)
+			nodes.hear(int(l.BackendNodeID), l.Type)
 		}
 	}
 	return nil

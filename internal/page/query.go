@@ -168,7 +168,7 @@ func (p *Page) fetchParts(ctx context.Context, f frame, nodes *axNodes, parts []
 		}
 		level = next
 	}
-	return nodes.fetchListeners(ctx, f, tops...)
+	return p.fetchListeners(ctx, f, nodes, tops...)
 }
 
 // rooted reports whether all of a node's ancestors have been fetched.

@@ -63,7 +63,7 @@ func (p *Page) fetchWhole(ctx context.Context, f frame, nodes *axNodes, limit in
 	if err := nodes.fetch(ctx, f.process, cdp.Bind(accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: f.id})); err != nil || nodes.root == nil {
 		return err
 	}
-	return nodes.fetchListeners(ctx, f, nodes.root)
+	return p.fetchListeners(ctx, f, nodes, nodes.root)
 }
 
 func (p *Page) frameTree(ctx context.Context, d document, depth int, fetch fetcher) (*snapshot.Node, error) {

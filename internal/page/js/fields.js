@@ -270,7 +270,7 @@ function assign(control, value) {
   input.focus();
   input.value = value;
   announce(input);
-  return { want: trial.value };
+  return { want: trial.value, slides: input.type === "range" };
 }
 
 /**

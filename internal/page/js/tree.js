@@ -1,5 +1,5 @@
 // Prepares a document's accessibility tree to be read, in ways that the page cannot see.
-import { isDrawn, lineage, linesOf, parentOf, shownText, tidy } from "./dom.js";
+import { isDrawn, lineage, linesOf, parentOf, rootOf, shownText, tidy } from "./dom.js";
 import { drawnLines, drawnText, faceOf, hasGap } from "./editors.js";
 import { pictureOf } from "./hints.js";
 import { inFront, isConcealed } from "./sight.js";
@@ -13,7 +13,16 @@ const NATIVE = "a[href], button, input, label, select, summary, html, body";
 /** Undoes what the last reading did. */
 let reading = new AbortController();
 
+/** @type {Map<Node, boolean>} The shadow roots in this reading, and whether each holds a flag. */
+const shadowRoots = new Map();
+
+/** @param {boolean} flagged */
+export function shadowRootsRead(flagged) {
+  return [...shadowRoots.keys()].filter((root) => !flagged || shadowRoots.get(root));
+}
+
 export function endReading() {
+  shadowRoots.clear();
   reading.abort();
   reading = new AbortController();
 }
@@ -129,6 +138,7 @@ function reveal(element, style) {
  * @param {string} word perhaps with "=" and a value
  */
 function flag(node, word) {
+  rootOf(node) instanceof ShadowRoot && shadowRoots.set(rootOf(node), true);
   node.addEventListener(`flag:${word}`, () => {}, { signal: reading.signal });
 }
 
@@ -185,6 +195,7 @@ function prepare(element, inherited) {
     flagStates(element);
     flagStandIn(element, style);
   }
+  element.shadowRoot && !shadowRoots.has(element.shadowRoot) && shadowRoots.set(element.shadowRoot, false);
   for (const parent of [element, element.shadowRoot]) {
     for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
       prepare(child, cursor);
