@@ -150,7 +150,7 @@ func TestInputIsChecked(t *testing.T) {
 		"a slider with uneven steps": func(a *agent) {
 			a.open(a.page(`<div role=slider tabindex=0 aria-label=Size aria-valuenow=0>Size</div><script>marks = [0, 50, 55, 60, 200]; at = 0
 				onkeydown = e => e.target.ariaValueNow = marks[at = Math.max(0, Math.min(4, at + ({ArrowUp: 1, ArrowDown: -1}[e.key] ?? 0)))]</script>`))
-			a.contains(a.do("fill", filling("Size", "60")), `"Size" value="60"`)
+			a.equal(a.do("fill", filling("Size", "60"))+a.eval("marks[at]"), "Filled.60")
 			a.contains(a.do("fill", filling("Size", "51")), `now holds "50"`)
 		},
 		"what cannot take a value says why": func(a *agent) {

@@ -147,6 +147,9 @@ func thePluginStandsDown(w *world, release string) {
 func TestTheSkillsExamplesRun(t *testing.T) {
 	w := newWorld(t)
 	w.mux.HandleFunc("/signin", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<!doctype html>"+signIn) })
+	w.mux.HandleFunc("/orders/", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "<!doctype html><table><tr><td>Order 1<td><a href=1>Open</a><tr><td>Order 12<td><a href=12>Open</a></table><button>Send</button>")
+	})
 	a, replies := w.agent(), ""
 	skill := strings.ReplaceAll(w.read(filepath.Join(repo, "skills", "shared-browser", "SKILL.md")), "http://localhost:3000", w.url)
 	for _, example := range regexp.MustCompile("(?s)```json\n(.*?)```").FindAllStringSubmatch(skill, -1) {
@@ -163,7 +166,7 @@ func TestTheSkillsExamplesRun(t *testing.T) {
 			t.Errorf("%s: %s", example[1], r.text)
 		}
 	}
-	w.contains(replies, `textbox "Password"`, "Signed in as ada", `t2 "Signed out"`)
+	w.contains(replies, `textbox "Password"`, "Signed in as ada", "/orders/12", `t2 "Signed out"`)
 }
 
 func TestOpenCodeShowsARequestAsAToast(t *testing.T) {

@@ -54,8 +54,8 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 		},
 		"fields in a table have their columns": func(a *agent) {
 			a.sees(`<table><tr><th>Name<th>Mon<th>Tue<tr><td>Ada<td><input type=checkbox><td><input type=checkbox></table>
-				<button style="transform:scale(0)">Shrunk</button><p style="opacity:0">Saved</p><input name=note>`, args{"filter": "interactive"},
-				`checkbox hint="Ada, Mon"`, `checkbox hint="Ada, Tue"`, `textbox hint="note"`)
+				<button style="transform:scale(0)">Shrunk</button><hr><p style="opacity:0">Saved</p><input name=note>`, args{"filter": "interactive"},
+				`row "Ada |  |"`, ` checkbox hint="Ada, Mon"`, ` checkbox hint="Ada, Tue"`, `textbox hint="note"`)
 			a.lacks(a.do("read_page", nil), "Saved", "Shrunk")
 		},
 		"what listens or points in a shadow root": func(a *agent) {
