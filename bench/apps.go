@@ -54,7 +54,7 @@ var deadButtonTask = task{
 				"return String([await page.pageErrors(),(await page.consoleMessages()).at(-1).text()])")
 		},
 		agentBrowser: func(c *client, url string) string {
-			return c.shell("batch", "--json", "--omit-command", "open "+url, "find text Export click", "wait 200", "errors", "network requests --status 500")
+			return c.shell([]string{"batch", "open " + url, "find text Export click", "wait 200", "network requests --status 500"}, []string{"errors", "--json"})
 		},
 	},
 }

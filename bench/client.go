@@ -118,15 +118,19 @@ func (c *client) batch(commands ...[]string) string {
 	for _, words := range commands {
 		arguments = append(arguments, quote(words, "'", `"`))
 	}
-	return c.shell(arguments...)
+	return c.shell(arguments)
 }
 
-func (c *client) shell(arguments ...string) string {
-	cmd := c.command(c.home)
-	cmd.Args = append([]string{"agent-browser"}, arguments...)
-	text := string(must(cmd.CombinedOutput()))
+func (c *client) shell(commands ...[]string) (text string) {
+	var typed []string
+	for _, arguments := range commands {
+		cmd := c.command(c.home)
+		cmd.Args = append([]string{"agent-browser"}, arguments...)
+		text += string(must(cmd.CombinedOutput()))
+		typed = append(typed, quote(cmd.Args, `"`, "'"))
+	}
 	c.calls++
-	c.record("bash", args{"command": quote(cmd.Args, `"`, "'")}, text)
+	c.record("bash", args{"command": strings.Join(typed, " && ")}, text)
 	return text
 }
 

@@ -114,7 +114,7 @@ var everyday = []task{
 			return c.code("await page.goto('" + url + "');return String(await page.pageErrors())")
 		},
 		agentBrowser: func(c *client, url string) string {
-			return c.shell("batch", "--json", "--omit-command", "open "+url, "errors") // only its JSON has the message
+			return c.shell([]string{"open", url}, []string{"errors", "--json"}) // only its JSON has the message
 		},
 	}},
 }
