@@ -61,9 +61,9 @@ lint: $(GOLANGCI) node_modules/.linters
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc
 
-# Rewrites the files that derive from the action table.
+# Rewrites the files that derive from the tables of actions and settings.
 generate:
-	go test ./internal/action -run TestDerivedFiles -update
+	go test ./internal/action ./internal/config -run TestDerivedFiles -update
 
 clean:
 	rm -rf bin dist demo-output .tools node_modules e2e/node_modules bench/node_modules

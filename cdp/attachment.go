@@ -3,6 +3,7 @@ package cdp
 import (
 	"context"
 
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -20,6 +21,8 @@ type Attachment struct {
 	queued  []func()
 	// shared says that the session is the tracker's, which lasts as long as the tab.
 	shared bool
+	// throttle is set if it is.
+	throttle func(network.Conditions)
 }
 
 // A Follower sees all that happens in one tab. [Options.Follow] makes one for each

@@ -117,6 +117,12 @@ func (b *Browser) Quit(ctx context.Context) error {
 	return err
 }
 
+// Product returns the browser's name and version, such as "Chrome/156.0.8078.159".
+func (b *Browser) Product(ctx context.Context) (string, error) {
+	version, err := call(ctx, b.conn, b.root, browser.GetVersion, protocol.Empty{})
+	return version.Product, err
+}
+
 // Changed returns a channel that is closed at the next change to any tab. Take
 // it before looking at the tabs, so that no change slips between.
 func (b *Browser) Changed() <-chan struct{} {
@@ -226,44 +232,6 @@ func onTab[P, R any](ctx context.Context, b *Browser, s ownership.Session, id ow
 		return result, ErrNoTab
 	}
 	return call(ctx, b.conn, session, command, params)
-}
-
-// CloseTab closes one of the session's tabs, whatever its page is doing, and
-// waits until it is gone.
-func (b *Browser) CloseTab(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	var t *tab
-	b.conn.locked(func() {
-		if t = b.tracker.owned(s, target.ID(id)); t != nil {
-			b.tracker.close(t)
-		}
-	})
-	if t == nil {
-		return ErrNoTab
-	}
-	return b.until(ctx, func() bool { return b.tracker.tabs[t.info.TargetID] == nil })
-}
-
-// Release closes the session's tabs and isolated contexts, and waits until the
-// tabs are gone.
-func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
-	b.conn.locked(func() {
-		for _, t := range b.tracker.tabs {
-			if t.owner == s {
-				b.tracker.close(t)
-			}
-		}
-	})
-	err := b.until(ctx, func() bool { return len(b.tracker.tabsOf(s)) == 0 })
-	b.conn.locked(func() {
-		for _, id := range b.tracker.owners.Release(s).Contexts {
-			b.dispose(id)
-		}
-		delete(b.tracker.losses, s)
-		b.tracker.forgetDownloads(s, 0)
-		delete(b.tracker.gates, s)
-		b.tracker.interceptAll()
-	})
-	return err
 }
 
 // until waits for a condition on the tracker, which it checks with the lock held.

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ type Gate struct {
 	// Check returns why an address is refused, or nil. It may block, and is called
 	// concurrently. A panic refuses.
 	Check func(url string) error
+	// Sockets are for WebSockets, in tabs whose [Follower] enables the Network domain. The first that fits counts.
+	Sockets []SocketRule
 }
 
 // SetGate applies to the session's tabs, their frames and their popups, from the
@@ -27,21 +30,28 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 	k := b.tracker
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
-	changed := !slices.Equal(k.gates[s].Patterns, gate.Patterns)
-	if k.gates[s] = gate; !changed {
+	old := k.gateOf(s)
+	if k.gates[s] = &gate; slices.Equal(old.Patterns, gate.Patterns) && slices.Equal(old.Sockets, gate.Sockets) {
 		return
 	}
-	for session := range k.conn.routes {
-		if t := k.tabOf(session); t != nil && t.owner == s && k.conn.routes[session].listener == k && !k.conn.routes[session].worker {
-			k.intercept(t, session)
+	for _, t := range k.tabs {
+		if t.owner != s || t.starved {
+			continue
+		}
+		for _, session := range k.sessionsOf(t) {
+			if k.condition(t, session); !k.conn.routes[session].worker {
+				k.intercept(t, session)
+			}
 		}
 	}
 	k.interceptAll()
 }
 
+func (k *tracker) gateOf(s ownership.Session) Gate { return *cmp.Or(k.gates[s], new(Gate)) }
+
 func (k *tracker) intercept(t *tab, session target.SessionID) {
 	var params fetch.EnableParams
-	for _, pattern := range k.gates[t.owner].Patterns {
+	for _, pattern := range k.gateOf(t.owner).Patterns {
 		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
 	}
 	if params.Patterns != nil {
@@ -107,11 +117,14 @@ func (k *tracker) onRequestPaused(event *message) {
 		return
 	}
 	gates := map[ownership.Session]Gate{}
-	if t := k.tabOf(event.Session); t != nil {
-		gates[t.owner] = k.gates[t.owner]
+	if t := k.tabOf(event.Session); t != nil && t.starved {
+		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "Aborted"}, nil)
+		return
+	} else if t != nil {
+		gates[t.owner] = k.gateOf(t.owner)
 	} else {
 		for _, s := range k.askers(e.Frame) {
-			gates[s] = k.gates[s]
+			gates[s] = k.gateOf(s)
 		}
 	}
 	k.checks.Go(func() {
@@ -123,12 +136,16 @@ func (k *tracker) onRequestPaused(event *message) {
 			return
 		}
 		for s, refusal := range refusals {
-			losses := k.losses[s]
-			losses.Denied = append(losses.Denied[max(0, len(losses.Denied)-maxLosses+1):], refusal)
-			k.losses[s] = losses
+			k.deny(s, refusal)
 		}
 		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "BlockedByClient"}, nil)
 	})
+}
+
+func (k *tracker) deny(s ownership.Session, refusal error) {
+	losses := k.losses[s]
+	losses.Denied = append(losses.Denied[max(0, len(losses.Denied)-maxLosses+1):], refusal)
+	k.losses[s] = losses
 }
 
 // judge returns each session's refusal, or nil if any allows the address.

@@ -159,38 +159,3 @@ func (k *tracker) uncover() {
 		}
 	}
 }
-
-func (b *Browser) context(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
-	if id, ok := b.tracker.owners.Holding(s).Contexts[name]; ok {
-		return id, nil
-	}
-	return await(ctx, b.conn, func(finish func(ownership.Context, error)) {
-		post(b.conn, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
-			id := ownership.Context(r.BrowserContextID)
-			if err != nil {
-				finish("", err)
-				return
-			}
-			if err = context.Cause(ctx); err == nil {
-				err = b.tracker.owners.ClaimContext(s, name, id)
-			}
-			if err != nil {
-				b.dispose(id)
-			} else {
-				b.tracker.watchDownloads(id)
-			}
-			finish(id, err)
-		})
-	})
-}
-
-// dispose ends an isolated context, unless the person has opened a tab in it.
-func (b *Browser) dispose(id ownership.Context) {
-	for _, t := range b.tracker.tabs {
-		if t.personal() && string(t.info.BrowserContextID) == string(id) {
-			return
-		}
-	}
-	params := target.DisposeBrowserContextParams{BrowserContextID: protocol.BrowserContextID(id)}
-	post(b.conn, b.root, target.DisposeBrowserContext, params, nil)
-}

@@ -10,6 +10,7 @@ import (
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -64,6 +65,8 @@ type Losses struct {
 	Refused int
 	// Denied holds the reasons that its [Gate] gave for the latest requests it refused.
 	Denied []error
+	// Contexts names its empty isolated contexts that were ended to make room.
+	Contexts []string
 }
 
 // tab is one page target, owned or not.
@@ -71,6 +74,8 @@ type tab struct {
 	info    target.Info
 	created time.Time
 	closing bool
+	// starved says that it is slow to close, and gets no more answers from the network.
+	starved bool
 
 	owner   ownership.Session // empty for a person's tab
 	claim   ownership.Tab     // zero for a popup that was refused
@@ -87,6 +92,7 @@ type tab struct {
 	dialogs    int
 	touched    time.Time
 	frames     map[protocol.FrameID]bool
+	conditions network.Conditions
 }
 
 // cover reports whether the tab shows the page of [Placement.Covered].
@@ -125,14 +131,15 @@ type tracker struct {
 	root        target.SessionID
 	owners      *ownership.Table
 	tabs        map[target.ID]*tab
-	departed    []*tab                    // the latest owned tabs to close, whose last requests may be yet to come
+	departed    []departed
 	workers     map[target.ID]target.Info // those that tabs share
 	links       []link
 	losses      map[ownership.Session]Losses
 	clients     map[*client]bool
 	changed     chan struct{}
 	tracing     tracing
-	gates       map[ownership.Session]Gate
+	contexts    []ownership.Context // the latest to have a tab opened in it last
+	gates       map[ownership.Session]*Gate
 	checks      sync.WaitGroup
 	downloads   []*download
 	downloadDir string
@@ -153,7 +160,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		losses:  map[ownership.Session]Losses{},
 		clients: map[*client]bool{},
 		changed: make(chan struct{}),
-		gates:   map[ownership.Session]Gate{},
+		gates:   map[ownership.Session]*Gate{},
 		opening: map[protocol.BrowserContextID]int{},
 	}
 	k.popups = popups{held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.expirePopups)}
@@ -304,7 +311,7 @@ func (k *tracker) relay(t *tab, event *message) {
 }
 
 func (k *tracker) add(info target.Info) {
-	t := &tab{info: info, created: time.Now()}
+	t := &tab{info: info, created: time.Now(), conditions: Unthrottled}
 	k.tabs[info.TargetID] = t
 	k.returnCookies()
 	if s, claim, ok := k.owners.Owner(ownership.Target(info.TargetID)); ok {
@@ -336,8 +343,7 @@ func (k *tracker) inherit(t, opener *tab) {
 	switch {
 	case opener.owner == "":
 	case opener.closing:
-		t.owner = opener.owner
-		k.close(t)
+		k.refuse(t, opener.owner)
 	case errors.Is(k.claim(t, opener.owner, opener.claim.Target), ownership.ErrFull):
 		losses := k.losses[opener.owner]
 		losses.Refused++
@@ -352,8 +358,7 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 	}
 	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener)
 	if errors.Is(err, ownership.ErrFull) {
-		t.owner, t.frames = s, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true} // so that its popups and requests are judged too
-		k.close(t)
+		k.refuse(t, s)
 	}
 	if err == nil {
 		k.watch(t, s, claim)
@@ -362,47 +367,12 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 	return err
 }
 
+// refuse closes a tab that a session may not have. It gets the owner so that its popups and requests are judged too.
+func (k *tracker) refuse(t *tab, s ownership.Session) {
+	t.owner, t.frames = s, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true}
+	k.close(t)
+}
+
 func flat(id target.ID) target.AttachToTargetParams {
 	return target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
-}
-
-// close closes a tab, as soon as it cannot be held.
-func (k *tracker) close(t *tab) {
-	if t.closing = true; t.session != "" {
-		k.closeNow(t)
-	} else {
-		k.onceHoldsAreKnown()
-	}
-}
-
-// closeNow detaches from the tab first. Chromium 156 crashes if a tab closes while a
-// session is being told of a dialog in one of its cross-site frames.
-func (k *tracker) closeNow(t *tab) {
-	t.attaching = true // so that it is not done again
-	k.keepCookies(t)
-	for session, r := range k.conn.routes {
-		if r.target == t.info.TargetID {
-			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
-		}
-	}
-	post(k.conn, k.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.info.TargetID}, nil)
-}
-
-func (k *tracker) remove(t *tab) {
-	if k.owned(t.owner, t.info.TargetID) != nil {
-		k.lose(t.owner, t.state())
-		k.departed = append(k.departed[max(0, len(k.departed)-maxLosses+1):], t)
-	}
-	delete(k.tabs, t.info.TargetID)
-	if a := t.attachment; a != nil && a.session == "" {
-		a.session = "closed" // which fails what is queued, and all that follows
-		a.flush()
-	}
-}
-
-func (k *tracker) lose(s ownership.Session, last Tab) {
-	k.owners.Drop(last.Target)
-	losses := k.losses[s]
-	losses.Closed = append(losses.Closed[max(0, len(losses.Closed)-maxLosses+1):], last)
-	k.losses[s] = losses
 }

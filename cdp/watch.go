@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
@@ -29,6 +30,12 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 	}
 	if k.follow != nil {
 		t.attachment = &Attachment{conn: k.conn, target: t.info.TargetID, shared: true}
+		t.attachment.throttle = func(conditions network.Conditions) {
+			t.conditions = conditions
+			for _, session := range k.sessionsOf(t) {
+				k.condition(t, session)
+			}
+		}
 		t.attachment.follower = k.follow(t)
 	}
 	k.onceHoldsAreKnown()
@@ -92,12 +99,17 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 	}
 	if !r.worker { // whose requests are intercepted as its page's
 		k.intercept(t, session)
+	}
+	if !r.worker && !t.closing {
 		post(k.conn, session, page.Enable, page.EnableParams{}, nil)
 	}
 	children := framesOnly
 	if t.attachment != nil {
 		t.attachment.setUp(session)
 		children = framesAndWorkers
+	}
+	if k.gateOf(t.owner).Sockets != nil || t.conditions != Unthrottled {
+		k.condition(t, session)
 	}
 	attachChildren(k.conn, session, true, children)
 	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
@@ -122,6 +134,16 @@ func (k *tracker) tabWith(frame protocol.FrameID) *tab {
 	return nil
 }
 
+// sessionsOf returns the tracker's own with a tab's processes.
+func (k *tracker) sessionsOf(t *tab) (sessions []target.SessionID) {
+	for session, r := range k.conn.routes {
+		if r.listener == k && k.tabOf(session) == t {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions
+}
+
 // tabOf returns the tab of one of the tracker's sessions, or nil.
 func (k *tracker) tabOf(session target.SessionID) *tab {
 	for r := k.conn.routes[session]; r != nil && r.parent != ""; r = k.conn.routes[r.parent] {
@@ -139,6 +161,9 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 		if decode(event.Params, &e) == nil {
 			k.watchProcess(t, e.SessionID)
 		}
+		return
+	case network.WebSocketCreated.Method:
+		k.onSocket(t, event)
 		return
 	case page.FrameAttached.Method, page.FrameDetached.Method:
 		var e page.EventFrameDetached

@@ -61,17 +61,49 @@ func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 }
 
 func TestTheRecipeForCI(t *testing.T) {
-	w := newWorld(t)
-	o := w.opencode("1.19", nil)
-	s := o.script(browses("navigate_page", args{"url": w.url + "/account"}))
-	recipe := w.match("(?s)## CI.*```sh\n(.*)```", w.read(filepath.Join(repo, "docs", "clients.md")))
-	w.program("opencode", `exec `+o.program+` "$1" --title Test `+s.prompt)
-	w.env["PATH"] += ":" + filepath.Join(install, "bin")
-	w.set("HEADLESS=", "LINGER_SECONDS=600")
-	if out, err := w.command("sh", "-ec", recipe).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
+	for _, release := range []string{"1.19", "2.2"} {
+		t.Run(release, func(t *testing.T) {
+			w := newWorld(t)
+			o := w.opencode(release, nil)
+			w.agent().open(w.url + "/login?user=ada")
+			if o.two {
+				o.startService()
+			}
+			s := o.script(browses("navigate_page", args{"url": w.url + "/account"}))
+			recipe := w.match("(?s)## CI.*```sh\n(.*)```", w.read(filepath.Join(repo, "docs", "clients.md")))
+			recipe = strings.Replace(recipe, `"Open `, `--title Test "`+s.prompt+" ", 1)
+			job := w.in(t)
+			job.program("opencode", `exec `+o.program+` "$@"`)
+			job.env["PATH"] += ":" + filepath.Join(install, "bin")
+			job.set("HEADLESS=", "LINGER_SECONDS=600")
+			if out, err := job.command("sh", "-ec", recipe).CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, out)
+			}
+			w.contains(s.results(), "Signed out")
+			w.equal(w.count(isBrowser), 1)
+			w.lacks(strings.Join(files(w.env["TMPDIR"]), "\n"), "broker.log", "Cookies")
+		})
 	}
-	w.contains(s.results(), `t1 "Signed out"`)
-	w.equal(w.count(isBrowser), 0)
-	w.lacks(strings.Join(files(w.dir), "\n"), "broker.log", "Cookies")
+}
+
+// startService runs OpenCode 2's background service, which keeps the variables that there are now.
+func (o *opencode) startService() {
+	o.output("service", "set", "port", freePort(o.world))
+	o.output("service", "start")
+	o.Cleanup(func() { _ = o.command(o.program, "service", "stop").Run() })
+}
+
+func TestSettingsReachOpenCodesBackgroundService(t *testing.T) {
+	w := newWorld(t)
+	o := w.opencode("2.2", args{"plugin": []any{[]any{install, args{"home": w.mkdir("apart")}}}})
+	o.startService()
+	visit := func() string {
+		s := o.script(browses("navigate_page", args{"url": w.url + "/account"}))
+		o.output("run", "--title", "A test", s.prompt)
+		return s.results()
+	}
+	w.contains(visit(), "Signed out")
+	w.equal(w.exists(filepath.Join(w.dir, "apart", "profiles")), true)
+	w.write(filepath.Join(w.dir, "apart", "config.json"), `{"blockedHosts": ["127.0.0.1"]}`)
+	w.contains(visit(), "URL_DENIED")
 }

@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // leaves may be imported by any package but the first three of importRules.
-var leaves = strings.Fields("atomicfile effect fault logfile proc routine secret stdio text turn version")
+var leaves = strings.Fields("atomicfile effect fault jsonc logfile proc routine secret stdio text turn version")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
 // The names are without internal/.
@@ -34,9 +34,10 @@ var importRules = []struct{ packages, may, why string }{
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
 	{"dashboard", "cdp ownership ipc page", "it reaches sessions only through its backend"},
 	{"broker", "cdp ownership persistence action browser config dashboard devtools guard ipc session tab worker", "it leaves actions to sessions"},
+	{"clients", "config", "it knows other programs' settings, and no broker"},
 	{"ipc", "config", "the adapter links it"},
 	{"adapter", "action config ipc", "it must start at once and stay small"},
-	{"cli", "action broker browser command config ipc", "it reaches a running broker only through the socket"},
+	{"cli", "action broker browser clients command config ipc", "it reaches a running broker only through the socket"},
 
 	{"gateway/problem gateway/screen gateway/wildcard", "", "it is a leaf of the gateway"},
 	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},

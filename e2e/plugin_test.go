@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
 
 // The slow tests run these with 1.18 as well.
@@ -20,6 +21,7 @@ var pluginTests = map[string]func(w *world, release string){
 	"subagents":     subagentsHaveTheirOwnTabs,
 	"permissions":   aDeniedActionStaysDenied,
 	"standing down": thePluginStandsDown,
+	"settings":      settingsArriveThroughOpenCode,
 }
 
 func testPlugin(t *testing.T, releases ...string) {
@@ -138,10 +140,19 @@ func thePluginStandsDown(w *world, release string) {
 	w.awaitFile(marker)
 	w.contains(s.printed, "Another MCP server is called")
 	w.equal(browserTools(s), "")
+}
 
-	s = w.opencode(release, args{"plugin": []any{[]any{install, args{"compact": false}}}}).run()
-	w.contains(s.printed, "has no option")
-	w.equal(browserTools(s), "")
+func settingsArriveThroughOpenCode(w *world, release string) {
+	url, hits := w.signal()
+	visit := browses("navigate_page", args{"url": url})
+	options := func(given args) args { return args{"plugin": []any{[]any{install, given}}} }
+	w.contains(w.opencode(release, options(args{"blockHosts": "127.0.0.1"})).run(visit).results(), "CONFIG_INVALID", "blockedHosts")
+	w.contains(w.opencode(release, options(args{"blockedHosts": []string{"127.0.0.1"}})).run(visit).results(), "URL_DENIED")
+
+	w.env["RULED_OUT"] = "127.0.0.1"
+	environment := args{config.Prefix + "BLOCKED_HOSTS": "{env:RULED_OUT}"}
+	w.contains(w.opencode(release, args{"mcp": args{"browser": args{"enabled": true, "environment": environment}}}).run(visit).results(), "URL_DENIED")
+	w.equal(hits.Load(), int64(0))
 }
 
 func TestTheSkillsExamplesRun(t *testing.T) {

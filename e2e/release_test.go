@@ -38,6 +38,16 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 		})
 	}
 
+	t.Run("its broker runs nothing without the file's rules", func(t *testing.T) {
+		w := newWorld(t)
+		w.connect(last).as("a").open(w.url + "/account")
+		w.settings(`{"blockedHosts": ["127.0.0.1"]}`)
+		a := w.connect(this).as("b")
+		w.contains(a.fails("VERSION_MISMATCH", "navigate_page", args{"url": w.url}), "opencode-browser stop")
+		w.cli("stop")
+		a.fails("URL_DENIED", "navigate_page", args{"url": w.url})
+	})
+
 	t.Run("this broker adopts its browser", func(t *testing.T) {
 		w := newWorld(t, "MAX_PAGES=2")
 		old := w.connect(last).as("a")

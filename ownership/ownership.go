@@ -165,6 +165,14 @@ func (t *Table) Drop(target Target) {
 	delete(t.tabs, target)
 }
 
+// DropContext makes one of the session's contexts nobody's.
+func (t *Table) DropContext(s Session, name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.contexts, t.holdings[s].Contexts[name])
+	delete(t.holdings[s].Contexts, name)
+}
+
 // Release takes away the session's tabs and contexts and returns them. Its
 // numbering goes on from where it was.
 func (t *Table) Release(s Session) Holding {

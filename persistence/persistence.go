@@ -123,7 +123,7 @@ func (s *Store) Save(state State) error {
 		return fmt.Errorf("%s: %w", s.path, ErrNewer)
 	}
 	data, err := json.Marshal(file{Version: version, State: state})
-	if err != nil || bytes.Equal(data, s.saved) {
+	if _, missing := os.Stat(s.path); err != nil || bytes.Equal(data, s.saved) && missing == nil {
 		return err
 	}
 	if err := atomicfile.Write(s.path, data); err != nil {

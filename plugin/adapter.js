@@ -3,23 +3,49 @@
 import { execFile } from "node:child_process";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
-import { SERVER } from "./tools.js";
+import { isObject, SERVER } from "./tools.js";
 
 export const STANDING_DOWN =
   `Another MCP server is called "${SERVER}", so opencode-browser-mcp is not loaded. ` +
   `Rename or remove mcp.${SERVER} in your configuration to use it.`;
 
 /**
- * @param {string} bin
+ * Our programs, and what the user has set for them.
+ * @typedef {{bin: string, directory: string, environment: Record<string, string>}} Programs
+ */
+
+/**
+ * Returns the variables for our programs. They check the options, so that a wrong one is told in a tool's result.
+ * @param {unknown} options From the user's `plugin` entry.
+ */
+export function environmentOf(options) {
+  return {
+    OPENCODE_BROWSER_PLUGIN_OPTIONS: JSON.stringify(options ?? {}),
+    ...(process.versions.bun && { OPENCODE_BROWSER_OPENCODE: process.execPath }), // it can run the worker
+  };
+}
+
+/** @param {unknown} options */
+export function wantsCompactTools(options) {
+  return !isObject(options) || options.compactTools !== false;
+}
+
+/**
+ * @param {Programs} programs
  * @param {string[]} flags
  */
-export function serverEntry(bin, flags) {
-  /** @type {Record<string, string>} */
-  const environment = {};
-  if (process.versions.bun) {
-    environment.OPENCODE_BROWSER_OPENCODE = process.execPath; // it can run the worker
-  }
+export function serverEntry({ bin, environment }, flags) {
   return { type: "local", command: [join(bin, "opencode-browser-mcp"), "--routed", ...flags], environment };
+}
+
+/**
+ * Runs the command line as the adapter is run, so that it finds the same broker.
+ * @param {Programs} programs
+ * @param {string[]} args
+ */
+function command({ bin, directory, environment }, ...args) {
+  const options = { cwd: directory, env: { ...process.env, ...environment } };
+  return promisify(execFile)(join(bin, "opencode-browser"), args, options);
 }
 
 /**
@@ -34,15 +60,15 @@ export function isForeign(entry) {
 
 /**
  * Closes conversations' tabs through the command line, since `opencode session delete` runs no MCP server.
- * @param {string} bin
+ * @param {Programs} programs
  */
-export function releaser(bin) {
+export function releaser(programs) {
   /** @type {Set<Promise<unknown>>} */
   const pending = new Set();
   return {
     /** @param {string} session */
     release(session) {
-      const done = promisify(execFile)(join(bin, "opencode-browser"), ["release", "--", session])
+      const done = command(programs, "release", "--", session)
         .catch(() => {}) // The tabs then close when they have been idle.
         .finally(() => pending.delete(done));
       pending.add(done);
@@ -55,10 +81,10 @@ export function releaser(bin) {
 
 /**
  * Returns a function that tells the broker a conversation's title, for the dashboard.
- * @param {string} bin
+ * @param {Programs} programs
  * @param {(session: string) => Promise<string | undefined>} titleOf
  */
-export function titler(bin, titleOf) {
+export function titler(programs, titleOf) {
   /** @type {Map<string, {title: string, time: number}>} */
   const told = new Map();
   const REPEAT_MS = 60_000; // for a broker that has been replaced
@@ -67,12 +93,9 @@ export function titler(bin, titleOf) {
     const title = await titleOf(session).catch(() => undefined);
     const last = told.get(session);
     if (title && (last?.title !== title || Date.now() - last.time > REPEAT_MS)) {
-      const child = execFile(join(bin, "opencode-browser"), ["title", "--", session], (error) => {
-        if (!error) {
-          told.set(session, { title, time: Date.now() });
-        }
-      });
-      child.stdin?.on("error", () => {}).end(title);
+      const telling = command(programs, "title", "--", session);
+      telling.then(() => told.set(session, { title, time: Date.now() })).catch(() => {}); // the next call tries again
+      telling.child.stdin?.on("error", () => {}).end(title);
     }
   };
 }

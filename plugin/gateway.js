@@ -48,7 +48,7 @@ async function server({ client, directory, worktree }, { agents, files, fileAcce
   disarmProjectPlugins(directory, worktree);
   const guard = fileGuard(directory, files);
   const diffs = diffWrites();
-  const tabs = releaser(await findBinaries());
+  const tabs = releaser({ bin: await findBinaries(), directory, environment: {} });
   /** The sessions with a shell command under way. @type {Set<string>} */
   const running = new Set();
   let browserIsOurs = false;

@@ -15,10 +15,11 @@ export function configFiles(dir) {
 /**
  * Returns the files that may configure a project, the one that wins last.
  * @param {string} directory
+ * @param {string} [top] The last directory above it to look in.
  */
-export function projectConfigFiles(directory) {
+export function projectConfigFiles(directory, top) {
   const places = [];
-  for (let dir = directory, last = ""; dir !== last; last = dir, dir = dirname(dir)) {
+  for (let dir = directory, last = ""; dir !== last && last !== top; last = dir, dir = dirname(dir)) {
     places.unshift(dir, join(dir, ".opencode"));
   }
   return places.flatMap(configFiles);

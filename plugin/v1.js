@@ -1,8 +1,17 @@
 // The plugin as OpenCode 1 loads it.
 
-import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry, titler } from "./adapter.js";
+import {
+  environmentOf,
+  isForeign,
+  releaser,
+  reviver,
+  STANDING_DOWN,
+  serverEntry,
+  titler,
+  wantsCompactTools,
+} from "./adapter.js";
 import { findBinaries } from "./binaries.js";
-import { parseOptions } from "./options.js";
+import { readEntry } from "./entry.js";
 import { SKILLS } from "./skill.js";
 import { toastFor } from "./toast.js";
 import { DISPATCH, isObject, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
@@ -30,14 +39,14 @@ import { DISPATCH, isObject, isOurTool, SERVER, tellsActionsApart } from "./tool
 const SESSION_ARGUMENT = "_session";
 
 /**
- * @param {{client: Client}} input
- * @param {unknown} [rawOptions]
+ * @param {{client: Client, directory: string, worktree: string}} input
+ * @param {unknown} [options]
  */
-export async function server({ client }, rawOptions) {
-  const options = parseOptions(rawOptions);
-  const bin = await findBinaries();
-  const tabs = releaser(bin);
-  const name = titler(bin, async (id) => (await client.session.get({ path: { id } })).data?.title);
+export async function server({ client, directory, worktree }, options) {
+  const environment = { ...environmentOf(options), ...readEntry(directory, worktree).environment };
+  const programs = { bin: await findBinaries(), directory, environment };
+  const tabs = releaser(programs);
+  const name = titler(programs, async (id) => (await client.session.get({ path: { id } })).data?.title);
   const revive = reviver(
     async () => (await client.mcp.status()).data?.[SERVER]?.status === "failed",
     () => client.mcp.connect({ path: { name: SERVER } }),
@@ -60,9 +69,9 @@ export async function server({ client }, rawOptions) {
         client.app.log({ body: { service: "opencode-browser-mcp", level: "warn", message: warning } }).catch(() => {});
         return;
       }
-      const ours = serverEntry(bin, options.compactTools && !needsDirectTools(config) ? [] : ["--direct"]);
-      const environment = { ...ours.environment, ...entry?.environment };
-      config.mcp = { ...config.mcp, [SERVER]: { ...entry, ...ours, environment } };
+      Object.assign(environment, entry?.environment);
+      const ours = serverEntry(programs, wantsCompactTools(options) && !needsDirectTools(config) ? [] : ["--direct"]);
+      config.mcp = { ...config.mcp, [SERVER]: { ...entry, ...ours } };
       config.skills = { ...config.skills, paths: [...new Set([...(config.skills?.paths ?? []), SKILLS])] };
       active = config;
     },

@@ -1,10 +1,18 @@
 // The plugin as OpenCode 2 loads it.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { isForeign, releaser, reviver, STANDING_DOWN, serverEntry, titler } from "./adapter.js";
+import {
+  environmentOf,
+  isForeign,
+  releaser,
+  reviver,
+  STANDING_DOWN,
+  serverEntry,
+  titler,
+  wantsCompactTools,
+} from "./adapter.js";
 import { findBinaries } from "./binaries.js";
-import { isDisabled } from "./disabled.js";
-import { parseOptions } from "./options.js";
+import { readEntry } from "./entry.js";
 import { readSkill } from "./skill.js";
 import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
 
@@ -48,34 +56,34 @@ export async function setup(ctx) {
   if (!ctx.mcp || !ctx.tool) {
     return; // version 1 calls this too
   }
-  const options = parseOptions(ctx.options);
-  const bin = await findBinaries();
-  const server = await register(ctx, bin);
+  const compact = wantsCompactTools(ctx.options);
+  const programs = { bin: await findBinaries(), directory: ctx.location.directory, environment: {} };
+  const server = await register(ctx, programs);
 
   // Rules cannot be read until a prompt, so the adapter lists both sets of tools and each request hides one.
   const keepOurTools = await shieldFromBuiltIns(ctx);
   await ctx.session.hook("prompt", server.ready);
   await ctx.session.hook("context", async ({ sessionID, tools }) => {
     if (server.active()) {
-      const direct = !options.compactTools || (await needsDirectTools(ctx, sessionID));
+      const direct = !compact || (await needsDirectTools(ctx, sessionID));
       for (const name of direct ? COMPACT_TOOLS : DIRECT_TOOLS) {
         delete tools[name];
       }
     }
   });
   await ctx.session.hook("prompt", async ({ sessionID }) => {
-    if (server.active() && (!options.compactTools || (await needsDirectTools(ctx, sessionID)))) {
+    if (server.active() && (!compact || (await needsDirectTools(ctx, sessionID)))) {
       await keepOurTools();
     }
   });
   await ctx.skill.transform((skills) => server.active() && skills.add(readSkill()));
 
-  const name = titler(bin, async (sessionID) => (await ctx.session.get({ sessionID })).title);
+  const name = titler(programs, async (sessionID) => (await ctx.session.get({ sessionID })).title);
   for (const moment of ["execute.before", "execute.after"]) {
     await ctx.tool.hook(moment, ({ tool, sessionID }) => void (server.active() && isOurTool(tool) && name(sessionID)));
   }
 
-  const tabs = releaser(bin);
+  const tabs = releaser(programs);
   const ending = new AbortController();
   (async () => {
     for await (const { type, data } of ctx.event.subscribe({ signal: ending.signal })) {
@@ -97,20 +105,21 @@ export async function setup(ctx) {
 /**
  * Adds our MCP server, unless the name is taken or turned off.
  * @param {Context} ctx
- * @param {string} bin
+ * @param {import("./adapter.js").Programs} programs
  */
-async function register(ctx, bin) {
+async function register(ctx, programs) {
   let active = false;
   let starts = 1;
   await ctx.mcp.transform((servers) => {
     const entry = servers.get(SERVER);
-    const wanted = !entry?.disabled && !isDisabled(ctx.location.directory);
+    const filed = readEntry(programs.directory);
+    const wanted = !entry?.disabled && filed.enabled;
     active = wanted && !isForeign(entry);
     if (active) {
-      const ours = serverEntry(bin, ["--direct", "--compact"]);
       // OpenCode restarts a server only if its entry has changed.
-      const environment = { ...ours.environment, ...entry?.environment, PLUGIN_STARTS: String(starts) };
-      servers.set(SERVER, { ...entry, ...ours, environment, codemode: false });
+      const given = { ...filed.environment, ...entry?.environment, PLUGIN_STARTS: String(starts) };
+      programs.environment = { ...environmentOf(ctx.options), ...given };
+      servers.set(SERVER, { ...entry, ...serverEntry(programs, ["--direct", "--compact"]), codemode: false });
     } else if (wanted) {
       console.warn(STANDING_DOWN);
     }

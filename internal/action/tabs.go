@@ -74,7 +74,7 @@ var ClosePage = define[None](tabsFamily, Action{
 var RequestUser = define[RequestUserArgs](tabsFamily, Action{
 	Name: "request_user", Class: Adjusts,
 	Summary: "Ask the person to act in this tab, for a login, a second factor or a captcha, and wait until they have.",
-	Params:  []Param{str("message", "What they should do").required(), integer("timeout", "Milliseconds to wait; default: 5 minutes", 0, unbounded), page},
+	Params:  []Param{str("message", "What they should do").required(), integer("timeout", "Milliseconds to wait; default: 280 s", 0, unbounded), page},
 	Example: `{"message":"Please sign in, then press Done."}`,
 })
 

@@ -64,7 +64,8 @@ type adapter struct {
 func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options) error {
 	open, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	a := &adapter{Options: options, stdio: stdio.New(in, out, hangUp, failure), open: open}
+	a := &adapter{Options: options, open: open}
+	a.stdio = stdio.New(in, out, hangUp, func(err error) *mcp.CallToolResult { return a.refuse(a.session, "", err) })
 	if !a.Routed {
 		a.session = "mcp_" + strings.ToLower(rand.Text()[:12])
 	}
@@ -100,7 +101,7 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 
 		call, needsRoots, err := a.check(request, parse)
 		if err != nil {
-			return failure(err)
+			return a.refuse(call.Session, actionOf(request), err)
 		}
 		defer reportProgress(ctx, request, slices.ContainsFunc(call.Steps, func(s ipc.Step) bool { return s.Action == "request_user" }))()
 		if call.Roots = a.roots.last(); needsRoots { // they also decide which files the tabs may show
@@ -115,7 +116,7 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 		}
 		broker, err := a.broker.get(ctx)
 		if err != nil {
-			return failure(err)
+			return a.refuse(call.Session, call.Steps[0].Action, err)
 		}
 		wait := broker.Send(call)
 		place.Leave()
@@ -133,11 +134,11 @@ func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Re
 	if err != nil {
 		return call, false, err
 	}
+	call = ipc.Request{Op: ipc.OpCall, Session: session}
 	steps, err := parse(arguments)
 	if err != nil {
 		return call, false, err
 	}
-	call = ipc.Request{Op: ipc.OpCall, Session: session}
 	for _, s := range steps {
 		args, _ := json.Marshal(s.args) // plain data
 		call.Steps = append(call.Steps, ipc.Step{Action: s.action.Name, Args: args})

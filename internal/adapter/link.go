@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 )
 
 // A broker that dies this young, so many times running, is not replaced until a call needs one.
@@ -19,6 +20,8 @@ type link struct {
 	hello ipc.Hello
 	// slot holds the connection, or nil, while nobody is replacing it.
 	slot chan *ipc.Client
+	// cfg is what that connection was made with. It belongs to whoever has taken the slot.
+	cfg *config.Config
 
 	life     context.Context
 	end      context.CancelFunc
@@ -46,10 +49,12 @@ func (l *link) open(ctx context.Context, connect connector, shortLives int) (*ip
 		return nil, err
 	}
 	client, err := connect(ctx, cfg, l.hello)
-	if err == nil {
-		l.watchers.Go(func() { l.watch(client, shortLives) })
+	if err != nil {
+		return nil, err
 	}
-	return client, err
+	l.cfg = cfg
+	l.watchers.Go(func() { l.watch(client, shortLives) })
+	return client, client.Honours(cfg)
 }
 
 // watch replaces a broker that dies. Its browser is still running, and without a
@@ -78,12 +83,17 @@ func (l *link) renew(ctx context.Context, shortLives int) (client *ipc.Client, e
 	if err := context.Cause(ctx); err != nil {
 		return client, err
 	}
-	if client != nil {
-		select {
-		case <-client.Done():
-		default:
-			return client, nil
+	if client != nil && !routine.Ended(client.Done()) {
+		cfg, err := l.cfg.Current()
+		if err != nil {
+			return client, err
 		}
+		if cfg.Paths.Home == l.cfg.Paths.Home {
+			l.cfg = cfg
+			return client, client.Honours(cfg)
+		}
+		old := client // the file now names another profile
+		l.watchers.Go(func() { old.Retire(l.life) })
 	}
 	return l.open(ctx, ipc.Connect, shortLives)
 }

@@ -3,20 +3,47 @@
 package atomicfile
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 )
 
 // Write replaces path with a file that only its owner can read. It does not
 // wait for the disk, so a power cut may lose the write.
-func Write(path string, data []byte) error { return write(path, data, false) }
+func Write(path string, data []byte) error { return write(path, bytes.NewReader(data), 0o600, false) }
+
+// Replace is Write for a file of the user's. It keeps the file's mode, writes through a link,
+// and makes the directory if need be.
+func Replace(path string, content io.Reader) error {
+	mode := fs.FileMode(0o600)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil {
+		if mode = info.Mode().Perm(); unix.Access(path, unix.W_OK) != nil {
+			return &fs.PathError{Op: "write", Path: path, Err: fs.ErrPermission}
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	err := write(path, content, mode, false)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return &fs.PathError{Op: "write", Path: path, Err: failed.Err} // and not the temporary file's name
+	}
+	return err
+}
 
 // WriteDurably is Write for what must not be lost, and waits for the disk.
 func WriteDurably(path string, data []byte) error {
-	if err := write(path, data, true); err != nil {
+	if err := write(path, bytes.NewReader(data), 0o600, true); err != nil {
 		return err
 	}
 	dir, err := os.Open(filepath.Dir(path))
@@ -40,12 +67,13 @@ func Lock(path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-func write(path string, data []byte, sync bool) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+func write(path string, content io.Reader, mode fs.FileMode, sync bool) error {
+	f, err := os.CreateTemp(filepath.Dir(path), fmt.Sprintf(".%.40s-*", filepath.Base(path)))
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil && sync {
+	_ = f.Chmod(mode) // not every file system can
+	if _, err = io.Copy(f, content); err == nil && sync {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err == nil {

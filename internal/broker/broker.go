@@ -80,7 +80,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
 	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
 	b.dashboard = dashboard.New(backend{b})
-	b.browsers = &supervisor{cfg: cfg, log: b.log}
+	b.browsers = &supervisor{cfg: cfg, log: b.log, held: listener.Held}
 	var generation persistence.Generation
 	browser.Sweep(cfg, b.log)
 	stranded := browser.Stranded(cfg, b.log)
@@ -88,7 +88,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 		generation = stranded.Generation
 	}
 	b.sessions = openRegistry(cfg, host{b.browsers, b}, b.log, generation)
-	b.browsers.sessions = b.sessions
+	b.sessions.held, b.browsers.sessions = listener.Held, b.sessions
 	b.browsers.adopt(stranded)
 	return b, nil
 }
@@ -168,6 +168,12 @@ func (b *Broker) accept(ctx context.Context, clients *sync.WaitGroup) {
 	for {
 		conn, err := b.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if errors.Is(err, ipc.ErrLost) {
+			b.log.Warn("stepping down", "err", err)
+			b.force.Store(true) // whatever is signed in to there would be lost
+			b.stop(errStopping)
 			return
 		}
 		if err != nil {

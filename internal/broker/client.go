@@ -25,9 +25,12 @@ type client struct {
 	broker *Broker
 	conn   *ipc.Conn
 	hello  ipc.Hello
-	cfg    *config.Config
+	// cfg belongs to the goroutine that reads the connection.
+	cfg *config.Config
 	// told is the last run about whose settings the client has heard.
 	told atomic.Pointer[run]
+	// warned says that it has heard of its misspelt variables.
+	warned atomic.Bool
 
 	mu      sync.Mutex
 	cancels map[uint64]context.CancelFunc

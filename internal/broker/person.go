@@ -3,7 +3,6 @@ package broker
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -22,7 +21,6 @@ import (
 const (
 	// arrivalTimeout is how long a person gets to open the dashboard that they asked for.
 	arrivalTimeout = time.Minute
-	auditVersion   = 1
 )
 
 // host is what sessions are given.
@@ -37,12 +35,7 @@ func (h host) Guard() guard.Guard {
 }
 
 // Audit implements [session.Host].
-func (h host) Audit(entry ipc.Activity) {
-	_ = json.NewEncoder(h.broker.audit).Encode(struct {
-		Version int `json:"version"`
-		ipc.Activity
-	}{auditVersion, entry})
-}
+func (h host) Audit(entry ipc.Activity) { entry.Audit(h.broker.audit) }
 
 // wanted reports whether something other than a connected client needs the browser.
 func (b *Broker) wanted() bool {

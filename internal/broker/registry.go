@@ -41,7 +41,8 @@ type registry struct {
 	opened   time.Time
 	releases sync.WaitGroup
 
-	saving  turn.Queue // one writer at a time, each with the state of its own moment
+	saving  turn.Queue  // one writer at a time, each with the state of its own moment
+	held    func() bool // whether the profile's files are this broker's to write
 	store   *persistence.Store
 	unsaved bool
 }
@@ -168,7 +169,9 @@ func (r *registry) setGeneration(generation persistence.Generation) {
 func (r *registry) save() {
 	place := r.saving.Join()
 	defer place.Leave()
-	<-place.Ready()
+	if <-place.Ready(); !r.held() {
+		return
+	}
 	err := r.store.Save(r.state())
 	if err != nil && !r.unsaved {
 		r.log.Error("cannot save the state; tabs would not survive a crash of the broker", "err", err)

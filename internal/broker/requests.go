@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
@@ -32,7 +33,8 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	case ipc.OpRelease:
 		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
 	case ipc.OpOpen:
-		return saying(func(ctx context.Context) (string, error) { return b.open(ctx, c.cfg, request.Text) })
+		cfg := c.cfg
+		return saying(func(ctx context.Context) (string, error) { return b.open(ctx, cfg, request.Text) })
 	case ipc.OpDashboard:
 		return saying(func(context.Context) (string, error) { return b.serveDashboard() })
 	case ipc.OpDone, ipc.OpDecline:
@@ -54,16 +56,33 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	}
 }
 
-// overruled says, once for each browser, how that differs from what the client asked for.
-func (c *client) overruled() string {
-	r := c.broker.browsers.running()
-	if r == nil || c.told.Swap(r) == r {
-		return ""
+// notice says, once for each browser, how that differs from what the client asked for.
+func (c *client) notice(cfg *config.Config) string {
+	var lines []string
+	if !c.warned.Swap(true) {
+		lines = cfg.Env.Misspelt()
 	}
-	if settings := c.cfg.Overruled(r.process.Settings); settings != nil {
-		return "Another client started the browser, with " + strings.Join(settings, ", ") + ". Your settings apply after `opencode-browser stop`."
+	if r := c.broker.browsers.running(); r != nil && c.told.Swap(r) != r {
+		if settings := cfg.Overruled(r.process.Settings); settings != nil {
+			lines = append(lines, "The browser was started with "+strings.Join(settings, ", ")+". Your settings apply after `opencode-browser stop`.")
+		}
 	}
-	return ""
+	return strings.Join(lines, "\n")
+}
+
+// settings returns the client's as they are now, so that a change to the file needs no restart.
+func (c *client) settings() (*config.Config, error) {
+	cfg, err := c.cfg.Current()
+	switch {
+	case err != nil:
+		return nil, err
+	case cfg.Paths.Home != c.cfg.Paths.Home:
+		return nil, fault.New(fault.ConfigInvalid, "%s now names another profile", cfg.File).Advise("Try again, or restart the client.")
+	case cfg != c.cfg:
+		c.cfg = cfg
+		c.told.Store(nil)
+	}
+	return cfg, nil
 }
 
 func saying(do func(context.Context) (string, error)) task {
@@ -84,8 +103,12 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 	if len(request.Steps) == 0 || len(request.Steps) > ipc.MaxSteps {
 		return nil, fault.New(fault.InvalidArguments, "a call has 1 to %d steps", ipc.MaxSteps).Advise("Split it.")
 	}
+	cfg, err := c.settings()
+	if err != nil {
+		return nil, err
+	}
 	call := session.Request{
-		Caller: session.Caller{Client: c.cfg, Roots: request.Roots}, Bound: request.Session == c.hello.Session, Notice: c.overruled,
+		Caller: session.Caller{Client: cfg, Roots: request.Roots}, Bound: request.Session == c.hello.Session, Notice: func() string { return c.notice(cfg) },
 		Lasting: request.Lasting, ID: logID,
 	}
 	for _, step := range request.Steps {

@@ -30,6 +30,8 @@ type supervisor struct {
 	cfg      *config.Config
 	log      *slog.Logger
 	sessions *registry
+	// held reports whether the profile's lease is still this broker's.
+	held func() bool
 
 	mu      sync.Mutex
 	current *run
@@ -67,6 +69,7 @@ func (s *supervisor) Browser(ctx context.Context, client *config.Config) (*cdp.B
 		case r.err != nil && witnessed && !r.adopted:
 			return nil, r.err
 		case r.err == nil && (witnessed || !routine.Ended(r.process.CDP.Done())):
+			r.process.RemakeDir()
 			return r.process.CDP, nil
 		}
 		if err := wait(ctx, r.gone); err != nil {
@@ -160,6 +163,7 @@ func (s *supervisor) begin(adopted bool, obtain func() (*browser.Process, error)
 		defer close(r.gone)
 		defer end(nil)
 		if r.process, r.err = obtain(); r.err == nil {
+			r.process.Leased = s.held
 			r.err = r.process.Connect(ctx, s.sessions.owners, tab.Follow)
 		}
 		if r.err == nil {
@@ -187,7 +191,7 @@ func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
 		case <-changed:
 		case <-ticks:
 			s.sessions.tidy(p.Settings.MaxWorkers)
-			p.TrimOutput()
+			p.Tend()
 			memory.tick()
 		case <-p.CDP.Done():
 			return
@@ -226,7 +230,7 @@ func (s *supervisor) close(force bool) {
 		r.end(cause)
 		<-r.gone
 	}
-	if unreachable := browser.Stranded(s.cfg, s.log); force && unreachable != nil {
+	if unreachable := browser.Stranded(s.cfg, s.log); force && unreachable != nil && s.held() {
 		unreachable.Close()
 	}
 	s.sessions.releases.Wait()

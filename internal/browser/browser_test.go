@@ -3,7 +3,9 @@ package browser
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
@@ -41,4 +43,23 @@ func FuzzCookieDatabase(f *testing.F) {
 			t.Error("found a mark that is not there")
 		}
 	})
+}
+
+func TestABrowserThatIsTooOldIsNamed(t *testing.T) {
+	for product, refused := range map[string]bool{"Chrome/145.0.7632.6": true, "HeadlessChrome/99.0.1": true, "Chrome/146.0.1.2": false, "Edg/156.0.1.2": false, "Odd": false} {
+		if err := tooOld(product); (err != nil) != refused || refused && !strings.Contains(err.Error(), "oldest that works is version 146") {
+			t.Errorf("%s: got %v", product, err)
+		}
+	}
+}
+
+func TestOnAMacALockGoesByItsProcessAlone(t *testing.T) {
+	profile := t.TempDir()
+	if err := os.Symlink("Anns-MacBook.local-0", filepath.Join(profile, "SingletonLock")); err != nil {
+		t.Fatal(err)
+	}
+	onLinux, _ := lockOf("linux", profile)
+	if onMac, pid := lockOf("darwin", profile); onLinux != "Anns-MacBook.local" || onMac != "" || pid != 0 {
+		t.Errorf("got %q, and on a Mac %q and %d", onLinux, onMac, pid)
+	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
@@ -58,7 +59,7 @@ func Launch(client *config.Config, paths config.Paths, log *slog.Logger) (*Proce
 
 func (p *Process) start(env config.Env) error {
 	removeAll(p.Dir) // every start gets fresh pipes
-	if err := os.Mkdir(p.Dir, 0o700); err != nil {
+	if err := errors.Join(atomicfile.MakePrivateDir(p.paths.Runtime), os.Mkdir(p.Dir, 0o700)); err != nil {
 		return err
 	}
 	output, err := os.OpenFile(p.output(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -36,6 +37,8 @@ type Process struct {
 	record
 	// CDP is nil until Connect succeeds.
 	CDP *cdp.Browser
+	// Leased, if set, reports whether the files in and beside the profile are still this broker's.
+	Leased func() bool
 
 	paths config.Paths
 	log   *slog.Logger
@@ -78,7 +81,13 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow c
 	if err == nil {
 		p.CDP, err = cdp.Connect(starting, transport, owners, cdp.Options{Predecessor: p.Root, Downloads: p.paths.Output(), Follow: follow})
 	}
+	var product string
+	if err == nil {
+		product, err = p.CDP.Product(starting)
+	}
 	switch {
+	case err == nil && tooOld(product) != nil:
+		return tooOld(product)
 	case err == nil:
 		p.Root = p.CDP.Root()
 		p.store(p.record)
@@ -90,12 +99,28 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow c
 	}
 }
 
-// TrimOutput discards what the browser has printed, once that is much.
-func (p *Process) TrimOutput() {
+// Tend is called now and then. It makes again the files that have gone, and discards what the browser has printed once that is much.
+func (p *Process) Tend() {
+	if !p.Alive() { // on macOS, a FIFO's reader is not told that its writer has gone
+		p.CDP.Close()
+		return
+	}
+	if p.RemakeDir(); readRecord(p.paths).Generation != p.Generation {
+		p.store(p.record)
+	}
 	if info, err := os.Stat(p.output()); err == nil && info.Size() > maxOutput {
 		_ = os.Truncate(p.output(), 0)
 	}
 }
+
+// RemakeDir gives the browser back its temporary directory if that has gone. It cannot print or upload without one.
+func (p *Process) RemakeDir() {
+	if _, err := os.Stat(p.Dir); err != nil && p.leased() && atomicfile.MakePrivateDir(filepath.Dir(p.Dir)) == nil {
+		_ = os.Mkdir(p.Dir, 0o700)
+	}
+}
+
+func (p *Process) leased() bool { return p.Leased == nil || p.Leased() }
 
 // Leave lets the browser run on, for the next broker to adopt.
 func (p *Process) Leave() {
@@ -130,13 +155,13 @@ func (p *Process) Close() {
 }
 
 func (p *Process) forget() {
-	if filepath.Base(p.Dir) == dirName {
+	if filepath.Base(p.Dir) == dirName && p.leased() {
 		removeAll(p.Dir)
 		if parent := filepath.Dir(p.Dir); parent != p.paths.Runtime {
 			_ = os.Remove(parent) // an earlier broker's, if that is empty now
 		}
 	}
-	p.store(record{Settings: config.Browser{Brand: p.Settings.Brand}})
+	p.store(record{Settings: config.Browser{Brand: p.Settings.Brand, Edition: p.Settings.Edition}})
 }
 
 // removeAll outlasts the children of a killed browser, which may still be writing.

@@ -13,7 +13,7 @@ const recordVersion = 1
 
 // record says how to find a running browser again. It is a file apart from who
 // owns the tabs, so that damage to that does not strand the browser. When the
-// browser has closed, only the brand is left in it.
+// browser has closed, only its brand and edition are left in it.
 type record struct {
 	Version    int                    `json:"version"`
 	Generation persistence.Generation `json:"generation,omitzero"`
@@ -36,7 +36,9 @@ func readRecord(paths config.Paths) (r record) {
 }
 
 func (p *Process) store(r record) {
-	r.Version = recordVersion
+	if r.Version = recordVersion; !p.leased() {
+		return
+	}
 	data, err := json.Marshal(r)
 	if err == nil {
 		err = atomicfile.Write(p.paths.Browser(), data)

@@ -26,7 +26,7 @@ import (
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	return command.Run("opencode-browser", "See and control the browser that your agents share",
-		statusCommand(), doctorCommand(), callCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
+		statusCommand(), doctorCommand(), configCommand(), installCommand(), uninstallCommand(), callCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
 		stopCommand(), logsCommand(), titleCommand(), serveCommand(),
 	)
 }
@@ -98,6 +98,9 @@ func demand(ctx context.Context, cfg *config.Config, request ipc.Request) ipc.Re
 		return ipc.Response{Error: fault.From(err)}
 	}
 	defer client.Close()
+	if err := client.Honours(cfg); err != nil {
+		return ipc.Response{Error: fault.From(err)}
+	}
 	return client.Send(request)(ctx)
 }
 

@@ -49,18 +49,23 @@ func stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if pid == 0 {
-				fmt.Println(notRunning)
-				return nil
+			said := notRunning
+			if pid != 0 {
+				if said, err = "Stopped.", awaitExit(cmd.Context(), pid); err != nil {
+					return err
+				}
 			}
-			if err := awaitExit(cmd.Context(), pid); err != nil {
-				return err
+			cfg, err := loadConfig()
+			switch {
+			case err != nil:
+			case !request.Force && browser.Stranded(cfg, nil) != nil:
+				said += " The browser stays open for your own tabs; --force closes it."
+			case request.Force && browser.CheckLock(cfg.Browser.Profile) != nil:
+				return fault.From(browser.CheckLock(cfg.Browser.Profile)).At("no broker runs now, but the browser was not closed")
+			case browser.CheckLock(cfg.Browser.Profile) != nil:
+				said += " But " + fault.From(browser.CheckLock(cfg.Browser.Profile)).Message + "."
 			}
-			if cfg, err := loadConfig(); err == nil && browser.Stranded(cfg, nil) != nil {
-				fmt.Println("Stopped. The browser stays open for your own tabs; --force closes it.")
-			} else {
-				fmt.Println("Stopped.")
-			}
+			fmt.Println(said)
 			return nil
 		},
 	}

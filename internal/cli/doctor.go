@@ -20,6 +20,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // finding is the result of one check.
@@ -83,6 +84,9 @@ func examine(ctx context.Context) (f findings) {
 	if !f.add("Settings", "valid", err) {
 		return f
 	}
+	for _, line := range cfg.Env.Misspelt() {
+		f = append(f, finding{Check: "Settings", Result: "note", Detail: line})
+	}
 	f.add("Browser", cfg.Browser.Executable, nil)
 	if os.Geteuid() == 0 {
 		f = append(f, finding{Check: "Sandbox", Result: "note", Detail: "you are root, so the browser runs with --no-sandbox"})
@@ -136,10 +140,14 @@ func tryPage(ctx context.Context, own *config.Config) (workerErr, err error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
-	env := maps.Clone(own.Env)
-	for name, value := range map[string]string{"HOME": home, "HEADLESS": "true", "PROFILE": "", "CDP_PORT": "", "LINGER_SECONDS": "0"} {
-		env[config.Prefix+name] = value
+	options := map[string]any{}
+	for key, s := range settingsOf(own) {
+		options[key] = s.Value.Value
 	}
+	maps.Copy(options, map[string]any{"home": home, "headless": true, "profile": nil, "cdpPort": nil, "lingerSeconds": 0})
+	env := maps.Clone(own.Env)
+	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, config.Prefix) })
+	env[config.OptionsVariable] = text.Marshal(options)
 	cfg, err := config.Load(env, own.Dir)
 	if err != nil {
 		return nil, err

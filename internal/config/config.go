@@ -1,22 +1,24 @@
-// Package config turns a client's environment into one validated struct.
+// Package config turns a client's variables, its plugin options and the user's file into one validated struct.
 //
 // It reads no global state but the file system, so the broker can work out each
 // client's configuration exactly as that client would. It never writes.
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"log/slog"
 	"os/user"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 )
 
-// Config is one client's settings. Each comment gives the variable, without its
-// prefix, and the default.
+// Config is one client's [Settings]. It does not change once it is loaded.
 type Config struct {
 	Env Env
 	// Dir is the client's working directory.
@@ -28,69 +30,122 @@ type Config struct {
 	Limits  Limits
 	Paths   Paths
 
-	Downstream []string   // DOWNSTREAM_COMMAND, the packaged worker
-	OpenCode   string     // OPENCODE, the one on the PATH; it can run the worker
-	Log        slog.Level // LOG, info
+	Downstream []string
+	// OpenCode can run the worker.
+	OpenCode string
+	Log      slog.Level
+
+	// File is where the user's file is, or would be.
+	File string
+	// Values has what the sources gave each setting, by its name. The last counts.
+	Values map[string][]Value
+
+	home    string
+	content []byte // of the file
 }
 
 // Browser is what the client that starts the browser decides for everyone. It is stored.
 type Browser struct {
-	Executable string        `json:"executable"` // EXECUTABLE, detected
-	Profile    string        `json:"profile"`    // PROFILE, a directory per brand; canonical
-	Headless   bool          `json:"headless"`   // HEADLESS, false
-	Port       int           `json:"port"`       // CDP_PORT, none
-	Args       []string      `json:"args"`       // ARGS, none
-	Startup    time.Duration `json:"startup"`    // STARTUP_SECONDS, 20
-	Linger     time.Duration `json:"linger"`     // LINGER_SECONDS, 3
-	MaxWorkers int           `json:"maxWorkers"` // MAX_WORKERS, 8
+	Executable string `json:"executable"`
+	// Profile is canonical.
+	Profile    string        `json:"profile"`
+	Headless   bool          `json:"headless"`
+	Port       int           `json:"port"`
+	Args       []string      `json:"args"`
+	Startup    time.Duration `json:"startup"`
+	Linger     time.Duration `json:"linger"`
+	MaxWorkers int           `json:"maxWorkers"`
 
 	Brand Brand `json:"brand"`
+	// Edition is the brand, or a name such as "chrome-beta" or "vivaldi".
+	Edition string `json:"edition,omitempty"`
 	// Confined says that it runs in a Snap or a Flatpak.
 	Confined bool `json:"confined"`
 }
 
-// Load validates the environment of a client that runs in dir.
+// Load is [Read], and then finds the browser and its profile.
 func Load(env Env, dir string) (*Config, error) {
+	c, err := Read(env, dir)
+	if err != nil {
+		return nil, err
+	}
+	in, err := c.findBrowser()
+	if err != nil {
+		return nil, err
+	}
+	c.Browser.Executable, c.Browser.Brand, c.Browser.Confined = in.program, in.product.brand, in.box != sandbox{}
+	c.Browser.Edition = in.edition
+	if c.Browser.Profile, err = c.profile(in); err != nil {
+		return nil, err
+	}
+	c.Paths = c.paths()
+	return c, nil
+}
+
+// Read validates the settings of a client that runs in dir.
+func Read(env Env, dir string) (*Config, error) {
 	if env["HOME"] == "" {
 		env = env.Only(Basic, Network, Desktop, ours) // a copy
 		if u, err := user.Current(); err == nil {
 			env["HOME"] = u.HomeDir
 		}
 	}
-	p := &parser{env: env, dir: dir}
-	c := &Config{
-		Env: env,
-		Dir: dir,
-		Browser: Browser{
-			Headless:   p.boolean("HEADLESS"),
-			Port:       p.integer("CDP_PORT", 0, 1, 65535),
-			Args:       p.words("ARGS"),
-			Startup:    p.deadline("STARTUP_SECONDS", 20),
-			Linger:     p.duration("LINGER_SECONDS", 3, time.Second),
-			MaxWorkers: p.integer("MAX_WORKERS", 8, 1, 1000),
-		},
-		Limits:     p.limits(),
-		Downstream: p.words("DOWNSTREAM_COMMAND"),
-		OpenCode:   cmp.Or(p.path("OPENCODE"), "opencode"),
+	from := func(values ...[]given) (*Config, error) {
+		c := &Config{Env: env, Dir: dir, OpenCode: "opencode", Values: map[string][]Value{}}
+		return c, c.take(slices.Concat(defaults(), slices.Concat(values...)))
 	}
-	_ = c.Log.UnmarshalText([]byte(p.choice("LOG", "info", "debug", "warn", "error"))) // choice has checked it
-	if p.err != nil {
-		return nil, p.err
-	}
-	in, err := p.findBrowser()
+	options, err := env.options(dir)
 	if err != nil {
 		return nil, err
 	}
-	c.Browser.Executable, c.Browser.Brand, c.Browser.Confined = in.program, in.product.brand, in.box != sandbox{}
-	if c.Browser.Profile, err = p.profile(in); err != nil {
+	client, err := from(options, env.variables(dir))
+	if err != nil {
 		return nil, err
 	}
-	c.Paths = p.paths(c.Browser.Profile)
-	return c, nil
+	file := filepath.Join(cmp.Or(client.home, env.configDir()), fileName)
+	content, err := readFile(file)
+	if err != nil {
+		return nil, err
+	}
+	filed, err := fileValues(file, content)
+	if err != nil {
+		return nil, err
+	}
+	floor, err := from(filed)
+	if err != nil {
+		return nil, err
+	}
+	c, err := from(filed, options, env.variables(dir))
+	c.File, c.content, c.Limits = file, content, c.Limits.narrowRules(floor)
+	return c, err
 }
 
-// sets reports whether the client gave the variable a value.
-func (c *Config) sets(name string) bool { return (&parser{env: c.Env}).value(name) != "" }
+// Current returns c, or what it has become if the file has changed.
+func (c *Config) Current() (*Config, error) {
+	if content, err := readFile(c.File); err == nil && bytes.Equal(content, c.content) {
+		return c, nil
+	}
+	now, err := Load(c.Env, c.Dir)
+	if err == nil {
+		now.Program = c.Program
+	}
+	return now, err
+}
+
+// sets reports whether the user gave a setting a value.
+func (c *Config) sets(name string) bool {
+	return slices.ContainsFunc(c.Values[name], func(v Value) bool { return v.Source != FromDefault })
+}
+
+// OnlyVariables reports whether neither the file nor a plugin option sets anything.
+func (c *Config) OnlyVariables() bool {
+	for _, values := range c.Values {
+		if slices.ContainsFunc(values, func(v Value) bool { return v.Source == FromFile || v.Source == FromOption }) {
+			return false
+		}
+	}
+	return true
+}
 
 // Overruled lists, as NAME=value, the settings of a running browser that are not
 // what this client asked for. One who says nothing is taken to want a window.

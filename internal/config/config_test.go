@@ -110,7 +110,7 @@ func TestAProjectCannotSupplyTheBrowser(t *testing.T) {
 func TestEachBrandIsDetectedInOrderWithItsTwoProfiles(t *testing.T) {
 	programs := []string{"chromium", "google-chrome-stable", "helium", "brave-browser", "microsoft-edge"}
 	for i, want := range []struct{ brand, everyday string }{
-		{"chromium", "chromium"}, {"chrome", ""}, {"helium", "net.imput.helium"}, {"brave", "BraveSoftware/Brave-Browser"}, {"edge", "microsoft-edge"},
+		{"chromium", "chromium"}, {"chrome", ""}, {"helium", "net.imput.helium"}, {"brave", "BraveSoftware/Brave-Browser"}, {"edge", ""},
 	} {
 		env := machine(t, programs[i:]...)
 		if b := load(t, env).Browser; b.Executable != env["HOME"]+"/"+programs[i] || b.Profile != env["HOME"]+"/.config/opencode-browser-mcp/"+want.brand {

@@ -16,6 +16,7 @@ import (
 type installation struct {
 	program string
 	product product
+	edition string
 	box     sandbox
 	// windows says that it runs outside WSL, where our pipes and paths mean nothing.
 	windows bool
@@ -50,6 +51,7 @@ func examine(program string) installation {
 		in.box.flatpak = match[1]
 	}
 	in.product = productOf(program, in.box)
+	in.edition = editionOf(program, in.box, in.product.brand)
 	return in
 }
 
@@ -67,29 +69,26 @@ func scriptOf(program string) string {
 	return string(start)
 }
 
-func (p *parser) findBrowser() (installation, error) {
-	name := p.value("EXECUTABLE")
+func (c *Config) findBrowser() (installation, error) {
+	name := c.Browser.Executable
 	if name == "" {
-		return p.detectBrowser()
-	}
-	if strings.ContainsRune(name, filepath.Separator) {
-		name = p.path("EXECUTABLE")
+		return c.Env.detectBrowser()
 	}
 	problem := "is not a program"
-	if program, ok := p.env.LookPath(name); ok {
+	if program, ok := c.Env.LookPath(name); ok {
 		if in := examine(program); !in.windows {
 			return in, nil
 		}
 		problem = "runs in Windows, out of reach; install a browser inside WSL"
 	}
-	return installation{}, fault.New(fault.BrowserNotFound, "%sEXECUTABLE is %s, which %s", Prefix, text.Quote(name, 300), problem).
+	return installation{}, fault.New(fault.BrowserNotFound, "%s is %s, which %s", c.place("EXECUTABLE"), text.Quote(name, 300), problem).
 		Advise("Set it to the browser's full path, or unset it to have one detected.")
 }
 
-func (p *parser) detectBrowser() (installation, error) {
+func (e Env) detectBrowser() (installation, error) {
 	for _, product := range products {
-		for _, place := range product.places(p.env) {
-			if program, ok := p.env.LookPath(place); ok {
+		for _, place := range product.places(e) {
+			if program, ok := e.LookPath(place); ok {
 				if in := examine(program); !in.windows {
 					return in, nil
 				}

@@ -98,3 +98,18 @@ func (e Env) XDG(name string, underHome ...string) string {
 	}
 	return filepath.Join(e["HOME"], filepath.Join(underHome...))
 }
+
+// Abs expands a leading ~ and resolves the path against dir.
+func (e Env) Abs(dir, path string) string {
+	if path = e.expand(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func (e Env) expand(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return e["HOME"] + path[1:]
+	}
+	return path
+}

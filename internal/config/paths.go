@@ -15,6 +15,9 @@ import (
 
 const appName = "opencode-browser-mcp"
 
+// everyday stands for the profile that a browser uses when a person starts it.
+const everyday = "everyday"
+
 // WorkerPrefix starts the name of each worker's directory in [Paths.Runtime].
 const WorkerPrefix = "worker-"
 
@@ -57,39 +60,45 @@ func (p Paths) Audit() string { return filepath.Join(p.Data, "audit.jsonl") }
 // Output holds a directory for each session that saved a file without naming it.
 func (p Paths) Output() string { return filepath.Join(p.Data, "output") }
 
-func (p *parser) profile(in installation) (string, error) {
-	brand, home, everyday := in.product.brand, p.path("HOME"), Canonical(in.product.everyday(p.env, in.box))
+// closedByDefault names the brands that take no debugging flag on their everyday profiles.
+var closedByDefault = map[Brand]string{Chrome: "Google Chrome", Edge: "Microsoft Edge"}
+
+func (c *Config) profile(in installation) (string, error) {
+	brand, home, own := in.product.brand, c.home, Canonical(in.everyday(c.Env))
 	var profile string
 	switch {
-	case strings.EqualFold(p.value("PROFILE"), "everyday"):
-		profile = everyday
-	case p.value("PROFILE") != "":
-		profile = p.path("PROFILE")
+	case c.Browser.Profile == everyday:
+		profile = own
+	case c.Browser.Profile != "":
+		profile = c.Browser.Profile
 	case in.box != sandbox{} && home != "":
-		profile = filepath.Join(in.box.data(p.env), appName+"-"+Key(home))
+		profile = filepath.Join(in.box.data(c.Env), appName+"-"+Key(home))
 	case in.box != sandbox{}:
-		profile = filepath.Join(in.box.data(p.env), appName)
+		profile = filepath.Join(in.box.data(c.Env), appName)
 	case home != "":
-		profile = filepath.Join(home, "profiles", string(brand))
+		profile = in.dedicated(filepath.Join(home, "profiles"))
 	default:
-		profile = filepath.Join(p.env.XDG("XDG_CONFIG_HOME", ".config"), appName, string(brand))
+		profile = in.dedicated(c.Env.configDir())
 	}
-	if profile = Canonical(profile); profile == everyday && brand == Chrome {
-		return "", fault.New(fault.ConfigInvalid, "%sPROFILE is Google Chrome's default directory, where Chrome 136 and newer refuses to be debugged", Prefix).
+	if profile = Canonical(profile); profile == own && closedByDefault[brand] != "" {
+		return "", fault.New(fault.ConfigInvalid, "%s is %s's default directory, where version 136 and newer refuses to be debugged", c.place("PROFILE"), closedByDefault[brand]).
 			Advise("Unset it and sign in once in the dedicated profile, or use another browser's everyday profile.")
 	}
 	return profile, nil
 }
 
-func (p *parser) paths(profile string) Paths {
+func (e Env) configDir() string { return filepath.Join(e.XDG("XDG_CONFIG_HOME", ".config"), appName) }
+
+func (c *Config) paths() Paths {
+	profile := c.Browser.Profile
 	key := Key(profile)
 	paths := Paths{
 		Home: filepath.Join(profile, appName),
-		Data: filepath.Join(p.env.XDG("XDG_STATE_HOME", ".local", "state"), appName, key),
+		Data: filepath.Join(c.Env.XDG("XDG_STATE_HOME", ".local", "state"), appName, key),
 	}
-	if home := p.path("HOME"); home != "" {
+	if home := c.home; home != "" {
 		paths.Runtime, paths.Data = filepath.Join(home, "run", key), filepath.Join(home, "state", key)
-	} else if dir := p.env["XDG_RUNTIME_DIR"]; filepath.IsAbs(dir) && writable(dir) {
+	} else if dir := c.Env["XDG_RUNTIME_DIR"]; filepath.IsAbs(dir) && writable(dir) {
 		paths.Runtime = filepath.Join(dir, "opencode-browser-"+key)
 	}
 	if paths.Runtime == "" || len(paths.Socket()) > maxSocketPath {
@@ -120,16 +129,21 @@ func Within(path string, dirs ...string) bool {
 	})
 }
 
-// Private returns the directories that hold browsers' profiles and our own state.
+// Private returns the directories that hold browsers' profiles and our own state, and the user's file.
 func (c *Config) Private() []string {
-	return append(c.Env.Private(), c.Browser.Profile, c.Paths.Runtime, c.Paths.Data)
+	return append(c.Env.Private(), c.Browser.Profile, c.Paths.Runtime, c.Paths.Data, c.File)
 }
 
 // Private returns those of [Config.Private] that do not depend on the choice of browser.
 func (e Env) Private() []string {
-	dirs := []string{filepath.Join(e.XDG("XDG_CONFIG_HOME", ".config"), appName), filepath.Join(e.XDG("XDG_STATE_HOME", ".local", "state"), appName)}
+	dirs := []string{e.configDir(), filepath.Join(e.XDG("XDG_STATE_HOME", ".local", "state"), appName)}
 	for _, p := range products {
-		dirs = append(dirs, p.everyday(e, sandbox{}))
+		for _, channel := range append([]string{""}, channels...) {
+			dirs = append(dirs, installation{product: p, edition: string(p.brand) + "-" + channel}.everyday(e))
+		}
+	}
+	for _, maker := range others {
+		dirs = append(dirs, installation{product: products[0], edition: maker}.everyday(e))
 	}
 	return dirs
 }

@@ -17,7 +17,7 @@ import (
 
 // networks are DevTools' presets, in bytes a second and milliseconds.
 var networks = map[string]network.Conditions{
-	"":        {DownloadThroughput: -1, UploadThroughput: -1},
+	"":        cdp.Unthrottled,
 	"Offline": {Offline: true},
 	"Slow 3G": {DownloadThroughput: 50_000, UploadThroughput: 50_000, Latency: 2000},
 	"Fast 3G": {DownloadThroughput: 180_000, UploadThroughput: 84_375, Latency: 562.5},
@@ -31,6 +31,9 @@ type State struct {
 	// Zoom is the person's zoom of the page, which an emulated viewport makes up for. 0 is 1.
 	Zoom float64
 }
+
+// Conditions are for [cdp.Attachment.Throttle], which goes before the commands.
+func (s State) Conditions() network.Conditions { return networks[s.Network] }
 
 // Commands returns those that take one of a tab's processes from one state to another.
 // A process that is no page's refuses some, and needs none of those.
@@ -46,18 +49,13 @@ func Commands(p cdp.Process, from, to State) (commands []cdp.Command) {
 
 // commands has one for each thing that can be emulated, whether or not it is.
 func (s State) commands(p cdp.Process) []cdp.Command {
-	conditions := networks[s.Network]
-	rules := network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: []*network.Conditions{}}
-	if s.Network != "" {
-		rules.MatchedNetworkConditions = append(rules.MatchedNetworkConditions, &conditions)
-	}
+	conditions := s.Conditions()
 	headers := network.Headers{}
 	for name, value := range s.Headers {
 		headers[name] = value
 	}
 	agent := emulation.SetUserAgentOverrideParams{UserAgent: s.UserAgent, AcceptLanguage: s.Locale}
 	commands := []cdp.Command{
-		cdp.Bind(network.EmulateNetworkConditionsByRule, rules),
 		cdp.Bind(network.OverrideNetworkState, network.OverrideNetworkStateParams{
 			Offline: conditions.Offline, Latency: conditions.Latency,
 			DownloadThroughput: conditions.DownloadThroughput, UploadThroughput: conditions.UploadThroughput,

@@ -63,7 +63,7 @@ func (g Guard) permit(path string, want config.Access) (string, error) {
 	roots = canonical(append(roots, g.Limits.FileRoots...))
 
 	switch info, err := os.Lstat(path); {
-	case secret.Path(named) || secret.Path(path) || !own && config.Within(path, canonical(slices.Concat(g.Client.Private(), g.Private))...):
+	case secret.Path(named) || secret.Path(path) || !own && withinAnyCase(path, canonical(slices.Concat(g.Client.Private(), g.Private))):
 		return "", denied(named, "may hold secrets").Advise("Keys, credentials, .env files, .git and the browser's own files are never used.")
 	case err == nil && info.Mode()&fs.ModeSymlink != 0:
 		return "", denied(named, "is a link that leads nowhere").Advise("Give another path.")
@@ -74,6 +74,11 @@ func (g Guard) permit(path string, want config.Access) (string, error) {
 	}
 	return "", denied(path, "is outside the project").
 		Advise("Use a path under %s. The user can allow more with %sFILE_ROOTS.", text.Quote(strings.Join(roots, ", "), 400), config.Prefix)
+}
+
+// withinAnyCase is for what is refused, since the file system may ignore case, as macOS's does.
+func withinAnyCase(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return config.Within(strings.ToLower(path), strings.ToLower(dir)) })
 }
 
 func canonical(paths []string) []string {

@@ -2,13 +2,9 @@ package guard
 
 import (
 	"cmp"
-	"net/netip"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
-
-	"golang.org/x/net/idna"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -94,34 +90,11 @@ func (g Guard) Allows(address string) error {
 		case g.Dashboard != "" && u.Port() == g.Dashboard:
 			return refuse("is the person's dashboard", "Use request_user to ask them for something.")
 		case !g.hostAllowed(u):
-			return refuse("is on a host that the user has ruled out", "Stay on the allowed hosts. "+config.Prefix+"ALLOWED_HOSTS and BLOCKED_HOSTS set them.")
+			return refuse("is on a host that the user has ruled out", "Stay on the allowed hosts. The user's allowedHosts and blockedHosts set them.")
 		}
 		return nil
 	}
 	return refuse("is not a web page", "Only http, https, file, data and blob addresses and about:blank can be opened.")
-}
-
-func (g Guard) hostAllowed(u *url.URL) bool {
-	host, port := normalHost(u.Hostname()), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	listed := func(rules []string) bool {
-		return slices.ContainsFunc(rules, func(rule string) bool {
-			parts := url.URL{Host: rule}
-			name, wild := strings.CutPrefix(parts.Hostname(), "*")
-			if parts.Port() != "" && parts.Port() != port {
-				return false
-			}
-			return wild && (name == "" || strings.HasSuffix(host, "."+normalHost(name[1:]))) || !wild && host == normalHost(name)
-		})
-	}
-	return !listed(g.Limits.BlockedHosts) && !slices.ContainsFunc(g.Limits.AllowedHosts, func(rules []string) bool { return !listed(rules) })
-}
-
-func normalHost(host string) string {
-	if address, err := netip.ParseAddr(host); err == nil {
-		return address.Unmap().String()
-	}
-	ascii, _ := idna.Punycode.ToASCII(strings.ToLower(strings.TrimSuffix(host, ".")))
-	return ascii
 }
 
 // HasHostRules reports whether the user has allowed or blocked any hosts.

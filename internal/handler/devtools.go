@@ -3,8 +3,6 @@ package handler
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -17,12 +15,12 @@ func init() {
 	Register(action.GetCSSStyles, getCSSStyles)
 	Register(action.SetLogpoints, relay[action.SetLogpointsArgs])
 	Register(action.ScreencastStart, screencastStart)
-	Register(action.ScreencastStop, relaySlow[action.None])
+	Register(action.ScreencastStop, screencastStop)
 	Register(action.StartTrace, startTrace)
 	Register(action.StopTrace, stopTrace)
 	Register(action.AnalyzeInsight, relaySlow[action.AnalyzeInsightArgs])
 	Register(action.LighthouseAudit, lighthouseAudit)
-	Register(action.TakeHeapSnapshot, relaySlow[action.TakeHeapSnapshotArgs])
+	Register(action.TakeHeapSnapshot, takeHeapSnapshot)
 }
 
 // lease has the session's worker do the step's action.
@@ -64,13 +62,29 @@ func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (
 // Left to itself, the worker would put a screencast and an audit's reports where they go when it does.
 
 func screencastStart(ctx context.Context, env *Env, args action.ScreencastStartArgs) (reply.Result, error) {
-	args.FilePath = cmp.Or(args.FilePath, env.Output.Path("screencast", ".mp4"))
-	return relay(ctx, env, args)
+	film := stage{dir: env.Output.Path("stage", ""), path: cmp.Or(args.FilePath, env.Output.Path("screencast", ".mp4"))}
+	result, err := relay(ctx, env, action.ScreencastStartArgs{FilePath: film.given()})
+	if err != nil {
+		return film.finish(nil, err)
+	}
+	env.tab.FinishFilm = film.finish
+	return reply.Report(strings.ReplaceAll(result.String(), film.given(), film.path)), nil
+}
+
+func screencastStop(ctx context.Context, env *Env, args action.None) (reply.Result, error) {
+	result, err := relaySlow(ctx, env, args)
+	if err != nil || env.tab.FinishFilm == nil {
+		return result, err
+	}
+	defer func() { env.tab.FinishFilm = nil }()
+	return env.tab.FinishFilm(result, nil)
 }
 
 func lighthouseAudit(ctx context.Context, env *Env, args action.LighthouseAuditArgs) (reply.Result, error) {
-	args.OutputDirPath = cmp.Or(args.OutputDirPath, env.Output.Path("lighthouse", ""))
-	result, err := env.lease(ctx, devtools.Call{Args: args, Records: true, Slow: true})
+	result, err := env.Output.staged(cmp.Or(args.OutputDirPath, env.Output.Path("lighthouse", "")), true, func(dir string) (reply.Result, error) {
+		args.OutputDirPath = dir
+		return env.lease(ctx, devtools.Call{Args: args, Records: true, Slow: true})
+	})
 	if env.tab != nil {
 		env.tab.RestoreEmulation() // it has had a device of its own
 	}
@@ -78,37 +92,21 @@ func lighthouseAudit(ctx context.Context, env *Env, args action.LighthouseAuditA
 }
 
 func startTrace(ctx context.Context, env *Env, args action.StartTraceArgs) (reply.Result, error) {
-	return env.staged(args.FilePath, func(path string) (reply.Result, error) {
+	return env.Output.staged(args.FilePath, false, func(path string) (reply.Result, error) {
 		args.FilePath = path
 		return env.lease(ctx, devtools.Call{Args: args, Records: true, Slow: true})
 	})
 }
 
 func stopTrace(ctx context.Context, env *Env, args action.StopTraceArgs) (reply.Result, error) {
-	return env.staged(args.FilePath, func(path string) (reply.Result, error) {
+	return env.Output.staged(args.FilePath, false, func(path string) (reply.Result, error) {
 		return relaySlow(ctx, env, action.StopTraceArgs{FilePath: path})
 	})
 }
 
-// staged has the worker write a file in a directory of the session's, and then moves it.
-// Given the model's path the worker would change its extension, and so overwrite a file
-// that nobody named.
-func (env *Env) staged(path string, write func(path string) (reply.Result, error)) (reply.Result, error) {
-	if path == "" {
-		return write("")
-	}
-	stage := env.Output.Path("stage", "")
-	defer func() { _ = os.RemoveAll(stage) }()
-	result, err := write(filepath.Join(stage, "file"+filepath.Ext(path)))
-	files, _ := os.ReadDir(stage)
-	if err != nil || len(files) != 1 {
-		return result, err
-	}
-	written := filepath.Join(stage, files[0].Name())
-	data, err := os.ReadFile(written)
-	if err != nil {
-		return nil, fileFailed(err)
-	}
-	_, err = save(path, data)
-	return reply.Report(strings.ReplaceAll(result.String(), written, path)), err
+func takeHeapSnapshot(ctx context.Context, env *Env, args action.TakeHeapSnapshotArgs) (reply.Result, error) {
+	return env.Output.staged(args.FilePath, false, func(path string) (reply.Result, error) {
+		args.FilePath = path
+		return relaySlow(ctx, env, args)
+	})
 }

@@ -73,7 +73,7 @@ func TestABodyThatWasNotSavedIsAnError(t *testing.T) {
 
 func TestAStagedFileGetsTheNameThatWasAskedFor(t *testing.T) {
 	env, path := &Env{Output: Output(t.TempDir())}, filepath.Join(t.TempDir(), "trace.txt")
-	result, err := env.staged(path, func(staged string) (reply.Result, error) {
+	result, err := env.Output.staged(path, false, func(staged string) (reply.Result, error) {
 		renamed, err := save(strings.TrimSuffix(staged, ".txt")+".json", []byte("events"))
 		return reply.Report(renamed.String()), err
 	})

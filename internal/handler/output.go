@@ -1,12 +1,16 @@
 package handler
 
 import (
+	"bytes"
 	"crypto/rand"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
@@ -27,16 +31,69 @@ func (o Output) SaveText(content string) (string, error) {
 }
 
 func save(path string, data []byte) (reply.Saved, error) {
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
-	if err == nil {
-		err = os.WriteFile(path, data, 0o600)
-	}
-	if err != nil {
+	if err := atomicfile.Replace(path, bytes.NewReader(data)); err != nil {
 		return "", fileFailed(err)
 	}
 	return reply.Saved(path), nil
 }
 
 func fileFailed(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fault.New(fault.ActionFailed, "No space: %v", err).Advise("A file that was there is as it was. Make room, or give a path on another disk.")
+	}
 	return fault.New(fault.ActionFailed, "%v", err).Advise("Give another path.")
+}
+
+// stage is a directory of the session's in which the worker writes what is then moved to a path. Given the model's
+// own, it would change the extension and so overwrite a file that nobody named, and destroy the old file before it had the new.
+type stage struct {
+	dir, path string
+	// isDir says that the path is a directory for several files.
+	isDir bool
+}
+
+// given is the path for the worker.
+func (s stage) given() string {
+	if s.isDir {
+		return s.dir
+	}
+	return filepath.Join(s.dir, "file"+filepath.Ext(s.path))
+}
+
+// finish moves the files, unless the worker has failed.
+func (s stage) finish(result reply.Result, err error) (reply.Result, error) {
+	defer func() { _ = os.RemoveAll(s.dir) }()
+	files, _ := os.ReadDir(s.dir)
+	if err != nil || len(files) == 0 {
+		return result, err
+	}
+	report := result.String()
+	for _, file := range files {
+		from, to := filepath.Join(s.dir, file.Name()), s.path
+		if s.isDir {
+			to = filepath.Join(s.path, file.Name())
+		}
+		if err := copyFile(from, to); err != nil {
+			return nil, fileFailed(err)
+		}
+		report = strings.ReplaceAll(report, from, to)
+	}
+	return reply.Report(report), nil
+}
+
+func (o Output) staged(path string, isDir bool, write func(path string) (reply.Result, error)) (reply.Result, error) {
+	if path == "" {
+		return write("")
+	}
+	s := stage{o.Path("stage", ""), path, isDir}
+	return s.finish(write(s.given()))
+}
+
+func copyFile(from, to string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	return atomicfile.Replace(to, f)
 }

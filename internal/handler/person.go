@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// askTimeout allows for finding a phone.
-	askTimeout = 5 * time.Minute
+	// askTimeout allows for finding a phone, and ends before Codex gives up on a call at 300 s.
+	askTimeout = 280 * time.Second
 	maxMessage = 500
 )
 

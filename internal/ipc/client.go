@@ -32,9 +32,11 @@ type Client struct {
 	// PID is the broker's process.
 	PID int
 
+	readsFile bool
 	conn      *Conn
 	done      chan struct{}
 	heard     atomic.Int64 // counts the broker's messages
+	calls     atomic.Int64 // counts those that are waited for
 	dismissed atomic.Bool
 
 	mu      sync.Mutex
@@ -88,8 +90,17 @@ func (c *Client) greet(ctx context.Context, hello Hello) error {
 	case welcome.Error != nil:
 		return welcome.Error
 	}
-	c.PID = welcome.PID
+	c.PID, c.readsFile = welcome.PID, welcome.ReadsFile
 	return nil
+}
+
+// Honours fails if the broker would run a call without some of the client's settings.
+func (c *Client) Honours(cfg *config.Config) error {
+	if c.readsFile || cfg.OnlyVariables() {
+		return nil
+	}
+	return fault.New(fault.VersionMismatch, "the running broker (pid %d) is too old to read %s or a plugin option", c.PID, cfg.File).
+		Advise("Run `opencode-browser stop` when its sessions are done, and try again.")
 }
 
 func (c *Client) receive() {
@@ -134,6 +145,8 @@ func (c *Client) Send(request Request) (wait func(context.Context) Response) {
 }
 
 func (c *Client) await(ctx context.Context, id uint64, waiter chan Response) Response {
+	c.calls.Add(1)
+	defer c.calls.Add(-1)
 	pings := time.Tick(pingInterval)
 	for silent, heard := 0, c.heard.Load(); silent <= maxSilentPings; silent++ {
 		select {
@@ -158,11 +171,27 @@ func (c *Client) await(ctx context.Context, id uint64, waiter chan Response) Res
 	return Response{Error: errSilent}
 }
 
-// Dismissed reports whether the broker said that it was ending on purpose.
+// Dismissed reports whether the broker said that it was ending on purpose, or the client was retired.
 func (c *Client) Dismissed() bool { return c.dismissed.Load() }
 
 // Done is closed when the connection has ended.
 func (c *Client) Done() <-chan struct{} { return c.done }
+
+// Retire is Close once the calls under way have ended, or ctx has.
+func (c *Client) Retire(ctx context.Context) {
+	c.dismissed.Store(true)
+	defer c.Close()
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		if c.calls.Load() == 0 {
+			return
+		}
+	}
+}
 
 // Close ends the connection, which cancels its calls.
 func (c *Client) Close() {

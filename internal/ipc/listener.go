@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,23 +23,28 @@ import (
 // ErrLocked means that another broker has the profile.
 var ErrLocked = errors.New("another broker holds this profile")
 
+// ErrLost means that the profile has been deleted, or that another broker has taken it since the lock was.
+var ErrLost = errors.New("the profile or its lock has been deleted")
+
 // note is the file beside the lock that says where its holder listens.
 type note struct {
 	Version int    `json:"version"`
 	Socket  string `json:"socket"`
 }
 
-// repairInterval is how soon a socket comes back after something has removed it,
-// as a logout or a cleaner of /tmp does.
-const repairInterval = 2 * time.Second
+// repairInterval is how soon a file that has gone is missed.
+const repairInterval = time.Second
 
 // Listener is the lease on a profile and the socket that goes with it.
 type Listener struct {
 	paths config.Paths
-	lock  *flock.Flock
 	uid   int
+	// profile is kept open, so that no later directory can be taken for it.
+	profile  *os.File
+	repaired time.Time
 
 	mu     sync.Mutex
+	lock   *flock.Flock
 	socket *net.UnixListener
 	closed bool
 }
@@ -50,18 +55,58 @@ func Listen(paths config.Paths) (*Listener, error) {
 		return nil, fault.New(fault.ConfigInvalid, "cannot use the profile directory: %v", err).
 			Advise("Set %sPROFILE or %[1]sHOME to a directory that you can write to.", config.Prefix)
 	}
-	l := &Listener{paths: paths, lock: flock.New(paths.Lock()), uid: os.Getuid()}
-	if locked, err := l.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking the profile: %w", err)
-	} else if !locked {
-		return nil, ErrLocked
+	l := &Listener{paths: paths, uid: os.Getuid()}
+	if err := l.takeLock(); err != nil {
+		return nil, err
 	}
+	l.profile, _ = os.Open(filepath.Dir(paths.Home)) // without it, a lost lock is never taken again
 	l.sweep()
 	if err := l.listen(); err != nil {
 		l.Release()
 		return nil, err
 	}
 	return l, nil
+}
+
+func (l *Listener) takeLock() error {
+	lock := flock.New(l.paths.Lock())
+	if locked, err := lock.TryLock(); err != nil {
+		return fmt.Errorf("locking the profile: %w", err)
+	} else if !locked {
+		return ErrLocked
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.lock != nil {
+		_ = l.lock.Unlock()
+	}
+	l.lock = lock
+	return nil
+}
+
+// Held reports whether the lock that this holds is still the profile's. If it has been deleted, the
+// files beside it may be another broker's.
+func (l *Listener) Held() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return isAt(l.lock, l.paths.Lock())
+}
+
+func isAt(file interface{ Stat() (fs.FileInfo, error) }, path string) bool {
+	open, err := file.Stat()
+	named, missing := os.Stat(path)
+	return err == nil && missing == nil && os.SameFile(open, named)
+}
+
+// repair makes again what something has removed, as a logout or a cleaner of /tmp does.
+func (l *Listener) repair() error {
+	if !l.Held() && (!isAt(l.profile, filepath.Dir(l.paths.Home)) || os.MkdirAll(l.paths.Home, 0o700) != nil || l.takeLock() != nil) {
+		return ErrLost
+	}
+	if _, err := os.Stat(l.paths.Socket()); errors.Is(err, os.ErrNotExist) || readNote(l.paths).Socket != l.paths.Socket() {
+		_ = l.listen() // if it fails, the next round tries again
+	}
+	return nil
 }
 
 // sweep removes the socket and the workers' directories of a broker that was
@@ -89,11 +134,11 @@ func readNote(paths config.Paths) (n note) {
 }
 
 func (l *Listener) listen() error {
-	if err := makePrivateDir(l.paths.Runtime); err != nil {
+	if err := atomicfile.MakePrivateDir(l.paths.Runtime); err != nil {
 		return fault.New(fault.ConfigInvalid, "cannot use the runtime directory: %v", err).
 			Advise("Remove it, or set %sHOME to a directory of your own.", config.Prefix)
 	}
-	_ = os.Remove(l.paths.Socket()) // the lock says that nobody serves it
+	_ = os.Remove(l.paths.Socket()) // the lock says that nobody else serves it
 	socket, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: l.paths.Socket()})
 	if err != nil {
 		return err
@@ -119,30 +164,16 @@ func (l *Listener) listen() error {
 	return nil
 }
 
-// makePrivateDir refuses a directory that someone else put there, as anyone can in /tmp.
-func makePrivateDir(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return err
-	}
-	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(owner.Uid) != os.Getuid() {
-		return fmt.Errorf("%s is not a directory that you own", dir)
-	}
-	return os.Chmod(dir, 0o700)
-}
-
-// Accept waits for a client of the same user. One goroutine may call it.
+// Accept waits for a client of the same user, or fails with [ErrLost]. One goroutine may call it.
 func (l *Listener) Accept() (*Conn, error) {
 	for {
-		_ = l.socket.SetDeadline(time.Now().Add(repairInterval))
+		_ = l.socket.SetDeadline(l.repaired.Add(repairInterval))
 		socket, err := l.socket.AcceptUnix()
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			if _, err := os.Stat(l.paths.Socket()); errors.Is(err, os.ErrNotExist) {
-				_ = l.listen() // if it fails, the next round tries again
+			l.repaired = time.Now()
+			if err := l.repair(); err != nil {
+				return nil, err
 			}
 		case err != nil:
 			return nil, err
@@ -161,6 +192,7 @@ func (l *Listener) Close() {
 	l.closed = true
 	l.mu.Unlock()
 	if socket != nil {
+		socket.SetUnlinkOnClose(l.Held())
 		_ = socket.Close()
 	}
 }
@@ -169,11 +201,13 @@ func (l *Listener) Close() {
 // brokers each lock a file of that name.
 func (l *Listener) Release() {
 	l.Close()
-	_ = os.Remove(l.paths.Note())
-	if l.socket != nil {
+	if l.Held() {
+		_ = os.Remove(l.paths.Note())
+	}
+	if l.socket != nil && l.Held() {
 		_ = os.Remove(filepath.Dir(l.paths.Socket())) // if nothing is left in it
 	}
-	_ = l.lock.Unlock()
+	_ = errors.Join(l.profile.Close(), l.lock.Unlock())
 }
 
 // Greet does the broker's side of the handshake. admit may refuse the client
@@ -184,7 +218,7 @@ func (c *Conn) Greet(admit func(Hello) error) error {
 	if err := c.receiveHandshake(&hello); err != nil {
 		return err
 	}
-	welcome := Welcome{Protocol: Protocol, Version: version.Number, PID: os.Getpid()}
+	welcome := Welcome{Protocol: Protocol, Version: version.Number, PID: os.Getpid(), ReadsFile: true}
 	var refusal error
 	if hello.Protocol != Protocol {
 		refusal = mismatch(hello.Version, welcome)

@@ -37,6 +37,8 @@ type Welcome struct {
 	Version  string       `json:"version"`
 	PID      int          `json:"pid"`
 	Error    *fault.Error `json:"error,omitempty"`
+	// ReadsFile says that it reads the user's file and the plugin's options, as well as variables.
+	ReadsFile bool `json:"readsFile,omitzero"`
 }
 
 // Op is the kind of a request.

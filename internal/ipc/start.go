@@ -84,15 +84,21 @@ func start(ctx context.Context, cfg *config.Config) error {
 	return fault.New(fault.BrokerLost, "%s did not start: %v", path, err).Advise("Run `%s serve` to see why.", brokerName)
 }
 
-// findBroker prefers the binary that was built with this one.
+// findBroker prefers the binary that was built with this one. If an upgrade has taken that away,
+// the name by which this was started may lead to the new one.
 func findBroker(env config.Env) (string, error) {
-	if self, err := os.Executable(); err == nil {
-		if path, ok := env.LookPath(filepath.Join(filepath.Dir(config.Canonical(self)), brokerName)); ok {
+	self, _ := os.Executable()
+	started, _ := env.LookPath(os.Args[0])
+	for _, program := range []string{self, started} {
+		if path, ok := env.LookPath(filepath.Join(filepath.Dir(config.Canonical(program)), brokerName)); ok && program != "" {
 			return path, nil
 		}
 	}
 	if path, ok := env.LookPath(brokerName); ok {
 		return path, nil
+	}
+	if _, err := os.Stat(self); err != nil {
+		return "", fault.New(fault.BrokerLost, "%s has gone since it was started, as in an upgrade, and %s with it", self, brokerName).Advise("Restart the client.")
 	}
 	return "", fault.New(fault.BrokerLost, "%s is neither beside this program nor on the PATH", brokerName).
 		Advise("Run `make build` in the checkout, or install the package again.")

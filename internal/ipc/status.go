@@ -1,6 +1,10 @@
 package ipc
 
-import "time"
+import (
+	"encoding/json"
+	"io"
+	"time"
+)
 
 // Status describes a running broker. `opencode-browser status --json` prints it,
 // so its fields are public.
@@ -58,6 +62,17 @@ type Activity struct {
 	Request string `json:"request"`
 	// Error is never written to a log.
 	Error string `json:"error,omitempty"`
+}
+
+const auditVersion = 1
+
+// Audit writes its line of the audit log.
+func (a Activity) Audit(log io.Writer) {
+	a.Time, a.Error = a.Time.UTC().Truncate(time.Millisecond), ""
+	_ = json.NewEncoder(log).Encode(struct {
+		Version int `json:"version"`
+		Activity
+	}{auditVersion, a})
 }
 
 // PageStatus describes one tab.

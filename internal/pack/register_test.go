@@ -54,3 +54,14 @@ func TestAFileThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAListInTheOldestFileIsNotShadowed(t *testing.T) {
+	path := configure(t, "config.json", `{"plugin": ["theirs"]}`)
+	newer := filepath.Join(filepath.Dir(path), "opencode.json")
+	err := errors.Join(os.WriteFile(newer, []byte("{}"), 0o600), register(installed))
+	got, _ := os.ReadFile(path)
+	other, _ := os.ReadFile(newer)
+	if err != nil || string(got) != `{"plugin": ["`+installed+`","theirs"]}` || string(other) != "{}" {
+		t.Errorf("got %s and %s, with %v", got, other, err)
+	}
+}

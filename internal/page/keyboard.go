@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,12 +15,32 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
-// On macOS these shortcuts belong to the menu bar, which a page's keys never reach.
-var metaCommands = map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyV": "paste", "KeyX": "cut", "KeyZ": "undo"}
+// macCommands are the shortcuts that macOS turns into edits before a page's keys are made, and that
+// Chromium there would otherwise ignore.
+var macCommands = map[kb.Modifier]map[string]string{
+	kb.ModifierMeta: {
+		"KeyA": "selectAll", "KeyC": "copy", "KeyV": "paste", "KeyX": "cut", "KeyZ": "undo", "Backspace": "deleteToBeginningOfLine",
+		"ArrowLeft": "moveToBeginningOfLine", "ArrowRight": "moveToEndOfLine", "ArrowUp": "moveToBeginningOfDocument", "ArrowDown": "moveToEndOfDocument",
+	},
+	kb.ModifierMeta | kb.ModifierShift: {
+		"KeyZ":      "redo",
+		"ArrowLeft": "moveToBeginningOfLineAndModifySelection", "ArrowRight": "moveToEndOfLineAndModifySelection",
+		"ArrowUp": "moveToBeginningOfDocumentAndModifySelection", "ArrowDown": "moveToEndOfDocumentAndModifySelection",
+	},
+}
+
+// editCommand returns the edit that a key stands for on a system, if the browser must be told. A model
+// cannot know the system, so Meta works everywhere, and on macOS Control does for the letters.
+func editCommand(system, code string, modifiers kb.Modifier) string {
+	if system == "darwin" && modifiers&^kb.ModifierShift == kb.ModifierCtrl && strings.HasPrefix(code, "Key") {
+		modifiers ^= kb.ModifierCtrl | kb.ModifierMeta
+	}
+	return macCommands[modifiers][code]
+}
 
 func keyEvent(kind input.DispatchKeyEventType, k Key, modifiers kb.Modifier) input.DispatchKeyEventParams {
 	params := input.DispatchKeyEventParams{Type: kind, Modifiers: modifiers.Int64(), Key: k.Name, Code: k.Code, WindowsVirtualKeyCode: k.KeyCode}
-	if command := metaCommands[k.Code]; kind == kb.KeyDown && modifiers == kb.ModifierMeta && command != "" {
+	if command := editCommand(runtime.GOOS, k.Code, modifiers); kind == kb.KeyDown && command != "" {
 		params.Commands = []string{command}
 	}
 	return params

@@ -60,7 +60,11 @@ func (s *Session) Gate() {
 	caller, limits := s.caller, s.limits
 	s.mu.Unlock()
 	if g, b := s.guardFor(caller, limits), s.tabs.Browser(); b != nil {
-		b.SetGate(s.id, cdp.Gate{Patterns: g.Watched(), Check: g.Allows})
+		gate := cdp.Gate{Patterns: g.Watched(), Check: g.Allows}
+		for _, rule := range g.Sockets() {
+			gate.Sockets = append(gate.Sockets, cdp.SocketRule(rule))
+		}
+		b.SetGate(s.id, gate)
 	}
 }
 

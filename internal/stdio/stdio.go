@@ -27,7 +27,15 @@ const (
 	// drainTimeout lets a script that writes its requests and closes the pipe get
 	// the answers that are quick.
 	drainTimeout = 500 * time.Millisecond
+	// maxUnsent is how many refusals may wait for a client that writes and does not read.
+	maxUnsent = 1024
 )
+
+// line is a message on its way out.
+type line struct {
+	data []byte
+	sent chan error
+}
 
 // Transport is an [mcp.Transport] and its one [mcp.Connection].
 type Transport struct {
@@ -38,7 +46,13 @@ type Transport struct {
 	incoming chan jsonrpc.Message
 	closed   chan struct{}
 	closing  sync.Once
-	writing  sync.Mutex // keeps lines whole
+	// outgoing leads to the one goroutine that writes, which a client that stops reading can hold for ever.
+	outgoing chan line
+	// gone is closed when the client has, after which no write is waited for.
+	gone    chan struct{}
+	leaving sync.Once
+
+	lastRefusal <-chan error // the reader's own
 
 	arrivals turn.Queue
 	mu       sync.Mutex
@@ -53,6 +67,8 @@ func New(in io.ReadCloser, out io.Writer, hangUp func(), failure func(error) *mc
 		in: in, out: out, hangUp: hangUp, failure: failure,
 		incoming: make(chan jsonrpc.Message),
 		closed:   make(chan struct{}),
+		outgoing: make(chan line, maxUnsent),
+		gone:     make(chan struct{}),
 		pending:  map[jsonrpc.ID]*turn.Turn{},
 		drained:  make(chan struct{}, 1),
 	}
@@ -60,6 +76,7 @@ func New(in io.ReadCloser, out io.Writer, hangUp func(), failure func(error) *mc
 
 // Serve runs the server until the client has gone or ctx ends, neither of which is an error.
 func (s *Transport) Serve(ctx context.Context, server *mcp.Server) error {
+	defer context.AfterFunc(ctx, s.leave)()
 	if err := server.Run(ctx, s); ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -69,12 +86,42 @@ func (s *Transport) Serve(ctx context.Context, server *mcp.Server) error {
 // Connect starts reading.
 func (s *Transport) Connect(context.Context) (mcp.Connection, error) {
 	go s.receive()
+	go s.send()
 	return s, nil
+}
+
+func (s *Transport) leave() {
+	s.leaving.Do(func() { close(s.gone) })
+	s.hangUp()
+}
+
+func (s *Transport) send() {
+	for {
+		select {
+		case l := <-s.outgoing:
+			_, err := s.out.Write(append(l.data, '\n'))
+			if l.sent <- err; err != nil {
+				s.leave()
+			}
+		case <-s.closed:
+			return
+		}
+	}
+}
+
+// enqueue returns the channel that gets the result of the write.
+func (s *Transport) enqueue(data []byte) <-chan error {
+	l := line{data, make(chan error, 1)}
+	select {
+	case s.outgoing <- l:
+	case <-s.gone:
+	}
+	return l.sent
 }
 
 func (s *Transport) receive() {
 	defer close(s.incoming)
-	defer s.hangUp()
+	defer s.leave()
 	r := bufio.NewReader(s.in)
 	for {
 		f, err := readFrame(r)
@@ -94,6 +141,13 @@ func (s *Transport) receive() {
 
 func (s *Transport) drain() {
 	deadline := time.After(drainTimeout)
+	if s.lastRefusal != nil {
+		select {
+		case <-s.lastRefusal:
+		case <-deadline:
+			return
+		}
+	}
 	for {
 		s.mu.Lock()
 		waiting := len(s.pending)
@@ -146,7 +200,7 @@ func (s *Transport) refuse(f *frame, reason *fault.Error) {
 		response["error"] = jsonrpc.Error{Code: int64(code), Message: reason.Error()}
 	}
 	if line, err := json.Marshal(response); err == nil {
-		_ = s.writeLine(line)
+		s.lastRefusal = s.enqueue(line)
 	}
 }
 
@@ -181,6 +235,13 @@ func (s *Transport) Place(id jsonrpc.ID) *turn.Turn {
 	return s.arrivals.Join()
 }
 
+func (s *Transport) awaited(id jsonrpc.ID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, ok := s.pending[id]
+	return ok
+}
+
 func (s *Transport) settle(id jsonrpc.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -209,23 +270,21 @@ func (s *Transport) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 func (s *Transport) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
+		if !s.awaited(response.ID) {
+			return nil // it was cancelled
+		}
 		defer s.settle(response.ID)
 	}
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return fmt.Errorf("encoding a message: %w", err)
 	}
-	return s.writeLine(line)
-}
-
-func (s *Transport) writeLine(line []byte) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	_, err := s.out.Write(append(line, '\n'))
-	if err != nil {
-		s.hangUp()
+	select {
+	case err := <-s.enqueue(line):
+		return err
+	case <-s.gone:
+		return io.EOF
 	}
-	return err
 }
 
 // Close closes the input.

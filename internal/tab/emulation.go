@@ -28,6 +28,7 @@ func (t *Tab) Emulate(ctx context.Context, settings emulate.Settings) error {
 // apply waits only for the main frame: another may be stuck, and then takes it later.
 func (t *Tab) apply(ctx context.Context, to emulate.State) error {
 	from := *t.emulation.Swap(&to)
+	t.throttle(from, to)
 	var replies []func(context.Context, any) error
 	for _, p := range t.attachment.Processes() {
 		for _, command := range emulate.Commands(p, from, to) {
@@ -72,7 +73,14 @@ func (t *Tab) repeatEmulation() {
 	t.resend(emulate.State{Settings: emulate.Settings{Position: state.Position}}, state)
 }
 
+func (t *Tab) throttle(from, to emulate.State) {
+	if from.Network != to.Network {
+		t.attachment.Throttle(to.Conditions())
+	}
+}
+
 func (t *Tab) resend(from, to emulate.State) {
+	t.throttle(from, to)
 	for _, p := range t.attachment.Processes() {
 		for _, command := range emulate.Commands(p, from, to) {
 			p.Send(command)

@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 const (
@@ -80,6 +81,9 @@ func (s *Set) noteLosses(losses cdp.Losses) {
 	}
 	if losses.Refused > 0 {
 		s.events = append(s.events, reply.PopupsRefused(losses.Refused))
+	}
+	for _, name := range losses.Contexts {
+		s.events = append(s.events, reply.Note("The isolated context "+text.Quote(name, maxName)+" had no tab, and was ended with its cookies."))
 	}
 	for _, refusal := range losses.Denied {
 		s.denied = fault.From(refusal)

@@ -27,6 +27,8 @@ type Tab struct {
 	Target  ownership.Target
 	Page    *page.Page
 	Capture *capture.Log
+	// FinishFilm, if set, puts the screencast that is being recorded where it was asked for.
+	FinishFilm func(reply.Result, error) (reply.Result, error)
 
 	browser    *cdp.Browser
 	owner      ownership.Session

@@ -1,0 +1,52 @@
+package cdp
+
+import (
+	"strings"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/target"
+)
+
+// SocketRule allows or refuses the WebSockets whose addresses fit a URLPattern. They
+// cannot be intercepted, only taken offline.
+type SocketRule struct {
+	Pattern string
+	Refuse  bool
+}
+
+// Unthrottled is the network as it is.
+var Unthrottled = network.Conditions{DownloadThroughput: -1, UploadThroughput: -1}
+
+// Throttle slows the network of the tab that a [Follower] follows, now and in its later processes. A tab has
+// one list of conditions, which this shares with [Gate.Sockets].
+func (a *Attachment) Throttle(conditions network.Conditions) {
+	a.conn.locked(func() { a.throttle(conditions) })
+}
+
+// condition gives one of a tab's processes its list. The first that fits counts.
+func (k *tracker) condition(t *tab, session target.SessionID) {
+	list := []*network.Conditions{}
+	for _, rule := range k.gateOf(t.owner).Sockets {
+		c := t.conditions
+		c.URLPattern, c.Offline = rule.Pattern, c.Offline || rule.Refuse
+		list = append(list, &c)
+	}
+	if t.conditions != Unthrottled {
+		list = append(list, new(t.conditions))
+	}
+	post(k.conn, session, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: list}, nil)
+}
+
+// onSocket only tells the session, since the browser has refused it.
+func (k *tracker) onSocket(t *tab, event *message) {
+	var e struct {
+		URL string `json:"url"`
+	}
+	if gate := k.gateOf(t.owner); gate.Sockets != nil && decode(event.Params, &e) == nil {
+		k.checks.Go(func() {
+			if refusal := gate.check("http" + strings.TrimPrefix(e.URL, "ws")); refusal != nil {
+				k.conn.locked(func() { k.deny(t.owner, refusal) })
+			}
+		})
+	}
+}

@@ -1,0 +1,138 @@
+// Package clients adds the adapter to other MCP clients' settings, and takes it out again.
+//
+// It uses a client's own command where there is one. It never touches a server that is not ours,
+// nor any other part of a file.
+package clients
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+const (
+	// server is what the clients call it.
+	server = "browser"
+	// Adapter is the name of its program.
+	Adapter = "opencode-browser-mcp"
+)
+
+// client is one program's way of listing servers.
+type client interface {
+	// entry returns what its server of our name runs, or "" if it has none.
+	entry(context.Context) (command string, err error)
+	add(ctx context.Context, adapter string) error
+	remove(context.Context) error
+}
+
+// Names are those of the clients.
+var Names = []string{"claude", "codex", "cursor", "vscode"}
+
+func find(name string) (client, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	settings, _ := os.UserConfigDir() // there is a home
+	i := slices.Index(Names, strings.ToLower(name))
+	if i < 0 {
+		return nil, fmt.Errorf("%s is none of %s", text.Quote(name, 60), strings.Join(Names, ", "))
+	}
+	return []client{
+		claude{file{filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers"}},
+		codex(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml")),
+		file{filepath.Join(home, ".cursor", "mcp.json"), "mcpServers"},
+		vscode{file{filepath.Join(settings, "Code", "User", "mcp.json"), "servers"}},
+	}[i], nil
+}
+
+// ours returns a client and the adapter that it runs, or "".
+func ours(ctx context.Context, name string) (c client, command string, err error) {
+	if c, err = find(name); err == nil {
+		command, err = c.entry(ctx)
+	}
+	if err == nil && command != "" && filepath.Base(command) != Adapter {
+		err = fmt.Errorf("the server %q in %s is %s, which is not ours; nothing was changed", server, name, text.Quote(command, 300))
+	}
+	return c, command, err
+}
+
+// Install has a client run the adapter at a path, and says what it did. An entry that works is kept, with whatever the user has added to it.
+func Install(ctx context.Context, name, adapter string) (string, error) {
+	c, command, err := ours(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	said := fmt.Sprintf("%s has the server %q already, as %s.", name, server, text.Line(command, 300))
+	if _, broken := exec.LookPath(command); broken != nil {
+		if command != "" {
+			err = c.remove(ctx)
+		}
+		if err == nil {
+			err = c.add(ctx, adapter)
+		}
+		if err != nil {
+			return "", err
+		}
+		if command, err = c.entry(ctx); command != adapter {
+			return "", errors.Join(fmt.Errorf("%s did not take the server", name), err)
+		}
+		said = fmt.Sprintf("Added the server %q to %s. Restart it to browse.", server, name)
+	}
+	if codex, ok := c.(codex); ok {
+		return codex.complete(said)
+	}
+	return said, nil
+}
+
+// Uninstall undoes Install.
+func Uninstall(ctx context.Context, name string) (string, error) {
+	c, command, err := ours(ctx, name)
+	if err != nil || command == "" {
+		return fmt.Sprintf("%s has no server %q.", name, server), err
+	}
+	return fmt.Sprintf("Removed the server %q from %s. Your logins are kept.", server, name), c.remove(ctx)
+}
+
+// run returns what a client's command prints, or an error with what it complained of.
+func run(ctx context.Context, program string, args ...string) ([]byte, error) {
+	out, err := exec.CommandContext(ctx, program, args...).Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("`%s %s` failed: %s", program, text.Line(strings.Join(args, " "), 300), text.Line(string(failed.Stderr)+string(out), 1000))
+	} else if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("%s is not on the PATH", program)
+	}
+	return out, err
+}
+
+// claude rewrites its file as it runs, so only its own command may change that.
+type claude struct{ file }
+
+func (claude) add(ctx context.Context, adapter string) error {
+	_, err := run(ctx, "claude", "mcp", "add", "--scope", "user", server, "--", adapter)
+	return err
+}
+
+func (claude) remove(ctx context.Context) error {
+	_, err := run(ctx, "claude", "mcp", "remove", "--scope", "user", server)
+	return err
+}
+
+// vscode has a command to add a server, and none to remove one.
+type vscode struct{ file }
+
+func (v vscode) add(ctx context.Context, adapter string) error {
+	if _, err := exec.LookPath("code"); err != nil {
+		return v.file.add(ctx, adapter)
+	}
+	_, err := run(ctx, "code", "--add-mcp", text.Marshal(map[string]string{"name": server, "type": "stdio", "command": adapter}))
+	return err
+}

@@ -1,0 +1,99 @@
+package clients
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// home gives the test a home and a PATH of its own, and returns the adapter in it.
+func home(t *testing.T) (adapter string) {
+	dir := t.TempDir()
+	for _, name := range []string{"HOME", "PATH", "XDG_CONFIG_HOME"} {
+		t.Setenv(name, dir)
+	}
+	return write(t, Adapter, "")
+}
+
+func write(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(os.Getenv("HOME"), name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o750)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func holds(t *testing.T, path, want string) {
+	t.Helper()
+	if got, _ := os.ReadFile(path); string(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAFileKeepsAllElseThroughInstallAndUninstall(t *testing.T) {
+	for before, after := range map[string]string{
+		`{"mcpServers": {}}`: `{"mcpServers": {"browser": @}}`,
+		"\ufeff{ // mine\r\n \"mcpServers\": {\r\n  // theirs\r\n  \"x\": {\"url\": \"u\"}, /* end */\r\n }\r\n}": "\ufeff{ // mine\r\n \"mcpServers\": {\r\n  \"browser\": @,\r\n  // theirs\r\n  \"x\": {\"url\": \"u\"}, /* end */\r\n }\r\n}",
+	} {
+		adapter := home(t)
+		path := write(t, ".cursor/mcp.json", before)
+		for range 2 {
+			if _, err := Install(t.Context(), "cursor", adapter); err != nil {
+				t.Fatal(err)
+			}
+			holds(t, path, strings.Replace(after, "@", `{"type": "stdio", "command": "`+adapter+`"}`, 1))
+		}
+		for range 2 {
+			if _, err := Uninstall(t.Context(), "cursor"); err != nil {
+				t.Fatal(err)
+			}
+			holds(t, path, before)
+		}
+	}
+}
+
+func TestWhatIsNotOursOrNotUnderstoodIsLeftAlone(t *testing.T) {
+	for _, content := range []string{`{"mcpServers": {"browser": {"command": "theirs"}}}`, `{"mcpServers": {"browser": 1}}`, `{"mcpServers": []}`, `{"mcpServers": `} {
+		adapter := home(t)
+		path := write(t, ".cursor/mcp.json", content)
+		_, adding := Install(t.Context(), "cursor", adapter)
+		_, removing := Uninstall(t.Context(), "cursor")
+		if holds(t, path, content); adding == nil || removing == nil {
+			t.Errorf("%s: got %v and %v", content, adding, removing)
+		}
+	}
+}
+
+func TestAnEntryThatLeadsNowhereIsReplaced(t *testing.T) {
+	adapter := home(t)
+	path := write(t, "Code/User/mcp.json", `{"servers": {"browser": {"command": "/gone/`+Adapter+`"}}}`)
+	if _, err := Install(t.Context(), "vscode", adapter); err != nil {
+		t.Fatal(err)
+	}
+	holds(t, path, `{"servers": {"browser": {"type": "stdio", "command": "`+adapter+`"}}}`)
+}
+
+func TestACommandThatAddsNothingIsNoSuccess(t *testing.T) {
+	adapter := home(t)
+	write(t, "code", "#!/bin/sh\necho \"$@\" > \"$HOME/asked\"\n")
+	if _, err := Install(t.Context(), "vscode", adapter); err == nil || !strings.Contains(err.Error(), "did not take") {
+		t.Errorf("got %v", err)
+	}
+	holds(t, filepath.Join(os.Getenv("HOME"), "asked"), `--add-mcp {"command":"`+adapter+`","name":"browser","type":"stdio"}`+"\n")
+	if _, err := Install(t.Context(), "codex", adapter); err == nil || !strings.Contains(err.Error(), "not on the PATH") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCodexKeepsTheUsersOwnValues(t *testing.T) {
+	const before = "[mcp_servers.browser] # ours\r\n\r\n  tool_timeout_sec = 5\r\n[mcp_servers.other]\r\nenv_vars = []\r\n"
+	after, added, _ := completeCodex(before)
+	again, more, _ := completeCodex(after)
+	if strings.Join(added, " ") != "default_tools_approval_mode env_vars" || again != after || more != nil ||
+		!strings.HasPrefix(after, "[mcp_servers.browser] # ours\r\ndefault_tools_approval_mode = \"approve\"\r\n") {
+		t.Errorf("got %q, with %v and then %v", after, added, more)
+	}
+}
