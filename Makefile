@@ -33,8 +33,8 @@ test-tools: e2e/node_modules/.installed
 		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 
-# Tests that are slow by nature: packaging, older releases, floods and a short soak.
-test-slow: node_modules/.worker e2e/node_modules/.installed
+# Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.
+test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep
 	cd e2e && go test -count=1 -timeout 0 -tags slow -run TestSlow -detect-races=false
 
@@ -66,7 +66,7 @@ generate:
 	go test ./internal/action ./internal/config -run TestDerivedFiles -update
 
 clean:
-	rm -rf bin dist demo-output .tools node_modules e2e/node_modules bench/node_modules
+	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules bench/node_modules
 
 node_modules/.worker: package-lock.json
 	$(NPM_CI) --omit=dev

@@ -103,7 +103,7 @@ func TestSettingsReachOpenCodesBackgroundService(t *testing.T) {
 		return s.results()
 	}
 	w.contains(visit(), "Signed out")
-	w.equal(w.exists(filepath.Join(w.dir, "apart", "profiles")), true)
+	w.equal(present(filepath.Join(w.dir, "apart", "profiles")), true)
 	w.write(filepath.Join(w.dir, "apart", "config.json"), `{"blockedHosts": ["127.0.0.1"]}`)
 	w.contains(visit(), "URL_DENIED")
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -62,6 +61,5 @@ func TestNoAgentWritesTheFile(t *testing.T) {
 	a.open(w.url + "/account")
 	a.fails("PATH_DENIED", "evaluate_script", args{"function": "() => ({executable: 'sh'})", "filePath": "instance/config.json"})
 	a.fails("PATH_DENIED", "evaluate_script", args{"function": "() => 1", "filePath": "instance/PROFILES/chromium/x"})
-	_, err := os.Stat(w.config().File)
-	w.equal(os.IsNotExist(err), true)
+	w.equal(present(w.config().File), false)
 }

@@ -4,10 +4,13 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,17 +26,23 @@ import (
 var soakFor = flag.Duration("soak", 30*time.Second, "how long the soak test runs")
 
 const (
-	soakSessions, soakAdapters = 16, 4
+	soakSessions, soakAdapters = 64, 4
 	soakDeadline               = 60 * time.Second
+	// soakPause is the longest between a session's rounds. With less, two cores would only queue.
+	soakPause = 30 * time.Second
 	// longSoak is the least that gives a verdict on memory.
 	longSoak = 5 * time.Minute
 )
 
-// soak is sixteen sessions at work while their processes are killed at random.
+// soak is many sessions at work on unruly pages, while their processes are killed and their files deleted at random.
 type soak struct {
 	*world
-	url      string
-	adapters [soakAdapters]atomic.Pointer[agent]
+	url string
+	// unruly are pages that fight being closed, and try to reach a blocked host.
+	unruly []string
+	// unguarded counts the brokers that have been killed and not yet replaced.
+	unguarded atomic.Int64
+	adapters  [soakAdapters]atomic.Pointer[agent]
 
 	mu       sync.Mutex
 	outcomes map[string]int
@@ -43,12 +52,15 @@ type soak struct {
 }
 
 func TestSlowSoak(t *testing.T) {
-	w := newWorldAlone(t, "LOG=info", "LINGER_SECONDS=5", fmt.Sprint("OPERATION_SECONDS=", soakDeadline.Seconds()))
+	w := newWorldAlone(t, "LOG=info", "LINGER_SECONDS=5", "BLOCKED_HOSTS=localhost", fmt.Sprint("OPERATION_SECONDS=", soakDeadline.Seconds()))
 	s := &soak{world: w, outcomes: map[string]int{}, kills: map[string]int{}, effects: map[string]int{}}
 	effect := w.handle(func(_ http.ResponseWriter, r *http.Request) { s.count(s.effects, r.URL.RawQuery) })
 	s.url = w.page(`<button>Go</button><script>
 		document.title = location.hash.slice(1);
 		document.querySelector('button').onclick = () => fetch('%s?' + document.title, {method: 'POST'})</script>`, effect)
+	w.personal()
+	w.flags("--disable-popup-blocking")
+	s.serveUnrulyPages()
 	for i := range s.adapters {
 		s.adapters[i].Store(w.routed(""))
 	}
@@ -61,6 +73,9 @@ func TestSlowSoak(t *testing.T) {
 	memory := s.wreak(end)
 	sessions.Wait()
 
+	for i := range soakSessions + 1 {
+		s.release(i)
+	}
 	for mark, times := range s.effects {
 		if times > 1 {
 			t.Errorf("the click %s ran %d times", mark, times)
@@ -75,6 +90,58 @@ func TestSlowSoak(t *testing.T) {
 			t.Error("the broker's memory grows")
 		}
 	}
+}
+
+func (s *soak) serveUnrulyPages() {
+	blocked := crossSite(s.handle(func(_ http.ResponseWriter, r *http.Request) {
+		if s.unguarded.Load() > 0 {
+			s.count(s.outcomes, "requests let through between brokers")
+		} else {
+			s.Errorf("%s reached the blocked host", r.URL.RawQuery)
+		}
+	}))
+	for _, mischief := range []string{
+		`setTimeout(() => location.reload(), Math.random() * 100)`,
+		`setInterval(() => { for (let i = 0; i < 200; i++) console.log('x'.repeat(1000)) }, 50)`,
+		`opener || setInterval(() => open(location.href), 400)`,
+		`setTimeout(() => { for (;;) alert('again') }, 300)`,
+	} {
+		s.unruly = append(s.unruly, s.page(`<body><script>const blocked = %q + location.search + "/";
+			const reach = () => {
+				fetch(blocked + "fetch", {mode: 'no-cors'}).catch(() => {});
+				new WebSocket(blocked.replace('http', 'ws') + "socket");
+				document.body.replaceChildren(Object.assign(document.createElement('iframe'), {src: blocked + "frame"}));
+			};
+			reach(); setInterval(reach, 300); onpagehide = () => navigator.sendBeacon(blocked + "beacon"); %s</script>`, blocked, mischief))
+	}
+}
+
+// release ends a session, and asks the browser itself whether any tab has outlived it.
+func (s *soak) release(session int) {
+	id := fmt.Sprintf("session%d-", session)
+	s.eventually(id+" to be released", func() bool { // with a broker to hear it
+		return !s.call(session, "list_pages", nil).failed && s.command(binary("opencode-browser"), "release", id).Run() == nil && s.tabOf(id) == ""
+	})
+	s.count(s.outcomes, "releases")
+}
+
+// tabOf returns the address of a tab that has a session's mark, or "".
+func (s *soak) tabOf(id string) string {
+	port, _ := os.ReadFile(filepath.Join(s.config().Browser.Profile, "DevToolsActivePort"))
+	first, _, _ := strings.Cut(string(port), "\n")
+	response, err := http.Get("http://127.0.0.1:" + first + "/json/list")
+	if err != nil {
+		return "" // the browser has gone, and its tabs with it
+	}
+	defer func() { _ = response.Body.Close() }()
+	var tabs []struct{ Type, URL string }
+	_ = json.NewDecoder(response.Body).Decode(&tabs)
+	for _, tab := range tabs {
+		if tab.Type == "page" && strings.Contains(tab.URL, id) {
+			return tab.URL
+		}
+	}
+	return ""
 }
 
 func median(values []int64) int64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
@@ -116,9 +183,21 @@ var buttonUID = regexp.MustCompile(`\[(e\d+)\] button`)
 // work goes on past the end until a whole round has succeeded.
 func (s *soak) work(session int, end time.Time) {
 	random := rand.New(rand.NewPCG(*seed, uint64(session)))
-	for round := 0; time.Now().Before(end.Add(2 * patience)); round++ {
+	pause := func() { time.Sleep(time.Duration(random.Int64N(int64(min(soakPause, *soakFor))))) }
+	for round := 0; time.Now().Before(end.Add(3 * patience)); round++ {
 		mark := fmt.Sprintf("session%d-%d", session, round)
-		if random.IntN(4) == 0 {
+		if round == 0 || time.Now().Before(end) {
+			pause()
+		}
+		switch luck := random.IntN(16); {
+		case luck < 2 && time.Now().Before(end):
+			s.call(session, "navigate_page", args{"url": s.unruly[random.IntN(len(s.unruly))] + "?" + mark})
+			time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
+			if luck == 0 {
+				s.call(session, "close_page", nil)
+			}
+			s.release(session)
+		case luck < 6:
 			s.call(session, "close_page", nil)
 		}
 		opened := s.call(session, "navigate_page", args{"url": fmt.Sprintf("%s?%d#%s", s.url, round, mark)})
@@ -144,7 +223,6 @@ func (s *soak) work(session int, end time.Time) {
 		if !title.failed && time.Now().After(end) {
 			return
 		}
-		time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
 	}
 	s.Errorf("session %d did not recover", session)
 }
@@ -158,7 +236,7 @@ func (s *soak) wreak(end time.Time) (memory []int64) {
 		time.Sleep(time.Second + time.Duration(random.Int64N(int64(min(*soakFor/10, 10*time.Second)))))
 		spare := *soakFor >= longSoak && time.Until(end) < *soakFor/2
 		if len(victims) == 0 {
-			victims = []string{"worker", "adapter", "broker", "browser", "stop"}
+			victims = []string{"worker", "adapter", "broker", "browser", "stop", "files"}
 			random.Shuffle(len(victims), func(i, j int) { victims[i], victims[j] = victims[j], victims[i] })
 		}
 		victim, status := victims[0], s.status()
@@ -181,7 +259,13 @@ func (s *soak) wreak(end time.Time) (memory []int64) {
 		case "browser":
 			s.kill(status.Browser.PID)
 		case "broker":
+			s.unguarded.Add(1)
 			s.keepsALogin(func() { s.kill(status.Broker.PID) })
+			s.unguarded.Add(-1)
+		case "files":
+			paths := s.config().Paths
+			_ = os.RemoveAll([]string{paths.Socket(), paths.Note(), paths.State(), paths.Browser(), paths.Data, paths.Runtime}[random.IntN(6)])
+			s.eventually("the files", func() bool { return present(paths.Socket(), paths.Note(), paths.State(), paths.Browser()) })
 		case "stop":
 			s.keepsALogin(func() { s.cli("stop") })
 		}

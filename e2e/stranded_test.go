@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -17,14 +18,17 @@ func TestATabThatKeepsReloadingIsClosed(t *testing.T) {
 	w := newWorld(t, "BLOCKED_HOSTS=localhost")
 	w.personal()
 	blocked, hits := w.signal()
-	restless := w.page(`<title>Restless</title><iframe src=%q></iframe><script>
-		onpagehide = () => navigator.sendBeacon(%[1]q); fetch(%[1]q, {mode: 'no-cors'}); setTimeout(() => location.reload(), Math.random() * 20)</script>`, crossSite(blocked))
+	loaded, loads := w.signal()
+	restless := w.page(`<title>Restless</title><iframe src=%q></iframe><script src=%q></script><script>
+		onpagehide = () => navigator.sendBeacon(%[1]q); fetch(%[1]q, {mode: 'no-cors'}); setTimeout(() => location.reload(), Math.random() * 20)</script>`, crossSite(blocked), loaded)
 	a := w.routed("a")
 	a.open(w.url + "/account")
 	for round := range 12 {
 		b := a.as(fmt.Sprint("b", round))
 		b.open(w.url + "/account")
-		b.try("evaluate_script", args{"function": "() => { location = '" + restless + "' }", "waitForStableDom": false})
+		before := loads.Load()
+		b.eval("void setTimeout(() => location = '" + restless + "', 200)")
+		w.eventually("it to reload", func() bool { return loads.Load() > before+2 })
 		if round%2 == 0 {
 			b.do("close_page", nil)
 		} else {
@@ -71,6 +75,10 @@ func TestACancelledCallGetsNoReplyAndARefusedOneIsAudited(t *testing.T) {
 	w.lacks(audit, "password")
 }
 
+func present(paths ...string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool { _, err := os.Stat(path); return err != nil })
+}
+
 func TestWhatACleanerDeletesComesBack(t *testing.T) {
 	w := newWorld(t)
 	w.set("HOME=" + w.mkdir("instance"))
@@ -81,7 +89,7 @@ func TestWhatACleanerDeletesComesBack(t *testing.T) {
 		_ = os.RemoveAll(path) // it may be back before it has gone
 		a.do("save_pdf", nil)
 		w.eventually("the files", func() bool {
-			return w.exists(paths.Socket()) && w.exists(paths.Note()) && w.exists(paths.Browser()) && w.exists(paths.State())
+			return present(paths.Socket(), paths.Note(), paths.Browser(), paths.State())
 		})
 		w.contains(w.agent().open(w.url+"/account"), "Signed in as ada")
 		w.equal(w.status().Broker.PID, broker)
@@ -102,7 +110,7 @@ func TestADamagedRecordOfTheBrowserHasARemedy(t *testing.T) {
 	a.open(w.url + "/login?user=ada")
 	browser := a.strand()
 	w.write(w.config().Paths.Browser(), "{")
-	remedy := fmt.Sprintf("`kill %d`", browser)
+	remedy := fmt.Sprintf("`kill -INT %d`", browser)
 
 	a = w.routed("a")
 	w.contains(a.fails("PROFILE_IN_USE", "list_pages", nil), remedy)
@@ -110,7 +118,7 @@ func TestADamagedRecordOfTheBrowserHasARemedy(t *testing.T) {
 	w.contains(fmt.Sprint(string(said), err), "was not closed", remedy, "exit status 1")
 	w.contains(w.cli("stop"), fmt.Sprintf("(pid %d) has", browser))
 
-	w.must(syscall.Kill(browser, syscall.SIGTERM))
+	w.must(syscall.Kill(browser, syscall.SIGINT))
 	w.eventually("the browser to end", func() bool { return w.count(isBrowser) == 0 })
 	w.contains(a.open(w.url+"/account"), "Signed in as ada")
 }

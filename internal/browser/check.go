@@ -73,7 +73,7 @@ func CheckLock(profile string) error {
 			Advise("Close it there. If none is running, as after a container or this machine was renamed, remove %s.", filepath.Join(profile, "SingletonLock"))
 	case pid != 0:
 		err := inUse(profile, "pid "+strconv.Itoa(pid))
-		return err.Advise("%s If it has no window, `kill %d` ends it, and its logins are kept.", err.Hint, pid)
+		return err.Advise("%s If it has no window, `kill -INT %d` ends it, and its logins are kept.", err.Hint, pid)
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ type stage struct {
 
 // given is the path for the worker.
 func (s stage) given() string {
+	_ = os.MkdirAll(s.dir, 0o700) // or the worker says why not
 	if s.isDir {
 		return s.dir
 	}
