@@ -16,6 +16,8 @@ const (
 	pageSize = 20
 	// A failed run is idle a moment before its last message says why.
 	settlePause, settleTimeout = 20 * time.Millisecond, 2 * time.Second
+	// cleanUpTimeout is for a server that has told of the failure. It lives, and may be slow to record the changed files.
+	cleanUpTimeout = 30 * time.Second
 )
 
 var errGone = problem.New(problem.OpenCodeUnavailable, "OpenCode ended during the run; the session is kept, and the next call starts a new server")
@@ -146,13 +148,17 @@ func (r *Run) steps(ctx context.Context) (steps []*opencode.Message, err error) 
 }
 
 func (r *Run) conclude(ctx context.Context) (*Outcome, error) {
-	for deadline := time.Now().Add(settleTimeout); ; time.Sleep(settlePause) {
+	for started := time.Now(); ; time.Sleep(settlePause) {
 		steps, err := r.steps(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if len(steps) == 0 || steps[len(steps)-1].Info.Time.Completed != 0 || time.Now().After(deadline) {
-			_, news := r.server.monitor.newsOf(r.Session)
+		_, news := r.server.monitor.newsOf(r.Session)
+		limit := settleTimeout
+		if news.failure != nil {
+			limit = cleanUpTimeout
+		}
+		if len(steps) == 0 || steps[len(steps)-1].Info.Time.Completed != 0 || time.Since(started) > limit {
 			return r.server.outcomeOf(steps, news.failure), nil
 		}
 	}
