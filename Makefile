@@ -3,7 +3,7 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w -buildid='
 
-.PHONY: build install uninstall dist demo test test-tools test-slow soak bench bench-gateway lint generate clean
+.PHONY: build install uninstall dist demo test test-tools test-slow soak fuzz bench bench-gateway lint generate clean
 
 build: node_modules/.worker
 	$(GO_BUILD) -o bin/opencode-browser-mcp ./cmd/adapter
@@ -44,6 +44,13 @@ SEED ?= 1
 soak: node_modules/.worker
 	@scripts/need chromium:chromium
 	go test -count=1 -timeout 0 -v -tags slow -run TestSlowSoak ./e2e -detect-races=false -deadline 0 -soak $(SOAK) -seed $(SEED)
+
+# Each fuzz test in turn. One that fails leaves its input under testdata.
+FUZZ ?= 1m
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		echo $$name; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ) || exit 1; \
+	done
 
 bench: build bench/node_modules/.installed
 	@scripts/need chromium:chromium

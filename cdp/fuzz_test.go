@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
 )
 
 type sink struct{ bytes.Buffer }
@@ -73,5 +76,16 @@ func FuzzViewFilter(f *testing.F) {
 				}
 			}
 		})
+	})
+}
+
+func FuzzTraceFilter(f *testing.F) {
+	f.Add(`[{"name":"TracingStartedInBrowser","pid":1,"args":{"data":{"frames":[{"frame":"F","processId":2}]}}},{"pid":2,"name":"x"},{"pid":3,"name":"y"}]`)
+	f.Fuzz(func(t *testing.T, batch string) {
+		for _, event := range ownEvents([]jsonv2.Value{jsonv2.Value(batch)}) {
+			if !strings.Contains(batch, string(event)) {
+				t.Errorf("%s is not in the trace", event)
+			}
+		}
 	})
 }

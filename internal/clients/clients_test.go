@@ -97,3 +97,13 @@ func TestCodexKeepsTheUsersOwnValues(t *testing.T) {
 		t.Errorf("got %q, with %v and then %v", after, added, more)
 	}
 }
+
+func FuzzCodexTable(f *testing.F) {
+	f.Add("[mcp_servers.browser]\ncommand = \"x\"\n[other]\nenv_vars = []")
+	f.Fuzz(func(t *testing.T, before string) {
+		after, _, _ := completeCodex(before)
+		if again, more, _ := completeCodex(after); again != after || len(after) < len(before) {
+			t.Errorf("a second time adds %v", more)
+		}
+	})
+}

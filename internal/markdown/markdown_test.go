@@ -67,3 +67,14 @@ func TestFind(t *testing.T) {
 		}
 	}
 }
+
+func FuzzFind(f *testing.F) {
+	f.Add("# A\n\ntext\n\n```\n# no heading\n```\n\n## B\n\n| a | b |\n| - | - |\n| c | d |", "C")
+	f.Fuzz(func(t *testing.T, text, wanted string) {
+		for line := range strings.Lines(Find(text, wanted)) {
+			if line = strings.TrimSpace(line); !strings.Contains(text, line) && line != "…" {
+				t.Errorf("%q is not the page's", line)
+			}
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -25,4 +26,14 @@ func TestEditingKeysWorkOnEitherSystem(t *testing.T) {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
+}
+
+func FuzzKeys(f *testing.F) {
+	f.Add("Control+Shift++")
+	f.Fuzz(func(t *testing.T, combination string) {
+		keys, err := ParseKeys(combination)
+		if err == nil && (len(keys) == 0 || len(keys) > strings.Count(combination, "+")+1) {
+			t.Errorf("got %v", keys)
+		}
+	})
 }
