@@ -95,9 +95,10 @@ func (b *Browser) Leave(ctx context.Context) {
 }
 
 // Quit asks the browser to save its profile and exit. The sessions' tabs close
-// first, or a profile that restores its tabs would bring them back as the person's.
+// first, or a profile that restores its tabs would bring them back as the person's, and
+// what they send as they go would meet no gate.
 func (b *Browser) Quit(ctx context.Context) error {
-	closing, cancel := context.WithTimeout(ctx, tabTimeout)
+	closing, cancel := context.WithTimeout(ctx, 2*tabTimeout)
 	defer cancel()
 	_ = b.until(closing, func() (none bool) {
 		none = true
@@ -109,7 +110,6 @@ func (b *Browser) Quit(ctx context.Context) error {
 		}
 		return none
 	})
-	b.conn.locked(func() { b.conn.detach(b.root) }) // for the reason in tracker.close
 	_, err := call(ctx, b.conn, "", browser.Close, protocol.Empty{})
 	if errors.Is(err, ErrClosed) {
 		return nil

@@ -67,6 +67,7 @@ func (k *tracker) forget(s ownership.Session) {
 			delete(k.gates, s)
 			delete(k.losses, s)
 			k.interceptAll()
+			k.popups.expiry.Reset(gestureLife)
 		}
 	})
 }

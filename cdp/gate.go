@@ -34,6 +34,9 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 	if k.gates[s] = &gate; slices.Equal(old.Patterns, gate.Patterns) && slices.Equal(old.Sockets, gate.Sockets) {
 		return
 	}
+	if gate.Sockets != nil {
+		k.holdPopups(true)
+	}
 	for _, t := range k.tabs {
 		if t.owner != s || t.starved {
 			continue

@@ -1,9 +1,12 @@
 package cdp
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 )
@@ -15,7 +18,8 @@ var nothing = target.Filter{{Exclude: true}}
 
 // popups is the state of holding new tabs at their start, so that their followers miss
 // nothing. Chromium can only hold every new tab, the person's too, and if we died they
-// would wait for ever; so it is asked to only while an owned page may open one.
+// would wait for ever; so it is asked to only while an owned page may open one, or
+// would get round its rules if it did.
 type popups struct {
 	expected int
 	holding  bool
@@ -41,7 +45,12 @@ func (b *Browser) ExpectPopups() (done func()) {
 }
 
 func (k *tracker) expirePopups() {
-	k.conn.locked(func() { k.holdPopups(k.popups.expected > 0) })
+	k.conn.locked(func() { k.holdPopups(k.popups.expected > 0 || k.rulesSockets()) })
+}
+
+// rulesSockets reports whether any session has rules that a page must get before it runs.
+func (k *tracker) rulesSockets() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(k.gates)), func(g *Gate) bool { return g.Sockets != nil })
 }
 
 func (k *tracker) holdPopups(hold bool) {
@@ -81,6 +90,13 @@ func (k *tracker) onHeld(session target.SessionID, id target.ID) {
 		if t := k.tabs[id]; t != nil && t.unattached() {
 			k.takeSession(t, session)
 			served()
+			return
+		} else if t != nil && t.owner != "" && t.session == "" { // it is refused, and runs for a moment all the same
+			t.session = session
+			post(k.conn, session, network.Enable, network.EnableParams{}, nil)
+			k.condition(t, session)
+			k.intercept(t, session)
+			post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, func(protocol.Empty, error) { served() })
 			return
 		}
 		// Its opener waits with it, and would go on waiting if it were only detached, or closed.

@@ -42,6 +42,7 @@ type soak struct {
 	unruly []string
 	// unguarded counts the brokers that have been killed and not yet replaced.
 	unguarded atomic.Int64
+	latest    atomic.Pointer[blow]
 	adapters  [soakAdapters]atomic.Pointer[agent]
 
 	mu       sync.Mutex
@@ -50,6 +51,14 @@ type soak struct {
 	effects  map[string]int
 	slowest  time.Duration
 }
+
+// blow is one that the soak has dealt.
+type blow struct {
+	victim string
+	at     time.Time
+}
+
+func (b *blow) String() string { return fmt.Sprint(time.Since(b.at), " after the blow to ", b.victim) }
 
 func TestSlowSoak(t *testing.T) {
 	w := newWorldAlone(t, "LOG=info", "LINGER_SECONDS=5", "BLOCKED_HOSTS=localhost", fmt.Sprint("OPERATION_SECONDS=", soakDeadline.Seconds()))
@@ -97,22 +106,22 @@ func (s *soak) serveUnrulyPages() {
 		if s.unguarded.Load() > 0 {
 			s.count(s.outcomes, "requests let through between brokers")
 		} else {
-			s.Errorf("%s reached the blocked host", r.URL.RawQuery)
+			s.Errorf("%s reached the blocked host, %v", r.URL.RawQuery, s.latest.Load())
 		}
 	}))
-	for _, mischief := range []string{
+	for i, mischief := range []string{
 		`setTimeout(() => location.reload(), Math.random() * 100)`,
 		`setInterval(() => { for (let i = 0; i < 200; i++) console.log('x'.repeat(1000)) }, 50)`,
 		`opener || setInterval(() => open(location.href), 400)`,
 		`setTimeout(() => { for (;;) alert('again') }, 300)`,
 	} {
-		s.unruly = append(s.unruly, s.page(`<body><script>const blocked = %q + location.search + "/";
+		s.unruly = append(s.unruly, s.page(`<body><script>const blocked = %q + location.search + "/%d/";
 			const reach = () => {
 				fetch(blocked + "fetch", {mode: 'no-cors'}).catch(() => {});
 				new WebSocket(blocked.replace('http', 'ws') + "socket");
 				document.body.replaceChildren(Object.assign(document.createElement('iframe'), {src: blocked + "frame"}));
 			};
-			reach(); setInterval(reach, 300); onpagehide = () => navigator.sendBeacon(blocked + "beacon"); %s</script>`, blocked, mischief))
+			reach(); setInterval(reach, 300); onpagehide = () => navigator.sendBeacon(blocked + "beacon"); %s</script>`, blocked, i, mischief))
 	}
 }
 
@@ -249,6 +258,7 @@ func (s *soak) wreak(end time.Time) (memory []int64) {
 			}
 		}
 		s.count(s.kills, victim)
+		s.latest.Store(&blow{victim, time.Now()})
 		switch victim {
 		case "worker":
 			if workers := s.pids(isWorker); len(workers) > 0 {

@@ -143,7 +143,7 @@ func (s *Transport) drain() {
 	deadline := time.After(drainTimeout)
 	if s.lastRefusal != nil {
 		select {
-		case <-s.lastRefusal:
+		case <-s.lastRefusal: //nolint:errcheck // a failed write has ended the session
 		case <-deadline:
 			return
 		}
