@@ -123,3 +123,16 @@ func TestReadingLeavesAPageAndItsExtensionsUnharmed(t *testing.T) {
 		w.equal(a.eval(`[document.querySelector("span") instanceof Element, gc({ type: "minor" })][0]`), "true")
 	}
 }
+
+func TestAWaitDoesNotOutlastItsDeadlineForALargePage(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	// Once it is asked, it keeps every look waiting for as long as the test likes.
+	release := make(chan struct{})
+	defer close(release)
+	stall := w.handle(func(http.ResponseWriter, *http.Request) { <-release })
+	a.open(w.page(strings.Repeat("<p>Row", 5000)))
+	a.do("wait_for", args{"text": "Row", "timeout": 500})
+	spin := fmt.Sprintf(`void setTimeout(() => { const x = new XMLHttpRequest; x.open("GET", %q, false); x.send() })`, stall)
+	w.contains(a.fails("TIMEOUT", "wait_for", args{"function": "(" + spin + ", true)", "text": "Never", "timeout": 100}), "within 100ms")
+}

@@ -29,7 +29,7 @@ func TestAChangeToTheFileNeedsNoRestart(t *testing.T) {
 	w.contains(a.as("c").fails("CONFIG_INVALID", "navigate_page", args{"url": crossSite(url)}), "config.json:2", `"blockedHosts"?`)
 	w.equal(hits.Load(), int64(0))
 
-	w.settings("")
+	w.settings("{}")
 	a.fails("URL_DENIED", "navigate_page", args{"url": crossSite(url)})
 	a.as("d").open(crossSite(url))
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -135,6 +136,9 @@ func readFile(path string) ([]byte, error) {
 		}
 		return nil, nil
 	}
+	if err == nil && len(bytes.TrimSpace(data)) == 0 { // as a save that failed leaves it
+		return nil, fault.New(fault.ConfigInvalid, "%s is empty", path).Advise("Put its settings back, or write {} for none.")
+	}
 	if err != nil {
 		return nil, fault.New(fault.ConfigInvalid, "cannot read the settings: %v", err).Advise("Nothing runs without its rules. Make it readable, or remove it.")
 	}
@@ -149,7 +153,7 @@ func fileValues(path string, data []byte) (values []given, err error) {
 	for _, m := range members {
 		g := given{source: FromFile, place: fmt.Sprintf("%s in %s:%d", text.Quote(m.Key, 100), path, m.Line), shown: text.Line(string(m.Value), 200)}
 		switch {
-		case m.Key == "$schema", m.Key == "version" && strings.Trim(g.shown, `"`) == fileVersion:
+		case m.Key == "$schema", m.Key == "version" && strings.TrimSuffix(strings.Trim(g.shown, `"`), ".0") == fileVersion:
 		case m.Key == "version":
 			return nil, g.refusal("This release reads version " + fileVersion + ". Upgrade it, set the version to " + fileVersion)
 		case m.Key == "home", m.Key == "compactTools":

@@ -70,7 +70,7 @@ func TestTheFileIsReadAsPeopleSaveIt(t *testing.T) {
 			t.Errorf("%q gives %+v", file, got)
 		}
 	}
-	for _, file := range []string{"", " \n", "// nothing yet"} {
+	for _, file := range []string{"{}", `{"version": 1.0}`, "// nothing yet"} {
 		if c := load(t, env.withFile(t, file)); !c.OnlyVariables() {
 			t.Errorf("%q gives %+v", file, c)
 		}
@@ -94,6 +94,7 @@ func TestWhatIsWrongIsNamedWithItsPlace(t *testing.T) {
 	for file, wanted := range map[string][]string{
 		"{\n\n\"blockHosts\": []}":                  {`"blockHosts" in `, "config.json:3", `"blockedHosts"?`},
 		`{"OPENCODE_BROWSER_MAX_PAGES": 1}`:         {`"maxPages"?`},
+		" \n":                                       {"is empty"},
 		`{"colour": 1}`:                             {"opencode-browser config"},
 		`{"maxPages": 2.5}`:                         {"is 2.5", "whole number"},
 		`{"blockedHosts": ["https://a.com/"]}`:      {"list of hosts"},

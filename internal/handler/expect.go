@@ -17,7 +17,7 @@ import (
 func (w *wait) testElement(ctx context.Context) (unmet, error) {
 	state := cmp.Or(w.args.State, "visible")
 	absent := state == "hidden" || w.args.Count != nil && *w.args.Count == 0
-	found, err := w.Search(ctx, w.locator, w.late && !absent)
+	found, err := w.Search(ctx, w.locator, w.late && !absent && !w.large)
 	if fault.Has(err, fault.StaleElement) && absent && w.Issued(w.locator.UID) {
 		return unmet{}, nil
 	} else if err != nil {

@@ -3,6 +3,7 @@ package handler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,6 +21,9 @@ import (
 // maxQuoted is how much of a text or a value a failed wait repeats.
 const maxQuoted = 200
 
+// overtime is how far past its deadline a wait may go to finish a look.
+const overtime = time.Second
+
 func init() { Register(action.WaitFor, waitFor) }
 
 // wait is a wait_for that is under way.
@@ -32,6 +36,10 @@ type wait struct {
 
 	// late says that this look is the last.
 	late bool
+	// large says that the page is too large for a whole look at the end.
+	large bool
+	// drawn says that the text has shown in a large page, even if there is no time to find out where.
+	drawn bool
 	// view is what the look has read, if anything.
 	view     tab.View
 	appeared reply.Result
@@ -45,10 +53,16 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		t.Capture.WatchOn()
 		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
-		for {
-			w.late, w.view = time.Since(w.started) > w.limit, tab.View{}
-			failed, err := w.look(ctx)
+		patient, cancel := context.WithDeadline(ctx, w.started.Add(w.limit))
+		defer cancel()
+		for last := []unmet{{wanted: "nothing could be checked", instead: "the page is too large to read so soon"}}; ; w.view.Pause(patient) {
+			w.late, w.large, w.drawn, w.view = patient.Err() != nil, t.Large(ctx), false, tab.View{}
+			failed, err := w.lookInTime(ctx)
 			switch {
+			case errors.Is(err, errOverdue) && w.drawn && failed == nil:
+				return reply.Appeared{}, nil
+			case errors.Is(err, errOverdue):
+				return nil, w.timeout(last, reply.Changes{TooLarge: true})
 			case err != nil:
 				return nil, err
 			case failed == nil && w.appeared != nil:
@@ -58,11 +72,27 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 			case failed == nil:
 				return reply.Met{}, nil
 			case w.late:
-				return nil, w.timeout(ctx, failed)
+				return nil, w.timeout(failed, t.ChangesIn(ctx, w.view))
 			}
-			w.view.Pause(ctx)
+			last = failed
 		}
 	})
+}
+
+var errOverdue = errors.New("the look has outlasted the wait")
+
+// lookInTime gives up on a large page, where one look can take many seconds. Any other gets its last look however slow the machine is.
+func (w *wait) lookInTime(ctx context.Context) ([]unmet, error) {
+	if !w.large {
+		return w.look(ctx)
+	}
+	ctx, cancel := context.WithDeadlineCause(ctx, w.started.Add(w.limit+overtime), errOverdue)
+	defer cancel()
+	failed, err := w.look(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return failed, err
 }
 
 func (w *wait) look(ctx context.Context) (failed []unmet, err error) {
@@ -78,7 +108,7 @@ func (w *wait) look(ctx context.Context) (failed []unmet, err error) {
 		}
 		u, err := condition.test(ctx)
 		if err != nil {
-			return nil, err
+			return failed, err
 		} else if u != (unmet{}) {
 			failed = append(failed, u)
 		}
@@ -86,7 +116,7 @@ func (w *wait) look(ctx context.Context) (failed []unmet, err error) {
 	return failed, context.Cause(ctx)
 }
 
-func (w *wait) timeout(ctx context.Context, failed []unmet) error {
+func (w *wait) timeout(failed []unmet, changes reply.Changes) error {
 	var problems []string
 	var advice string
 	for _, u := range failed {
@@ -94,7 +124,7 @@ func (w *wait) timeout(ctx context.Context, failed []unmet) error {
 		advice = strings.TrimSpace(advice + "\n" + u.advice)
 	}
 	return fault.New(fault.Timeout, "%s", strings.Join(problems, "; ")).
-		Advise("%s%v", cmp.Or(advice, "A larger timeout waits longer."), w.ChangesIn(ctx, w.view))
+		Advise("%s%v", cmp.Or(advice, "A larger timeout waits longer."), changes)
 }
 
 func (w *wait) testURL(context.Context) (unmet, error) {
@@ -134,7 +164,7 @@ func (w *wait) testFunction(ctx context.Context) (unmet, error) {
 // shown returns the part of the page that holds one of some texts, and whether one shows, if only across several elements.
 func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, shows bool, err error) {
 	for drawn := false; ; drawn = true {
-		if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late || time.Since(w.started) > time.Second}); err != nil {
+		if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
 			return nil, false, err
 		}
 		if in := snapshot.Find(snapshot.Outline(w.view.Tree), texts...); in != nil && in.Says(texts) {
@@ -148,6 +178,7 @@ func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, sh
 }
 
 func (w *wait) testText(ctx context.Context) (unmet, error) {
+	w.drawn = w.large && w.Page.HoldsText(ctx, w.args.Text, true)
 	in, shows, err := w.shown(ctx, w.args.Text)
 	switch {
 	case err != nil:
@@ -163,6 +194,9 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 }
 
 func (w *wait) testTextGone(ctx context.Context) (unmet, error) {
+	if w.large && w.Page.HoldsText(ctx, w.args.TextGone, true) { // which is much quicker to tell than where
+		return unmet{wanted: "the text did not go"}, nil
+	}
 	in, shows, err := w.shown(ctx, w.args.TextGone)
 	if w.Page.Loading() && !shows && !w.late { // a page that has not come yet shows nothing
 		shows = true

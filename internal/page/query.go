@@ -188,3 +188,9 @@ func (p *Page) HoldsText(ctx context.Context, texts []string, seen bool) bool {
 	holds, _ := help[bool](ctx, p, p.mainFrame(), "holdsText", texts, seen)
 	return holds
 }
+
+// Exceeds reports whether the main document has more elements than a limit.
+func (p *Page) Exceeds(ctx context.Context, limit int) bool {
+	exceeds, _ := help[bool](ctx, p, p.mainFrame(), "exceeds", limit)
+	return exceeds
+}

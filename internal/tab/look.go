@@ -56,6 +56,9 @@ func (t *Tab) lookWithin(ctx context.Context, limit int) (View, error) {
 	return t.saw(View{tree, true, time.Since(started)}), nil
 }
 
+// Large reports whether the page has too many elements for a whole look to be quick.
+func (t *Tab) Large(ctx context.Context) bool { return t.Page.Exceeds(ctx, maxCompared) }
+
 // Query returns as much of the tree as it takes to find something.
 func (t *Tab) Query(ctx context.Context, q page.Query) (View, error) {
 	started := time.Now()

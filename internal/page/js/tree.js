@@ -42,6 +42,11 @@ export function sizeOf(node, limit) {
   return size;
 }
 
+/** @param {number} limit */
+export function exceeds(limit) {
+  return sizeOf(document, limit) > limit;
+}
+
 /**
  * Prepares the whole document, unless it has more elements than a limit.
  * @param {number} limit 0 for none
@@ -49,7 +54,7 @@ export function sizeOf(node, limit) {
  */
 export function prepareDocument(limit, ...scopes) {
   endReading();
-  if (limit && sizeOf(document, limit) > limit) {
+  if (limit && exceeds(limit)) {
     return false;
   }
   if (document.documentElement) {
