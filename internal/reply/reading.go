@@ -54,7 +54,7 @@ func (a Appeared) String() string {
 	if a.Hidden {
 		return "Found, though it is hidden and did not show in the time."
 	}
-	return cmp.Or(a.In.String(), "Found, across several elements.")
+	return cmp.Or(a.In.String(), "Found.")
 }
 
 // Met is the end of a wait for something other than a text.
