@@ -81,7 +81,7 @@ func (c *Config) profile(in installation) (string, error) {
 		profile = in.dedicated(c.Env.configDir())
 	}
 	if profile = Canonical(profile); profile == own && closedByDefault[brand] != "" {
-		return "", fault.New(fault.ConfigInvalid, "%s is %s's default directory, where version 136 and newer refuses to be debugged", c.place("PROFILE"), closedByDefault[brand]).
+		return "", fault.New(fault.ConfigInvalid, "%s is %s's default directory, where %[2]s 136 and newer refuses to be debugged", c.place("PROFILE"), closedByDefault[brand]).
 			Advise("Unset it and sign in once in the dedicated profile, or use another browser's everyday profile.")
 	}
 	return profile, nil

@@ -143,12 +143,12 @@ func (l *Listener) listen() error {
 	if err != nil {
 		return err
 	}
+	socket.SetUnlinkOnClose(false) // the path may be a later socket's by then
 	l.mu.Lock()
 	previous, closed := l.socket, l.closed
 	l.socket = socket
 	l.mu.Unlock()
 	if previous != nil {
-		previous.SetUnlinkOnClose(false)
 		_ = previous.Close()
 	}
 	if closed {
@@ -192,7 +192,6 @@ func (l *Listener) Close() {
 	l.closed = true
 	l.mu.Unlock()
 	if socket != nil {
-		socket.SetUnlinkOnClose(l.Held())
 		_ = socket.Close()
 	}
 }
@@ -205,7 +204,8 @@ func (l *Listener) Release() {
 		_ = os.Remove(l.paths.Note())
 	}
 	if l.socket != nil && l.Held() {
-		_ = os.Remove(filepath.Dir(l.paths.Socket())) // if nothing is left in it
+		_ = os.Remove(l.paths.Socket())
+		_ = os.Remove(l.paths.Runtime) // if nothing is left in it
 	}
 	_ = errors.Join(l.profile.Close(), l.lock.Unlock())
 }

@@ -152,12 +152,19 @@ func (p *Page) begin(ctx context.Context, n Navigation) (r cdppage.NavigateResul
 	if refused(err) {
 		r.ErrorText = err.Error()
 	}
-	if r.ErrorText != "" && !r.IsDownload {
-		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading }) // the error page
-		err = navigationFailed(r.ErrorText)
+	revived := p.revived.Swap(false)
+	if r.ErrorText == "" || r.IsDownload {
+		return r, err
 	}
-	return r, err
+	p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading }) // the error page
+	if revived && r.ErrorText == cdp.Aborted {
+		return r, errDropped
+	}
+	return r, navigationFailed(r.ErrorText)
 }
+
+// NoteRevived says that the tab has crashed, and has been given a blank page.
+func (p *Page) NoteRevived() { p.revived.Store(true) }
 
 func (p *Page) travel(ctx context.Context, step int, allows func(string) error) error {
 	history, err := cdp.Call(ctx, p.top(), cdppage.GetNavigationHistory, protocol.Empty{})

@@ -49,6 +49,8 @@ type Page struct {
 	mouse mouse
 
 	reading atomic.Bool
+	// revived says that no page has been asked for since a crash.
+	revived atomic.Bool
 
 	mu      sync.Mutex
 	state   state

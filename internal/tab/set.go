@@ -250,6 +250,11 @@ func (s *Set) Close(ctx context.Context, t *Tab) error {
 func (s *Set) Revive(ctx context.Context, b *cdp.Browser) (crashed []reply.Place) {
 	ctx, cancel := context.WithTimeout(ctx, BrowserTimeout)
 	defer cancel()
+	for _, t := range s.tabs() {
+		if t.State().Crashed {
+			t.Page.NoteRevived()
+		}
+	}
 	for _, state := range b.Tabs(s.owner) {
 		if state.Crashed {
 			_ = b.Revive(ctx, s.owner, state.Target) // failing that, the next call says so again
