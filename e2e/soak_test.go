@@ -110,11 +110,12 @@ func TestSlowSoak(t *testing.T) {
 
 func (s *soak) serveUnrulyPages() {
 	blocked := crossSite(s.handle(func(_ http.ResponseWriter, r *http.Request) {
-		if s.unguarded.Load() > 0 {
+		switch {
+		case s.unguarded.Load() > 0:
 			s.count(s.outcomes, "requests let through between brokers")
-		} else if strings.HasSuffix(r.URL.RawQuery, "/socket") {
+		case strings.HasSuffix(r.URL.RawQuery, "/socket"):
 			s.count(s.outcomes, strayed)
-		} else {
+		default:
 			s.Errorf("%s reached the blocked host, %v", r.URL.RawQuery, s.latest.Load())
 		}
 	}))

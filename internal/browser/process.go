@@ -2,7 +2,7 @@
 // closes it.
 //
 // The profile is the user's most precious data. The package never removes
-// Chromium's own lock, asks a browser that answers to close before it sends any
+// Chromium's own lock, asks a browser that answers and has its profile to close before it sends any
 // signal, and never signals a process other than the one it recorded.
 package browser
 
@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -133,6 +134,10 @@ func (p *Process) Leave() {
 
 // Close ends the browser and removes its runtime files.
 func (p *Process) Close() {
+	// If its profile has been deleted, it would save itself over whichever is there now.
+	if _, holder := lockOf(runtime.GOOS, p.Settings.Profile); !p.leased() && holder != p.Generation.PID && p.Alive() {
+		_ = syscall.Kill(-p.Generation.PID, syscall.SIGKILL)
+	}
 	if p.CDP != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
