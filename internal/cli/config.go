@@ -79,7 +79,7 @@ func printSettings(cfg *config.Config) error {
 		if shown.Floor != nil {
 			from += fmt.Sprintf(", and no wider than %s from %s", text.Marshal(shown.Floor.Value), shown.Floor.Place)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", s.Key(), value, text.Line(from, 1000))
+		_, _ = fmt.Fprintf(table, "%s\t%s  %s\n", s.Key(), value, paint(faint, text.Line(from, 1000)))
 	}
 	for _, line := range cfg.Env.Misspelt() {
 		_, _ = fmt.Fprintln(table, line)
