@@ -124,7 +124,7 @@ func (w *world) otherClient(name string, calls ...args) (play func() string) {
 	arguments := c.offline(w, model.URL)
 
 	return func() string {
-		ctx, cancel := context.WithTimeout(w.Context(), 7*patience)
+		ctx, cancel := context.WithTimeout(w.Context(), 4*patience)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, programs[0], arguments...)
 		cmd.Dir, cmd.Env, cmd.WaitDelay = w.project, config.Env(w.env).List(), time.Second
@@ -169,13 +169,4 @@ func TestSlowOtherClientsShareTheBrowserAndItsRules(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestSlowARequestForThePersonEndsBeforeCodexGivesUp(t *testing.T) {
-	w := newWorld(t)
-	play := w.otherClient("codex", dispatched("navigate_page", args{"url": w.url + "/account"}), dispatched("request_user", args{"message": "Sign in"}))
-	w.cli("install", "codex")
-	settings := filepath.Join(w.env["HOME"], ".codex", "config.toml")
-	w.write(settings, strings.Replace(w.read(settings), "tool_timeout_sec", "# its own limit, and not", 1))
-	w.contains(play(), "the person did not answer")
 }

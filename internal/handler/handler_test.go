@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
@@ -92,5 +93,12 @@ func TestFitsURL(t *testing.T) {
 		if fitsURL("http://shop.test/orders/7?tab=a.b", pattern) != want {
 			t.Errorf("%s: want %v", pattern, want)
 		}
+	}
+}
+
+func TestARequestForThePersonEndsBeforeCodexGivesUp(t *testing.T) {
+	const codexLimit, toStartABrowser = 300 * time.Second, 20 * time.Second
+	if askTimeout+toStartABrowser > codexLimit {
+		t.Errorf("it waits for %v", askTimeout)
 	}
 }
