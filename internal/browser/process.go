@@ -82,13 +82,13 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow c
 	if err == nil {
 		p.CDP, err = cdp.Connect(starting, transport, owners, cdp.Options{Predecessor: p.Root, Downloads: p.paths.Output(), Follow: follow})
 	}
-	var product string
+	var product string // which stays empty, and passes, if the browser has not answered
 	if err == nil {
 		product, err = p.CDP.Product(starting)
 	}
-	switch {
-	case err == nil && tooOld(product) != nil:
-		return tooOld(product)
+	switch refusal := tooOld(product); {
+	case refusal != nil:
+		return refusal
 	case err == nil:
 		p.Root = p.CDP.Root()
 		p.store(p.record)

@@ -55,15 +55,15 @@ func stopCommand() *cobra.Command {
 					return err
 				}
 			}
-			cfg, err := loadConfig()
-			switch {
-			case err != nil:
-			case !request.Force && browser.Stranded(cfg, nil) != nil:
-				said += " The browser stays open for your own tabs; --force closes it."
-			case request.Force && browser.CheckLock(cfg.Browser.Profile) != nil:
-				return fault.From(browser.CheckLock(cfg.Browser.Profile)).At("no broker runs now, but the browser was not closed")
-			case browser.CheckLock(cfg.Browser.Profile) != nil:
-				said += " But " + fault.From(browser.CheckLock(cfg.Browser.Profile)).Message + "."
+			if cfg, err := loadConfig(); err == nil {
+				switch locked := browser.CheckLock(cfg.Browser.Profile); {
+				case !request.Force && browser.Stranded(cfg, nil) != nil:
+					said += " The browser stays open for your own tabs; --force closes it."
+				case locked != nil && request.Force:
+					return fault.From(locked).At("no broker runs now, but the browser was not closed")
+				case locked != nil:
+					said += " But " + fault.From(locked).Message + "."
+				}
 			}
 			fmt.Println(said)
 			return nil

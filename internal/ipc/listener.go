@@ -202,10 +202,10 @@ func (l *Listener) Release() {
 	l.Close()
 	if l.Held() {
 		_ = os.Remove(l.paths.Note())
-	}
-	if l.socket != nil && l.Held() {
-		_ = os.Remove(l.paths.Socket())
-		_ = os.Remove(l.paths.Runtime) // if nothing is left in it
+		if l.socket != nil {
+			_ = os.Remove(l.paths.Socket())
+			_ = os.Remove(l.paths.Runtime) // if nothing is left in it
+		}
 	}
 	_ = errors.Join(l.profile.Close(), l.lock.Unlock())
 }
