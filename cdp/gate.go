@@ -42,6 +42,7 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 			continue
 		}
 		for _, session := range k.sessionsOf(t) {
+			k.divertSockets(t, session)
 			if k.condition(t, session); !k.conn.routes[session].worker {
 				k.intercept(t, session)
 			}

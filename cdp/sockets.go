@@ -1,9 +1,13 @@
 package cdp
 
 import (
+	_ "embed"
+	"fmt"
 	"strings"
 
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 )
 
@@ -37,6 +41,27 @@ func (k *tracker) condition(t *tab, session target.SessionID) {
 	post(k.conn, session, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: list}, nil)
 }
 
+//go:embed sockets.js
+var socketsModule string
+
+// nowhere is on a port to which Chromium never connects.
+const nowhere = "ws://localhost:1/ruled-out/"
+
+// divertSockets backs up a process's conditions with a script. A later one is added to the earlier, since rules only narrow.
+func (k *tracker) divertSockets(t *tab, session target.SessionID) {
+	rules := k.gateOf(t.owner).Sockets
+	if rules == nil {
+		return
+	}
+	_, function, _ := strings.Cut(socketsModule, "\nexport ")
+	script := fmt.Sprintf("(%s)(%s, %q)", function, raw(rules), nowhere)
+	if k.conn.routes[session].worker {
+		post(k.conn, session, runtime.Evaluate, runtime.EvaluateParams{Expression: script}, nil)
+	} else {
+		post(k.conn, session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script, RunImmediately: new(true)}, nil)
+	}
+}
+
 // onSocket only tells the session, since the browser has refused it.
 func (k *tracker) onSocket(t *tab, event *message) {
 	var e struct {
@@ -44,7 +69,7 @@ func (k *tracker) onSocket(t *tab, event *message) {
 	}
 	if gate := k.gateOf(t.owner); gate.Sockets != nil && decode(event.Params, &e) == nil {
 		k.checks.Go(func() {
-			if refusal := gate.check("http" + strings.TrimPrefix(e.URL, "ws")); refusal != nil {
+			if refusal := gate.check("http" + strings.TrimPrefix(strings.TrimPrefix(e.URL, nowhere), "ws")); refusal != nil {
 				k.conn.locked(func() { k.deny(t.owner, refusal) })
 			}
 		})

@@ -111,6 +111,7 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 	if k.gateOf(t.owner).Sockets != nil || t.conditions != Unthrottled {
 		k.condition(t, session)
 	}
+	k.divertSockets(t, session)
 	attachChildren(k.conn, session, true, children)
 	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
 	if r.worker || t.fresh() { // there is no frame to find, nor input to notice

@@ -20,7 +20,8 @@ func TestATabThatKeepsReloadingIsClosed(t *testing.T) {
 	blocked, hits := w.signal()
 	loaded, loads := w.signal()
 	restless := w.page(`<title>Restless</title><iframe src=%q></iframe><script src=%q></script><script>
-		onpagehide = () => navigator.sendBeacon(%[1]q); fetch(%[1]q, {mode: 'no-cors'}); setTimeout(() => location.reload(), Math.random() * 20)</script>`, crossSite(blocked), loaded)
+		const reach = () => (navigator.sendBeacon(%[1]q), new WebSocket(%[1]q));
+		onpagehide = reach; setInterval(reach, 4); fetch(%[1]q, {mode: 'no-cors'}); setTimeout(() => location.reload(), Math.random() * 20)</script>`, crossSite(blocked), loaded)
 	a := w.routed("a")
 	a.open(w.url + "/account")
 	for round := range 12 {

@@ -1,8 +1,10 @@
 package browser
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -33,17 +35,26 @@ func makePipes(dir string) ([]*os.File, error) {
 }
 
 // openPipes opens the broker's ends. It fails at once if no browser holds the others.
-func openPipes(dir string) (cdp.Transport, error) {
-	commands, err := openPipe(filepath.Join(dir, commandPipe), unix.O_WRONLY|unix.O_NONBLOCK)
+func (r *record) openPipes() (cdp.Transport, error) {
+	commands, err := openPipe(r.pipe(commandPipe, 3), unix.O_WRONLY|unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
 	}
-	replies, err := openPipe(filepath.Join(dir, replyPipe), unix.O_RDONLY|unix.O_NONBLOCK)
+	replies, err := openPipe(r.pipe(replyPipe, 4), unix.O_RDONLY|unix.O_NONBLOCK)
 	if err != nil {
 		closeAll(commands)
 		return nil, err
 	}
 	return cdp.Pipe(replies, commands), nil
+}
+
+// pipe returns a FIFO's path. If a cleaner has deleted that, Linux still has one through the browser's descriptor.
+func (r *record) pipe(name string, descriptor int) string {
+	path, held := filepath.Join(r.Dir, name), fmt.Sprintf("/proc/%d/fd/%d", r.Generation.PID, descriptor)
+	if link, _ := os.Readlink(held); strings.HasSuffix(link, "/"+name+" (deleted)") {
+		return held
+	}
+	return path
 }
 
 // openPipe avoids os.OpenFile, which decides by itself whether a FIFO blocks.

@@ -40,7 +40,7 @@ func (r *record) portFile() string { return filepath.Join(r.Settings.Profile, "D
 // the port meanwhile is never driven.
 func (p *Process) dial(ctx context.Context) (cdp.Transport, error) {
 	if !usesPort(p.Settings) {
-		return openPipes(p.Dir)
+		return p.openPipes()
 	}
 	for p.Endpoint == "" {
 		select {

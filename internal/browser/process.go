@@ -146,7 +146,7 @@ func (p *Process) Close() {
 		p.CDP.Close()
 	}
 	if id := p.id(); id.Alive() {
-		_ = syscall.Kill(id.PID, syscall.SIGTERM)
+		_ = syscall.Kill(id.PID, syscall.SIGINT) // at SIGTERM it does not save its latest cookies
 		_ = syscall.Kill(id.PID, syscall.SIGCONT)
 		p.exitsWithin(closeTimeout)
 		// The group holds the browser if the process was only a wrapper. Its ID is
