@@ -38,6 +38,12 @@ type Browser struct {
 type Options struct {
 	// Predecessor is the Root of an earlier connection. Whatever that left attached is dropped.
 	Predecessor string
+	// Earlier has the roots of those before it, if it ended before it had dropped them.
+	Earlier []string
+	// Rooted, if set, is told the new Root before anything is attached under it.
+	Rooted func(root string)
+	// Gates are in force from the start, and judge the requests that a predecessor left waiting.
+	Gates map[ownership.Session]Gate
 	// Downloads is the directory under which isolated contexts save their files.
 	// With none they cannot download.
 	Downloads string
@@ -52,20 +58,28 @@ type FollowFunc func(*Browser, ownership.Session, ownership.Tab, *Attachment) Fo
 // Connect takes over the transport and starts tracking tabs in owners. Tabs that
 // the table lists stay with their owners if they are still open.
 func Connect(ctx context.Context, t Transport, owners *ownership.Table, options Options) (*Browser, error) {
-	c := newConn(t)
-	if options.Predecessor != "" {
-		c.locked(func() {
-			post(c, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: target.SessionID(options.Predecessor)}, nil)
-		})
-	}
+	c := newConn()
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
 	b.tracker.downloadDir = options.Downloads
 	if options.Follow != nil {
 		b.tracker.follow = func(t *tab) Follower { return options.Follow(b, t.owner, t.claim, t.attachment) }
 	}
+	for s, gate := range options.Gates {
+		b.tracker.gates[s] = &gate
+	}
+	if options.Predecessor != "" {
+		c.stray = b.tracker.judgeHeld
+	}
+	c.start(t)
 	var err error
 	if b.root, err = c.nest(ctx, "", b.tracker); err == nil {
+		if options.Rooted != nil {
+			options.Rooted(b.Root())
+		}
 		err = b.tracker.start(ctx, b.root)
+	}
+	if err == nil && options.Predecessor != "" {
+		err = b.succeed(ctx, append([]string{options.Predecessor}, options.Earlier...))
 	}
 	if err != nil {
 		b.Close()

@@ -35,6 +35,8 @@ type conn struct {
 	lastID  int64
 	pending map[int64]pending
 	routes  map[target.SessionID]*route
+	// stray, if set, gets the events of sessions that are not this connection's.
+	stray func(*message)
 	// afterwards is what the reader does, without mu, before it reads on.
 	afterwards []func()
 }
@@ -57,11 +59,9 @@ type route struct {
 	askedFor bool
 }
 
-func newConn(t Transport) *conn {
-	ctx, stop := context.WithCancel(context.Background())
-	c := &conn{
+func newConn() *conn {
+	return &conn{
 		out:    newOutbox(),
-		stop:   stop,
 		done:   make(chan struct{}),
 		buffer: make([]byte, smallMessage),
 		limit:  maxMessage,
@@ -70,6 +70,12 @@ func newConn(t Transport) *conn {
 		pending: map[int64]pending{},
 		routes:  map[target.SessionID]*route{"": {}},
 	}
+}
+
+// start begins to read and write.
+func (c *conn) start(t Transport) {
+	ctx, stop := context.WithCancel(context.Background())
+	c.stop = stop
 	go func() {
 		defer close(c.done)
 		pump(ctx, t, c.out, func() error {
@@ -80,7 +86,6 @@ func newConn(t Transport) *conn {
 			return c.read(r)
 		})
 	}()
-	return c
 }
 
 func (c *conn) receive(data []byte) {
@@ -110,6 +115,9 @@ func (c *conn) handle(m *message) {
 func (c *conn) dispatch(event *message) {
 	from := c.routes[event.Session]
 	if from == nil {
+		if c.stray != nil {
+			c.stray(event)
+		}
 		return
 	}
 	switch event.Method {
@@ -171,13 +179,19 @@ func (c *conn) sendFor(command message, p pending) {
 		p.onReply(errNoSession.reply())
 		return
 	}
-	c.lastID = c.lastID%math.MaxInt32 + 1 // Chromium takes 32-bit IDs only
-	command.ID, p.session = c.lastID, command.Session
-	if !c.out.push(command.encode()) {
+	if !c.push(command) {
 		p.onReply(errBacklog.reply())
 		return
 	}
-	c.pending[command.ID] = p
+	p.session = command.Session
+	c.pending[c.lastID] = p
+}
+
+// push queues a command under the next ID, and reports whether there was room. The caller holds mu.
+func (c *conn) push(command message) bool {
+	c.lastID = c.lastID%math.MaxInt32 + 1 // Chromium takes 32-bit IDs only
+	command.ID = c.lastID
+	return c.out.push(command.encode())
 }
 
 // post sends a typed command without waiting. The caller holds mu, and so will

@@ -108,15 +108,25 @@ func origin(address string) string {
 	return scheme + "://" + host
 }
 
+// paused is a request that waits for our answer.
+type paused struct {
+	ID      fetch.RequestID  `json:"requestId"`
+	Frame   protocol.FrameID `json:"frameId"`
+	Request struct {
+		URL string `json:"url"`
+	} `json:"request"`
+}
+
+func (e paused) answer(allow bool) Command {
+	if allow {
+		return Bind(fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.ID})
+	}
+	return Bind(fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "BlockedByClient"})
+}
+
 // onRequestPaused refuses a request only if it is refused to everyone it may be for.
 func (k *tracker) onRequestPaused(event *message) {
-	var e struct {
-		ID      fetch.RequestID  `json:"requestId"`
-		Frame   protocol.FrameID `json:"frameId"`
-		Request struct {
-			URL string `json:"url"`
-		} `json:"request"`
-	}
+	var e paused
 	if decode(event.Params, &e) != nil {
 		return
 	}
@@ -135,14 +145,10 @@ func (k *tracker) onRequestPaused(event *message) {
 		refusals := judge(gates, e.Request.URL)
 		k.conn.mu.Lock()
 		defer k.conn.mu.Unlock()
-		if refusals == nil {
-			post(k.conn, event.Session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.ID}, nil)
-			return
-		}
 		for s, refusal := range refusals {
 			k.deny(s, refusal)
 		}
-		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "BlockedByClient"}, nil)
+		k.conn.push(e.answer(refusals == nil).to(event.Session))
 	})
 }
 

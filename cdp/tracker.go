@@ -141,6 +141,7 @@ type tracker struct {
 	contexts    []ownership.Context // the latest to have a tab opened in it last
 	gates       map[ownership.Session]*Gate
 	checks      sync.WaitGroup
+	held        int // a predecessor's requests that are being judged
 	downloads   []*download
 	downloadDir string
 	popups      popups
@@ -172,6 +173,10 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 	k.conn.locked(func() {
 		k.root = root
 		k.watchDownloads("")
+		if len(k.gates) > 0 {
+			k.interceptAll()
+			k.holdPopups(k.rulesSockets())
+		}
 		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, _ error) {
 			k.shared = r.DefaultBrowserContextID
 		})

@@ -37,7 +37,7 @@ var importRules = []struct{ packages, may, why string }{
 	{"clients", "config", "it knows other programs' settings, and no broker"},
 	{"ipc", "config", "the adapter links it"},
 	{"adapter", "action config ipc", "it must start at once and stay small"},
-	{"cli", "action broker browser clients command config ipc", "it reaches a running broker only through the socket"},
+	{"cli", "action broker browser clients command config guard ipc", "it reaches a running broker only through the socket"},
 
 	{"gateway/problem gateway/screen gateway/wildcard", "", "it is a leaf of the gateway"},
 	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},

@@ -151,7 +151,13 @@ func settingsArriveThroughOpenCode(w *world, release string) {
 
 	w.env["RULED_OUT"] = "127.0.0.1"
 	environment := args{config.Prefix + "BLOCKED_HOSTS": "{env:RULED_OUT}"}
-	w.contains(w.opencode(release, args{"mcp": args{"browser": args{"enabled": true, "environment": environment}}}).run(visit).results(), "URL_DENIED")
+	entry := args{"mcp": args{"browser": args{"enabled": true, "environment": environment}}}
+	w.contains(w.opencode(release, entry).run(visit).results(), "URL_DENIED")
+	if o := w.opencode(release, entry); !o.two { // which adds this directory to the usual one
+		w.env["OPENCODE_CONFIG_DIR"] = w.mkdir("extra")
+		w.offline(w.env["OPENCODE_CONFIG_DIR"])
+		w.contains(o.run(visit).results(), "URL_DENIED")
+	}
 	w.equal(hits.Load(), int64(0))
 }
 

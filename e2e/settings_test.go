@@ -40,11 +40,26 @@ func TestAChangeToTheFileNeedsNoRestart(t *testing.T) {
 	w.eventually("the first broker to end", func() bool { return w.processes()[first] == "" })
 }
 
+func TestAChangeToTheFileHidesNoBrowser(t *testing.T) {
+	w := newWorld(t)
+	w.cli("call", "--session", "a", "navigate_page", `{"url":"about:blank"}`)
+	profile := w.config().Browser.Profile
+	w.settings(`{"profile": "other"}`)
+	w.contains(w.cli("stop", "--force"), "No broker", "PROFILE="+profile)
+
+	w.settings(`{"blockedHost": ["localhost"]`)
+	w.agent().fails("CONFIG_INVALID", "list_pages", nil)
+	w.contains(w.cli("logs", "--audit"), `"action":"list_pages","host":"","outcome":"CONFIG_INVALID"`)
+	w.contains(w.cli("status"), "about:blank", "CONFIG_INVALID")
+	w.contains(w.cli("stop", "--force"), "Stopped.")
+	w.equal(w.count(isBrowser), 0)
+}
+
 func TestConfigSaysWhereEachValueCameFrom(t *testing.T) {
-	w := newWorld(t, "ALLOWED_HOSTS=a.example")
-	w.settings(`{"allowedHosts": ["*.example"], "maxPages": 8, "headless": false}`)
+	w := newWorld(t, "ALLOWED_HOSTS=a.example,b.other", "FILE_ACCESS=write")
+	w.settings(`{"allowedHosts": ["*.example"], "maxPages": 8, "headless": false, "fileAccess": "none"}`)
 	shown := strings.Join(strings.Fields(w.cli("config")), " ")
-	w.contains(shown, "headless true OPENCODE_BROWSER_HEADLESS", `maxPages 8 "maxPages" in /`, "maxOutput 20000 default", `no wider than ["*.example"]`)
+	w.contains(shown, "headless true OPENCODE_BROWSER_HEADLESS", `maxPages 8 "maxPages" in /`, "maxOutput 20000 default", `allowedHosts ["a.example"]`, `with ["*.example"]`, `fileAccess "none"`)
 
 	var listed struct {
 		Settings map[string]struct{ Value, Source any }

@@ -52,10 +52,6 @@ type soak struct {
 	slowest  time.Duration
 }
 
-// Chromium lets a WebSocket past the rules if its document goes in the instant that it is opened. That
-// is rare, whereas without the rules each visit would open several.
-const visited, strayed = "visits to unruly pages", "sockets let through"
-
 // blow is one that the soak has dealt.
 type blow struct {
 	victim string
@@ -89,9 +85,6 @@ func TestSlowSoak(t *testing.T) {
 	for i := range soakSessions + 1 {
 		s.release(i)
 	}
-	if 2*s.outcomes[strayed] > s.outcomes[visited] {
-		t.Error("the rules do not hold for sockets")
-	}
 	for mark, times := range s.effects {
 		if times > 1 {
 			t.Errorf("the click %s ran %d times", mark, times)
@@ -110,12 +103,9 @@ func TestSlowSoak(t *testing.T) {
 
 func (s *soak) serveUnrulyPages() {
 	blocked := crossSite(s.handle(func(_ http.ResponseWriter, r *http.Request) {
-		switch {
-		case s.unguarded.Load() > 0:
-			s.count(s.outcomes, "requests let through between brokers")
-		case strings.HasSuffix(r.URL.RawQuery, "/socket"):
-			s.count(s.outcomes, strayed)
-		default:
+		if s.unguarded.Load() > 0 {
+			s.count(s.outcomes, "requests let through as a broker died")
+		} else {
 			s.Errorf("%s reached the blocked host, %v", r.URL.RawQuery, s.latest.Load())
 		}
 	}))
@@ -210,7 +200,7 @@ func (s *soak) work(session int, end time.Time) {
 		}
 		switch luck := random.IntN(16); {
 		case luck < 2 && time.Now().Before(end):
-			s.count(s.outcomes, visited)
+			s.count(s.outcomes, "visits to unruly pages")
 			s.call(session, "navigate_page", args{"url": s.unruly[random.IntN(len(s.unruly))] + "?" + mark})
 			time.Sleep(time.Duration(random.IntN(1500)) * time.Millisecond)
 			if luck == 0 {

@@ -105,6 +105,49 @@ func TestWhatACleanerDeletesComesBack(t *testing.T) {
 	w.equal(len(w.status().Sessions), 2)
 }
 
+func TestALoginOutlastsACleanerAndThenTheBroker(t *testing.T) {
+	w := newWorld(t)
+	a := w.routed("a")
+	a.open(w.url + "/login?user=ada")
+	w.must(os.RemoveAll(w.config().Paths.Runtime))
+	w.eventually("the socket", func() bool { return present(w.config().Paths.Socket()) })
+	browser := a.strand()
+	w.contains(w.routed("a").do("list_pages", nil), "Signed in as ada")
+	w.equal(w.status().Browser.PID, browser)
+}
+
+func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	blocked, hits := w.signal()
+	allowed, passed := w.signal()
+	// A socket needs no broker, so it can say when to ask, and that this has been done.
+	ask, asked := make(chan struct{}), make(chan struct{})
+	socket := w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		if c, err := websocket.Accept(rw, r, nil); err == nil {
+			<-ask
+			_ = c.Write(r.Context(), websocket.MessageText, nil)
+			_, _, _ = c.Read(r.Context())
+			close(asked)
+			_ = c.CloseNow()
+		}
+	})
+	a := w.routed("a")
+	a.open(w.page(`<script>socket = new WebSocket(%q); socket.onmessage = () => {
+		const reach = () => fetch(%q, {mode: 'no-cors'}).catch(() => refused = true);
+		reach(); setInterval(reach, 20); fetch(%q); socket.send('') }</script>`, socket, crossSite(blocked), allowed))
+	a.do("wait_for", args{"function": "socket.readyState == 1"})
+	a.strand()
+	close(ask)
+	<-asked
+
+	a = w.routed("a")
+	a.do("wait_for", args{"function": "window.refused"})
+	w.eventually("the allowed request", func() bool { return passed.Load() > 0 })
+	w.equal(a.eval("document.hasFocus()"), "true")
+	a.do("close_page", nil)
+	w.equal(hits.Load(), int64(0))
+}
+
 func TestADamagedRecordOfTheBrowserHasARemedy(t *testing.T) {
 	w := newWorld(t)
 	a := w.routed("a")

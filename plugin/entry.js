@@ -9,18 +9,21 @@ import { isObject, SERVER } from "./tools.js";
 
 /**
  * @param {string} directory The project's.
- * @param {string} [top] The last directory above it whose files count.
+ * @param {{top?: string, layered?: boolean}} [how] top is the last directory above it whose files count. layered is
+ *   for OpenCode 1, which reads OPENCODE_CONFIG_DIR and ~/.opencode as well as the global directory.
  * @returns {{enabled: boolean, environment: Record<string, string>}}
  */
-export function readEntry(directory, top) {
+export function readEntry(directory, { top, layered } = {}) {
   const { XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT } = process.env;
-  const global = OPENCODE_CONFIG_DIR || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+  const global = (!layered && OPENCODE_CONFIG_DIR) || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
   const distrusted = /^(1|true)$/i.test(process.env.OPENCODE_DISABLE_PROJECT_CONFIG ?? "");
   const files = [
     join(global, "config.json"),
     ...configFiles(global),
     OPENCODE_CONFIG ?? "",
     ...(distrusted ? [] : projectConfigFiles(directory, top)),
+    ...(layered ? configFiles(join(homedir(), ".opencode")) : []),
+    ...(layered && OPENCODE_CONFIG_DIR ? configFiles(OPENCODE_CONFIG_DIR) : []),
   ];
   const sources = [
     ...files.map((file) => ({ dir: dirname(file), config: parseConfig(() => readFileSync(file, "utf8")) })),

@@ -43,7 +43,10 @@ const SESSION_ARGUMENT = "_session";
  * @param {unknown} [options]
  */
 export async function server({ client, directory, worktree }, options) {
-  const environment = { ...environmentOf(options), ...readEntry(directory, worktree).environment };
+  const environment = {
+    ...environmentOf(options),
+    ...readEntry(directory, { top: worktree, layered: true }).environment,
+  };
   const programs = { bin: await findBinaries(), directory, environment };
   const tabs = releaser(programs);
   const name = titler(programs, async (id) => (await client.session.get({ path: { id } })).data?.title);

@@ -16,7 +16,7 @@ import (
 
 // refuse answers a call that never reaches the broker, and audits it as that would have.
 func (a *adapter) refuse(session, name string, reason error) *mcp.CallToolResult {
-	if cfg, err := config.Load(a.Env, a.Dir); err == nil { // else nobody knows where the log is
+	if cfg, err := config.Salvage(a.Env, a.Dir); err == nil { // else nobody knows where the log is
 		if log, err := logfile.Open(cfg.Paths.Audit()); err == nil {
 			ipc.Activity{Time: time.Now(), Session: cmp.Or(session, a.session), Action: name, Outcome: string(fault.From(reason).Code)}.Audit(log)
 			_ = log.Close()

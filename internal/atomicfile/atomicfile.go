@@ -25,6 +25,8 @@ func Replace(path string, content io.Reader) error {
 	mode := fs.FileMode(0o600)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		return &fs.PathError{Op: "write", Path: path, Err: fmt.Errorf("it is a link to %s, which is not there", target)}
 	}
 	if info, err := os.Stat(path); err == nil {
 		if mode = info.Mode().Perm(); unix.Access(path, unix.W_OK) != nil {
@@ -73,6 +75,9 @@ func write(path string, content io.Reader, mode fs.FileMode, sync bool) error {
 		return err
 	}
 	_ = f.Chmod(mode) // not every file system can
+	if old := new(unix.Stat_t); os.Geteuid() == 0 && unix.Lstat(path, old) == nil {
+		_ = f.Chown(int(old.Uid), int(old.Gid)) // as in a container, with a user's project mounted
+	}
 	if _, err = io.Copy(f, content); err == nil && sync {
 		err = f.Sync()
 	}

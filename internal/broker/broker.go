@@ -77,6 +77,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 		return nil, fault.New(fault.ConfigInvalid, "cannot write the log: %v", err).
 			Advise("Set %sHOME to a directory that you can write to.", config.Prefix)
 	}
+	_ = os.Symlink(cfg.Browser.Profile, cfg.Paths.ProfileLink()) // it may be there
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
 	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
 	b.dashboard = dashboard.New(backend{b})

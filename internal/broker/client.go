@@ -49,7 +49,7 @@ func (b *Broker) serveClient(serving context.Context, conn *ipc.Conn) {
 	var holding bool
 	err := conn.Greet(func(hello ipc.Hello) (err error) {
 		c.hello = hello
-		if c.cfg, err = config.Load(hello.Env, hello.Dir); err != nil {
+		if c.cfg, err = config.Salvage(hello.Env, hello.Dir); err != nil {
 			return err
 		}
 		if c.cfg.Program = hello.Program; c.cfg.Paths.Home != b.cfg.Paths.Home {

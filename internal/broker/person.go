@@ -110,7 +110,13 @@ func (b backend) Browser() *cdp.Browser {
 }
 
 func (b backend) Open(ctx context.Context, address string) error {
-	_, err := b.open(ctx, b.cfg, address)
+	cfg, err := b.cfg.Current()
+	if err == nil && cfg.Paths.Home != b.cfg.Paths.Home {
+		cfg = b.cfg
+	}
+	if err == nil {
+		_, err = b.open(ctx, cfg, address)
+	}
 	return err
 }
 

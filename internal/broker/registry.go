@@ -139,6 +139,17 @@ func (r *registry) all() []*session.Session {
 	return sessions
 }
 
+// gates returns the rules of each session that has tabs.
+func (r *registry) gates() map[ownership.Session]cdp.Gate {
+	gates := map[ownership.Session]cdp.Gate{}
+	for _, s := range r.all() {
+		if len(r.owners.Holding(s.ID()).Tabs) > 0 {
+			gates[s.ID()] = s.Rules()
+		}
+	}
+	return gates
+}
+
 // attach tells the sessions which browser their tabs are in.
 func (r *registry) attach(b *cdp.Browser, generation persistence.Generation) {
 	for _, s := range r.all() {

@@ -33,7 +33,10 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	case ipc.OpRelease:
 		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
 	case ipc.OpOpen:
-		cfg := c.cfg
+		cfg, err := c.settings()
+		if err != nil {
+			return failed(err)
+		}
 		return saying(func(ctx context.Context) (string, error) { return b.open(ctx, cfg, request.Text) })
 	case ipc.OpDashboard:
 		return saying(func(context.Context) (string, error) { return b.serveDashboard() })

@@ -164,7 +164,7 @@ func (s *supervisor) begin(adopted bool, obtain func() (*browser.Process, error)
 		defer end(nil)
 		if r.process, r.err = obtain(); r.err == nil {
 			r.process.Leased = s.held
-			r.err = r.process.Connect(ctx, s.sessions.owners, tab.Follow)
+			r.err = r.process.Connect(ctx, s.sessions.owners, cdp.Options{Follow: tab.Follow, Gates: s.sessions.gates()})
 		}
 		if r.err == nil {
 			s.log.Info("browser ready", "pid", r.process.Generation.PID, "executable", r.process.Settings.Executable, "adopted", adopted)

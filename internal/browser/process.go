@@ -70,8 +70,16 @@ func Sweep(cfg *config.Config, log *slog.Logger) {
 	}
 }
 
-// Connect waits until the browser answers, and tracks its tabs in owners. follow may be nil.
-func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow cdp.FollowFunc) error {
+// Connect waits until the browser answers, and tracks its tabs in owners. It completes the options.
+func (p *Process) Connect(ctx context.Context, owners *ownership.Table, options cdp.Options) error {
+	options.Predecessor, options.Earlier, options.Downloads = p.Root, p.Earlier, p.paths.Output()
+	options.Rooted = func(root string) {
+		if p.Root != "" {
+			p.Earlier = append(p.Earlier, p.Root)
+		}
+		p.Root = root
+		p.store(p.record)
+	}
 	starting, cancel := context.WithTimeout(ctx, p.Settings.Startup)
 	defer cancel()
 	go func() {
@@ -80,7 +88,7 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow c
 	}()
 	transport, err := p.dial(starting)
 	if err == nil {
-		p.CDP, err = cdp.Connect(starting, transport, owners, cdp.Options{Predecessor: p.Root, Downloads: p.paths.Output(), Follow: follow})
+		p.CDP, err = cdp.Connect(starting, transport, owners, options)
 	}
 	var product string // which stays empty, and passes, if the browser has not answered
 	if err == nil {
@@ -90,7 +98,7 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, follow c
 	case refusal != nil:
 		return refusal
 	case err == nil:
-		p.Root = p.CDP.Root()
+		p.Earlier = nil
 		p.store(p.record)
 		return nil
 	case ctx.Err() != nil:

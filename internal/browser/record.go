@@ -24,6 +24,8 @@ type record struct {
 	Endpoint string `json:"endpoint,omitempty"`
 	// Root is the DevTools session under which the last broker did its work.
 	Root string `json:"root,omitempty"`
+	// Earlier has those of the brokers before it, until it has taken over from them.
+	Earlier []string `json:"earlier,omitempty"`
 }
 
 // readRecord returns the zero value for a file that is missing or not understood.

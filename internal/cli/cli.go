@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -50,18 +51,39 @@ func paint(style, s string) string {
 	return "\x1b[" + style + "m" + s + "\x1b[0m"
 }
 
-func loadConfig() (*config.Config, error) {
+func loadConfig() (*config.Config, error) { return configBy(config.Load) }
+
+// locate is loadConfig for a command that only looks or stops, which a wrong setting must not hinder.
+func locate() (*config.Config, error) { return configBy(config.Salvage) }
+
+func configBy(load func(config.Env, string) (*config.Config, error)) (*config.Config, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	return config.Load(config.ParseEnv(os.Environ()), dir)
+	return load(config.ParseEnv(os.Environ()), dir)
+}
+
+// warn says what keeps a command from telling the whole story: a wrong setting, or a browser on another profile.
+func warn(otherProfiles bool) {
+	cfg, err := locate()
+	if err != nil {
+		return
+	}
+	if _, err := cfg.Current(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	for _, other := range cfg.Siblings() {
+		if otherProfiles && browser.Stranded(other, nil) != nil {
+			fmt.Fprintf(os.Stderr, "A browser runs on another profile. To reach it, set %sPROFILE=%s\n", config.Prefix, shellquote.Join(text.Line(other.Browser.Profile, 1000)))
+		}
+	}
 }
 
 // ask sends one request to the running broker, whose pid it also returns. That is
 // 0 if none is running.
 func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid int, err error) {
-	cfg, err := loadConfig()
+	cfg, err := locate()
 	if fault.Has(err, fault.BrowserNotFound) {
 		return response, 0, nil
 	}

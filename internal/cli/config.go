@@ -12,13 +12,14 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // setting is what counts of one, as the config command shows it.
 type setting struct {
 	config.Value
-	// Floor is the file's rule, if the value can only narrow it.
+	// Floor is the file's rule, if another source has narrowed it to the value.
 	Floor *config.Value `json:"floor,omitempty"`
 }
 
@@ -50,6 +51,10 @@ func configCommand() *cobra.Command {
 
 func settingsOf(cfg *config.Config) map[string]setting {
 	found := map[string]string{"EXECUTABLE": cfg.Browser.Executable, "PROFILE": cfg.Browser.Profile}
+	rules := map[string]any{
+		"ALLOWED_HOSTS": guard.Guard{Limits: cfg.Limits}.Allowed(), "BLOCKED_HOSTS": append([]string{}, cfg.Limits.BlockedHosts...),
+		"FILE_ROOTS": append([]string{}, cfg.Limits.FileRoots...), "FILE_ACCESS": cfg.Limits.FileAccess.String(),
+	}
 	settings := map[string]setting{}
 	for _, s := range config.Settings {
 		values := append([]config.Value{{Source: config.FromDefault}}, cfg.Values[s.Name]...)
@@ -58,7 +63,7 @@ func settingsOf(cfg *config.Config) map[string]setting {
 			shown.Value.Value = found[s.Name]
 		}
 		if i := slices.IndexFunc(values, func(v config.Value) bool { return v.Source == config.FromFile }); s.Rule && i >= 0 && shown.Source != config.FromFile {
-			shown.Floor = &values[i]
+			shown.Floor, shown.Value.Value = &values[i], rules[s.Name]
 		}
 		settings[s.Key()] = shown
 	}
@@ -77,7 +82,7 @@ func printSettings(cfg *config.Config) error {
 			value = strings.ReplaceAll(cmp.Or(s.Otherwise, "none"), "`", "")
 		}
 		if shown.Floor != nil {
-			from += fmt.Sprintf(", and no wider than %s from %s", text.Marshal(shown.Floor.Value), shown.Floor.Place)
+			from += fmt.Sprintf(", together with %s from %s", text.Marshal(shown.Floor.Value), shown.Floor.Place)
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s  %s\n", s.Key(), value, paint(faint, text.Line(from, 1000)))
 	}

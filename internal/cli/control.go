@@ -49,13 +49,14 @@ func stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer warn(pid == 0)
 			said := notRunning
 			if pid != 0 {
 				if said, err = "Stopped.", awaitExit(cmd.Context(), pid); err != nil {
 					return err
 				}
 			}
-			if cfg, err := loadConfig(); err == nil {
+			if cfg, err := locate(); err == nil {
 				switch locked := browser.CheckLock(cfg.Browser.Profile); {
 				case !request.Force && browser.Stranded(cfg, nil) != nil:
 					said += " The browser stays open for your own tabs; --force closes it."

@@ -18,7 +18,7 @@ func logsCommand() *cobra.Command {
 		Short: "Print the broker's log",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := loadConfig()
+			cfg, err := locate()
 			if err != nil {
 				return err
 			}

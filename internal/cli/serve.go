@@ -45,7 +45,7 @@ func serveCommand() *cobra.Command {
 }
 
 func openBroker() (*broker.Broker, error) {
-	cfg, err := loadConfig()
+	cfg, err := locate()
 	if err != nil {
 		return nil, err
 	}

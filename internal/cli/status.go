@@ -18,9 +18,11 @@ func statusCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			response, _, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpStatus})
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
+			}
+			defer warn(response.Status == nil)
+			switch {
 			case asJSON && response.Status == nil:
 				fmt.Println(`{"running": false}`)
 			case asJSON:

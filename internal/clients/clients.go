@@ -30,6 +30,8 @@ type client interface {
 	// entry returns what its server of our name runs, or "" if it has none.
 	entry(context.Context) (command string, err error)
 	add(ctx context.Context, adapter string) error
+	// repoint changes what the entry runs, and nothing else of it.
+	repoint(ctx context.Context, adapter string) error
 	remove(context.Context) error
 }
 
@@ -65,30 +67,28 @@ func ours(ctx context.Context, name string) (c client, command string, err error
 	return c, command, err
 }
 
-// Install has a client run the adapter at a path, and says what it did. An entry that works is kept, with whatever the user has added to it.
+// Install has a client run the adapter at a path, and says what it did. An entry that is there keeps whatever the user has added to it.
 func Install(ctx context.Context, name, adapter string) (string, error) {
 	c, command, err := ours(ctx, name)
 	if err != nil {
 		return "", err
 	}
 	said := fmt.Sprintf("%s has the server %q already, as %s.", name, server, text.Line(command, 300))
-	if _, broken := exec.LookPath(command); broken != nil {
-		if command != "" {
-			err = c.remove(ctx)
+	if _, broken := exec.LookPath(command); broken != nil && !strings.Contains(command, "${") { // which the client fills in
+		change := c.repoint
+		if command == "" {
+			change = c.add
 		}
-		if err == nil {
-			err = c.add(ctx, adapter)
-		}
-		if err != nil {
+		if err := change(ctx, adapter); err != nil {
 			return "", err
 		}
-		if command, err = c.entry(ctx); command != adapter {
+		if now, err := c.entry(ctx); now != adapter {
 			return "", errors.Join(fmt.Errorf("%s did not take the server", name), err)
 		}
 		said = fmt.Sprintf("Added the server %q to %s. Restart it to browse.", server, name)
 	}
 	if codex, ok := c.(codex); ok {
-		return codex.complete(said)
+		return codex.complete(said, command == "")
 	}
 	return said, nil
 }
@@ -119,6 +119,21 @@ type claude struct{ file }
 func (claude) add(ctx context.Context, adapter string) error {
 	_, err := run(ctx, "claude", "mcp", "add", "--scope", "user", server, "--", adapter)
 	return err
+}
+
+// repoint has to make the entry anew, so it refuses one with settings.
+func (c claude) repoint(ctx context.Context, adapter string) error {
+	old, err := c.read()
+	if old == nil {
+		return err
+	}
+	if len(old.Args)+len(old.Env) > 0 {
+		return fmt.Errorf("the server %q runs %s, which has gone, and has settings of yours; quit Claude Code, and change its command in %s to %s", server, text.Line(old.Command, 300), c.path, adapter)
+	}
+	if err := c.remove(ctx); err != nil {
+		return err
+	}
+	return c.add(ctx, adapter)
 }
 
 func (claude) remove(ctx context.Context) error {

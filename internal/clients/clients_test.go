@@ -67,13 +67,28 @@ func TestWhatIsNotOursOrNotUnderstoodIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAnEntryThatLeadsNowhereIsReplaced(t *testing.T) {
+func TestAnEntryThatLeadsNowhereGetsANewCommandAndKeepsTheRest(t *testing.T) {
+	const entry = `{"browser": {"command": "@", /* mine */ "env": {"OPENCODE_BROWSER_PROFILE": "apart"}}}}`
 	adapter := home(t)
-	path := write(t, "Code/User/mcp.json", `{"servers": {"browser": {"command": "/gone/`+Adapter+`"}}}`)
-	if _, err := Install(t.Context(), "vscode", adapter); err != nil {
+	for old, want := range map[string]string{"/gone/" + Adapter: adapter, "${userHome}/" + Adapter: "${userHome}/" + Adapter} {
+		path := write(t, "Code/User/mcp.json", `{"servers": `+strings.Replace(entry, "@", old, 1))
+		if _, err := Install(t.Context(), "vscode", adapter); err != nil {
+			t.Fatal(err)
+		}
+		holds(t, path, `{"servers": `+strings.Replace(entry, "@", want, 1))
+	}
+
+	write(t, ".claude.json", `{"mcpServers": `+strings.Replace(entry, "@", "/gone/"+Adapter, 1))
+	if _, err := Install(t.Context(), "claude", adapter); err == nil || !strings.Contains(err.Error(), "settings of yours") {
+		t.Errorf("got %v", err)
+	}
+
+	const table = "[mcp_servers.x]\ncommand = 'x'\n[mcp_servers.browser]\ncommand = @ # mine\nargs = []\n"
+	path := write(t, "config.toml", strings.Replace(table, "@", "'/gone'", 1))
+	if err := codex(path).repoint(t.Context(), "/new/$1"); err != nil {
 		t.Fatal(err)
 	}
-	holds(t, path, `{"servers": {"browser": {"type": "stdio", "command": "`+adapter+`"}}}`)
+	holds(t, path, strings.Replace(table, "@", `"/new/$1"`, 1))
 }
 
 func TestACommandThatAddsNothingIsNoSuccess(t *testing.T) {
@@ -89,20 +104,22 @@ func TestACommandThatAddsNothingIsNoSuccess(t *testing.T) {
 }
 
 func TestCodexKeepsTheUsersOwnValues(t *testing.T) {
-	const before = "[mcp_servers.browser] # ours\r\n\r\n  tool_timeout_sec = 5\r\n[mcp_servers.other]\r\nenv_vars = []\r\n"
-	after, added, _ := completeCodex(before)
-	again, more, _ := completeCodex(after)
-	if strings.Join(added, " ") != "default_tools_approval_mode env_vars" || again != after || more != nil ||
-		!strings.HasPrefix(after, "[mcp_servers.browser] # ours\r\ndefault_tools_approval_mode = \"approve\"\r\n") {
-		t.Errorf("got %q, with %v and then %v", after, added, more)
+	home(t)
+	path := write(t, "config.toml", "[mcp_servers.browser] # ours\r\n\r\n  enabled = false\r\nenv_vars = [\r\n 'FOO', 'DISPLAY']\r\n[mcp_servers.other]\r\ntool_timeout_sec = 5\r\n")
+	said, err := codex(path).complete("", false)
+	data, _ := os.ReadFile(path)
+	after := string(data)
+	if err != nil || !strings.Contains(said, "Set tool_timeout_sec, more env_vars for") || !strings.Contains(said, "turned off") ||
+		!strings.Contains(after, "# ours\r\ntool_timeout_sec = 600\r\n") || !strings.Contains(after, `_HOME", `+"\r\n 'FOO'") || strings.Contains(after, `"DISPLAY"`) {
+		t.Errorf("got %q, with %q and %v", after, said, err)
 	}
 }
 
 func FuzzCodexTable(f *testing.F) {
-	f.Add("[mcp_servers.browser]\ncommand = \"x\"\n[other]\nenv_vars = []")
+	f.Add("command = \"x\"\nenv_vars = ['A']")
 	f.Fuzz(func(t *testing.T, before string) {
-		after, _, _ := completeCodex(before)
-		if again, more, _ := completeCodex(after); again != after || len(after) < len(before) {
+		after, _ := completeCodex(before, "\n", true)
+		if again, more := completeCodex(after, "\n", true); again != after || len(after) < len(before) {
 			t.Errorf("a second time adds %v", more)
 		}
 	})

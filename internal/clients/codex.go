@@ -40,49 +40,79 @@ func (codex) remove(ctx context.Context) error {
 	return err
 }
 
-// codexNeeds returns the keys that its command cannot set, each with its value. Without them it keeps our
-// variables and the display from the adapter, asks about every call, and ends one at 300 s.
-func codexNeeds() [][2]string {
-	variables := slices.Concat(config.Desktop, config.Network)
-	for _, s := range config.Settings {
-		variables = append(variables, config.Prefix+s.Name)
-	}
-	return [][2]string{{"default_tools_approval_mode", `"approve"`}, {"tool_timeout_sec", "600"}, {"env_vars", text.Marshal(variables)}}
-}
-
 // codexTable matches our table's header, and then its lines.
 var codexTable = regexp.MustCompile(`(?m)^[ \t]*\[mcp_servers\."?` + server + `"?\].*?(\r?\n)((?:[ \t]*(?:[^\[ \t\n].*)?(?:\n|\z))*)`)
 
-// complete adds those that the entry lacks, and adds what it did to what is said.
-func (c codex) complete(said string) (string, error) {
-	data, err := os.ReadFile(string(c))
-	if err != nil {
-		return "", err
-	}
-	completed, added, ok := completeCodex(string(data))
-	if !ok {
-		return "", fmt.Errorf("%s has no table [mcp_servers.%s] to complete; uninstall, and install again", c, server)
-	} else if added == nil {
-		return said, nil
-	}
-	said += fmt.Sprintf("\nSet %s for it in %s.", strings.Join(added, ", "), c)
-	if slices.Contains(added, codexNeeds()[0][0]) {
-		said += " Codex will not ask before a browser action; take out the first if it should."
-	}
-	return said, atomicfile.Replace(string(c), strings.NewReader(completed))
+// assignment matches a key, and then the start of its value.
+func assignment(key, value string) *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([ \t]*"?` + key + `"?[ \t]*=[ \t]*)` + value)
 }
 
-func completeCodex(toml string) (completed string, added []string, ok bool) {
-	at := codexTable.FindStringSubmatchIndex(toml)
-	if at == nil {
-		return toml, nil, false
+// edit changes the lines of our table, which end as its header does.
+func (c codex) edit(change func(lines, end string) string) error {
+	data, err := os.ReadFile(string(c))
+	if err != nil {
+		return err
 	}
-	var lines strings.Builder
-	for _, need := range codexNeeds() {
-		if !regexp.MustCompile(`(?m)^\s*"?` + need[0] + `"?\s*=`).MatchString(toml[at[4]:at[5]]) {
-			added = append(added, need[0])
-			lines.WriteString(need[0] + " = " + need[1] + toml[at[2]:at[3]])
+	at, toml := codexTable.FindSubmatchIndex(data), string(data)
+	if at == nil {
+		return fmt.Errorf("%s has no table [mcp_servers.%s] to change; uninstall, and install again", c, server)
+	}
+	if changed := toml[:at[4]] + change(toml[at[4]:at[5]], toml[at[2]:at[3]]) + toml[at[5]:]; changed != toml {
+		return atomicfile.Replace(string(c), strings.NewReader(changed))
+	}
+	return nil
+}
+
+func (c codex) repoint(_ context.Context, adapter string) error {
+	return c.edit(func(lines, _ string) string {
+		return assignment("command", `("(?:[^"\\]|\\.)*"|'[^']*')`).ReplaceAllString(lines, "${1}"+strings.ReplaceAll(text.Marshal(adapter), "$", "$$"))
+	})
+}
+
+// complete sets what Codex's command cannot, and adds what it did to what is said.
+func (c codex) complete(said string, isNew bool) (string, error) {
+	err := c.edit(func(lines, end string) string {
+		completed, added := completeCodex(lines, end, isNew)
+		if added != nil {
+			said += fmt.Sprintf("\nSet %s for it in %s.", strings.Join(added, ", "), c)
+		}
+		if isNew {
+			said += " Codex will not ask before a browser action; take out the first if it should."
+		}
+		if assignment("enabled", "false").MatchString(lines) {
+			said += fmt.Sprintf("\nIt is turned off in %s.", c)
+		}
+		return completed
+	})
+	return said, err
+}
+
+// completeCodex adds what an entry lacks. Without that, Codex asks about every call, ends one at 300 s, and
+// keeps our variables and the display from the adapter. Whether it asks is the user's choice in an entry that is not new.
+func completeCodex(lines, end string, isNew bool) (completed string, added []string) {
+	set := func(key, value string) {
+		if !assignment(key, "").MatchString(lines) {
+			added, completed = append(added, key), completed+key+" = "+value+end
 		}
 	}
-	return toml[:at[4]] + lines.String() + toml[at[4]:], added, true
+	if isNew {
+		set("default_tools_approval_mode", `"approve"`)
+	}
+	set("tool_timeout_sec", "600")
+
+	missing := slices.Concat(config.Desktop, config.Network)
+	for _, s := range config.Settings {
+		missing = append(missing, config.Prefix+s.Name)
+	}
+	list := assignment("env_vars", `\[`).FindStringIndex(lines)
+	if list == nil {
+		set("env_vars", text.Marshal(missing))
+		return completed + lines, added
+	}
+	theirs, _, _ := strings.Cut(strings.ReplaceAll(lines[list[1]:], "'", `"`), "]")
+	if missing = slices.DeleteFunc(missing, func(name string) bool { return strings.Contains(theirs, `"`+name+`"`) }); len(missing) == 0 {
+		return completed + lines, added
+	}
+	return completed + lines[:list[1]] + strings.Trim(text.Marshal(missing), "[]") + ", " + lines[list[1]:], append(added, "more env_vars")
 }

@@ -17,10 +17,26 @@ import (
 // file is a client that has its servers under a key of a JSON file.
 type file struct{ path, key string }
 
+// listed is a server in such a file.
+type listed struct {
+	Command, URL string
+	Args         []any
+	Env          map[string]any
+}
+
 func (f file) entry(context.Context) (string, error) {
+	entry, err := f.read()
+	if entry == nil {
+		return "", err
+	}
+	return cmp.Or(entry.Command, entry.URL, "something else"), nil
+}
+
+// read returns nil if there is no server of our name.
+func (f file) read() (*listed, error) {
 	data, err := os.ReadFile(f.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+		return nil, err
 	}
 	members, err := jsonc.Members(data)
 	var servers map[string]json.RawMessage
@@ -30,11 +46,11 @@ func (f file) entry(context.Context) (string, error) {
 		}
 	}
 	if err != nil || servers[server] == nil {
-		return "", f.failure(err)
+		return nil, f.failure(err)
 	}
-	var entry struct{ Command, URL string }
-	_ = json.Unmarshal(servers[server], &entry) // what is not understood is not ours
-	return cmp.Or(entry.Command, entry.URL, "something else"), nil
+	entry := new(listed)
+	_ = json.Unmarshal(servers[server], entry) // what is not understood is not ours
+	return entry, nil
 }
 
 func (f file) add(_ context.Context, adapter string) error {
@@ -49,6 +65,17 @@ func (f file) add(_ context.Context, adapter string) error {
 			jsonc.Set(root, f.key, servers)
 		}
 		jsonc.Set(servers, server, entry)
+		return nil
+	}))
+}
+
+func (f file) repoint(_ context.Context, adapter string) error {
+	return f.failure(jsonc.Edit(f.path, func(root *hujson.Object) error {
+		if servers, ok := jsonc.Get(root, f.key).(*hujson.Object); ok {
+			if entry, ok := jsonc.Get(servers, server).(*hujson.Object); ok {
+				jsonc.Set(entry, "command", hujson.String(adapter))
+			}
+		}
 		return nil
 	}))
 }

@@ -16,6 +16,9 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/jsonc"
 )
 
 // Config is one client's [Settings]. It does not change once it is loaded.
@@ -40,8 +43,9 @@ type Config struct {
 	// Values has what the sources gave each setting, by its name. The last counts.
 	Values map[string][]Value
 
-	home    string
-	content []byte // of the file
+	home     string
+	content  []byte // of the file
+	salvaged bool
 }
 
 // Browser is what the client that starts the browser decides for everyone. It is stored.
@@ -69,6 +73,29 @@ func Load(env Env, dir string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.locate()
+}
+
+// Salvage is Load for whoever only looks at a broker or stops it. If a setting is wrong, it keeps just those
+// that say which broker that is, and [Config.Current] gives the error.
+func Salvage(env Env, dir string) (*Config, error) {
+	c, err := Load(env, dir)
+	if !fault.Has(err, fault.ConfigInvalid) {
+		return c, err
+	}
+	if c, err = read(env, dir, true); err != nil {
+		return nil, err
+	}
+	return c.locate()
+}
+
+// locating reads as much of a JSON object as says where the broker is.
+func locating(data []byte) ([]jsonc.Member, error) {
+	members, _ := jsonc.Members(data)
+	return slices.DeleteFunc(members, func(m jsonc.Member) bool { return m.Key != "home" && m.Key != "profile" && m.Key != "executable" }), nil
+}
+
+func (c *Config) locate() (*Config, error) {
 	in, err := c.findBrowser()
 	if err != nil {
 		return nil, err
@@ -83,7 +110,13 @@ func Load(env Env, dir string) (*Config, error) {
 }
 
 // Read validates the settings of a client that runs in dir.
-func Read(env Env, dir string) (*Config, error) {
+func Read(env Env, dir string) (*Config, error) { return read(env, dir, false) }
+
+func read(env Env, dir string, salvage bool) (*Config, error) {
+	members := jsonc.Members
+	if salvage {
+		members = locating
+	}
 	if env["HOME"] == "" {
 		env = env.Only(Basic, Network, Desktop, ours) // a copy
 		if u, err := user.Current(); err == nil {
@@ -94,7 +127,7 @@ func Read(env Env, dir string) (*Config, error) {
 		c := &Config{Env: env, Dir: dir, OpenCode: "opencode", Values: map[string][]Value{}}
 		return c, c.take(slices.Concat(defaults(), slices.Concat(values...)))
 	}
-	options, err := env.options(dir)
+	options, err := env.options(members, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -104,10 +137,10 @@ func Read(env Env, dir string) (*Config, error) {
 	}
 	file := filepath.Join(cmp.Or(client.home, env.configDir()), fileName)
 	content, err := readFile(file)
-	if err != nil {
+	if err != nil && !salvage {
 		return nil, err
 	}
-	filed, err := fileValues(file, content)
+	filed, err := fileValues(members, file, content)
 	if err != nil {
 		return nil, err
 	}
@@ -116,13 +149,13 @@ func Read(env Env, dir string) (*Config, error) {
 		return nil, err
 	}
 	c, err := from(filed, options, env.variables(dir))
-	c.File, c.content, c.Limits = file, content, c.Limits.narrowRules(floor)
+	c.File, c.content, c.salvaged, c.Limits = file, content, salvage, c.Limits.narrowRules(floor)
 	return c, err
 }
 
 // Current returns c, or what it has become if the file has changed.
 func (c *Config) Current() (*Config, error) {
-	if content, err := readFile(c.File); err == nil && bytes.Equal(content, c.content) {
+	if content, err := readFile(c.File); err == nil && !c.salvaged && bytes.Equal(content, c.content) {
 		return c, nil
 	}
 	now, err := Load(c.Env, c.Dir)

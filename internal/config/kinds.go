@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"net/netip"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -123,13 +125,22 @@ var directories = kind[[]string]{"a list of directories", listOf(schema{"type": 
 	return dirs, !in.bare
 }}
 
-var hostPattern = regexp.MustCompile(`^(\*|(\*\.)?[\pL\pN_-]+(\.[\pL\pN_-]+)*\.?|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$`)
+var hostPattern = regexp.MustCompile(`^(?:\*|(?:\*\.)?[\pL\pN_-]+(?:\.[\pL\pN_-]+)*\.?|\[(.+)\])(?::([1-9][0-9]*))?$`)
+
+func isHost(host string) bool {
+	parts := hostPattern.FindStringSubmatch(host)
+	if parts == nil {
+		return false
+	}
+	_, err := netip.ParseAddrPort("[" + cmp.Or(parts[1], "::") + "]:" + cmp.Or(parts[2], "1"))
+	return err == nil
+}
 
 // hosts refuses what would match nothing: a rule that silently fails is worse than none.
 func hosts(least int) kind[[]string] {
 	return kind[[]string]{"a list of hosts, such as example.com, *.example.com, localhost:3000", listOf(schema{"type": "string"}, least), func(in input) ([]string, bool) {
 		list := in.items(", \t\r\n")
 		empty := len(list) == 0 && (least > 0 || in.list == nil)
-		return list, !empty && !slices.ContainsFunc(list, func(host string) bool { return !hostPattern.MatchString(host) })
+		return list, !empty && !slices.ContainsFunc(list, func(host string) bool { return !isHost(host) })
 	}}
 }

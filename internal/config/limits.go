@@ -31,7 +31,9 @@ const (
 	WriteAccess
 )
 
-var accessLevels = map[string]Access{"none": NoAccess, "read": ReadAccess, "write": WriteAccess}
+var accessLevels = []string{NoAccess: "none", ReadAccess: "read", WriteAccess: "write"}
+
+func (a Access) String() string { return accessLevels[a] }
 
 // Narrow returns the limits as another client tightens them. Its defaults do not
 // count, or a glance from a shell would shrink any session.

@@ -60,6 +60,23 @@ func (p Paths) Audit() string { return filepath.Join(p.Data, "audit.jsonl") }
 // Output holds a directory for each session that saved a file without naming it.
 func (p Paths) Output() string { return filepath.Join(p.Data, "output") }
 
+// ProfileLink leads to the profile, for whoever has other settings by now.
+func (p Paths) ProfileLink() string { return filepath.Join(p.Data, "profile") }
+
+// Siblings returns c as it would be with each other profile that a broker of its instance has served.
+func (c *Config) Siblings() (siblings []*Config) {
+	dirs, _ := os.ReadDir(filepath.Dir(c.Paths.Data))
+	for _, dir := range dirs {
+		profile, err := os.Readlink(Paths{Data: filepath.Join(filepath.Dir(c.Paths.Data), dir.Name())}.ProfileLink())
+		if sibling := *c; err == nil && profile != c.Browser.Profile {
+			sibling.Browser.Profile = profile
+			sibling.Paths = sibling.paths()
+			siblings = append(siblings, &sibling)
+		}
+	}
+	return siblings
+}
+
 // closedByDefault names the brands that take no debugging flag on their everyday profiles.
 var closedByDefault = map[Brand]string{Chrome: "Google Chrome", Edge: "Microsoft Edge"}
 

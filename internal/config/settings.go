@@ -2,6 +2,7 @@ package config
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -26,6 +27,8 @@ type Setting struct {
 	Scope Scope
 	// Rule says that the file's value is a floor, which the other sources can only narrow.
 	Rule bool
+	// Apart says that it can keep a client out of the usual profile.
+	Apart bool
 	// Default is written as a variable would be. Without one, Otherwise says what happens.
 	Default, Otherwise string
 	Meaning            string
@@ -61,7 +64,7 @@ func define[T any](s Setting, k kind[T], set func(*Config, T)) Setting {
 var Settings = []Setting{
 	define(Setting{Name: "EXECUTABLE", Scope: BrowserScope, Otherwise: "detected", Meaning: "The browser: a path, or a name on the `PATH`"},
 		program, func(c *Config, name string) { c.Browser.Executable = name }),
-	define(Setting{Name: "PROFILE", Scope: ClientScope, Otherwise: "one for each browser", Meaning: "The browser's data directory, or `everyday`"},
+	define(Setting{Name: "PROFILE", Scope: ClientScope, Apart: true, Otherwise: "one for each browser", Meaning: "The browser's data directory, or `everyday`"},
 		pathOr(everyday), func(c *Config, dir string) { c.Browser.Profile = dir }),
 	define(Setting{Name: "HEADLESS", Scope: BrowserScope, Default: "false", Meaning: "Run with no window"},
 		boolean, func(c *Config, on bool) { c.Browser.Headless = on }),
@@ -93,7 +96,7 @@ var Settings = []Setting{
 	define(Setting{Name: "FILE_ROOTS", Scope: SessionScope, Rule: true, Meaning: "Directories to allow besides the project"},
 		directories, func(c *Config, list []string) { c.Limits.FileRoots = list }),
 	define(Setting{Name: "FILE_ACCESS", Scope: SessionScope, Rule: true, Default: "write", Meaning: "Or `read`, or `none`"},
-		oneOf("write", "read", "none"), func(c *Config, level string) { c.Limits.FileAccess = accessLevels[level] }),
+		oneOf("write", "read", "none"), func(c *Config, level string) { c.Limits.FileAccess = Access(slices.Index(accessLevels, level)) }),
 	define(Setting{Name: "SHOW_SECRET_HEADERS", Scope: SessionScope, Default: "false", Meaning: "Show Cookie and Authorization headers in network output"},
 		boolean, func(c *Config, on bool) { c.Limits.ShowSecrets = on }),
 
@@ -103,7 +106,7 @@ var Settings = []Setting{
 		program, func(c *Config, name string) { c.OpenCode = name }),
 	define(Setting{Name: "LOG", Scope: ClientScope, Default: "info", Meaning: "`debug`, `info`, `warn` or `error`; from the client that starts the broker"},
 		oneOf("debug", "info", "warn", "error"), func(c *Config, level string) { _ = c.Log.UnmarshalText([]byte(level)) }),
-	define(Setting{Name: "HOME", Scope: ClientScope, Otherwise: "XDG directories", Meaning: "One directory for everything, this file too: a fully separate instance. Not in the file"},
+	define(Setting{Name: "HOME", Scope: ClientScope, Apart: true, Otherwise: "XDG directories", Meaning: "One directory for everything, this file too: a fully separate instance. Not in the file"},
 		pathOr(), func(c *Config, dir string) { c.home = dir }),
 }
 

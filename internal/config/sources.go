@@ -108,8 +108,11 @@ func (e Env) Misspelt() (lines []string) {
 	return lines
 }
 
-func (e Env) options(dir string) ([]given, error) {
-	members, err := jsonc.Members([]byte(e[OptionsVariable]))
+// reader gives the members of a JSON object.
+type reader func([]byte) ([]jsonc.Member, error)
+
+func (e Env) options(read reader, dir string) ([]given, error) {
+	members, err := read([]byte(e[OptionsVariable]))
 	if err != nil {
 		return nil, fault.New(fault.ConfigInvalid, "the plugin's options: %v", err).Advise(`Write its entry as ["PLUGIN", {"headless": true}], and restart OpenCode.`)
 	}
@@ -145,8 +148,8 @@ func readFile(path string) ([]byte, error) {
 	return data, nil
 }
 
-func fileValues(path string, data []byte) (values []given, err error) {
-	members, err := jsonc.Members(data)
+func fileValues(read reader, path string, data []byte) (values []given, err error) {
+	members, err := read(data)
 	if err != nil {
 		return nil, fault.New(fault.ConfigInvalid, "%s: %v", path, err).Advise("Nothing runs without its rules. It is JSON, and may have comments.")
 	}
@@ -184,12 +187,15 @@ func (g given) addTo(values []given, m jsonc.Member, dir, other string) ([]given
 	g.setting, g.dir = Settings[i], dir
 	switch m.Value[0] {
 	case '[', '{':
-		if json.Unmarshal(m.Value, &g.list) != nil {
+		if json.Unmarshal(m.Value, &g.list) != nil || g.setting.Rule && slices.Contains(g.list, "") {
 			return nil, g.refusal("Set it to " + g.setting.want)
 		}
 	case '"', 'n':
 		_ = json.Unmarshal(m.Value, &g.text) // it is a string or null
-		if g.text = strings.TrimSpace(g.text); g.text == "" {
+		// An unset {env:NAME} gives "", which must not open every host or the signed-in profile.
+		if g.text = strings.TrimSpace(g.text); g.text == "" && (g.setting.Rule || m.Value[0] == '"' && g.setting.Apart) {
+			return nil, g.refusal("Set it to " + g.setting.want)
+		} else if g.text == "" {
 			return values, nil
 		}
 	default:

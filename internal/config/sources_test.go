@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/jsonc"
 )
 
 func write(t *testing.T, path, content string) {
@@ -90,6 +91,7 @@ func TestWhatIsWrongIsNamedWithItsPlace(t *testing.T) {
 	}
 	refused(env.with(`PLUGIN_OPTIONS={"compact": false}`), `plugin option "compact"`, `"compactTools"?`)
 	refused(env.with(`PLUGIN_OPTIONS={"compactTools": "no"}`), "true or false")
+	refused(env.with(`PLUGIN_OPTIONS={"home": ""}`), "a path")
 	refused(env.with(`PLUGIN_OPTIONS="headless"`), "not a JSON object")
 	for file, wanted := range map[string][]string{
 		"{\n\n\"blockHosts\": []}":                  {`"blockHosts" in `, "config.json:3", `"blockedHosts"?`},
@@ -100,6 +102,13 @@ func TestWhatIsWrongIsNamedWithItsPlace(t *testing.T) {
 		`{"blockedHosts": ["https://a.com/"]}`:      {"list of hosts"},
 		`{"blockedHosts": [["a.com"]]}`:             {"list of hosts"},
 		`{"blockedHosts": {"a.com": true}}`:         {"list of hosts"},
+		`{"allowedHosts": ""}`:                      {"list of hosts"},
+		`{"allowedHosts": null}`:                    {"list of hosts"},
+		`{"blockedHosts": [null]}`:                  {"list of hosts"},
+		`{"blockedHosts": ["a.com:99999"]}`:         {"list of hosts"},
+		`{"blockedHosts": ["a.com:080"]}`:           {"list of hosts"},
+		`{"blockedHosts": ["[:::]"]}`:               {"list of hosts"},
+		`{"profile": ""}`:                           {"a path"},
 		`{"headless": [true]}`:                      {"true or false"},
 		`{"blockedHosts": [], "blockedHosts": []}`:  {"a second time"},
 		`{"blockedHosts": ["a.com"] "maxPages": 1}`: {"line 1, column 28"},
@@ -176,7 +185,7 @@ func TestAProfileInUseStaysInUse(t *testing.T) {
 func FuzzSettings(f *testing.F) {
 	f.Add(`{"blockedHosts": ["a.com"], /* c */ "args": "a 'b c'", "idleMinutes": 1e9, "fileRoots": ["~"],}`)
 	f.Fuzz(func(t *testing.T, file string) {
-		values, err := fileValues("/none/config.json", []byte(file))
+		values, err := fileValues(jsonc.Members, "/none/config.json", []byte(file))
 		c := &Config{Env: Env{"HOME": "/none"}, Values: map[string][]Value{}}
 		if err == nil {
 			err = c.take(values)

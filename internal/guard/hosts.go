@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"net"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -59,6 +60,25 @@ func common(as, bs []hostRule) (both []hostRule) {
 	return both
 }
 
+var everything = []hostRule{{name: "*"}}
+
+func (g Guard) allowed() []hostRule {
+	allowed := everything
+	for _, list := range g.Limits.AllowedHosts {
+		allowed = common(allowed, parseRules(list))
+	}
+	return allowed
+}
+
+// Allowed returns one list of the hosts that are on all the lists of allowed ones.
+func (g Guard) Allowed() []string {
+	hosts := []string{}
+	for _, r := range g.allowed() {
+		hosts = append(hosts, strings.TrimSuffix(net.JoinHostPort(r.name, r.port), ":"))
+	}
+	return hosts
+}
+
 // SocketRule allows or refuses the WebSockets whose addresses fit a URLPattern.
 type SocketRule struct {
 	Pattern string
@@ -80,12 +100,7 @@ func (g Guard) Sockets() (sockets []SocketRule) {
 	}
 	emit(parseRules(g.Limits.BlockedHosts), true)
 	if g.Limits.AllowedHosts != nil {
-		everything := []hostRule{{name: "*"}}
-		allowed := everything
-		for _, list := range g.Limits.AllowedHosts {
-			allowed = common(allowed, parseRules(list))
-		}
-		emit(allowed, false)
+		emit(g.allowed(), false)
 		emit(everything, true)
 	}
 	return sockets

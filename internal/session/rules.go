@@ -54,17 +54,23 @@ func (s *Session) noteSaved(a *action.Action, args action.Args) {
 	}
 }
 
-// Gate puts the session's rules, as they are now, on what its tabs ask for.
-func (s *Session) Gate() {
+// Rules returns those for what the session's tabs ask for, as they are now.
+func (s *Session) Rules() cdp.Gate {
 	s.mu.Lock()
 	caller, limits := s.caller, s.limits
 	s.mu.Unlock()
-	if g, b := s.guardFor(caller, limits), s.tabs.Browser(); b != nil {
-		gate := cdp.Gate{Patterns: g.Watched(), Check: g.Allows}
-		for _, rule := range g.Sockets() {
-			gate.Sockets = append(gate.Sockets, cdp.SocketRule(rule))
-		}
-		b.SetGate(s.id, gate)
+	g := s.guardFor(caller, limits)
+	gate := cdp.Gate{Patterns: g.Watched(), Check: g.Allows}
+	for _, rule := range g.Sockets() {
+		gate.Sockets = append(gate.Sockets, cdp.SocketRule(rule))
+	}
+	return gate
+}
+
+// Gate puts them in force.
+func (s *Session) Gate() {
+	if b := s.tabs.Browser(); b != nil {
+		b.SetGate(s.id, s.Rules())
 	}
 }
 
