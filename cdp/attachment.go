@@ -3,7 +3,6 @@ package cdp
 import (
 	"context"
 
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -13,6 +12,7 @@ import (
 // [View], it is not checked. It is safe for concurrent use.
 type Attachment struct {
 	conn     *conn
+	tracker  *tracker
 	target   target.ID
 	follower Follower
 
@@ -21,8 +21,6 @@ type Attachment struct {
 	queued  []func()
 	// shared says that the session is the tracker's, which lasts as long as the tab.
 	shared bool
-	// throttle is set if it is.
-	throttle func(network.Conditions)
 }
 
 // A Follower sees all that happens in one tab. [Options.Follow] makes one for each
@@ -66,7 +64,7 @@ func (f fixedFollower) Observe(e Event)         { f.observe(e) }
 // Attach connects to one of the session's tabs. Each of the tab's processes, now and
 // later, is sent the setUp commands. observe gets their events as [Follower.Observe] does.
 func (b *Browser) Attach(ctx context.Context, s ownership.Session, id ownership.Target, setUp []Command, observe func(Event)) (*Attachment, error) {
-	a := &Attachment{conn: b.conn, target: target.ID(id), follower: fixedFollower{setUp, observe}}
+	a := &Attachment{conn: b.conn, tracker: b.tracker, target: target.ID(id), follower: fixedFollower{setUp, observe}}
 	return await(ctx, b.conn, func(finish func(*Attachment, error)) {
 		if b.tracker.owned(s, a.target) == nil {
 			finish(nil, ErrNoTab)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -40,13 +41,17 @@ type Options struct {
 	Predecessor string
 	// Earlier has the roots of those before it, if it ended before it had dropped them.
 	Earlier []string
-	// Rooted, if set, is told the new Root before anything is attached under it.
-	Rooted func(root string)
+	// Accept, if set, can refuse the browser before anything is done in it. It may ask for
+	// [Browser.Root], [Browser.Product] and [Browser.PID].
+	Accept func(*Browser) error
 	// Gates are in force from the start, and judge the requests that a predecessor left waiting.
 	Gates map[ownership.Session]Gate
 	// Downloads is the directory under which isolated contexts save their files.
 	// With none they cannot download.
 	Downloads string
+	// Guest says that the person started the browser. Nothing is then attached to a tab of theirs
+	// even for a moment, at the price that no popup is held at its start.
+	Guest bool
 	// Follow may be nil.
 	Follow FollowFunc
 }
@@ -60,7 +65,7 @@ type FollowFunc func(*Browser, ownership.Session, ownership.Tab, *Attachment) Fo
 func Connect(ctx context.Context, t Transport, owners *ownership.Table, options Options) (*Browser, error) {
 	c := newConn()
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
-	b.tracker.downloadDir = options.Downloads
+	b.tracker.downloadDir, b.tracker.guest = options.Downloads, options.Guest
 	if options.Follow != nil {
 		b.tracker.follow = func(t *tab) Follower { return options.Follow(b, t.owner, t.claim, t.attachment) }
 	}
@@ -72,10 +77,10 @@ func Connect(ctx context.Context, t Transport, owners *ownership.Table, options 
 	}
 	c.start(t)
 	var err error
-	if b.root, err = c.nest(ctx, "", b.tracker); err == nil {
-		if options.Rooted != nil {
-			options.Rooted(b.Root())
-		}
+	if b.root, err = c.nest(ctx, "", b.tracker); err == nil && options.Accept != nil {
+		err = options.Accept(b)
+	}
+	if err == nil {
 		err = b.tracker.start(ctx, b.root)
 	}
 	if err == nil && options.Predecessor != "" {
@@ -135,6 +140,12 @@ func (b *Browser) Quit(ctx context.Context) error {
 func (b *Browser) Product(ctx context.Context) (string, error) {
 	version, err := call(ctx, b.conn, b.root, browser.GetVersion, protocol.Empty{})
 	return version.Product, err
+}
+
+// Headless reports whether the browser says that it has no window.
+func (b *Browser) Headless(ctx context.Context) bool {
+	version, _ := call(ctx, b.conn, b.root, browser.GetVersion, protocol.Empty{})
+	return strings.Contains(version.UserAgent, "Headless")
 }
 
 // Changed returns a channel that is closed at the next change to any tab. Take

@@ -99,7 +99,11 @@ func (k *tracker) close(t *tab) {
 // closes while a session is being told of a dialog in one of its cross-site frames.
 func (k *tracker) closeNow(t *tab) {
 	t.attaching = true // so that it is not done again
-	k.keepCookies(t)
+	if k.guest {
+		k.keepOpen(t)
+	} else {
+		k.keepCookies(t)
+	}
 	for session, r := range k.conn.routes {
 		switch {
 		case r.listener == k && k.tabOf(session) == t:

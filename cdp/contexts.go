@@ -73,3 +73,14 @@ func (k *tracker) dispose(id ownership.Context) {
 	params := target.DisposeBrowserContextParams{BrowserContextID: protocol.BrowserContextID(id)}
 	post(k.conn, k.root, target.DisposeBrowserContext, params, nil)
 }
+
+// forgetContextsBut drops those that were stored for an earlier run of the browser.
+func (k *tracker) forgetContextsBut(open []protocol.BrowserContextID) {
+	for _, s := range k.owners.Sessions() {
+		for name, id := range k.owners.Holding(s).Contexts {
+			if !slices.Contains(open, protocol.BrowserContextID(id)) {
+				k.owners.DropContext(s, name)
+			}
+		}
+	}
+}

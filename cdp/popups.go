@@ -54,7 +54,7 @@ func (k *tracker) rulesSockets() bool {
 }
 
 func (k *tracker) holdPopups(hold bool) {
-	if k.popups.holding == hold {
+	if k.popups.holding == hold || k.guest { // it would attach to each of the person's tabs
 		return
 	}
 	k.popups.holding = hold

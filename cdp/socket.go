@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
@@ -11,12 +12,22 @@ import (
 // socket is a Transport over a WebSocket.
 type socket struct{ ws *websocket.Conn }
 
+// ErrForbidden means that the browser, or the person whom it asked, refused the connection.
+var ErrForbidden = errors.New("the browser refused the connection")
+
+// Direct asks only the address that it is given: it uses no proxy, and follows no redirect.
+var Direct = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
 // Dial connects to the WebSocket of a browser that has a debugging port, never
 // through a proxy.
 func Dial(ctx context.Context, url string) (Transport, error) {
-	direct := &http.Client{Transport: &http.Transport{}}
-	ws, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // Dial closes it
-	if err != nil {
+	ws, response, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: Direct}) //nolint:bodyclose // Dial closes it
+	if err != nil && response != nil && response.StatusCode == http.StatusForbidden {
+		return nil, ErrForbidden
+	} else if err != nil {
 		return nil, err
 	}
 	return newSocket(ws), nil

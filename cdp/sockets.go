@@ -21,10 +21,17 @@ type SocketRule struct {
 // Unthrottled is the network as it is.
 var Unthrottled = network.Conditions{DownloadThroughput: -1, UploadThroughput: -1}
 
-// Throttle slows the network of the tab that a [Follower] follows, now and in its later processes. A tab has
+// Throttle slows the network of an owned tab, now and in its later processes. A tab has
 // one list of conditions, which this shares with [Gate.Sockets].
 func (a *Attachment) Throttle(conditions network.Conditions) {
-	a.conn.locked(func() { a.throttle(conditions) })
+	a.conn.mu.Lock()
+	defer a.conn.mu.Unlock()
+	if k, t := a.tracker, a.tracker.tabs[a.target]; t != nil && t.owner != "" {
+		t.conditions = conditions
+		for _, session := range k.sessionsOf(t) {
+			k.condition(t, session)
+		}
+	}
 }
 
 // condition gives one of a tab's processes its list. The first that fits counts.

@@ -93,6 +93,7 @@ type tab struct {
 	touched    time.Time
 	frames     map[protocol.FrameID]bool
 	conditions network.Conditions
+	painters   int
 }
 
 // cover reports whether the tab shows the page of [Placement.Covered].
@@ -147,6 +148,7 @@ type tracker struct {
 	popups      popups
 	jar         jar
 	follow      func(*tab) Follower
+	guest       bool
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
@@ -177,8 +179,10 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 			k.interceptAll()
 			k.holdPopups(k.rulesSockets())
 		}
-		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, _ error) {
-			k.shared = r.DefaultBrowserContextID
+		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, err error) {
+			if k.shared = r.DefaultBrowserContextID; err == nil && k.guest {
+				k.forgetContextsBut(r.BrowserContextIDs)
+			}
 		})
 	})
 	params := target.SetDiscoverTargetsParams{Discover: true, Filter: pagesAndWorkers}

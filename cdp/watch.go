@@ -29,13 +29,7 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 		}
 	}
 	if k.follow != nil {
-		t.attachment = &Attachment{conn: k.conn, target: t.info.TargetID, shared: true}
-		t.attachment.throttle = func(conditions network.Conditions) {
-			t.conditions = conditions
-			for _, session := range k.sessionsOf(t) {
-				k.condition(t, session)
-			}
-		}
+		t.attachment = &Attachment{conn: k.conn, tracker: k, target: t.info.TargetID, shared: true}
 		t.attachment.follower = k.follow(t)
 	}
 	k.onceHoldsAreKnown()

@@ -134,7 +134,7 @@ func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
 	a := w.routed("a")
 	a.open(w.page(`<script>socket = new WebSocket(%q); socket.onmessage = () => {
 		const reach = () => fetch(%q, {mode: 'no-cors'}).catch(() => refused = true);
-		reach(); setInterval(reach, 20); fetch(%q); socket.send('') }</script>`, socket, crossSite(blocked), allowed))
+		reach(); setInterval(reach, 20); fetch(%q); socket.send('') }</script>`, socket, crossSite(blocked), allowed+"?not-localhost"))
 	a.do("wait_for", args{"function": "socket.readyState == 1"})
 	a.strand()
 	close(ask)

@@ -87,6 +87,8 @@ func Open(cfg *config.Config) (*Broker, error) {
 	stranded := browser.Stranded(cfg, b.log)
 	if stranded != nil {
 		generation = stranded.Generation
+	} else if b.browsers.guest() {
+		generation = browser.GuestGeneration
 	}
 	b.sessions = openRegistry(cfg, host{b.browsers, b}, b.log, generation)
 	b.sessions.held, b.browsers.sessions = listener.Held, b.sessions
@@ -126,17 +128,20 @@ func (b *Broker) Serve(ctx context.Context) {
 func (b *Broker) hold(ctx context.Context) {
 	idle := time.NewTimer(max(b.cfg.Browser.Linger, firstClientTimeout))
 	defer idle.Stop()
-	for {
+	for left := time.Now(); ; {
 		select {
 		case change := <-b.holds:
 			if b.clients.Add(int64(change)) > 0 {
 				idle.Stop()
 			} else {
 				idle.Reset(b.settings().Linger)
+				left = time.Now()
 			}
 		case <-idle.C:
-			if !b.wanted() {
-				if !b.browsers.inPersonsUse() {
+			if b.wanted() {
+				left = time.Now()
+			} else {
+				if !b.stays(time.Since(left)) {
 					return
 				}
 				b.sessions.releaseWhere((*session.Session).Release)
@@ -148,10 +153,19 @@ func (b *Broker) hold(ctx context.Context) {
 	}
 }
 
+// stays reports whether the browser is kept, with no session in it, when nobody has wanted it for so long.
+func (b *Broker) stays(unwanted time.Duration) bool {
+	if !b.browsers.guest() {
+		return b.browsers.inPersonsUse()
+	}
+	// A new connection would need a new prompt.
+	return b.browsers.latest() != nil && (b.cfg.Limits.Idle == 0 || unwanted < b.cfg.Limits.Idle)
+}
+
 // settings are the running browser's, or else those of whoever started the broker.
 func (b *Broker) settings() config.Browser {
 	if r := b.browsers.running(); r != nil {
-		return r.process.Settings
+		return r.Settings
 	}
 	return b.cfg.Browser
 }

@@ -104,7 +104,7 @@ func (b backend) Status(ctx context.Context) *ipc.Status {
 
 func (b backend) Browser() *cdp.Browser {
 	if r := b.browsers.running(); r != nil {
-		return r.process.CDP
+		return r.cdp
 	}
 	return nil
 }

@@ -156,6 +156,16 @@ func (r *registry) attach(b *cdp.Browser, generation persistence.Generation) {
 		s.Attach(b)
 	}
 	r.setGeneration(generation)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id := range r.dormant { // released while the person's browser was out of reach
+		if h := r.owners.Holding(id); len(h.Tabs)+len(h.Contexts) > 0 {
+			r.wake(id, config.Limits{})
+			r.live[id].Attach(b)
+			finish := r.live[id].Release()
+			r.releases.Go(func() { _ = r.finishRelease(id, finish) })
+		}
+	}
 }
 
 // detach tells the sessions that the browser has gone.

@@ -66,7 +66,10 @@ func (c *client) notice(cfg *config.Config) string {
 		lines = cfg.Env.Misspelt()
 	}
 	if r := c.broker.browsers.running(); r != nil && c.told.Swap(r) != r {
-		if settings := cfg.Overruled(r.process.Settings); settings != nil {
+		if unused := cfg.Unused(); unused != nil {
+			lines = append(lines, "The browser is the person's own, so these have no effect: "+strings.Join(unused, ", ")+".")
+		}
+		if settings := cfg.Overruled(r.Settings); settings != nil {
 			lines = append(lines, "The browser was started with "+strings.Join(settings, ", ")+". Your settings apply after `opencode-browser stop`.")
 		}
 	}

@@ -28,11 +28,12 @@ func (b *Broker) status(ctx context.Context) *ipc.Status {
 		Sessions: []ipc.SessionStatus{},
 	}
 	if r := b.browsers.running(); r != nil {
-		p := r.process
-		status.Browser = &ipc.BrowserStatus{PID: p.Generation.PID, Executable: p.Settings.Executable, Headless: p.Settings.Headless}
+		status.Browser = &ipc.BrowserStatus{PID: r.PID, Executable: r.Settings.Executable, Headless: r.Settings.Headless, Attached: r.Place}
 		ctx, cancel := context.WithTimeout(ctx, titleTimeout)
 		defer cancel()
-		_ = p.CDP.RefreshTitles(ctx)
+		_ = r.cdp.RefreshTitles(ctx)
+	} else {
+		status.Prompting = b.browsers.guest() && b.browsers.latest() != nil
 	}
 	for _, s := range b.sessions.all() {
 		session := s.Status()

@@ -16,10 +16,18 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-// tidyInterval is how late an idle session or worker may be noticed.
-const tidyInterval = time.Second
+const (
+	// tidyInterval is how late an idle session or worker may be noticed.
+	tidyInterval = time.Second
+	// promptTimeout is the most that a call waits for the person to press Allow before it says so.
+	promptTimeout = 10 * time.Second
+)
+
+var errPrompting = fault.New(fault.AttachFailed, "the person's browser is waiting for them to allow the connection").
+	Advise("Ask them to press Allow in its window, then try again. That one prompt serves every session.")
 
 // errLeaving ends a run and leaves its browser to the person.
 var errLeaving = errors.New("the browser stays")
@@ -35,6 +43,19 @@ type supervisor struct {
 
 	mu      sync.Mutex
 	current *run
+	// unheard is why the person's browser did not let us in, if no call was waiting to hear it.
+	unheard error
+}
+
+// process is a browser that we launched, or the person's own.
+type process interface {
+	Connect(context.Context, *ownership.Table, cdp.Options) (*cdp.Browser, error)
+	Info() browser.Info
+	Alive() bool
+	Tend()
+	RemakeDir()
+	Leave()
+	Close()
 }
 
 // run is the broker's time with one browser.
@@ -42,40 +63,69 @@ type run struct {
 	adopted bool
 	end     context.CancelCauseFunc
 
-	ready   chan struct{} // closed once process or err is set
-	process *browser.Process
-	err     error
-	gone    chan struct{} // closed once another may start
+	ready   chan struct{} // closed once these are set
+	process process
+	browser.Info
+	cdp  *cdp.Browser
+	err  error
+	gone chan struct{} // closed once another may start
 }
 
 // unreachable reports whether a visible browser could not be taken over. It is
 // left alone, since it may be showing the person's tabs.
 func (r *run) unreachable() bool {
-	return r.adopted && r.err != nil && !r.process.Settings.Headless && r.process.Alive()
+	return r.adopted && r.err != nil && !r.Settings.Headless && r.process.Alive()
 }
 
 // Browser implements [session.Host].
 func (s *supervisor) Browser(ctx context.Context, client *config.Config) (*cdp.Browser, error) {
 	for {
+		if err := s.hear(); err != nil {
+			return nil, err
+		}
 		r := s.ensure(client)
 		witnessed := !routine.Ended(r.ready)
-		if err := wait(ctx, r.ready); err != nil {
+		if err := s.awaitStart(ctx, r, client); err != nil {
 			return nil, err
 		}
 		switch {
 		case r.unreachable() && witnessed:
-			return nil, fault.New(fault.BrowserLost, "the browser (pid %d) is running and does not answer", r.process.Generation.PID).
+			return nil, fault.New(fault.BrowserLost, "the browser (pid %d) is running and does not answer", r.PID).
 				Advise("Try again, quit it, or run `opencode-browser stop --force`.")
 		case r.err != nil && witnessed && !r.adopted:
+			if errors.Is(r.err, browser.ErrNotAllowed) {
+				<-r.gone
+				_ = s.hear()
+			}
 			return nil, r.err
-		case r.err == nil && (witnessed || !routine.Ended(r.process.CDP.Done())):
+		case r.err == nil && (witnessed || !routine.Ended(r.cdp.Done())):
 			r.process.RemakeDir()
-			return r.process.CDP, nil
+			return r.cdp, nil
 		}
 		if err := wait(ctx, r.gone); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// awaitStart leaves a prompt open when it gives up, since each new one would ask again.
+func (s *supervisor) awaitStart(ctx context.Context, r *run, client *config.Config) error {
+	if s.guest() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, min(promptTimeout, client.Browser.Startup), errPrompting)
+		defer cancel()
+	}
+	return wait(ctx, r.ready)
+}
+
+// guest reports whether the browser is the person's own.
+func (s *supervisor) guest() bool { return s.cfg.Browser.Attach != nil }
+
+func (s *supervisor) hear() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err, s.unheard = s.unheard, nil
+	return err
 }
 
 func wait(ctx context.Context, done <-chan struct{}) error {
@@ -99,7 +149,7 @@ func (s *supervisor) Worker(ctx context.Context, client *config.Config) (devtool
 // Headless implements [session.Host].
 func (s *supervisor) Headless() bool {
 	r := s.running()
-	return r == nil || r.process.Settings.Headless
+	return r == nil || r.Settings.Headless
 }
 
 func (s *supervisor) latest() *run {
@@ -127,15 +177,16 @@ func (s *supervisor) settle() {
 func (s *supervisor) inPersonsUse() bool {
 	s.settle()
 	r := s.running()
-	return r != nil && !r.process.Settings.Headless && !routine.Ended(r.process.CDP.Done()) && len(r.process.CDP.Unowned()) > 0
+	return r != nil && !r.Settings.Headless && !routine.Ended(r.cdp.Done()) && len(r.cdp.Unowned()) > 0
 }
 
 // adopt takes over a stranded browser, if there is one and no run has begun.
-func (s *supervisor) adopt(process *browser.Process) {
+func (s *supervisor) adopt(stranded *browser.Process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if process != nil && s.current == nil {
-		s.begin(true, func() (*browser.Process, error) { return process, nil })
+	if stranded != nil && s.current == nil {
+		stranded.Leased = s.held
+		s.begin(true, func() (process, error) { return stranded, nil })
 	}
 }
 
@@ -146,16 +197,26 @@ func (s *supervisor) ensure(client *config.Config) *run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil {
-		s.begin(false, func() (*browser.Process, error) {
-			s.sessions.detach() // from one that was unreachable, and has gone since
-			return browser.Launch(client, s.cfg.Paths, s.log)
-		})
+		s.begin(false, func() (process, error) { return s.start(client) })
 	}
 	return s.current
 }
 
+func (s *supervisor) start(client *config.Config) (process, error) {
+	if s.guest() {
+		return browser.Visit(client, s.cfg.Paths), nil
+	}
+	s.sessions.detach() // from one that was unreachable, and has gone since
+	launched, err := browser.Launch(client, s.cfg.Paths, s.log)
+	if err != nil {
+		return nil, err
+	}
+	launched.Leased = s.held
+	return launched, nil
+}
+
 // begin needs mu.
-func (s *supervisor) begin(adopted bool, obtain func() (*browser.Process, error)) {
+func (s *supervisor) begin(adopted bool, obtain func() (process, error)) {
 	ctx, end := context.WithCancelCause(context.Background())
 	r := &run{adopted: adopted, end: end, ready: make(chan struct{}), gone: make(chan struct{})}
 	s.current = r
@@ -163,14 +224,14 @@ func (s *supervisor) begin(adopted bool, obtain func() (*browser.Process, error)
 		defer close(r.gone)
 		defer end(nil)
 		if r.process, r.err = obtain(); r.err == nil {
-			r.process.Leased = s.held
-			r.err = r.process.Connect(ctx, s.sessions.owners, cdp.Options{Follow: tab.Follow, Gates: s.sessions.gates()})
+			r.cdp, r.err = r.process.Connect(ctx, s.sessions.owners, cdp.Options{Follow: tab.Follow, Gates: s.sessions.gates()})
+			r.Info = r.process.Info()
 		}
 		if r.err == nil {
-			s.log.Info("browser ready", "pid", r.process.Generation.PID, "executable", r.process.Settings.Executable, "adopted", adopted)
-			s.sessions.attach(r.process.CDP, r.process.Generation)
+			s.log.Info("browser ready", "pid", r.PID, "executable", r.Settings.Executable, "adopted", adopted)
+			s.sessions.attach(r.cdp, r.Generation)
 			close(r.ready)
-			s.watch(ctx, r.process)
+			s.watch(ctx, r)
 		} else {
 			s.log.Warn("no browser", "adopted", adopted, "err", r.err)
 			close(r.ready)
@@ -181,19 +242,19 @@ func (s *supervisor) begin(adopted bool, obtain func() (*browser.Process, error)
 
 // watch stores each change of ownership, such as a popup between calls, and ends
 // what is idle, until the browser goes or the run is ended.
-func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
+func (s *supervisor) watch(ctx context.Context, r *run) {
 	var memory trimmer
 	ticks := time.Tick(tidyInterval)
 	for {
-		changed := p.CDP.Changed()
+		changed := r.cdp.Changed()
 		s.sessions.save()
 		select {
 		case <-changed:
 		case <-ticks:
-			s.sessions.tidy(p.Settings.MaxWorkers)
-			p.Tend()
+			s.sessions.tidy(r.Settings.MaxWorkers)
+			r.process.Tend()
 			memory.tick()
-		case <-p.CDP.Done():
+		case <-r.cdp.Done():
 			return
 		case <-ctx.Done():
 			return
@@ -204,7 +265,7 @@ func (s *supervisor) watch(ctx context.Context, p *browser.Process) {
 func (s *supervisor) finish(r *run, leave bool) {
 	switch {
 	case r.process == nil:
-	case leave:
+	case leave, s.guest() && r.err != nil: // the sessions' tabs may still be there
 		r.process.Leave()
 		s.log.Info("browser left running")
 	default:
@@ -214,14 +275,16 @@ func (s *supervisor) finish(r *run, leave bool) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current = nil
+	if s.current = nil; s.guest() && errors.Is(r.err, browser.ErrNotAllowed) {
+		s.unheard = r.err
+	}
 }
 
 // close ends every worker and, unless a person is using it, the browser. No call
 // may be under way.
 func (s *supervisor) close(force bool) {
 	cause := error(errStopping)
-	if s.inPersonsUse() && !force {
+	if s.guest() || s.inPersonsUse() && !force {
 		cause = errLeaving
 		s.sessions.releaseWhere((*session.Session).Release)
 		s.sessions.releases.Wait()

@@ -49,7 +49,7 @@ var browserName = regexp.MustCompile(`(?i)chrom|helium|brave|edge|vivaldi|opera|
 // lockOf reads Chromium's lock, a link to HOST-PID. It gives the host only if that is another, and else the pid
 // only if it lives: Chromium itself clears the lock of one that has gone.
 func lockOf(system, profile string) (otherHost string, pid int) {
-	holder, _ := os.Readlink(filepath.Join(profile, "SingletonLock"))
+	holder, _ := os.Readlink(filepath.Join(profile, lockFile))
 	dash := strings.LastIndexByte(holder, '-')
 	if dash < 0 {
 		return "", 0
@@ -70,7 +70,7 @@ func CheckLock(profile string) error {
 	switch host, pid := lockOf(runtime.GOOS, profile); {
 	case host != "":
 		return fault.New(fault.ProfileInUse, "the profile is locked by a browser on another host, %s", text.Quote(host, 100)).
-			Advise("Close it there. If none is running, as after a container or this machine was renamed, remove %s.", filepath.Join(profile, "SingletonLock"))
+			Advise("Close it there. If none is running, as after a container or this machine was renamed, remove %s.", filepath.Join(profile, lockFile))
 	case pid != 0:
 		err := inUse(profile, "pid "+strconv.Itoa(pid))
 		return err.Advise("%s If it has no window, `kill -INT %d` ends it, and its logins are kept.", err.Hint, pid)
@@ -80,7 +80,7 @@ func CheckLock(profile string) error {
 
 func inUse(profile, who string) *fault.Error {
 	return fault.New(fault.ProfileInUse, "another browser (%s) has %s open", who, profile).
-		Advise("Quit that browser, or set %sPROFILE to another directory.", config.Prefix)
+		Advise("Set %sATTACH=true to work in that browser as it is. Or quit it, or set %[1]sPROFILE to another directory.", config.Prefix)
 }
 
 // checkBrand keeps a profile with its brand. Each has its own key for cookies, and

@@ -15,7 +15,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
 
-const endpointPoll = 20 * time.Millisecond
+const (
+	endpointPoll = 20 * time.Millisecond
+	// These are in a browser's data directory.
+	portFile, lockFile = "DevToolsActivePort", "SingletonLock"
+)
 
 var announcement = regexp.MustCompile(`DevTools listening on (ws://\S+)\n`)
 
@@ -34,7 +38,7 @@ func checkPort(port int) error {
 }
 
 // portFile is where a browser that chose its own port says which.
-func (r *record) portFile() string { return filepath.Join(r.Settings.Profile, "DevToolsActivePort") }
+func (r *record) portFile() string { return filepath.Join(r.Settings.Profile, portFile) }
 
 // dial goes only to an address that this very browser gave, so another that took
 // the port meanwhile is never driven.

@@ -1,5 +1,5 @@
 // Package browser launches Chromium, takes it over from an earlier broker, and
-// closes it.
+// closes it; or it finds the one that the person runs, and is a guest there.
 //
 // The profile is the user's most precious data. The package never removes
 // Chromium's own lock, asks a browser that answers and has its profile to close before it sends any
@@ -20,6 +20,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
 const (
@@ -71,14 +72,15 @@ func Sweep(cfg *config.Config, log *slog.Logger) {
 }
 
 // Connect waits until the browser answers, and tracks its tabs in owners. It completes the options.
-func (p *Process) Connect(ctx context.Context, owners *ownership.Table, options cdp.Options) error {
+func (p *Process) Connect(ctx context.Context, owners *ownership.Table, options cdp.Options) (*cdp.Browser, error) {
 	options.Predecessor, options.Earlier, options.Downloads = p.Root, p.Earlier, p.paths.Output()
-	options.Rooted = func(root string) {
+	options.Accept = func(b *cdp.Browser) error {
 		if p.Root != "" {
 			p.Earlier = append(p.Earlier, p.Root)
 		}
-		p.Root = root
+		p.Root = b.Root()
 		p.store(p.record)
+		return nil
 	}
 	starting, cancel := context.WithTimeout(ctx, p.Settings.Startup)
 	defer cancel()
@@ -96,16 +98,30 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, options 
 	}
 	switch refusal := tooOld(product); {
 	case refusal != nil:
-		return refusal
+		return nil, refusal
 	case err == nil:
 		p.Earlier = nil
 		p.store(p.record)
-		return nil
+		return p.CDP, nil
 	case ctx.Err() != nil:
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	default:
-		return p.explain(err)
+		return nil, p.explain(err)
 	}
+}
+
+// Info describes one run of a browser.
+type Info struct {
+	Settings   config.Browser
+	Generation persistence.Generation
+	PID        int
+	// Place is where the person's own was found, or "".
+	Place string
+}
+
+// Info describes this one.
+func (p *Process) Info() Info {
+	return Info{Settings: p.Settings, Generation: p.Generation, PID: p.Generation.PID}
 }
 
 // Tend is called now and then. It makes again the files that have gone, and discards what the browser has printed once that is much.
@@ -132,11 +148,13 @@ func (p *Process) RemakeDir() {
 func (p *Process) leased() bool { return p.Leased == nil || p.Leased() }
 
 // Leave lets the browser run on, for the next broker to adopt.
-func (p *Process) Leave() {
-	if p.CDP != nil {
+func (p *Process) Leave() { leave(p.CDP) }
+
+func leave(b *cdp.Browser) {
+	if b != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), signalTimeout)
 		defer cancel()
-		p.CDP.Leave(ctx)
+		b.Leave(ctx)
 	}
 }
 

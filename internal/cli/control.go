@@ -58,6 +58,8 @@ func stopCommand() *cobra.Command {
 			}
 			if cfg, err := locate(); err == nil {
 				switch locked := browser.CheckLock(cfg.Browser.Profile); {
+				case cfg.Browser.Attach != nil && pid != 0:
+					said += " Your browser stays open."
 				case !request.Force && browser.Stranded(cfg, nil) != nil:
 					said += " The browser stays open for your own tabs; --force closes it."
 				case locked != nil && request.Force:

@@ -87,18 +87,25 @@ func examine(ctx context.Context) (f findings) {
 	for _, line := range cfg.Env.Misspelt() {
 		f = append(f, finding{Check: "Settings", Result: "note", Detail: line})
 	}
-	f.add("Browser", cfg.Browser.Executable, nil)
-	if os.Geteuid() == 0 {
+	if cfg.Browser.Attach != nil {
+		running, err := browser.Find(ctx, cfg.Browser.Attach)
+		f.add("Browser", "your own at "+running.Place+"; it was not connected to, which may raise a prompt", err)
+	} else if f.add("Browser", cfg.Browser.Executable, nil); os.Geteuid() == 0 {
 		f = append(f, finding{Check: "Sandbox", Result: "note", Detail: "you are root, so the browser runs with --no-sandbox"})
 	}
 	f.add("Files", cfg.Paths.Data, cmp.Or(checkWritable(cfg.Paths.Home), checkWritable(cfg.Paths.Data), checkWritable(cfg.Paths.Runtime)))
 
 	_, pid, err := ask(ctx, ipc.Request{Op: ipc.OpStatus})
 	f.add("Broker", map[bool]string{true: "not running; the first action starts it", false: fmt.Sprint("pid ", pid)}[pid == 0], err)
-	if browser.Stranded(cfg, nil) != nil {
+	if cfg.Browser.Attach != nil {
+		return f // no browser is launched
+	} else if browser.Stranded(cfg, nil) != nil {
 		f.add("Profile", cfg.Browser.Profile+", in use by the shared browser", nil)
 	} else {
 		f.add("Profile", cfg.Browser.Profile, browser.Check(cfg, browser.Environment(cfg.Env)))
+	}
+	if running, err := browser.Find(ctx, cfg.Env.EverydayProfiles()); err == nil {
+		f = append(f, finding{Check: "Attach", Result: "note", Detail: "your own browser at " + running.Place + " takes connections; " + config.Prefix + "ATTACH=true works in it"})
 	}
 	workerErr, err := tryPage(ctx, cfg)
 	switch {

@@ -43,6 +43,10 @@ func formatStatus(s *ipc.Status) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Broker   pid %d, version %s, %s, %d connected\n", s.Broker.PID, s.Broker.Version, megabytes(s.Broker.MemoryBytes), s.Broker.Clients)
 	switch {
+	case s.Prompting:
+		b.WriteString("Browser  waiting for you to press Allow in its window\n")
+	case s.Browser != nil && s.Browser.Attached != "":
+		fmt.Fprintf(&b, "Browser  pid %d, %s, your own at %s\n", s.Browser.PID, s.Browser.Executable, s.Browser.Attached)
 	case s.Browser == nil:
 		b.WriteString("Browser  not started\n")
 	case s.Browser.Headless:

@@ -38,6 +38,9 @@ type Config struct {
 	OpenCode string
 	Log      slog.Level
 
+	// Secrets are by name.
+	Secrets map[string]Secret
+
 	// File is where the user's file is, or would be.
 	File string
 	// Values has what the sources gave each setting, by its name. The last counts.
@@ -46,6 +49,7 @@ type Config struct {
 	home     string
 	content  []byte // of the file
 	salvaged bool
+	attach   any // a boolean, or where
 }
 
 // Browser is what the client that starts the browser decides for everyone. It is stored.
@@ -59,6 +63,9 @@ type Browser struct {
 	Startup    time.Duration `json:"startup"`
 	Linger     time.Duration `json:"linger"`
 	MaxWorkers int           `json:"maxWorkers"`
+
+	// Attach has the data directories, or the address, at which the person's own browser may be running.
+	Attach []string `json:"attach,omitempty"`
 
 	Brand Brand `json:"brand"`
 	// Edition is the brand, or a name such as "chrome-beta" or "vivaldi".
@@ -92,10 +99,15 @@ func Salvage(env Env, dir string) (*Config, error) {
 // locating reads as much of a JSON object as says where the broker is.
 func locating(data []byte) ([]jsonc.Member, error) {
 	members, _ := jsonc.Members(data)
-	return slices.DeleteFunc(members, func(m jsonc.Member) bool { return m.Key != "home" && m.Key != "profile" && m.Key != "executable" }), nil
+	return slices.DeleteFunc(members, func(m jsonc.Member) bool {
+		return m.Key != "home" && m.Key != "profile" && m.Key != "executable" && m.Key != "attach"
+	}), nil
 }
 
 func (c *Config) locate() (*Config, error) {
+	if c.attach != false {
+		return c.locateRunning()
+	}
 	in, err := c.findBrowser()
 	if err != nil {
 		return nil, err
@@ -149,7 +161,12 @@ func read(env Env, dir string, salvage bool) (*Config, error) {
 		return nil, err
 	}
 	c, err := from(filed, options, env.variables(dir))
+	if err != nil {
+		return nil, err
+	}
 	c.File, c.content, c.salvaged, c.Limits = file, content, salvage, c.Limits.narrowRules(floor)
+	listed, _ := members(content) // it has been read once
+	c.Secrets, err = env.readSecrets(file, listed)
 	return c, err
 }
 
@@ -184,6 +201,9 @@ func (c *Config) OnlyVariables() bool {
 // what this client asked for. One who says nothing is taken to want a window.
 func (c *Config) Overruled(running Browser) []string {
 	var overruled []string
+	if running.Attach != nil {
+		return nil
+	}
 	asked := c.Browser.variables()
 	for i, v := range running.variables() {
 		if v != asked[i] && (c.sets(v[0]) || v[0] == "HEADLESS") {
@@ -191,6 +211,16 @@ func (c *Config) Overruled(running Browser) []string {
 		}
 	}
 	return overruled
+}
+
+// Unused lists the settings that the user gave, and that only a browser of our own starting can follow.
+func (c *Config) Unused() (places []string) {
+	for _, name := range []string{"HEADLESS", "CDP_PORT", "ARGS"} {
+		if c.Browser.Attach != nil && c.sets(name) {
+			places = append(places, c.place(name))
+		}
+	}
+	return places
 }
 
 func (b Browser) variables() [][2]string {

@@ -62,6 +62,15 @@ func fileSchema(t *testing.T) string {
 		properties[s.Key()] = property
 	}
 	delete(properties, "home")
+	words := listOf(schema{"type": "string"}, 1)
+	properties[secretsKey] = schema{
+		"description": "Values that fill can type without showing them, by name", "type": "object", "propertyNames": schema{"pattern": Name.String()},
+		"additionalProperties": schema{
+			"type": "object", "additionalProperties": false, "required": []string{"hosts"},
+			"properties": schema{"hosts": words, "command": words, "file": schema{"type": "string"}, "env": listOf(schema{"type": "string"}, 0)},
+			"oneOf":      []schema{{"required": []string{"command"}}, {"required": []string{"file"}}},
+		},
+	}
 	data, err := json.MarshalIndent(schema{
 		"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "The settings of opencode-browser-mcp",
 		"type": "object", "additionalProperties": false, "properties": properties, "allowComments": true, "allowTrailingCommas": true,
@@ -84,6 +93,10 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 	for file, valid := range map[string]bool{
 		`{"$schema": "x", "version": 1, "headless": true, "maxPages": 8, "blockedHosts": ["*.bank.example"], "idleMinutes": 0.5, "args": []}`: true,
 
+		`{"attach": "ws://[::1]:9222/x", "secrets": {"a": {"hosts": ["a.com"], "file": "f"}, "b": {"hosts": ["b.com"], "command": ["c"]}}}`: true,
+
+		`{"secrets": {"a": {"file": "f"}}}`: false, `{"secrets": {"a": {"hosts": ["a.com"], "command": "op read"}}}`: false, `{"attach": 5}`: false,
+		`{"secrets": {"a b": {"hosts": ["a.com"], "file": "f"}}}`: false, `{"secrets": {"a": {"hosts": ["a.com"], "file": "f", "command": ["c"]}}}`: false,
 		`{"version": 2}`: false, `{"home": "/x"}`: false, `{"maxPage": 8}`: false, `{"maxPages": 0}`: false, `{"allowedHosts": []}`: false,
 		`{"operationSeconds": 0}`: false, `{"fileAccess": "all"}`: false, `{"profile": 5}`: false, `{"blockedHosts": true}`: false,
 	} {

@@ -38,14 +38,16 @@ var (
 )
 
 // ParseEnv keeps what may be passed on from a list such as os.Environ's.
-func ParseEnv(environ []string) Env {
+func ParseEnv(environ []string) Env { return parseAll(environ).Only(Basic, Network, Desktop, ours) }
+
+func parseAll(environ []string) Env {
 	env := Env{}
 	for _, entry := range environ {
 		if name, value, _ := strings.Cut(entry, "="); value != "" {
 			env[name] = value
 		}
 	}
-	return env.Only(Basic, Network, Desktop, ours)
+	return env
 }
 
 // Only returns the variables that are on one of the lists.

@@ -148,8 +148,15 @@ func Within(path string, dirs ...string) bool {
 
 // Private returns the directories that hold browsers' profiles and our own state, and the user's file.
 func (c *Config) Private() []string {
-	return append(c.Env.Private(), c.Browser.Profile, c.Paths.Runtime, c.Paths.Data, c.File)
+	paths := append(c.Env.Private(), c.Browser.Profile, c.Paths.Runtime, c.Paths.Data, c.File, c.Identities())
+	for _, s := range c.Secrets {
+		paths = append(paths, s.File)
+	}
+	return slices.DeleteFunc(append(paths, c.Browser.Attach...), func(path string) bool { return !filepath.IsAbs(path) })
 }
+
+// Identities is the directory of named sign-ins.
+func (c *Config) Identities() string { return filepath.Join(filepath.Dir(c.File), "identities") }
 
 // Private returns those of [Config.Private] that do not depend on the choice of browser.
 func (e Env) Private() []string {

@@ -66,6 +66,8 @@ var Settings = []Setting{
 		program, func(c *Config, name string) { c.Browser.Executable = name }),
 	define(Setting{Name: "PROFILE", Scope: ClientScope, Apart: true, Otherwise: "one for each browser", Meaning: "The browser's data directory, or `everyday`"},
 		pathOr(everyday), func(c *Config, dir string) { c.Browser.Profile = dir }),
+	define(Setting{Name: "ATTACH", Scope: ClientScope, Apart: true, Default: "false", Meaning: "Use a browser that is running: `true` for your everyday one, or its data directory, or a loopback address"},
+		attachment, func(c *Config, where any) { c.attach = where }),
 	define(Setting{Name: "HEADLESS", Scope: BrowserScope, Default: "false", Meaning: "Run with no window"},
 		boolean, func(c *Config, on bool) { c.Browser.Headless = on }),
 	define(Setting{Name: "CDP_PORT", Scope: BrowserScope, Meaning: "Drive the browser over this loopback port, which every user of the machine can reach, instead of a private pipe"},

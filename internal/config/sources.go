@@ -119,7 +119,9 @@ func (e Env) options(read reader, dir string) ([]given, error) {
 	var values []given
 	for _, m := range members {
 		g := given{source: FromOption, place: "the plugin option " + text.Quote(m.Key, 100), shown: text.Line(string(m.Value), 200)}
-		if m.Key == "compactTools" { // which the plugin reads itself
+		if m.Key == secretsKey { // a project can give options, and must not name a command or widen a secret's hosts
+			return nil, fault.New(fault.ConfigInvalid, "%s is not allowed", g.place).Advise("Secrets go in your own %s. Take the option out, and restart the client.", fileName)
+		} else if m.Key == "compactTools" { // which the plugin reads itself
 			if g.shown != "true" && g.shown != "false" {
 				return nil, g.refusal("Set it to true or false")
 			}
@@ -156,13 +158,13 @@ func fileValues(read reader, path string, data []byte) (values []given, err erro
 	for _, m := range members {
 		g := given{source: FromFile, place: fmt.Sprintf("%s in %s:%d", text.Quote(m.Key, 100), path, m.Line), shown: text.Line(string(m.Value), 200)}
 		switch {
-		case m.Key == "$schema", m.Key == "version" && strings.TrimSuffix(strings.Trim(g.shown, `"`), ".0") == fileVersion:
+		case m.Key == "$schema", m.Key == secretsKey, m.Key == "version" && strings.TrimSuffix(strings.Trim(g.shown, `"`), ".0") == fileVersion:
 		case m.Key == "version":
 			return nil, g.refusal("This release reads version " + fileVersion + ". Upgrade it, set the version to " + fileVersion)
 		case m.Key == "home", m.Key == "compactTools":
 			return nil, g.refusal("The file cannot set that. Make it a plugin option")
 		default:
-			if values, err = g.addTo(values, m, filepath.Dir(path), "version"); err != nil {
+			if values, err = g.addTo(values, m, filepath.Dir(path), "version", secretsKey); err != nil {
 				return nil, err
 			}
 		}
@@ -170,11 +172,10 @@ func fileValues(read reader, path string, data []byte) (values []given, err erro
 	return values, nil
 }
 
-// addTo completes g from a member of a JSON object, and appends it unless it is empty. other is one more key that it may have meant.
-func (g given) addTo(values []given, m jsonc.Member, dir, other string) ([]given, error) {
+// addTo completes g from a member of a JSON object, and appends it unless it is empty. keys are more that it may have meant.
+func (g given) addTo(values []given, m jsonc.Member, dir string, keys ...string) ([]given, error) {
 	i := slices.IndexFunc(Settings, func(s Setting) bool { return s.Key() == m.Key })
 	if i < 0 {
-		keys := []string{other}
 		for _, s := range Settings {
 			keys = append(keys, s.Key())
 		}

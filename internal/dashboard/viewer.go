@@ -122,7 +122,7 @@ func (v *viewer) glance(ctx context.Context) {
 			owners[p.Target] = ownership.Session(s.ID)
 		}
 	}
-	if b := v.backend.Browser(); b != nil && status.Browser != nil && status.Browser.Headless { // else they are on the screen
+	if b := v.backend.Browser(); b != nil && status.Browser != nil && status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen
 		for _, t := range b.Unowned() {
 			own, owners[string(t.Target)] = append(own, ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title}), cdp.Person
 		}

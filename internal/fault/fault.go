@@ -32,6 +32,8 @@ const (
 	PathDenied         Code = "PATH_DENIED"
 	URLDenied          Code = "URL_DENIED"
 	InputTooLarge      Code = "INPUT_TOO_LARGE"
+	SecretDenied       Code = "SECRET_DENIED"
+	AttachFailed       Code = "ATTACH_FAILED"
 	ConfigInvalid      Code = "CONFIG_INVALID"
 	BrowserNotFound    Code = "BROWSER_NOT_FOUND"
 	BrowserStartFailed Code = "BROWSER_START_FAILED"

@@ -36,12 +36,14 @@ func normalHost(host string) string {
 	return ascii
 }
 
-func (g Guard) hostAllowed(u *url.URL) bool {
+// Listed reports whether a list of hosts has that of an address.
+func Listed(list []string, u *url.URL) bool {
 	host, port := normalHost(u.Hostname()), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	listed := func(list []string) bool {
-		return slices.ContainsFunc(parseRules(list), func(r hostRule) bool { return r.coversName(host) && cmp.Or(r.port, port) == port })
-	}
-	return !listed(g.Limits.BlockedHosts) && !slices.ContainsFunc(g.Limits.AllowedHosts, func(list []string) bool { return !listed(list) })
+	return slices.ContainsFunc(parseRules(list), func(r hostRule) bool { return r.coversName(host) && cmp.Or(r.port, port) == port })
+}
+
+func (g Guard) hostAllowed(u *url.URL) bool {
+	return !Listed(g.Limits.BlockedHosts, u) && !slices.ContainsFunc(g.Limits.AllowedHosts, func(list []string) bool { return !Listed(list, u) })
 }
 
 // common returns the rules that match what both lists do.

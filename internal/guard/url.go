@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
@@ -100,12 +101,20 @@ func (g Guard) Allows(address string) error {
 // HasHostRules reports whether the user has allowed or blocked any hosts.
 func (g Guard) HasHostRules() bool { return len(g.Limits.AllowedHosts)+len(g.Limits.BlockedHosts) > 0 }
 
-// Watched returns patterns for the addresses that Allows might refuse.
+// Watched returns patterns for the addresses that Allows might refuse. They are few, since every tab's
+// requests that fit one are held up, the person's too.
 func (g Guard) Watched() []string {
-	if g.HasHostRules() {
+	patterns := []string{"file:*"}
+	for _, r := range parseRules(g.Limits.BlockedHosts) {
+		if _, err := netip.ParseAddr(r.name); err == nil { // which can be written in other ways
+			return []string{"*"}
+		}
+		patterns = append(patterns, "*"+strings.TrimPrefix(r.name, "*")+"*")
+	}
+	if g.Limits.AllowedHosts != nil {
 		return []string{"*"}
 	} else if g.Dashboard != "" {
-		return []string{"file:*", "http*:" + g.Dashboard + "/*"}
+		return append(patterns, "http*:"+g.Dashboard+"/*")
 	}
-	return []string{"file:*"}
+	return patterns
 }

@@ -13,6 +13,8 @@ type Status struct {
 	Broker   BrokerStatus    `json:"broker"`
 	Browser  *BrowserStatus  `json:"browser"`
 	Sessions []SessionStatus `json:"sessions"`
+	// Prompting says that the person's browser is waiting for them to allow the connection.
+	Prompting bool `json:"prompting,omitzero"`
 }
 
 // BrokerStatus describes the broker process.
@@ -30,6 +32,8 @@ type BrowserStatus struct {
 	PID        int    `json:"pid"`
 	Executable string `json:"executable"`
 	Headless   bool   `json:"headless"`
+	// Attached is where it was found, if it is the person's own. Executable is then its name and version.
+	Attached string `json:"attached,omitempty"`
 }
 
 // SessionStatus describes one session.

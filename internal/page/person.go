@@ -31,6 +31,7 @@ func (p *Page) Ask(ctx context.Context, message string) (done bool, err error) {
 
 // Picture returns what the tab shows, as a JPEG. It changes nothing in the tab.
 func (p *Page) Picture(ctx context.Context, quality int) ([]byte, error) {
+	defer p.tab.Paint()()
 	r, err := cdp.Call(ctx, p.top(), cdppage.CaptureScreenshot, cdppage.CaptureScreenshotParams{
 		Format: cdppage.CaptureScreenshotFormatJpeg, Quality: new(int64(quality)), OptimizeForSpeed: new(true),
 	})
