@@ -64,9 +64,14 @@ func (f fixedFollower) Observe(e Event)         { f.observe(e) }
 // Attach connects to one of the session's tabs. Each of the tab's processes, now and
 // later, is sent the setUp commands. observe gets their events as [Follower.Observe] does.
 func (b *Browser) Attach(ctx context.Context, s ownership.Session, id ownership.Target, setUp []Command, observe func(Event)) (*Attachment, error) {
-	a := &Attachment{conn: b.conn, tracker: b.tracker, target: target.ID(id), follower: fixedFollower{setUp, observe}}
+	return b.attach(ctx, target.ID(id), fixedFollower{setUp, observe}, func() bool { return b.tracker.owned(s, target.ID(id)) != nil })
+}
+
+// attach checks that it may, with conn.mu held.
+func (b *Browser) attach(ctx context.Context, id target.ID, follower Follower, may func() bool) (*Attachment, error) {
+	a := &Attachment{conn: b.conn, tracker: b.tracker, target: id, follower: follower}
 	return await(ctx, b.conn, func(finish func(*Attachment, error)) {
-		if b.tracker.owned(s, a.target) == nil {
+		if !may() {
 			finish(nil, ErrNoTab)
 			return
 		}

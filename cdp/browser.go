@@ -109,6 +109,7 @@ func (b *Browser) Close() {
 
 // Leave is Close, after telling the browser to stop reporting to us.
 func (b *Browser) Leave(ctx context.Context) {
+	b.conn.locked(func() { b.tracker.forget(Person) })
 	_, _ = call(ctx, b.conn, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: b.root})
 	b.Close()
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // CloseTab closes one of the session's tabs, whatever its page is doing, and
-// waits until it is gone.
+// waits until it is gone. One that was lent goes back instead.
 func (b *Browser) CloseTab(ctx context.Context, s ownership.Session, id ownership.Target) error {
 	var t *tab
 	b.conn.locked(func() {
@@ -33,7 +33,7 @@ func (b *Browser) CloseTab(ctx context.Context, s ownership.Session, id ownershi
 	if t == nil {
 		return ErrNoTab
 	}
-	return b.until(ctx, func() bool { return b.tracker.tabs[t.info.TargetID] == nil })
+	return b.until(ctx, func() bool { return b.tracker.tabs[t.info.TargetID] != t })
 }
 
 // Release closes the session's tabs and isolated contexts, and waits until the tabs
@@ -88,7 +88,10 @@ func (k *tracker) close(t *tab) {
 	if t.closing {
 		return
 	}
-	if t.closing = true; t.session != "" {
+	if t.closing = true; t.claim.Lent {
+		t.attaching = true
+		k.giveBack(t)
+	} else if t.session != "" {
 		k.closeNow(t)
 	} else {
 		k.onceHoldsAreKnown()
@@ -141,6 +144,9 @@ func (k *tracker) remove(t *tab) {
 		k.departed = append(k.departed[max(0, len(k.departed)-maxDeparted+1):], departed{t.owner, t.frames})
 	}
 	delete(k.tabs, t.info.TargetID)
+	for c := range k.clients {
+		delete(c.view.shown, t.info.TargetID)
+	}
 	if a := t.attachment; a != nil && a.session == "" {
 		a.session = "closed" // which fails what is queued, and all that follows
 		a.flush()

@@ -260,7 +260,7 @@ func (c *conn) nest(ctx context.Context, parent target.SessionID, l listener) (t
 
 // detach ends a session. The caller holds mu.
 func (c *conn) detach(session target.SessionID) {
-	if r := c.routes[session]; r != nil {
+	if r := c.routes[session]; r != nil && session != "" {
 		post(c, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
 		c.forget(session)
 	}

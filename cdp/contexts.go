@@ -14,15 +14,39 @@ import (
 // maxEmptyContexts is how many isolated contexts with no tab a session keeps when it makes another.
 const maxEmptyContexts = 4
 
-// context returns one of the session's isolated contexts, which it creates if need be.
-func (b *Browser) context(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
+// context returns one of the session's isolated contexts, which it creates and fills if need be. seed may be nil.
+func (b *Browser) context(ctx context.Context, s ownership.Session, name string, seed *Storage) (ownership.Context, error) {
+	k := b.tracker
+	if id, ok := k.owners.Holding(s).Contexts[name]; ok {
+		b.conn.locked(func() { k.useContext(id) })
+		return id, nil
+	}
+	id, err := b.newContext(ctx, s, name)
+	var refused int
+	if err == nil && seed != nil {
+		refused, err = b.store(ctx, id, *seed)
+	}
+	b.conn.mu.Lock()
+	defer b.conn.mu.Unlock()
+	if err != nil {
+		k.dropContext(s, name)
+	}
+	losses := k.losses[s]
+	losses.Cookies += refused
+	k.losses[s] = losses
+	return id, err
+}
+
+func (k *tracker) dropContext(s ownership.Session, name string) {
+	if id, ok := k.owners.Holding(s).Contexts[name]; ok {
+		k.owners.DropContext(s, name)
+		k.dispose(id)
+	}
+}
+
+func (b *Browser) newContext(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
 	k := b.tracker
 	return await(ctx, b.conn, func(finish func(ownership.Context, error)) {
-		if id, ok := k.owners.Holding(s).Contexts[name]; ok {
-			k.useContext(id)
-			finish(id, nil)
-			return
-		}
 		k.trimContexts(s)
 		post(b.conn, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
 			id := ownership.Context(r.BrowserContextID)
@@ -54,8 +78,7 @@ func (k *tracker) trimContexts(s ownership.Session) {
 	empty := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return !k.vacant(protocol.BrowserContextID(all[name])) })
 	slices.SortStableFunc(empty, func(a, b string) int { return slices.Index(k.contexts, all[a]) - slices.Index(k.contexts, all[b]) })
 	for _, name := range empty[:max(0, len(empty)-maxEmptyContexts)] {
-		k.owners.DropContext(s, name)
-		k.dispose(all[name])
+		k.dropContext(s, name)
 		losses := k.losses[s]
 		losses.Contexts = append(losses.Contexts, name)
 		k.losses[s] = losses
@@ -65,8 +88,9 @@ func (k *tracker) trimContexts(s ownership.Session) {
 // dispose ends an isolated context, unless the person has opened a tab in it.
 func (k *tracker) dispose(id ownership.Context) {
 	k.contexts = slices.DeleteFunc(k.contexts, func(other ownership.Context) bool { return other == id })
+	delete(k.visited, id)
 	for _, t := range k.tabs {
-		if t.personal() && string(t.info.BrowserContextID) == string(id) {
+		if (t.personal() || t.claim.Lent) && string(t.info.BrowserContextID) == string(id) {
 			return
 		}
 	}

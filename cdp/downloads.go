@@ -73,11 +73,13 @@ func (k *tracker) onDownloadEvent(event *message) {
 			}
 			k.signal()
 		}
+		k.tellDrivers(*d, event)
 		return
 	}
 	if t := k.tabWith(e.Frame); t != nil {
 		begun := Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}
 		k.downloads = append(k.downloads, &download{begun, t.owner, k.owners.Holding(t.owner).Contexts[t.context]})
+		k.tellDrivers(*k.downloads[len(k.downloads)-1], event)
 		k.forgetDownloads(t.owner, maxDownloads)
 		k.signal()
 	}

@@ -22,6 +22,8 @@ type Placement struct {
 	// Context names one of the session's isolated contexts, which is created if
 	// need be. Empty means the shared profile.
 	Context string
+	// Seed, if set, is what that context holds when it is created.
+	Seed *Storage
 	// OwnWindow keeps the session's tabs in a window of their own.
 	OwnWindow bool
 	// Covered puts a page of ours in front if the tab would be alone in a shared
@@ -47,7 +49,7 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 	}
 	params := target.CreateTargetParams{URL: openingURL, Background: new(true)}
 	if where.Context != "" {
-		id, err := b.context(ctx, s, where.Context)
+		id, err := b.context(ctx, s, where.Context, where.Seed)
 		if err != nil {
 			return Tab{}, fmt.Errorf("creating an isolated context: %w", err)
 		}

@@ -90,15 +90,18 @@ var pageRules = map[string]rule{
 	"Page.setDownloadBehavior":         refuse,
 }
 
-func ruleFor(cmd *command) rule {
+// atRoot reports whether a session of the client's is with the browser itself.
+func (c *client) atRoot(session target.SessionID) bool { return session == "" || c.browsers[session] }
+
+func (c *client) ruleFor(cmd *command) rule {
 	rules := pageRules
-	if cmd.Session == "" {
+	if c.atRoot(cmd.Session) {
 		rules = rootRules
 	}
 	if r, ok := rules[cmd.Method]; ok {
 		return r
 	}
-	if domain, _, _ := strings.Cut(cmd.Method, "."); cmd.Session != "" && pageDomains[domain] {
+	if domain, _, _ := strings.Cut(cmd.Method, "."); !c.atRoot(cmd.Session) && pageDomains[domain] {
 		return forward
 	}
 	return refuse
@@ -118,12 +121,14 @@ func (c *client) handle(cmd *command) {
 		c.fail(cmd, errNoSession)
 	case cmd.scope.Target != "" && !c.reaches(cmd.scope.Target):
 		c.fail(cmd, errNoTarget)
+	case c.view.driver != nil && c.driverRule(cmd) != nil:
+		c.driverRule(cmd)(c, cmd)
 	case cmd.scope.Context != nil || cmd.scope.Window != nil:
 		c.fail(cmd, errRefused) // the broker alone manages contexts and windows
 	case c.ignores(cmd):
 		acknowledge(c, cmd)
 	default:
-		ruleFor(cmd)(c, cmd)
+		c.ruleFor(cmd)(c, cmd)
 	}
 }
 

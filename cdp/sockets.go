@@ -61,12 +61,23 @@ func (k *tracker) divertSockets(t *tab, session target.SessionID) {
 		return
 	}
 	_, function, _ := strings.Cut(socketsModule, "\nexport ")
-	script := fmt.Sprintf("(%s)(%s, %q)", function, raw(rules), nowhere)
-	if k.conn.routes[session].worker {
-		post(k.conn, session, runtime.Evaluate, runtime.EvaluateParams{Expression: script}, nil)
-	} else {
-		post(k.conn, session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script, RunImmediately: new(true)}, nil)
+	k.conn.send(k.everywhere(session, fmt.Sprintf("(%s)(%s, %q, %q)", function, raw(rules), nowhere, t.info.TargetID)).to(session), func(*message) {})
+}
+
+// undivertSockets ends that script's rules, by an event whose name no page knows.
+func (k *tracker) undivertSockets(t *tab, session target.SessionID) []Command {
+	if k.gateOf(t.owner).Sockets == nil {
+		return nil
 	}
+	return []Command{k.everywhere(session, fmt.Sprintf("dispatchEvent(new Event(%q))", t.info.TargetID))}
+}
+
+// everywhere runs a script in a worker, or in each of a process's documents, now and later.
+func (k *tracker) everywhere(session target.SessionID, script string) Command {
+	if k.conn.routes[session].worker {
+		return Bind(runtime.Evaluate, runtime.EvaluateParams{Expression: script})
+	}
+	return Bind(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script, RunImmediately: new(true)})
 }
 
 // onSocket only tells the session, since the browser has refused it.

@@ -7,8 +7,10 @@
  * Sends the WebSockets that the rules refuse to an address that the browser itself refuses.
  * @param {Rule[]} rules the first that fits counts
  * @param {string} nowhere to which the real address is added, for the session to hear of
+ * @param {string} undo the name of an event that ends the rules
  */
-export function divertSockets(rules, nowhere) {
+export function divertSockets(rules, nowhere, undo) {
+  addEventListener(undo, () => rules.splice(0));
   const patterns = rules.map(({ Pattern }) => new URLPattern(Pattern));
   /** @param {unknown} given */
   const divert = (given) => {

@@ -67,6 +67,8 @@ type Losses struct {
 	Denied []error
 	// Contexts names its empty isolated contexts that were ended to make room.
 	Contexts []string
+	// Cookies counts those of a [Placement.Seed] that had expired, or that the browser refused.
+	Cookies int
 }
 
 // tab is one page target, owned or not.
@@ -74,6 +76,8 @@ type tab struct {
 	info    target.Info
 	created time.Time
 	closing bool
+	// errand says that it is open for a moment, for a task of our own.
+	errand bool
 	// starved says that it is slow to close, and gets no more answers from the network.
 	starved bool
 
@@ -101,7 +105,7 @@ func (t *tab) cover() bool {
 	return t.owner == "" && strings.HasPrefix(t.info.URL, coverURL[:strings.IndexByte(coverURL, ' ')])
 }
 
-func (t *tab) personal() bool { return t.owner == "" && !t.cover() && !t.closing }
+func (t *tab) personal() bool { return t.owner == "" && !t.cover() && !t.closing && !t.errand }
 
 func (t *tab) state() Tab {
 	url, title := t.info.URL, t.info.Title
@@ -149,6 +153,8 @@ type tracker struct {
 	jar         jar
 	follow      func(*tab) Follower
 	guest       bool
+	started     bool                                  // the tabs that were open have been discovered
+	visited     map[ownership.Context]map[string]bool // the origins of each sign-in
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
@@ -164,6 +170,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		clients: map[*client]bool{},
 		changed: make(chan struct{}),
 		gates:   map[ownership.Session]*Gate{},
+		visited: map[ownership.Context]map[string]bool{},
 		opening: map[protocol.BrowserContextID]int{},
 	}
 	k.popups = popups{held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.expirePopups)}
@@ -207,15 +214,16 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 		}
 		k.adoptPopups()
 		k.uncover()
+		k.started = true
 	})
 	return nil
 }
 
 // adoptPopups finds owners for the popups that opened while nobody was tracking,
-// which Chromium may have listed before their openers.
+// which Chromium may have listed before their openers. Those of a lent tab may be older than the loan.
 func (k *tracker) adoptPopups() {
 	for _, t := range k.tabs {
-		if opener := k.tabs[t.info.OpenerID]; t.owner == "" && opener != nil && opener.owner != "" {
+		if opener := k.tabs[t.info.OpenerID]; t.owner == "" && opener != nil && opener.owner != "" && !opener.claim.Lent {
 			if k.inherit(t, opener); t.owner != "" {
 				k.adoptPopups()
 			}
@@ -297,6 +305,8 @@ func (k *tracker) onTargetEvent(event *message) {
 	case event.Method == target.TargetInfoChanged.Method:
 		t.info = e.Info
 		k.relay(t, event)
+		k.showToDrivers(t)
+		k.noteVisit(t)
 	case event.Method == target.TargetCrashed.Method:
 		t.crashed, t.dialog = true, nil
 		k.relay(t, event)
@@ -350,7 +360,7 @@ func (k *tracker) matchLinks() {
 // inherit gives a popup to its opener's owner, if there is one.
 func (k *tracker) inherit(t, opener *tab) {
 	switch {
-	case opener.owner == "":
+	case opener.owner == "", opener.claim.Lent && (opener.closing || !k.started):
 	case opener.closing:
 		k.refuse(t, opener.owner)
 	case errors.Is(k.claim(t, opener.owner, opener.claim.Target), ownership.ErrFull):

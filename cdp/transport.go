@@ -154,11 +154,14 @@ func (o *outbox) pop() ([]byte, bool) {
 	return message, true
 }
 
-// drain writes messages in order until ctx ends or a write fails.
+// finish ends the connection once what is queued has been written.
+func (o *outbox) finish() { o.push(nil) }
+
+// drain writes messages in order until ctx ends, a write fails or the last has gone.
 func (o *outbox) drain(ctx context.Context, t Transport) {
 	for {
 		if message, ok := o.pop(); ok {
-			if t.Write(message) != nil {
+			if message == nil || t.Write(message) != nil {
 				return
 			}
 			continue

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -21,6 +22,8 @@ import (
 type View struct {
 	browser *Browser
 	session ownership.Session
+	// driver is nil unless it is from [Browser.NewDriverView].
+	driver *Driver
 
 	// These are guarded by conn.mu.
 	shown     map[target.ID]bool
@@ -43,11 +46,15 @@ func (v *View) Show(id ownership.Target) error {
 	if t == nil {
 		return ErrNoTab
 	}
+	v.show(t)
+	return nil
+}
+
+func (v *View) show(t *tab) {
 	if !v.shown[t.info.TargetID] {
 		v.shown[t.info.TargetID] = true
 		v.introduce(t.info, t.info.TargetID)
 	}
-	return nil
 }
 
 // introduce tells the view's clients of a page, for which they attach to a target.
@@ -110,7 +117,8 @@ func (v *View) serve(ctx context.Context, t Transport) {
 		}
 	}()
 
-	c := &client{view: v, conn: b.conn, out: newOutbox(), drop: drop}
+	c := &client{view: v, conn: b.conn, out: newOutbox(), life: ctx, drop: drop}
+	c.browsers, c.deliveries = map[target.SessionID]bool{}, map[ownership.Context]delivery{}
 	root, err := b.conn.nest(ctx, b.root, c)
 	if err != nil {
 		_ = t.Close()
@@ -119,6 +127,9 @@ func (v *View) serve(ctx context.Context, t Transport) {
 	b.conn.locked(func() {
 		c.root = root
 		b.tracker.clients[c] = true
+		for _, t := range b.tracker.tabs {
+			b.tracker.showToDrivers(t)
+		}
 	})
 	pump(ctx, t, c.out, func() error {
 		data, err := t.Read()
@@ -134,7 +145,9 @@ func (v *View) serve(ctx context.Context, t Transport) {
 			b.tracker.afterAllSent(v.tellFollowers)
 		}
 	})
+	drop()
 	c.work.Wait()
+	c.endContexts()
 }
 
 // tellFollowers tells those of the view's tabs that a client has left.
@@ -151,6 +164,7 @@ type client struct {
 	view *View
 	conn *conn
 	out  *outbox
+	life context.Context
 	drop func()
 	work sync.WaitGroup
 
@@ -159,6 +173,7 @@ type client struct {
 	discovering   bool
 	autoAttaching bool
 	trace         []byte // what it has yet to read of its last
+	driving
 }
 
 func (c *client) receive(data []byte) {
@@ -167,11 +182,16 @@ func (c *client) receive(data []byte) {
 		c.drop()
 		return
 	}
-	err := decode(cmd.Params, &cmd.scope)
+	var err error
+	if decode(cmd.Params, &cmd.scope) != nil {
+		err = errInvalidParams
+	} else if c.view.driver != nil {
+		err = c.vet(&cmd)
+	}
 	c.conn.mu.Lock()
 	defer c.conn.mu.Unlock()
 	if err != nil {
-		c.fail(&cmd, errInvalidParams)
+		c.fail(&cmd, refusal(err))
 		return
 	}
 	c.handle(&cmd)
@@ -210,7 +230,7 @@ func (c *client) onEvent(event *message) {
 		return
 	}
 	attachment := event.Method == target.AttachedToTarget.Method || event.Method == target.DetachedFromTarget.Method
-	if event.Session == c.root || strings.HasPrefix(event.Method, "Target.") {
+	if event.Session == c.root || c.browsers[event.Session] || strings.HasPrefix(event.Method, "Target.") {
 		if !attachment {
 			return // these can be about any tab
 		}
@@ -329,8 +349,10 @@ func (c *client) detach(cmd *command) {
 func (c *client) listTargets(cmd *command) {
 	infos := c.view.tabs()
 	for i := range infos {
-		infos[i].Title = string(infos[i].TargetID)
+		if c.view.driver == nil {
+			infos[i].Title = string(infos[i].TargetID)
+		}
 	}
-	slices.SortFunc(infos, func(a, b target.Info) int { return strings.Compare(a.Title, b.Title) })
+	slices.SortFunc(infos, func(a, b target.Info) int { return cmp.Compare(a.TargetID, b.TargetID) })
 	c.succeed(cmd, map[string]any{"targetInfos": infos})
 }

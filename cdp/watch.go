@@ -33,6 +33,7 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 		t.attachment.follower = k.follow(t)
 	}
 	k.onceHoldsAreKnown()
+	k.showToDrivers(t)
 }
 
 // onceHoldsAreKnown calls serveTabs when we have heard whether each tab so far is held.
@@ -62,7 +63,9 @@ func (k *tracker) serveTabs() {
 		case t.unattached():
 			t.attaching = true
 			post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
-				if t.closing {
+				if t.closing && t.claim.Lent {
+					k.conn.detach(r.SessionID)
+				} else if t.closing {
 					k.closeNow(t)
 				} else if err == nil { // else it closed meanwhile
 					k.takeSession(t, r.SessionID)

@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // leaves may be imported by any package but the first three of importRules.
-var leaves = strings.Fields("atomicfile effect fault jsonc logfile proc routine secret stdio text turn version")
+var leaves = strings.Fields("atomicfile effect fault jsonc logfile loopback proc routine secret stdio text turn version")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
 // The names are without internal/.
@@ -29,15 +29,17 @@ var importRules = []struct{ packages, may, why string }{
 	{"worker", "config", "a worker is never given the browser"},
 	{"devtools", "cdp ownership action config emulate reply tab worker", "it does no everyday action"},
 	{"guard", "config", "its verdicts depend on settings alone"},
-	{"handler", "cdp action capture config devtools emulate guard markdown page reply snapshot tab", "it knows no queues, sockets or other sessions"},
-	{"session", "cdp ownership persistence action config devtools guard handler ipc reply tab", "it never works in a page itself"},
+	{"identity", "cdp config", "it knows files, and no session"},
+	{"vault", "config guard", "it is never given the browser"},
+	{"handler", "cdp action capture config devtools emulate guard identity markdown page reply snapshot tab vault", "it knows no queues, sockets or other sessions"},
+	{"session", "cdp ownership persistence action config devtools guard handler ipc reply tab vault", "it never works in a page itself"},
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
 	{"dashboard", "cdp ownership ipc page", "it reaches sessions only through its backend"},
-	{"broker", "cdp ownership persistence action browser config dashboard devtools guard ipc session tab worker", "it leaves actions to sessions"},
+	{"broker", "cdp ownership persistence action browser config dashboard devtools guard identity ipc session tab worker", "it leaves actions to sessions"},
 	{"clients", "config", "it knows other programs' settings, and no broker"},
 	{"ipc", "config", "the adapter links it"},
 	{"adapter", "action config ipc", "it must start at once and stay small"},
-	{"cli", "action broker browser clients command config guard ipc", "it reaches a running broker only through the socket"},
+	{"cli", "action broker browser clients command config guard identity ipc", "it reaches a running broker only through the socket"},
 
 	{"gateway/problem gateway/screen gateway/wildcard", "", "it is a leaf of the gateway"},
 	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},

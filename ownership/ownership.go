@@ -35,6 +35,8 @@ type Tab struct {
 	Number int `json:"number"`
 	// Opener is the Number of the tab that opened this one, or 0.
 	Opener int `json:"opener,omitzero"`
+	// Lent says that it is to go back to being nobody's, and not to be closed.
+	Lent bool `json:"lent,omitzero"`
 }
 
 // Holding is everything that one session owns.
@@ -88,6 +90,13 @@ func (t *Table) SetLimit(s Session, limit int) {
 // Claim gives an unowned target to the session. The opener is recorded if it is
 // one of the session's tabs.
 func (t *Table) Claim(s Session, target, opener Target) (Tab, error) {
+	return t.claim(s, target, opener, false)
+}
+
+// Lend is Claim for a tab that is only lent.
+func (t *Table) Lend(s Session, target Target) (Tab, error) { return t.claim(s, target, "", true) }
+
+func (t *Table) claim(s Session, target, opener Target, lent bool) (Tab, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, owned := t.tabs[target]; owned {
@@ -98,7 +107,7 @@ func (t *Table) Claim(s Session, target, opener Target) (Tab, error) {
 		return Tab{}, ErrFull
 	}
 	h.Issued++
-	tab := Tab{Target: target, Number: h.Issued}
+	tab := Tab{Target: target, Number: h.Issued, Lent: lent}
 	if i := h.index(opener); i >= 0 {
 		tab.Opener = h.Tabs[i].Number
 	}

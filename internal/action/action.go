@@ -72,6 +72,7 @@ const (
 	OutputFile      // a path to write
 	OutputDir       // a directory to write in
 	JSONText        // an object, written as a string
+	Secret          // a secret's name
 )
 
 // Param is an argument, a list's item or an object's field.

@@ -109,11 +109,13 @@ type Field struct {
 	Value   string
 	// Values is nil unless it was given.
 	Values []string
+	Secret string
 }
 
 var field = and(element,
 	str("value", `Text, an option's label, a slider's number, or "true"/"false" for a checkbox`).required(),
 	list("values", "In place of value: all the options to have chosen, in a list that takes several", str("", "")).replacing("value"),
+	of(Secret, "secret", "In place of value: the name of one of the user's secrets, which is typed and never shown").replacing("value"),
 )
 
 var Fill = define[FillArgs](inputFamily, Action{

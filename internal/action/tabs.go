@@ -35,16 +35,23 @@ var NewPage = define[NewPageArgs](tabsFamily, Action{
 	Params: []Param{
 		of(URL, "url", "Address to load").required(),
 		str("isolatedContext", "Name of a separate, signed-out cookie jar to open it in"),
+		str("identity", "Name of one of the user's saved sign-ins, to open it as, in a cookie jar of your own"),
 		flag("background", "Has no effect: tabs always open in the background"),
 		timeout,
 	},
 	Example: `{"url":"http://localhost:3000/admin"}`,
+	rule: func(a Args) string {
+		if a.String("identity") != "" && a.String("isolatedContext") != "" {
+			return "give identity or isolatedContext, not both"
+		}
+		return ""
+	},
 })
 
 type NewPageArgs struct {
-	URL, IsolatedContext string
-	Background           bool
-	Timeout              Millis
+	URL, IsolatedContext, Identity string
+	Background                     bool
+	Timeout                        Millis
 }
 
 var ListPages = define[None](tabsFamily, Action{

@@ -118,6 +118,7 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 		if err != nil {
 			return a.refuse(call.Session, call.Steps[0].Action, err)
 		}
+		call.Variables = a.broker.variables()
 		wait := broker.Send(call)
 		place.Leave()
 		return result(wait(ctx))

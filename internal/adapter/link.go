@@ -2,7 +2,9 @@ package adapter
 
 import (
 	"context"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
@@ -22,6 +24,8 @@ type link struct {
 	slot chan *ipc.Client
 	// cfg is what that connection was made with. It belongs to whoever has taken the slot.
 	cfg *config.Config
+	// needed is what that says its secrets' commands need.
+	needed atomic.Pointer[config.Env]
 
 	life     context.Context
 	end      context.CancelFunc
@@ -52,10 +56,20 @@ func (l *link) open(ctx context.Context, connect connector, shortLives int) (*ip
 	if err != nil {
 		return nil, err
 	}
-	l.cfg = cfg
+	l.use(cfg)
 	l.watchers.Go(func() { l.watch(client, shortLives) })
 	return client, client.Honours(cfg)
 }
+
+func (l *link) use(cfg *config.Config) {
+	if cfg != l.cfg {
+		l.cfg = cfg
+		l.needed.Store(new(cfg.SecretVariables(os.Environ())))
+	}
+}
+
+// variables is for a call, once get has succeeded.
+func (l *link) variables() config.Env { return *l.needed.Load() }
 
 // watch replaces a broker that dies. Its browser is still running, and without a
 // broker nobody would ever close it.
@@ -89,7 +103,7 @@ func (l *link) renew(ctx context.Context, shortLives int) (client *ipc.Client, e
 			return client, err
 		}
 		if cfg.Paths.Home == l.cfg.Paths.Home {
-			l.cfg = cfg
+			l.use(cfg)
 			return client, client.Honours(cfg)
 		}
 		old := client // the file now names another profile

@@ -21,7 +21,14 @@ func Write(path string, data []byte) error { return write(path, bytes.NewReader(
 
 // Replace is Write for a file of the user's. It keeps the file's mode, writes through a link,
 // and makes the directory if need be.
-func Replace(path string, content io.Reader) error {
+func Replace(path string, content io.Reader) error { return replace(path, content, fs.ModePerm) }
+
+// ReplacePrivately is Replace for a file that only its owner may read.
+func ReplacePrivately(path string, data []byte) error {
+	return replace(path, bytes.NewReader(data), 0o600)
+}
+
+func replace(path string, content io.Reader, most fs.FileMode) error {
 	mode := fs.FileMode(0o600)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -29,7 +36,7 @@ func Replace(path string, content io.Reader) error {
 		return &fs.PathError{Op: "write", Path: path, Err: fmt.Errorf("it is a link to %s, which is not there", target)}
 	}
 	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode().Perm(); unix.Access(path, unix.W_OK) != nil {
+		if mode = info.Mode() & most; unix.Access(path, unix.W_OK) != nil {
 			return &fs.PathError{Op: "write", Path: path, Err: fs.ErrPermission}
 		}
 	}

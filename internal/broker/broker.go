@@ -59,6 +59,7 @@ type Broker struct {
 	dashboard *dashboard.Server
 	// expected is until when, in Unix milliseconds, a person is likely to turn up.
 	expected atomic.Int64
+	signIns  signIns
 }
 
 // Open takes the profile's lease and listens, or fails with [ipc.ErrLocked].
@@ -68,7 +69,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int)}
+	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int), signIns: signIns{unsaved: map[string]time.Time{}}}
 	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err == nil {
 		b.audit, err = logfile.Open(cfg.Paths.Audit())
 	}
@@ -116,6 +117,9 @@ func (b *Broker) Serve(ctx context.Context) {
 	b.listener.Close()
 	clients.Wait()
 	b.dashboard.Close()
+	for _, s := range b.sessions.all() {
+		s.EndScripts()
+	}
 	b.browsers.close(b.force.Load())
 	b.sessions.save()
 	b.log.Info("broker stopped")
@@ -159,7 +163,7 @@ func (b *Broker) stays(unwanted time.Duration) bool {
 		return b.browsers.inPersonsUse()
 	}
 	// A new connection would need a new prompt.
-	return b.browsers.latest() != nil && (b.cfg.Limits.Idle == 0 || unwanted < b.cfg.Limits.Idle)
+	return b.browsers.visiting() && (b.cfg.Limits.Idle == 0 || unwanted < b.cfg.Limits.Idle)
 }
 
 // settings are the running browser's, or else those of whoever started the broker.

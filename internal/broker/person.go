@@ -40,7 +40,8 @@ func (h host) Audit(entry ipc.Activity) { entry.Audit(h.broker.audit) }
 // wanted reports whether something other than a connected client needs the browser.
 func (b *Broker) wanted() bool {
 	b.browsers.settle()
-	return b.dashboard.Viewers() > 0 || time.Now().UnixMilli() < b.expected.Load() || slices.ContainsFunc(b.sessions.all(), (*session.Session).Lasting)
+	return b.dashboard.Viewers() > 0 || time.Now().UnixMilli() < b.expected.Load() || b.signIns.waiting(b.cfg.Limits.Idle) ||
+		slices.ContainsFunc(b.sessions.all(), (*session.Session).Lasting)
 }
 
 func (b *Broker) expect() { b.expected.Store(time.Now().Add(arrivalTimeout).UnixMilli()) }
@@ -55,14 +56,16 @@ func (b *Broker) serveDashboard() (string, error) {
 	return address, err
 }
 
-// open gives the person a tab, and says where to find it.
-func (b *Broker) open(ctx context.Context, client *config.Config, address string) (string, error) {
+// open gives the person a tab, as an identity if one is named, and says where to find it.
+func (b *Broker) open(ctx context.Context, client *config.Config, address, identity string) (string, error) {
 	address, err := guard.Complete(cmp.Or(address, "about:blank"))
 	if err != nil {
 		return "", err
 	}
 	browser, err := b.browsers.Browser(ctx, client)
-	if err == nil {
+	if err == nil && identity != "" {
+		err = b.openSignIn(ctx, client, browser, identity, address)
+	} else if err == nil {
 		err = browser.OpenUnowned(ctx, address)
 	}
 	if errors.Is(err, cdp.ErrCommand) {
@@ -110,12 +113,26 @@ func (b backend) Browser() *cdp.Browser {
 }
 
 func (b backend) Open(ctx context.Context, address string) error {
+	cfg, err := b.current()
+	if err == nil {
+		_, err = b.open(ctx, cfg, address, "")
+	}
+	return err
+}
+
+// current returns the settings of whoever started the broker, as they are now.
+func (b backend) current() (*config.Config, error) {
 	cfg, err := b.cfg.Current()
 	if err == nil && cfg.Paths.Home != b.cfg.Paths.Home {
-		cfg = b.cfg
+		return b.cfg, nil
 	}
+	return cfg, err
+}
+
+func (b backend) Lend(ctx context.Context, id, target string) error {
+	cfg, err := b.current()
 	if err == nil {
-		_, err = b.open(ctx, cfg, address)
+		_, err = b.lend(ctx, cfg, id, target)
 	}
 	return err
 }

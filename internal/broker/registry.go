@@ -90,21 +90,42 @@ func (r *registry) wake(id ownership.Session, limits config.Limits) {
 func (r *registry) submit(id ownership.Session, request session.Request) (task, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.live[id] == nil {
-		if len(r.live) >= maxSessions {
-			for other := range r.live {
-				r.retire(other)
-			}
-		}
-		if len(r.live) >= maxSessions {
-			return nil, fault.New(fault.SessionLimit, "%d sessions are using the browser", maxSessions).
-				Advise("End one with `opencode-browser release ID`; `opencode-browser status` lists them.")
-		}
-		r.wake(id, request.Client.Limits)
+	if err := r.admit(id, request.Client); err != nil {
+		return nil, err
 	}
 	run := r.live[id].Submit(request)
 	r.owners.SetLimit(id, r.live[id].Limits().MaxPages)
 	return run, nil
+}
+
+// enter returns a session, which it creates if need be.
+func (r *registry) enter(id ownership.Session, client *config.Config) (s *session.Session, isNew bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	isNew = r.live[id] == nil
+	if err := r.admit(id, client); err != nil {
+		return nil, false, err
+	}
+	r.owners.SetLimit(id, r.live[id].Limits().MaxPages)
+	return r.live[id], isNew, nil
+}
+
+// admit makes a session live if there is room. The caller holds mu.
+func (r *registry) admit(id ownership.Session, client *config.Config) error {
+	if r.live[id] != nil {
+		return nil
+	}
+	if len(r.live) >= maxSessions {
+		for other := range r.live {
+			r.retire(other)
+		}
+	}
+	if len(r.live) >= maxSessions {
+		return fault.New(fault.SessionLimit, "%d sessions are using the browser", maxSessions).
+			Advise("End one with `opencode-browser release ID`; `opencode-browser status` lists them.")
+	}
+	r.wake(id, client.Limits)
+	return nil
 }
 
 // retire makes a session dormant if nothing is left of it. The caller holds mu.

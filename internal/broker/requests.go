@@ -32,12 +32,14 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 		}
 	case ipc.OpRelease:
 		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
-	case ipc.OpOpen:
+	case ipc.OpOpen, ipc.OpSignIn, ipc.OpSave, ipc.OpTabs, ipc.OpLend, ipc.OpEndpoint:
 		cfg, err := c.settings()
 		if err != nil {
 			return failed(err)
 		}
-		return saying(func(ctx context.Context) (string, error) { return b.open(ctx, cfg, request.Text) })
+		return b.forPerson(cfg, request)
+	case ipc.OpReclaim:
+		return saying(func(ctx context.Context) (string, error) { return b.reclaim(ctx, request.Text) })
 	case ipc.OpDashboard:
 		return saying(func(context.Context) (string, error) { return b.serveDashboard() })
 	case ipc.OpDone, ipc.OpDecline:
@@ -57,6 +59,40 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 		return failed(fault.New(fault.VersionMismatch, "the running broker is too old for %.40q", request.Op).
 			Advise("Run `opencode-browser stop` when its sessions are done, and try again."))
 	}
+}
+
+// forPerson is accept for the person's requests that go by their settings.
+func (b *Broker) forPerson(cfg *config.Config, request ipc.Request) task {
+	if request.Op == ipc.OpTabs {
+		return func(ctx context.Context) ipc.Response {
+			tabs, err := b.ownTabs(ctx, cfg)
+			return ipc.Response{Tabs: listed(tabs), Error: fault.From(err)}
+		}
+	}
+	return saying(func(ctx context.Context) (string, error) {
+		switch request.Op {
+		case ipc.OpSave:
+			return b.saveSignIn(ctx, cfg, request.Identity)
+		case ipc.OpLend:
+			return b.lend(ctx, cfg, request.Session, request.Text)
+		case ipc.OpEndpoint:
+			return b.endpoint(ctx, cfg, request.Session)
+		default:
+			return b.open(ctx, cfg, request.Text, request.Identity)
+		}
+	})
+}
+
+func (b *Broker) endpoint(ctx context.Context, client *config.Config, id string) (string, error) {
+	if err := ipc.CheckSession(id); err != nil {
+		return "", err
+	}
+	s, _, err := b.sessions.enter(ownership.Session(id), client)
+	if err != nil {
+		return "", err
+	}
+	defer func() { b.sessions.owners.SetLimit(s.ID(), s.Limits().MaxPages) }()
+	return s.Endpoint(ctx, session.Caller{Client: client})
 }
 
 // notice says, once for each browser, how that differs from what the client asked for.
@@ -115,7 +151,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 	}
 	call := session.Request{
 		Caller: session.Caller{Client: cfg, Roots: request.Roots}, Bound: request.Session == c.hello.Session, Notice: func() string { return c.notice(cfg) },
-		Lasting: request.Lasting, ID: logID,
+		Lasting: request.Lasting, ID: logID, Variables: request.Variables,
 	}
 	for _, step := range request.Steps {
 		a, args, err := action.Parse(step.Action, step.Args)

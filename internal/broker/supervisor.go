@@ -121,6 +121,13 @@ func (s *supervisor) awaitStart(ctx context.Context, r *run, client *config.Conf
 // guest reports whether the browser is the person's own.
 func (s *supervisor) guest() bool { return s.cfg.Browser.Attach != nil }
 
+// visiting reports whether the person's browser has let us in, is asking, or has given an answer that nobody has heard.
+func (s *supervisor) visiting() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current != nil || s.unheard != nil
+}
+
 func (s *supervisor) hear() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

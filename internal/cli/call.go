@@ -92,5 +92,5 @@ func call(ctx context.Context, session, name, arguments string) ipc.Response {
 		return ipc.Response{Error: fault.From(err)}
 	}
 	step.Args = bytes.TrimSpace(step.Args)
-	return demand(ctx, cfg, ipc.Request{Op: ipc.OpCall, Session: session, Steps: []ipc.Step{step}, Lasting: true})
+	return demand(ctx, cfg, ipc.Request{Op: ipc.OpCall, Session: session, Steps: []ipc.Step{step}, Lasting: true, Variables: cfg.SecretVariables(os.Environ())})
 }

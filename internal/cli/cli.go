@@ -28,7 +28,7 @@ import (
 func Main() int {
 	return command.Run("opencode-browser", "See and control the browser that your agents share",
 		statusCommand(), doctorCommand(), configCommand(), installCommand(), uninstallCommand(), callCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
-		stopCommand(), logsCommand(), titleCommand(), serveCommand(),
+		tabsCommand(), lendCommand(), reclaimCommand(), identityCommand(), endpointCommand(), stopCommand(), logsCommand(), titleCommand(), serveCommand(),
 	)
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func configCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				return printJSON(map[string]any{"file": cfg.File, "settings": settingsOf(cfg)})
+				return printJSON(map[string]any{"file": cfg.File, "settings": settingsOf(cfg), "secrets": secretHosts(cfg)})
 			}
 			return printSettings(cfg)
 		},
@@ -70,6 +71,15 @@ func settingsOf(cfg *config.Config) map[string]setting {
 	return settings
 }
 
+// secretHosts leaves out their sources, since a command may hold a token.
+func secretHosts(cfg *config.Config) map[string][]string {
+	hosts := map[string][]string{}
+	for name, s := range cfg.Secrets {
+		hosts[name] = s.Hosts
+	}
+	return hosts
+}
+
 func printSettings(cfg *config.Config) error {
 	if _, err := os.Stat(cfg.File); err != nil {
 		fmt.Printf("There is no %s.\n\n", text.Line(cfg.File, 1000))
@@ -85,6 +95,9 @@ func printSettings(cfg *config.Config) error {
 			from += fmt.Sprintf(", together with %s from %s", text.Marshal(shown.Floor.Value), shown.Floor.Place)
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s  %s\n", s.Key(), value, paint(faint, text.Line(from, 1000)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Secrets)) {
+		_, _ = fmt.Fprintf(table, "secrets\t%s, for %s\n", name, strings.Join(cfg.Secrets[name].Hosts, ", "))
 	}
 	for _, line := range cfg.Env.Misspelt() {
 		_, _ = fmt.Fprintln(table, line)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/identity"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
 
@@ -31,19 +32,29 @@ func say(cmd *cobra.Command, request ipc.Request) (string, error) {
 }
 
 func openCommand() *cobra.Command {
-	return &cobra.Command{
+	var name string
+	cmd := &cobra.Command{
 		Use:   "open [URL]",
 		Short: "Open a tab of your own, to sign in by hand",
 		Long:  "Open a tab that no session can see. Sign in there, and every session is signed in.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			note, err := say(cmd, ipc.Request{Op: ipc.OpOpen, Text: strings.Join(args, "")})
-			if note != "" {
-				fmt.Println(note)
+			request := ipc.Request{Op: ipc.OpOpen, Text: strings.Join(args, "")}
+			if !cmd.Flags().Changed("identity") {
+				return report(cmd, request)
+			} else if err := identity.CheckName(name); err != nil {
+				return err
+			}
+			request.Op, request.Identity = ipc.OpSignIn, name // which an older broker refuses
+			err := report(cmd, request)
+			if err == nil {
+				fmt.Printf("Sign in there, then run `opencode-browser identity save %s`.\n", name)
 			}
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&name, "identity", "", "sign in as this identity, apart from the shared logins")
+	return cmd
 }
 
 func dashboardCommand() *cobra.Command {

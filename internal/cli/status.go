@@ -63,6 +63,9 @@ func formatStatus(s *ipc.Status) string {
 		if session.WorkerPID != nil {
 			worker = fmt.Sprintf("worker %d, %s", *session.WorkerPID, megabytes(session.WorkerMemoryBytes))
 		}
+		if session.Scripts != nil {
+			worker += fmt.Sprintf(", %d script(s) at its endpoint", *session.Scripts)
+		}
 		if session.Paused {
 			worker += ", paused"
 		}
@@ -78,7 +81,11 @@ func formatStatus(s *ipc.Status) string {
 			if page.Selected {
 				mark = "*"
 			}
-			fmt.Fprintf(&b, "%s %-4s %s %s\n", mark, page.Page, text.Quote(page.Title, 60), text.Line(page.URL, 120))
+			fmt.Fprintf(&b, "%s %-4s %s %s", mark, page.Page, text.Quote(page.Title, 60), text.Line(page.URL, 120))
+			if page.Lent {
+				b.WriteString(paint(yellow, " [lent by you]"))
+			}
+			b.WriteString("\n")
 		}
 	}
 	return b.String()

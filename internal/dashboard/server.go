@@ -38,6 +38,7 @@ type Backend interface {
 	Pause(session string, reason any, paused bool)
 	Answer(session string, done bool) error
 	Release(session string) error
+	Lend(ctx context.Context, session, target string) error
 }
 
 // Server is safe for concurrent use.

@@ -122,9 +122,12 @@ func (v *viewer) glance(ctx context.Context) {
 			owners[p.Target] = ownership.Session(s.ID)
 		}
 	}
-	if b := v.backend.Browser(); b != nil && status.Browser != nil && status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen
+	if b := v.backend.Browser(); b != nil && status.Browser != nil {
 		for _, t := range b.Unowned() {
-			own, owners[string(t.Target)] = append(own, ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title}), cdp.Person
+			own = append(own, ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title})
+			if status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen, and only named here
+				owners[string(t.Target)] = cdp.Person
+			}
 		}
 	}
 	v.keep(owners)
@@ -143,7 +146,7 @@ func (v *viewer) glance(ctx context.Context) {
 // keep makes these the tabs that are shown, and lets go of any other.
 func (v *viewer) keep(owners map[string]ownership.Session) {
 	for target, t := range v.tabs {
-		if _, open := owners[target]; !open {
+		if owner, open := owners[target]; !open || owner != t.owner {
 			if t == v.controlled {
 				v.control(nil)
 			}
@@ -215,6 +218,8 @@ func (v *viewer) obey(ctx context.Context, c command) error {
 		v.backend.Pause(c.Session, byHand, c.On)
 	case "release":
 		return v.backend.Release(c.Session)
+	case "lend":
+		return v.backend.Lend(ctx, c.Session, c.Target)
 	case "answer":
 		return v.backend.Answer(c.Session, c.On)
 	case "control":

@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/vault"
 )
 
 // Env is all that one step of a call may use.
@@ -26,6 +27,7 @@ type Env struct {
 	Guard  guard.Guard
 	Output Output
 	Person Person
+	Vault  vault.Vault
 
 	// Last says that no step follows.
 	Last bool

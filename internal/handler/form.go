@@ -25,12 +25,19 @@ func uploadFile(ctx context.Context, env *Env, args action.UploadFileArgs) (repl
 
 func fill(ctx context.Context, env *Env, args action.FillArgs) (reply.Result, error) {
 	return env.perform(ctx, input{reply.Filled, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		return g.fill(ctx, g.on[0], args.Field)
+		return env.fill(ctx, g, g.on[0], args.Field)
 	})
 }
 
-func (g gesture) fill(ctx context.Context, field tab.Element, given action.Field) error {
+func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given action.Field) error {
 	g.NoteFilled(field)
+	if given.Secret != "" {
+		return g.Page.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
+			value, err := env.Vault.For(ctx, given.Secret, origin)
+			env.Output.Mask.Add(given.Secret, value)
+			return value, err
+		})
+	}
 	if given.Values != nil {
 		return g.Page.Choose(ctx, field.Element, given.Values)
 	}
@@ -50,7 +57,7 @@ func fillForm(ctx context.Context, env *Env, args action.FillFormArgs) (reply.Re
 		for i, given := range args.Elements {
 			field, err := env.element(ctx, g.Tab, given.Element)
 			if err == nil {
-				err = g.fill(ctx, field, given)
+				err = env.fill(ctx, g, field, given)
 			}
 			if coded, ok := errors.AsType[*fault.Error](err); ok {
 				return coded.At("field %d of %d; those before it are filled", i+1, len(args.Elements))

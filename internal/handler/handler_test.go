@@ -64,22 +64,22 @@ func TestPaginate(t *testing.T) {
 func TestABodyThatWasNotSavedIsAnError(t *testing.T) {
 	gone := func(context.Context) ([]byte, error) { return nil, capture.ErrGone }
 	path := filepath.Join(t.TempDir(), "body")
-	if _, err := body(t.Context(), gone, "response", path); !fault.Has(err, fault.ActionFailed) {
+	if _, err := new(Env).body(t.Context(), gone, "response", path); !fault.Has(err, fault.ActionFailed) {
 		t.Errorf("with a path: %v", err)
 	}
-	if b, err := body(t.Context(), gone, "response", ""); err != nil || b.Err == nil {
+	if b, err := new(Env).body(t.Context(), gone, "response", ""); err != nil || b.Err == nil {
 		t.Errorf("with none: %v, %v", b, err)
 	}
 }
 
 func TestAStagedFileGetsTheNameThatWasAskedFor(t *testing.T) {
-	env, path := &Env{Output: Output(t.TempDir())}, filepath.Join(t.TempDir(), "trace.txt")
+	env, path := &Env{Output: Output{Dir: t.TempDir()}}, filepath.Join(t.TempDir(), "trace.txt")
 	result, err := env.Output.staged(path, false, func(staged string) (reply.Result, error) {
 		renamed, err := save(strings.TrimSuffix(staged, ".txt")+".json", []byte("events"))
 		return reply.Report(renamed.String()), err
 	})
 	content, _ := os.ReadFile(path)
-	left, _ := os.ReadDir(string(env.Output))
+	left, _ := os.ReadDir(env.Output.Dir)
 	if err != nil || result.String() != "Saved to "+path || string(content) != "events" || len(left) > 0 {
 		t.Errorf("got %v, %v; the file holds %q, and %v is left", result, err, content, left)
 	}

@@ -47,8 +47,8 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 		}
 		result := reply.Request{Request: r, ShowSecrets: env.Guard.Limits.ShowSecrets}
 		var sentErr error
-		result.Sent, sentErr = body(ctx, r.Body, "request", args.RequestFilePath)
-		result.Received, err = body(ctx, r.ResponseBody, "response", args.ResponseFilePath)
+		result.Sent, sentErr = env.body(ctx, r.Body, "request", args.RequestFilePath)
+		result.Received, err = env.body(ctx, r.ResponseBody, "response", args.ResponseFilePath)
 		// Most requests have only one body, and a caller who asks for both cannot know.
 		if result.Sent.Unsaved && result.Received.Saved != "" || result.Received.Unsaved && result.Sent.Saved != "" {
 			return result, nil
@@ -58,7 +58,7 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 }
 
 // body fetches one, and saves it if there is a path. Then it is an error if it has gone.
-func body(ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string) (b reply.Body, err error) {
+func (env *Env) body(ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string) (b reply.Body, err error) {
 	b.Content, b.Err = fetch(ctx)
 	missing := errors.Is(b.Err, capture.ErrNoBody) || errors.Is(b.Err, capture.ErrUnfinished) || errors.Is(b.Err, capture.ErrGone)
 	switch {
@@ -70,6 +70,6 @@ func body(ctx context.Context, fetch func(context.Context) ([]byte, error), side
 		b.Unsaved = true
 		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
-	b.Saved, err = save(path, b.Content)
+	b.Saved, err = env.Output.saveMasked(path, string(b.Content))
 	return b, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,20 +15,30 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
 
-// Output is a session's directory for the files that the model did not name.
-type Output string
+// Output is how a session saves files.
+type Output struct {
+	// Dir is for those that the model did not name.
+	Dir string
+	// Mask hides its secrets in those that are text.
+	Mask *secret.Mask
+}
 
-// Path names a new file or directory in it.
+// Path names a new file or directory in Dir.
 func (o Output) Path(kind, extension string) string {
-	return filepath.Join(config.Canonical(string(o)), kind+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4])+extension)
+	return filepath.Join(config.Canonical(o.Dir), kind+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4])+extension)
 }
 
 // SaveText keeps a reply that was too long, and returns its path.
 func (o Output) SaveText(content string) (string, error) {
 	saved, err := save(o.Path("output", ".txt"), []byte(content))
 	return string(saved), err
+}
+
+func (o Output) saveMasked(path, content string) (reply.Saved, error) {
+	return save(path, []byte(o.Mask.Hide(content)))
 }
 
 func save(path string, data []byte) (reply.Saved, error) {
@@ -50,6 +61,7 @@ type stage struct {
 	dir, path string
 	// isDir says that the path is a directory for several files.
 	isDir bool
+	mask  *secret.Mask
 }
 
 // given is the path for the worker.
@@ -74,7 +86,7 @@ func (s stage) finish(result reply.Result, err error) (reply.Result, error) {
 		if s.isDir {
 			to = filepath.Join(s.path, file.Name())
 		}
-		if err := copyFile(from, to); err != nil {
+		if err := CopyFile(from, to, s.mask); err != nil {
 			return nil, fileFailed(err)
 		}
 		report = strings.ReplaceAll(report, from, to)
@@ -86,15 +98,19 @@ func (o Output) staged(path string, isDir bool, write func(path string) (reply.R
 	if path == "" {
 		return write("")
 	}
-	s := stage{o.Path("stage", ""), path, isDir}
+	s := stage{o.Path("stage", ""), path, isDir, o.Mask}
 	return s.finish(write(s.given()))
 }
 
-func copyFile(from, to string) error {
+// CopyFile replaces a file with another, whose secrets it hides. mask may be nil.
+func CopyFile(from, to string, mask *secret.Mask) error {
 	f, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	return atomicfile.Replace(to, f)
+	r, w := io.Pipe()
+	defer func() { _ = r.Close() }() // which ends the goroutine
+	go func() { w.CloseWithError(mask.Copy(w, f, from)) }()
+	return atomicfile.Replace(to, r)
 }

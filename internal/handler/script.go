@@ -52,7 +52,7 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 	if err != nil || args.FilePath == "" {
 		return result, err
 	}
-	return save(args.FilePath, []byte(result.String()))
+	return env.Output.saveMasked(args.FilePath, result.String())
 }
 
 func scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, string) {

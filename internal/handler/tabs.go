@@ -11,7 +11,9 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/identity"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
@@ -27,8 +29,8 @@ func init() {
 }
 
 func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (reply.Result, error) {
-	if env.Tabs.Len() == 0 && args.URL != "" && env.page == "" {
-		t, err := env.open(ctx, "")
+	if env.Tabs.Unaware() && args.URL != "" && env.page == "" {
+		t, err := env.open(ctx, cdp.Placement{})
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +55,15 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 }
 
 func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Result, error) {
-	t, err := env.open(ctx, args.IsolatedContext)
+	where := cdp.Placement{Context: args.IsolatedContext}
+	if args.Identity != "" {
+		held, err := identity.Store(env.Guard.Client.Identities()).Load(args.Identity)
+		if err != nil {
+			return nil, err
+		}
+		where.Context, where.Seed = reply.IdentityContext+args.Identity, &held
+	}
+	t, err := env.open(ctx, where)
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +77,15 @@ func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Resu
 }
 
 // open gives the step a blank tab.
-func (env *Env) open(ctx context.Context, isolatedContext string) (t *tab.Tab, err error) {
-	where := cdp.Placement{Context: isolatedContext, OwnWindow: env.Guard.Limits.OwnWindow, Covered: !env.Headless && runtime.GOOS == "linux"}
-	env.tab, err = env.Tabs.Open(ctx, env.Browser, where)
+func (env *Env) open(ctx context.Context, where cdp.Placement) (t *tab.Tab, err error) {
+	env.tab, err = env.Tabs.Open(ctx, env.Browser, Place(where, env.Guard.Limits, env.Headless))
 	return env.tab, err
+}
+
+// Place completes a placement with a session's choice of window.
+func Place(where cdp.Placement, limits config.Limits, headless bool) cdp.Placement {
+	where.OwnWindow, where.Covered = limits.OwnWindow, !headless && runtime.GOOS == "linux"
+	return where
 }
 
 // stayPause lets a page's refusal to be left take effect. A reload would wait on after it.
@@ -141,6 +156,9 @@ func closePage(ctx context.Context, env *Env, _ action.None) (reply.Result, erro
 	t, err := env.Tab()
 	if err != nil {
 		return nil, err
+	}
+	if t.State().Lent {
+		return reply.GaveBack(t.Handle), env.Tabs.Close(ctx, t)
 	}
 	return reply.Closed(t.Handle), env.Tabs.Close(ctx, t)
 }

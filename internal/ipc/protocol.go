@@ -49,6 +49,12 @@ const (
 	OpCall      Op = "call"      // run actions in a session
 	OpCancel    Op = "cancel"    // give up the request with this ID; has no response
 	OpOpen      Op = "open"      // open a tab for the person at Text
+	OpSignIn    Op = "signIn"    // do so as Identity
+	OpSave      Op = "save"      // keep what that holds as Identity
+	OpTabs      Op = "tabs"      // list the person's tabs
+	OpLend      Op = "lend"      // give a session the one that Text names
+	OpReclaim   Op = "reclaim"   // take it back
+	OpEndpoint  Op = "endpoint"  // give a session's address for scripts
 	OpDashboard Op = "dashboard" // serve the dashboard, and give its address
 	OpTitle     Op = "title"     // name a session Text
 	OpDone      Op = "done"      // answer a session's request_user
@@ -66,8 +72,11 @@ type Request struct {
 	Session string `json:"session,omitempty"`
 	Steps   []Step `json:"steps,omitempty"`
 	// Roots are the client's MCP roots, as directories.
-	Roots []string `json:"roots,omitempty"`
-	Text  string   `json:"text,omitempty"`
+	Roots    []string `json:"roots,omitempty"`
+	Text     string   `json:"text,omitempty"`
+	Identity string   `json:"identity,omitempty"`
+	// Variables are the client's that its secrets' commands need.
+	Variables config.Env `json:"variables,omitempty"`
 	// Lasting makes a call's session keep the broker up while it has tabs.
 	Lasting bool `json:"lasting,omitzero"`
 	// Force makes a stop close the browser even if a person has tabs in it.
@@ -88,9 +97,10 @@ type Response struct {
 	ID    uint64       `json:"id"`
 	Error *fault.Error `json:"error,omitempty"`
 	// Text follows the error, if there is one.
-	Text   string  `json:"text,omitempty"`
-	Images []Image `json:"images,omitempty"`
-	Status *Status `json:"status,omitempty"`
+	Text   string   `json:"text,omitempty"`
+	Images []Image  `json:"images,omitempty"`
+	Status *Status  `json:"status,omitempty"`
+	Tabs   []OwnTab `json:"tabs,omitempty"`
 	// Goodbye answers no request. It says that the broker is ending on purpose.
 	Goodbye bool `json:"goodbye,omitzero"`
 }

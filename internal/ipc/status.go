@@ -47,6 +47,8 @@ type SessionStatus struct {
 	Paused            bool         `json:"paused"`
 	Request           *UserRequest `json:"request,omitempty"`
 	Recent            []Activity   `json:"recent,omitempty"`
+	// Scripts counts those that are connected, if it has an endpoint.
+	Scripts *int `json:"scripts,omitempty"`
 }
 
 // UserRequest is what a session is waiting for the person to do.
@@ -88,4 +90,13 @@ type PageStatus struct {
 	// Target is the browser's ID for it.
 	Target string `json:"target"`
 	Dialog string `json:"dialog,omitempty"`
+	// Lent says that it goes back to the person.
+	Lent bool `json:"lent,omitzero"`
+}
+
+// OwnTab is one of the person's. `opencode-browser tabs --json` prints them.
+type OwnTab struct {
+	ID    string `json:"id"`
+	URL   string `json:"url"`
+	Title string `json:"title"`
 }

@@ -117,7 +117,7 @@ func (p *Page) toggle(ctx context.Context, e entry) error {
 func (p *Page) fillText(ctx context.Context, e entry, f field) error {
 	p.typedIn = e.doc.frame
 	if f.MaxLength >= 0 && len(utf16.Encode([]rune(e.want))) > f.MaxLength {
-		return p.fillBoxes(ctx, e, f)
+		return p.fillBoxes(ctx, e, f, func(_ Element, part string) error { return typeKeys(ctx, e.doc.process, part) })
 	}
 	if err := typeAtOnce(ctx, e.doc.process, e.want); err != nil {
 		return err
@@ -170,7 +170,7 @@ func (p *Page) typeOver(ctx context.Context, e Element, text string) error {
 }
 
 // fillBoxes spreads a value over a field in parts, if it fills them just so.
-func (p *Page) fillBoxes(ctx context.Context, e entry, first field) error {
+func (p *Page) fillBoxes(ctx context.Context, e entry, first field, put func(box Element, part string) error) error {
 	boxes, err := p.relatives(ctx, e.Element, "boxesOfField")
 	if err != nil {
 		return err
@@ -186,10 +186,10 @@ func (p *Page) fillBoxes(ctx context.Context, e entry, first field) error {
 		return e.unusable(fmt.Sprintf("takes at most %d characters", first.MaxLength))
 	}
 	for i, part := range parts {
-		if _, err := insist[field](ctx, p, boxes[i], "prepareFill", []string{part}, false); err != nil { // some are disabled until their turn
+		if _, err := insist[field](ctx, p, boxes[i], "prepareFill", []string{""}, false); err != nil { // some are disabled until their turn
 			return err
 		}
-		if err := typeKeys(ctx, e.doc.process, part); err != nil {
+		if err := put(boxes[i], part); err != nil {
 			return err
 		}
 	}

@@ -91,6 +91,9 @@ func typeKeys(ctx context.Context, to cdp.Process, text string) (err error) {
 	return nil
 }
 
+// composing is the key of an input method, which means nothing by itself.
+var composing = Key{Name: "Process", KeyCode: 229}
+
 // typeAtOnce puts a text in place of the selection, within the stroke of its last key. The
 // page hears keys as it would from an input method, and a long text takes no longer.
 func typeAtOnce(ctx context.Context, to cdp.Process, text string) error {
@@ -100,7 +103,7 @@ func typeAtOnce(ctx context.Context, to cdp.Process, text string) error {
 	last, _ := utf8.DecodeLastRuneInString(text)
 	k := typing(last)
 	if k.Text = ""; !unicode.IsLetter(last) && !unicode.IsDigit(last) { // a comma or Enter may mean more
-		k = Key{Name: "Process", KeyCode: 229}
+		k = composing
 	}
 	sendKey(to, kb.KeyDown, k, 0)
 	inserted, released := insertText(to, text), sendKey(to, kb.KeyUp, k, 0)

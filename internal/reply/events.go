@@ -92,6 +92,27 @@ type TabClosed Handle
 
 func (c TabClosed) String() string { return Handle(c).String() + " closed." }
 
+// Lent is a tab that the person has lent.
+type Lent struct {
+	Place
+	Selected bool
+}
+
+func (l Lent) String() string {
+	how := `Pass "page":"` + l.Tab.String() + `" to use it.`
+	if l.Selected {
+		how = "It is selected."
+	}
+	return fmt.Sprintf("The person lent you %v. %s What they entered there is lost if you navigate it; close_page gives it back.", l.Place, how)
+}
+
+// GaveBack is a lent tab that is the person's again. It is a result too.
+type GaveBack Handle
+
+func (g GaveBack) String() string {
+	return Handle(g).String() + " went back to the person, still open."
+}
+
 // Reselected is the tab that took the place of a selected one that closed, or 0.
 type Reselected Handle
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -42,6 +43,9 @@ type Reply struct {
 	Cursors *Cursors
 	// Save keeps any other long result in a file, and returns its path.
 	Save func(content string) (path string, err error)
+
+	// Mask hides the session's secrets, before anything is cut or kept. It may be nil.
+	Mask *secret.Mask
 
 	parts  []part
 	images []Image
@@ -78,11 +82,14 @@ func (r *Reply) Add(step int, result Result) {
 	case Acted:
 		p = part{text: result.String(), paged: result.Snapshot != ""}
 	case Article:
-		p = part{text: quote(result.String()), paged: true, quoted: true}
+		p = part{text: quote(r.Mask.Hide(result.String())), paged: true, quoted: true}
 	case Report, Message, Request:
-		p = part{text: quote(result.String()), quoted: true}
+		p = part{text: quote(r.Mask.Hide(result.String())), quoted: true}
 	case interface{ listing() listing }:
 		list := result.listing()
+		for i, entry := range list.entries {
+			list.entries[i] = r.Mask.Hide(entry)
+		}
 		p = part{text: list.String(), quoted: true, list: &list}
 	case Screenshot:
 		if p.text = result.String(); result.Image != nil {
@@ -90,6 +97,9 @@ func (r *Reply) Add(step int, result Result) {
 		}
 	default:
 		p.text = result.String()
+	}
+	if !p.quoted && p.from.number == 0 {
+		p.text = r.Mask.Hide(p.text)
 	}
 	if r.Steps > 1 {
 		p.label = fmt.Sprintf("%d. ", step+1)
@@ -106,7 +116,7 @@ func (r *Reply) Tell(events ...Event) {
 		}
 	}
 	if lines != nil {
-		r.parts = append(r.parts, part{text: strings.Join(lines, "\n")})
+		r.parts = append(r.parts, part{text: r.Mask.Hide(strings.Join(lines, "\n"))})
 	}
 }
 
@@ -135,7 +145,7 @@ type Fitted struct {
 func (r *Reply) Fit(failure *fault.Error, bytes int) Fitted {
 	room := size{bytes, maxLines}
 	if failure != nil {
-		failure = &fault.Error{Code: failure.Code, Message: text.Cut(failure.Message, bytes/3), Hint: text.Cut(failure.Hint, bytes/3)}
+		failure = &fault.Error{Code: failure.Code, Message: text.Cut(r.Mask.Hide(failure.Message), bytes/3), Hint: text.Cut(r.Mask.Hide(failure.Hint), bytes/3)}
 		room = room.less(sizeOf(failure.Error())).less(size{bytes: requestTag})
 	}
 	sizes := make([]size, len(r.parts))

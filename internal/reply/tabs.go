@@ -79,13 +79,16 @@ type Closed Handle
 
 func (c Closed) String() string { return fmt.Sprintf("Closed %v.", Handle(c)) }
 
+// IdentityContext starts the name of an isolated context that was filled from an identity.
+const IdentityContext = "identity:"
+
 // Tab is one line of [Tabs].
 type Tab struct {
 	Place
 	Opener Handle
 	// Context names its isolated context.
-	Context                   string
-	Dialog, Crashed, Selected bool
+	Context                         string
+	Dialog, Crashed, Selected, Lent bool
 }
 
 func (t Tab) String() string {
@@ -96,7 +99,10 @@ func (t Tab) String() string {
 		}
 	}
 	mark(t.Opener != 0, "popup of "+t.Opener.String())
-	mark(t.Context != "", "isolatedContext "+text.Quote(t.Context, maxTitle))
+	identity, isIdentity := strings.CutPrefix(t.Context, IdentityContext)
+	mark(isIdentity, "identity "+text.Quote(identity, maxTitle))
+	mark(t.Context != "" && !isIdentity, "isolatedContext "+text.Quote(t.Context, maxTitle))
+	mark(t.Lent, "lent by the person")
 	mark(t.Dialog, "dialog open")
 	mark(t.Crashed, "crashed")
 	mark(t.Selected, "selected")

@@ -1,4 +1,4 @@
-// Package secret knows which files, headers and words hold credentials.
+// Package secret knows which files, headers and words hold credentials, and hides those that it is given.
 package secret
 
 import (

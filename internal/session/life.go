@@ -56,7 +56,7 @@ func (s *Session) Expire() (finish func() error) {
 	for _, t := range tabs {
 		idle = min(idle, time.Since(t.Touched)) // a person may be working there
 	}
-	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.pauses != nil {
+	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.pauses != nil || s.scripted() {
 		return nil
 	}
 	return s.release(fmt.Sprintf("You were idle for %v (%sIDLE_MINUTES)", s.limits.Idle, config.Prefix))
@@ -67,9 +67,12 @@ func (s *Session) release(why string) func() error {
 	place := s.queue.Join()
 	s.endCalls(errReleased)
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
+	ended := s.endpoint
+	s.endpoint = nil
 
 	return func() error {
 		defer place.Leave()
+		ended.close()
 		<-place.Ready()
 		s.endLease()
 		s.cursors.Clear()
@@ -80,18 +83,20 @@ func (s *Session) release(why string) func() error {
 // Lease is the session's use of a worker.
 func (s *Session) Lease() *devtools.Lease { return &s.lease }
 
-// Empty reports whether the session has no call, tab or worker.
+// Empty reports whether the session has no call, tab, worker or endpoint.
 func (s *Session) Empty() bool {
 	_, leased := s.lease.Status()
-	return s.queue.Len() == 0 && !leased && s.tabs.Len() == 0
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.queue.Len() == 0 && !leased && s.tabs.Len() == 0 && s.endpoint == nil
 }
 
-// Lasting reports whether the session has tabs that a command will come back to.
+// Lasting reports whether the session has tabs that a command will come back to, or an endpoint that a script may.
 func (s *Session) Lasting() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tabs, _ := s.tabs.States()
-	return s.lasting && len(tabs) > 0
+	return s.lasting && len(tabs) > 0 || s.scripted() || s.endpoint != nil && (s.limits.Idle == 0 || time.Since(s.used) < s.limits.Idle)
 }
 
 // Bound reports whether the session ends with a client's connection.

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
@@ -101,16 +102,34 @@ func (s person) Ask(page reply.Handle, message string) (answer <-chan bool, with
 func (s *Session) audit(request Request, step Step, address string, failure *fault.Error) {
 	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(s.id), Action: step.Action.Name, Outcome: "ok", Request: request.ID}
 	if u, err := url.Parse(address); err == nil {
-		entry.Host = u.Host
+		entry.Host = s.output.Mask.Hide(u.Host)
 	}
 	if failure != nil {
 		entry.Outcome = string(failure.Code)
 	}
 	s.host.Audit(entry)
 	if failure != nil {
-		entry.Error = text.Line(failure.Message, maxLine) // for the person's screen only
+		entry.Error = text.Line(s.output.Mask.Hide(failure.Message), maxLine) // for the person's screen only
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.recent = append(s.recent[max(0, len(s.recent)-maxRecent+1):], entry)
+}
+
+// Borrow takes a tab that the person lends, unless the session's rules forbid its page.
+func (s *Session) Borrow(ctx context.Context, lender Caller, tab cdp.Tab) (reply.Handle, error) {
+	s.mu.Lock()
+	if s.caller.Client == nil { // it is new, and no client may ever connect
+		s.caller, s.lasting = lender, true
+	}
+	s.used = time.Now()
+	s.mu.Unlock()
+	b, err := s.browser(ctx, lender)
+	if err == nil {
+		err = s.Rules().Check(tab.URL)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return s.tabs.Borrow(ctx, b, tab.Target)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -26,6 +27,8 @@ type memo struct {
 	Bound   bool          `json:"bound,omitzero"`
 	Lasting bool          `json:"lasting,omitzero"`
 	Parting string        `json:"parting,omitempty"`
+	// Secrets are names, never values.
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // New returns a session that goes on from a stored one, or from the zero value.
@@ -33,12 +36,12 @@ type memo struct {
 func New(id ownership.Session, host Host, limits config.Limits, output string, stored persistence.Session) *Session {
 	m := memo{Limits: limits}
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
-	s := &Session{id: id, host: host, limits: limits, output: handler.Output(output), used: time.Now()}
+	s := &Session{id: id, host: host, limits: limits, output: handler.Output{Dir: output, Mask: new(secret.Mask)}, used: time.Now()}
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
 	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
 	if len(stored.Tabs) > 0 {
-		s.limits, s.bound, s.lasting = m.Limits, m.Bound, m.Lasting
+		s.limits, s.bound, s.lasting, s.unmasked = m.Limits, m.Bound, m.Lasting, m.Secrets
 	}
 	return s
 }
@@ -48,7 +51,8 @@ func (s *Session) Record() persistence.Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tabs := s.tabs.Stored()
-	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting}) // plain data
+	secrets := slices.Concat(s.unmasked, s.output.Mask.Names())
+	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: secrets}) // plain data
 	// To the minute, so that most calls leave the stored state as it was.
 	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: m}
 }
@@ -78,10 +82,16 @@ func (s *Session) Status() ipc.SessionStatus {
 		status.WorkerPID = &worker.PID
 	}
 	tabs, selected := s.tabs.States()
+	if s.endpoint != nil {
+		status.Scripts = new(s.endpoint.clients)
+	}
+	hide := s.output.Mask.Hide
 	for _, t := range tabs {
-		page := ipc.PageStatus{Page: reply.Handle(t.Number).String(), Target: string(t.Target), URL: t.URL, Title: t.Title, Selected: t.Number == selected}
+		page := ipc.PageStatus{
+			Page: reply.Handle(t.Number).String(), Target: string(t.Target), URL: hide(t.URL), Title: hide(t.Title), Selected: t.Number == selected, Lent: t.Lent,
+		}
 		if t.Dialog != nil {
-			page.Dialog = t.Dialog.Type + ": " + text.Cut(t.Dialog.Message, maxDialog)
+			page.Dialog = t.Dialog.Type + ": " + text.Cut(hide(t.Dialog.Message), maxDialog)
 		}
 		status.Pages = append(status.Pages, page)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/vault"
 )
 
 // maxSaved is how many of the files that it saved a session can read back, wherever they are.
@@ -19,7 +20,7 @@ const maxSaved = 100
 
 func (s *Session) guardFor(caller Caller, limits config.Limits) guard.Guard {
 	g := s.host.Guard()
-	g.Limits, g.Client, g.Roots, g.Own, g.OwnDir = limits, caller.Client, caller.Roots, s.ownFiles, string(s.output)
+	g.Limits, g.Client, g.Roots, g.Own, g.OwnDir = limits, caller.Client, caller.Roots, s.ownFiles, s.output.Dir
 	return g
 }
 
@@ -128,6 +129,8 @@ func resolveValue(g guard.Guard, kind action.Kind, value string) (string, error)
 		return g.OutputDir(value, "report.json", "report.html")
 	case action.URL:
 		return g.URL(value)
+	case action.Secret:
+		return value, vault.Vault{Client: g.Client}.Check(value)
 	default:
 		return value, nil
 	}

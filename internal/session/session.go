@@ -63,6 +63,9 @@ type Session struct {
 	// caller made the last call. Its roots also hold for what the tabs ask for.
 	caller Caller
 	saved  []string // the latest files that it wrote
+	// unmasked names the secrets that it typed under an earlier broker, until their values are known again.
+	unmasked []string
+	endpoint *endpoint
 	supervision
 }
 
@@ -81,6 +84,8 @@ type Request struct {
 	Bound bool
 	// Lasting says that it comes from a command that exits at once, and that has nowhere to show an image.
 	Lasting bool
+	// Variables are the client's that its secrets' commands need.
+	Variables config.Env
 	// ID is the request's in the log.
 	ID string
 	// Notice returns a line for the reply, or "".
@@ -115,7 +120,7 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 				Advise("It may have taken effect. If the page is stuck, close_page works; %sOPERATION_SECONDS sets this limit.", config.Prefix))
 		defer stop()
 
-		answer := &reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.output.SaveText}
+		answer := &reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.output.SaveText, Mask: s.output.Mask}
 		failure := s.serve(ctx, request, limits, place, answer)
 		answer.Tell(reply.Note(request.Notice()))
 		return respond(answer.Fit(failure, limits.MaxOutput))

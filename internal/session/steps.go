@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/vault"
 )
 
 const (
@@ -39,10 +40,15 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 		return failure
 	}
 
+	secrets := vault.Vault{Client: request.Client, Variables: request.Variables}
+	if err := s.maskAgain(ctx, secrets); err != nil {
+		return fault.From(err)
+	}
+
 	for i, step := range request.Steps {
 		step = s.onSite(step)
 		env := &handler.Env{
-			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s},
+			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets,
 			Last: i == count-1, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
 		}
 		result, err := s.runStep(ctx, env, step)
@@ -61,6 +67,28 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 			return failure
 		}
 	}
+	return nil
+}
+
+// maskAgain fetches the secrets that the session's tabs were given under an earlier broker, and may still show.
+func (s *Session) maskAgain(ctx context.Context, secrets vault.Vault) error {
+	s.mu.Lock()
+	names := s.unmasked
+	s.mu.Unlock()
+	for _, name := range names {
+		if s.tabs.Len() == 0 {
+			break
+		}
+		value, err := secrets.Fetch(ctx, name)
+		if err != nil {
+			return fault.From(err).At("the broker was replaced, and your tabs cannot be shown without masking what was typed").
+				Advise("Tell the user. If they cannot put that right, `opencode-browser release %s` closes the tabs.", s.id)
+		}
+		s.output.Mask.Add(name, value)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unmasked = nil
 	return nil
 }
 

@@ -30,6 +30,7 @@ var (
 	ErrCrashed = errors.New("the page has crashed")
 	ErrClosed  = fault.New(fault.PageNotFound, "the tab closed during the action").
 			Advise("If the action was meant to close it, it worked. list_pages shows what is left.")
+	errTaken  = fault.New(fault.PageNotFound, "the lent tab closed, or the person took it back, during the action").Advise("The action may have taken effect.")
 	ErrFrozen = fault.New(fault.Timeout, "the page does not respond").
 			Advise("It is busy, waits for a server, or shows a dialog that cannot be reached. Look again later, or use close_page.")
 )
@@ -139,6 +140,8 @@ func (t *Tab) interruption() error {
 	tabs := t.browser.Tabs(t.owner)
 	state, open := t.among(tabs)
 	switch _, blocked := dialogOver(state, tabs); {
+	case t.lent && (!open || state.Closing):
+		return errTaken
 	case !open || state.Closing:
 		return ErrClosed
 	case state.Crashed:

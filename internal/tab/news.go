@@ -2,6 +2,7 @@ package tab
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -52,7 +53,8 @@ func (s *Set) update(open []cdp.Tab, losses cdp.Losses) {
 	members := make([]*member, len(open))
 	for i, state := range open {
 		if members[i] = s.find(state.Number); members[i] == nil {
-			members[i] = new(member)
+			members[i] = &member{Tab: state}
+			s.noteLent(members[i])
 		}
 		members[i].Tab = state
 		if t := members[i].tab(); t != nil && t.set != s {
@@ -61,7 +63,9 @@ func (s *Set) update(open []cdp.Tab, losses cdp.Losses) {
 	}
 	s.open = members
 
-	if selected != nil && s.find(selected.Number) == nil {
+	if selected != nil && s.find(selected.Number) == nil && selected.unannounced {
+		s.selected = 0
+	} else if selected != nil && s.find(selected.Number) == nil {
 		if s.selected, s.displaced = 0, selected.Number; s.find(selected.Opener) != nil {
 			s.selected = selected.Opener
 		}
@@ -73,6 +77,8 @@ func (s *Set) noteLosses(losses cdp.Losses) {
 	for _, closed := range losses.Closed {
 		switch m := s.find(closed.Number); {
 		case slices.Contains(s.closing, closed.Number):
+		case m != nil && m.told.Number != 0 && closed.Lent && closed.Closing:
+			s.events = append(s.events, reply.GaveBack(closed.Number))
 		case m != nil && m.told.Number != 0:
 			s.events = append(s.events, reply.TabClosed(closed.Number))
 		case closed.Opener != 0:
@@ -81,6 +87,9 @@ func (s *Set) noteLosses(losses cdp.Losses) {
 	}
 	if losses.Refused > 0 {
 		s.events = append(s.events, reply.PopupsRefused(losses.Refused))
+	}
+	if losses.Cookies > 0 {
+		s.events = append(s.events, reply.Note(fmt.Sprintf("%d of the identity's cookies had expired or were refused, so it may be signed out.", losses.Cookies)))
 	}
 	for _, name := range losses.Contexts {
 		s.events = append(s.events, reply.Note("The isolated context "+text.Quote(name, maxName)+" had no tab, and was ended with its cookies."))
@@ -141,7 +150,7 @@ func (s *Set) TellAll(ctx context.Context, b *cdp.Browser) (tabs reply.Tabs) {
 	for _, m := range s.open {
 		tabs = append(tabs, reply.Tab{
 			Place: m.tellPlace(), Opener: reply.Handle(m.Opener), Context: m.Context,
-			Dialog: m.Dialog != nil, Crashed: m.Crashed, Selected: m.Number == s.selected,
+			Dialog: m.Dialog != nil, Crashed: m.Crashed, Selected: m.Number == s.selected, Lent: m.Lent,
 		})
 	}
 	return tabs
@@ -196,6 +205,9 @@ func (s *Set) TellNews(ctx context.Context) []reply.Event {
 	}
 	events = append(events, s.events...)
 	for _, m := range s.open {
+		if m.unannounced {
+			m.unannounced, events = false, append(events, reply.Lent{Place: m.tellPlace(), Selected: m.Number == s.selected})
+		}
 		events = append(events, m.news()...)
 		m.told = m.Tab
 		if t := m.tab(); t != nil {

@@ -38,6 +38,8 @@ type member struct {
 	cdp.Tab
 	// told is what the model last heard of it; zero if it has heard nothing.
 	told cdp.Tab
+	// unannounced says that it was lent, and that the model has not heard so.
+	unannounced bool
 }
 
 // tab is nil for a stored tab, until the set has its browser.
@@ -60,7 +62,7 @@ func NewSet(owner ownership.Session, stored Stored) *Set {
 	s.issued.Store(int64(stored.Issued))
 	s.parting = stored.Parting
 	for _, claim := range stored.Tabs {
-		s.open = append(s.open, &member{cdp.Tab{Tab: claim}, cdp.Tab{Tab: claim}})
+		s.open = append(s.open, &member{Tab: cdp.Tab{Tab: claim}, told: cdp.Tab{Tab: claim}})
 	}
 	if s.open != nil {
 		s.selected, s.events = stored.Selected, []reply.Event{reply.BrokerReplaced{}}
@@ -221,6 +223,8 @@ func (s *Set) Open(ctx context.Context, b *cdp.Browser, where cdp.Placement) (*T
 	case errors.Is(err, ownership.ErrFull):
 		return nil, fault.New(fault.PageLimit, "you have %d tabs, the most a session may", len(s.open)).
 			Advise("Reuse one of %v with navigate_page, or close one. %sMAX_PAGES sets this limit.", s.handles(), config.Prefix)
+	case errors.Is(err, cdp.ErrStorage):
+		return nil, fault.New(fault.ActionFailed, "%v", err).Advise("Tell the user that the identity cannot be used as it is.")
 	case err != nil:
 		return nil, err
 	case m == nil:

@@ -33,6 +33,7 @@ type Tab struct {
 	browser    *cdp.Browser
 	owner      ownership.Session
 	attachment *cdp.Attachment
+	lent       bool
 	// set gives out uids. It is the one that has taken the tab in.
 	set *Set
 
@@ -48,7 +49,7 @@ type Tab struct {
 func Follow(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
 	t := &Tab{
 		Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
-		browser: b, owner: owner, attachment: a,
+		browser: b, owner: owner, attachment: a, lent: claim.Lent,
 	}
 	t.emulation.Store(new(emulate.State))
 	return follower{t}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/loopback"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
@@ -36,7 +37,7 @@ const (
 
 // Worker is one chrome-devtools-mcp process. It is safe for concurrent use.
 type Worker struct {
-	*endpoint
+	*loopback.Endpoint
 	dir    string
 	cmd    *exec.Cmd
 	stderr tail
@@ -99,11 +100,11 @@ func start(l launcher, parent string) (_ *Worker, err error) {
 			w.cleanUp()
 		}
 	}()
-	if w.endpoint, err = listen(ctx); err != nil {
+	if w.Endpoint, err = loopback.Listen(ctx); err != nil {
 		return nil, err
 	}
 	options := filepath.Join(w.dir, "config.json")
-	if err := writeOptions(options, w.url); err != nil {
+	if err := writeOptions(options, w.URL); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(
@@ -172,8 +173,8 @@ func (w *Worker) supervise(ctx context.Context, transport mcp.Transport) {
 
 func (w *Worker) cleanUp() {
 	w.kill()
-	if w.endpoint != nil {
-		w.close()
+	if w.Endpoint != nil {
+		w.Close()
 	}
 	_ = os.RemoveAll(w.dir)
 }

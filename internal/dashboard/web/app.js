@@ -1,12 +1,14 @@
 import { find, reconcile, say, wire } from "./dom.js";
+import { chooseTab } from "./lend.js";
 import { operate } from "./remote.js";
 
 /**
- * @typedef {{target: string, page: string, url: string, title: string, selected: boolean, dialog?: string}} Tab
+ * @typedef {{target: string, page: string, url: string, title: string, selected: boolean, lent?: boolean,
+ *   dialog?: string}} Tab
  * @typedef {{time: string, action: string, host: string, outcome: string, request: string, error?: string}} Action
  * @typedef {{id: string, title?: string, project?: string, paused?: boolean, pages: Tab[], recent?: Action[],
  *   request?: {page: string, message: string}}} Session
- * @typedef {{status: {browser: {headless: boolean} | null, sessions: Session[]}, own: Tab[]}} State
+ * @typedef {{status: {browser: {headless: boolean, attached?: string} | null, sessions: Session[]}, own: Tab[]}} State
  */
 
 const SHOWN_ACTIONS = 7;
@@ -64,8 +66,9 @@ const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 function render() {
   const agents = (state?.status.sessions ?? []).toSorted((a, b) => Number(!a.request) - Number(!b.request));
-  const sessions = [...agents, ...(state?.own.length ? [{ id: "", title: "Your tabs", pages: state.own }] : [])];
   const browser = state?.status.browser;
+  const own = (browser?.headless && !browser.attached && state?.own) || [];
+  const sessions = [...agents, ...(own.length ? [{ id: "", title: "Your tabs", pages: own }] : [])];
   const tabs = agents.flatMap((session) => session.pages).length;
   const summary = browser
     ? `${count(agents.length, "session")} · ${count(tabs, "tab")}${browser.headless ? " · headless" : ""}`
@@ -93,7 +96,9 @@ function renderSession(element, { id, title, project, paused, pages, recent = []
   find(element, ".badge").hidden = !paused;
   find(element, ".request").hidden = !request;
   find(element, "[data-do=release]").hidden = !id;
+  find(element, "[data-do=lend]").hidden = !id || !state?.own.length;
   wire(element, {
+    lend: () => chooseTab(title || id, state?.own ?? [], (target) => send({ do: "lend", session: id, target })),
     pause: () => send({ do: "pause", session: id, on: !paused }),
     release: () => confirm("End this session's calls and close its tabs?") && send({ do: "release", session: id }),
     help: () => takeOver(pages.find((tab) => tab.page === request?.page)?.target ?? ""),
@@ -111,7 +116,7 @@ function renderSession(element, { id, title, project, paused, pages, recent = []
 }
 
 /** @type {(element: HTMLElement, tab: Tab) => void} */
-function renderTab(element, { target, url, title, selected, dialog }) {
+function renderTab(element, { target, url, title, selected, lent, dialog }) {
   const name = title || "Untitled";
   say(element, "h3", name);
   say(element, ".address", url);
@@ -119,7 +124,8 @@ function renderTab(element, { target, url, title, selected, dialog }) {
   element.classList.toggle("selected", selected);
   find(element, ".dialog").hidden = !dialog;
   find(element, ".picture").ariaLabel = `Take over ${name}`;
-  find(element, "[data-do=close]").ariaLabel = `Close ${name}`;
+  say(element, "[data-do=close]", lent ? "Reclaim" : "Close");
+  find(element, "[data-do=close]").ariaLabel = `${lent ? "Reclaim" : "Close"} ${name}`;
   find(element, "[data-do=raise]").hidden = Boolean(state?.status.browser?.headless);
   wire(element, {
     control: () => takeOver(target),

@@ -35,16 +35,42 @@ const FORMATS = {
   range: "",
 };
 
+/** @type {WeakSet<Node>} */
+const givenSecrets = new WeakSet();
+
 /**
  * Reports whether a field holds a password, even while that is being shown.
  * @param {Node} node
  */
 export function isSecret(node) {
   return (
-    node instanceof HTMLInputElement &&
-    (/passw|passcode|pwd/i.test([node.type, node.autocomplete, node.name, node.id].join()) ||
-      getComputedStyle(node).getPropertyValue("-webkit-text-security") !== "none")
+    givenSecrets.has(node) ||
+    (node instanceof HTMLInputElement &&
+      (/passw|passcode|pwd/i.test([node.type, node.autocomplete, node.name, node.id].join()) ||
+        getComputedStyle(node).getPropertyValue("-webkit-text-security") !== "none"))
   );
+}
+
+/** @param {Node} node */
+export function fieldForSecret(node) {
+  const control = controlOf(node);
+  return {
+    origin: self.origin,
+    singleLine: control instanceof HTMLInputElement,
+    takesText: control.matches("input, textarea") && /text|combobox/.test(kindOf(control)),
+  };
+}
+
+/**
+ * Types a secret in this very document. Keys would go to whichever frame had the focus when they arrived.
+ * @param {Node} node
+ * @param {string} origin the one for which it was given out
+ * @param {string} value
+ */
+export function enterSecret(node, origin, value) {
+  const control = controlOf(node);
+  givenSecrets.add(control);
+  return self.origin === origin && takeFocus(node) && document.execCommand("insertText", false, value);
 }
 
 /** @param {Element} element */

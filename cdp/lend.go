@@ -1,0 +1,96 @@
+package cdp
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// undoTimeout gives up on a page that is too busy to have our changes undone. Most end with our session anyway.
+const undoTimeout = time.Second
+
+// ErrAsleep means that a tab which was to be lent does not respond.
+var ErrAsleep = errors.New("the tab does not respond")
+
+// An Undoer is a [Follower] that changes a page in ways that would outlast it.
+type Undoer interface {
+	// Undo returns the commands for one of a lent tab's processes, as that goes back. It is bound as SetUp is.
+	Undo(Process) []Command
+}
+
+// Lend gives one of the person's tabs to a session, or fails with [ownership.ErrFull]. Whatever would
+// close the tab gives it back.
+func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Target) (err error) {
+	k := b.tracker
+	b.conn.locked(func() {
+		t, claim := k.owned(Person, target.ID(id)), ownership.Tab{}
+		if t == nil {
+			err = ErrNoTab
+		} else if claim, err = k.owners.Lend(s, id); err == nil {
+			k.watch(t, s, claim)
+			k.signal()
+		}
+	})
+	if err != nil || b.awake(ctx, s, id) {
+		return err
+	}
+	// One that the browser has put to sleep wakes when it is shown.
+	_, _ = call(ctx, b.conn, b.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: target.ID(id)})
+	for deadline := time.Now().Add(tabTimeout); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(closePause) {
+		if b.awake(ctx, s, id) {
+			return nil
+		}
+	}
+	return errors.Join(ErrAsleep, b.CloseTab(context.WithoutCancel(ctx), s, id))
+}
+
+func (b *Browser) awake(ctx context.Context, s ownership.Session, id ownership.Target) bool {
+	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
+	defer cancel()
+	_, err := onTab(ctx, b, s, id, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
+	return err == nil
+}
+
+// giveBack undoes what our leaving would not, and then leaves.
+func (k *tracker) giveBack(t *tab) {
+	waiting := 1
+	undone := func(*message) {
+		if waiting--; waiting == 0 {
+			k.letGo(t)
+		}
+	}
+	for _, session := range k.sessionsOf(t) {
+		commands := k.undivertSockets(t, session)
+		if undoer, ok := t.state().Follower.(Undoer); ok {
+			commands = append(commands, undoer.Undo(t.attachment.process(session))...)
+		}
+		for _, command := range commands {
+			waiting++
+			k.conn.send(command.to(session), undone)
+		}
+	}
+	undone(nil)
+	k.after(undoTimeout, func() { k.letGo(t) })
+}
+
+func (k *tracker) letGo(t *tab) {
+	id := t.info.TargetID
+	if k.tabs[id] != t {
+		return
+	}
+	k.relay(t, &message{Method: target.TargetDestroyed.Method, Params: raw(target.EventTargetDestroyed{TargetID: id})})
+	clear(t.frames) // what they ask for is the person's from now on
+	k.remove(t)
+	k.tabs[id] = &tab{info: t.info, created: t.created, conditions: Unthrottled}
+	for session, r := range k.conn.routes {
+		if r.target == id {
+			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
+		}
+	}
+	k.afterAllSent(k.signal)
+}

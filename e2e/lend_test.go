@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket"
+)
+
+// refuses runs opencode-browser, which must fail, and returns its output.
+func (w *world) refuses(args ...string) string {
+	w.Helper()
+	out, err := w.command(binary("opencode-browser"), args...).CombinedOutput()
+	if err == nil {
+		w.Fatalf("opencode-browser %v succeeded:\n%s", args, out)
+	}
+	return string(out)
+}
+
+func TestALentTabGoesBackAsItCame(t *testing.T) {
+	w := newWorld(t, "BLOCKED_HOSTS=localhost", "MAX_PAGES=2")
+	profile, _ := w.everyday("--remote-debugging-port=0 about:blank")
+	p := w.personAt(profile)
+	socket := crossSite(w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		if c, err := websocket.Accept(rw, r, &websocket.AcceptOptions{InsecureSkipVerify: true}); err == nil {
+			_ = c.Close(websocket.StatusNormalClosure, "")
+		}
+	}))
+	form := p.open(w.page(`<title>Tax return</title><input aria-label=Name><input aria-label=Town><script>
+		facts = async () => [innerWidth, navigator.userAgent, new Date().getTimezoneOffset(), navigator.onLine,
+			(await navigator.permissions.query({name: "geolocation"})).state,
+			await new Promise((done) => Object.assign(new WebSocket(%q), {onopen: () => done("open"), onerror: () => done("refused")}))].join()</script>`, socket))
+	mine := p.at(form.URL)
+	w.eventually("the form", func() bool { return mine.eval("", "typeof facts") == "function" })
+	mine.eval("", `document.querySelector("input").value = "Ada"`)
+	before := mine.eval("", "facts()")
+	p.open(w.page(`<title>Tax advice</title>`))
+	p.open(crossSite(w.url + "/account"))
+
+	var listed struct {
+		Tabs []struct{ ID, URL, Title string }
+	}
+	w.must(json.Unmarshal([]byte(w.cli("tabs", "--json")), &listed))
+	w.contains(fmt.Sprint(listed.Tabs), form.ID+" "+form.URL+" Tax return")
+	a := w.routed("a")
+	w.lacks(a.do("list_pages", nil), "Tax")
+	w.contains(w.refuses("lend", "tax", "--session", "a"), "2 of your tabs match", form.ID)
+	w.contains(w.refuses("lend", "nothing", "--session", "a"), "PAGE_NOT_FOUND")
+	w.contains(w.refuses("lend", "localhost", "--session", "a"), "URL_DENIED")
+	w.contains(w.refuses("reclaim", "return"), "PAGE_NOT_FOUND")
+
+	for round, giveBack := range []func(page string){
+		func(page string) { w.cli("reclaim", "return"); a.hears("", page+" went back to the person") },
+		func(page string) { w.contains(a.do("close_page", args{"page": page}), "went back") },
+		func(string) { w.cli("release", "a") },
+		func(string) { a.strand(); a = w.routed("a"); a.do("list_pages", nil); w.cli("stop", "--force") },
+	} {
+		page := fmt.Sprint("t", round+1)
+		w.contains(w.cli("lend", form.ID, "--session", "a"), "as "+page)
+		w.contains(a.do("take_snapshot", nil), `"Ada"`, "The person lent you "+page)
+		w.lacks(w.cli("tabs"), form.ID)
+		w.contains(a.as("b").fails("PAGE_NOT_FOUND", "take_snapshot", args{"page": page}), "no tab")
+		a.fill("textbox", "Town", fmt.Sprint("Town ", round))
+		if round < 3 { // a broker that dies undoes nothing of its scripts
+			a.do("emulate", args{"viewport": "400x400", "userAgent": "Robot", "timezone": "Asia/Tokyo", "geolocation": "1,2"})
+			w.equal(a.eval("facts()"), "400,Robot,-540,true,granted,refused")
+			a.lease()
+		}
+		giveBack(page)
+		w.equal(mine.eval("", "facts()"), before)
+		w.equal(mine.eval("", `[...document.querySelectorAll("input")].map((i) => i.value).join()`), fmt.Sprint("Ada,Town ", round))
+	}
+
+	// A model that has not heard of the tab must not navigate it.
+	w.contains(w.cli("lend", "return", "--session", "new"), "No agent is using that session")
+	c := a.as("new")
+	w.contains(c.open(w.url+"/account"), `t2 "Signed out"`, "lent you t1")
+	w.contains(c.do("list_pages", nil), form.URL+" [lent by the person]")
+	w.contains(w.refuses("lend", "advice", "--session", "new"), "PAGE_LIMIT")
+	p.close(form.URL)
+	c.hears("", "t1 closed.")
+}
+
+func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
+	w := newWorld(t)
+	a := w.routed("a")
+	a.open(w.url + "/account")
+	w.cli("open", w.page(`<title>Basket</title>`))
+	w.cli("open", w.page(`<title>Diary</title>`))
+	s := w.screen(strings.TrimSpace(w.cli("dashboard")))
+	s.shows("Diary")
+	s.shows("Basket")
+	s.press("[data-do=lend]")
+	s.call("", "Input.insertText", args{"text": "bask"})
+	s.save("lend", "light")
+	s.press("#lend [data-do=pick]")
+	a.hears("", `The person lent you t2 "Basket"`)
+	s.press(`[aria-label="Reclaim Basket"]`)
+	a.hears("", "t2 went back")
+	w.contains(w.cli("tabs"), "Basket", "Diary")
+	w.cli("stop")
+}
