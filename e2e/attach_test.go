@@ -202,7 +202,9 @@ func TestEachFailureToAttachSaysWhatToDo(t *testing.T) {
 	w.set("ATTACH=true", "HEADLESS=true")
 	a := w.agent()
 	w.contains(a.open(w.url+"/account"), "no effect: OPENCODE_BROWSER_HEADLESS")
-	w.personAt(profile).close("about:blank")
+	p := w.personAt(profile)
+	p.close("about:blank")
+	w.eventually("the person's tab to close", func() bool { return strings.Contains(w.cli("tabs"), "You have no tabs") })
 	a.do("close_page", nil) // the browser's last
 	a.open(w.url + "/account")
 	waiting := a.hang()

@@ -92,7 +92,7 @@ func TestAPersonSignsInAsAnIdentityByHand(t *testing.T) {
 	w.contains(w.refuses("identity", "save", "admin"), "Sign in first")
 	p := w.person()
 	p.at(url).call("", "Page.navigate", args{"url": url + "?admin"})
-	w.eventually("the sign-in", func() bool { return strings.Contains(p.tab(url+"?admin").Title, "?admin") })
+	w.eventually("the sign-in", func() bool { return strings.Contains(p.tab(url+"?admin").Title, "é") })
 	p.close(url + "?admin") // its only window
 	w.eventually("it to close", func() bool { return len(p.tabs()) == 0 })
 	w.contains(w.cli("identity", "save", "admin"), "3 cookie(s)", "1 origin(s)")

@@ -37,7 +37,7 @@ func TestALentTabGoesBackAsItCame(t *testing.T) {
 	w.eventually("the form", func() bool { return mine.eval("", "typeof facts") == "function" })
 	mine.eval("", `document.querySelector("input").value = "Ada"`)
 	before := mine.eval("", "facts()")
-	p.open(w.page(`<title>Tax advice</title>`))
+	other := p.open(w.page(`<title>Tax advice</title>`))
 	p.open(crossSite(w.url + "/account"))
 
 	var listed struct {
@@ -70,7 +70,11 @@ func TestALentTabGoesBackAsItCame(t *testing.T) {
 			a.lease()
 		}
 		giveBack(page)
+		// A tab in the background hears of its size when it is next shown.
+		p.request(http.MethodGet, "activate/"+form.ID)
+		w.eventually("its size", func() bool { return mine.eval("", "innerWidth") != 400.0 })
 		w.equal(mine.eval("", "facts()"), before)
+		p.request(http.MethodGet, "activate/"+other.ID)
 		w.equal(mine.eval("", `[...document.querySelectorAll("input")].map((i) => i.value).join()`), fmt.Sprint("Ada,Town ", round))
 	}
 
