@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -212,4 +213,21 @@ func TestEachFailureToAttachSaysWhatToDo(t *testing.T) {
 	w.equal((<-waiting).failed, true)
 	w.eventually("the browser to quit", func() bool { return commandOf(pid) == "" })
 	w.contains(a.fails("ATTACH_FAILED", "navigate_page", args{"url": w.url}), "no browser is running on "+profile)
+}
+
+func TestABrowserElsewhereIsGivenNoFileThatItLacks(t *testing.T) {
+	w := newWorld(t)
+	here, both := filepath.Join(w.mkdir("project/here"), "report.txt"), filepath.Join(w.project, "both.txt")
+	w.write(here, "figures")
+	w.write(both, "shared")
+	program, err := exec.LookPath("chromium")
+	w.must(err)
+	w.program("chromium", fmt.Sprintf(`exec unshare --map-root-user --mount sh -c 'mount -t tmpfs none %s && exec %s "$@"' sh "$@"`, filepath.Dir(here), program))
+	w.everyday("--remote-debugging-port=0 about:blank")
+	a := w.agent()
+	a.open(w.page(`<input type=file aria-label=Report onchange="document.title += files[0].size">`))
+	upload := func(path string) args { return args{"target": args{"selector": "input"}, "filePaths": []string{path}} }
+	w.contains(a.fails("ACTION_FAILED", "upload_file", upload(here)), "does not see the file")
+	a.do("upload_file", upload(both))
+	w.equal(a.eval("document.title"), "6")
 }

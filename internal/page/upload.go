@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/chromedp/cdproto/dom"
@@ -10,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // chooserPause is how long an element gets to ask for files before they are dropped on it.
@@ -27,6 +29,9 @@ type fileInput struct {
 // Upload gives files to a file input, or to whatever asks for them when it is clicked, or
 // else drops them on the element.
 func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
+	if err := p.checkSeen(ctx, e, paths); err != nil {
+		return err
+	}
 	inputs, err := p.relatives(ctx, e, "fileInputOf")
 	if err != nil {
 		return err
@@ -57,6 +62,37 @@ func (p *Page) Upload(ctx context.Context, e Element, paths []string) error {
 	return p.giveFiles(ctx, e, chooser.multiple, paths)
 }
 
+// checkSeen fails if the browser, which may be confined or on another machine, has another file at a path.
+// Where it has none, it would give the page an empty one.
+func (p *Page) checkSeen(ctx context.Context, e Element, paths []string) error {
+	spare, err := p.relatives(ctx, e, "spareFileInput")
+	if err != nil || len(spare) == 0 {
+		return err
+	}
+	for _, path := range paths {
+		before, err := os.Stat(path)
+		if err != nil || before.IsDir() {
+			continue
+		}
+		if err := setFiles(ctx, spare[0], path); err != nil {
+			return err
+		}
+		seen, err := on[int64](ctx, p, spare[0], "sizeOfFile")
+		if err != nil {
+			return err
+		}
+		if after, err := os.Stat(path); err == nil && (seen < before.Size() || seen > after.Size()) { // it may be growing
+			return fault.New(fault.ActionFailed, "the browser does not see the file %s that is here; nothing was uploaded", text.Quote(path, 200)).
+				Advise("It is in a sandbox or on another machine. Ask the user to upload the file, at request_user.")
+		}
+	}
+	return nil
+}
+
+func setFiles(ctx context.Context, field Element, paths ...string) error {
+	return cdp.Send(field.doc.process, dom.SetFileInputFiles, dom.SetFileInputFilesParams{BackendNodeID: field.node(), Files: paths}).Wait(ctx)
+}
+
 func (p *Page) giveFiles(ctx context.Context, field Element, multiple bool, paths []string) error {
 	switch {
 	case field.Ref.Node == 0:
@@ -64,7 +100,7 @@ func (p *Page) giveFiles(ctx context.Context, field Element, multiple bool, path
 	case !multiple && len(paths) > 1:
 		return fault.New(fault.InvalidArguments, "%s takes one file", field.UID).Advise("Give one path.")
 	}
-	if err := cdp.Send(field.doc.process, dom.SetFileInputFiles, dom.SetFileInputFilesParams{BackendNodeID: field.node(), Files: paths}).Wait(ctx); err != nil {
+	if err := setFiles(ctx, field, paths...); err != nil {
 		return err
 	}
 	// An input that a script made for the moment is in no document. It has been told all the same.

@@ -11,6 +11,16 @@ export function fileInputOf(node) {
   return input instanceof HTMLInputElement && input.type === "file" ? [input] : [];
 }
 
+/** Returns a file input that the page knows nothing of. */
+export function spareFileInput() {
+  return [Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "input"), { type: "file" })];
+}
+
+/** @param {HTMLInputElement} input */
+export function sizeOfFile(input) {
+  return input.files?.[0]?.size ?? 0;
+}
+
 /** @param {HTMLInputElement} input */
 export function readFiles(input) {
   const accepted = input.accept
