@@ -26,6 +26,7 @@ func TestAtMostOneOwnerOverRandomHistories(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		table := NewTable()
 		owner, limit, issued := map[Target]Session{}, map[Session]int{}, map[Session]int{}
+		lent := map[Target]bool{}
 		count := func(s Session) (n int) {
 			for _, o := range owner {
 				if o == s {
@@ -44,7 +45,11 @@ func TestAtMostOneOwnerOverRandomHistories(t *testing.T) {
 					want = ErrFull
 				}
 				opener := target.Draw(t, "opener")
-				tab, err := table.Claim(s, id, opener)
+				claim := func() (Tab, error) { return table.Claim(s, id, opener) }
+				if rapid.Bool().Draw(t, "lent") {
+					opener, claim = "", func() (Tab, error) { return table.Lend(s, id) }
+				}
+				tab, err := claim()
 				if !errors.Is(err, want) {
 					t.Fatalf("Claim: %v, want %v", err, want)
 				}
@@ -57,7 +62,7 @@ func TestAtMostOneOwnerOverRandomHistories(t *testing.T) {
 				if (tab.Opener != 0) != (owner[opener] == s) {
 					t.Fatalf("opener %d recorded for a tab of %q", tab.Opener, owner[opener])
 				}
-				owner[id], issued[s] = s, tab.Number
+				owner[id], issued[s], lent[id] = s, tab.Number, opener == ""
 			},
 			"drop": func(t *rapid.T) {
 				id := target.Draw(t, "target")
@@ -91,6 +96,9 @@ func TestAtMostOneOwnerOverRandomHistories(t *testing.T) {
 					for _, tab := range h.Tabs {
 						if other := held[tab.Target]; other != "" {
 							t.Fatalf("%s is held by %s and %s", tab.Target, other, s)
+						}
+						if tab.Lent != lent[tab.Target] {
+							t.Fatalf("%s has Lent %v", tab.Target, tab.Lent)
 						}
 						held[tab.Target] = s
 					}

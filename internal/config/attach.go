@@ -4,11 +4,15 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
+
+// bareAddress is a port, perhaps with its host, which would pass for a relative path.
+var bareAddress = regexp.MustCompile(`^([^/]*:)?\d+$`)
 
 // attachment is a boolean, a data directory or a loopback address.
 var attachment = kind[any]{
@@ -18,7 +22,8 @@ var attachment = kind[any]{
 			return on, true
 		}
 		if !strings.Contains(in.text, "://") {
-			return pathOr().read(in)
+			path, ok := pathOr().read(in)
+			return path, ok && !bareAddress.MatchString(in.text)
 		}
 		u, err := url.Parse(in.text)
 		if err != nil {

@@ -77,7 +77,7 @@ func (p *Page) checkSeen(ctx context.Context, e Element, paths []string) error {
 		if err := setFiles(ctx, spare[0], path); err != nil {
 			return err
 		}
-		seen, err := on[int64](ctx, p, spare[0], "sizeOfFile")
+		seen, err := on[int64](ctx, p, e, "sizeOfSpareFile")
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -91,8 +92,8 @@ func spellings(r rune) []string {
 	if unicode.IsSpace(r) { // which a line of ours collapses
 		all = append(all, " ", "")
 	}
-	for _, once := range all { // as in JSON that is quoted, or an address in an address
-		all = append(all, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(once), strings.ReplaceAll(once, "%", "%25"))
+	for _, once := range all { // as in JSON that is quoted, or that is in an address or an attribute
+		all = append(all, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(once), url.QueryEscape(once), html.EscapeString(once), strings.ReplaceAll(once, `"`, "&quot;"))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(all)))
 }

@@ -3,6 +3,7 @@ package secret
 import (
 	"bufio"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -43,7 +44,7 @@ func (m *Mask) copyJSON(to io.Writer, from io.Reader) error {
 			continue
 		}
 		if part = piece.String(); inString && err == nil {
-			part = m.Hide(part[:len(part)-1]) + `"`
+			part = m.hideInString(part)
 		}
 		_, _ = w.WriteString(part) // Flush has its error
 		piece.Reset()
@@ -53,4 +54,14 @@ func (m *Mask) copyJSON(to io.Writer, from io.Reader) error {
 			return err
 		}
 	}
+}
+
+// hideInString takes and returns a JSON string less its first quote. What looks like a value may be half of an escape.
+func (m *Mask) hideInString(rest string) string {
+	var text string
+	if hidden := m.Hide(rest); hidden == rest || json.Unmarshal([]byte(`"`+rest), &text) != nil {
+		return hidden
+	}
+	quoted, _ := json.Marshal(m.Hide(text)) // a string
+	return string(quoted[1:])
 }

@@ -11,14 +11,16 @@ export function fileInputOf(node) {
   return input instanceof HTMLInputElement && input.type === "file" ? [input] : [];
 }
 
-/** Returns a file input that the page knows nothing of. */
+/** A file input that the page knows nothing of. */
+const spare = /** @type {HTMLInputElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "input"));
+
 export function spareFileInput() {
-  return [Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "input"), { type: "file" })];
+  spare.type = "file";
+  return [spare];
 }
 
-/** @param {HTMLInputElement} input */
-export function sizeOfFile(input) {
-  return input.files?.[0]?.size ?? 0;
+export function sizeOfSpareFile() {
+  return spare.files?.[0]?.size ?? 0;
 }
 
 /** @param {HTMLInputElement} input */
