@@ -28,8 +28,8 @@ type Undoer interface {
 func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Target) (err error) {
 	k := b.tracker
 	b.conn.locked(func() {
-		t, claim := k.owned(Person, target.ID(id)), ownership.Tab{}
-		if t == nil {
+		var claim ownership.Tab
+		if t := k.owned(Person, target.ID(id)); t == nil {
 			err = ErrNoTab
 		} else if claim, err = k.owners.Lend(s, id); err == nil {
 			k.watch(t, s, claim)

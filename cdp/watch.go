@@ -63,11 +63,12 @@ func (k *tracker) serveTabs() {
 		case t.unattached():
 			t.attaching = true
 			post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
-				if t.closing && t.claim.Lent {
+				switch {
+				case t.closing && t.claim.Lent:
 					k.conn.detach(r.SessionID)
-				} else if t.closing {
+				case t.closing:
 					k.closeNow(t)
-				} else if err == nil { // else it closed meanwhile
+				case err == nil: // else it closed meanwhile
 					k.takeSession(t, r.SessionID)
 				}
 			})

@@ -57,11 +57,12 @@ func (b *Broker) saveSignIn(ctx context.Context, client *config.Config, name str
 	if r := b.browsers.running(); r != nil {
 		held, err = r.cdp.SignIn(ctx, name)
 	}
-	if errors.Is(err, cdp.ErrNoSignIn) {
+	switch {
+	case errors.Is(err, cdp.ErrNoSignIn):
 		return "", identity.NotOpen(name)
-	} else if errors.Is(err, cdp.ErrStorage) {
+	case errors.Is(err, cdp.ErrStorage):
 		return "", fault.New(fault.ActionFailed, "%v", err).Advise("Nothing was changed. Try again.")
-	} else if err == nil {
+	case err == nil:
 		err = identity.Store(client.Identities()).Save(name, held)
 	}
 	if err != nil {

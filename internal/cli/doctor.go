@@ -99,7 +99,8 @@ func examine(ctx context.Context) (f findings) {
 	f.add("Broker", map[bool]string{true: "not running; the first action starts it", false: fmt.Sprint("pid ", pid)}[pid == 0], err)
 	if cfg.Browser.Attach != nil {
 		return f // no browser is launched
-	} else if browser.Stranded(cfg, nil) != nil {
+	}
+	if browser.Stranded(cfg, nil) != nil {
 		f.add("Profile", cfg.Browser.Profile+", in use by the shared browser", nil)
 	} else {
 		f.add("Profile", cfg.Browser.Profile, browser.Check(cfg, browser.Environment(cfg.Env)))

@@ -74,7 +74,7 @@ func (e Env) readSecrets(path string, members []jsonc.Member) (map[string]Secret
 
 func (e Env) readSecret(m jsonc.Member, dir string) (s Secret, err error) {
 	if !Name.MatchString(m.Key) {
-		return s, errors.New(NameRule)
+		return s, errors.New(strings.ToLower(strings.TrimSuffix(NameRule, ".")))
 	}
 	fields, err := jsonc.Members(m.Value)
 	if err != nil {
