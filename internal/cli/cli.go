@@ -106,6 +106,8 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 	switch {
 	case response.Error == nil:
 		return response, client.PID, nil
+	case response.Error.Code == fault.BrokerLost && client.Dismissed() && request.Op == ipc.OpStop:
+		return ipc.Response{}, client.PID, nil
 	case response.Error.Code == fault.BrokerLost && client.Dismissed():
 		return ipc.Response{}, 0, nil // it was on its way out
 	default:

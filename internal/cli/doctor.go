@@ -150,9 +150,11 @@ func tryPage(ctx context.Context, own *config.Config) (workerErr, err error) {
 	defer func() { _ = os.RemoveAll(home) }()
 	options := map[string]any{}
 	for key, s := range settingsOf(own) {
-		options[key] = s.Value.Value
+		if key != "profile" && key != "cdpPort" && !slices.Contains([]string{"null", "[]"}, text.Marshal(s.Value.Value)) { // an empty rule is refused
+			options[key] = s.Value.Value
+		}
 	}
-	maps.Copy(options, map[string]any{"home": home, "headless": true, "profile": nil, "cdpPort": nil, "lingerSeconds": 0})
+	maps.Copy(options, map[string]any{"home": home, "headless": true, "lingerSeconds": 0})
 	env := maps.Clone(own.Env)
 	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, config.Prefix) })
 	env[config.OptionsVariable] = text.Marshal(options)

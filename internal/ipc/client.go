@@ -137,10 +137,14 @@ func (c *Client) Send(request Request) (wait func(context.Context) Response) {
 	err := c.conn.Send(request)
 
 	return func(ctx context.Context) Response {
-		if err != nil {
-			return Response{Error: errLost}
+		if err == nil {
+			return c.await(ctx, request.ID, waiter)
 		}
-		return c.await(ctx, request.ID, waiter)
+		select {
+		case <-c.done: // by then any goodbye has been read
+		case <-time.After(pingInterval):
+		}
+		return Response{Error: errLost}
 	}
 }
 
