@@ -43,6 +43,11 @@ func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
 	return b.until(ctx, func() (gone bool) {
 		gone = true
 		for _, t := range k.tabs {
+			if t.owner == s && t.claim.Lent { // first, so that its popups go back too
+				k.close(t)
+			}
+		}
+		for _, t := range k.tabs {
 			if t.owner == s {
 				gone = false
 				k.close(t)

@@ -129,7 +129,6 @@ func (c *client) openTab(cmd *command) {
 	})
 }
 
-// closeTab is for Target.closeTarget and Page.close.
 func (c *client) closeTab(cmd *command) {
 	b, id := c.view.browser, cmd.scope.Target
 	if t := b.tracker.tabOf(cmd.Session); id == "" && t != nil {
@@ -137,6 +136,21 @@ func (c *client) closeTab(cmd *command) {
 	}
 	c.later(cmd, func(ctx context.Context) (any, error) {
 		return map[string]bool{"success": true}, b.CloseTab(ctx, c.view.session, ownership.Target(id))
+	})
+}
+
+// closePolitely is for Page.close, at which a page may ask to stay. It asks at a navigation too, and the closing must be ours.
+func (c *client) closePolitely(cmd *command) {
+	b, t := c.view.browser, c.view.browser.tracker.tabOf(cmd.Session)
+	if t == nil || t.claim.Lent {
+		c.closeTab(cmd)
+		return
+	}
+	acknowledge(c, cmd)
+	post(c.conn, t.session, page.Navigate, page.NavigateParams{URL: "about:blank"}, func(r page.NavigateResult, _ error) {
+		if r.ErrorText != Aborted {
+			b.tracker.close(t)
+		}
 	})
 }
 

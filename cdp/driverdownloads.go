@@ -21,8 +21,7 @@ func (c *client) askForDownloads(cmd *command) {
 		c.fail(cmd, errInvalidParams)
 		return
 	} else if d.Behavior == "deny" {
-		refuse(c, cmd)
-		return
+		d.DownloadPath = ""
 	}
 	name, _ := c.contextName(cmd)
 	c.deliveries[c.view.browser.tracker.owners.Holding(c.view.session).Contexts[name]] = d
@@ -45,7 +44,7 @@ func (k *tracker) tellDrivers(d download, event *message) {
 			GUID: d.ID, State: "completed", TotalBytes: float64(d.Total), ReceivedBytes: float64(d.Received), FilePath: filepath.Join(wanted.DownloadPath, d.ID),
 		}
 		if wanted.Behavior == "allow" {
-			done.FilePath = filepath.Join(wanted.DownloadPath, filepath.Base(d.Path))
+			done.FilePath = filepath.Join(wanted.DownloadPath, filepath.Base(d.Name))
 		}
 		c.work.Go(func() {
 			if c.view.driver.Deliver(d.Path, done.FilePath) != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,7 +13,8 @@ import (
 var driverRules = map[string]rule{
 	"Browser.close":                (*client).quit,
 	"Browser.setDownloadBehavior":  (*client).askForDownloads,
-	"Page.close":                   (*client).closeTab,
+	"Page.close":                   (*client).closePolitely,
+	"Page.setDownloadBehavior":     (*client).askForDownloads,
 	"Target.attachToBrowserTarget": (*client).attachBrowser,
 	"Target.closeTarget":           (*client).closeTab,
 	"Target.createBrowserContext":  (*client).createContext,
@@ -57,9 +59,10 @@ var errShared = &protocolError{-32601, "Not allowed in the shared profile; make 
 
 // inOwnContext is for what would change the sign-ins or the permissions that every session shares.
 func inOwnContext(c *client, cmd *command) {
-	// The browser goes by the parameter for these, and by the tab for the rest.
-	byParameter := strings.HasPrefix(cmd.Method, "Browser.") || strings.HasSuffix(cmd.Method, "Cookies") && strings.HasPrefix(cmd.Method, "Storage.")
-	if name, _ := c.contextName(cmd); name == "" || byParameter != (cmd.scope.Context != nil) {
+	// The browser takes the context from a parameter for some, and from the tab for the rest. It must be the one that we check.
+	byTab := strings.HasPrefix(cmd.Method, "Network.") || cmd.Method == "Storage.clearDataForOrigin"
+	namesTab := cmd.scope.Context == nil
+	if name, _ := c.contextName(cmd); name == "" || byTab != namesTab {
 		c.fail(cmd, errShared)
 		return
 	}
@@ -98,6 +101,8 @@ func (c *client) readCookies(cmd *command) {
 	})
 }
 
+var readsPage = regexp.MustCompile(`^(Runtime\.(evaluate|callFunctionOn)|Page\.(capture|print|getResource|startScreencast)|DOM|Accessibility|Input)`)
+
 // vet has the gate judge what a command names and no request will show. It runs without conn.mu.
 func (c *client) vet(cmd *command) error {
 	var params struct {
@@ -121,9 +126,15 @@ func (c *client) vet(cmd *command) error {
 	for _, path := range append(params.Files, params.Data.Files...) {
 		addresses = append(addresses, (&url.URL{Scheme: "file", Path: path}).String())
 	}
+	var gate Gate
+	c.conn.locked(func() {
+		k := c.view.browser.tracker
+		gate = k.gateOf(c.view.session)
+		if t := k.tabOf(cmd.Session); t != nil && t.restored != "" && readsPage.MatchString(cmd.Method) {
+			addresses = append(addresses, t.restored)
+		}
+	})
 	for _, address := range addresses {
-		var gate Gate
-		c.conn.locked(func() { gate = c.view.browser.tracker.gateOf(c.view.session) })
 		if err := gate.check(address); err != nil {
 			return err
 		}

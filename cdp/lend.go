@@ -3,8 +3,11 @@ package cdp
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
@@ -23,7 +26,7 @@ type Undoer interface {
 	Undo(Process) []Command
 }
 
-// Lend gives one of the person's tabs to a session, or fails with [ownership.ErrFull]. Whatever would
+// Lend gives one of the person's tabs to a session, or fails with [ownership.ErrFull] or its gate's refusal. Whatever would
 // close the tab gives it back.
 func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Target) (err error) {
 	k := b.tracker
@@ -36,8 +39,46 @@ func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Ta
 			k.signal()
 		}
 	})
-	if err != nil || b.awake(ctx, s, id) {
+	if err != nil {
 		return err
+	}
+	if err = b.wake(ctx, s, id); err == nil {
+		err = b.checkFrames(ctx, s, id)
+	}
+	if err != nil {
+		_ = b.CloseTab(context.WithoutCancel(ctx), s, id) // it may have closed
+	}
+	return err
+}
+
+// checkFrames has the session's gate judge the frames that a tab had loaded before it was lent.
+func (b *Browser) checkFrames(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	var gate Gate
+	var sessions []target.SessionID
+	b.conn.locked(func() {
+		if t := b.tracker.owned(s, target.ID(id)); t != nil {
+			gate, sessions = b.tracker.gateOf(s), b.tracker.sessionsOf(t)
+		}
+	})
+	ctx, cancel := context.WithTimeoutCause(ctx, tabTimeout, ErrAsleep)
+	defer cancel()
+	for _, session := range sessions {
+		r, err := call(ctx, b.conn, session, page.GetFrameTree, protocol.Empty{})
+		if err != nil && !errors.Is(err, ErrCommand) { // as a worker's is
+			return err
+		}
+		for _, frame := range framesIn(r.FrameTree) {
+			if err := gate.check(frame.URL); err != nil && strings.HasPrefix(frame.URL, "http") {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *Browser) wake(ctx context.Context, s ownership.Session, id ownership.Target) error {
+	if b.awake(ctx, s, id) {
+		return nil
 	}
 	// One that the browser has put to sleep wakes when it is shown.
 	_, _ = call(ctx, b.conn, b.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: target.ID(id)})
@@ -46,7 +87,7 @@ func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Ta
 			return nil
 		}
 	}
-	return errors.Join(ErrAsleep, b.CloseTab(context.WithoutCancel(ctx), s, id))
+	return ErrAsleep
 }
 
 func (b *Browser) awake(ctx context.Context, s ownership.Session, id ownership.Target) bool {
@@ -56,8 +97,14 @@ func (b *Browser) awake(ctx context.Context, s ownership.Session, id ownership.T
 	return err == nil
 }
 
-// giveBack undoes what our leaving would not, and then leaves.
+// giveBack undoes what our leaving would not, and then leaves. The tab's popups go with it, since they can reach into it.
 func (k *tracker) giveBack(t *tab) {
+	for _, popup := range k.tabs {
+		if popup.owner == t.owner && popup.family == t.family && !popup.closing {
+			popup.claim.Lent = true
+			k.close(popup)
+		}
+	}
 	waiting := 1
 	undone := func(*message) {
 		if waiting--; waiting == 0 {

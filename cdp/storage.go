@@ -114,11 +114,11 @@ func (b *Browser) SignIn(ctx context.Context, name string) (Storage, error) {
 	})
 }
 
-// EndSignIn forgets that context if it has no tab.
+// EndSignIn forgets that context. Its tabs stay open, and can no longer be saved.
 func (b *Browser) EndSignIn(name string) {
 	k := b.tracker
 	b.conn.locked(func() {
-		if id, ok := k.owners.Holding(Person).Contexts[name]; ok && k.vacant(protocol.BrowserContextID(id)) {
+		if _, ok := k.owners.Holding(Person).Contexts[name]; ok {
 			k.dropContext(Person, name)
 		}
 	})

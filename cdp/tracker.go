@@ -48,6 +48,8 @@ type Tab struct {
 	// Family is the Number of the tab that it descends from, or its own. Tabs of one family
 	// may share a renderer, so that a dialog in one holds up the others.
 	Family int
+	// From is the tab that opened it, whoever owns that.
+	From ownership.Target
 	// Follower is nil without [Options.Follow].
 	Follower Follower
 }
@@ -91,6 +93,8 @@ type tab struct {
 	// attachment is the follower's use of that session, if there is one.
 	attachment *Attachment
 	loads      int
+	// restored is the address of its document, if that came back from the cache with no request for a gate to judge.
+	restored   string
 	crashed    bool
 	dialog     *Dialog
 	dialogs    int
@@ -117,7 +121,7 @@ func (t *tab) state() Tab {
 		follower = t.attachment.follower
 	}
 	return Tab{
-		Tab: t.claim, URL: url, Title: title, Context: t.context, Family: t.family, Follower: follower,
+		Tab: t.claim, URL: url, Title: title, Context: t.context, Family: t.family, Follower: follower, From: ownership.Target(t.info.OpenerID),
 		Loads: t.loads, Closing: t.closing, Crashed: t.crashed, Dialog: t.dialog, Dialogs: t.dialogs, Touched: t.touched,
 	}
 }

@@ -116,11 +116,19 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 		return
 	}
 	post(k.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {
-		for trees := []*page.FrameTree{r.FrameTree}; len(trees) > 0 && trees[0] != nil; trees = append(trees[1:], trees[0].ChildFrames...) {
-			t.frames[trees[0].Frame.ID] = true
-			k.noticeInput(t, session, trees[0].Frame.ID)
+		for _, frame := range framesIn(r.FrameTree) {
+			t.frames[frame.ID] = true
+			k.noticeInput(t, session, frame.ID)
 		}
 	})
+}
+
+// framesIn flattens a tree, which may be nil.
+func framesIn(tree *page.FrameTree) (frames []*protocol.Frame) {
+	for trees := []*page.FrameTree{tree}; len(trees) > 0 && trees[0] != nil; trees = append(trees[1:], trees[0].ChildFrames...) {
+		frames = append(frames, trees[0].Frame)
+	}
+	return frames
 }
 
 // tabWith returns the owned tab that holds a frame, or nil.
@@ -184,7 +192,9 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 			Frame struct {
 				ID     protocol.FrameID `json:"id"`
 				Parent string           `json:"parentId"`
+				URL    string           `json:"url"`
 			} `json:"frame"`
+			Type page.NavigationType `json:"type"`
 		}
 		if decode(event.Params, &e) != nil {
 			return
@@ -194,7 +204,9 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 			return
 		}
 		t.loads++
-		t.crashed = false
+		if t.crashed, t.restored = false, ""; e.Type == page.NavigationTypeBackForwardCacheRestore {
+			t.restored = e.Frame.URL
+		}
 	case page.FrameRequestedNavigation.Method:
 		var e page.EventFrameRequestedNavigation
 		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {

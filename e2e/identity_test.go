@@ -74,6 +74,7 @@ func TestIdentitiesGoToAndFromPlaywright(t *testing.T) {
 	w.contains(w.cli("tabs"), "You have no tabs")
 
 	w.contains(a.fails("INVALID_ARGUMENTS", "new_page", args{"url": url, "identity": "../admin"}), "admin, customer")
+	a.fails("INVALID_ARGUMENTS", "new_page", args{"url": url, "isolatedContext": "identity:customer"})
 	a.fails("PATH_DENIED", "navigate_page", args{"url": "file://" + stored})
 	w.write(filepath.Join(w.project, "old.json"), `{"cookies": [{"name": "a", "value": "b", "domain": "127.0.0.1", "expires": 1000}]}`)
 	w.cli("identity", "import", "old", "old.json")
@@ -104,5 +105,8 @@ func TestAPersonSignsInAsAnIdentityByHand(t *testing.T) {
 	w.cli("open", "--identity", "admin", w.url+"/login?user=more")
 	w.eventually("the page", func() bool { return strings.Contains(w.cli("tabs"), "Signed in as more") })
 	w.contains(w.cli("identity", "save", "admin"), "4 cookie(s)", "1 origin(s)")
+	w.cli("identity", "remove", "admin")
+	w.cli("open", "--identity", "admin", w.url+"/account")
+	w.eventually("a fresh start", func() bool { return strings.Contains(w.cli("tabs"), "Signed out") })
 	w.cli("stop", "--force")
 }

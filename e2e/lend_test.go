@@ -107,3 +107,42 @@ func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
 	w.contains(w.cli("tabs"), "Basket", "Diary")
 	w.cli("stop")
 }
+
+func TestALoanReachesNoFurtherThanItsTab(t *testing.T) {
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	bank, loads := w.signal()
+	own := func(title, address string) {
+		w.cli("open", address)
+		w.eventually(title, func() bool { return strings.Contains(w.cli("tabs"), title) })
+	}
+	a := w.routed("a")
+	a.do("list_pages", nil)
+	own("Framed", w.page(`<iframe src=%q onload="document.title = 'Framed'"></iframe>`, crossSite(bank)))
+	w.contains(w.refuses("lend", "Framed", "--session", "a"), "URL_DENIED")
+	w.equal(loads.Load(), int64(1))
+	w.contains(w.cli("tabs"), "Framed")
+
+	own("Diary", w.page(`<title>Diary</title><button onclick="window.open('/account')">More</button>`))
+	w.cli("lend", "Diary", "--session", "a")
+	a.hears(a.click(`button "More"`), "opened popup")
+	w.cli("reclaim", "Diary")
+	w.eventually("its popup to go back too", func() bool { return strings.Contains(w.cli("tabs"), "/account") })
+	w.cli("release", "a")
+	w.contains(a.do("list_pages", nil), "t2 went back", "t3 went back")
+	w.contains(w.cli("lend", "/account", "--session", "a"), "can reach into it")
+
+	// What comes back from the cache asks for nothing.
+	next := w.page(`<title>Next</title>`)
+	own("Next", crossSite(w.page(`<body onload="setTimeout(() => sessionStorage.left || (sessionStorage.left = location = '%s'), 100)">Balance`, next)))
+	w.cli("lend", next, "--session", "script")
+	raw := w.devtools(w.scriptAddress("script"))
+	tab := raw.attach(w.sessionStatus("script").Pages[0].Target)
+	first := raw.call(tab, "Page.getNavigationHistory", nil)["entries"].([]any)[0].(args)
+	w.contains(first["url"].(string), "localhost")
+	raw.call(tab, "Page.navigateToHistoryEntry", args{"entryId": first["id"]})
+	w.eventually("the refusal", func() bool {
+		_, failure := raw.send(tab, "Runtime.evaluate", args{"expression": "document.body.innerText"})
+		return strings.Contains(failure, "URL_DENIED")
+	})
+	w.cli("stop")
+}

@@ -100,7 +100,7 @@ func TestALockedProfile(t *testing.T) {
 	w.must(os.Remove(lock))
 
 	pid, unharmed := w.bystander(profile)
-	w.contains(a.fails("PROFILE_IN_USE", "list_pages", nil), "pid "+strconv.Itoa(pid), "Quit", "OPENCODE_BROWSER_PROFILE")
+	w.contains(a.fails("PROFILE_IN_USE", "list_pages", nil), "pid "+strconv.Itoa(pid), "quit it", "OPENCODE_BROWSER_PROFILE")
 	unharmed()
 }
 

@@ -49,11 +49,16 @@ if (isPlaywright) {
   say("route", await page.evaluate(() => fetch("/mocked").then((response) => response.text())));
   await page.setViewportSize({ width: 500, height: 400 });
   say("width", await page.evaluate(() => innerWidth));
+  await page.evaluate(() => addEventListener("beforeunload", (event) => event.preventDefault()));
+  const [dialog] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
+  say("asked to stay", dialog.type());
+  await dialog.dismiss();
+  say("stayed", await page.evaluate(() => location.pathname === "/account"));
 } else {
   say("upload", await outcome((await page.$("[type=file]")).uploadFile(".env")));
 }
 
-const own = await (isPlaywright ? browser.newContext() : browser.createBrowserContext());
+const own = await (isPlaywright ? browser.newContext({ acceptDownloads: false }) : browser.createBrowserContext());
 const cookie = { name: "user", value: library, domain: "127.0.0.1", path: "/" };
 await (isPlaywright ? own.addCookies([cookie]) : own.setCookie(cookie));
 const apart = await own.newPage();

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -38,7 +39,7 @@ func TestScriptsJoinBesideAWorkingAgent(t *testing.T) {
 
 			var scripts sync.WaitGroup
 			for library, own := range map[string][]string{
-				"playwright": {"download: a,b", "route: mock", "width: 500"}, "puppeteer": {"may hold secrets"},
+				"playwright": {"download: a,b", "route: mock", "width: 500", "asked to stay: beforeunload", "stayed: true"}, "puppeteer": {"may hold secrets"},
 			} {
 				cmd := w.command("node", filepath.Join(repo, "e2e", "script.mjs"), library, w.scriptAddress(library), w.url, crossSite(blocked), w.attachment("a,b"))
 				scripts.Go(func() {
@@ -97,10 +98,10 @@ func TestAnEndpointIsItsSessionsAlone(t *testing.T) {
 			"Target.attachToTarget": {"targetId": theirs, "flatten": true}, "Target.closeTarget": {"targetId": theirs}, "Target.getTargetInfo": {"targetId": theirs},
 			"Browser.getWindowForTarget": {"targetId": theirs}, "Target.createTarget": {"url": "chrome://inspect"}, "Storage.clearCookies": nil,
 			"Storage.setCookies": {"cookies": []args{{"name": "user", "value": "", "url": w.url, "expires": 1}}}, "Browser.crash": nil,
-			"Browser.grantPermissions": {"permissions": []string{"geolocation"}}, "Network.loadNetworkResource": {"url": "file:///etc/passwd"},
+			"Browser.grantPermissions": {"permissions": []string{"geolocation"}}, "Network.loadNetworkResource": {"url": "file://" + w.config().File, "options": args{"disableCache": true, "includeCredentials": false}},
 		} {
-			if _, failure := raw.send(session, method, params); failure == "" {
-				w.Errorf("%s was allowed", method)
+			if _, failure := raw.send(session, method, params); !regexp.MustCompile(`Not allowed|_DENIED|No target`).MatchString(failure) {
+				w.Errorf("%s gave %q", method, failure)
 			}
 		}
 	}

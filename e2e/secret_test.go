@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -134,4 +135,19 @@ func TestWidgetsTakeASecret(t *testing.T) {
 	a.openWidgets("classic")
 	w.lacks(code("Phone")+a.do("take_snapshot", nil), "481")
 	w.equal(a.eval(`phone.value`), "(481) 516")
+}
+
+func TestASecretStaysMaskedWhenItsSessionComesBack(t *testing.T) {
+	w := newWorld(t)
+	w.keepSecrets()
+	page := w.page(`<input aria-label=Key oninput="localStorage.key1 = value"><p id=p style="text-transform: uppercase"></p><script>p.append("Saved ", localStorage.key1)</script>`)
+	a := w.routed("a")
+	a.open(page)
+	a.do("fill", secret("Key", "site"))
+	w.cli("release", "a")
+	a.open(page)
+	w.contains(a.do("take_snapshot", nil), "SAVED [secret:site]")
+	w.cli("release", "a")
+	w.must(os.Remove(filepath.Join(w.project, "password")))
+	w.contains(a.open(w.url+"/account"), "no longer masked")
 }

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
@@ -69,7 +70,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int), signIns: signIns{unsaved: map[string]time.Time{}}}
+	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int), signIns: signIns{unsaved: map[string]time.Time{}, stored: map[string]cdp.Storage{}}}
 	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err == nil {
 		b.audit, err = logfile.Open(cfg.Paths.Audit())
 	}

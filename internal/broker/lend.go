@@ -84,6 +84,9 @@ func (b *Broker) lend(ctx context.Context, client *config.Config, id, given stri
 	}
 	handle, err := s.Borrow(ctx, session.Caller{Client: client}, t)
 	said := fmt.Sprintf("Lent %s to %s, as %v.", text.Quote(t.Title, 60), id, handle)
+	if slices.ContainsFunc(tabs, func(other cdp.Tab) bool { return other.From == t.Target || other.Target == t.From }) {
+		said += " Another of your tabs opened it, or was opened by it. If that is of the same site, the session can reach into it by script."
+	}
 	if isNew {
 		said += " No agent is using that session yet; `opencode-browser status` lists the others."
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"sync"
 	"time"
 
@@ -18,17 +19,24 @@ import (
 type signIns struct {
 	mu      sync.Mutex
 	unsaved map[string]time.Time
+	// stored has what each one's file held when it was last opened or saved.
+	stored map[string]cdp.Storage
 }
 
-// note returns whether the identity was unsaved before.
-func (s *signIns) note(name string, unsaved bool) (was bool) {
+// begin reports whether the identity's file has changed, so that a sign-in that is open is not of it.
+func (s *signIns) begin(name string, stored cdp.Storage) (changed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, was = s.unsaved[name]
-	if delete(s.unsaved, name); unsaved {
-		s.unsaved[name] = time.Now()
-	}
-	return was
+	changed = !reflect.DeepEqual(s.stored[name], stored)
+	s.unsaved[name], s.stored[name] = time.Now(), stored
+	return changed
+}
+
+func (s *signIns) saved(name string, stored cdp.Storage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.unsaved, name)
+	s.stored[name] = stored
 }
 
 // waiting reports whether any has been unsaved for less than a limit, of which 0 is none.
@@ -46,8 +54,8 @@ func (b *Broker) openSignIn(ctx context.Context, client *config.Config, browser 
 			return err
 		}
 	}
-	if !b.signIns.note(name, true) {
-		browser.EndSignIn(name) // its file may have changed
+	if b.signIns.begin(name, held) {
+		browser.EndSignIn(name)
 	}
 	return browser.OpenSignIn(ctx, name, held, address)
 }
@@ -68,6 +76,7 @@ func (b *Broker) saveSignIn(ctx context.Context, client *config.Config, name str
 	if err != nil {
 		return "", err
 	}
-	b.signIns.note(name, false)
+	stored, _ := identity.Store(client.Identities()).Load(name) // as it reads back
+	b.signIns.saved(name, stored)
 	return fmt.Sprintf("Saved %s: %s. You can close its tabs.", name, identity.Describe(held)), nil
 }

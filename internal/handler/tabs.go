@@ -29,7 +29,7 @@ func init() {
 }
 
 func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (reply.Result, error) {
-	if env.Tabs.Unaware() && args.URL != "" && env.page == "" {
+	if env.Tabs.NoneKnown() && args.URL != "" && env.page == "" {
 		t, err := env.open(ctx, cdp.Placement{})
 		if err != nil {
 			return nil, err
@@ -55,9 +55,12 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 }
 
 func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Result, error) {
-	where := cdp.Placement{Context: args.IsolatedContext}
+	where, identities := cdp.Placement{Context: args.IsolatedContext}, identity.Store(env.Guard.Client.Identities())
+	if strings.HasPrefix(where.Context, reply.IdentityContext) && identities.Has(strings.TrimPrefix(where.Context, reply.IdentityContext)) {
+		return nil, fault.New(fault.InvalidArguments, "that isolatedContext is an identity's").Advise("Give its name as identity.")
+	}
 	if args.Identity != "" {
-		held, err := identity.Store(env.Guard.Client.Identities()).Load(args.Identity)
+		held, err := identities.Load(args.Identity)
 		if err != nil {
 			return nil, err
 		}

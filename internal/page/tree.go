@@ -77,7 +77,7 @@ func (p *Page) frameTree(ctx context.Context, d document, depth int, fetch fetch
 	p.explain(ctx, root, nodes.pictures)
 	var owners []*snapshot.Node
 	for n := range root.All() {
-		if n.Role == "textbox" {
+		if n.Role == "textbox" || n.Role == "spinbutton" || n.Role == "searchbox" {
 			p.mask(ctx, n)
 		} else if n.Role == snapshot.Frame && depth < maxFrameDepth {
 			owners = append(owners, n)

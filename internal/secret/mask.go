@@ -75,7 +75,7 @@ func encoded(text string) (forms []string) {
 func spellings(r rune) []string {
 	c := string(r)
 	if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-		return []string{c}
+		return slices.Compact([]string{strings.ToLower(c), strings.ToUpper(c)}) // a style can change its case
 	}
 	var percent, escape string
 	for _, b := range []byte(c) {
@@ -89,6 +89,10 @@ func spellings(r rune) []string {
 		fmt.Sprintf("&#%d;", r), fmt.Sprintf("&#%03d;", r), fmt.Sprintf("&#x%x;", r), fmt.Sprintf("&#x%X;", r),
 	}
 	all = append(all, map[rune][]string{' ': {"+"}, '"': {"&quot;"}, '\'': {"&apos;"}, '\t': {`\t`}, '\n': {`\n`, "\r\n", `\r\n`, "%0D%0A"}}[r]...)
+	all = append(all, strings.ToLower(c), strings.ToUpper(c))
+	if r <= unicode.MaxLatin1 { // as an old form sends it
+		all = append(all, fmt.Sprintf("%%%02X", r))
+	}
 	if unicode.IsSpace(r) { // which a line of ours collapses
 		all = append(all, " ", "")
 	}
@@ -155,8 +159,8 @@ func matchFrom(text string, characters [][]string) (longest int) {
 			for _, spelling := range spellings {
 				if strings.HasPrefix(text[end:], spelling) && !slices.Contains(next, end+len(spelling)) {
 					next = append(next, end+len(spelling))
-				} else if head, _, cut := strings.Cut(text[end:min(len(text), end+len(spelling)+len(ellipsis))], ellipsis); cut && count >= minPart && strings.HasPrefix(spelling, head) {
-					longest = max(longest, end+len(head))
+				} else if n, cut := cutWithin(text[end:], spelling); cut && count >= minPart {
+					longest = max(longest, end+n)
 				}
 			}
 		}
@@ -165,4 +169,10 @@ func matchFrom(text string, characters [][]string) (longest int) {
 		}
 	}
 	return max(longest, slices.Max(ends))
+}
+
+// cutWithin reports whether a text starts with some of a spelling and then a cut, and how much that is.
+func cutWithin(text, spelling string) (n int, cut bool) {
+	head, _, cut := strings.Cut(text[:min(len(text), len(spelling)+len(ellipsis))], ellipsis)
+	return len(head), cut && strings.HasPrefix(spelling, head)
 }

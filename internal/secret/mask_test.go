@@ -28,7 +28,7 @@ func inJSON(text string) string {
 // The value is known by its two ends, which nothing escapes.
 func TestAValueIsHiddenHoweverItIsWritten(t *testing.T) {
 	writers := map[string]func(string) string{
-		"plain": strings.Clone, "query": url.QueryEscape, "path": url.PathEscape, "HTML": html.EscapeString, "JSON": inJSON,
+		"plain": strings.Clone, "capitals": strings.ToUpper, "query": url.QueryEscape, "path": url.PathEscape, "HTML": html.EscapeString, "JSON": inJSON,
 		"JSON in JSON":          func(s string) string { return inJSON(inJSON(s)) },
 		"address in an address": func(s string) string { return url.QueryEscape(url.QueryEscape(s)) },
 		"JSON in a form":        func(s string) string { return url.QueryEscape(inJSON(s)) },

@@ -41,8 +41,9 @@ func New(id ownership.Session, host Host, limits config.Limits, output string, s
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
 	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
 	if len(stored.Tabs) > 0 {
-		s.limits, s.bound, s.lasting, s.unmasked = m.Limits, m.Bound, m.Lasting, m.Secrets
+		s.limits, s.bound, s.lasting = m.Limits, m.Bound, m.Lasting
 	}
+	s.unmasked = m.Secrets
 	return s
 }
 

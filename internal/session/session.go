@@ -63,7 +63,7 @@ type Session struct {
 	// caller made the last call. Its roots also hold for what the tabs ask for.
 	caller Caller
 	saved  []string // the latest files that it wrote
-	// unmasked names the secrets that it typed under an earlier broker, until their values are known again.
+	// unmasked names the secrets that it typed before it was stored, until their values are known again.
 	unmasked []string
 	endpoint *endpoint
 	supervision

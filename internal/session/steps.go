@@ -70,19 +70,22 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	return nil
 }
 
-// maskAgain fetches the secrets that the session's tabs were given under an earlier broker, and may still show.
+// maskAgain fetches the secrets that the session typed before it was stored, which a page may still show.
 func (s *Session) maskAgain(ctx context.Context, secrets vault.Vault) error {
 	s.mu.Lock()
 	names := s.unmasked
 	s.mu.Unlock()
 	for _, name := range names {
-		if s.tabs.Len() == 0 {
-			break
-		}
 		value, err := secrets.Fetch(ctx, name)
-		if err != nil {
+		switch {
+		case err == nil:
+		case ctx.Err() != nil:
+			return err
+		case s.tabs.Len() > 0:
 			return fault.From(err).At("the broker was replaced, and your tabs cannot be shown without masking what was typed").
 				Advise("Tell the user. If they cannot put that right, `opencode-browser release %s` closes the tabs.", s.id)
+		default:
+			s.tabs.Note(reply.Note("The secret " + name + " cannot be fetched now, so it is no longer masked. Keep away from pages that show it."))
 		}
 		s.output.Mask.Add(name, value)
 	}

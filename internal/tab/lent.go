@@ -40,9 +40,9 @@ func (s *Set) noteLent(m *member) {
 	}
 }
 
-// Unaware reports whether the model knows of no tab to navigate: it has none, or the selected one
+// NoneKnown reports whether the model knows of no tab to navigate: it has none, or the selected one
 // was lent since its last reply.
-func (s *Set) Unaware() bool {
+func (s *Set) NoneKnown() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	m := s.find(s.selected)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -106,6 +107,11 @@ func (s *Set) noteLosses(losses cdp.Losses) {
 func (s *Set) loseAll(why string) {
 	if len(s.open) > 0 {
 		s.parting = reply.TabsLost{Why: why, Tabs: s.handles()}.String()
+	}
+	for _, event := range s.events {
+		if back, ok := event.(reply.GaveBack); ok {
+			s.parting = strings.TrimSpace(back.String() + "\n" + s.parting)
+		}
 	}
 	s.open, s.selected, s.events = nil, 0, nil
 }

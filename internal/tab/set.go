@@ -95,6 +95,8 @@ func (s *Set) Attach(b *cdp.Browser) {
 	s.refresh()
 }
 
+const browserClosed = "The browser closed"
+
 // Detach notes that a browser has gone, and the tabs with it. It reports whether that was the set's.
 func (s *Set) Detach(b *cdp.Browser) bool {
 	s.mu.Lock()
@@ -103,7 +105,7 @@ func (s *Set) Detach(b *cdp.Browser) bool {
 		return false
 	}
 	s.browser, s.browserLost = nil, s.browserLost || len(s.open) > 0
-	s.loseAll("The browser closed")
+	s.loseAll(browserClosed)
 	return true
 }
 
@@ -111,6 +113,9 @@ func (s *Set) Detach(b *cdp.Browser) bool {
 func (s *Set) Release(why string) error {
 	s.mu.Lock()
 	b := s.browser
+	if s.refresh(); b != nil && routine.Ended(b.Done()) {
+		why = browserClosed
+	}
 	s.loseAll(why)
 	s.mu.Unlock()
 	if b == nil {
