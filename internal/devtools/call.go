@@ -3,6 +3,7 @@ package devtools
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -48,6 +49,12 @@ type Call struct {
 	Slow bool
 }
 
+// The worker asks for a new page's styles without waiting until it is ready for them.
+const (
+	stylesNotReady = "Could not retrieve matched styles"
+	stylesTimeout  = 3 * time.Second
+)
+
 // Call runs a tool, and returns its report. It is for work under [tab.Tab.Do].
 func (l *Lease) Call(ctx context.Context, c Call) (reply.Report, error) {
 	w, err := l.borrow(ctx, c.Client, c.Tab)
@@ -80,6 +87,10 @@ func (l *Lease) Call(ctx context.Context, c Call) (reply.Report, error) {
 		ctx = prompt
 	}
 	result, err := w.invoke(ctx, c.Action.Name, args)
+	for deadline := time.Now().Add(stylesTimeout); result.IsError && strings.Contains(result.Text, stylesNotReady) && time.Now().Before(deadline); {
+		time.Sleep(stylesTimeout / 50)
+		result, err = w.invoke(ctx, c.Action.Name, args)
+	}
 	if err != nil {
 		return "", err
 	}
