@@ -41,7 +41,7 @@ const Aborted = "net::ERR_ABORTED"
 const (
 	// Dropped stands for an event that was too large to read. Its parameters are a [Loss].
 	Dropped = "Broker.dropped"
-	// ViewLeft says that a view's client has left the tab. Chromium then resets some
+	// ViewLeft says that a view's client, or another [Attachment], has left the tab. Chromium then resets some
 	// overrides for the whole page, whoever had set them.
 	ViewLeft = "Broker.viewLeft"
 )
@@ -211,6 +211,7 @@ func (a *Attachment) Close() {
 	a.conn.locked(func() {
 		if !a.shared {
 			a.conn.detach(a.session)
+			a.tracker.afterAllSent(func() { a.tracker.tellFollower(a.target) })
 		}
 	})
 }

@@ -52,6 +52,8 @@ type Options struct {
 	// Guest says that the person started the browser. Nothing is then attached to a tab of theirs
 	// even for a moment, at the price that no popup is held at its start.
 	Guest bool
+	// Windowless says that the person can answer a dialog in a tab of theirs only through us.
+	Windowless bool
 	// Follow may be nil.
 	Follow FollowFunc
 }
@@ -65,7 +67,7 @@ type FollowFunc func(*Browser, ownership.Session, ownership.Tab, *Attachment) Fo
 func Connect(ctx context.Context, t Transport, owners *ownership.Table, options Options) (*Browser, error) {
 	c := newConn()
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
-	b.tracker.downloadDir, b.tracker.guest = options.Downloads, options.Guest
+	b.tracker.downloadDir, b.tracker.guest, b.tracker.windowless = options.Downloads, options.Guest, options.Windowless
 	if options.Follow != nil {
 		b.tracker.follow = func(t *tab) Follower { return options.Follow(b, t.owner, t.claim, t.attachment) }
 	}
@@ -185,12 +187,6 @@ func (b *Browser) Unowned() (tabs []Tab) {
 		}
 	}
 	return tabs
-}
-
-// OpenUnowned opens a tab for the person, in front.
-func (b *Browser) OpenUnowned(ctx context.Context, url string) error {
-	_, err := call(ctx, b.conn, b.root, target.CreateTarget, target.CreateTargetParams{URL: url})
-	return err
 }
 
 // RefreshTitles brings every tab's title up to date: Chromium sends no event

@@ -140,4 +140,5 @@ func (k *tracker) letGo(t *tab) {
 		}
 	}
 	k.afterAllSent(k.signal)
+	k.onceHoldsAreKnown() // it may be tended
 }

@@ -87,7 +87,7 @@ func (k *tracker) onHeld(session target.SessionID, id target.ID) {
 		k.serveTabs()
 	}
 	k.afterAllSent(func() { // by then it has its owner
-		if t := k.tabs[id]; t != nil && t.unattached() {
+		if t := k.tabs[id]; t != nil && k.needsSession(t) {
 			k.takeSession(t, session)
 			served()
 			return

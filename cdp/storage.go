@@ -73,8 +73,7 @@ func (b *Browser) OpenSignIn(ctx context.Context, name string, seed Storage, url
 			b.tracker.visited[id][origin] = true
 		}
 	})
-	_, err = call(ctx, b.conn, b.root, target.CreateTarget, target.CreateTargetParams{URL: url, BrowserContextID: protocol.BrowserContextID(id)})
-	return err
+	return b.openUnowned(ctx, id, url)
 }
 
 // noteVisit remembers where a sign-in has been, since no command lists the origins that have local storage.

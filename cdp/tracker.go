@@ -134,7 +134,7 @@ type link struct {
 }
 
 // tracker follows every tab and decides who owns the new ones. It keeps a session
-// only with owned tabs, and reads no other. Its methods need conn.mu.
+// only with owned tabs and those that it tends, and reads no other. Its methods need conn.mu.
 type tracker struct {
 	conn        *conn
 	root        target.SessionID
@@ -157,6 +157,9 @@ type tracker struct {
 	jar         jar
 	follow      func(*tab) Follower
 	guest       bool
+	windowless  bool
+	attended    map[ownership.Session]int
+	clipboard   chan struct{}                         // holds a token while it is in use
 	started     bool                                  // the tabs that were open have been discovered
 	visited     map[ownership.Context]map[string]bool // the origins of each sign-in
 
@@ -176,6 +179,9 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		gates:   map[ownership.Session]*Gate{},
 		visited: map[ownership.Context]map[string]bool{},
 		opening: map[protocol.BrowserContextID]int{},
+
+		attended:  map[ownership.Session]int{},
+		clipboard: make(chan struct{}, 1),
 	}
 	k.popups = popups{held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.expirePopups)}
 	return k
@@ -345,6 +351,9 @@ func (k *tracker) add(info target.Info) {
 	} else {
 		k.matchLinks()
 	}
+	if k.tends(t) {
+		k.onceHoldsAreKnown()
+	}
 }
 
 // matchLinks pairs ctrl-clicks with their tabs, which name no opener. The click
@@ -376,10 +385,13 @@ func (k *tracker) inherit(t, opener *tab) {
 
 // claim gives the tab to the session, or closes it if the session is full.
 func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) error {
+	var room int
 	if t.fresh() {
 		opener = ""
+	} else if k.attended[s] > 0 {
+		room = signInRoom
 	}
-	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener)
+	claim, err := k.owners.ClaimBeyond(s, ownership.Target(t.info.TargetID), opener, room)
 	if errors.Is(err, ownership.ErrFull) {
 		k.refuse(t, s)
 	}

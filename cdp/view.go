@@ -153,9 +153,13 @@ func (v *View) serve(ctx context.Context, t Transport) {
 // tellFollowers tells those of the view's tabs that a client has left.
 func (v *View) tellFollowers() {
 	for id := range v.shown {
-		if t := v.browser.tracker.tabs[id]; t != nil && t.attachment != nil {
-			t.attachment.deliver(&message{Method: ViewLeft})
-		}
+		v.browser.tracker.tellFollower(id)
+	}
+}
+
+func (k *tracker) tellFollower(id target.ID) {
+	if t := k.tabs[id]; t != nil && t.attachment != nil {
+		t.attachment.deliver(&message{Method: ViewLeft})
 	}
 }
 

@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -32,6 +33,9 @@ func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 		t.attachment = &Attachment{conn: k.conn, tracker: k, target: t.info.TargetID, shared: true}
 		t.attachment.follower = k.follow(t)
 	}
+	if t.session != "" { // it was tended
+		k.takeSession(t, t.session)
+	}
 	k.onceHoldsAreKnown()
 	k.showToDrivers(t)
 }
@@ -50,7 +54,9 @@ func (k *tracker) afterAllSent(f func()) {
 	post(k.conn, k.root, browser.GetVersion, protocol.Empty{}, func(browser.GetVersionResult, error) { f() })
 }
 
-func (t *tab) unattached() bool { return t.claim.Number != 0 && !t.attaching && !t.closing }
+func (k *tracker) needsSession(t *tab) bool {
+	return (t.claim.Number != 0 || k.tends(t)) && !t.attaching && !t.closing
+}
 
 // serveTabs attaches to the owned tabs that have no session, and closes the unwanted ones.
 // Both wait while a tab is held.
@@ -60,7 +66,7 @@ func (k *tracker) serveTabs() {
 		case t.attaching || k.isHeld(t):
 		case t.closing:
 			k.closeNow(t)
-		case t.unattached():
+		case k.needsSession(t):
 			t.attaching = true
 			post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
 				switch {
@@ -78,6 +84,10 @@ func (k *tracker) serveTabs() {
 
 func (k *tracker) takeSession(t *tab, session target.SessionID) {
 	t.attaching, t.session = true, session
+	if t.owner == "" {
+		k.tend(session)
+		return
+	}
 	if t.attachment != nil {
 		t.attachment.session = session
 		defer t.attachment.flush()
@@ -162,6 +172,9 @@ func (k *tracker) tabOf(session target.SessionID) *tab {
 }
 
 func (k *tracker) onPageEvent(t *tab, event *message) {
+	if t.owner == "" && !strings.HasPrefix(event.Method, "Page.javascriptDialog") {
+		return
+	}
 	switch event.Method {
 	case target.AttachedToTarget.Method:
 		var e target.EventAttachedToTarget

@@ -1,13 +1,9 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,118 +11,137 @@ import (
 	"github.com/coder/websocket"
 )
 
-var pictures = flag.String("pictures", "", "a directory in which to save pictures of the dashboard")
-
-// screen is the dashboard, open in a second browser that stands for the person's own.
-type screen struct{ *devtools }
-
-func (w *world) screen(address string) screen {
-	profile := w.mkdir("own-browser")
-	w.bystander(profile)
-	s := screen{w.personAt(profile).at("about:blank")}
-	s.call("", "Emulation.setDeviceMetricsOverride", args{"width": 1180, "height": 720, "deviceScaleFactor": 1, "mobile": false})
-	s.call("", "Page.navigate", args{"url": address})
-	return s
-}
-
-func (s screen) await(condition string) {
-	s.Helper()
-	s.eventually(condition, func() bool {
-		result, _ := s.send("", "Runtime.evaluate", args{"expression": "Boolean(" + condition + ")"})
-		return result != nil && result["result"].(args)["value"] == true
-	})
-}
-
-func (s screen) shows(text string) {
-	s.Helper()
-	s.await(fmt.Sprintf("document.body.innerText.includes(%q)", text))
-}
-
-// press works a button by keyboard.
-func (s screen) press(selector string) {
-	s.Helper()
-	s.await(fmt.Sprintf("(document.querySelector(%q)?.focus(), document.activeElement.matches(%[1]q))", selector))
-	s.key("Enter", "\r", 13)
-}
-
-func (s screen) key(key, text string, code int) {
-	for _, kind := range []string{"keyDown", "keyUp"} {
-		s.call("", "Input.dispatchKeyEvent", args{"type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code})
-	}
-}
-
-func (s screen) save(name, scheme string) {
-	if *pictures != "" {
-		time.Sleep(2 * time.Second) // for every tab's picture to be fresh
-		s.eval("", `document.querySelectorAll(".project").forEach(p => p.textContent = p.textContent.replace("`+s.dir+`", "~"))`)
-		s.call("", "Emulation.setEmulatedMedia", args{"features": []args{{"name": "prefers-color-scheme", "value": scheme}}})
-		data, _ := base64.StdEncoding.DecodeString(s.call("", "Page.captureScreenshot", nil)["data"].(string))
-		s.must(os.WriteFile(filepath.Join(*pictures, name+".png"), data, 0o644))
-	}
-}
-
 const looks = `<body style="font:28px system-ui;margin:0;padding:60px;background:%s"><style>input,button{font:inherit;margin:12px}</style>`
+
+func (w *world) name(session, title string) {
+	cmd := w.command(binary("opencode-browser"), "title", session)
+	cmd.Stdin = strings.NewReader(title)
+	w.must(cmd.Run())
+}
 
 func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 	w := newWorld(t)
-	s := w.screen(strings.TrimSpace(w.cli("dashboard")))
+	s := w.dashboard()
 	s.shows("No agent is browsing")
-	s.save("empty", "light")
 
 	a := w.routed("ses_signup")
-	b := a.as("ses_prices")
-	a.open(w.page(looks+`<title>Sign in</title><h1>Sign in</h1><form action=/login><input name=user style="position:fixed;top:45%%;left:30%%;width:40%%;height:10%%"></form>`, "#eef2ff"))
-	b.open(w.page(looks+`<title>Pricing</title><h1>Pricing</h1><p>Starter: 9 a month<p>Team: 29 a month<p><button>Choose</button>`, "#ecfdf5"))
-	b.do("new_page", args{"url": w.page(looks+`<title>Invoices</title><h1>Invoices</h1><p>March: paid<p>April: due`, "#fff7ed")})
-	b.fails("STALE_ELEMENT", "click", args{"uid": "e7"})
-	for id, title := range map[string]string{a.id: "Check the sign-up flow", b.id: "Compare prices with the invoices"} {
-		name := w.command(binary("opencode-browser"), "title", id)
-		name.Stdin = strings.NewReader(title)
-		w.must(name.Run())
-	}
+	a.open(w.page(looks+`<title>Sign in</title><h1>Sign in</h1><form action=/login><input name=user style="position:fixed;top:150px;left:50px"></form>`, "#eef2ff"))
+	w.name(a.id, "Check the sign-up flow")
 	asked := a.start("request_user", args{"message": "Please sign in, then press Done."})
-	for _, text := range []string{"Check the sign-up flow", w.project, "Please sign in", "STALE_ELEMENT"} {
-		s.shows(text)
-	}
-	s.await(`document.querySelectorAll(".picture img[src]").length == 3`)
-	s.save("dashboard", "light")
-	s.save("dark", "dark")
+	s.shows("The agent of “Check the sign-up flow” asks: Please sign in")
+	s.await(`document.querySelector(".picture img[src]")`)
+	s.saveAll("one")
 
-	s.press(`[data-key="session ses_signup"] [data-do=help]`)
-	s.await(`document.querySelector("#control img").naturalWidth`)
+	s.press("[data-do=help]")
+	s.click(s.inTab(100, 180))
 	w.equal(w.sessionStatus(a.id).Paused, true)
-	middle := s.eval("", `(b => ({x: b.x + b.width / 2, y: b.y + b.height / 2}))(document.querySelector("#control img").getBoundingClientRect())`).(args)
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		s.call("", "Input.dispatchMouseEvent", args{"type": kind, "x": middle["x"], "y": middle["y"], "button": "left", "clickCount": 1})
-	}
-	for _, letter := range []string{"a", "d", "a"} {
-		s.key(letter, letter, 0)
-	}
+	w.equal(s.eval("", `document.querySelector(".origin").innerText`), w.url)
+	s.types("ada")
 	s.save("control", "dark")
 	s.key("Enter", "\r", 13)
-	s.shows("Signed in as ada")
-	s.press("#control [data-do=done]")
+	w.titled(a.id, "Signed in as ada")
+	s.strike(0, "F6", "F6", 117, "")
+	s.key("Enter", "\r", 13) // on Done
 	w.contains((<-asked).text, "it is done", `t1 is now at "Signed in as ada"`)
+	b := w.agent()
 	w.contains(b.open(w.url+"/account"), "Signed in as ada")
-
-	s.await(`document.querySelector(".session").dataset.key == "session ses_prices"`) // the rows have stopped moving
-	const prices = `[data-key="session ses_prices"] `
-	s.press(prices + "[data-do=pause]")
-	s.await(`document.querySelector('` + prices + `[data-do=pause]').textContent == "Resume"`)
-	quoted, _ := json.Marshal(hostile)
-	held := b.start("evaluate_script", args{"function": "() => { document.title = " + string(quoted) + " }"})
-	s.press(prices + "[data-do=close]")
-	w.eventually("the tab to close", func() bool { return len(w.sessionStatus(b.id).Pages) == 1 })
-	w.equal(len(held), 0)
-	s.press(prices + "[data-do=pause]")
-	w.contains((<-held).text, "undefined")
-	s.shows("<img src=x")
-	s.eval("", `window.confirm = () => true`)
-	s.press(prices + "[data-do=release]")
-	w.eventually("the release", func() bool { return w.sessionStatus(b.id).ID == "" })
-
+	s.shows(" in project") // its client's name stands for a title
 	w.cli("stop")
 	s.shows("Not connected")
+}
+
+func TestACardShowsWhatItsSessionIsDoing(t *testing.T) {
+	w := newWorld(t)
+	s, a := w.dashboard(), w.routed("a")
+	a.open(w.url + "/account")
+	a.do("new_page", args{"url": w.page("<title>Second</title>")})
+	w.name(a.id, "Compare prices")
+	a.fails("STALE_ELEMENT", "click", args{"uid": "e7"})
+	s.shows("STALE_ELEMENT")
+
+	s.press("[data-do=pause]")
+	s.shows("Paused “Compare prices”")
+	quoted, _ := json.Marshal(hostile)
+	held := a.start("evaluate_script", args{"function": "() => { document.title = " + string(quoted) + " }"})
+	s.shows("Paused, holding evaluate_script")
+	s.press(`[aria-label="Close Signed out"]`)
+	w.eventually("the tab to close", func() bool { return len(w.sessionStatus(a.id).Pages) == 1 })
+	w.equal(len(held), 0)
+	s.press("[data-do=pause]")
+	s.shows("Resumed “Compare prices”. Its evaluate_script goes ahead.")
+	w.contains((<-held).text, "undefined")
+	s.shows("<img src=x")
+
+	running := a.hang()
+	s.shows("evaluate_script · ")
+	s.eval("", `window.confirm = (text) => window.asked = text`)
+	s.press("[data-do=release]")
+	w.coded("CANCELLED", <-running)
+	w.contains(s.eval("", "asked").(string), "“Compare prices”", "1 tab")
+	s.shows("Released “Compare prices”")
+	w.cli("stop")
+}
+
+func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
+	w := newWorld(t)
+	first := w.routed("ses_0")
+	var agents []*agent
+	for i, title := range []string{
+		"Check the sign-up flow", "Compare prices with the invoices", "Fix the basket's total", "Audit the settings page", "Reproduce the upload bug", "Update the changelog",
+		"Test the search filters", "Find why checkout is slow on a first visit from abroad", "Review the pricing copy", "Export March's orders", "Try the dark theme", "Renew the certificate",
+	} {
+		a, page := first.as(fmt.Sprint("ses_", i)), []string{"Sign in", "Pricing", "Basket", "Settings", "Orders"}[i%5]
+		a.open(w.page(looks+`<title>%[2]s</title><h1>%[2]s</h1><p>Starter: 9 a month<p>Team: 29 a month<p><button>Choose</button>`, fmt.Sprintf("hsl(%d 80%% 95%%)", i*30), page))
+		a.do("click", target("button", "Choose"))
+		w.name(a.id, title)
+		agents = append(agents, a)
+	}
+	agents[2].fails("STALE_ELEMENT", "click", args{"uid": "e70"})
+	agents[1].do("new_page", args{"url": w.page(looks+`<title>Invoices</title><h1>Invoices</h1><p>March: paid`, "#fff7ed")})
+	s := w.dashboard()
+	s.shows("12 sessions")
+	s.await(`document.querySelector(".picture img[src]")`)
+	w.equal(s.eval("", `[...document.querySelectorAll(".picture img")].at(-1).src`), "") // which is not on the screen
+
+	// Another tab of the person's is in front.
+	s.call("", "Browser.grantPermissions", args{"permissions": []string{"notifications"}})
+	s.eval("", `window.Notification = class extends Notification { constructor(...all) { super(...all); window.told = all[0] + ": " + all[1].body } }`)
+	front := s.call("", "Target.createTarget", args{"url": "about:blank"})["targetId"]
+	s.await("document.hidden")
+	pay := agents[11].start("request_user", args{"message": "Please approve the payment."})
+	s.await(`document.title.startsWith("(1) Needs you") && document.querySelector("[rel=icon]").href.endsWith("asking.svg")`)
+	w.contains(s.eval("", "told").(string), "Renew the certificate", "approve the payment")
+	code := agents[6].start("request_user", args{"message": "Enter the code from your phone."})
+	s.await(`document.title.startsWith("(2)")`)
+	s.call("", "Target.closeTarget", args{"targetId": front})
+	s.await("!document.hidden")
+	s.saveAll("twelve")
+
+	// The second click of each pair would land on the other request's button.
+	stale, done := w.sessionStatus("ses_11").Request.ID, s.middleOf("#requests [data-do=done]")
+	s.click(done)
+	w.contains((<-pay).text, "it is done")
+	s.shows("No longer waiting")
+	s.click(done)
+	pay = agents[11].start("request_user", args{"message": "And the tip?"})
+	s.shows("And the tip?")
+	w.contains(w.refuses("answer", "ses_11", "--request", stale), "nothing was answered")
+	w.contains(w.cli("answer", "ses_11", "--decline"), `Declined: "And the tip?"`)
+	w.coded("CANCELLED", <-pay)
+	w.equal(len(code), 0)
+
+	s.press("#requests li:not([inert]) [data-do=help]")
+	done = s.middleOf("#control [data-do=done]")
+	s.eval("", `clicks = 0; addEventListener("click", () => clicks++)`)
+	now := float64(time.Now().Unix())
+	for _, at := range []float64{now - 0.9, now} {
+		for _, kind := range []string{"mousePressed", "mouseReleased"} {
+			s.call("", "Input.dispatchMouseEvent", args{"type": kind, "x": done.x, "y": done.y, "button": "left", "clickCount": 1, "timestamp": at})
+		}
+	}
+	w.contains((<-code).text, "it is done")
+	w.equal(s.eval("", "clicks"), 1.0)
+	w.cli("stop")
 }
 
 func TestAPersonRaisesATabAndDeclines(t *testing.T) {
@@ -140,11 +155,11 @@ func TestAPersonRaisesATabAndDeclines(t *testing.T) {
 	a.do("new_page", args{"url": second})
 	asked := a.start("request_user", args{"message": "Pay"})
 	s.shows("Pay")
-	s.press("[data-do=decline]")
+	s.press("#requests [data-do=decline]")
 	w.coded("CANCELLED", <-asked)
 
 	w.equal(w.person().tabs()[0].URL, second)
-	s.press("[data-do=raise]")
+	s.press(".tab:last-child [data-do=raise]")
 	w.eventually("the first tab to come forward", func() bool { return w.person().tabs()[0].URL == first })
 	w.cli("stop")
 }

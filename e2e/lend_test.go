@@ -94,7 +94,7 @@ func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
 	a.open(w.url + "/account")
 	w.cli("open", w.page(`<title>Basket</title>`))
 	w.cli("open", w.page(`<title>Diary</title>`))
-	s := w.screen(strings.TrimSpace(w.cli("dashboard")))
+	s := w.dashboard()
 	s.shows("Diary")
 	s.shows("Basket")
 	s.press("[data-do=lend]")

@@ -90,29 +90,36 @@ func (t *Table) SetLimit(s Session, limit int) {
 // Claim gives an unowned target to the session. The opener is recorded if it is
 // one of the session's tabs.
 func (t *Table) Claim(s Session, target, opener Target) (Tab, error) {
-	return t.claim(s, target, opener, false)
+	return t.claim(s, Tab{Target: target}, opener, 0)
+}
+
+// ClaimBeyond is Claim with room for some tabs beyond the limit.
+func (t *Table) ClaimBeyond(s Session, target, opener Target, room int) (Tab, error) {
+	return t.claim(s, Tab{Target: target}, opener, room)
 }
 
 // Lend is Claim for a tab that is only lent.
-func (t *Table) Lend(s Session, target Target) (Tab, error) { return t.claim(s, target, "", true) }
+func (t *Table) Lend(s Session, target Target) (Tab, error) {
+	return t.claim(s, Tab{Target: target, Lent: true}, "", 0)
+}
 
-func (t *Table) claim(s Session, target, opener Target, lent bool) (Tab, error) {
+func (t *Table) claim(s Session, tab Tab, opener Target, room int) (Tab, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, owned := t.tabs[target]; owned {
+	if _, owned := t.tabs[tab.Target]; owned {
 		return Tab{}, ErrConflict
 	}
 	h := t.holdings[s]
-	if h.Limit > 0 && len(h.Tabs) >= h.Limit {
+	if h.Limit > 0 && len(h.Tabs) >= h.Limit+room {
 		return Tab{}, ErrFull
 	}
 	h.Issued++
-	tab := Tab{Target: target, Number: h.Issued, Lent: lent}
+	tab.Number = h.Issued
 	if i := h.index(opener); i >= 0 {
 		tab.Opener = h.Tabs[i].Number
 	}
 	h.Tabs = append(h.Tabs, tab)
-	t.holdings[s], t.tabs[target] = h, s
+	t.holdings[s], t.tabs[tab.Target] = h, s
 	return tab, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"io"
 	"slices"
 	"strings"
@@ -136,6 +137,9 @@ func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Re
 		return call, false, err
 	}
 	call = ipc.Request{Op: ipc.OpCall, Session: session}
+	if client := request.ClientInfo(); client != nil {
+		call.Client = text.Line(cmp.Or(client.Title, client.Name), 40)
+	}
 	steps, err := parse(arguments)
 	if err != nil {
 		return call, false, err

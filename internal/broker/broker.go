@@ -160,11 +160,16 @@ func (b *Broker) hold(ctx context.Context) {
 
 // stays reports whether the browser is kept, with no session in it, when nobody has wanted it for so long.
 func (b *Broker) stays(unwanted time.Duration) bool {
-	if !b.browsers.guest() {
-		return b.browsers.inPersonsUse()
+	limit := b.cfg.Limits.Idle
+	if now, err := b.cfg.Current(); err == nil {
+		limit = now.Limits.Idle
 	}
-	// A new connection would need a new prompt.
-	return b.browsers.visiting() && (b.cfg.Limits.Idle == 0 || unwanted < b.cfg.Limits.Idle)
+	lately := limit == 0 || unwanted < limit
+	if b.browsers.guest() {
+		return lately && b.browsers.visiting() // a new connection would need a new prompt
+	}
+	inUse, r := b.browsers.inPersonsUse(), b.browsers.running()
+	return inUse || lately && r != nil && r.byHand.Load()
 }
 
 // settings are the running browser's, or else those of whoever started the broker.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
@@ -18,10 +17,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-const (
-	// arrivalTimeout is how long a person gets to open the dashboard that they asked for.
-	arrivalTimeout = time.Minute
-)
+// arrivalTimeout is how long a person gets to open the dashboard that they asked for.
+const arrivalTimeout = time.Minute
 
 // host is what sessions are given.
 type host struct {
@@ -45,6 +42,13 @@ func (b *Broker) wanted() bool {
 }
 
 func (b *Broker) expect() { b.expected.Store(time.Now().Add(arrivalTimeout).UnixMilli()) }
+
+// keepForPerson has the running browser outlast its clients, since what the person signs in to may end with it.
+func (b *Broker) keepForPerson() {
+	if r := b.browsers.running(); r != nil {
+		r.byHand.Store(true)
+	}
+}
 
 // serveDashboard returns an address with the token, which is for the person alone.
 func (b *Broker) serveDashboard() (string, error) {
@@ -74,7 +78,7 @@ func (b *Broker) open(ctx context.Context, client *config.Config, address, ident
 	if err != nil || !b.browsers.Headless() {
 		return "", err
 	}
-	b.expect()
+	b.keepForPerson()
 	return "The browser has no window. Run `opencode-browser dashboard` to use the tab.", nil
 }
 
@@ -87,62 +91,16 @@ func (b *Broker) session(id string) (*session.Session, error) {
 	return nil, fault.New(fault.InvalidArguments, "there is no session %s", text.Quote(id, 80)).Advise("`opencode-browser status` lists them.")
 }
 
-func (b *Broker) answer(id string, done bool) error {
+// answer says what it has answered. request may be empty.
+func (b *Broker) answer(id, request string, done bool) (string, error) {
 	s, err := b.session(id)
-	if err == nil && !s.Answer(done) {
-		err = fault.New(fault.InvalidArguments, "that session is not waiting for you").Advise("`opencode-browser status` shows what sessions ask.")
+	if err != nil {
+		return "", err
 	}
-	return err
-}
-
-// backend is the broker as the dashboard uses it.
-type backend struct{ *Broker }
-
-var _ dashboard.Backend = backend{}
-
-func (b backend) Status(ctx context.Context) *ipc.Status {
-	b.expected.Store(0) // they have come, and their page holds the broker now
-	return b.status(ctx)
-}
-
-func (b backend) Browser() *cdp.Browser {
-	if r := b.browsers.running(); r != nil {
-		return r.cdp
+	answered := s.Answer(request, done)
+	if answered == nil {
+		why := map[bool]string{true: "that session is not waiting for you", false: "that request has ended, so nothing was answered"}[request == ""]
+		return "", fault.New(fault.InvalidArguments, "%s", why).Advise("`opencode-browser status` shows what sessions ask.")
 	}
-	return nil
+	return map[bool]string{true: "Done: ", false: "Declined: "}[done] + text.Quote(answered.Message, 500), nil
 }
-
-func (b backend) Open(ctx context.Context, address string) error {
-	cfg, err := b.current()
-	if err == nil {
-		_, err = b.open(ctx, cfg, address, "")
-	}
-	return err
-}
-
-// current returns the settings of whoever started the broker, as they are now.
-func (b backend) current() (*config.Config, error) {
-	cfg, err := b.cfg.Current()
-	if err == nil && cfg.Paths.Home != b.cfg.Paths.Home {
-		return b.cfg, nil
-	}
-	return cfg, err
-}
-
-func (b backend) Lend(ctx context.Context, id, target string) error {
-	cfg, err := b.current()
-	if err == nil {
-		_, err = b.lend(ctx, cfg, id, target)
-	}
-	return err
-}
-
-func (b backend) Pause(id string, reason any, paused bool) {
-	if s, err := b.session(id); err == nil {
-		s.Pause(reason, paused)
-	}
-}
-
-func (b backend) Answer(id string, done bool) error { return b.answer(id, done) }
-
-func (b backend) Release(id string) error { return b.release(ownership.Session(id)) }

@@ -43,7 +43,8 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	case ipc.OpDashboard:
 		return saying(func(context.Context) (string, error) { return b.serveDashboard() })
 	case ipc.OpDone, ipc.OpDecline:
-		return failed(b.answer(request.Session, request.Op == ipc.OpDone))
+		said, err := b.answer(request.Session, request.Text, request.Op == ipc.OpDone)
+		return saying(func(context.Context) (string, error) { return said, err })
 	case ipc.OpTitle:
 		s, err := b.session(request.Session)
 		if err == nil {
@@ -150,7 +151,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 		return nil, err
 	}
 	call := session.Request{
-		Caller: session.Caller{Client: cfg, Roots: request.Roots}, Bound: request.Session == c.hello.Session, Notice: func() string { return c.notice(cfg) },
+		Caller: session.Caller{Client: cfg, Roots: request.Roots, Name: request.Client}, Bound: request.Session == c.hello.Session, Notice: func() string { return c.notice(cfg) },
 		Lasting: request.Lasting, ID: logID, Variables: request.Variables,
 	}
 	for _, step := range request.Steps {

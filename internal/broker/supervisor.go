@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -62,6 +63,8 @@ type process interface {
 type run struct {
 	adopted bool
 	end     context.CancelCauseFunc
+	// byHand says that the person has used it through the dashboard, or is about to.
+	byHand atomic.Bool
 
 	ready   chan struct{} // closed once these are set
 	process process

@@ -88,6 +88,7 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, options 
 		p.awaitExit(starting)
 		cancel()
 	}()
+	options.Windowless = p.Settings.Headless
 	transport, err := p.dial(starting)
 	if err == nil {
 		p.CDP, err = cdp.Connect(starting, transport, owners, options)

@@ -101,15 +101,18 @@ func show(address string) {
 
 // tell sends a request about a session to the running broker.
 func tell(cmd *cobra.Command, request ipc.Request) error {
-	_, pid, err := ask(cmd.Context(), request)
+	response, pid, err := ask(cmd.Context(), request)
 	if err == nil && pid == 0 {
 		return errors.New("no broker is running")
+	} else if response.Text != "" {
+		fmt.Println(response.Text)
 	}
 	return err
 }
 
 func answerCommand() *cobra.Command {
 	var decline bool
+	request := ipc.Request{Op: ipc.OpDone}
 	cmd := &cobra.Command{
 		Use:   "answer ID",
 		Short: "Tell a session that what it asked of you is done",
@@ -117,13 +120,14 @@ func answerCommand() *cobra.Command {
 
 		ValidArgsFunction: completeSessions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if decline {
-				return tell(cmd, ipc.Request{Op: ipc.OpDecline, Session: args[0]})
+			if request.Session = args[0]; decline {
+				request.Op = ipc.OpDecline
 			}
-			return tell(cmd, ipc.Request{Op: ipc.OpDone, Session: args[0]})
+			return tell(cmd, request)
 		},
 	}
 	cmd.Flags().BoolVar(&decline, "decline", false, "say that you will not do it")
+	cmd.Flags().StringVar(&request.Text, "request", "", "answer only the request with this ID, which status shows")
 	return cmd
 }
 

@@ -74,7 +74,7 @@ func formatStatus(s *ipc.Status) string {
 			fmt.Fprintf(&b, "  %s\n", paint(faint, about))
 		}
 		if r := session.Request; r != nil {
-			fmt.Fprintf(&b, "  %s in %s: %s\n", paint(yellow, "Needs you"), r.Page, text.Quote(r.Message, 500))
+			fmt.Fprintf(&b, "  %s in %s: %s %s\n", paint(yellow, "Needs you"), r.Page, text.Quote(r.Message, 500), paint(faint, "(request "+r.ID+")"))
 		}
 		for _, page := range session.Pages {
 			mark := " "

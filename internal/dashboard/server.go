@@ -1,8 +1,8 @@
 // Package dashboard serves the page on which a person watches sessions and steps in.
 //
 // It listens only once asked, and only on loopback. Its files are public; everything
-// else travels on a WebSocket that needs the token. It does nothing while no page
-// is watching.
+// else travels on a WebSocket that needs the token. It makes no picture that is
+// not on a screen.
 package dashboard
 
 import (
@@ -35,8 +35,12 @@ type Backend interface {
 	// Browser returns nil if none is running.
 	Browser() *cdp.Browser
 	Open(ctx context.Context, address string) error
-	Pause(session string, reason any, paused bool)
-	Answer(session string, done bool) error
+	// Requests returns the IDs of those that wait for the person. It is cheap.
+	Requests() []string
+	Pause(session string, paused bool) error
+	// TakeOver holds a session, if there is one of this name. conceal hides a password from it.
+	TakeOver(session string) (conceal func(string), handBack func())
+	Answer(session, request string, done bool) error
 	Release(session string) error
 	Lend(ctx context.Context, session, target string) error
 }
@@ -118,7 +122,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{s.token}}); err == nil {
 			s.viewers.Add(1)
 			defer s.viewers.Add(-1)
-			(&viewer{backend: s.backend, ws: ws, tabs: map[string]*shown{}}).serve(r.Context())
+			(&viewer{backend: s.backend, ws: ws}).serve(r.Context())
 		}
 	}
 }

@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"hash/maphash"
-	"maps"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -21,56 +20,56 @@ import (
 )
 
 const (
-	// The state is sent this often. So is one tab's picture, taking them in turn.
-	glanceInterval = 250 * time.Millisecond
-	// controlInterval is between pictures of a tab that has been taken over.
-	controlInterval = 80 * time.Millisecond
-	// tabTimeout keeps a frozen tab from holding up the others.
-	tabTimeout, commandTimeout = time.Second, 30 * time.Second
-	maxCommand                 = 1 << 20
+	glanceInterval = 500 * time.Millisecond
+	commandTimeout = 30 * time.Second
+	// maxCommand has room for 20 MB of files, in base64.
+	maxCommand = 28 << 20
+	// maxRecent is how many of a session's actions the widest card shows.
+	maxRecent = 12
 )
 
-// byHand is the reason for a pause that outlasts the page.
-const byHand = "the person"
-
-// viewer is one open page. One goroutine does all its work.
+// viewer is one open page. One goroutine has its state. Others read the socket, make the
+// cards' pictures, run slow commands and serve a take-over; all end with it.
 type viewer struct {
 	backend Backend
 	ws      *websocket.Conn
+	helpers sync.WaitGroup
 
-	watching   bool
-	state      []byte // as last sent
-	tabs       map[string]*shown
-	controlled *shown
-}
-
-// shown is a tab that the page lists.
-type shown struct {
-	owner   ownership.Session
-	target  ownership.Target
-	page    *page.Page
-	picture uint64 // a hash of the last one sent
-	taken   time.Time
+	watching bool
+	// sent has the last message of each kind that is not sent twice.
+	sent     map[string][]byte
+	requests []string
+	tabs     map[ownership.Target]subject
+	// inView are those whose cards are on the screen.
+	inView   []ownership.Target
+	gallery  gallery
+	takeover *takeover
 }
 
 // command is a message from the page.
 type command struct {
-	Do, Session, Target, Text string
-	On                        bool
-	Gesture                   page.Gesture
+	Do, Session, Request, Text string
+	Target                     ownership.Target
+	Targets                    []ownership.Target
+	On                         bool
+	Fit                        page.Size
+	Gesture                    page.Gesture
+	// Success is what to tell the person if it works.
+	Success string
 }
 
 func (v *viewer) serve(ctx context.Context) {
-	var reader sync.WaitGroup
-	defer reader.Wait()
+	defer v.helpers.Wait()
+	lasting := ctx
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer func() { _ = v.ws.CloseNow() }()
-	defer v.keep(nil)
+	defer v.handBack()
 
+	v.sent = map[string][]byte{}
 	v.ws.SetReadLimit(maxCommand)
 	commands := make(chan command)
-	reader.Go(func() {
+	v.helpers.Go(func() {
 		defer cancel()
 		for c := (command{}); wsjson.Read(ctx, v.ws, &c) == nil; c = (command{}) {
 			select {
@@ -79,160 +78,127 @@ func (v *viewer) serve(ctx context.Context) {
 			}
 		}
 	})
-	glances, frames := time.Tick(glanceInterval), time.Tick(controlInterval)
-	for {
-		var glance, frame <-chan time.Time
-		if v.watching {
-			if glance = glances; v.controlled != nil {
-				frame = frames
-			}
-		}
+	v.gallery.wanted = make(chan []subject, 1)
+	v.helpers.Go(func() { v.gallery.run(ctx, v) })
+	for glances := time.Tick(glanceInterval); ; {
+		changed := v.follow(lasting)
 		select {
 		case c := <-commands:
-			if err := v.obey(ctx, c); err != nil {
-				v.send(ctx, map[string]string{"error": fault.From(err).Message})
-			}
-			if v.watching && c.Do != "gesture" {
+			v.obey(lasting, c)
+		case <-glances:
+			if v.watching || !slices.Equal(v.backend.Requests(), v.requests) {
 				v.glance(ctx)
 			}
-		case <-glance:
-			v.glance(ctx)
-		case <-frame:
-			v.photograph(ctx, v.controlled, 75)
+		case <-changed:
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (v *viewer) send(ctx context.Context, message any) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+// send is safe for concurrent use.
+func (v *viewer) send(ctx context.Context, kind string, content any) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout) // a write that is cut short closes the socket
 	defer cancel()
-	_ = wsjson.Write(ctx, v.ws, message) // a failure closes the socket
+	_ = wsjson.Write(ctx, v.ws, map[string]any{kind: content}) // and so does any other failure
 }
 
-// glance sends the state if it has changed, and the picture that is most out of date.
+// update sends what differs from the last of its kind.
+func (v *viewer) update(ctx context.Context, kind string, content any) {
+	if data, _ := json.Marshal(content); !bytes.Equal(data, v.sent[kind]) { // plain data
+		v.sent[kind] = data
+		v.send(ctx, kind, json.RawMessage(data))
+	}
+}
+
+// report tells the person how a command went. It is safe for concurrent use.
+func (v *viewer) report(ctx context.Context, success string, err error) {
+	if err != nil {
+		v.send(ctx, "error", fault.From(err).Message)
+	} else if success != "" {
+		v.send(ctx, "success", success)
+	}
+}
+
+// glance sends the state, and has pictures made of the cards that are in view.
 func (v *viewer) glance(ctx context.Context) {
+	v.requests = v.backend.Requests()
 	status, own := v.backend.Status(ctx), []ipc.PageStatus{}
 	status.Broker.MemoryBytes = 0 // it never stops changing
-	owners := map[string]ownership.Session{}
-	for i, s := range status.Sessions {
-		status.Sessions[i].WorkerMemoryBytes = 0
+	v.tabs = map[ownership.Target]subject{}
+	takenOver := map[ownership.Target]bool{} // perhaps on another screen, whose size a picture could undo
+	for i := range status.Sessions {
+		s := &status.Sessions[i]
+		s.WorkerMemoryBytes, s.Recent = 0, s.Recent[max(0, len(s.Recent)-maxRecent):]
 		for _, p := range s.Pages {
-			owners[p.Target] = ownership.Session(s.ID)
+			target := ownership.Target(p.Target)
+			v.tabs[target] = subject{ownership.Session(s.ID), target, fmt.Sprint(p, s.Recent)}
+			takenOver[target] = s.TakenOver
 		}
 	}
 	if b := v.backend.Browser(); b != nil && status.Browser != nil {
 		for _, t := range b.Unowned() {
-			own = append(own, ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title})
-			if status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen, and only named here
-				owners[string(t.Target)] = cdp.Person
+			p := ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title}
+			if t.Dialog != nil {
+				p.Dialog = t.Dialog.Type
+			}
+			if own = append(own, p); status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen, and only named here
+				v.tabs[t.Target] = subject{cdp.Person, t.Target, fmt.Sprint(p)}
 			}
 		}
 	}
-	v.keep(owners)
-	if state, _ := json.Marshal(map[string]any{"status": status, "own": own}); !bytes.Equal(state, v.state) {
-		v.state = state
-		v.send(ctx, json.RawMessage(state))
-	}
-	if v.controlled == nil && len(v.tabs) > 0 {
-		oldest := slices.MinFunc(slices.Collect(maps.Values(v.tabs)), func(a, b *shown) int { return a.taken.Compare(b.taken) })
-		if time.Since(oldest.taken) > time.Second {
-			v.photograph(ctx, oldest, 45)
+	v.update(ctx, "state", map[string]any{"status": status, "own": own})
+
+	var wanted []subject
+	for _, target := range v.inView {
+		if t, open := v.tabs[target]; open && v.watching && v.takeover == nil && !takenOver[target] {
+			wanted = append(wanted, t)
 		}
 	}
+	v.gallery.want(wanted)
 }
 
-// keep makes these the tabs that are shown, and lets go of any other.
-func (v *viewer) keep(owners map[string]ownership.Session) {
-	for target, t := range v.tabs {
-		if owner, open := owners[target]; !open || owner != t.owner {
-			if t == v.controlled {
-				v.control(nil)
-			}
-			t.detach()
-			delete(v.tabs, target)
+func (v *viewer) obey(ctx context.Context, c command) {
+	switch c.Do {
+	case "gesture", "seen":
+		v.pass(ctx, c)
+		return
+	case "watch":
+		v.watching, v.inView = c.On, c.Targets
+	case "control":
+		v.control(ctx, c.Target, c.Fit)
+	case "pause":
+		v.report(ctx, c.Success, v.backend.Pause(c.Session, c.On))
+	case "answer":
+		if c.Request != "" { // which would answer any
+			v.report(ctx, c.Success, v.backend.Answer(c.Session, c.Request, c.On))
 		}
+	default:
+		t := v.tabs[c.Target]
+		v.helpers.Go(func() { v.report(ctx, c.Success, v.carryOut(ctx, c, t)) })
 	}
-	for target, owner := range owners {
-		if v.tabs[target] == nil {
-			v.tabs[target] = &shown{owner: owner, target: ownership.Target(target)}
-		}
-	}
+	v.glance(ctx)
 }
 
-func (t *shown) detach() {
-	if t.page != nil {
-		t.page.Close()
-		t.page = nil
-	}
-}
-
-// control pauses a session for as long as the person has one of its tabs.
-func (v *viewer) control(t *shown) {
-	if v.controlled != nil {
-		v.backend.Pause(string(v.controlled.owner), v, false)
-	}
-	if v.controlled = t; t != nil {
-		v.backend.Pause(string(t.owner), v, true)
-		t.picture = 0
-	}
-}
-
-// use runs f on a tab, if that can be reached.
-func (v *viewer) use(ctx context.Context, t *shown, f func(context.Context, *page.Page)) {
-	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
-	defer cancel()
-	if b := v.backend.Browser(); b != nil && t.page == nil {
-		t.page, _ = page.Open(ctx, b, t.owner, t.target)
-	}
-	if t.page != nil {
-		f(ctx, t.page)
-	}
-}
-
-var seed = maphash.MakeSeed()
-
-func (v *viewer) photograph(ctx context.Context, t *shown, quality int) {
-	var picture []byte
-	v.use(ctx, t, func(ctx context.Context, p *page.Page) { picture, _ = p.Picture(ctx, quality) })
-	if t.taken = time.Now(); picture != nil && maphash.Bytes(seed, picture) != t.picture {
-		t.picture = maphash.Bytes(seed, picture)
-		v.send(ctx, map[string]any{"target": t.target, "picture": picture})
-	}
-}
-
-func (v *viewer) obey(ctx context.Context, c command) error {
+// carryOut is for the commands that wait for the browser.
+func (v *viewer) carryOut(ctx context.Context, c command, t subject) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	t, b := v.tabs[c.Target], v.backend.Browser()
-	switch c.Do {
-	case "watch":
-		v.watching = c.On
-		for _, t := range v.tabs {
-			t.detach()
-		}
-	case "open":
+	switch b := v.backend.Browser(); {
+	case c.Do == "open":
 		return v.backend.Open(ctx, c.Text)
-	case "pause":
-		v.backend.Pause(c.Session, byHand, c.On)
-	case "release":
+	case c.Do == "release":
 		return v.backend.Release(c.Session)
-	case "lend":
-		return v.backend.Lend(ctx, c.Session, c.Target)
-	case "answer":
-		return v.backend.Answer(c.Session, c.On)
-	case "control":
-		v.control(t)
-	}
-	switch {
-	case t == nil || b == nil:
+	case c.Do == "lend":
+		return v.backend.Lend(ctx, c.Session, string(c.Target))
+	case b == nil || t.target == "":
+		return errGone
 	case c.Do == "close":
 		return b.CloseTab(ctx, t.owner, t.target)
-	case c.Do == "dialog" && t.owner != cdp.Person:
-		return b.Answer(ctx, t.owner, t.target, c.On, "")
-	case c.Do == "gesture":
-		v.use(ctx, t, func(ctx context.Context, p *page.Page) { p.Perform(ctx, c.Gesture) })
+	case c.Do == "raise":
+		return b.Raise(ctx, t.owner, t.target)
 	}
 	return nil
 }
+
+var errGone = fault.New(fault.PageNotFound, "That tab has closed.")

@@ -24,6 +24,8 @@ type idle struct {
 
 func (*idle) Browser() *cdp.Browser { return nil }
 
+func (*idle) Requests() []string { return nil }
+
 func (b *idle) Status(context.Context) *ipc.Status {
 	b.looks.Add(1)
 	return new(ipc.Status)
@@ -48,7 +50,7 @@ func (l pipeListener) dial(context.Context, string, string) (net.Conn, error) {
 	return ours, nil
 }
 
-func TestNothingIsDoneWhileNobodyWatches(t *testing.T) {
+func TestOnlyRequestsAreLookedForWhileNobodyWatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		backend, network := new(idle), make(pipeListener)
 		s := New(backend)

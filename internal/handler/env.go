@@ -49,7 +49,8 @@ type Env struct {
 // Person is whoever watches over a session.
 type Person interface {
 	// Ask shows a request until withdraw is called. answer gets whether it was done.
-	Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func())
+	// One that is unanswered is kept if they have taken over, and asking it again waits on.
+	Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool))
 }
 
 // Tab returns the one that the step is for.

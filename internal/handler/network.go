@@ -45,6 +45,10 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 		if !ok {
 			return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
 		}
+		r.Headers = slices.Clone(r.Headers)
+		for i, h := range r.Headers {
+			r.Headers[i].Value = env.Output.Typed.Hide(h.Value)
+		}
 		result := reply.Request{Request: r, ShowSecrets: env.Guard.Limits.ShowSecrets}
 		var sentErr error
 		result.Sent, sentErr = env.body(ctx, r.Body, "request", args.RequestFilePath)
@@ -59,7 +63,9 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 
 // body fetches one, and saves it if there is a path. Then it is an error if it has gone.
 func (env *Env) body(ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string) (b reply.Body, err error) {
-	b.Content, b.Err = fetch(ctx)
+	if b.Content, b.Err = fetch(ctx); side == "request" {
+		b.Content = []byte(env.Output.Typed.Hide(string(b.Content)))
+	}
 	missing := errors.Is(b.Err, capture.ErrNoBody) || errors.Is(b.Err, capture.ErrUnfinished) || errors.Is(b.Err, capture.ErrGone)
 	switch {
 	case b.Err != nil && !missing:

@@ -24,6 +24,8 @@ type Output struct {
 	Dir string
 	// Mask hides its secrets in those that are text.
 	Mask *secret.Mask
+	// Typed hides, in requests alone, what the person has typed in a take-over. It may be a common word, and in a page that would give it away.
+	Typed *secret.Mask
 }
 
 // Path names a new file or directory in Dir.

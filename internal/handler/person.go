@@ -2,6 +2,7 @@ package handler
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -30,11 +31,11 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	if env.Headless {
 		where = "by running `opencode-browser dashboard`, since the browser has no window"
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.New(fault.Timeout, "the person did not answer within %v", limit).
-		Advise("Tell them in the chat that they can act %s, then ask again.", where))
+	late := fault.New(fault.Timeout, "the person did not answer within %v", limit).Advise("Tell them in the chat that they can act %s, then ask again.", where)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
+	defer env.Browser.Attend(t.Owner())()
 	answer, withdraw := env.Person.Ask(t.Handle, message)
-	defer withdraw()
 
 	var done bool
 	theirs := func(*cdp.Dialog) (tab.Answer, string) { return tab.Ignore, "" }
@@ -55,7 +56,10 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 		}
 		return nil
 	})
-	if err == nil && !done {
+	if withdraw(errors.Is(err, late)) {
+		err = fault.New(fault.Timeout, "the person has taken over the tab, and is still at work after %v", limit).
+			Advise("The tab stays theirs. Call request_user again with the same message to go on waiting.")
+	} else if err == nil && !done {
 		err = fault.New(fault.Cancelled, "the person declined").Advise("Do not try to get round it. Tell them what is left undone.")
 	}
 	return reply.PersonDone{}, err

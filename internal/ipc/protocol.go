@@ -57,7 +57,7 @@ const (
 	OpEndpoint  Op = "endpoint"  // give a session's address for scripts
 	OpDashboard Op = "dashboard" // serve the dashboard, and give its address
 	OpTitle     Op = "title"     // name a session Text
-	OpDone      Op = "done"      // answer a session's request_user
+	OpDone      Op = "done"      // answer a session's request_user, if it has the ID in Text or that is empty
 	OpDecline   Op = "decline"   // refuse it
 	OpPing      Op = "ping"      // show that the broker runs
 	OpRelease   Op = "release"   // close a session's tabs
@@ -75,6 +75,8 @@ type Request struct {
 	Roots    []string `json:"roots,omitempty"`
 	Text     string   `json:"text,omitempty"`
 	Identity string   `json:"identity,omitempty"`
+	// Client is the MCP client's name for itself.
+	Client string `json:"client,omitempty"`
 	// Variables are the client's that its secrets' commands need.
 	Variables config.Env `json:"variables,omitempty"`
 	// Lasting makes a call's session keep the broker up while it has tabs.

@@ -44,17 +44,32 @@ type SessionStatus struct {
 	Pages             []PageStatus `json:"pages"`
 	Title             string       `json:"title,omitempty"`
 	Project           string       `json:"project,omitempty"`
-	Paused            bool         `json:"paused"`
-	Request           *UserRequest `json:"request,omitempty"`
-	Recent            []Activity   `json:"recent,omitempty"`
+	// Client is the MCP client's name for itself.
+	Client string `json:"client,omitempty"`
+	// Paused says that it is held, whether by Pause or because it is TakenOver.
+	Paused    bool         `json:"paused"`
+	TakenOver bool         `json:"takenOver,omitzero"`
+	Running   *Running     `json:"running,omitempty"`
+	Request   *UserRequest `json:"request,omitempty"`
+	Recent    []Activity   `json:"recent,omitempty"`
 	// Scripts counts those that are connected, if it has an endpoint.
 	Scripts *int `json:"scripts,omitempty"`
 }
 
 // UserRequest is what a session is waiting for the person to do.
 type UserRequest struct {
-	Page    string `json:"page"`
-	Message string `json:"message"`
+	ID      string    `json:"id"`
+	Page    string    `json:"page"`
+	Message string    `json:"message"`
+	Since   time.Time `json:"since"`
+}
+
+// Running is an action that is under way.
+type Running struct {
+	Action string    `json:"action"`
+	Since  time.Time `json:"since"`
+	// Held says that it waits for the person to let it go on.
+	Held bool `json:"held,omitzero"`
 }
 
 // Activity is an action that has ended.

@@ -69,6 +69,13 @@ func (p *Page) Press(ctx context.Context, keys ...Key) error {
 			return err
 		}
 	}
+	if slices.ContainsFunc(keys, func(k Key) bool { return k.Code == "KeyV" || k.Name == "Insert" }) { // the person's paste may be passing through
+		done, err := p.tab.HoldClipboard(ctx)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	if err := strike(p.top(), keys...).Wait(ctx); err != nil {
 		return err
 	}

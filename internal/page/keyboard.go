@@ -22,6 +22,8 @@ var macCommands = map[kb.Modifier]map[string]string{
 		"KeyA": "selectAll", "KeyC": "copy", "KeyV": "paste", "KeyX": "cut", "KeyZ": "undo", "Backspace": "deleteToBeginningOfLine",
 		"ArrowLeft": "moveToBeginningOfLine", "ArrowRight": "moveToEndOfLine", "ArrowUp": "moveToBeginningOfDocument", "ArrowDown": "moveToEndOfDocument",
 	},
+	kb.ModifierAlt:                    {"ArrowLeft": "moveWordLeft", "ArrowRight": "moveWordRight", "Backspace": "deleteWordBackward", "Delete": "deleteWordForward"},
+	kb.ModifierAlt | kb.ModifierShift: {"ArrowLeft": "moveWordLeftAndModifySelection", "ArrowRight": "moveWordRightAndModifySelection"},
 	kb.ModifierMeta | kb.ModifierShift: {
 		"KeyZ":      "redo",
 		"ArrowLeft": "moveToBeginningOfLineAndModifySelection", "ArrowRight": "moveToEndOfLineAndModifySelection",

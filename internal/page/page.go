@@ -6,7 +6,6 @@
 package page
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 const (
@@ -70,28 +68,6 @@ func New(tab *cdp.Attachment) *Page {
 // Focus makes a page believe that it has the focus. Without it a background tab runs no
 // animation frames and takes no keys.
 var Focus = cdp.Bind(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-
-// Open connects to a tab for a person to look at and use, beside whatever its session does.
-func Open(ctx context.Context, b *cdp.Browser, s ownership.Session, id ownership.Target) (*Page, error) {
-	setUp := []cdp.Command{cdp.Bind(cdppage.Enable, cdppage.EnableParams{})}
-	if s == cdp.Person { // a session's tab has it already, and would lose it at Close
-		setUp = append(setUp, Focus)
-	}
-	var opened atomic.Pointer[Page]
-	tab, err := b.Attach(ctx, s, id, setUp, func(e cdp.Event) {
-		if p := opened.Load(); p != nil {
-			p.Observe(e)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	opened.Store(New(tab))
-	return opened.Load(), nil
-}
-
-// Close ends what Open began. It may be called during an action, which then fails.
-func (p *Page) Close() { p.tab.Close() }
 
 // EndAction frees what the last action held in the page.
 func (p *Page) EndAction() {

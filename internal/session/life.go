@@ -56,7 +56,7 @@ func (s *Session) Expire() (finish func() error) {
 	for _, t := range tabs {
 		idle = min(idle, time.Since(t.Touched)) // a person may be working there
 	}
-	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.pauses != nil || s.scripted() {
+	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.held() || s.scripted() {
 		return nil
 	}
 	return s.release(fmt.Sprintf("You were idle for %v (%sIDLE_MINUTES)", s.limits.Idle, config.Prefix))
@@ -76,6 +76,9 @@ func (s *Session) release(why string) func() error {
 		<-place.Ready()
 		s.endLease()
 		s.cursors.Clear()
+		s.mu.Lock()
+		s.asking = nil
+		s.mu.Unlock()
 		return s.tabs.Release(why)
 	}
 }

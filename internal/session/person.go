@@ -16,24 +16,17 @@ const (
 	maxRecent = 20
 	// maxLine bounds a title, or an error, on the person's screen.
 	maxLine = 200
-	// pauseTimeout is how long a call waits for the person to let it go on.
-	pauseTimeout = 30 * time.Second
+	// minConcealed is the shortest text that will not turn up everywhere by chance.
+	minConcealed = 4
 )
 
 // supervision is what the person sees of a session, and what they have asked of it.
 type supervision struct {
-	title  string
-	recent []ipc.Activity
-	// pauses is nil unless something holds the session; resumed is closed when nothing does.
-	pauses  map[any]bool
-	resumed chan struct{}
+	title   string
+	recent  []ipc.Activity
+	running *ipc.Running
 	asking  *question
-}
-
-// question is a request_user that is waiting.
-type question struct {
-	Request ipc.UserRequest
-	answer  chan bool
+	holds
 }
 
 // SetTitle names the session after its conversation.
@@ -43,59 +36,26 @@ func (s *Session) SetTitle(title string) {
 	s.title = text.Line(title, maxLine)
 }
 
-// Pause holds the session's next actions for a reason, or withdraws that reason.
-func (s *Session) Pause(reason any, paused bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case paused && s.pauses == nil:
-		s.pauses, s.resumed = map[any]bool{reason: true}, make(chan struct{})
-	case paused:
-		s.pauses[reason] = true
-	case s.pauses[reason]:
-		if delete(s.pauses, reason); len(s.pauses) == 0 {
-			s.pauses, s.used = nil, time.Now()
-			close(s.resumed)
-		}
+// Conceal hides something that the person has typed from the requests that the model reads.
+func (s *Session) Conceal(typed string) {
+	if len(typed) >= minConcealed {
+		s.output.Typed.Add("typed", typed)
 	}
 }
 
-func (s *Session) awaitResume(ctx context.Context) error {
-	s.mu.Lock()
-	resumed := s.resumed
-	s.mu.Unlock()
-	if resumed == nil {
-		return nil
-	}
-	select {
-	case <-resumed:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pauseTimeout):
-		return fault.New(fault.Busy, "the person has paused this session, so nothing was done").Advise("Tell them what you were about to do, and try again later.")
-	}
-}
-
-// Answer ends the session's request_user. It reports whether there was one.
-func (s *Session) Answer(done bool) bool {
+// begin shows a step as running, unless it has overtaken another.
+func (s *Session) begin(step Step) (end func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	q := s.asking
-	if s.asking = nil; q != nil {
-		q.answer <- done
+	if s.running != nil {
+		return func() {}
 	}
-	return q != nil
-}
-
-// person is the person as handlers reach them.
-type person struct{ *Session }
-
-func (s person) Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.asking = &question{ipc.UserRequest{Page: page.String(), Message: message}, make(chan bool, 1)}
-	return s.asking.answer, func() { s.Answer(false) }
+	s.running = &ipc.Running{Action: step.Action.Name, Since: time.Now()}
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.running = nil
+	}
 }
 
 // audit records how a step ended and on which host, and none of what was typed, run or asked for.

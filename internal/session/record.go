@@ -36,7 +36,7 @@ type memo struct {
 func New(id ownership.Session, host Host, limits config.Limits, output string, stored persistence.Session) *Session {
 	m := memo{Limits: limits}
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
-	s := &Session{id: id, host: host, limits: limits, output: handler.Output{Dir: output, Mask: new(secret.Mask)}, used: time.Now()}
+	s := &Session{id: id, host: host, limits: limits, output: handler.Output{Dir: output, Mask: new(secret.Mask), Typed: new(secret.Mask)}, used: time.Now()}
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
 	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
@@ -72,12 +72,15 @@ func (s *Session) Limits() config.Limits {
 func (s *Session) Status() ipc.SessionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := ipc.SessionStatus{ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.title, Paused: s.pauses != nil, Recent: slices.Clone(s.recent)}
+	status := ipc.SessionStatus{
+		ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.title, Client: text.Line(s.caller.Name, maxLine),
+		Paused: s.held(), TakenOver: s.takeOvers > 0, Request: s.request(), Recent: slices.Clone(s.recent),
+	}
 	if s.caller.Client != nil {
 		status.Project = guard.Guard{Client: s.caller.Client, Roots: s.caller.Roots}.Project()
 	}
-	if s.asking != nil {
-		status.Request = &s.asking.Request
+	if s.running != nil {
+		status.Running = &ipc.Running{Action: s.running.Action, Since: s.running.Since, Held: s.waiting > 0}
 	}
 	if worker, ok := s.lease.Status(); ok {
 		status.WorkerPID = &worker.PID

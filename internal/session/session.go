@@ -74,6 +74,8 @@ type Caller struct {
 	Client *config.Config
 	// Roots are its MCP roots.
 	Roots []string
+	// Name is its own for itself, if it has given one.
+	Name string
 }
 
 // Request is one call.

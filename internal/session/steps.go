@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -106,8 +107,13 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 	if cursor := step.Args.String("cursor"); cursor != "" {
 		return s.cursors.Continue(cursor)
 	}
-	if err := s.awaitResume(ctx); err != nil {
+	defer s.begin(step)()
+	asks := step.Action == action.RequestUser.Action
+	if err := s.awaitHolds(ctx, asks); err != nil {
 		return nil, err
+	}
+	if !asks && !env.Overtook {
+		s.moveOn()
 	}
 	args, err := resolve(env.Guard, step)
 	if err != nil {

@@ -50,10 +50,49 @@ export function reconcile(list, template, items, update) {
 
 /**
  * @param {ParentNode} parent
- * @param {Record<string, () => void>} handlers By the buttons' data-do.
+ * @param {Record<string, (click: MouseEvent) => void>} handlers By the buttons' data-do.
  */
 export function wire(parent, handlers) {
   for (const [name, handler] of Object.entries(handlers)) {
     find(parent, `[data-do=${name}]`).onclick = handler;
   }
+}
+
+/** @type {(n: number, noun: string) => string} */
+export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {string} time */
+export function since(time) {
+  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`;
+}
+
+/**
+ * Returns what a person calls a session.
+ * @param {import("./link.js").Session} session
+ */
+export function nameOf({ id, title, client, project }) {
+  return title || (client && project ? `${client} in ${project.split("/").at(-1)}` : id);
+}
+
+/**
+ * Returns the origin of an address, in ASCII and with no user name, or else its scheme.
+ * @param {string} address
+ */
+export function originOf(address) {
+  const url = URL.parse(address);
+  return url && url.origin !== "null" ? url.origin : url?.protocol === "about:" ? "about:blank" : (url?.protocol ?? "");
+}
+
+let toasting = 0;
+
+/** @param {string} text */
+export function toast(text, failed = false) {
+  const box = find(document, "#toast");
+  box.textContent = text;
+  box.classList.toggle("failure", failed);
+  box.hidePopover();
+  box.showPopover(); // above a dialog too
+  clearTimeout(toasting);
+  toasting = window.setTimeout(() => box.hidePopover(), failed ? 8000 : 4000);
 }

@@ -1,0 +1,86 @@
+package broker
+
+import (
+	"context"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// backend is the broker as the dashboard uses it.
+type backend struct{ *Broker }
+
+var _ dashboard.Backend = backend{}
+
+func (b backend) Status(ctx context.Context) *ipc.Status {
+	b.expected.Store(0) // they have come, and their page holds the broker now
+	return b.status(ctx)
+}
+
+func (b backend) Browser() *cdp.Browser {
+	if r := b.browsers.running(); r != nil {
+		return r.cdp
+	}
+	return nil
+}
+
+func (b backend) Open(ctx context.Context, address string) error {
+	cfg, err := b.current()
+	if err == nil {
+		_, err = b.open(ctx, cfg, address, "")
+	}
+	return err
+}
+
+// current returns the settings of whoever started the broker, as they are now.
+func (b backend) current() (*config.Config, error) {
+	cfg, err := b.cfg.Current()
+	if err == nil && cfg.Paths.Home != b.cfg.Paths.Home {
+		return b.cfg, nil
+	}
+	return cfg, err
+}
+
+func (b backend) Lend(ctx context.Context, id, target string) error {
+	cfg, err := b.current()
+	if err == nil {
+		_, err = b.lend(ctx, cfg, id, target)
+	}
+	return err
+}
+
+func (b backend) Requests() (ids []string) {
+	b.expected.Store(0)
+	for _, s := range b.sessions.all() {
+		if request := s.Request(); request != nil {
+			ids = append(ids, request.ID)
+		}
+	}
+	return ids
+}
+
+func (b backend) Pause(id string, paused bool) error {
+	s, err := b.session(id)
+	if err == nil {
+		s.Pause(paused)
+	}
+	return err
+}
+
+func (b backend) TakeOver(id string) (conceal func(string), handBack func()) {
+	b.keepForPerson()
+	if s, err := b.session(id); err == nil {
+		return s.Conceal, s.TakeOver()
+	}
+	return func(string) {}, func() {} // the tab is the person's
+}
+
+func (b backend) Answer(id, request string, done bool) error {
+	_, err := b.answer(id, request, done)
+	return err
+}
+
+func (b backend) Release(id string) error { return b.release(ownership.Session(id)) }

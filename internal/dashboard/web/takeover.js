@@ -1,0 +1,223 @@
+// The view in which the person works in one tab.
+import { answer } from "./answer.js";
+import { find, nameOf, originOf, reconcile, say, toast, wire } from "./dom.js";
+import { relayKeys } from "./keyboard.js";
+import { on, send } from "./link.js";
+import { relayPointer } from "./pointer.js";
+import { showQuestion } from "./question.js";
+
+/** @import {Messages, Session} from "./link.js" */
+
+/** On a screen narrower than this, a desktop's page would be too small to read. */
+const NARROW = 700;
+const LOOPBACK = /^http:\/\/(localhost|[^/]*\.localhost|127\.[\d.]+|\[::1\])(:\d+)?$/;
+const NO_SIGHT = { origin: "", takesText: false, wide: false };
+
+const dialog = /** @type {HTMLDialogElement} */ (find(document, "#control"));
+const [stage, picture, caret] = [find(dialog, ".stage"), find(dialog, "img"), find(dialog, ".caret")];
+const field = /** @type {HTMLTextAreaElement} */ (find(caret, "textarea"));
+const address = /** @type {HTMLInputElement} */ (find(dialog, ".url"));
+
+/**
+ * Where the broker has seated the person.
+ * @type {Messages["control"]}
+ */
+let seat = false;
+/** @type {Messages["sight"]} */
+let sight = NO_SIGHT;
+/** @type {Session[] | undefined} */
+let sessions;
+let fitted = innerWidth < NARROW;
+/** @type {(text: string) => void} */
+let onCopied = () => {};
+
+/** @param {object} gesture */
+const perform = (gesture) => seat && send({ do: "gesture", target: seat.target, gesture });
+
+/** @param {string} target */
+export function takeOver(target) {
+  if (!dialog.open) {
+    seat = false;
+    picture.removeAttribute("src");
+    dialog.showModal();
+  }
+  render(target);
+  const fit = fitted ? { width: stage.clientWidth, height: stage.clientHeight } : {};
+  send({ do: "control", target, fit });
+  field.focus();
+}
+
+/** What is still being composed goes first. */
+function handBack() {
+  settleKeys();
+  send({ do: "control", target: "" });
+  seat = false;
+  sight = NO_SIGHT;
+  showQuestion(undefined, "", perform);
+  dialog.close();
+}
+
+/** @param {Session[] | undefined} now Undefined while there is no connection. */
+export function renderTakeover(now) {
+  sessions = now;
+  if (seat) {
+    render(seat.target);
+  }
+}
+
+/** @param {string} target */
+function render(target) {
+  const session = sessions?.find(({ id, pages }) =>
+    seat ? id === seat.session : pages.some((tab) => tab.target === target),
+  );
+  const url = seat ? seat.url : (session?.pages.find((tab) => tab.target === target)?.url ?? "");
+  const [origin, request] = [originOf(url), session?.request];
+  const whose = !session ? "Not connected" : session.id ? `“${nameOf(session)}” waits for you.` : "A tab of your own";
+  find(dialog, ".ask").classList.toggle("quiet", !request);
+  say(dialog, ".words b", session && request ? `The agent of “${nameOf(session)}” asks:` : whose);
+  say(dialog, ".words q", request?.message);
+  say(dialog, "[data-do=leave]", session?.id === "" ? "Close" : "Hand back");
+  for (const [name, done] of Object.entries({ done: true, decline: false })) {
+    find(dialog, `[data-do=${name}]`).hidden = !request;
+    wire(dialog, {
+      [name]: (click) => {
+        handBack();
+        if (session) {
+          answer(session, done, click);
+        }
+      },
+    });
+  }
+
+  say(dialog, ".origin", origin);
+  find(dialog, ".insecure").hidden = !origin.startsWith("http:") || LOOPBACK.test(origin);
+  const elsewhere = sight.takesText && sight.origin !== origin;
+  say(
+    dialog,
+    ".frame",
+    elsewhere ? `Typing in ${sight.origin === "null" ? "a frame with no origin" : sight.origin}` : "",
+  );
+  if (document.activeElement !== address) {
+    address.value = url;
+  }
+  find(dialog, "[data-do=fit]").ariaPressed = String(fitted);
+
+  const tabs = session && session.pages.length > 1 ? session.pages : [];
+  reconcile(
+    find(dialog, "nav"),
+    "sibling",
+    new Map(tabs.map((tab) => [`sibling ${tab.target}`, tab])),
+    (button, tab) => {
+      button.textContent = `${tab.dialog ? "(!) " : ""}${tab.title || "Untitled"}`;
+      button.ariaPressed = String(tab.target === target);
+      button.onclick = () => takeOver(tab.target);
+    },
+  );
+}
+
+function copy() {
+  /** @type {Promise<string>} */
+  const text = new Promise((resolve) => {
+    onCopied = resolve;
+  });
+  perform({ type: "copy" });
+  // The item is made at once, because Safari allows that only in the gesture.
+  const item = new ClipboardItem({ "text/plain": text.then((text) => text || Promise.reject(new Error("empty"))) });
+  navigator.clipboard.write([item]).then(
+    () => toast("Copied."),
+    async () => toast((await text) ? "Your browser refused the copy." : "Nothing is selected in the tab.", true),
+  );
+}
+
+/** @param {boolean} shown Whether a phone's keyboard is. */
+function showKeyboard(shown) {
+  field.inputMode = shown || !matchMedia("(pointer: coarse)").matches ? "text" : "none";
+}
+
+const settleKeys = relayKeys(field, find(caret, "span"), perform, {
+  copy,
+  leave: handBack,
+  escape: () => find(dialog, "button:not([hidden])").focus(),
+});
+
+relayPointer(picture, perform, {
+  scrollsSideways: () => sight.wide,
+  onPress({ clientX, clientY }) {
+    settleKeys();
+    // An input method's window opens at the field, and a phone scrolls to it.
+    const box = stage.getBoundingClientRect();
+    caret.style.translate = `${clientX - box.left}px ${clientY - box.top}px`;
+    field.focus({ preventScroll: true });
+  },
+});
+
+/** @type {(use: () => unknown) => () => void} */
+const tool = (use) => () => {
+  settleKeys();
+  use();
+  field.focus();
+};
+
+wire(dialog, {
+  leave: handBack,
+  back: tool(() => perform({ type: "back" })),
+  reload: tool(() => perform({ type: "reload" })),
+  copy: tool(copy),
+  paste: tool(() =>
+    navigator.clipboard.readText().then(
+      (text) => perform({ type: "paste", text }),
+      () => toast("Your browser refused the paste. Use the keyboard's.", true),
+    ),
+  ),
+  keyboard: tool(() => showKeyboard(true)),
+  fit: tool(() => {
+    fitted = !fitted;
+    takeOver(seat ? seat.target : "");
+  }),
+});
+find(dialog, ".place form").onsubmit = (event) => {
+  event.preventDefault();
+  tool(() => perform({ type: "go", text: address.value.trim() }))();
+};
+dialog.onclose = () => dialog.open || handBack();
+showKeyboard(false);
+
+on("connected", () => seat && takeOver(seat.target)); // a phone drops it while the person fetches a code
+on("copied", (text) => onCopied(text));
+on("control", (now) => {
+  if (!now || !dialog.open) {
+    if (seat) {
+      handBack();
+    }
+    return;
+  }
+  if (seat && seat.target !== now.target) {
+    picture.removeAttribute("src");
+    sight = NO_SIGHT;
+    showQuestion(undefined, "", perform);
+    seat = false; // what is being composed was not meant for this tab
+    settleKeys();
+  }
+  seat = now;
+  render(now.target);
+});
+on("sight", (now) => {
+  if (seat) {
+    if (now.takesText !== sight.takesText) {
+      showKeyboard(now.takesText);
+    }
+    const answered = sight.question && !now.question;
+    sight = now;
+    render(seat.target);
+    showQuestion(now.question, originOf(seat.url), perform);
+    if (answered) {
+      field.focus();
+    }
+  }
+});
+on("picture", ({ target, jpeg }) => {
+  if (seat && target === seat.target) {
+    picture.setAttribute("src", `data:image/jpeg;base64,${jpeg}`);
+    requestAnimationFrame(() => send({ do: "seen", target })); // which waits while this page is hidden
+  }
+});
