@@ -38,10 +38,10 @@ func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 	w.equal(s.eval("", `document.querySelector(".origin").innerText`), w.url)
 	s.types("ada")
 	s.save("control", "dark")
-	s.key("Enter", "\r", 13)
+	s.enter()
 	w.titled(a.id, "Signed in as ada")
 	s.strike(0, "F6", "F6", 117, "")
-	s.key("Enter", "\r", 13) // on Done
+	s.enter() // on Done
 	w.contains((<-asked).text, "it is done", `t1 is now at "Signed in as ada"`)
 	b := w.agent()
 	w.contains(b.open(w.url+"/account"), "Signed in as ada")

@@ -43,14 +43,10 @@ func (s screen) shows(text string) {
 func (s screen) press(selector string) {
 	s.Helper()
 	s.await(fmt.Sprintf("(document.querySelector(%q)?.focus(), document.activeElement.matches(%[1]q))", selector))
-	s.key("Enter", "\r", 13)
+	s.enter()
 }
 
-func (s screen) key(key, text string, code int) {
-	for _, kind := range []string{"keyDown", "keyUp"} {
-		s.call("", "Input.dispatchKeyEvent", args{"type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code})
-	}
-}
+func (s screen) enter() { s.strike(0, "Enter", "Enter", 13, "\r") }
 
 func (s screen) save(name, scheme string) {
 	if *pictures != "" {

@@ -12,11 +12,12 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"io"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 

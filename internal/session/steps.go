@@ -3,8 +3,9 @@ package session
 import (
 	"context"
 	"errors"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
