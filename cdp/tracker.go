@@ -57,6 +57,8 @@ type Tab struct {
 // Dialog is an alert, confirm, prompt or beforeunload dialog.
 type Dialog struct {
 	Type, Message, DefaultText string
+	// URL is that of the frame that opened it.
+	URL string
 }
 
 // Losses are the tabs that a session no longer has, or never got.

@@ -173,6 +173,7 @@ func (k *tracker) tabOf(session target.SessionID) *tab {
 
 func (k *tracker) onPageEvent(t *tab, event *message) {
 	if t.owner == "" && !strings.HasPrefix(event.Method, "Page.javascriptDialog") {
+		t.crashed = t.crashed && event.Method != page.FrameNavigated.Method
 		return
 	}
 	switch event.Method {
@@ -196,7 +197,7 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 	case page.JavascriptDialogOpening.Method:
 		var e page.EventJavascriptDialogOpening
 		_ = decode(event.Params, &e) // the dialog is open whatever it says
-		t.dialog = &Dialog{Type: string(e.Type), Message: e.Message, DefaultText: e.DefaultPrompt}
+		t.dialog = &Dialog{Type: string(e.Type), Message: e.Message, DefaultText: e.DefaultPrompt, URL: e.URL}
 		t.dialogs++
 	case page.JavascriptDialogClosed.Method:
 		t.dialog = nil

@@ -131,6 +131,8 @@ func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
 	w.equal(len(code), 0)
 
 	s.press("#requests li:not([inert]) [data-do=help]")
+	agents[3].start("request_user", args{"message": "Me too"})
+	s.shows("1 other request waiting")
 	done = s.middleOf("#control [data-do=done]")
 	s.eval("", `clicks = 0; addEventListener("click", () => clicks++)`)
 	now := float64(time.Now().Unix())

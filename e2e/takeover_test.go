@@ -38,6 +38,7 @@ func TestWhateverCanBeTypedArrives(t *testing.T) {
 			s.commit("👩‍💻")
 		},
 		"one three": func() { s.types("one two"); s.strike(alt, "Backspace", "Backspace", 8, ""); s.types("three") },
+		"हिंदी ที่": func() { s.types("हिंदी ที่") },
 		"ab":        func() { s.types("b"); s.strike(meta, "ArrowLeft", "ArrowLeft", 37, ""); s.types("a") },
 		"ü":         func() { s.types("x"); s.strike(control, "ф", "KeyA", 65, ""); s.types("ü") },
 		"naïve": func() { // by the menu of accents, which replaces a letter
@@ -113,9 +114,10 @@ func TestAPersonWorksRealWidgets(t *testing.T) {
 func TestWhatThePictureLeavesOutCanBeAnswered(t *testing.T) {
 	w := newWorld(t, "SHOW_SECRET_HEADERS=true")
 	s, a := w.dashboard(), w.routed("a")
+	a.as("front").open(w.url + "/account") // only the tab in front opens a list for real
 	list := `<select aria-label=Country onchange="top.postMessage(value, '*')"><option>Chad<optgroup label=Europe><option disabled>Malta<option>Spain<option>Wales</select>`
 	a.open(w.page(rows+`<button onclick="document.title = prompt('Your code?', 'none').length + ' ' + confirm('Sure?')"></button>%s<iframe src=%q style="border:0"></iframe>
-		<button id=up></button><input type=date onclick="showPicker()" onchange="document.title = value"><p>ABCD-1234</p>
+		<button id=up></button><input type=date onchange="document.title = value"><p>ABCD-1234</p>
 		<button onclick="navigator.clipboard.writeText('recovery')"></button><script>
 		onmessage = (e) => document.title = e.data
 		onkeydown = (e) => { if (e.key == "Escape") document.body.remove() }
@@ -127,6 +129,7 @@ func TestWhatThePictureLeavesOutCanBeAnswered(t *testing.T) {
 
 	s.click(s.row(0))
 	s.shows("Your code?")
+	s.shows("A message from " + w.url)
 	s.types("Qzx7é")
 	s.click(s.middleOf(accept))
 	s.shows("Sure?")
@@ -181,7 +184,11 @@ func TestWhatThePictureLeavesOutCanBeAnswered(t *testing.T) {
 		s.click(s.middleOf("[data-do=copy]"))
 		return s.clipboard("readText()") == "recovery"
 	})
+	s.click(s.row(6))
 	s.handBack()
+	a.open(w.page(`<input autofocus>`))
+	a.do("press_key", args{"key": "Control+V"})
+	w.equal(a.eval(`document.querySelector("input").value.trim()`), "")
 
 	locked := w.handle(func(rw http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user+password != "adaQzx7é!" {
@@ -304,4 +311,39 @@ func TestAPhoneCanSignIn(t *testing.T) {
 	s.press("#control [data-do=done]") // a tap so soon would only stop the fling
 	w.contains((<-asked).text, "it is done")
 	w.equal(a.eval(`innerWidth + navigator.userAgent`), "1000Robot")
+}
+
+func TestATakeOverHidesPasswordsThatGoAtOnceAndSaysWhoAsks(t *testing.T) {
+	w := newWorld(t)
+	s, a := w.dashboard(), w.routed("a")
+	field := `<input type=password oninput="if (value.length == 6) { fetch('/account', {method: 'POST', body: value}); document.title = 'Sent ' + ++sent; value = ''; blur() }">`
+	a.open(w.page(rows+field+`<button onclick="previousSibling.type = 'text'"></button><iframe src=%q style="border:0"></iframe><script>sent = 0</script>`,
+		crossSite(w.page(rows+`<button onclick="prompt('Your password?')"></button>`))))
+	s.takeOver("Start")
+	for i, enter := range []func(){
+		func() { s.types("739154") },
+		func() { s.clipboard(`writeText("860213")`); s.strike(control, "v", "KeyV", 86, "") },
+		func() { s.click(s.row(1)); s.click(s.row(0)); s.types("402817") }, // while it shows
+	} {
+		s.click(s.row(0))
+		enter()
+		w.titled(a.id, fmt.Sprint("Sent ", i+1))
+	}
+	s.click(s.row(2))
+	s.shows("A message from " + crossSite(w.url))
+	s.enter()
+
+	a.fails("TIMEOUT", "request_user", args{"message": "Pay", "timeout": 1})
+	held := a.start("press_key", args{"key": "Enter"})
+	w.eventually("the call to be held", func() bool { r := w.sessionStatus(a.id).Running; return r != nil && r.Held })
+	s.press("#control [data-do=decline]")
+	w.coded("CANCELLED", <-held)
+	for i := range 3 {
+		w.contains(a.do("get_network_request", args{"reqid": a.requestTo("POST") + i}), "Body\n[secret:typed]\n")
+	}
+
+	s.takeOver("Sent 3")
+	raw := w.devtools(w.scriptAddress(a.id))
+	raw.send(raw.attach(w.sessionStatus(a.id).Pages[0].Target), "Runtime.evaluate", args{"expression": "setTimeout(() => { for (;;); })"})
+	s.shows("The page is not responding")
 }

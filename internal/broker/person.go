@@ -97,10 +97,13 @@ func (b *Broker) answer(id, request string, done bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	answered := s.Answer(request, done)
-	if answered == nil {
-		why := map[bool]string{true: "that session is not waiting for you", false: "that request has ended, so nothing was answered"}[request == ""]
-		return "", fault.New(fault.InvalidArguments, "%s", why).Advise("`opencode-browser status` shows what sessions ask.")
+	switch answered := s.Answer(request, done); {
+	case answered != nil && done:
+		return "Done: " + text.Quote(answered.Message, 500), nil
+	case answered != nil:
+		return "Declined: " + text.Quote(answered.Message, 500), nil
+	case request != "":
+		return "", fault.New(fault.InvalidArguments, "that request has ended, so nothing was answered").Advise("`opencode-browser status` shows what sessions ask.")
 	}
-	return map[bool]string{true: "Done: ", false: "Declined: "}[done] + text.Quote(answered.Message, 500), nil
+	return "", fault.New(fault.InvalidArguments, "that session is not waiting for you").Advise("`opencode-browser status` shows what sessions ask.")
 }

@@ -72,9 +72,17 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit page.
 	if v.takeover == nil {
 		conceal, handBack := v.backend.TakeOver(string(tab.owner))
 		attended, expected := b.Attend(tab.owner), b.ExpectPopups()
-		v.takeover = &takeover{browser: b, owner: tab.owner, conceal: conceal, end: func() { attended(); expected(); handBack() }}
+		v.takeover = &takeover{browser: b, owner: tab.owner, conceal: conceal, end: func() {
+			ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+			defer cancel()
+			_, _ = b.TakeClipboard(ctx) // a button in the page may have copied something, and every tab can paste
+			attended()
+			expected()
+			handBack()
+		}}
 		for _, other := range v.takeover.tabs() {
-			if v.takeover.known = append(v.takeover.known, other.Target); other.Target == target {
+			v.takeover.known = append(v.takeover.known, other.Target)
+			if other.Target == target {
 				v.takeover.trail = []ownership.Target{other.From}
 			}
 		}
@@ -83,7 +91,8 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit page.
 		t.seat.leave()
 		t.seat = nil
 	}
-	if v.takeover.trail = append(v.takeover.trail, target); min(fit.Width, fit.Height) < 1 || max(fit.Width, fit.Height) > maxFit {
+	v.takeover.trail = append(v.takeover.trail, target)
+	if min(fit.Width, fit.Height) < 1 || max(fit.Width, fit.Height) > maxFit {
 		fit = page.Size{}
 	}
 	v.takeover.fit = fit
@@ -131,10 +140,13 @@ func (v *viewer) follow(ctx context.Context) (changed <-chan struct{}) {
 func (t *takeover) advance(tabs []cdp.Tab) (present cdp.Tab, ok bool) {
 	open := map[ownership.Target]cdp.Tab{}
 	for _, tab := range tabs {
-		if open[tab.Target] = tab; !slices.Contains(t.known, tab.Target) {
-			if t.known = append(t.known, tab.Target); slices.Contains(t.trail, tab.From) && tab.From != "" {
-				t.trail = append(t.trail, tab.Target)
-			}
+		open[tab.Target] = tab
+		if slices.Contains(t.known, tab.Target) {
+			continue
+		}
+		t.known = append(t.known, tab.Target)
+		if tab.From != "" && slices.Contains(t.trail, tab.From) {
+			t.trail = append(t.trail, tab.Target)
 		}
 	}
 	t.trail = slices.DeleteFunc(t.trail, func(target ownership.Target) bool { _, ok := open[target]; return !ok })
@@ -198,7 +210,8 @@ func (s *seat) perform(ctx context.Context, v *viewer, at *page.Seat) {
 		}
 		select {
 		case g, more := <-s.gestures:
-			if look = g.Type != "mouseMoved" && g.Type != "mouseWheel"; !more || ctx.Err() != nil {
+			look = g.Type != "mouseMoved" && g.Type != "mouseWheel"
+			if !more || ctx.Err() != nil {
 				return
 			} else if g.Type == "copy" {
 				v.send(ctx, "copied", at.Copy(ctx))

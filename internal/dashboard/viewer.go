@@ -142,7 +142,8 @@ func (v *viewer) glance(ctx context.Context) {
 			if t.Dialog != nil {
 				p.Dialog = t.Dialog.Type
 			}
-			if own = append(own, p); status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen, and only named here
+			own = append(own, p)
+			if status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen, and only named here
 				v.tabs[t.Target] = subject{cdp.Person, t.Target, fmt.Sprint(p)}
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 )
 
 const (
@@ -49,8 +50,27 @@ func (s *Seat) Perform(ctx context.Context, g Gesture) error {
 	case "back", "reload", "go":
 		return s.navigate(ctx, g)
 	}
-	if g.Type == "mousePressed" || g.Key == "Enter" || g.Key == "Tab" || s.size[0] == 0 {
+	leaves := g.Type == "mousePressed" || g.Key == "Enter" || g.Key == "Tab"
+	if leaves || s.size[0] == 0 {
 		s.Look(ctx) // at a password, before it goes
+	}
+	s.send(ctx, g)
+	switch {
+	case g.Type == "mouseReleased" && g.Button == "left":
+		s.opener = "mouse"
+	case g.Key == " " || g.Key == "ArrowDown" && kb.Modifier(g.Modifiers) == kb.ModifierAlt:
+		s.opener = "key"
+	case g.Key != "Tab":
+		return nil
+	}
+	s.Look(ctx) // at where the next keys will go
+	s.opener = ""
+	return nil
+}
+
+func (s *Seat) send(ctx context.Context, g Gesture) {
+	if g.Key != "Enter" {
+		s.noteTyped(strings.TrimSuffix(g.Text, "\n"))
 	}
 	ctx, cancel := s.briefly(ctx, glanceTimeout)
 	defer cancel()
@@ -72,7 +92,6 @@ func (s *Seat) Perform(ctx context.Context, g Gesture) error {
 	case "mousePressed", "mouseReleased":
 		_ = s.point(g).Wait(ctx)
 	}
-	return nil
 }
 
 // strikeAs presses a key and lets it go.
@@ -129,6 +148,9 @@ func (s *Seat) paste(ctx context.Context, text string) error {
 	ctx, cancel := s.briefly(ctx, gestureTimeout)
 	defer cancel()
 	p := s.page
+	if s.noteTyped(text); s.secretField != (snapshot.Ref{}) { // it may replace what is there
+		s.conceal(text)
+	}
 	err := s.browser.WithClipboard(ctx, text, func() error {
 		return cdp.Send(p.top(), input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Commands: []string{"paste"}}).Wait(ctx)
 	})

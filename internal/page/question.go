@@ -24,9 +24,11 @@ type Question struct {
 	// Kind is a dialog's type, or else "login", "files", "list" or "picker".
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
+	// Origin is an address at that of whoever asks, which may be a frame.
+	Origin string `json:"origin"`
 	// Value is the answer that is offered.
 	Value string `json:"value"`
-	// Type is a picker's, as of an input; the kinds of file that are wanted; or the origin that wants a login.
+	// Type is a picker's, as of an input, or the kinds of file that are wanted.
 	Type     string `json:"type"`
 	Multiple bool   `json:"multiple"`
 	Options  []struct {
@@ -63,7 +65,7 @@ type login struct {
 // blocking returns the question for which the page waits, if there is one.
 func (s *Seat) blocking() *Question {
 	if t := s.state(); t.Dialog != nil {
-		return &Question{ID: fmt.Sprint("dialog", t.Dialogs), Kind: t.Dialog.Type, Message: text.Cut(t.Dialog.Message, maxQuestion), Value: t.Dialog.DefaultText}
+		return &Question{ID: fmt.Sprint("dialog", t.Dialogs), Kind: t.Dialog.Type, Message: text.Cut(t.Dialog.Message, maxQuestion), Value: t.Dialog.DefaultText, Origin: t.Dialog.URL}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -71,7 +73,7 @@ func (s *Seat) blocking() *Question {
 		return nil
 	}
 	first := s.logins[0]
-	return &Question{ID: first.id, Kind: "login", Message: text.Line(first.challenge.Realm, 200), Type: first.challenge.Origin}
+	return &Question{ID: first.id, Kind: "login", Message: text.Line(first.challenge.Realm, 200), Origin: first.challenge.Origin}
 }
 
 func (s *Seat) ask(q *Question, in document) {
@@ -88,7 +90,7 @@ func (s *Seat) noteChooser(ctx context.Context) {
 	if e == nil || e.Into(&opened) != nil {
 		return
 	}
-	p, q := s.page, &Question{Kind: "alert", Message: "The page wants a file in a way that only a browser's window can answer."}
+	p, q := s.page, &Question{Kind: "alert", Message: "It wants a file in a way that only a browser's window can answer."}
 	number := p.number(document{frame: frame{opened.FrameID, e.Process}})
 	input := Element{Ref: snapshot.Ref{Document: number, Node: int(opened.BackendNodeID)}, doc: p.documents[number]}
 	if handle, err := p.handle(ctx, input); err == nil {
@@ -153,7 +155,8 @@ func (s *Seat) logIn(a Answer) {
 
 func (s *Seat) answerControl(ctx context.Context, a Answer) error {
 	p, in, kind := s.page, s.controlIn.frame, s.control.Kind
-	if s.control = nil; kind == "alert" {
+	s.control = nil
+	if kind == "alert" {
 		return nil
 	}
 	if open, _ := help[bool](ctx, p, in, "isPopupOpen"); open { // which takes the key, so that the page does not hear it

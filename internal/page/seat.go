@@ -30,9 +30,14 @@ type Seat struct {
 
 	sight Sight
 	size  [2]float64
-	// secret is what a password's field held when it was last seen.
+	// secret is what a password's field held when it was last seen, and has been sent since. secretField is zero
+	// unless one has the focus.
 	secret      string
 	secretField snapshot.Ref
+	// opener is "mouse" or "key" after one that would open a list.
+	opener string
+	// unanswered counts the looks in a row that the page has not answered.
+	unanswered int
 	// control is the question that a list, a picker or a file input has put, and controlIn is where.
 	control   *Question
 	controlIn document
@@ -52,6 +57,8 @@ type Sight struct {
 	TakesText bool   `json:"takesText"`
 	// Wide says that the page scrolls sideways.
 	Wide bool `json:"wide"`
+	// Trouble is "crashed", "loading" or "silent", if the picture may be out of date.
+	Trouble string `json:"trouble"`
 }
 
 // Size is a viewport's, in CSS pixels.
@@ -160,21 +167,33 @@ func (s *Seat) Look(ctx context.Context) Sight {
 	if s.sight.Question = s.blocking(); s.sight.Question == nil {
 		s.sight.Question = s.control
 	}
+	switch {
+	case s.state().Crashed:
+		s.sight.Trouble = "crashed"
+	case s.page.Loading():
+		s.sight.Trouble = "loading"
+	case s.unanswered > 1 && s.sight.Question == nil:
+		s.sight.Trouble = "silent"
+	default:
+		s.sight.Trouble = ""
+	}
 	return s.sight
 }
 
 func (s *Seat) lookAtPage(ctx context.Context) {
 	p := s.page
 	defer p.EndAction()
-	if p.forgetOldDocuments(); s.control != nil && !p.current(s.controlIn) {
+	p.forgetOldDocuments()
+	if s.control != nil && !p.current(s.controlIn) {
 		s.control = nil
 	}
 	s.noteChooser(ctx)
+	s.unanswered++
 	if view, err := help[struct {
 		Size [2]float64 `json:"size"`
 		Wide bool       `json:"wide"`
 	}](ctx, p, p.mainFrame(), "describeViewport"); err == nil {
-		s.size, s.sight.Wide = view.Size, view.Wide
+		s.size, s.sight.Wide, s.unanswered = view.Size, view.Wide, 0
 	}
 	f := p.focus(ctx)
 	if f.UID == "" {
@@ -183,14 +202,18 @@ func (s *Seat) lookAtPage(ctx context.Context) {
 	seen, err := on[struct {
 		Origin    string    `json:"origin"`
 		TakesText bool      `json:"takesText"`
-		Secret    string    `json:"secret"`
+		Secret    *string   `json:"secret"`
 		Open      *Question `json:"open"`
-	}](ctx, p, f.Element, "describeFocus")
+	}](ctx, p, f.Element, "describeFocus", s.opener)
 	if err != nil {
 		return
 	}
 	s.sight.Origin, s.sight.TakesText = seen.Origin, seen.TakesText
-	s.noteSecret(f.Ref, seen.Secret)
+	if seen.Secret == nil {
+		s.noteSecret(snapshot.Ref{}, "")
+	} else {
+		s.noteSecret(f.Ref, *seen.Secret)
+	}
 	if seen.Open != nil && s.control == nil {
 		s.ask(seen.Open, f.doc)
 	}
@@ -202,4 +225,11 @@ func (s *Seat) noteSecret(field snapshot.Ref, value string) {
 		s.conceal(s.secret)
 	}
 	s.secretField, s.secret = field, value
+}
+
+// noteTyped keeps up with a password, whose field may be gone before the next look.
+func (s *Seat) noteTyped(text string) {
+	if s.secretField != (snapshot.Ref{}) {
+		s.secret += text
+	}
 }

@@ -47,12 +47,16 @@ func (s *Session) Answer(id string, done bool) *ipc.UserRequest {
 }
 
 // dropQuestion ends one for which no call waits. The next reply has its answer, if that came late. It needs mu.
-func (s *Session) dropQuestion() {
+func (s *Session) dropQuestion() (declined bool) {
 	if q := s.asking; q != nil && len(q.answer) > 0 {
-		outcome := map[bool]string{true: "done", false: "declined"}[<-q.answer]
+		outcome := "done"
+		if declined = !<-q.answer; declined {
+			outcome = "declined"
+		}
 		s.tabs.Note(reply.Note(fmt.Sprintf("The person has since answered your request %s: %s.", text.Quote(q.Message, 80), outcome)))
 	}
 	s.asking = nil
+	return declined
 }
 
 // person is the person as handlers reach them.

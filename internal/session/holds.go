@@ -83,13 +83,18 @@ var (
 	errTakenOver = fault.New(fault.Busy, "the person has taken over your tab, so nothing was done").Advise("Wait for them with request_user, or try again later.")
 )
 
-// moveOn is for an action that does not ask the person. Its reply says what they have done meanwhile.
-func (s *Session) moveOn() {
+// moveOn is for an action that does not ask the person. Its reply says what they have done meanwhile. One
+// that acts on a page is refused if they have declined, which the model cannot have known.
+func (s *Session) moveOn(acts bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dropQuestion()
+	declined := s.dropQuestion()
 	if s.handled && !s.invited {
 		s.tabs.Note(reply.Note("The person took over your tabs for a while, so they may have changed."))
 	}
 	s.handled, s.invited = false, false
+	if declined && acts {
+		return fault.New(fault.Cancelled, "the person has declined your request, so nothing was done").Advise("Do not try to get round it. Tell them what is left undone.")
+	}
+	return nil
 }

@@ -114,7 +114,9 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 		return nil, err
 	}
 	if !asks && !env.Overtook {
-		s.moveOn()
+		if err := s.moveOn(step.Action.Class == action.Writes); err != nil {
+			return nil, err
+		}
 	}
 	args, err := resolve(env.Guard, step)
 	if err != nil {

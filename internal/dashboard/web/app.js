@@ -9,7 +9,9 @@ import { renderTakeover } from "./takeover.js";
 let state;
 
 function render() {
-  const agents = (state?.status.sessions ?? []).toSorted((a, b) => Number(!a.request) - Number(!b.request));
+  const agents = (state?.status.sessions ?? []).toSorted(
+    (a, b) => Number(!a.request) - Number(!b.request) || a.id.localeCompare(b.id, "en", { numeric: true }),
+  );
   const browser = state?.status.browser;
   const own = (browser?.headless && !browser.attached && state?.own) || [];
   const sessions = [...agents, ...(own.length ? [{ id: "", title: "Your tabs", pages: own }] : [])];

@@ -9,8 +9,14 @@ const NOT_SENT =
   /^(Shift|Control|Alt|AltGraph|Meta|OS|\w+Lock|Dead|Compose|Process|Unidentified|(Non)?Convert|\w+Mode|F5|F11|F12)$/;
 const OWN_SHORTCUT = /^[rltwn+=0-]$/i;
 
-/** @param {string} text */
-const characters = (text) => Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
+/**
+ * Splits a text into what one Backspace takes: a whole emoji, and otherwise a code point.
+ * @param {string} text
+ */
+const characters = (text) =>
+  [...new Intl.Segmenter().segment(text)].flatMap(({ segment }) =>
+    /\p{Extended_Pictographic}|\p{Regional_Indicator}|\p{Variation_Selector}/u.test(segment) ? [segment] : [...segment],
+  );
 
 /**
  * @param {HTMLTextAreaElement} field

@@ -8,14 +8,14 @@
  * @typedef {{id: string, title?: string, project?: string, client?: string, paused?: boolean, takenOver?: boolean,
  *   pages: Tab[], recent?: Action[], request?: Request, running?: {action: string, since: string, held?: boolean}}} Session
  * @typedef {{status: {browser: {headless: boolean, attached?: string} | null, sessions: Session[]}, own: Tab[]}} State
- * @typedef {{id: string, kind: string, message: string, value: string, type: string, multiple: boolean,
+ * @typedef {{id: string, kind: string, message: string, origin: string, value: string, type: string, multiple: boolean,
  *   options: {label: string, group: string, index: number, disabled: boolean}[] | null}} Question
  * @typedef {object} Messages
  * @property {undefined} connected
  * @property {State | undefined} state Undefined once the connection has ended.
  * @property {{target: string, jpeg: string}} picture
  * @property {{session: string, target: string, url: string} | false} control
- * @property {{question?: Question, origin: string, takesText: boolean, wide: boolean}} sight
+ * @property {{question?: Question, origin: string, takesText: boolean, wide: boolean, trouble: string}} sight
  * @property {string} copied
  * @property {string} success
  * @property {string} error

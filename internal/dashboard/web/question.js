@@ -1,5 +1,5 @@
 // What a window would show outside the page: a dialog, a login, a list, a picker or a file chooser.
-import { find, say, toast } from "./dom.js";
+import { find, originOf, say, toast } from "./dom.js";
 
 /** @import {Question} from "./link.js" */
 
@@ -13,16 +13,17 @@ const list = /** @type {HTMLSelectElement} */ (find(form, "select"));
 
 let showing = "";
 
-/** @type {(question: Question, origin: string) => string} */
-function titleOf({ kind, type }, origin) {
+/** @param {Question} question */
+function titleOf({ kind, origin: address }) {
+  const origin = /^(blob:)?https?:/.test(address) ? originOf(address) : "a page with no address of its own";
   const titles = {
-    login: `Sign in to ${type}`,
+    login: `Sign in to ${origin}`,
     files: `Choose a file for ${origin}`,
     list: "Choose",
     picker: "Choose",
     beforeunload: "Leave this page? What you have entered may be lost.",
   };
-  return titles[/** @type {keyof typeof titles} */ (kind)] ?? `The page at ${origin} says`;
+  return titles[/** @type {keyof typeof titles} */ (kind)] ?? `A message from ${origin}`;
 }
 
 /** @param {Question} question */
@@ -48,10 +49,9 @@ async function encode(file) {
 
 /**
  * @param {Question | undefined} question
- * @param {string} origin
  * @param {(gesture: object) => void} send
  */
-export function showQuestion(question, origin, send) {
+export function showQuestion(question, send) {
   if ((question?.id ?? "") === showing) {
     return;
   }
@@ -62,7 +62,7 @@ export function showQuestion(question, origin, send) {
     return;
   }
   const { id, kind, type } = question;
-  say(form, "h2", titleOf(question, origin));
+  say(form, "h2", titleOf(question));
   say(form, "p", question.message);
   value.hidden = !/prompt|login|picker/.test(kind);
   value.type = kind === "picker" ? type : "text";

@@ -1,6 +1,6 @@
 // The view in which the person works in one tab.
 import { answer } from "./answer.js";
-import { find, nameOf, originOf, reconcile, say, toast, wire } from "./dom.js";
+import { count, find, nameOf, originOf, reconcile, say, toast, wire } from "./dom.js";
 import { relayKeys } from "./keyboard.js";
 import { on, send } from "./link.js";
 import { relayPointer } from "./pointer.js";
@@ -11,7 +11,13 @@ import { showQuestion } from "./question.js";
 /** On a screen narrower than this, a desktop's page would be too small to read. */
 const NARROW = 700;
 const LOOPBACK = /^http:\/\/(localhost|[^/]*\.localhost|127\.[\d.]+|\[::1\])(:\d+)?$/;
-const NO_SIGHT = { origin: "", takesText: false, wide: false };
+const NO_SIGHT = { origin: "", takesText: false, wide: false, trouble: "" };
+/** @type {Record<string, string>} */
+const TROUBLES = {
+  crashed: "The page has crashed. Reload it.",
+  loading: "Loading…",
+  silent: "The page is not responding",
+};
 
 const dialog = /** @type {HTMLDialogElement} */ (find(document, "#control"));
 const [stage, picture, caret] = [find(dialog, ".stage"), find(dialog, "img"), find(dialog, ".caret")];
@@ -53,7 +59,7 @@ function handBack() {
   send({ do: "control", target: "" });
   seat = false;
   sight = NO_SIGHT;
-  showQuestion(undefined, "", perform);
+  showQuestion(undefined, perform);
   dialog.close();
 }
 
@@ -72,19 +78,22 @@ function render(target) {
   );
   const url = seat ? seat.url : (session?.pages.find((tab) => tab.target === target)?.url ?? "");
   const [origin, request] = [originOf(url), session?.request];
-  const whose = !session ? "Not connected" : session.id ? `“${nameOf(session)}” waits for you.` : "A tab of your own";
+  const others = sessions?.filter((other) => other.request && other !== session) ?? [];
   find(dialog, ".ask").classList.toggle("quiet", !request);
-  say(dialog, ".words b", session && request ? `The agent of “${nameOf(session)}” asks:` : whose);
+  say(dialog, ".words b", session && request ? `The agent of “${nameOf(session)}” asks:` : stateOf(session));
+  say(dialog, ".others", others.length ? `${count(others.length, "other request")} waiting` : "");
+  say(dialog, ".trouble", TROUBLES[sight.trouble]);
   say(dialog, ".words q", request?.message);
   say(dialog, "[data-do=leave]", session?.id === "" ? "Close" : "Hand back");
   for (const [name, done] of Object.entries({ done: true, decline: false })) {
     find(dialog, `[data-do=${name}]`).hidden = !request;
     wire(dialog, {
       [name]: (click) => {
-        handBack();
+        settleKeys();
         if (session) {
-          answer(session, done, click);
+          answer(session, done, click); // before a call that is held can go on
         }
+        handBack();
       },
     });
   }
@@ -113,6 +122,17 @@ function render(target) {
       button.onclick = () => takeOver(tab.target);
     },
   );
+}
+
+/** @param {Session | undefined} session */
+function stateOf(session) {
+  if (!session?.id) {
+    return session ? "A tab of your own" : "Not connected";
+  }
+  const { running } = session;
+  return running && !running.held
+    ? `“${nameOf(session)}” is still running its ${running.action}, which can see and change this tab.`
+    : `“${nameOf(session)}” waits for you.`;
 }
 
 function copy() {
@@ -181,12 +201,15 @@ find(dialog, ".place form").onsubmit = (event) => {
 };
 dialog.onclose = () => dialog.open || handBack();
 showKeyboard(false);
+// Not at every change of size, which a keyboard makes too.
+matchMedia("(orientation: portrait)").onchange = () => fitted && seat && takeOver(seat.target);
 
 on("connected", () => seat && takeOver(seat.target)); // a phone drops it while the person fetches a code
 on("copied", (text) => onCopied(text));
 on("control", (now) => {
   if (!now || !dialog.open) {
     if (seat) {
+      toast("The take-over has ended, because its tab has closed.");
       handBack();
     }
     return;
@@ -194,7 +217,7 @@ on("control", (now) => {
   if (seat && seat.target !== now.target) {
     picture.removeAttribute("src");
     sight = NO_SIGHT;
-    showQuestion(undefined, "", perform);
+    showQuestion(undefined, perform);
     seat = false; // what is being composed was not meant for this tab
     settleKeys();
   }
@@ -209,7 +232,7 @@ on("sight", (now) => {
     const answered = sight.question && !now.question;
     sight = now;
     render(seat.target);
-    showQuestion(now.question, originOf(seat.url), perform);
+    showQuestion(now.question, perform);
     if (answered) {
       field.focus();
     }

@@ -1,5 +1,5 @@
 // What a person who has only a picture of the page needs to be told of it, and their answers.
-import { elementOf, nameOf } from "./dom.js";
+import { elementOf, labelsOf, rootOf, tidy } from "./dom.js";
 import { announce, isSecret } from "./fields.js";
 
 /**
@@ -22,22 +22,40 @@ export function failedForLogin() {
   return location.protocol === "chrome-error:" && [401, 407].includes(load?.responseStatus ?? 0);
 }
 
-/** @param {Node} node */
-export function describeFocus(node) {
+/** Fields that have been seen to hide their text, and may since have been made to show it. */
+const passwords = new WeakSet();
+
+/**
+ * @param {Node} node
+ * @param {"" | "mouse" | "key"} opener What may just have opened its list, which a tab that is not in front never shows.
+ */
+export function describeFocus(node, opener) {
   const { host } = /** @type {ShadowRoot} */ (node.getRootNode()); // a date's parts are in the browser's own root
   const control = host instanceof HTMLInputElement ? host : /** @type {HTMLInputElement} */ (elementOf(node));
+  for (const field of rootOf(control).querySelectorAll("input[type=password]")) {
+    passwords.add(field);
+  }
+  const aimed = opener === "key" || (opener === "mouse" && control.matches(":hover"));
+  const opens = (aimed || control.matches(":open")) && hasPopup(control);
   return {
     origin: self.origin,
     takesText: control.matches(":read-write"),
-    secret: isSecret(control) ? control.value : "",
-    open: control.matches("select:open, input:open:not([type=file])") ? describePopup(control) : null,
+    secret: passwords.has(control) || isSecret(control) ? control.value : null,
+    open: opens ? describePopup(control) : null,
   };
+}
+
+/** @param {HTMLInputElement | HTMLSelectElement} control */
+function hasPopup(control) {
+  return control instanceof HTMLSelectElement
+    ? !control.multiple && control.size < 2 && getComputedStyle(control).appearance !== "base-select"
+    : /^(date|time|month|week|color)/.test(control.type) && !control.readOnly;
 }
 
 /** @param {HTMLInputElement | HTMLSelectElement} control */
 function describePopup(control) {
   asking = control;
-  const message = nameOf(/** @type {HTMLInputElement} */ (control));
+  const message = tidy(control.ariaLabel ?? labelsOf(control)[0]?.firstChild?.textContent ?? "");
   if (control instanceof HTMLInputElement) {
     return { kind: "picker", message, type: control.type, value: control.value };
   }
@@ -58,7 +76,7 @@ function describePopup(control) {
  */
 export function describeChooser(_, input) {
   asking = input;
-  return { kind: "files", type: input.accept, multiple: input.multiple };
+  return { kind: "files", origin: self.origin, type: input.accept, multiple: input.multiple };
 }
 
 export function isPopupOpen() {
