@@ -7,7 +7,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,7 +37,7 @@ func TestSlowAVisibleBrowserThatAnswersLateIsAdoptedThen(t *testing.T) {
 	w.equal(a.evalIn("t1", "document.title"), "Kept")
 
 	a.strand()
-	w.must(os.Remove(filepath.Join(w.config().Paths.Runtime, "browser", "commands")))
+	w.suspend(browser)
 	w.contains(w.cli("stop"), "stays open")
 	w.equal(w.cli("stop", "--force"), "Stopped.\n")
 	w.equal(w.count(isBrowser), 0)
