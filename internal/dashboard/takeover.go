@@ -211,11 +211,12 @@ func (s *seat) perform(ctx context.Context, v *viewer, at *page.Seat) {
 		select {
 		case g, more := <-s.gestures:
 			look = g.Type != "mouseMoved" && g.Type != "mouseWheel"
-			if !more || ctx.Err() != nil {
+			switch {
+			case !more || ctx.Err() != nil:
 				return
-			} else if g.Type == "copy" {
+			case g.Type == "copy":
 				v.send(ctx, "copied", at.Copy(ctx))
-			} else {
+			default:
 				v.report(ctx, "", at.Perform(ctx, g))
 			}
 		case <-looks:
