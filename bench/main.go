@@ -28,7 +28,7 @@ func main() {
 		run  func()
 	}{
 		{"Tasks", b.tasks}, {"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions},
-		{"Large pages", b.largePages}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Memory", b.memory},
+		{"Large pages", b.largePages}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {
 			fmt.Printf("\n### %s\n\n", section.name)

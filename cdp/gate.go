@@ -22,6 +22,9 @@ type Gate struct {
 	Check func(url string) error
 	// Sockets are for WebSockets, in tabs whose [Follower] enables the Network domain. The first that fits counts.
 	Sockets []SocketRule
+	// Mock, if set, is asked about each request that Check allows, and returns nil to let it go on. It is
+	// called concurrently. The tabs then use neither the cache nor a service worker.
+	Mock func(Request) *Response
 }
 
 // SetGate applies to the session's tabs, their frames and their popups, from the
@@ -31,10 +34,10 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
 	old := k.gateOf(s)
-	if k.gates[s] = &gate; slices.Equal(old.Patterns, gate.Patterns) && slices.Equal(old.Sockets, gate.Sockets) {
+	if k.gates[s] = &gate; slices.Equal(old.Patterns, gate.Patterns) && slices.Equal(old.Sockets, gate.Sockets) && (old.Mock == nil) == (gate.Mock == nil) {
 		return
 	}
-	if gate.Sockets != nil {
+	if gate.early() {
 		k.holdPopups(true)
 	}
 	for _, t := range k.tabs {
@@ -43,6 +46,9 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 		}
 		for _, session := range k.sessionsOf(t) {
 			k.divertSockets(t, session)
+			if old.Mock != nil || gate.Mock != nil {
+				k.bypassCaches(session, gate.Mock != nil)
+			}
 			if k.condition(t, session); !k.conn.routes[session].worker {
 				k.intercept(t, session)
 			}
@@ -51,14 +57,28 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 	k.interceptAll()
 }
 
+// early reports whether a page must get the gate before it runs.
+func (g *Gate) early() bool { return g.Sockets != nil || g.Mock != nil }
+
 func (k *tracker) gateOf(s ownership.Session) Gate { return *cmp.Or(k.gates[s], new(Gate)) }
 
 func (k *tracker) intercept(t *tab, session target.SessionID) {
+	gate := k.gateOf(t.owner)
+	if gate.Mock != nil {
+		gate.Patterns = []string{"*"}
+	}
+	k.pause(session, gate.Patterns)
+}
+
+// pause has a session hold the requests that fit some patterns, and no others.
+func (k *tracker) pause(session target.SessionID, patterns []string) {
 	var params fetch.EnableParams
-	for _, pattern := range k.gateOf(t.owner).Patterns {
+	for _, pattern := range patterns {
 		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
 	}
-	if params.Patterns != nil {
+	if params.Patterns == nil {
+		post(k.conn, session, fetch.Disable, protocol.Empty{}, nil)
+	} else {
 		post(k.conn, session, fetch.Enable, params, nil)
 	}
 }
@@ -70,15 +90,7 @@ func (k *tracker) interceptAll() {
 	for _, gate := range k.gates {
 		patterns = append(patterns, gate.Patterns...)
 	}
-	var params fetch.EnableParams
-	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(patterns))) {
-		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
-	}
-	if params.Patterns == nil {
-		post(k.conn, k.root, fetch.Disable, protocol.Empty{}, nil)
-	} else {
-		post(k.conn, k.root, fetch.Enable, params, nil)
-	}
+	k.pause(k.root, slices.Compact(slices.Sorted(slices.Values(patterns))))
 }
 
 // askers returns those for whom a frame or a worker makes its requests. [Person] has no gate.
@@ -115,6 +127,8 @@ type paused struct {
 	Request struct {
 		URL string `json:"url"`
 	} `json:"request"`
+	// NetworkID is its ID in the Network domain.
+	NetworkID string `json:"networkId"`
 }
 
 func (e paused) answer(allow bool) Command {
@@ -130,19 +144,25 @@ func (k *tracker) onRequestPaused(event *message) {
 	if decode(event.Params, &e) != nil {
 		return
 	}
-	gates := map[ownership.Session]Gate{}
-	if t := k.tabOf(event.Session); t != nil && t.starved {
-		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "Aborted"}, nil)
-		return
-	} else if t != nil {
-		gates[t.owner] = k.gateOf(t.owner)
-	} else {
+	gates, t := map[ownership.Session]Gate{}, k.tabOf(event.Session)
+	var mock func(Request) *Response
+	switch {
+	case t == nil:
 		for _, s := range k.askers(e.Frame) {
 			gates[s] = k.gateOf(s)
 		}
+	case t.starved:
+		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "Aborted"}, nil)
+		return
+	default:
+		gates[t.owner] = k.gateOf(t.owner)
+		mock = gates[t.owner].Mock
 	}
 	k.checks.Go(func() {
 		refusals := judge(gates, e.Request.URL)
+		if refusals == nil && mock != nil && k.answerMocked(t, event, e, mock) {
+			return
+		}
 		k.conn.mu.Lock()
 		defer k.conn.mu.Unlock()
 		for s, refusal := range refusals {

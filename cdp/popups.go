@@ -45,12 +45,12 @@ func (b *Browser) ExpectPopups() (done func()) {
 }
 
 func (k *tracker) expirePopups() {
-	k.conn.locked(func() { k.holdPopups(k.popups.expected > 0 || k.rulesSockets()) })
+	k.conn.locked(func() { k.holdPopups(k.popups.expected > 0 || k.gatesEarly()) })
 }
 
-// rulesSockets reports whether any session has rules that a page must get before it runs.
-func (k *tracker) rulesSockets() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(k.gates)), func(g *Gate) bool { return g.Sockets != nil })
+// gatesEarly reports whether any session has rules that a page must get before it runs.
+func (k *tracker) gatesEarly() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(k.gates)), func(g *Gate) bool { return g.early() })
 }
 
 func (k *tracker) holdPopups(hold bool) {

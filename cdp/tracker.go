@@ -196,7 +196,7 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 		k.watchDownloads("")
 		if len(k.gates) > 0 {
 			k.interceptAll()
-			k.holdPopups(k.rulesSockets())
+			k.holdPopups(k.gatesEarly())
 		}
 		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, err error) {
 			if k.shared = r.DefaultBrowserContextID; err == nil && k.guest {

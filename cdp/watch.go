@@ -120,6 +120,9 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 		k.condition(t, session)
 	}
 	k.divertSockets(t, session)
+	if k.gateOf(t.owner).Mock != nil {
+		k.bypassCaches(session, true)
+	}
 	attachChildren(k.conn, session, true, children)
 	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
 	if r.worker || t.fresh() { // there is no frame to find, nor input to notice

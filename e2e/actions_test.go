@@ -57,6 +57,12 @@ var effects = map[string]func(a *agent){
 		a.equal(len(a.sessionStatus(a.id).Pages), 0)
 		a.contains(a.open(one), "t3 ")
 	},
+	"mock_requests save_har export_flow": func(a *agent) {
+		a.mock(args{"url": "/account", "body": "<title>Mocked</title>"})
+		a.contains(a.open(a.url+"/account"), `"Mocked"`)
+		a.contains(a.read(a.match(`^Saved to (\S+\.har)`, a.do("save_har", nil))), `"_mocked": true`)
+		a.contains(a.do("export_flow", args{"filePath": "mocked.json"}), "2 step(s)", "It checks nothing")
+	},
 	"handle_dialog": func(a *agent) {
 		a.open(a.page(`<button onclick="answer = prompt('Colour?', 'red')">Ask</button>`))
 		a.contains(a.click(`button "Ask"`), `prompt "Colour?", offering "red"`)

@@ -10,7 +10,7 @@ import (
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
 // leaves may be imported by any package but the first three of importRules.
-var leaves = strings.Fields("atomicfile effect fault jsonc logfile loopback proc routine secret stdio text turn version")
+var leaves = strings.Fields("atomicfile effect fault har jsonc logfile loopback proc routine secret stdio text turn version")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
 // The names are without internal/.
@@ -21,8 +21,10 @@ var importRules = []struct{ packages, may, why string }{
 	{strings.Join(leaves, " ") + " command config", "", "everything else depends on it"},
 
 	{"action", "", "listing tools must start nothing"},
-	{"snapshot markdown", "", "it only renders"},
+	{"snapshot markdown picture", "", "it only renders"},
 	{"capture emulate", "cdp", "it knows one tab's events or commands, and no wording"},
+	{"flow", "action emulate", "it only remembers and writes"},
+	{"mock", "cdp", "it reads no file"},
 	{"page", "cdp ownership markdown snapshot", "it knows one tab, and no sessions, replies or workers"},
 	{"reply", "capture", "it words data, and never speaks to the browser"},
 	{"tab", "cdp ownership config capture emulate page reply snapshot", "it knows no actions"},
@@ -31,15 +33,15 @@ var importRules = []struct{ packages, may, why string }{
 	{"guard", "config", "its verdicts depend on settings alone"},
 	{"identity", "cdp config", "it knows files, and no session"},
 	{"vault", "config guard", "it is never given the browser"},
-	{"handler", "cdp action capture config devtools emulate guard identity markdown page reply snapshot tab vault", "it knows no queues, sockets or other sessions"},
-	{"session", "cdp ownership persistence action config devtools guard handler ipc reply tab vault", "it never works in a page itself"},
+	{"handler", "cdp action capture config devtools emulate flow guard identity markdown mock page picture reply snapshot tab vault", "it knows no queues, sockets or other sessions"},
+	{"session", "cdp ownership persistence action config devtools flow guard handler ipc mock reply tab vault", "it never works in a page itself"},
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
 	{"dashboard", "cdp ownership ipc page", "it reaches sessions only through its backend"},
 	{"broker", "cdp ownership persistence action browser config dashboard devtools guard identity ipc session tab worker", "it leaves actions to sessions"},
 	{"clients", "config", "it knows other programs' settings, and no broker"},
 	{"ipc", "config", "the adapter links it"},
 	{"adapter", "action config ipc", "it must start at once and stay small"},
-	{"cli", "action broker browser clients command config guard identity ipc", "it reaches a running broker only through the socket"},
+	{"cli", "action broker browser clients command config flow guard identity ipc", "it reaches a running broker only through the socket"},
 
 	{"gateway/problem gateway/screen gateway/wildcard", "", "it is a leaf of the gateway"},
 	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},

@@ -73,6 +73,7 @@ const (
 	OutputDir       // a directory to write in
 	JSONText        // an object, written as a string
 	Secret          // a secret's name
+	JSONValue       // any value, written as a string
 )
 
 // Param is an argument, a list's item or an object's field.
@@ -154,6 +155,41 @@ func (a *Action) Rewrite(args Args, f func(Kind, string) (string, error)) (Args,
 	value, err := a.object().rewrite(args, f)
 	rewritten, _ := value.(Args)
 	return rewritten, err
+}
+
+// Map returns a copy of args in which each value that is no list or object, and each element, is what f makes of it.
+// An element goes under the name of its target, if it has one.
+func (a *Action) Map(args Args, f func(Param, any) any) Args {
+	return a.object().mapped(args, f).(Args)
+}
+
+func (p Param) mapped(value any, f func(Param, any) any) any {
+	switch value := value.(type) {
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			named := *p.Item
+			named.Name = p.Name
+			items[i] = named.mapped(item, f)
+		}
+		return items
+	case Args:
+		if p.Kind == ElementRef {
+			break
+		}
+		fields := Args{}
+		for _, field := range p.Fields {
+			name := field.Name
+			if i := slices.IndexFunc(p.Fields, func(other Param) bool { return other.StandsFor == name }); i >= 0 {
+				name = p.Fields[i].Name
+			}
+			if value.Has(field.Name) {
+				fields[name] = field.mapped(value[field.Name], f)
+			}
+		}
+		return fields
+	}
+	return f(p, value)
 }
 
 // UsesFiles reports whether any of args is a path, or a file's address.

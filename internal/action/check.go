@@ -70,6 +70,12 @@ func (a *Action) Check(value any) (Args, error) {
 
 // coerce returns value in the form that p describes. path names it in errors.
 func (p Param) coerce(value any, path string) (any, error) {
+	if p.Kind == JSONValue {
+		if written, ok := value.(string); ok && json.Valid([]byte(written)) {
+			return written, nil
+		}
+		return text.Marshal(value), nil
+	}
 	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
 		value = items[0]
 	}

@@ -39,7 +39,9 @@ var ListNetworkRequests = define[ListNetworkRequestsArgs](debuggingFamily, Actio
 	Params: []Param{
 		list("resourceTypes", "Only these", enum("", "",
 			"document", "stylesheet", "image", "media", "font", "script", "texttrack", "xhr", "fetch", "prefetch",
-			"eventsource", "manifest", "signedexchange", "ping", "cspviolationreport", "preflight", "fedcm", "other")),
+			"eventsource", "websocket", "manifest", "signedexchange", "ping", "cspviolationreport", "preflight", "fedcm", "other")),
+		str("url", "Only those whose address has this part, or fits this glob"),
+		flag("failed", "Only those that failed, or got a status of 400 or more"),
 		flag("includePreservedRequests", "Cover the last three navigations"),
 		pageSize, pageIdx, page,
 	},
@@ -47,14 +49,15 @@ var ListNetworkRequests = define[ListNetworkRequestsArgs](debuggingFamily, Actio
 })
 
 type ListNetworkRequestsArgs struct {
-	ResourceTypes            []string
-	IncludePreservedRequests bool
+	ResourceTypes                    []string
+	URL                              string
+	Failed, IncludePreservedRequests bool
 	Paging
 }
 
 var GetNetworkRequest = define[GetNetworkRequestArgs](debuggingFamily, Action{
 	Name: "get_network_request", Class: Reads,
-	Summary: "Show one request with its headers and bodies.",
+	Summary: "Show one request with its headers and bodies, or a WebSocket's frames or a stream's events.",
 	Params: []Param{
 		integer("reqid", "From list_network_requests", 0, unbounded),
 		of(OutputFile, "requestFilePath", "Save the request's body here"),
@@ -73,4 +76,15 @@ var GetNetworkRequest = define[GetNetworkRequestArgs](debuggingFamily, Action{
 type GetNetworkRequestArgs struct {
 	ReqID                             int
 	RequestFilePath, ResponseFilePath string
+}
+
+var SaveHAR = define[SaveHARArgs](debuggingFamily, Action{
+	Name: "save_har", Class: Reads,
+	Summary: "Save the requests since the last navigation, with their bodies, as a HAR file.",
+	Params:  []Param{of(OutputFile, "filePath", "Default: among the session's own files"), page},
+	Example: `{"filePath":"./orders.har"}`,
+})
+
+type SaveHARArgs struct {
+	FilePath string
 }

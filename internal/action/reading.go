@@ -49,6 +49,8 @@ var TakeScreenshot = define[TakeScreenshotArgs](readingFamily, Action{
 		flag("fullPage", "The whole page, not only what is in view"),
 		enum("format", "Default: by filePath's extension, else png", "png", "jpeg", "webp"),
 		number("quality", "For jpeg and webp", 0, 100),
+		flag("annotate", "Draw each control's uid on it"),
+		of(InputFile, "compareTo", "Say how it differs from this saved picture, and show where"),
 		of(OutputFile, "filePath", "Save it here instead of returning it"),
 		page,
 	),
@@ -56,16 +58,18 @@ var TakeScreenshot = define[TakeScreenshotArgs](readingFamily, Action{
 	rule: func(a Args) string {
 		if a.Has("uid") && a.Bool("fullPage") {
 			return "give uid or fullPage, not both"
+		} else if a.Bool("annotate") && a.Has("compareTo") {
+			return "give annotate or compareTo, not both"
 		}
 		return ""
 	},
 })
 
 type TakeScreenshotArgs struct {
-	Element          Element `json:"uid"`
-	FullPage         bool
-	Format, FilePath string
-	Quality          *float64
+	Element                     Element `json:"uid"`
+	FullPage, Annotate          bool
+	Format, FilePath, CompareTo string
+	Quality                     *float64
 }
 
 var SavePDF = define[SavePDFArgs](readingFamily, Action{

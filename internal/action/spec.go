@@ -15,6 +15,7 @@ const (
 	inputFamily
 	emulationFamily
 	debuggingFamily
+	testingFamily
 	devtoolsFamily
 )
 

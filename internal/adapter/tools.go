@@ -24,7 +24,7 @@ navigate_page{url} take_snapshot{filter:"interactive",find,diff,root} read_page{
 		`take_screenshot{} list_console_messages{} list_network_requests{} new_page{url} list_pages{} select_page{page} ` +
 		`close_page{} handle_dialog{action} request_user{message} (for logins and captchas)
 A uid (e12) comes from a snapshot; target:{role,name,selector,testId,within:{role,name}} can replace it, and waits.
-Replies say what changed or failed. help lists more.`
+Replies say what changed or failed. help lists more, such as mock_requests and export_flow.`
 )
 
 func (a *adapter) addTools(server *mcp.Server) {

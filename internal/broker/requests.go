@@ -152,7 +152,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 	}
 	call := session.Request{
 		Caller: session.Caller{Client: cfg, Roots: request.Roots, Name: request.Client}, Bound: request.Session == c.hello.Session, Notice: func() string { return c.notice(cfg) },
-		Lasting: request.Lasting, ID: logID, Variables: request.Variables,
+		Lasting: request.Lasting, Replay: request.Replay, ID: logID, Variables: request.Variables,
 	}
 	for _, step := range request.Steps {
 		a, args, err := action.Parse(step.Action, step.Args)

@@ -27,9 +27,14 @@ func (r Request) Body(ctx context.Context) ([]byte, error) {
 	return sent.PostData, unlessRefused(err)
 }
 
-// ResponseBody returns what came back.
+// ResponseBody returns what came back, or of a stream what has so far.
 func (r Request) ResponseBody(ctx context.Context) ([]byte, error) {
 	switch {
+	case r.Type == "websocket" || r.Type == "eventsource": // which have frames instead
+		return nil, ErrNoBody
+	case r.Streams() && !r.Finished: // as fetch reads one
+		so, err := cdp.Call(ctx, r.source, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: r.id})
+		return so.BufferedData, unlessRefused(err)
 	case !r.Finished:
 		return nil, ErrUnfinished
 	case r.Status == 0 || r.redirected:

@@ -25,6 +25,7 @@ import (
 const (
 	maxMessages, maxMessageBytes = 2000, 2 << 20
 	maxRequests, maxRequestBytes = 1000, 4 << 20
+	maxPackets, maxPacketBytes   = 2000, 2 << 20
 	// maxText bounds one message, header or address.
 	maxText = 10_000
 	// maxLoads is how many navigations are covered.
@@ -46,6 +47,7 @@ type Log struct {
 	load     int
 	console  ring[Message]
 	requests ring[Request]
+	packets  ring[Packet]
 	chains   map[network.RequestID]*chain
 	// early holds the headers that have come ahead of their requests.
 	early map[network.RequestID]*chain
@@ -61,6 +63,7 @@ func New(mainFrame string) *Log {
 	l := &Log{main: protocol.FrameID(mainFrame), chains: map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{}}
 	l.console = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes, onDrop: l.release}
 	l.requests = ring[Request]{maxCount: maxRequests, maxBytes: maxRequestBytes, onDrop: l.forgetChain}
+	l.packets = ring[Packet]{maxCount: maxPackets, maxBytes: maxPacketBytes}
 	return l
 }
 
@@ -95,6 +98,7 @@ func (l *Log) Observe(e cdp.Event) {
 	})
 	l.observeConsole(e)
 	l.observeNetwork(e)
+	l.observeStreams(e)
 }
 
 func (l *Log) onNavigated(e *page.EventFrameNavigated) {
@@ -112,6 +116,7 @@ func (l *Log) onNavigated(e *page.EventFrameNavigated) {
 	}
 	l.console.forgetBefore(l.load - maxLoads + 1)
 	l.requests.forgetBefore(l.load - maxLoads + 1)
+	l.packets.forgetBefore(l.load - maxLoads + 1)
 }
 
 // firstLoad returns the oldest load that a listing covers.

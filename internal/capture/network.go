@@ -1,10 +1,12 @@
 package capture
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/network"
 
@@ -26,6 +28,14 @@ type Request struct {
 	// Headers and ResponseHeaders are sorted, with names in lower case.
 	Headers, ResponseHeaders []Header
 	HasBody                  bool
+	// Mocked says that one of the session's rules answered it, or held it up.
+	Mocked             bool
+	Protocol, MIMEType string
+	// Answered is how long after its start the response began, and Took when it ended.
+	Started        time.Time
+	Answered, Took time.Duration
+	// Messages counts a WebSocket's frames or a stream's events, kept or not.
+	Messages int
 	// Redirects are the steps that led here, latest first. Only [Log.Request] gives them.
 	Redirects []Request
 
@@ -41,6 +51,14 @@ type Request struct {
 // the page does not read.
 func (r Request) Broken() bool { return r.Failure != "" && r.Failure != cdp.Aborted }
 
+// Failed reports whether it is broken, or got an error's status.
+func (r Request) Failed() bool { return r.Broken() || r.Status >= 400 }
+
+// Streams reports whether it is made to stay open.
+func (r Request) Streams() bool { return r.Type == "websocket" || r.MIMEType == "text/event-stream" }
+
+func (r *Request) end() { r.Finished, r.Took = true, time.Since(r.Started) }
+
 // Header is an HTTP header. Repeated ones have their values on lines of their own.
 type Header struct{ Name, Value string }
 
@@ -50,6 +68,8 @@ type chain struct {
 	// sent and received are the headers as they were on the wire, with the cookies. They
 	// come from another process, in order among themselves but not with the hops.
 	sent, received [][]Header
+	// mocked is the address of a hop that a rule has answered before we heard of it.
+	mocked string
 }
 
 func (c *chain) last() *entry[Request] { return c.hops[len(c.hops)-1] }
@@ -73,11 +93,14 @@ func (l *Log) observeNetwork(e cdp.Event) {
 		update(received.RequestID, func(r *entry[Request]) { l.respond(r, received.Response, received.HasExtraInfo) })
 	})
 	cdp.On(e, network.LoadingFinished, func(finished *network.EventLoadingFinished) {
-		update(finished.RequestID, func(r *entry[Request]) { r.value.Finished = true })
+		update(finished.RequestID, func(r *entry[Request]) { r.value.end() })
 	})
 	cdp.On(e, network.LoadingFailed, func(failed *network.EventLoadingFailed) {
-		update(failed.RequestID, func(r *entry[Request]) { r.value.Finished, r.value.Failure = true, failure(failed) })
+		update(failed.RequestID, func(r *entry[Request]) { r.value.end(); r.value.Failure = failure(failed) })
 	})
+	if hop := (cdp.Hop{}); e.Method == cdp.Mocked && e.Into(&hop) == nil {
+		l.onMocked(hop)
+	}
 	if e.Method == network.RequestWillBeSentExtraInfo.Method || e.Method == network.ResponseReceivedExtraInfo.Method {
 		l.onWireHeaders(e)
 	}
@@ -102,7 +125,8 @@ func (l *Log) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
 		return // two processes report a worker's script
 	}
 	if c != nil {
-		c.last().value.Finished, c.last().value.redirected = true, true
+		c.last().value.end()
+		c.last().value.redirected = true
 		l.respond(c.last(), e.RedirectResponse, e.RedirectHasExtraInfo)
 	} else if c = l.early[e.RequestID]; c == nil {
 		c = new(chain)
@@ -112,7 +136,9 @@ func (l *Log) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
 	r := Request{
 		Type: strings.ToLower(string(e.Type)), Method: bounded(e.Request.Method), URL: bounded(e.Request.URL + e.Request.URLFragment),
 		Headers: headersOf(e.Request.Headers), HasBody: e.Request.HasPostData, id: e.RequestID, source: source,
+		Started: time.Now(), Mocked: c.mocked == e.Request.URL,
 	}
+	c.mocked = ""
 	for _, part := range e.Request.PostDataEntries {
 		if r.body = append(r.body, part.Bytes...); part.Bytes == nil || len(r.body) > maxKeptBody { // a file, or too much
 			r.body = nil
@@ -131,6 +157,7 @@ func (l *Log) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
 
 func (l *Log) respond(r *entry[Request], response *network.Response, onWire bool) {
 	r.value.Status, r.value.ResponseHeaders, r.value.offWire = int(response.Status), headersOf(response.Headers), !onWire
+	r.value.Protocol, r.value.MIMEType, r.value.Answered = response.Protocol, bounded(response.MimeType), time.Since(r.value.Started)
 	l.requests.grow(r, sizeOf(r.value.ResponseHeaders))
 }
 
@@ -142,21 +169,39 @@ func (l *Log) onWireHeaders(e cdp.Event) {
 	if e.Into(&info) != nil {
 		return
 	}
-	headers, c := headersOf(info.Headers), l.chains[info.ID]
-	if c != nil {
+	headers, c := headersOf(info.Headers), l.chainOf(info.ID)
+	if c.hops != nil {
 		l.requests.grow(c.last(), sizeOf(headers))
-	} else if c = l.early[info.ID]; c == nil {
-		if len(l.early) >= maxEarly {
-			clear(l.early)
-		}
-		c = new(chain)
-		l.early[info.ID] = c
 	}
 	if e.Method == network.RequestWillBeSentExtraInfo.Method {
 		c.sent = append(c.sent, headers)
 	} else {
 		c.received = append(c.received, headers)
 	}
+}
+
+// chainOf returns one with no hops for a request that has not been reported yet.
+func (l *Log) chainOf(id network.RequestID) *chain {
+	c := cmp.Or(l.chains[id], l.early[id])
+	if c == nil {
+		if len(l.early) >= maxEarly {
+			clear(l.early)
+		}
+		c = new(chain)
+		l.early[id] = c
+	}
+	return c
+}
+
+func (l *Log) onMocked(hop cdp.Hop) {
+	c := l.chainOf(hop.ID)
+	for _, known := range slices.Backward(c.hops) {
+		if address, _, _ := strings.Cut(known.value.URL, "#"); address == bounded(hop.URL) {
+			known.value.Mocked = true
+			return
+		}
+	}
+	c.mocked = hop.URL
 }
 
 func headersOf(given network.Headers) (headers []Header) {

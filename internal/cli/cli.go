@@ -27,7 +27,7 @@ import (
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	return command.Run("opencode-browser", "See and control the browser that your agents share",
-		statusCommand(), doctorCommand(), configCommand(), installCommand(), uninstallCommand(), callCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
+		statusCommand(), doctorCommand(), configCommand(), installCommand(), uninstallCommand(), callCommand(), runCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
 		tabsCommand(), lendCommand(), reclaimCommand(), identityCommand(), endpointCommand(), stopCommand(), logsCommand(), titleCommand(), serveCommand(),
 	)
 }

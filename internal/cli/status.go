@@ -66,6 +66,9 @@ func formatStatus(s *ipc.Status) string {
 		if session.Scripts != nil {
 			worker += fmt.Sprintf(", %d script(s) at its endpoint", *session.Scripts)
 		}
+		if session.Mocks > 0 {
+			worker += fmt.Sprintf(", %d mock rule(s)", session.Mocks)
+		}
 		if session.Paused {
 			worker += ", paused"
 		}

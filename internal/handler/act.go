@@ -43,11 +43,11 @@ func (env *Env) perform(ctx context.Context, in input, do func(context.Context, 
 				acted.Elements = append(acted.Elements, e.Known)
 			}
 		}
-		if !in.snapshot {
+		if !in.snapshot && !env.Replay {
 			t.Baseline(ctx)
 		}
 		loads, wait := t.State().Loads, page.ForQuiet
-		if in.verb == reply.Filled && !env.Last { // the next step waits for what it needs
+		if in.verb == reply.Filled && !env.Last || env.Replay { // the next step waits for what it needs
 			wait = page.ForRequests
 		}
 		err = env.act(ctx, t, wait, &acted, func() error { return do(ctx, gesture{t, on, &acted}) })

@@ -9,7 +9,9 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
@@ -28,9 +30,14 @@ type Env struct {
 	Output Output
 	Person Person
 	Vault  vault.Vault
+	Flow   *flow.Recorder
+	// SwapMocks puts rules in force for the session, and returns the last.
+	SwapMocks func(*mock.Set) *mock.Set
 
 	// Last says that no step follows.
 	Last bool
+	// Replay says that no model reads the reply, and that the step is not to be recorded.
+	Replay bool
 	// Overtook says that another call of the session is still running.
 	Overtook bool
 	// NoImages says that the caller has nowhere to show one.
@@ -44,6 +51,8 @@ type Env struct {
 	tab    *tab.Tab
 	// usesUID says that the step has named an element that cannot be looked for again.
 	usesUID bool
+	// targets has what each of its elements was.
+	targets map[string]*flow.Target
 }
 
 // Person is whoever watches over a session.
@@ -117,7 +126,11 @@ var cssEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\a `, "\r", `\
 
 // element returns what an argument names.
 func (env *Env) element(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
-	return t.Locate(ctx, env.locator(given))
+	e, err := t.Locate(ctx, env.locator(given))
+	if err == nil && env.records() {
+		env.noteElement(given, env.describe(ctx, t, e, given))
+	}
+	return e, err
 }
 
 // elements returns what several arguments name. One that is not given names none.

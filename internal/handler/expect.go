@@ -25,6 +25,7 @@ func (w *wait) testElement(ctx context.Context) (unmet, error) {
 	}
 	w.view = found.View
 	nodes := w.locator.Pick(found.Nodes)
+	w.matches = nodes
 	var shown []*snapshot.Node
 	var conditions []*page.Condition
 	for i, c := range w.Page.Conditions(ctx, w.Page.Elements(nodes)) {

@@ -77,9 +77,14 @@ func (h *Handler) Check(args action.Args) error {
 // Run does the action, with arguments whose paths and addresses the guard has resolved.
 func (h *Handler) Run(ctx context.Context, env *Env, args action.Args) (reply.Result, error) {
 	env.action, env.page = h.action, args.String("page")
+	env.notePopups()
 	result, err := h.run(ctx, env, args)
+	heldUp := errors.Is(err, tab.ErrHeldUp) && h.action.Class == action.Writes && !h.action.NeedsWorker
+	if unmet := h.action == action.WaitFor.Action && fault.Has(err, fault.Timeout); env.records() && (err == nil || heldUp || unmet) {
+		env.record(args, unmet)
+	}
 	switch {
-	case errors.Is(err, tab.ErrHeldUp) && h.action.Class == action.Writes && !h.action.NeedsWorker:
+	case heldUp:
 		return reply.HeldUp{}, nil
 	case errors.Is(err, tab.ErrHeldUp), errors.Is(err, tab.ErrBlocked):
 		return nil, env.dialogOpen()

@@ -85,17 +85,6 @@ func TestAStagedFileGetsTheNameThatWasAskedFor(t *testing.T) {
 	}
 }
 
-func TestFitsURL(t *testing.T) {
-	for pattern, want := range map[string]bool{
-		"orders/7": true, "Orders": false, "**/orders/*": true, "/orders/*": true, "*/7?tab=a.b": true, "http://*/orders/**": true,
-		"http://*/7*": false, "**/orders": false, "**/7?tab=a.c": false, "/*/8*": false,
-	} {
-		if fitsURL("http://shop.test/orders/7?tab=a.b", pattern) != want {
-			t.Errorf("%s: want %v", pattern, want)
-		}
-	}
-}
-
 func TestARequestForThePersonEndsBeforeCodexGivesUp(t *testing.T) {
 	const codexLimit, toStartABrowser = 300 * time.Second, 20 * time.Second
 	if askTimeout+toStartABrowser > codexLimit {

@@ -40,6 +40,7 @@ func checkSubmitKey(args action.TypeTextArgs) error {
 func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Result, error) {
 	keys, _ := page.ParseKeys(args.SubmitKey) // it has been checked, and may be none
 	return env.perform(ctx, input{verb: reply.Typed}, func(ctx context.Context, g gesture) error {
+		env.noteTyping(ctx, g.Tab, args.Text)
 		if err := g.Page.Type(ctx, args.Text); err != nil || keys == nil {
 			return err
 		}
@@ -49,6 +50,7 @@ func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Re
 
 func paste(ctx context.Context, env *Env, args action.PasteArgs) (reply.Result, error) {
 	return env.perform(ctx, input{reply.Pasted, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		env.noteTyping(ctx, g.Tab, args.Text)
 		return g.Page.Paste(ctx, args.Text, args.HTML)
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // bodyTimeout is how long a response that has begun gets to finish.
@@ -31,14 +32,17 @@ func listNetworkRequests(_ context.Context, env *Env, args action.ListNetworkReq
 	}
 	kept := t.Capture.Requests(args.IncludePreservedRequests)
 	result := reply.Requests{Dropped: kept.Dropped, MissedLoad: !kept.SawLoad && strings.HasPrefix(t.State().URL, "http")}
-	result.List, result.Page = paginate(slices.DeleteFunc(kept.List, func(r capture.Request) bool { return !wanted(args.ResourceTypes, r.Type) }), args.Paging)
+	pattern := text.URLPattern(args.URL)
+	result.List, result.Page = paginate(slices.DeleteFunc(kept.List, func(r capture.Request) bool {
+		return !wanted(args.ResourceTypes, r.Type) || !pattern.MatchString(r.URL) || args.Failed && !r.Failed()
+	}), args.Paging)
 	return result, nil
 }
 
 func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequestArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (_ reply.Result, err error) {
 		r, ok := t.Capture.Request(args.ReqID)
-		for deadline := time.Now().Add(bodyTimeout); ok && r.Status != 0 && !r.Finished && time.Now().Before(deadline) && ctx.Err() == nil; {
+		for deadline := time.Now().Add(bodyTimeout); ok && r.Status != 0 && !r.Finished && !r.Streams() && time.Now().Before(deadline) && ctx.Err() == nil; {
 			time.Sleep(page.RetryPause)
 			r, ok = t.Capture.Request(args.ReqID)
 		}
@@ -49,7 +53,10 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 		for i, h := range r.Headers {
 			r.Headers[i].Value = env.Output.Typed.Hide(h.Value)
 		}
-		result := reply.Request{Request: r, ShowSecrets: env.Guard.Limits.ShowSecrets}
+		result := reply.Request{Request: r, Frames: t.Capture.Packets(r.ID), ShowSecrets: env.Guard.Limits.ShowSecrets}
+		for i, f := range result.Frames {
+			result.Frames[i].Data = env.Output.Typed.Hide(f.Data)
+		}
 		var sentErr error
 		result.Sent, sentErr = env.body(ctx, r.Body, "request", args.RequestFilePath)
 		result.Received, err = env.body(ctx, r.ResponseBody, "response", args.ResponseFilePath)

@@ -30,6 +30,16 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 	if args.Quality != nil {
 		shot.Quality = new(int64(*args.Quality))
 	}
+	if args.Annotate && shot.Format == "webp" {
+		return nil, action.TakeScreenshot.Misuse("annotate needs png or jpeg")
+	}
+	var older image.Image
+	if args.CompareTo != "" {
+		var err error
+		if older, err = readPicture(args.CompareTo); err != nil {
+			return nil, err
+		}
+	}
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		if args.Element.Given() {
 			e, err := env.element(ctx, t, args.Element)
@@ -45,6 +55,13 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 		result, err := describeScreenshot(shot, taken)
 		if err != nil {
 			return nil, err
+		}
+		if older != nil {
+			return env.compare(ctx, t, older, taken, args.FilePath)
+		} else if args.Annotate {
+			if taken.Data, result.Labels, err = annotate(ctx, t, shot, taken); err != nil {
+				return nil, err
+			}
 		}
 		if args.FilePath == "" && !env.NoImages {
 			if show(ctx, t, &result, taken.Data, "image/"+shot.Format) {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
@@ -43,6 +43,8 @@ type wait struct {
 	// view is what the look has read, if anything.
 	view     tab.View
 	appeared reply.Result
+	// matches has the elements that the last look found.
+	matches []*snapshot.Node
 }
 
 // unmet is a condition that does not hold: what did not happen, and what was there instead.
@@ -53,6 +55,11 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		t.Capture.WatchOn()
 		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
+		if args.Element.Given() && env.records() {
+			target := env.asGiven(ctx, t, args.Element)
+			env.noteElement(args.Element, target)
+			defer w.enrich(ctx, target)
+		}
 		patient, cancel := context.WithDeadline(ctx, w.started.Add(w.limit))
 		defer cancel()
 		for last := []unmet{{wanted: "nothing could be checked", instead: "the page is too large to read so soon"}}; ; w.view.Pause(patient) {
@@ -77,6 +84,16 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 			last = failed
 		}
 	})
+}
+
+// enrich adds to a target what a test needs to know of the element that it found. target may be nil.
+func (w *wait) enrich(ctx context.Context, target *flow.Target) {
+	if target == nil || len(w.matches) == 0 {
+		return
+	}
+	if id, err := w.Page.Identify(ctx, w.Page.Elements(w.matches[:1])[0]); err == nil {
+		target.Frames, target.Kind = id.Frames, id.Kind
+	}
 }
 
 var errOverdue = errors.New("the look has outlasted the wait")
@@ -128,24 +145,10 @@ func (w *wait) timeout(failed []unmet, changes reply.Changes) error {
 }
 
 func (w *wait) testURL(context.Context) (unmet, error) {
-	if at := w.State().URL; !fitsURL(at, w.args.URL) {
+	if at := w.State().URL; !text.URLPattern(w.args.URL).MatchString(at) {
 		return unmet{wanted: "the address did not match", instead: "it is " + text.Line(at, maxURL)}, nil
 	}
 	return unmet{}, nil
-}
-
-var globMarks = strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*")
-
-// fitsURL takes a part of an address, or a glob for all of it; or for its path and what follows.
-func fitsURL(address, pattern string) bool {
-	if strings.Contains(address, pattern) || !strings.Contains(pattern, "*") {
-		return strings.Contains(address, pattern)
-	}
-	if strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "*") && !strings.HasPrefix(pattern, "**") {
-		pattern = "**" + pattern
-	}
-	fits, _ := regexp.MatchString("^"+globMarks.Replace(regexp.QuoteMeta(pattern))+"$", address)
-	return fits
 }
 
 func (w *wait) testFunction(ctx context.Context) (unmet, error) {

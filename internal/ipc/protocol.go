@@ -81,6 +81,8 @@ type Request struct {
 	Variables config.Env `json:"variables,omitempty"`
 	// Lasting makes a call's session keep the broker up while it has tabs.
 	Lasting bool `json:"lasting,omitzero"`
+	// Replay marks a call as a step of a flow, whose reply no model reads.
+	Replay bool `json:"replay,omitzero"`
 	// Force makes a stop close the browser even if a person has tabs in it.
 	Force bool `json:"force,omitzero"`
 }

@@ -52,6 +52,8 @@ type SessionStatus struct {
 	Running   *Running     `json:"running,omitempty"`
 	Request   *UserRequest `json:"request,omitempty"`
 	Recent    []Activity   `json:"recent,omitempty"`
+	// Mocks counts its rules for mocking requests.
+	Mocks int `json:"mocks,omitzero"`
 	// Scripts counts those that are connected, if it has an endpoint.
 	Scripts *int `json:"scripts,omitempty"`
 }

@@ -45,6 +45,21 @@ func Members(data []byte) (members []Member, err error) {
 	return members, nil
 }
 
+// Items returns those of the list that a file's object has under a key. They have no keys.
+func Items(data []byte, key string) (items []Member) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data) // Members has the errors
+	if _, root, err := parse(data); err == nil {
+		if list, ok := Get(root, key).(*hujson.Array); ok {
+			for _, item := range list.Elements {
+				line := 1 + bytes.Count(data[:item.StartOffset], []byte("\n"))
+				item.Minimize()
+				items = append(items, Member{Line: line, Value: item.Pack()})
+			}
+		}
+	}
+	return items
+}
+
 func parse(data []byte) (hujson.Value, *hujson.Object, error) {
 	value, err := hujson.Parse(data)
 	for _, end := range []string{"{}\n", "\n", "\n{}\n"} { // it may hold nothing, or end in a comment

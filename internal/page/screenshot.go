@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"image"
 	"math"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -30,6 +31,8 @@ type Screenshot struct {
 	Scale float64
 	// Cut is set if a pane, or the format's limit, shows only a part of what was asked for.
 	Cut *Cut
+	// corner is where it starts, from the viewport's. It is not set for a picture of that.
+	corner *Point
 }
 
 // Cut is how much is shown of something, in CSS pixels.
@@ -59,7 +62,7 @@ func (p *Page) Screenshot(ctx context.Context, shot Shot) (s Screenshot, err err
 		return s, err
 	}
 	if shot.FullPage || shot.Element != nil {
-		if s.Cut, err = p.clip(ctx, shot, &params); err != nil {
+		if err = p.clip(ctx, shot, &params, &s); err != nil {
 			return s, err
 		}
 	}
@@ -72,23 +75,24 @@ func (p *Page) Screenshot(ctx context.Context, shot Shot) (s Screenshot, err err
 }
 
 // clip sets the part of the page that a picture is of.
-func (p *Page) clip(ctx context.Context, shot Shot, params *cdppage.CaptureScreenshotParams) (cut *Cut, err error) {
+func (p *Page) clip(ctx context.Context, shot Shot, params *cdppage.CaptureScreenshotParams, s *Screenshot) (err error) {
 	var area box
+	var cut *Cut
 	if shot.FullPage {
 		cut, err = p.pane(ctx)
 	} else {
 		area, cut, err = p.exposed(ctx, *shot.Element)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	metrics, err := cdp.Call(ctx, p.top(), cdppage.GetLayoutMetrics, protocol.Empty{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ratio, err := help[float64](ctx, p, p.mainFrame(), "pixelRatio")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	view, content := metrics.CSSVisualViewport, metrics.CSSContentSize
 	if shot.FullPage {
@@ -109,7 +113,8 @@ func (p *Page) clip(ctx context.Context, shot Shot, params *cdppage.CaptureScree
 	zoomed := func(length float64) float64 { return math.Round(length * view.Zoom) }
 	params.Clip = &cdppage.Viewport{X: zoomed(area.Left), Y: zoomed(area.Top), Width: max(1, zoomed(area.width())), Height: max(1, zoomed(area.height())), Scale: 1}
 	params.CaptureBeyondViewport = new(!inView)
-	return cut, nil
+	s.Cut, s.Scale, s.corner = cut, ratio, &Point{area.Left - view.PageX + view.OffsetX, area.Top - view.PageY + view.OffsetY}
+	return nil
 }
 
 // pane returns what a picture of the whole page leaves out of a pane or a frame that fills it.
@@ -150,8 +155,27 @@ func (p *Page) exposed(ctx context.Context, e Element) (box, *Cut, error) {
 	return area, cut, err
 }
 
+// Places returns where some elements are in a picture that has just been taken. One that is out of sight has an empty place.
+func (p *Page) Places(ctx context.Context, s Screenshot, elements []Element) []image.Rectangle {
+	corner := s.corner
+	if corner == nil {
+		corner, _ = help[*Point](ctx, p, p.mainFrame(), "viewportCorner")
+	}
+	places := make([]image.Rectangle, len(elements))
+	for i, area := range onEach[box](ctx, p, elements, "uncoveredBox") {
+		for d := elements[i].doc; d.parent != 0 && area != nil; d = p.documents[d.parent] {
+			area, _ = on[*box](ctx, p, p.owner(d, ""), "boxIfInFrame", area)
+		}
+		if area != nil && corner != nil {
+			at := func(x, y float64) image.Point { return image.Pt(int((x-corner.X)*s.Scale), int((y-corner.Y)*s.Scale)) }
+			places[i] = image.Rectangle{at(area.Left, area.Top), at(area.Right, area.Bottom)}
+		}
+	}
+	return places
+}
+
 // Shrink fits an image into a square. The renderer does it, so that a picture of a
 // long page never fills the broker's memory.
-func (p *Page) Shrink(ctx context.Context, image []byte, mimeType string, side int) ([]byte, error) {
-	return help[[]byte](ctx, p, p.mainFrame(), "shrink", image, mimeType, side)
+func (p *Page) Shrink(ctx context.Context, picture []byte, mimeType string, side int) ([]byte, error) {
+	return help[[]byte](ctx, p, p.mainFrame(), "shrink", picture, mimeType, side)
 }

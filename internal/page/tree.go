@@ -115,6 +115,9 @@ const masked = "•••" // not even a password's length
 
 var passwordLabel = regexp.MustCompile(`(?i)pass(word|code|phrase)`)
 
+// NamesPassword reports whether a field with this label is for one.
+func NamesPassword(label string) bool { return passwordLabel.MatchString(label) }
+
 // mask hides a password, and goes on hiding it when the page is made to show it.
 func (p *Page) mask(ctx context.Context, field *snapshot.Node) {
 	if field.Value == "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -13,8 +14,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-// maxBody is how much of a body is shown.
-const maxBody = 10_000
+// How much of a body is shown, and of a frame.
+const maxBody, maxFrame = 10_000, 2000
 
 // Requests are some of a tab's.
 type Requests struct {
@@ -44,6 +45,20 @@ func requestLine(r capture.Request) string {
 }
 
 func status(r capture.Request) string {
+	words := outcome(r)
+	if r.Type == "websocket" && r.Finished && !r.Broken() {
+		words += ", closed"
+	}
+	if r.Messages > 0 {
+		words += fmt.Sprintf(", %d message(s)", r.Messages)
+	}
+	if r.Mocked {
+		words += ", mocked"
+	}
+	return words
+}
+
+func outcome(r capture.Request) string {
 	switch {
 	case r.Status == 0:
 		return cmp.Or(r.Failure, "pending")
@@ -57,6 +72,7 @@ func status(r capture.Request) string {
 type Request struct {
 	capture.Request
 	Sent, Received Body
+	Frames         []capture.Packet
 	// ShowSecrets shows the headers that carry credentials.
 	ShowSecrets bool
 }
@@ -77,6 +93,7 @@ func (r Request) String() string {
 	r.Sent.write(&b, "Request", "requestFilePath")
 	r.writeHeaders(&b, "Response", r.ResponseHeaders)
 	r.Received.write(&b, "Response", "responseFilePath")
+	r.writeFrames(&b)
 	if r.Failure != "" {
 		b.WriteString("\n### Request failed with\n" + r.Failure)
 	}
@@ -87,6 +104,36 @@ func (r Request) String() string {
 		b.WriteString("\n" + requestLine(earlier))
 	}
 	return b.String()
+}
+
+// writeFrames shows the newest that take no more room than a body.
+func (r Request) writeFrames(b *strings.Builder) {
+	var lines []string
+	room := maxBody
+	for _, f := range slices.Backward(r.Frames) {
+		kind, data := map[bool]string{true: "sent", false: "received"}[f.Sent], text.Line(f.Data, maxFrame)
+		if f.Event != "" {
+			kind = "event " + text.Quote(f.Event, 60)
+		}
+		if f.Binary {
+			kind += fmt.Sprintf(" %d bytes, in base64", f.Size)
+		} else if f.Size > maxFrame {
+			kind += fmt.Sprintf(" %d bytes", f.Size)
+		}
+		line := fmt.Sprintf("\n- +%.3fs %s: %s", f.Time.Sub(r.Started).Seconds(), kind, data)
+		if room -= len(line); room < 0 {
+			break
+		}
+		lines = append(lines, line)
+	}
+	if r.Messages > 0 {
+		b.WriteString("\n### Messages")
+	}
+	if left := r.Messages - len(lines); left > 0 {
+		fmt.Fprintf(b, "\n[%d earlier one(s) are not shown; save_har has those that are still kept.]", left)
+	}
+	slices.Reverse(lines)
+	b.WriteString(strings.Join(lines, ""))
 }
 
 func (r Request) writeHeaders(b *strings.Builder, side string, headers []capture.Header) {
@@ -124,4 +171,23 @@ func (body Body) write(b *strings.Builder, side, pathArgument string) {
 	default:
 		b.Write(body.Content)
 	}
+}
+
+// Archived is a HAR file.
+type Archived struct {
+	Saved   Saved
+	Entries int
+	// Bodiless counts the entries that lack a body which there was, and Dropped the requests that were no longer kept.
+	Bodiless, Dropped int
+}
+
+func (a Archived) String() string {
+	words := fmt.Sprintf("%v\nIt has %d request(s).", a.Saved, a.Entries)
+	if a.Bodiless > 0 {
+		words += fmt.Sprintf(" %d of them lack a body, which had not finished or was no longer kept.", a.Bodiless)
+	}
+	if a.Dropped > 0 {
+		words += fmt.Sprintf(" %d older one(s) had been dropped.", a.Dropped)
+	}
+	return words
 }

@@ -101,6 +101,8 @@ type Screenshot struct {
 	// Shown is less than Whole, in CSS pixels, if it leaves something out.
 	Shown, Whole float64
 	Sideways     bool
+	// Labels counts the uids that are drawn on it, if any were asked for.
+	Labels *int
 }
 
 func (s Screenshot) String() string {
@@ -114,6 +116,9 @@ func (s Screenshot) String() string {
 		words = fmt.Sprintf("Screenshot, scaled down from %dx%d. In full: %v", s.Width, s.Height, s.Saved)
 	default:
 		words = fmt.Sprintf("Screenshot, %dx%d.", s.Width, s.Height)
+	}
+	if s.Labels != nil {
+		words += fmt.Sprintf("\n%d control(s) are framed, each with its uid in the same colour.", *s.Labels)
 	}
 	if s.PixelsPerPoint != 0 && math.Abs(s.PixelsPerPoint-1) > 0.002 {
 		words += fmt.Sprintf("\nFor click_at, divide its pixels by %.4g.", s.PixelsPerPoint)

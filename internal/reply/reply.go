@@ -91,6 +91,10 @@ func (r *Reply) Add(step int, result Result) {
 			list.entries[i] = r.Mask.Hide(entry)
 		}
 		p = part{text: list.String(), quoted: true, list: &list}
+	case Compared:
+		if p.text = result.String(); result.Image != nil {
+			r.images = append(r.images, *result.Image)
+		}
 	case Screenshot:
 		if p.text = result.String(); result.Image != nil {
 			r.images = append(r.images, *result.Image)

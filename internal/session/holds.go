@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 )
 
@@ -90,6 +91,7 @@ func (s *Session) moveOn(acts bool) error {
 	defer s.mu.Unlock()
 	declined := s.dropQuestion()
 	if s.handled && !s.invited {
+		s.flow.Add(flow.Step{Lost: "what the person did when they took over"})
 		s.tabs.Note(reply.Note("The person took over your tabs for a while, so they may have changed."))
 	}
 	s.handled, s.invited = false, false

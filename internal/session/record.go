@@ -27,6 +27,7 @@ type memo struct {
 	Bound   bool          `json:"bound,omitzero"`
 	Lasting bool          `json:"lasting,omitzero"`
 	Parting string        `json:"parting,omitempty"`
+	Mocked  bool          `json:"mocked,omitzero"`
 	// Secrets are names, never values.
 	Secrets []string `json:"secrets,omitempty"`
 }
@@ -43,7 +44,7 @@ func New(id ownership.Session, host Host, limits config.Limits, output string, s
 	if len(stored.Tabs) > 0 {
 		s.limits, s.bound, s.lasting = m.Limits, m.Bound, m.Lasting
 	}
-	s.unmasked = m.Secrets
+	s.unmasked, s.lostMocks = m.Secrets, m.Mocked
 	return s
 }
 
@@ -53,7 +54,7 @@ func (s *Session) Record() persistence.Session {
 	defer s.mu.Unlock()
 	tabs := s.tabs.Stored()
 	secrets := slices.Concat(s.unmasked, s.output.Mask.Names())
-	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: secrets}) // plain data
+	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: secrets, Mocked: s.mocks != nil || s.lostMocks}) // plain data
 	// To the minute, so that most calls leave the stored state as it was.
 	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: m}
 }
@@ -74,7 +75,7 @@ func (s *Session) Status() ipc.SessionStatus {
 	defer s.mu.Unlock()
 	status := ipc.SessionStatus{
 		ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.title, Client: text.Line(s.caller.Name, maxLine),
-		Paused: s.held(), TakenOver: s.takeOvers > 0, Request: s.request(), Recent: slices.Clone(s.recent),
+		Paused: s.held(), TakenOver: s.takeOvers > 0, Request: s.request(), Recent: slices.Clone(s.recent), Mocks: len(s.mocks.Rules()),
 	}
 	if s.caller.Client != nil {
 		status.Project = guard.Guard{Client: s.caller.Client, Roots: s.caller.Roots}.Project()

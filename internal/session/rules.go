@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/vault"
 )
@@ -58,14 +59,39 @@ func (s *Session) noteSaved(a *action.Action, args action.Args) {
 // Rules returns those for what the session's tabs ask for, as they are now.
 func (s *Session) Rules() cdp.Gate {
 	s.mu.Lock()
-	caller, limits := s.caller, s.limits
+	caller, limits, mocks := s.caller, s.limits, s.mocks
 	s.mu.Unlock()
 	g := s.guardFor(caller, limits)
 	gate := cdp.Gate{Patterns: g.Watched(), Check: g.Allows}
 	for _, rule := range g.Sockets() {
 		gate.Sockets = append(gate.Sockets, cdp.SocketRule(rule))
 	}
+	if mocks != nil {
+		gate.Mock = mocks.Answer
+	}
 	return gate
+}
+
+func (s *Session) swapMocks(now *mock.Set) (last *mock.Set) {
+	defer s.Gate()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last, s.mocks = s.mocks, now
+	return last
+}
+
+// tellLostMocks fails the first action that acts on a page, since its requests would now reach the real server.
+func (s *Session) tellLostMocks(step Step) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.lostMocks || step.Action.Class != action.Writes {
+		return nil
+	}
+	if s.lostMocks = false; step.Action == action.MockRequests.Action {
+		return nil
+	}
+	return fault.New(fault.ActionFailed, "your mocks ended with your session or its broker, so nothing was done").
+		Advise("Set them again with mock_requests, or repeat this to use the real server.")
 }
 
 // Gate puts them in force.

@@ -17,9 +17,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
@@ -50,6 +52,7 @@ type Session struct {
 	tabs    *tab.Set
 	lease   devtools.Lease
 	cursors reply.Cursors
+	flow    flow.Recorder
 
 	mu       sync.Mutex
 	limits   config.Limits
@@ -66,6 +69,9 @@ type Session struct {
 	// unmasked names the secrets that it typed before it was stored, until their values are known again.
 	unmasked []string
 	endpoint *endpoint
+	mocks    *mock.Set
+	// lostMocks says that it had some, and has not been told that they are gone.
+	lostMocks bool
 	supervision
 }
 
@@ -86,6 +92,8 @@ type Request struct {
 	Bound bool
 	// Lasting says that it comes from a command that exits at once, and that has nowhere to show an image.
 	Lasting bool
+	// Replay says that it is a step of a flow, whose reply no model reads.
+	Replay bool
 	// Variables are the client's that its secrets' commands need.
 	Variables config.Env
 	// ID is the request's in the log.

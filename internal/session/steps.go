@@ -50,8 +50,8 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	for i, step := range request.Steps {
 		step = s.onSite(step)
 		env := &handler.Env{
-			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets,
-			Last: i == count-1, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
+			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets, SwapMocks: s.swapMocks,
+			Flow: &s.flow, Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
 		}
 		result, err := s.runStep(ctx, env, step)
 		if err == nil {
@@ -117,6 +117,9 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 		if err := s.moveOn(step.Action.Class == action.Writes); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.tellLostMocks(step); err != nil {
+		return nil, err
 	}
 	args, err := resolve(env.Guard, step)
 	if err != nil {

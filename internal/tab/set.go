@@ -129,6 +129,15 @@ func (s *Set) Release(why string) error {
 	return nil
 }
 
+// CatchUp waits, for a moment at most, until each page has had the commands sent to it so far.
+func (s *Set) CatchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, stuckIfSilent)
+	defer cancel()
+	for _, t := range s.tabs() {
+		_ = t.browser.Ping(ctx, t.owner, t.Target) // one that is stuck asks for nothing meanwhile
+	}
+}
+
 // Len counts the tabs.
 func (s *Set) Len() int {
 	s.mu.Lock()

@@ -1,5 +1,5 @@
 // Measuring what a screenshot is to show, and scaling it.
-import { elementOf, nextFrame, parentOf } from "./dom.js";
+import { boxesOf, elementOf, labelsOf, lineage, nextFrame, parentOf, rootOf } from "./dom.js";
 import { inParent } from "./pointer.js";
 
 /**
@@ -63,6 +63,49 @@ export async function exposedBox(node) {
 export function boxInParent(frame, box) {
   const [from, to] = [inParent(frame, box.left, box.top), inParent(frame, box.right, box.bottom)];
   return { left: from.x, top: from.y, right: to.x, bottom: to.y };
+}
+
+export function viewportCorner() {
+  return { x: visualViewport?.offsetLeft ?? 0, y: visualViewport?.offsetTop ?? 0 };
+}
+
+/**
+ * Returns a control's first box, unless something else is drawn there. It scrolls nothing.
+ * @param {Node} node
+ * @returns {Box | null}
+ */
+export function uncoveredBox(node) {
+  /** @type {Element[]} */
+  const faces = [elementOf(node), ...labelsOf(node)];
+  for (const { left, top, right, bottom } of [node, ...faces].flatMap(boxesOf)) {
+    const hit = rootOf(node).elementFromPoint((left + right) / 2, (top + bottom) / 2);
+    if (hit ? lineage(hit).some((e) => faces.includes(e)) : !inPane(elementOf(node))) {
+      return { left, top, right, bottom };
+    }
+  }
+  return null;
+}
+
+/**
+ * Reports whether something around an element cuts it off.
+ * @param {Element} element
+ */
+function inPane(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return lineage(element).some((e) => {
+    const pane = e.getBoundingClientRect();
+    return !e.matches("html, body") && clips(e) && (top >= pane.bottom || bottom <= pane.top);
+  });
+}
+
+/**
+ * Is boxInParent for a box that the frame shows.
+ * @param {HTMLElement} frame
+ * @param {Box} box
+ */
+export function boxIfInFrame(frame, box) {
+  const shows = box.bottom > 0 && box.right > 0 && box.top < frame.clientHeight && box.left < frame.clientWidth;
+  return shows ? boxInParent(frame, box) : null;
 }
 
 /**

@@ -1,0 +1,149 @@
+package e2e
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// playwright runs the project's tests under the real runner, and reports whether they passed.
+func (w *world) playwright() (output string, passed bool) {
+	flags, _ := shellquote.Split(testenv.Offline)
+	_ = os.Symlink(filepath.Join(repo, "e2e", "node_modules"), filepath.Join(w.project, "node_modules"))
+	w.write(filepath.Join(w.project, "playwright.config.mjs"), fmt.Sprintf(
+		`export default {workers: 1, timeout: 120_000, reporter: "line", use: {launchOptions: {executablePath: %q, args: %s}}}`, w.chromium(), text.Marshal(flags)))
+	cmd := w.command("node", "node_modules/@playwright/test/cli.js", "test")
+	cmd.Env = append(cmd.Env, "TMPDIR="+w.mkdir("playwright-tmp"), "FORCE_COLOR=0")
+	out, err := cmd.CombinedOutput()
+	return string(out), err == nil
+}
+
+func (a *agent) uidOf(pattern string) string {
+	a.Helper()
+	return a.match(`\[(e\d+)\] `+pattern, a.do("take_snapshot", nil))
+}
+
+func TestFromABugToARegressionTest(t *testing.T) {
+	w := newWorld(t)
+	bundles, err := bundleWidgets()
+	w.must(err)
+	var fixed atomic.Bool
+	app := http.NewServeMux()
+	app.Handle("/orders.js", http.FileServer(http.Dir(bundles)))
+	app.HandleFunc("/api/orders", func(rw http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(rw, `["Order 7", "Order 70"]`) })
+	app.HandleFunc("/", func(rw http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(rw, `<!doctype html><body><script>fixed = %v</script><script type=module src=/orders.js></script>`, fixed.Load())
+	})
+	server := httptest.NewServer(app)
+	defer server.Close()
+
+	a := w.agent()
+	a.open(w.url + "/account") // which is no part of it
+	a.do("mock_requests", args{"rules": []args{{"url": "/api/cancel", "method": "POST", "status": 500, "json": args{"error": "down"}}}})
+	a.do("emulate", args{"viewport": "800x600", "locale": "de-DE"})
+	a.open(server.URL)
+	a.do("wait_for", args{"text": "Email", "timeout": patience.Milliseconds()})
+	a.do("fill_form", args{"elements": []args{
+		{"uid": a.uidOf(`textbox "Email"`), "value": "ada@example.com"}, {"uid": a.uidOf(`textbox "Password"`), "value": "Qzx7-horse"},
+		{"uid": a.uidOf(`combobox "Region"`), "value": "South"}, {"uid": a.uidOf(`checkbox "I agree"`), "value": "true"},
+	}})
+	a.fails("STALE_ELEMENT", "click", args{"uid": "e999"})
+	a.do("click", args{"uid": a.uidOf(`button "Sign in"`)})
+	a.do("wait_for", args{"text": "Orders in the South", "function": `innerWidth == 800 && navigator.language == "de-DE"`})
+	a.do("wait_for", args{"target": args{"role": "button", "name": "Cancel"}, "count": 2})
+	w.contains(a.do("click", args{"uid": a.uidOf(`button "Cancel"`)}), "500, mocked")
+	a.fails("TIMEOUT", "wait_for", args{"target": args{"role": "alert"}, "value": "Could not cancel Order 7", "timeout": 3000})
+	for _, name := range []string{"cancel.json", "cancel.spec.ts"} {
+		w.contains(a.do("export_flow", args{"filePath": name}), "4 assertion(s)", "timed out", "PASSWORD")
+		w.lacks(w.read(filepath.Join(w.project, name)), "Qzx7", `"uid"`, "/account", "waitForTimeout")
+	}
+	w.contains(w.read(filepath.Join(w.project, "cancel.spec.ts")), `await page.getByRole("textbox", { name: "Password", exact: true }).fill(PASSWORD);`, `getByRole("row")`)
+
+	w.contains(w.refuses("run", "cancel.json"), "cancel.json:", "PASSWORD is not set")
+	w.env["PASSWORD"] = "Qzx7-horse"
+	failed := w.refuses("run", "cancel.json", "--junit", "report.xml")
+	w.contains(failed, "cancel.json:14: step 11 of 11: wait_for", "no alert appeared", "cancel.failure.png", "0 passed, 1 failed")
+	w.lacks(failed, "Qzx7")
+	w.equal(present(filepath.Join(w.project, "cancel.failure.png")), true)
+	var report struct {
+		Failure struct {
+			Type string `xml:"type,attr"`
+		} `xml:"testsuite>testcase>failure"`
+	}
+	w.must(xml.Unmarshal([]byte(w.read(filepath.Join(w.project, "report.xml"))), &report))
+	w.equal(report.Failure.Type, "TIMEOUT")
+	out, passed := w.playwright()
+	w.contains(out, "1 failed", "Could not cancel Order 7")
+	w.equal(passed, false)
+
+	fixed.Store(true)
+	elsewhere := httptest.NewServer(app)
+	defer elsewhere.Close()
+	if out, passed := w.playwright(); !passed {
+		w.Error(out)
+	}
+	server.Close()
+	var result struct {
+		OK    bool
+		Flows []struct{ Steps int }
+	}
+	w.must(json.Unmarshal([]byte(w.cli("run", "--json", "--base-url", elsewhere.URL, "cancel.json", "cancel.json")), &result))
+	w.equal(fmt.Sprint(result), "{true [{11} {11}]}")
+	w.eventually("their sessions to end", func() bool { return len(w.status().Sessions) == 1 })
+}
+
+func TestAFlowKeepsFramesPopupsDialogsAndHostileText(t *testing.T) {
+	w := newWorld(t)
+	w.keepSecrets()
+	name := "\"); process.exit(1); (`${x}` \\ </script> é"
+	popup := w.page(`<button onclick="opener.note('approved')">Approve</button>`)
+	w.write(filepath.Join(w.project, "photo.txt"), "Ada")
+	a := w.agent()
+	a.open(w.page(`<p id=log></p><script>note = (text) => log.append(text + ";"); onmessage = (e) => note(e.data)</script>
+		<button id=odd onclick="note('odd')"></button><script>odd.textContent = %s</script>
+		<button data-testid=second onclick="note('second')">Same</button><button onclick="note('third')">Same</button><div onclick="note('plain')" style="height:20px"></div>
+		<iframe src=%q></iframe><button onclick="window.open('%s')">Pay</button><button onclick="note(prompt() + confirm())">Ask</button>
+		<input type=file aria-label=Photo onchange="note(files[0].name)"><input type=password aria-label=Code onchange="note(value.length)">
+		<input type=date aria-label=Born onchange="note(value)">`,
+		strings.ReplaceAll(text.Marshal(name), "</", `<\/`), crossSite(w.page(`<button onclick="parent.postMessage('framed', '*')">Same</button>`)), popup))
+	for _, element := range []args{{"selector": "#odd"}, {"name": "Same", "nth": 0}, {"name": "Same", "nth": 1}, {"selector": "body > div"}, {"name": "Same", "nth": 2}} {
+		a.do("click", args{"target": element})
+	}
+	a.do("wait_for", args{"text": "framed"})
+	a.hears(a.click(`button "Pay"`), "opened popup t2")
+	a.do("click", args{"page": "t2", "target": args{"name": "Approve"}})
+	a.do("close_page", args{"page": "t2"})
+	a.do("select_page", args{"page": "t1"})
+	a.do("click", target("button", "Ask"))
+	a.do("handle_dialog", args{"action": "accept", "promptText": "yes"})
+	a.do("handle_dialog", args{"action": "dismiss"})
+	a.do("upload_file", args{"target": args{"name": "Photo"}, "filePaths": "photo.txt"})
+	a.do("fill", secret("Code", "code"))
+	a.do("press_key", args{"key": "Tab"})
+	a.do("fill", args{"target": args{"name": "Born"}, "value": "1815-12-10"})
+	a.do("wait_for", args{"target": args{"selector": "#log"}, "value": "odd;second;third;plain;framed;approved;yesfalse;photo.txt;6;1815-12-10;", "url": "**/page*/"})
+	a.do("export_flow", args{"filePath": "flows/all.json"})
+	w.lacks(a.do("export_flow", args{"filePath": "flows/all.spec.js"}), "no equivalent")
+	spec := w.read(filepath.Join(w.project, "flows", "all.spec.js"))
+	w.contains(spec, `getByTestId("second")`)
+	w.contains(w.cli("run", "flows/all.json"), "1 passed")
+	w.env["CODE"] = "481516"
+	if out, passed := w.playwright(); !passed {
+		w.Error(out)
+	}
+
+	a.do("scroll", args{"direction": "down"})
+	w.contains(a.do("export_flow", args{"filePath": "flows/all.spec.js"}), "(scroll) has no equivalent")
+}

@@ -1,0 +1,177 @@
+package flow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+)
+
+// minEmbedded is the shortest password that is looked for inside other text. A shorter one may be a common word.
+const minEmbedded = 8
+
+// Flow is steps that can be replayed in a new session. Their tabs are numbered from 1.
+type Flow struct {
+	Steps []Step
+	// Variables must be set for it.
+	Variables []string
+	// Notes say what it leaves out.
+	Notes []string
+	tabs  int
+}
+
+// ErrNoStart means that nothing which is remembered has loaded an address.
+var ErrNoStart = errors.New("no step has loaded an address")
+
+func (s Step) starts() bool {
+	return s.is(action.NavigatePage.Action, action.NewPage.Action) && s.Args.Has("url")
+}
+
+// Flow returns the steps from the last one that loaded an address, or from the first. Their paths start
+// at dir. hide masks the session's secrets.
+func (r *Recorder) Flow(all bool, dir string, hide func(string) string) (Flow, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	start := slices.IndexFunc(r.steps, Step.starts)
+	if start < 0 {
+		return Flow{}, ErrNoStart
+	}
+	for i, s := range r.steps {
+		if s.starts() && !all {
+			start = i
+		}
+	}
+	var f Flow
+	if all && r.dropped {
+		f.Notes = append(f.Notes, fmt.Sprintf("The session's oldest steps are no longer kept: it remembers %d.", maxSteps))
+	}
+	w := writer{flow: &f, dir: dir, hide: hide, variables: map[string]Variable{}, passwords: r.passwords, numbers: map[int]int{}}
+	maps.Copy(w.variables, r.passwords)
+	for _, s := range append(setUp(slices.Concat(r.lasting, r.steps[:start]), r.steps[start]), r.steps[start+1:]...) {
+		w.add(s)
+	}
+	return f, nil
+}
+
+// setUp returns the first step, after those that put in force what was then.
+func setUp(earlier []Step, first Step) (steps []Step) {
+	var emulation []Step
+	for _, s := range inForce(earlier) {
+		if rules, _ := s.Args["rules"].([]any); len(rules) > 0 {
+			steps = append(steps, s)
+		} else if s.Tab == first.Tab {
+			emulation = append(emulation, s)
+		}
+	}
+	// The tab may be an identity's, or in a jar of its own.
+	opening := Step{Action: action.NewPage.Action, Args: action.Args{"url": "about:blank"}, Tab: first.Tab}
+	for _, s := range earlier {
+		for _, key := range []string{"identity", "isolatedContext"} {
+			if s.is(action.NewPage.Action) && s.Tab == first.Tab && s.Args.String(key) != "" {
+				opening.Args[key] = s.Args[key]
+			}
+		}
+	}
+	if emulation != nil || len(opening.Args) > 1 {
+		steps = append(append(steps, opening), emulation...)
+	}
+	return append(steps, first)
+}
+
+// writer makes recorded steps fit for another session.
+type writer struct {
+	flow                 *Flow
+	dir                  string
+	hide                 func(string) string
+	passwords, variables map[string]Variable
+	numbers              map[int]int
+}
+
+func (w *writer) add(s Step) {
+	f := w.flow
+	switch _, known := w.numbers[s.Tab]; {
+	case s.Action == nil:
+		f.Notes = append(f.Notes, fmt.Sprintf("Something after step %d is left out: %s.", len(f.Steps), s.Lost))
+		return
+	case s.Tab == 0 || known:
+	case s.is(action.NewPage.Action):
+		w.number(s.Tab)
+	case s.starts():
+		if w.number(s.Tab); f.tabs > 1 {
+			s.Action, s.Args = action.NewPage.Action, action.Args{"url": s.Args["url"]}
+		}
+	default:
+		f.Notes = append(f.Notes, fmt.Sprintf("A %s after step %d is left out: its tab, t%d, was open before the flow's start.", s.Action.Name, len(f.Steps), s.Tab))
+		return
+	}
+	s.Tab, s.Popups = w.numbers[s.Tab], slices.Clone(s.Popups)
+	for i, popup := range s.Popups {
+		s.Popups[i] = w.number(popup)
+	}
+	s.Args = w.portable(s.Args, "").(action.Args)
+	f.Steps = append(f.Steps, s)
+}
+
+func (w *writer) number(tab int) int {
+	w.flow.tabs++
+	w.numbers[tab] = w.flow.tabs
+	return w.flow.tabs
+}
+
+// portable copies a value with its paths relative and its passwords as variables.
+func (w *writer) portable(value any, key string) any {
+	switch value := value.(type) {
+	case action.Args:
+		copied := action.Args{}
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			copied[name] = w.portable(value[name], name)
+		}
+		return copied
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = w.portable(item, key)
+		}
+		return copied
+	case string:
+		if slices.Contains([]string{"filePath", "filePaths", "har", "sourcePath"}, key) {
+			relative, _ := filepath.Rel(w.dir, value)
+			return cmp.Or(relative, value)
+		} else if v, ok := w.variableIn(key, value); ok {
+			if !slices.Contains(w.flow.Variables, v.Name) {
+				w.flow.Variables = append(w.flow.Variables, v.Name)
+			}
+			return v
+		}
+	}
+	return value
+}
+
+// variableIn returns the one that stands for a text which is a credential, or holds one.
+func (w *writer) variableIn(key, value string) (v Variable, ok bool) {
+	if v, ok = w.passwords[value]; ok && (key == "value" || key == "text" || key == "promptText") {
+		return v, true
+	}
+	holds := key != "secret" && w.hide(value) != value
+	for password := range w.passwords {
+		holds = holds || len(password) >= minEmbedded && strings.Contains(value, password) && !strings.EqualFold(password, "password")
+	}
+	if u, err := url.Parse(value); key == "url" && err == nil && u.User != nil {
+		holds = true
+	}
+	if headers, _ := action.Unquote(value).(map[string]any); key == "extraHttpHeaders" {
+		holds = holds || slices.ContainsFunc(slices.Collect(maps.Keys(headers)), secret.Header)
+	}
+	if _, named := w.variables[value]; holds && !named {
+		w.variables[value] = unused(variableFor("flow "+key, ""), w.variables)
+		w.flow.Notes = append(w.flow.Notes, fmt.Sprintf("The %s of step %d holds a credential, so all of it comes from %s.", key, len(w.flow.Steps)+1, w.variables[value].Name))
+	}
+	return w.variables[value], holds
+}

@@ -1,0 +1,97 @@
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+func init() { Register(action.ExportFlow, exportFlow) }
+
+func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ reply.Result, err error) {
+	env.notePopups()
+	f, err := env.Flow.Flow(args.All, filepath.Dir(args.FilePath), env.Output.Mask.Hide)
+	if errors.Is(err, flow.ErrNoStart) {
+		return nil, fault.New(fault.ActionFailed, "no step that is remembered has loaded an address").Advise("Start with navigate_page. Steps are forgotten when the session or its broker ends.")
+	}
+	result := reply.Exported{Steps: len(f.Steps), Variables: f.Variables, Notes: f.Notes, EndsUnmet: f.Steps[len(f.Steps)-1].Unmet}
+	for _, s := range f.Steps {
+		if s.Action == action.WaitFor.Action {
+			result.Assertions++
+		}
+	}
+	source := f.JSON()
+	if result.Playwright = filepath.Ext(args.FilePath) != ".json"; result.Playwright {
+		title, _, _ := strings.Cut(filepath.Base(args.FilePath), ".")
+		source, result.Notes = f.Playwright(title)
+	}
+	result.Saved, err = env.Output.saveMasked(args.FilePath, string(source))
+	return result, err
+}
+
+// records reports whether the step belongs in a flow: it changes a page, or asserts something of one.
+func (env *Env) records() bool {
+	a := env.action
+	return !env.Replay && !a.NeedsWorker && a != action.SelectPage.Action && (a.Class != action.Reads || a == action.WaitFor.Action)
+}
+
+// keyOf tells a step's elements apart.
+func keyOf(given action.Element) string { return text.Marshal(given) }
+
+// noteElement remembers what an element was.
+func (env *Env) noteElement(given action.Element, target *flow.Target) {
+	if env.targets == nil {
+		env.targets = map[string]*flow.Target{}
+	}
+	env.targets[keyOf(given)] = target
+}
+
+// noteTyping is called before a text goes to whatever has the focus.
+func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
+	if env.records() && t.Page.FocusIsSecret(ctx) {
+		env.Flow.NotePassword(typed, "")
+	}
+}
+
+func (env *Env) notePopups() {
+	tabs, _ := env.Tabs.States()
+	for _, t := range tabs {
+		if t.Opener != 0 {
+			env.Flow.SawPopup(t.Number, t.Opener)
+		}
+	}
+}
+
+// record remembers a step that has succeeded, or a wait that has run out of time.
+func (env *Env) record(args action.Args, unmet bool) {
+	step, whole := flow.Step{Action: env.action, Unmet: unmet}, true
+	step.Args = env.action.Map(args, func(p action.Param, value any) any {
+		if p.Kind != action.ElementRef {
+			return value
+		}
+		var given action.Element
+		_ = json.Unmarshal([]byte(text.Marshal(value)), &given) // it has been checked
+		whole = whole && env.targets[keyOf(given)] != nil
+		return env.targets[keyOf(given)]
+	})
+	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "waitForStableDom"} {
+		delete(step.Args, ours)
+	}
+	if env.tab != nil {
+		step.Tab, step.Emulation = int(env.tab.Handle), env.tab.Emulation()
+	}
+	if !whole {
+		step = flow.Step{Lost: "a " + env.action.Name + " named an element that had gone"}
+	}
+	env.Flow.Add(step)
+	env.notePopups()
+}

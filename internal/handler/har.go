@@ -1,0 +1,129 @@
+package handler
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+)
+
+func init() { Register(action.SaveHAR, saveHAR) }
+
+func saveHAR(ctx context.Context, env *Env, args action.SaveHARArgs) (reply.Result, error) {
+	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (_ reply.Result, err error) {
+		var f har.File
+		f.Log.Version, f.Log.Creator.Name, f.Log.Creator.Version, f.Log.Entries = "1.2", "opencode-browser-mcp", version.Number, []har.Entry{}
+		kept := t.Capture.Requests(false)
+		result := reply.Archived{Dropped: kept.Dropped}
+		for _, listed := range kept.List {
+			if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {
+				entry, whole := env.entryOf(ctx, r, t.Capture.Packets(r.ID))
+				if f.Log.Entries = append(f.Log.Entries, entry); !whole {
+					result.Bodiless++
+				}
+			}
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		data, _ := json.MarshalIndent(f, "", " ") // plain data
+		result.Entries = len(f.Log.Entries)
+		result.Saved, err = save(cmp.Or(args.FilePath, env.Output.Path("requests", ".har")), data)
+		return result, err
+	})
+}
+
+// entryOf reports whether the entry has all the bodies that there were.
+func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture.Packet) (e har.Entry, whole bool) {
+	hide := env.Output.Mask.Hide
+	millis := func(d time.Duration) float64 { return float64(max(0, d).Microseconds()) / 1000 }
+	e = har.Entry{Started: r.Started.UTC().Format("2006-01-02T15:04:05.000Z"), Type: r.Type, Mocked: r.Mocked}
+	e.Timings.Wait, e.Timings.Receive = millis(r.Answered), millis(r.Took-r.Answered)
+	e.Time = e.Timings.Wait + e.Timings.Receive
+
+	address, _, _ := strings.Cut(hide(r.URL), "#")
+	e.Request = har.Request{Method: r.Method, URL: har.Strict(address), Message: env.messageOf(r.Protocol, r.Headers), Query: queryOf(address)}
+	sent, sentErr := r.Body(ctx)
+	if sentErr == nil {
+		e.Request.BodySize, e.Request.PostData = len(sent), &har.PostData{MIMEType: headerIn(r.Headers, "content-type"), Text: hide(env.Output.Typed.Hide(string(sent)))}
+	}
+
+	e.Response = har.Response{
+		Status: r.Status, StatusText: http.StatusText(r.Status), Message: env.messageOf(r.Protocol, r.ResponseHeaders),
+		Content: har.Content{MIMEType: cmp.Or(r.MIMEType, "x-unknown")}, RedirectURL: hide(headerIn(r.ResponseHeaders, "location")), Failure: r.Failure,
+	}
+	received, err := r.ResponseBody(ctx)
+	missing := func(err error) bool { return err != nil && !errors.Is(err, capture.ErrNoBody) }
+	switch {
+	case err == nil:
+		e.Response.Content.SetBody([]byte(hide(string(received))))
+	case r.Type == "eventsource":
+		e.Response.Content.SetBody([]byte(hide(eventStream(frames))))
+	case missing(err):
+		e.Response.Content.Size = -1
+	}
+	for _, f := range frames {
+		if r.Type == "websocket" {
+			e.Frames = append(e.Frames, har.Frame{
+				Type: map[bool]string{true: "send", false: "receive"}[f.Sent], Time: float64(f.Time.UnixMilli()) / 1000,
+				Opcode: map[bool]int{true: 2, false: 1}[f.Binary], Data: hide(env.Output.Typed.Hide(f.Data)),
+			})
+		}
+	}
+	return e, !missing(sentErr) && !missing(err)
+}
+
+func (env *Env) messageOf(protocol string, headers []capture.Header) har.Message {
+	m := har.Message{HTTPVersion: strings.ToUpper(protocol), Cookies: []har.Pair{}, Headers: []har.Pair{}, HeadersSize: -1, BodySize: -1}
+	for _, h := range headers {
+		if secret.Header(h.Name) && !env.Guard.Limits.ShowSecrets {
+			h.Value = secret.Redacted
+		}
+		for value := range strings.SplitSeq(env.Output.Mask.Hide(env.Output.Typed.Hide(h.Value)), "\n") {
+			m.Headers = append(m.Headers, har.Pair{Name: h.Name, Value: value})
+		}
+	}
+	return m
+}
+
+func headerIn(headers []capture.Header, name string) string {
+	for _, h := range headers {
+		if h.Name == name {
+			return h.Value
+		}
+	}
+	return ""
+}
+
+func queryOf(address string) []har.Pair {
+	pairs := []har.Pair{}
+	_, query, _ := strings.Cut(address, "?")
+	for part := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
+		name, value, _ := strings.Cut(part, "=")
+		plainName, _ := url.QueryUnescape(name)
+		plainValue, _ := url.QueryUnescape(value)
+		pairs = append(pairs, har.Pair{Name: cmp.Or(plainName, name), Value: cmp.Or(plainValue, value)})
+	}
+	return pairs
+}
+
+// eventStream writes events as a server would.
+func eventStream(events []capture.Packet) string {
+	var b strings.Builder
+	for _, e := range events {
+		b.WriteString("event: " + e.Event + "\ndata: " + strings.ReplaceAll(e.Data, "\n", "\ndata: ") + "\n\n")
+	}
+	return b.String()
+}

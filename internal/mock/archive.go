@@ -1,0 +1,100 @@
+package mock
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
+)
+
+// Archive is recorded answers. A request that was recorded several times gets them in turn, and then the last again.
+type Archive struct {
+	answers map[asked][]*recorded
+	// Usable counts them, and Bodiless the entries that were saved without their bodies.
+	Usable, Bodiless int
+}
+
+type asked struct{ method, url string }
+
+type recorded struct {
+	sent     string
+	response cdp.Response
+	used     bool
+}
+
+// notReplayed are the headers that describe the wire, would change what every session shares, or are set afresh.
+var notReplayed = regexp.MustCompile(`^(?i)(content-(encoding|length)|transfer-encoding|set-cookie|clear-site-data|access-control-.*)$`)
+
+// NewArchive takes a HAR's entries. attached returns a file that is beside that.
+func NewArchive(entries []har.Entry, attached func(name string) ([]byte, error)) (*Archive, error) {
+	a := &Archive{answers: map[asked][]*recorded{}}
+	for i, e := range entries {
+		status, content := e.Response.Status, e.Response.Content
+		if status < http.StatusOK || status > 599 || e.Request.Method == http.MethodOptions {
+			continue
+		}
+		body, err := content.Body()
+		if content.File != "" {
+			body, err = attached(content.File)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("entry %d: %w", i+1, err)
+		}
+		redirects := status/100 == 3 && status != http.StatusNotModified
+		if body == nil && !redirects && (content.Size != 0 && status != http.StatusNoContent || status == http.StatusNotModified) {
+			a.Bodiless++
+			continue
+		}
+		r := &recorded{response: cdp.Response{Status: status, Header: headerOf(e.Response), Body: body}}
+		if status == http.StatusNotModified { // the tab has no copy of its own
+			r.response.Status = http.StatusOK
+		}
+		if e.Request.PostData != nil {
+			r.sent = e.Request.PostData.Text
+		}
+		key := asked{strings.ToUpper(e.Request.Method), har.Strict(e.Request.URL)}
+		a.answers[key] = append(a.answers[key], r)
+		a.Usable++
+	}
+	return a, nil
+}
+
+func headerOf(r har.Response) http.Header {
+	header := http.Header{}
+	for _, h := range r.Headers {
+		for value := range strings.SplitSeq(h.Value, "\n") {
+			if !notReplayed.MatchString(h.Name) && httpguts.ValidHeaderFieldName(h.Name) && httpguts.ValidHeaderFieldValue(value) {
+				header.Add(h.Name, value)
+			}
+		}
+	}
+	if kind := cmp.Or(header.Get("Content-Type"), r.Content.MIMEType); kind != "" && httpguts.ValidHeaderFieldValue(kind) {
+		header.Set("Content-Type", kind)
+	}
+	return header
+}
+
+func (a *Archive) has(method, url string) bool {
+	return a.answers[asked{method, har.Strict(url)}] != nil
+}
+
+// next prefers the answers to a request with the same body.
+func (a *Archive) next(request cdp.Request) cdp.Response {
+	all := a.answers[asked{request.Method, har.Strict(request.URL)}]
+	if same := slices.DeleteFunc(slices.Clone(all), func(r *recorded) bool { return r.sent != string(request.Body) }); len(same) > 0 {
+		all = same
+	}
+	r := all[len(all)-1]
+	if i := slices.IndexFunc(all, func(r *recorded) bool { return !r.used }); i >= 0 {
+		r = all[i]
+	}
+	r.used = true
+	return r.response
+}

@@ -1,0 +1,42 @@
+// What a test could know an element by, beside its role and name.
+import { elementOf, rootOf } from "./dom.js";
+import { readField } from "./fields.js";
+
+/** An ID that a framework has made up is another at the next build. */
+const MADE_UP = /\d{2}|[^\w-]|^_|_$/;
+
+/** @param {Node} node */
+export function identify(node) {
+  const element = elementOf(node);
+  const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
+  const { kind, secret } = readField(node);
+  const own = control.matches("select") ? "select" : control.matches("input[type=file]") ? "file" : kind;
+  return { testId: element.getAttribute("data-testid") ?? "", selector: selectorOf(element), kind: own, secret };
+}
+
+/**
+ * Returns the shortest path that is one element's alone in its document or shadow root.
+ * @param {Element} element
+ */
+export function selectorOf(element) {
+  const root = rootOf(element);
+  let path = "";
+  for (let e = /** @type {Element | null} */ (element); e; e = e.parentElement) {
+    const tag = CSS.escape(e.localName);
+    const name = e.getAttribute("name");
+    const place =
+      [...(e.parentNode?.children ?? [])].filter((other) => other.localName === e?.localName).indexOf(e) + 1;
+    const steps = [
+      e.id && !MADE_UP.test(e.id) && `#${CSS.escape(e.id)}`,
+      name && `${tag}[name="${CSS.escape(name)}"]`,
+      tag,
+    ];
+    const placed = `${tag}:nth-of-type(${place})`;
+    const enough = [...steps, placed].find((step) => step && root.querySelectorAll(step + path).length === 1);
+    if (enough || !e.parentElement) {
+      return (enough || placed) + path;
+    }
+    path = ` > ${placed}${path}`;
+  }
+  return path;
+}
