@@ -72,6 +72,7 @@ func point(name, doc string, least float64) Param {
 var targetFields = []Param{
 	str("role", "Such as button, link or textbox"),
 	str("name", "The whole name, or a part in any case"),
+	flag("exact", "Only the whole name, in its case"),
 	str("selector", "CSS"),
 	str("testId", "Its data-testid"),
 	{Name: "within", Doc: "A target or {uid} to look inside; a row is named by its text", Type: Object, Kind: ElementRef},

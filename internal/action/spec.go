@@ -50,6 +50,8 @@ type None struct{}
 type Element struct {
 	UID                          string
 	Role, Name, Selector, TestID string
+	// Exact says that no part of a name will do.
+	Exact bool
 	// Within is the element that it is inside.
 	Within *Element
 	// Nth picks one of several matches.

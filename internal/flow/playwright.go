@@ -203,7 +203,7 @@ func (t *Target) below(root, scope string) string {
 	for i, also := range parts[1:] {
 		parts[i+1] = ".and(" + root + also + ")"
 	}
-	if t.Nth != nil && (t.Frames == nil || !t.Exact) { // else it counts through all frames, and is not needed in its own
+	if t.Nth != nil && (t.Frames == nil || !t.Unique) { // else it counts through all frames, and is not needed in its own
 		parts = append(parts, fmt.Sprintf(".nth(%d)", *t.Nth))
 	}
 	return scope + strings.Join(parts, "")

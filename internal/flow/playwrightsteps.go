@@ -269,7 +269,7 @@ func (s *spec) assertions(page, element string, args action.Args) (lines []strin
 func elementAssertions(element string, args action.Args, options string) (lines []string) {
 	t, state := args["target"].(*Target), args.String("state")
 	visible, expect := element+".filter({ visible: true })", "expect("+element+")"
-	if t.Role != "" || t.Exact { // a role finds only what shows
+	if t.Role != "" || t.Unique { // a role finds only what shows
 		visible = element
 	}
 	switch matcher := map[string]string{"enabled": ".toBeEnabled", "disabled": ".toBeDisabled", "checked": ".toBeChecked", "unchecked": ".not.toBeChecked"}[state]; {
@@ -287,7 +287,7 @@ func elementAssertions(element string, args action.Args, options string) (lines 
 	case matcher != "":
 		lines = append(lines, await(expect+matcher, options))
 	case args.Has("value"):
-	case t.Exact || t.Nth != nil:
+	case t.Unique || t.Nth != nil:
 		lines = append(lines, await(expect+".toBeVisible", options))
 	default:
 		lines = append(lines, await("expect("+visible+".first()).toBeVisible", options))

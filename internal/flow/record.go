@@ -22,13 +22,14 @@ const maxSteps, maxBytes = 1000, 8 << 20
 type Target struct {
 	Role     string  `json:"role,omitempty"`
 	Name     string  `json:"name,omitempty"`
+	Exact    bool    `json:"exact,omitempty"`
 	TestID   string  `json:"testId,omitempty"`
 	Selector string  `json:"selector,omitempty"`
 	Within   *Target `json:"within,omitempty"`
 	Nth      *int    `json:"nth,omitempty"`
 
-	// Exact says that the name is the element's whole one, and that no other fits.
-	Exact bool `json:"-"`
+	// Unique says that it was made for one element, and that no other fitted.
+	Unique bool `json:"-"`
 	// Frames are selectors for those that it is in, the outermost first.
 	Frames []string `json:"-"`
 	// Kind is how it takes a value: "select", "file", "toggle", "text", and so on; or "" if it takes none.

@@ -30,17 +30,18 @@ func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given a
 	d := describer{env, t, e}
 	id, _ := t.Page.Identify(ctx, e.Element) // if it has gone, the action says so
 	target := d.best(ctx, id.TestID, id.Selector, id.Frames != nil, given)
-	target.Frames, target.Kind, target.Secret = id.Frames, id.Kind, id.Secret
+	target.Frames, target.Kind, target.Secret, target.Unique = id.Frames, id.Kind, id.Secret, true
 	return target
 }
 
 func (d describer) best(ctx context.Context, testID, selector string, framed bool, given action.Element) *flow.Target {
-	named := flow.Target{Role: snapshot.New(d.Ref, d.Known.Role, "").ARIARole(), Name: strings.Join(strings.Fields(d.Known.Name), " "), Exact: true}
+	named := flow.Target{Role: snapshot.New(d.Ref, d.Known.Role, "").ARIARole(), Name: strings.Join(strings.Fields(d.Known.Name), " ")}
+	named.Exact = named.Name != ""
 	if named.Role == "generic" || named.Role == snapshot.Text {
 		named.Role = ""
 	}
 	hasName := named.Name != "" && len(named.Name) <= maxTargetName && d.env.Output.Mask.Hide(named.Name) == named.Name
-	if hasName && given == (action.Element{Role: named.Role, Name: named.Name}) { // which has just been found to be one
+	if hasName && given == (action.Element{Role: named.Role, Name: named.Name, Exact: given.Exact}) { // which has just been found to be one
 		return &named
 	}
 	var namesakes tab.Found
@@ -49,7 +50,7 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 			return &named
 		}
 	}
-	if t := (&flow.Target{TestID: testID, Exact: true}); testID != "" && d.alone(d.search(ctx, t)) {
+	if t := (&flow.Target{TestID: testID}); testID != "" && d.alone(d.search(ctx, t)) {
 		return t
 	}
 	for _, row := range d.rowsIn(namesakes.Tree) {
@@ -58,14 +59,14 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 			return &inRow
 		}
 	}
-	if t := (&flow.Target{Selector: given.Selector, Exact: true}); t.Selector != "" && d.alone(d.search(ctx, t)) {
+	if t := (&flow.Target{Selector: given.Selector}); t.Selector != "" && d.alone(d.search(ctx, t)) {
 		return t
 	}
 	if i := d.indexIn(namesakes); i >= 0 && !framed { // where each frame counts for itself
 		named.Nth = &i
 		return &named
 	}
-	t := &flow.Target{Selector: selector, Exact: true}
+	t := &flow.Target{Selector: selector}
 	if found := d.search(ctx, t); len(found.Nodes) > 1 {
 		t.Nth = new(max(0, d.indexIn(found)))
 	}
@@ -112,7 +113,7 @@ func (d describer) rowsIn(tree *snapshot.Node) (rows []*flow.Target) {
 }
 
 func elementFor(t *flow.Target) action.Element {
-	e := action.Element{Role: t.Role, Name: t.Name, TestID: t.TestID, Selector: t.Selector, Nth: t.Nth}
+	e := action.Element{Role: t.Role, Name: t.Name, Exact: t.Exact, TestID: t.TestID, Selector: t.Selector, Nth: t.Nth}
 	if t.Within != nil {
 		e.Within = new(elementFor(t.Within))
 	}
@@ -128,7 +129,7 @@ func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *
 		}
 		return env.describe(ctx, t, e, given)
 	}
-	target := &flow.Target{Role: given.Role, Name: given.Name, TestID: given.TestID, Selector: given.Selector, Nth: given.Nth}
+	target := &flow.Target{Role: given.Role, Name: given.Name, Exact: given.Exact, TestID: given.TestID, Selector: given.Selector, Nth: given.Nth}
 	if given.Within != nil {
 		if target.Within = env.asGiven(ctx, t, *given.Within); target.Within == nil {
 			return nil
@@ -136,4 +137,23 @@ func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *
 		target.Frames = target.Within.Frames
 	}
 	return target
+}
+
+// enrich adds to a wait's target what a test needs to know of the elements that it found. target may be nil.
+func (env *Env) enrich(ctx context.Context, t *tab.Tab, target *flow.Target, matches []*snapshot.Node) {
+	if target == nil || len(matches) == 0 {
+		return
+	}
+	if id, err := t.Page.Identify(ctx, t.Page.Elements(matches[:1])[0]); err == nil {
+		target.Frames, target.Kind = id.Frames, id.Kind
+	}
+	target.Exact = target.Exact || snapshot.Target{Role: target.Role, Name: target.Name}.FitsExactly(matches[0])
+	d := describer{env: env, tab: t}
+	d.Ref = matches[0].Ref
+	for outer := target.Within; outer != nil; outer = outer.Within {
+		if outer.Name != "" && !outer.Exact {
+			outer.Exact = true // for the search, and for good if that still finds the element
+			outer.Exact = d.indexIn(d.search(ctx, target)) >= 0
+		}
+	}
 }

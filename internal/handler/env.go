@@ -109,7 +109,7 @@ func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Re
 // locator turns an argument into what a tab looks for.
 func (env *Env) locator(given action.Element) tab.Locator {
 	env.usesUID = env.usesUID || given.UID != ""
-	l := tab.Locator{UID: given.UID, Target: snapshot.Target{Role: given.Role, Name: given.Name}, Selector: given.Selector, Nth: given.Nth}
+	l := tab.Locator{UID: given.UID, Target: snapshot.Target{Role: given.Role, Name: given.Name, Exact: given.Exact && given.Name != ""}, Selector: given.Selector, Nth: given.Nth}
 	if given.TestID != "" {
 		if l.Selector != "" {
 			l.Selector = ":is(" + l.Selector + ")"

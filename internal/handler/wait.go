@@ -10,7 +10,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
@@ -58,7 +57,7 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 		if args.Element.Given() && env.records() {
 			target := env.asGiven(ctx, t, args.Element)
 			env.noteElement(args.Element, target)
-			defer w.enrich(ctx, target)
+			defer func() { env.enrich(ctx, t, target, w.matches) }()
 		}
 		patient, cancel := context.WithDeadline(ctx, w.started.Add(w.limit))
 		defer cancel()
@@ -84,16 +83,6 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 			last = failed
 		}
 	})
-}
-
-// enrich adds to a target what a test needs to know of the element that it found. target may be nil.
-func (w *wait) enrich(ctx context.Context, target *flow.Target) {
-	if target == nil || len(w.matches) == 0 {
-		return
-	}
-	if id, err := w.Page.Identify(ctx, w.Page.Elements(w.matches[:1])[0]); err == nil {
-		target.Frames, target.Kind = id.Frames, id.Kind
-	}
 }
 
 var errOverdue = errors.New("the look has outlasted the wait")

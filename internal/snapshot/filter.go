@@ -25,7 +25,7 @@ func Interactive(root *Node) *Node {
 	namesakes := map[Target]int{}
 	for n := range root.All() {
 		if n.control() {
-			namesakes[Target{n.Role, n.label()}]++
+			namesakes[Target{Role: n.Role, Name: n.label()}]++
 		}
 	}
 	return root.with(slices.DeleteFunc(interactive(root, namesakes), func(n *Node) bool {
@@ -67,7 +67,7 @@ func interactive(parent *Node, namesakes map[Target]int) (nodes []*Node) {
 			}
 		case n.control() || signposts[n.Role]:
 			headed := nodes != nil && nodes[len(nodes)-1].Role == "heading"
-			if caption != nil && !placed && !headed && namesakes[Target{n.Role, n.label()}] > 1 {
+			if caption != nil && !placed && !headed && namesakes[Target{Role: n.Role, Name: n.label()}] > 1 {
 				nodes = append(nodes, New(caption.Ref, Text, text.Cut(caption.Name, maxContext)))
 			}
 			nodes, caption = append(nodes, n.with(inner)), nil

@@ -79,7 +79,8 @@ func TestNothingReachesAcrossAGap(t *testing.T) {
 
 func TestTargets(t *testing.T) {
 	for target, want := range map[Target]string{
-		{"button", "Add"}: "15", {"BUTTON", "add"}: "15 19", {"", "Name"}: "7", {"input", ""}: "7", {"", "Two items"}: "3", {"link", "Add"}: "",
+		{Role: "button", Name: "Add"}: "15", {Role: "BUTTON", Name: "add"}: "15 19", {Role: "", Name: "Name"}: "7",
+		{Role: "input", Name: ""}: "7", {Role: "", Name: "Two items"}: "3", {Role: "link", Name: "Add"}: "",
 	} {
 		var got []string
 		for _, n := range target.Match(parse(shop), false).Nodes {
@@ -130,10 +131,10 @@ func TestWhatIsUnseenIsLeftOutAndMatchesLast(t *testing.T) {
 	tree := parse("generic\n button Save\n button Undo\ndialog Sure\n button Save")
 	tree.Children[0].Unseen = true
 	expect(t, Outline(tree), " [4] dialog \"Sure\"\n  [5] button \"Save\"")
-	if m := (Target{"button", "Save"}).Match(tree, false); len(m.Nodes) != 1 || m.Nodes[0].Ref.Node != 5 || m.Unseen {
+	if m := (Target{Role: "button", Name: "Save"}).Match(tree, false); len(m.Nodes) != 1 || m.Nodes[0].Ref.Node != 5 || m.Unseen {
 		t.Errorf("Save matches %+v", m)
 	}
-	if m := (Target{"button", "Undo"}).Match(tree, false); len(m.Nodes) != 1 || !m.Unseen {
+	if m := (Target{Role: "button", Name: "Undo"}).Match(tree, false); len(m.Nodes) != 1 || !m.Unseen {
 		t.Errorf("Undo matches %+v", m)
 	}
 }
@@ -145,7 +146,7 @@ func TestATargetIsLookedForWithinARowThatItsTextNames(t *testing.T) {
 		t.Fatalf("got %v", rows)
 	}
 	rows[0].Within = true
-	if got := (Target{"button", "Add"}).Match(tree, true).Nodes; len(got) != 1 || got[0].Ref.Node != 19 {
+	if got := (Target{Role: "button", Name: "Add"}).Match(tree, true).Nodes; len(got) != 1 || got[0].Ref.Node != 19 {
 		t.Errorf("got %v", got)
 	}
 }
@@ -181,4 +182,17 @@ func TestALabelsMarksNeedNotBeGiven(t *testing.T) {
 
 func TestALabelsStarIsNoLineOfItsOwn(t *testing.T) {
 	expect(t, Outline(parse("LabelText\n text Name\n generic\n  text *\ntextbox Name *\ntextbox Age\ntext *")), " [5] textbox \"Name *\"\n [6] textbox \"Age\"\n [7] \"*\"")
+}
+
+func TestAnExactTargetTakesNoPartOfAName(t *testing.T) {
+	tree := New(Ref{}, Page, "")
+	tree.Children = []*Node{New(Ref{Node: 1}, "button", "Delete all accounts")}
+	for target, want := range map[Target]int{
+		{Name: "Delete"}: 1, {Name: "Delete", Exact: true}: 0, {Name: "delete all accounts", Exact: true}: 0,
+		{Name: "Delete all accounts", Exact: true}: 1, {Role: "button", Exact: true}: 1,
+	} {
+		if got := target.Match(tree, false).Nodes; len(got) != want {
+			t.Errorf("%+v found %d", target, len(got))
+		}
+	}
 }

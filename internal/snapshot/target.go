@@ -10,8 +10,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-// Target describes an element. Either field may be empty.
-type Target struct{ Role, Name string }
+// Target describes an element. Its role or its name may be empty.
+type Target struct {
+	Role, Name string
+	// Exact says that only the whole name fits, in its own case.
+	Exact bool
+}
 
 var roleAliases = map[string]string{"img": "image", "statictext": Text, "input": "textbox", "select": "combobox"}
 
@@ -35,8 +39,9 @@ func (t Target) fit(n *Node) int {
 	name, own := tidy(t.Name), n.label()
 	byText := name != "" && slices.Contains(records, t.ChromiumRole())
 	switch {
-	case name != "" && (own == name || n.Operable() && strings.TrimRight(own, " *:") == name), byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
+	case name != "" && (own == name || !t.Exact && n.Operable() && strings.TrimRight(own, " *:") == name), byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
 		return 2
+	case t.Exact && name != "":
 	case byText && (hasPart(own, name, inWord) || hasPart(tidy(Words(n).Name), name, inWord)), !byText && hasPart(own, name, unicode.IsDigit):
 		return 1
 	}
@@ -68,6 +73,12 @@ func hasPart(whole, part string, joined func(rune) bool) bool {
 // FitsOnlyInPart reports whether its matches have more to their names, or another case.
 func (t Target) FitsOnlyInPart(matches []*Node) bool {
 	return tidy(t.Name) != "" && matches != nil && t.fit(matches[0]) < 2
+}
+
+// FitsExactly reports whether it has a name, and a node would fit if that were Exact.
+func (t Target) FitsExactly(n *Node) bool {
+	t.Exact = true
+	return t.fit(n) == 2
 }
 
 // Matches are the nodes that fit a target best, in the page's order.
@@ -160,7 +171,7 @@ func (t Target) MatchContainer(root *Node, scoped bool) Matches {
 		return Matches{named, matches.Unseen}
 	}
 	for _, role := range records {
-		if found := (Target{role, t.Name}).Match(root, scoped); found.Nodes != nil {
+		if found := (Target{role, t.Name, t.Exact}).Match(root, scoped); found.Nodes != nil {
 			return found
 		}
 	}
