@@ -34,7 +34,7 @@ func (b *bench) replay() {
 	check(os.WriteFile(filepath.Join(c.home, "playwright.config.mjs"), []byte(config), 0o600) == nil, "cannot write the configuration")
 	check(os.Symlink(path("bench/node_modules"), filepath.Join(c.home, "node_modules")) == nil, "cannot link the modules")
 	run := func(cmd *exec.Cmd) time.Duration {
-		cmd.Env = append(cmd.Env, "PASSWORD="+signInFields[1].value)
+		cmd.Env = append(cmd.Env, "FLOW_PASSWORD="+signInFields[1].value)
 		b.site.sent.Store(nil)
 		took := timed(func() {
 			out, err := cmd.CombinedOutput()

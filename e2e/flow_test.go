@@ -66,13 +66,13 @@ func TestFromABugToARegressionTest(t *testing.T) {
 	w.contains(a.do("click", args{"uid": a.uidOf(`button "Cancel"`)}), "500, mocked")
 	a.fails("TIMEOUT", "wait_for", args{"target": args{"role": "alert"}, "value": "Could not cancel Order 7", "timeout": 3000})
 	for _, name := range []string{"cancel.json", "cancel.spec.ts"} {
-		w.contains(a.do("export_flow", args{"filePath": name}), "4 assertion(s)", "timed out", "PASSWORD")
+		w.contains(a.do("export_flow", args{"filePath": name}), "4 assertion(s)", "timed out", "FLOW_PASSWORD")
 		w.lacks(w.read(filepath.Join(w.project, name)), "Qzx7", `"uid"`, "/account", "waitForTimeout")
 	}
-	w.contains(w.read(filepath.Join(w.project, "cancel.spec.ts")), `await page.getByRole("textbox", { name: "Password", exact: true }).fill(PASSWORD);`, `getByRole("row")`)
+	w.contains(w.read(filepath.Join(w.project, "cancel.spec.ts")), `await page.getByRole("textbox", { name: "Password", exact: true }).fill(FLOW_PASSWORD);`, `getByRole("row")`)
 
-	w.contains(w.refuses("run", "cancel.json"), "cancel.json:", "PASSWORD is not set")
-	w.env["PASSWORD"] = "Qzx7-horse"
+	w.contains(w.refuses("run", "cancel.json"), "cancel.json:", "FLOW_PASSWORD is not set")
+	w.env["FLOW_PASSWORD"] = "Qzx7-horse"
 	failed := w.refuses("run", "cancel.json", "--junit", "report.xml")
 	w.contains(failed, "cancel.json:14: step 11 of 11: wait_for", "no alert appeared", "cancel.failure.png", "0 passed, 1 failed")
 	w.lacks(failed, "Qzx7")
@@ -139,7 +139,7 @@ func TestAFlowKeepsFramesPopupsDialogsAndHostileText(t *testing.T) {
 	spec := w.read(filepath.Join(w.project, "flows", "all.spec.js"))
 	w.contains(spec, `getByTestId("second")`)
 	w.contains(w.cli("run", "flows/all.json"), "1 passed")
-	w.env["CODE"] = "481516"
+	w.env["FLOW_SECRET_CODE"] = "481516"
 	if out, passed := w.playwright(); !passed {
 		w.Error(out)
 	}

@@ -19,6 +19,9 @@ import (
 
 const version = 1
 
+// jsonVariable starts the name of each variable that stands for a rule's json.
+const jsonVariable = "FLOW_JSON"
+
 // JSON writes the flow as a file for [Read], a step to a line.
 func (f Flow) JSON() []byte {
 	var b bytes.Buffer
@@ -150,7 +153,7 @@ func (in Setting) callIn(data []byte) (c Call, err error) {
 	return c, err
 }
 
-// fill puts in the values of variables. What a mock answers is data, whatever it looks like.
+// fill puts in the values of variables. What a mock answers is data, unless it is a [jsonVariable].
 func (in Setting) fill(value any) (_ any, err error) {
 	switch value := value.(type) {
 	case map[string]any:
@@ -161,7 +164,8 @@ func (in Setting) fill(value any) (_ any, err error) {
 			return nil, fault.New(fault.InvalidArguments, "the variable %s is not set", text.Line(name, 60)).Advise("Set it in the environment.")
 		}
 		for key := range value {
-			if key != "json" && err == nil {
+			inner, _ := value[key].(map[string]any)
+			if name, _ := inner["variable"].(string); err == nil && (key != "json" || strings.HasPrefix(name, jsonVariable)) {
 				value[key], err = in.fill(value[key])
 			}
 		}

@@ -5,17 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
-
-// minEmbedded is the shortest password that is looked for inside other text. A shorter one may be a common word.
-const minEmbedded = 8
 
 // Flow is steps that can be replayed in a new session. Their tabs are numbered from 1.
 type Flow struct {
@@ -52,8 +46,7 @@ func (r *Recorder) Flow(all bool, dir string, hide func(string) string) (Flow, e
 	if all && r.dropped {
 		f.Notes = append(f.Notes, fmt.Sprintf("The session's oldest steps are no longer kept: it remembers %d.", maxSteps))
 	}
-	w := writer{flow: &f, dir: dir, hide: hide, variables: map[string]Variable{}, passwords: r.passwords, numbers: map[int]int{}}
-	maps.Copy(w.variables, r.passwords)
+	w := writer{flow: &f, dir: dir, hide: hide, variables: map[string]Variable{}, passwords: r.passwords, masks: r.masks(), numbers: map[int]int{}}
 	for _, s := range append(setUp(slices.Concat(r.lasting, r.steps[:start]), r.steps[start]), r.steps[start+1:]...) {
 		w.add(s)
 	}
@@ -87,11 +80,13 @@ func setUp(earlier []Step, first Step) (steps []Step) {
 
 // writer makes recorded steps fit for another session.
 type writer struct {
-	flow                 *Flow
-	dir                  string
-	hide                 func(string) string
-	passwords, variables map[string]Variable
-	numbers              map[int]int
+	flow      *Flow
+	dir       string
+	hide      func(string) string
+	passwords map[string]string
+	masks     Masks
+	variables map[string]Variable
+	numbers   map[int]int
 }
 
 func (w *writer) add(s Step) {
@@ -145,33 +140,8 @@ func (w *writer) portable(value any, key string) any {
 			relative, _ := filepath.Rel(w.dir, value)
 			return cmp.Or(relative, value)
 		} else if v, ok := w.variableIn(key, value); ok {
-			if !slices.Contains(w.flow.Variables, v.Name) {
-				w.flow.Variables = append(w.flow.Variables, v.Name)
-			}
 			return v
 		}
 	}
 	return value
-}
-
-// variableIn returns the one that stands for a text which is a credential, or holds one.
-func (w *writer) variableIn(key, value string) (v Variable, ok bool) {
-	if v, ok = w.passwords[value]; ok && (key == "value" || key == "text" || key == "promptText") {
-		return v, true
-	}
-	holds := key != "secret" && w.hide(value) != value
-	for password := range w.passwords {
-		holds = holds || len(password) >= minEmbedded && strings.Contains(value, password) && !strings.EqualFold(password, "password")
-	}
-	if u, err := url.Parse(value); key == "url" && err == nil && u.User != nil {
-		holds = true
-	}
-	if headers, _ := action.Unquote(value).(map[string]any); key == "extraHttpHeaders" {
-		holds = holds || slices.ContainsFunc(slices.Collect(maps.Keys(headers)), secret.Header)
-	}
-	if _, named := w.variables[value]; holds && !named {
-		w.variables[value] = unused(variableFor("flow "+key, ""), w.variables)
-		w.flow.Notes = append(w.flow.Notes, fmt.Sprintf("The %s of step %d holds a credential, so all of it comes from %s.", key, len(w.flow.Steps)+1, w.variables[value].Name))
-	}
-	return w.variables[value], holds
 }

@@ -51,6 +51,48 @@ func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
 	}
 }
 
+func flowOf(t *testing.T, r *Recorder) Flow {
+	t.Helper()
+	f, err := r.Flow(false, "/", strings.Clone)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestAPasswordIsFoundWhenShortOrEncoded(t *testing.T) {
+	r := new(Recorder)
+	for _, password := range []string{"hunter2", "Zebra&9 lamp!", "app", "password"} {
+		r.NotePassword(password, "")
+	}
+	did(t, r, 1, "navigate_page", `{"url": "http://app/in"}`)
+	did(t, r, 1, "wait_for", `{"function": "p.value == 'hunter2'"}`)
+	did(t, r, 1, "wait_for", `{"function": "password.value"}`)
+	did(t, r, 0, "mock_requests", `{"rules": [{"url": "/login?p=Zebra%269+lamp%21", "json": {"pw": "Zebra&9 lamp!"}}]}`)
+	f := flowOf(t, r)
+	if got := strings.Join(f.Variables, " "); got != "FLOW_FUNCTION FLOW_JSON FLOW_URL" || strings.Contains(string(f.JSON()), "Zebra") {
+		t.Fatalf("%s in %s", got, f.JSON())
+	}
+	calls, err := Read(f.JSON(), Setting{LookupEnv: func(name string) (string, bool) { return `["` + name + ` is set"]`, true }})
+	if err != nil || !strings.Contains(js(calls[3].Args), "FLOW_JSON is set") {
+		t.Errorf("got %+v, %v", calls, err)
+	}
+}
+
+func TestVariablesAreNamedForOneFlowAndNeverAsAShells(t *testing.T) {
+	r := new(Recorder)
+	for _, typed := range [][2]string{{"earlier", "Password"}, {"one", "Password"}, {"two", "Pwd"}, {"three", "Password"}} {
+		r.NotePassword(typed[0], typed[1])
+	}
+	did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
+	for _, value := range []string{"one", "two", "three", "one"} {
+		did(t, r, 1, "fill", `{"target": {"name": "P"}, "value": "`+value+`"}`)
+	}
+	if got := strings.Join(flowOf(t, r).Variables, " "); got != "FLOW_PASSWORD FLOW_PWD FLOW_PASSWORD_2" {
+		t.Error(got)
+	}
+}
+
 func TestARecorderIsBoundedAndKeepsItsMocks(t *testing.T) {
 	r := new(Recorder)
 	did(t, r, 0, "mock_requests", `{"rules": [{"url": "/kept", "abort": true}]}`)

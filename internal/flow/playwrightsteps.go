@@ -167,7 +167,7 @@ func (s *spec) fill(page string, fields []any) (lines []string, err error) {
 		args := field.(action.Args)
 		t, element, value := args["target"].(*Target), locator(page, args["target"]), js(cmp.Or(args["values"], args["value"]))
 		if name := args.String("secret"); name != "" {
-			if value = variableFor(name, "SECRET").Name; !slices.Contains(s.Variables, value) {
+			if value = variableFor("secret "+name, "SECRET").Name; !slices.Contains(s.Variables, value) {
 				s.Variables = append(slices.Clip(s.Variables), value)
 			}
 		}

@@ -4,10 +4,7 @@
 package flow
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -47,6 +44,8 @@ type Step struct {
 	// Action is nil for something that could not be recorded. Lost then says what.
 	Action *action.Action
 	Lost   string
+	// Keyed is what lost keys typed in a password's field.
+	Keyed string
 	// Args have a *[Target] for each element.
 	Args action.Args
 	// Tab is the number of the one that it used, if any. Popups are those that it opened.
@@ -69,8 +68,9 @@ type Recorder struct {
 	// lasting has the dropped steps whose effect may still hold.
 	lasting []Step
 	// lastTab is the highest number that has been seen.
-	lastTab   int
-	passwords map[string]Variable
+	lastTab int
+	// passwords has the label of the field that each went into.
+	passwords map[string]string
 }
 
 // Add records a step.
@@ -80,6 +80,10 @@ func (r *Recorder) Add(s Step) {
 	if n := len(r.steps); n > 0 && r.steps[n-1].Unmet { // the session went on, so that was no assertion
 		r.bytes -= r.steps[n-1].size
 		r.steps = r.steps[:n-1]
+	}
+	if n := len(r.steps); s.Keyed != "" && n > 0 && r.steps[n-1].Keyed != "" {
+		r.steps[n-1].Keyed += s.Keyed
+		return
 	}
 	s.size = len(text.Marshal(s.Args))
 	r.steps, r.bytes, r.lastTab = append(r.steps, s), r.bytes+s.size, max(r.lastTab, s.Tab)
@@ -116,39 +120,4 @@ func (r *Recorder) SawPopup(number, opener int) {
 			return
 		}
 	}
-}
-
-var notInName = regexp.MustCompile(`[^A-Z0-9]+`)
-
-// variableFor makes a variable's name of some words.
-func variableFor(words, otherwise string) Variable {
-	name := strings.Trim(notInName.ReplaceAllString(strings.ToUpper(words), "_"), "_0123456789")
-	if name == "" || len(name) > 40 {
-		name = otherwise
-	}
-	return Variable{name}
-}
-
-// NotePassword has a text written as a variable wherever it turns up. label is its field's.
-func (r *Recorder) NotePassword(value, label string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if _, known := r.passwords[value]; known || value == "" {
-		return
-	} else if r.passwords == nil {
-		r.passwords = map[string]Variable{}
-	}
-	r.passwords[value] = unused(variableFor(label, "PASSWORD"), r.passwords)
-}
-
-func unused(v Variable, taken map[string]Variable) Variable {
-	used := map[Variable]bool{}
-	for _, other := range taken {
-		used[other] = true
-	}
-	base := v.Name
-	for n := 2; used[v]; n++ {
-		v.Name = fmt.Sprint(base, "_", n)
-	}
-	return v
 }

@@ -53,6 +53,8 @@ type Env struct {
 	usesUID bool
 	// targets has what each of its elements was.
 	targets map[string]*flow.Target
+	// keyed is what its keys typed in a password's field.
+	keyed string
 }
 
 // Person is whoever watches over a session.

@@ -10,6 +10,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -57,8 +58,20 @@ func (env *Env) noteElement(given action.Element, target *flow.Target) {
 
 // noteTyping is called before a text goes to whatever has the focus.
 func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
-	if env.records() && t.Page.FocusIsSecret(ctx) {
+	if t.Page.FocusIsSecret(ctx) {
 		env.Flow.NotePassword(typed, "")
+	}
+}
+
+// noteFilling is called before a field gets a value. A replay has described no element, yet may save its traffic.
+func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, given action.Field) {
+	target := env.targets[keyOf(given.Element)]
+	if target == nil {
+		id, _ := t.Page.Identify(ctx, field.Element) // if it has gone, the action says so
+		target = &flow.Target{Kind: id.Kind, Secret: id.Secret}
+	}
+	if target.Kind == "text" && (target.Secret || page.NamesPassword(field.Known.Name)) {
+		env.Flow.NotePassword(given.Value, field.Known.Name)
 	}
 }
 
@@ -91,6 +104,8 @@ func (env *Env) record(args action.Args, unmet bool) {
 	}
 	if !whole {
 		step = flow.Step{Lost: "a " + env.action.Name + " named an element that had gone"}
+	} else if env.keyed != "" {
+		step = flow.Step{Lost: "keys were pressed in a password's field, which fill would have made a variable", Keyed: env.keyed}
 	}
 	env.Flow.Add(step)
 	env.notePopups()

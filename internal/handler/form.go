@@ -31,9 +31,7 @@ func fill(ctx context.Context, env *Env, args action.FillArgs) (reply.Result, er
 
 func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given action.Field) error {
 	g.NoteFilled(field)
-	if t := env.targets[keyOf(given.Element)]; t != nil && t.Kind == "text" && (t.Secret || page.NamesPassword(field.Known.Name)) {
-		env.Flow.NotePassword(given.Value, field.Known.Name)
-	}
+	env.noteFilling(ctx, g.Tab, field, given)
 	if given.Secret != "" {
 		return g.Page.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
 			value, err := env.Vault.For(ctx, given.Secret, origin)

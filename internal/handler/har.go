@@ -12,6 +12,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
@@ -25,11 +26,12 @@ func saveHAR(ctx context.Context, env *Env, args action.SaveHARArgs) (reply.Resu
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (_ reply.Result, err error) {
 		var f har.File
 		f.Log.Version, f.Log.Creator.Name, f.Log.Creator.Version, f.Log.Entries = "1.2", "opencode-browser-mcp", version.Number, []har.Entry{}
-		kept := t.Capture.Requests(false)
+		kept, passwords := t.Capture.Requests(false), env.Flow.Masks()
 		result := reply.Archived{Dropped: kept.Dropped}
 		for _, listed := range kept.List {
 			if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {
 				entry, whole := env.entryOf(ctx, r, t.Capture.Packets(r.ID))
+				hidePasswords(&entry, passwords)
 				if f.Log.Entries = append(f.Log.Entries, entry); !whole {
 					result.Bodiless++
 				}
@@ -83,6 +85,30 @@ func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture
 		}
 	}
 	return e, !missing(sentErr) && !missing(err)
+}
+
+// hidePasswords leaves a short one in an answer, where it is more likely a word that the app needs.
+func hidePasswords(e *har.Entry, masks flow.Masks) {
+	if address := masks.HideInURL(e.Request.URL); address != e.Request.URL {
+		e.Request.URL, e.Request.Query = har.Strict(address), queryOf(address)
+	}
+	if sent := e.Request.PostData; sent != nil {
+		sent.Text = masks.All.Hide(sent.Text)
+	}
+	for _, headers := range [][]har.Pair{e.Request.Headers, e.Response.Headers} {
+		for i := range headers {
+			headers[i].Value = masks.HideInURL(headers[i].Value)
+		}
+	}
+	for i, f := range e.Frames {
+		if e.Frames[i].Data = masks.Distinct.Hide(f.Data); f.Type == "send" {
+			e.Frames[i].Data = masks.All.Hide(f.Data)
+		}
+	}
+	e.Response.RedirectURL = masks.HideInURL(e.Response.RedirectURL)
+	if content := &e.Response.Content; content.Text != nil && content.Encoding == "" {
+		content.SetBody([]byte(masks.Distinct.Hide(*content.Text)))
+	}
 }
 
 func (env *Env) messageOf(protocol string, headers []capture.Header) har.Message {

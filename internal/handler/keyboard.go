@@ -29,6 +29,9 @@ func checkKey(args action.PressKeyArgs) error {
 func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Result, error) {
 	keys, _ := page.ParseKeys(args.Key) // it has been checked
 	return env.perform(ctx, input{reply.Pressed, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		if typed := page.TextOf(keys); typed != "" && g.Page.FocusIsSecret(ctx) {
+			env.keyed = typed
+		}
 		return g.Page.Press(ctx, keys...)
 	})
 }

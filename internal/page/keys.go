@@ -103,3 +103,15 @@ func findKey(name string) (Key, error) {
 	nearest := cmp.Or(text.Nearest(name, slices.Sorted(maps.Keys(namedKeys()))), "Enter")
 	return Key{}, fmt.Errorf("there is no key %s; the nearest is %s, and type_text types words", text.Quote(name, 40), nearest)
 }
+
+// TextOf returns the characters that a combination types. A shortcut, Enter and Tab type none.
+func TextOf(keys []Key) (typed string) {
+	for _, k := range keys {
+		if k.Modifier == kb.ModifierCtrl || k.Modifier == kb.ModifierMeta {
+			return ""
+		} else if k.Text >= " " {
+			typed += k.Text
+		}
+	}
+	return typed
+}
