@@ -165,7 +165,8 @@ func TestTheSkillsExamplesRun(t *testing.T) {
 	w := newWorld(t)
 	w.mux.HandleFunc("/signin", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<!doctype html>"+signIn) })
 	w.mux.HandleFunc("/orders/", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "<!doctype html><table><tr><td>Order 1<td><a href=1>Open</a><tr><td>Order 12<td><a href=12>Open</a></table><button>Send</button>")
+		_, _ = io.WriteString(w, `<!doctype html><table><tr><td>Order 1<td><a href=1>Open</a><tr><td>Order 12<td><a href=12>Open</a></table><button>Send</button>
+			<script>fetch("/api/orders").then((r) => r.status == 500 && document.body.append("Could not load"))</script>`)
 	})
 	a, replies := w.agent(), ""
 	skill := strings.ReplaceAll(w.read(filepath.Join(repo, "skills", "shared-browser", "SKILL.md")), "http://localhost:3000", w.url)

@@ -9,7 +9,11 @@ import (
 	"slices"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
+
+// maxQuoted is how much of a step a note repeats.
+const maxQuoted = 200
 
 // Flow is steps that can be replayed in a new session. Their tabs are numbered from 1.
 type Flow struct {
@@ -47,10 +51,19 @@ func (r *Recorder) Flow(all bool, dir string, hide func(string) string) (Flow, e
 		f.Notes = append(f.Notes, fmt.Sprintf("The session's oldest steps are no longer kept: it remembers %d.", maxSteps))
 	}
 	w := writer{flow: &f, dir: dir, hide: hide, variables: map[string]Variable{}, passwords: r.passwords, masks: r.masks(), numbers: map[int]int{}}
-	for _, s := range append(setUp(slices.Concat(r.lasting, r.steps[:start]), r.steps[start]), r.steps[start+1:]...) {
+	steps := append(setUp(slices.Concat(r.lasting, r.steps[:start]), r.steps[start]), r.steps[start+1:]...)
+	for i, s := range steps {
+		if s.Unmet && slices.ContainsFunc(steps[i+1:], Step.goesOn) {
+			s = Step{Lost: "a wait_for timed out, and the session went on" + w.quote(s.Args)}
+		}
 		w.add(s)
 	}
 	return f, nil
+}
+
+// goesOn tells a step that carries on from a failed wait from one that only looks into it, or tidies up.
+func (s Step) goesOn() bool {
+	return !s.is(action.EvaluateScript.Action, action.MockRequests.Action, action.Emulate.Action, action.ResizePage.Action, action.ClosePage.Action)
 }
 
 // setUp returns the first step, after those that put in force what was then.
@@ -112,6 +125,15 @@ func (w *writer) add(s Step) {
 	}
 	s.Args = w.portable(s.Args, "").(action.Args)
 	f.Steps = append(f.Steps, s)
+}
+
+// quote writes arguments for a note, unless they may hold a credential.
+func (w *writer) quote(args action.Args) string {
+	written := text.Marshal(args)
+	if w.masks.All.Hide(w.hide(written)) != written || w.holdsCredential("url", args.String("url")) {
+		return ""
+	}
+	return ": " + text.Cut(written, maxQuoted)
 }
 
 func (w *writer) number(tab int) int {

@@ -29,7 +29,7 @@ func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
 	did(t, r, 0, "mock_requests", `{"rules": [{"url": "/kept", "filePath": "/project/data.json"}]}`)
 	did(t, r, 3, "navigate_page", `{"url": "http://earlier"}`)
 	did(t, r, 4, "new_page", `{"url": "http://ada:Wkv9@app"}`)
-	did(t, r, 4, "wait_for", `{"text": "unmet, and passed over"}`)
+	did(t, r, 4, "wait_for", `{"text": "unmet Qzx7-horse"}`)
 	did(t, r, 4, "fill", `{"target": {"name": "P"}, "value": "Qzx7-horse"}`)
 	did(t, r, 4, "evaluate_script", `{"function": "() => login('Qzx7-horse')"}`)
 	did(t, r, 4, "emulate", `{"extraHttpHeaders": {"Authorization": "Bearer Wkv9"}}`)
@@ -42,7 +42,7 @@ func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
 	for _, written := range []string{string(f.JSON()), string(spec)} {
 		for part, want := range map[string]bool{
 			"kept": true, "../data.json": true, "YOUR_PASSWORD": true, "t3, was open before": true,
-			"Qzx7": false, "Wkv9": false, "replaced": false, "earlier": false, "passed over": false, "Enter": false,
+			"Qzx7": false, "Wkv9": false, "replaced": false, "earlier": false, "Enter": false,
 		} {
 			if strings.Contains(written, part) != want {
 				t.Errorf("%q should be there: %v\n%s", part, want, written)
@@ -90,6 +90,21 @@ func TestVariablesAreNamedForOneFlowAndNeverAsAShells(t *testing.T) {
 	}
 	if got := strings.Join(flowOf(t, r).Variables, " "); got != "FLOW_PASSWORD FLOW_PWD FLOW_PASSWORD_2" {
 		t.Error(got)
+	}
+}
+
+func TestAWaitThatTimedOutIsKeptOrNamed(t *testing.T) {
+	r := new(Recorder)
+	did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
+	did(t, r, 1, "wait_for", `{"text": "unmet"}`)
+	did(t, r, 1, "evaluate_script", `{"function": "() => document.title"}`)
+	did(t, r, 0, "mock_requests", `{"rules": []}`)
+	if f := flowOf(t, r); len(f.Steps) != 4 || !f.Steps[1].Unmet || f.Notes != nil {
+		t.Errorf("it is not kept in %s", f.JSON())
+	}
+	did(t, r, 1, "press_key", `{"key": "Enter"}`)
+	if f := flowOf(t, r); len(f.Steps) != 4 || f.Steps[1].Unmet || len(f.Notes) != 1 || !strings.Contains(f.Notes[0], `["unmet"]`) {
+		t.Errorf("it is not named in %s", f.JSON())
 	}
 }
 

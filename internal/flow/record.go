@@ -77,10 +77,6 @@ type Recorder struct {
 func (r *Recorder) Add(s Step) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if n := len(r.steps); n > 0 && r.steps[n-1].Unmet { // the session went on, so that was no assertion
-		r.bytes -= r.steps[n-1].size
-		r.steps = r.steps[:n-1]
-	}
 	if n := len(r.steps); s.Keyed != "" && n > 0 && r.steps[n-1].Keyed != "" {
 		r.steps[n-1].Keyed += s.Keyed
 		return

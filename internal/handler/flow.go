@@ -24,10 +24,10 @@ func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ repl
 	if errors.Is(err, flow.ErrNoStart) {
 		return nil, fault.New(fault.ActionFailed, "no step that is remembered has loaded an address").Advise("Start with navigate_page. Steps are forgotten when the session or its broker ends.")
 	}
-	result := reply.Exported{Steps: len(f.Steps), Variables: f.Variables, Notes: f.Notes, EndsUnmet: f.Steps[len(f.Steps)-1].Unmet}
+	result := reply.Exported{Steps: len(f.Steps), Variables: f.Variables, Notes: f.Notes}
 	for _, s := range f.Steps {
 		if s.Action == action.WaitFor.Action {
-			result.Assertions++
+			result.Assertions, result.EndsUnmet = result.Assertions+1, s.Unmet
 		}
 	}
 	source := f.JSON()

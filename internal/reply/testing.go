@@ -91,7 +91,7 @@ type Exported struct {
 	Saved             Saved
 	Playwright        bool
 	Steps, Assertions int
-	// EndsUnmet says that its last step is a wait that ran out of time.
+	// EndsUnmet says that its last assertion is a wait that ran out of time.
 	EndsUnmet        bool
 	Variables, Notes []string
 }
