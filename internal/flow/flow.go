@@ -70,7 +70,8 @@ func (s Step) goesOn() bool {
 func setUp(earlier []Step, first Step) (steps []Step) {
 	var emulation []Step
 	for _, s := range inForce(earlier) {
-		if rules, _ := s.Args["rules"].([]any); len(rules) > 0 {
+		if rules := unspent(s, first.Hits); rules != nil {
+			s.Args = action.Args{"rules": rules}
 			steps = append(steps, s)
 		} else if s.Tab == first.Tab {
 			emulation = append(emulation, s)
@@ -89,6 +90,21 @@ func setUp(earlier []Step, first Step) (steps []Step) {
 		steps = append(append(steps, opening), emulation...)
 	}
 	return append(steps, first)
+}
+
+// unspent returns what some hits have left of a step's rules, if it has any.
+func unspent(s Step, hits []int) (left []any) {
+	rules, _ := s.Args["rules"].([]any)
+	for i, given := range rules {
+		rule := maps.Clone(given.(action.Args))
+		if times, limited := rule["times"].(float64); limited && i < len(hits) {
+			if rule["times"] = times - float64(hits[i]); hits[i] >= int(times) {
+				continue
+			}
+		}
+		left = append(left, rule)
+	}
+	return left
 }
 
 // writer makes recorded steps fit for another session.

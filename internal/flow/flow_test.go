@@ -108,6 +108,17 @@ func TestAWaitThatTimedOutIsKeptOrNamed(t *testing.T) {
 	}
 }
 
+func TestAFlowStartsWithWhatWasLeftOfItsRules(t *testing.T) {
+	r := new(Recorder)
+	did(t, r, 0, "mock_requests", `{"rules": [{"url": "a", "times": 1, "abort": true}, {"url": "b", "times": 3, "abort": true}, {"url": "c", "abort": true}]}`)
+	r.Add(Step{Action: action.NavigatePage.Action, Args: action.Args{"url": "http://app"}, Tab: 1, Hits: []int{1, 1, 9}})
+	for range 2 { // an export spends nothing
+		if got := js(flowOf(t, r).Steps[0].Args); got != `{"rules":[{"abort":true,"times":2,"url":"b"},{"abort":true,"url":"c"}]}` {
+			t.Error(got)
+		}
+	}
+}
+
 func TestARecorderIsBoundedAndKeepsItsMocks(t *testing.T) {
 	r := new(Recorder)
 	did(t, r, 0, "mock_requests", `{"rules": [{"url": "/kept", "abort": true}]}`)

@@ -53,6 +53,8 @@ type Step struct {
 	Popups []int
 	// Emulation is what an emulate left in force.
 	Emulation emulate.Settings
+	// Hits is how often each mock rule had answered when it began.
+	Hits []int
 	// Unmet says that it is a wait that ran out of time.
 	Unmet bool
 

@@ -31,6 +31,8 @@ type Env struct {
 	Person Person
 	Vault  vault.Vault
 	Flow   *flow.Recorder
+	// Mocks are the rules in force, as they stood when the step began.
+	Mocks []mock.Rule
 	// SwapMocks puts rules in force for the session, and returns the last.
 	SwapMocks func(*mock.Set) *mock.Set
 

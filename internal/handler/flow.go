@@ -99,6 +99,9 @@ func (env *Env) record(args action.Args, unmet bool) {
 	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "waitForStableDom"} {
 		delete(step.Args, ours)
 	}
+	for _, rule := range env.Mocks {
+		step.Hits = append(step.Hits, rule.Hits)
+	}
 	if env.tab != nil {
 		step.Tab, step.Emulation = int(env.tab.Handle), env.tab.Emulation()
 	}

@@ -72,6 +72,12 @@ func (s *Session) Rules() cdp.Gate {
 	return gate
 }
 
+func (s *Session) mockRules() []mock.Rule {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mocks.Rules()
+}
+
 func (s *Session) swapMocks(now *mock.Set) (last *mock.Set) {
 	defer s.Gate()
 	s.mu.Lock()

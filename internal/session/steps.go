@@ -50,7 +50,7 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	for i, step := range request.Steps {
 		step = s.onSite(step)
 		env := &handler.Env{
-			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets, SwapMocks: s.swapMocks,
+			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets, Mocks: s.mockRules(), SwapMocks: s.swapMocks,
 			Flow: &s.flow, Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
 		}
 		result, err := s.runStep(ctx, env, step)
