@@ -152,6 +152,10 @@ func TestTrafficIsShownSavedAndPlayedBack(t *testing.T) {
 		a.open("about:blank")
 	}
 	w.contains(a.mock(), "that its file lacked")
+
+	w.write(filepath.Join(w.project, "offline.json"), fmt.Sprintf(`{"steps": [{"action": "mock_requests", "args": {"rules": [{"har": "ours.har"}]}},
+		{"action": "navigate_page", "args": {"url": %q}}, {"action": "wait_for", "args": {"function": "document.title == 'é,1,2,255,0,254'"}}]}`, server.URL))
+	w.contains(w.cli("run", "offline.json", "--base-url", w.url), "1 passed")
 }
 
 func TestScreenshotsAreAnnotatedAndCompared(t *testing.T) {

@@ -23,6 +23,9 @@ var MockRequests = define[MockRequestsArgs](testingFamily, Action{
 		of(InputFile, "filePath", "The answer, from a file"),
 		flag("abort", "Fail it as a network error"),
 		of(InputFile, "har", "Answer from this HAR file whatever it holds"),
+		{Name: "rebase", Doc: "With har: what it holds for one origin also answers at another", Type: Object, Fields: []Param{
+			str("from", "").required(), str("to", "").required(),
+		}},
 	}}).required()},
 	Example: `{"rules":[{"url":"/api/orders","status":500,"json":{"error":"down"}}]}`,
 	rule: func(a Args) string {
@@ -49,6 +52,8 @@ func checkMock(r Args) string {
 	switch shaped := r.Has("status") || r.String("headers") != ""; {
 	case r.String("url") == "" && !r.Has("har"):
 		return `needs a url; "**" is any`
+	case r.Has("rebase") && !r.Has("har"):
+		return "takes rebase only beside har"
 	case sources > 1:
 		return "takes only one of body, json, filePath, abort and har"
 	case shaped && (r.Bool("abort") || r.Has("har")):
@@ -71,6 +76,7 @@ type MockRule struct {
 	Body                         *string
 	Headers, JSON, FilePath, HAR string
 	Abort                        bool
+	Rebase                       *struct{ From, To string }
 }
 
 var ExportFlow = define[ExportFlowArgs](testingFamily, Action{

@@ -183,17 +183,22 @@ func (in Setting) rebase(calls []Call) {
 		return
 	}
 	var from string
-	var move func(args action.Args, loads bool)
-	move = func(args action.Args, loads bool) {
-		address := args.String("url")
-		if rest, ok := cutOrigin(address, from); ok {
-			args["url"] = strings.TrimSuffix(in.Base, "/") + rest
+	var move func(args action.Args, key string, loads bool)
+	move = func(args action.Args, key string, loads bool) {
+		address := args.String(key)
+		if rest, ok := text.CutOrigin(address, from); ok {
+			args[key] = strings.TrimSuffix(in.Base, "/") + rest
 		} else if loads && strings.HasPrefix(address, "/") {
-			args["url"] = strings.TrimSuffix(in.Base, "/") + address
+			args[key] = strings.TrimSuffix(in.Base, "/") + address
+		}
+		if moved, ok := args["rebase"].(action.Args); ok {
+			move(moved, "to", false)
+		} else if args.Has("har") && from != "" {
+			args["rebase"] = action.Args{"from": from, "to": in.Base}
 		}
 		rules, _ := args["rules"].([]any)
 		for _, rule := range rules {
-			move(rule.(action.Args), false)
+			move(rule.(action.Args), "url", false)
 		}
 	}
 	loads := func(c Call) bool { return Step{Action: c.Action, Args: c.Args}.starts() }
@@ -203,7 +208,7 @@ func (in Setting) rebase(calls []Call) {
 		}
 	}
 	for _, c := range calls {
-		move(c.Args, loads(c))
+		move(c.Args, "url", loads(c))
 	}
 }
 
@@ -213,9 +218,4 @@ func originOf(address string) string {
 		return u.Scheme + "://" + u.Host
 	}
 	return ""
-}
-
-func cutOrigin(address, origin string) (rest string, ok bool) {
-	rest, ok = strings.CutPrefix(address, origin)
-	return rest, ok && origin != "" && (rest == "" || strings.ContainsAny(rest[:1], "/?#"))
 }

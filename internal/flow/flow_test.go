@@ -148,7 +148,7 @@ func TestVersion1IsReadAtAnotherAddress(t *testing.T) {
 	for _, c := range calls {
 		got += js(c.Args)
 	}
-	const want = `{"rules":[{"json":"{\"variable\":\"data\"}","url":"https://ci/api"},{"har":"/flows/a.har","url":"http://app:12/"}]}{"url":"https://ci/in"}{"uid":{"name":"P"},"value":"Qzx7"}`
+	const want = `{"rules":[{"json":"{\"variable\":\"data\"}","url":"https://ci/api"},{"har":"/flows/a.har","rebase":{"from":"http://app:1","to":"https://ci/"},"url":"http://app:12/"}]}{"url":"https://ci/in"}{"uid":{"name":"P"},"value":"Qzx7"}`
 	if got != want || calls[2].Line != 4 || strings.Contains(calls[2].Written, "Qzx7") {
 		t.Errorf("got %s, from %+v", got, calls)
 	}

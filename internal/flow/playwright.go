@@ -147,7 +147,7 @@ func (s *spec) pattern(given any) string {
 	if !ok {
 		return "(url) => url.href.includes(" + js(given) + ")"
 	}
-	if rest, ok := cutOrigin(written, s.base); ok {
+	if rest, ok := text.CutOrigin(written, s.base); ok {
 		written = cmp.Or(rest, "/")
 	}
 	source, _, _ := strings.Cut(text.URLPattern(written).String(), "$|")

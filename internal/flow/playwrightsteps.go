@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // step returns the statements for one, and for the dialogs that it opens.
@@ -128,7 +129,7 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 
 func (s *spec) navigate(page string, args action.Args) ([]string, error) {
 	address := args["url"]
-	if rest, ok := cutOrigin(args.String("url"), s.base); ok && !strings.HasPrefix(rest, "//") {
+	if rest, ok := text.CutOrigin(args.String("url"), s.base); ok && !strings.HasPrefix(rest, "//") {
 		address = cmp.Or(rest, "/")
 	}
 	switch method := map[string]string{"back": ".goBack", "forward": ".goForward", "reload": ".reload"}[args.String("type")]; {

@@ -66,7 +66,9 @@ func (f *mockFiles) ruleFor(given action.MockRule) (r mock.Rule, err error) {
 	var kind string
 	switch {
 	case given.HAR != "":
-		r.Archive, err = f.archive(given.HAR)
+		if r.Archive, err = f.archive(given.HAR); err == nil && given.Rebase != nil {
+			r.Archive.Rebase(given.Rebase.From, given.Rebase.To)
+		}
 		return r, err
 	case given.JSON != "":
 		body, kind = []byte(given.JSON), "application/json"

@@ -3,6 +3,7 @@ package mock
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // Archive is recorded answers. A request that was recorded several times gets them in turn, and then the last again.
@@ -79,6 +81,26 @@ func headerOf(r har.Response) http.Header {
 		header.Set("Content-Type", kind)
 	}
 	return header
+}
+
+// Rebase has what was recorded at one origin answer at another, and redirect there. It still answers at the first, which a body may name.
+func (a *Archive) Rebase(from, to string) {
+	move := func(address string) string {
+		if rest, ok := text.CutOrigin(address, strings.TrimSuffix(from, "/")); ok {
+			return strings.TrimSuffix(to, "/") + rest
+		}
+		return address
+	}
+	for key, answers := range maps.Clone(a.answers) {
+		if moved := move(key.url); moved != key.url {
+			a.answers[asked{key.method, har.Strict(moved)}] = answers
+		}
+		for _, r := range answers {
+			if location := r.response.Header.Get("Location"); location != "" {
+				r.response.Header.Set("Location", move(location))
+			}
+		}
+	}
 }
 
 func (a *Archive) has(method, url string) bool {

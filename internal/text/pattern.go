@@ -19,3 +19,9 @@ func URLPattern(pattern string) *regexp.Regexp {
 	}
 	return regexp.MustCompile("^" + glob + "$|" + part)
 }
+
+// CutOrigin returns what follows an origin in an address, and whether the address is at that origin.
+func CutOrigin(address, origin string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(address, origin)
+	return rest, ok && origin != "" && (rest == "" || strings.ContainsAny(rest[:1], "/?#"))
+}
