@@ -178,7 +178,9 @@ func TestScreenshotsAreAnnotatedAndCompared(t *testing.T) {
 
 	a.eval(`dot.setAttribute("cx", 50.3)`)
 	w.contains(compare("before.png"), "No difference", "anti-aliasing")
-	a.eval(`total.textContent = "Total: 8"`)
+	a.eval(`total.style.color = "#666"`)
+	w.match(`differs: (\d{2,}) pixel`, compare("before.png"))
+	a.eval(`(total.style.color = "", total.textContent = "Total: 8")`)
 	w.contains(compare("before.png"), "% differs", "in 1 place(s)")
 	a.do("resize_page", args{"width": 900, "height": 500})
 	w.contains(compare("before.png"), "The sizes differ", "is 900x500")

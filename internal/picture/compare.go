@@ -48,7 +48,7 @@ func Compare(older, newer image.Image) Difference {
 			d.Marked.SetRGBA(x, y, color.RGBA{gray, gray, gray, 255})
 			switch apart := distance(a.RGBAAt(x, y), c); {
 			case at.In(both) && apart <= unseen:
-			case at.In(both) && 2*apart <= max(contrast(a, at), contrast(b, at)) && min(contrast(a, at), contrast(b, at)) > apart/2:
+			case at.In(both) && antiAliased(a, b, at):
 				d.Noise++
 			default:
 				d.Pixels++
@@ -70,18 +70,66 @@ func distance(a, b color.RGBA) (most int) {
 	return most
 }
 
-// contrast is how much the pixels around a place differ. An edge that moves by under half a pixel changes one by under half of that.
-func contrast(m *image.RGBA, at image.Point) int {
-	low, high := [3]int{255, 255, 255}, [3]int{}
+// antiAliased reports whether a pixel's change is that of an edge which has moved by under half a pixel.
+// That changes it by under half of the contrast, and brings in no new colour.
+func antiAliased(a, b *image.RGBA, at image.Point) bool {
+	was, is := a.RGBAAt(at.X, at.Y), b.RGBAAt(at.X, at.Y)
+	before, after, apart := spanAround(a, at), spanAround(b, at), distance(was, is)
+	if 2*apart > max(before.contrast(), after.contrast()) || min(before.contrast(), after.contrast()) <= apart/2 {
+		return false
+	}
+	return before.holds(is) && after.holds(was) || inkMoved(a, b, at)
+}
+
+// span is the range of each channel among some pixels.
+type span struct{ low, high [3]int }
+
+func spanAround(m *image.RGBA, at image.Point) span {
+	s := span{low: [3]int{255, 255, 255}}
 	around := image.Rect(-1, -1, 2, 2).Add(at).Intersect(m.Rect)
 	for y := around.Min.Y; y < around.Max.Y; y++ {
 		for x := around.Min.X; x < around.Max.X; x++ {
 			for i, value := range channels(m.RGBAAt(x, y)) {
-				low[i], high[i] = min(low[i], value), max(high[i], value)
+				s.low[i], s.high[i] = min(s.low[i], value), max(s.high[i], value)
 			}
 		}
 	}
-	return max(high[0]-low[0], high[1]-low[1], high[2]-low[2])
+	return s
+}
+
+func (s span) contrast() int {
+	return max(s.high[0]-s.low[0], s.high[1]-s.low[1], s.high[2]-s.low[2])
+}
+
+// holds allows a sixteenth of the contrast, by which two drawings of one shape may differ.
+func (s span) holds(c color.RGBA) bool {
+	slack := s.contrast() / 16
+	for i, value := range channels(c) {
+		if value < s.low[i]-slack || value > s.high[i]+slack {
+			return false
+		}
+	}
+	return true
+}
+
+// inkMoved reports whether the pixels around a place have gained much of what they have lost. A thin line
+// that moves gets paler and wider. One that changes its colour changes all of its pixels the same way.
+func inkMoved(a, b *image.RGBA, at image.Point) bool {
+	var gained, lost [3]int
+	around := image.Rect(-2, -2, 3, 3).Add(at).Intersect(a.Rect).Intersect(b.Rect)
+	for y := around.Min.Y; y < around.Max.Y; y++ {
+		for x := around.Min.X; x < around.Max.X; x++ {
+			was := channels(a.RGBAAt(x, y))
+			for i, is := range channels(b.RGBAAt(x, y)) {
+				gained[i], lost[i] = gained[i]+max(0, is-was[i]), lost[i]+max(0, was[i]-is)
+			}
+		}
+	}
+	var moved, changed int
+	for i := range gained {
+		moved, changed = moved+min(gained[i], lost[i]), changed+max(gained[i], lost[i])
+	}
+	return 4*moved >= changed
 }
 
 // join merges the cells that touch.
