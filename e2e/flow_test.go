@@ -147,3 +147,51 @@ func TestAFlowKeepsFramesPopupsDialogsAndHostileText(t *testing.T) {
 	a.do("scroll", args{"direction": "down"})
 	w.contains(a.do("export_flow", args{"filePath": "flows/all.spec.js"}), "(scroll) has no equivalent")
 }
+
+func TestAReplayFailsOnWhatOnlyResemblesTheRecording(t *testing.T) {
+	w := newWorld(t)
+	var body atomic.Value
+	body.Store(`<h1>Published</h1><button>Delete</button><p>Saved</p><p>Total: 30</p><ul><li><b>Order 7</b> <a href=#>Open</a></ul>`)
+	app := w.handle(func(rw http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(rw, "<!doctype html>", body.Load()) })
+	a, command := w.agent(), []string{"run", "looks.json"}
+	for name, wanted := range map[string]args{
+		"name": {"target": args{"role": "heading", "name": "Published"}}, "hidden": {"text": "Saved"}, "near": {"text": "Total: 30"},
+		"row": {"target": args{"role": "link", "within": args{"role": "listitem", "name": "Order 7"}}},
+	} {
+		a.open(app)
+		wanted["timeout"] = 500
+		a.do("wait_for", wanted)
+		a.do("export_flow", args{"filePath": name + ".json"})
+		command = append(command, name+".json")
+	}
+	a.do("take_screenshot", args{"filePath": "before.png"})
+	a.do("click", target("button", "Delete"))
+	a.do("export_flow", args{"filePath": "click.json"})
+	w.contains(w.read(filepath.Join(w.project, "click.json")), `"name":"Delete","exact":true`)
+	w.write(filepath.Join(w.project, "looks.json"), fmt.Sprintf(
+		`{"steps": [{"action": "navigate_page", "args": {"url": %q}}, {"action": "take_screenshot", "args": {"compareTo": "before.png"}}]}`, app))
+
+	body.Store(`<h1>Unpublished</h1><p hidden>Saved</p><p>Total: 31</p><ul><li><b>Order 7 (copy)</b> <a href=#>Open</a></ul>`)
+	failed := w.refuses(command...)
+	w.contains(failed, "0 passed, 5 failed", "% differs", "the page is at "+app, "but hidden", `The nearest text is "Total: 31"`)
+	w.lacks(failed, "Take a snapshot")
+}
+
+func TestTypedPasswordsReachNoFile(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	form := w.page(`<input id=p type=password aria-label=Pwd><input id=k type=password aria-label=PIN>
+		<button onclick="fetch('?p=' + encodeURIComponent(p.value), {method: 'POST', body: JSON.stringify([p.value, k.value]) + new URLSearchParams({p: p.value})})">Go</button>`)
+	a.open(form)
+	a.do("fill", args{"target": args{"name": "Pwd"}, "value": `Qzx7 &"`})
+	for _, key := range []string{"Tab", "W", "Shift+K", "~"} {
+		a.do("press_key", args{"key": key})
+	}
+	a.do("click", target("button", "Go"))
+	w.equal(strings.Count(a.do("export_flow", args{"filePath": "in.json"}), "keys were pressed in a password's field"), 1)
+	w.equal(strings.Count(w.read(filepath.Join(w.project, "in.json")), "press_key"), 1)
+	a.do("save_har", args{"filePath": "in.har"})
+	saved := w.read(filepath.Join(w.project, "in.har"))
+	w.contains(saved, `[\"[secret:password]\",\"[secret:password]\"]p=[secret:password]`)
+	w.lacks(saved, "Qzx7")
+}

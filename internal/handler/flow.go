@@ -85,7 +85,7 @@ func (env *Env) notePopups() {
 }
 
 // record remembers a step that has succeeded, or a wait that has run out of time.
-func (env *Env) record(args action.Args, unmet bool) {
+func (env *Env) record(args action.Args, result reply.Result, unmet bool) {
 	step, whole := flow.Step{Action: env.action, Unmet: unmet}, true
 	step.Args = env.action.Map(args, func(p action.Param, value any) any {
 		if p.Kind != action.ElementRef {
@@ -98,6 +98,9 @@ func (env *Env) record(args action.Args, unmet bool) {
 	})
 	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "waitForStableDom"} {
 		delete(step.Args, ours)
+	}
+	if found, _ := result.(reply.Appeared); env.action == action.WaitFor.Action && args.Has("text") && !found.Hidden {
+		step.Args["visible"] = true // or a replay would settle for hidden text
 	}
 	for _, rule := range env.Mocks {
 		step.Hits = append(step.Hits, rule.Hits)

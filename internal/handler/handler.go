@@ -81,7 +81,7 @@ func (h *Handler) Run(ctx context.Context, env *Env, args action.Args) (reply.Re
 	result, err := h.run(ctx, env, args)
 	heldUp := errors.Is(err, tab.ErrHeldUp) && h.action.Class == action.Writes && !h.action.NeedsWorker
 	if unmet := h.action == action.WaitFor.Action && fault.Has(err, fault.Timeout); env.records() && (err == nil || heldUp || unmet) {
-		env.record(args, unmet)
+		env.record(args, result, unmet)
 	}
 	switch {
 	case heldUp:

@@ -99,5 +99,8 @@ func (env *Env) compare(ctx context.Context, t *tab.Tab, older image.Image, take
 		show(ctx, t, &result.Screenshot, marked, "image/png")
 	}
 	result.Saved, err = save(env.Output.Path("difference", ".png"), marked)
+	if err == nil && env.Replay { // where nobody would read that it differs
+		return nil, fault.New(fault.ActionFailed, "the page does not look as it did").Advise("%v", result)
+	}
 	return result, err
 }

@@ -32,6 +32,8 @@ type wait struct {
 	locator tab.Locator
 	started time.Time
 	limit   time.Duration
+	// replay says that whoever reads of a failure cannot look at the page.
+	replay bool
 
 	// late says that this look is the last.
 	late bool
@@ -53,7 +55,7 @@ type unmet struct{ wanted, instead, advice string }
 func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		t.Capture.WatchOn()
-		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
+		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience), replay: env.Replay}
 		if args.Element.Given() && env.records() {
 			target := env.asGiven(ctx, t, args.Element)
 			env.noteElement(args.Element, target)
@@ -179,10 +181,36 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 		w.appeared = reply.Appeared{In: reply.Tree(w.Style().Tree(in))}
 	case shows || w.late && !w.args.Visible && w.Page.HoldsText(ctx, w.args.Text, false): // it has had its time to show
 		w.appeared = reply.Appeared{Hidden: !shows}
+	case w.replay && w.late:
+		return unmet{"the text did not appear", "the page is at " + text.Line(w.State().URL, maxURL), w.textInstead(ctx)}, nil
 	default:
 		return unmet{wanted: "the text did not appear", advice: "Case matters. Take a snapshot to see what the page shows."}, nil
 	}
 	return unmet{}, nil
+}
+
+// textInstead says what the page has in place of a text that has not appeared.
+func (w *wait) textInstead(ctx context.Context) string {
+	if w.Page.HoldsText(ctx, w.args.Text, false) {
+		return "The text is in the document, but hidden."
+	}
+	v := w.view
+	if !v.Whole && !w.large {
+		v, _ = w.Look(ctx)
+	}
+	if v.Tree == nil || !v.Whole {
+		return "The page is too large to quote."
+	}
+	var texts []string
+	for n := range snapshot.Outline(v.Tree).All() {
+		if n.Role != snapshot.Page && n.Name != "" {
+			texts = append(texts, n.Name)
+		}
+	}
+	if nearest := text.Nearest(w.args.Text[0], texts); nearest != "" {
+		return "The nearest text is " + text.Quote(nearest, maxQuoted) + "."
+	}
+	return "Its text starts: " + text.Quote(strings.Join(strings.Fields(snapshot.Words(v.Tree).Name), " "), maxQuoted)
 }
 
 func (w *wait) testTextGone(ctx context.Context) (unmet, error) {
