@@ -22,8 +22,8 @@ type Gate struct {
 	Check func(url string) error
 	// Sockets are for WebSockets, in tabs whose [Follower] enables the Network domain. The first that fits counts.
 	Sockets []SocketRule
-	// Mock, if set, is asked about each request that Check allows, and returns nil to let it go on. It is
-	// called concurrently. The tabs then use neither the cache nor a service worker.
+	// Mock, if set, is asked about each request that Check allows but a shared worker's, and returns nil to let
+	// it go on. It is called concurrently. The tabs then use neither the cache nor a service worker.
 	Mock func(Request) *Response
 }
 
@@ -156,7 +156,7 @@ func (k *tracker) onRequestPaused(event *message) {
 		return
 	default:
 		gates[t.owner] = k.gateOf(t.owner)
-		mock = gates[t.owner].Mock
+		mock = k.mockFor(t.owner, e)
 	}
 	k.checks.Go(func() {
 		refusals := judge(gates, e.Request.URL)

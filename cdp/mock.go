@@ -8,6 +8,8 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 // Mocked is the method of an event that this package adds: a [Gate] is answering a request. Its parameters are a [Hop].
@@ -40,6 +42,19 @@ type Response struct {
 func (k *tracker) bypassCaches(session target.SessionID, bypass bool) {
 	post(k.conn, session, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: bypass}, nil)
 	post(k.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: bypass}, nil)
+}
+
+// mockFor returns nil for a shared worker's script, which the tabs of other sessions would run too.
+// The request for that has the worker's own ID.
+func (k *tracker) mockFor(s ownership.Session, e paused) func(Request) *Response {
+	mock := k.gateOf(s).Mock
+	if mock == nil || k.workers[target.ID(e.NetworkID)].Type != "shared_worker" {
+		return mock
+	}
+	losses := k.losses[s]
+	losses.Unmocked = e.Request.URL
+	k.losses[s] = losses
+	return nil
 }
 
 // answerMocked reports whether it has dealt with the request. It runs without conn.mu.

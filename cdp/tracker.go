@@ -69,6 +69,8 @@ type Losses struct {
 	Refused int
 	// Denied holds the reasons that its [Gate] gave for the latest requests it refused.
 	Denied []error
+	// Unmocked is the script of the last shared worker that started while its [Gate] had mocks.
+	Unmocked string
 	// Contexts names its empty isolated contexts that were ended to make room.
 	Contexts []string
 	// Cookies counts those of a [Placement.Seed] that had expired, or that the browser refused.

@@ -72,6 +72,17 @@ func TestMocksAreOneSessionsAndReachAllItsRequests(t *testing.T) {
 	w.contains(a.mock(), "No request is mocked", "once: 1 hit(s)", "blocked.test: 0 hit(s)")
 	w.equal(a.fetches(api+"once", ""), "200 real")
 
+	// A shared worker's script would run for every session.
+	shared := w.handle(func(rw http.ResponseWriter, _ *http.Request) {
+		rw.Header().Set("Content-Type", "text/javascript")
+		_, _ = fmt.Fprint(rw, `onconnect = (e) => e.ports[0].postMessage("real")`)
+	})
+	a.mock(args{"url": shared, "body": `onconnect = (e) => e.ports[0].postMessage("mock")`, "headers": args{"Content-Type": "text/javascript"}})
+	connect := args{"function": fmt.Sprintf(`() => new Promise((done) => (window.kept = new SharedWorker(%q)).port.onmessage = (e) => done(e.data))`, shared)}
+	w.contains(a.do("evaluate_script", connect), `"real"`, "neither its script nor its requests are mocked")
+	w.contains(b.do("evaluate_script", connect), `"real"`)
+	a.mock()
+
 	// A service worker would keep the answer for every tab.
 	worker := w.handle(func(rw http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, ".js") {

@@ -92,6 +92,9 @@ func (s *Set) noteLosses(losses cdp.Losses) {
 	if losses.Cookies > 0 {
 		s.events = append(s.events, reply.Note(fmt.Sprintf("%d of the identity's cookies had expired or were refused, so it may be signed out.", losses.Cookies)))
 	}
+	if losses.Unmocked != "" {
+		s.events = append(s.events, reply.Note("The shared worker "+text.Quote(losses.Unmocked, maxName)+" serves other sessions too, so neither its script nor its requests are mocked."))
+	}
 	for _, name := range losses.Contexts {
 		s.events = append(s.events, reply.Note("The isolated context "+text.Quote(name, maxName)+" had no tab, and was ended with its cookies."))
 	}
