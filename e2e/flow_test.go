@@ -195,3 +195,50 @@ func TestTypedPasswordsReachNoFile(t *testing.T) {
 	w.contains(saved, `[\"[secret:password]\",\"[secret:password]\"]p=[secret:password]`)
 	w.lacks(saved, "Qzx7")
 }
+
+func TestPlaywrightAgreesWithTheLiveWaits(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	other := crossSite(w.page(`<p>Framed error</p>`))
+	app := w.page(`<button aria-label="Close dialog">x</button><iframe src=%q></iframe><p style="text-transform:uppercase">Hello you</p><p hidden>Unseen</p>
+		<button style="text-transform:uppercase">Save it</button>
+		<input aria-label=Qty value=3><div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML = "<p>Shadowed error</p>"</script>`, other)
+	failing := map[string]args{
+		"label": {"target": args{"name": "Close dialog"}, "state": "hidden"}, "frame": {"textGone": "Framed error"}, "shadow": {"textGone": "Shadowed error"},
+		"origin": {"url": w.url + "/page"},
+	}
+	for name, wanted := range failing {
+		if a.open(app); name == "origin" {
+			a.eval(fmt.Sprintf("location = %q", other))
+			a.do("wait_for", args{"url": other})
+		}
+		wanted["timeout"] = 300
+		a.fails("TIMEOUT", "wait_for", wanted)
+		a.do("export_flow", args{"filePath": name + ".spec.js"})
+	}
+	// Each must fail at its last assertion. Saying so also saves a new browser after each.
+	for name := range failing {
+		path := filepath.Join(w.project, name+".spec.js")
+		source := w.read(path)
+		last := strings.LastIndex(source, "\n  await ")
+		w.write(path, source[:last]+"\n  test.fail();"+source[last:])
+	}
+
+	a = w.agent()
+	a.mock(args{"url": w.url + "/api/*", "body": "mock"}, args{"url": w.url + "/page", "method": "POST", "abort": true})
+	a.open(app)
+	a.do("wait_for", args{"text": "Hello you", "textGone": "Unseen"})
+	a.do("wait_for", args{"text": []string{"Neither", "Framed error"}})
+	a.do("wait_for", args{"text": "Unseen", "timeout": 300})
+	a.do("wait_for", args{"target": args{"role": "textbox", "name": "Qty"}, "value": "3", "count": 1})
+	a.do("click", target("button", "Save it"))
+	a.do("wait_for", args{"target": args{"name": "Close dialog"}, "text": "HELLO YOU"})
+	a.eval(`document.body.append("Answer " + confirm() + prompt("", "given"))`)
+	a.do("wait_for", args{"text": "Answer truegiven"})
+	a.do("new_page", args{"url": app, "isolatedContext": "guest"})
+	a.do("wait_for", args{"function": `fetch("/api/x").then((r) => r.text()).then((text) => text == "mock")`})
+	a.do("wait_for", args{"function": fmt.Sprintf(`fetch(%q, {method: "POST", mode: "no-cors"})`, other)})
+	w.lacks(a.do("export_flow", args{"filePath": "passes.spec.js", "all": true}), "no equivalent")
+	out, _ := w.playwright()
+	w.contains(out, "5 passed")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +21,15 @@ type spec struct {
 	// use has the options of the test's context.
 	use map[string]string
 	// acted says that a step has given input, after which those options come too late.
-	acted, usesFiles bool
-	pages            map[int]string
-	emulated         map[int]emulate.Settings
-	counters         int
+	acted bool
+	// These say what the test must define first.
+	usesFiles, usesText, usesBase bool
+	// contexts are the open ones beside the test's own, by their tabs. rules are the mocks in force in all.
+	contexts map[int]string
+	rules    []any
+	pages    map[int]string
+	emulated map[int]emulate.Settings
+	counters int
 }
 
 // unmatched says why a step has no equivalent.
@@ -33,7 +39,7 @@ func (u unmatched) Error() string { return string(u) }
 
 // Playwright writes the flow as a test. A step with no equivalent makes that fail, and is in the notes.
 func (f Flow) Playwright(title string) (source []byte, notes []string) {
-	s := &spec{Flow: f, use: map[string]string{}, pages: map[int]string{}, emulated: map[int]emulate.Settings{}}
+	s := &spec{Flow: f, use: map[string]string{}, pages: map[int]string{}, contexts: map[int]string{}, emulated: map[int]emulate.Settings{}}
 	for _, step := range f.Steps {
 		if step.starts() {
 			s.base = cmp.Or(s.base, originOf(step.Args.String("url")))
@@ -51,12 +57,18 @@ func (f Flow) Playwright(title string) (source []byte, notes []string) {
 		}
 		lines, err := s.step(step, dialogs)
 		if err != nil {
-			s.Notes = append(slices.Clip(s.Notes), fmt.Sprintf("Step %d (%s) has no equivalent in Playwright: %v. The test fails there until you write it.", number, step.Action.Name, err))
+			s.note(fmt.Sprintf("Step %d (%s) has no equivalent in Playwright: %v. The test fails there until you write it.", number, step.Action.Name, err))
 			lines = []string{"throw new Error(" + js(fmt.Sprintf("Write step %d by hand: %s %s", number, step.Action.Name, text.Marshal(step.Args))) + ");"}
 		}
 		body = append(body, lines...)
 	}
 	return s.file(title, body), s.Notes
+}
+
+func (s *spec) note(words string) {
+	if !slices.Contains(s.Notes, words) {
+		s.Notes = append(slices.Clip(s.Notes), words)
+	}
 }
 
 func (s *spec) file(title string, body []string) []byte {
@@ -81,6 +93,13 @@ func (s *spec) file(title string, body []string) []byte {
 			fixtures += ", " + name
 		}
 	}
+	if s.usesText {
+		body = append(strings.Split(shownText, "\n"), body...)
+	}
+	if s.usesBase {
+		body = slices.Insert(body, 0, atBase)
+		fixtures += ", baseURL"
+	}
 	fmt.Fprintf(&b, "test(%s, async ({ %s }) => {\n", js(title), fixtures)
 	for _, name := range s.Variables {
 		fmt.Fprintf(&b, "  const %s = process.env.%[1]s ?? \"\";\n  expect(%[1]s.length, \"%[1]s must be set\").toBeGreaterThan(0);\n", name)
@@ -89,7 +108,7 @@ func (s *spec) file(title string, body []string) []byte {
 		b.WriteString("  const here = path.dirname(test.info().file);\n")
 	}
 	for _, line := range body {
-		b.WriteString("  " + line + "\n")
+		b.WriteString(strings.TrimRight("  "+line, " ") + "\n")
 	}
 	return []byte(b.String() + "});\n")
 }
@@ -141,23 +160,31 @@ func (s *spec) path(relative any) string {
 	return "path.resolve(here, " + js(relative) + ")"
 }
 
+// atBase defines the function that puts the test's origin before a pattern.
+const atBase = `const atBase = (rest = /$/) => new RegExp("^" + new URL(baseURL ?? "").origin.replace(/[.[\]]/g, "\\$&") + rest.source);`
+
 // pattern writes one for addresses as a regular expression, since Playwright's globs are not ours.
 func (s *spec) pattern(given any) string {
 	written, ok := given.(string)
 	if !ok {
 		return "(url) => url.href.includes(" + js(given) + ")"
 	}
-	if rest, ok := text.CutOrigin(written, s.base); ok {
-		written = cmp.Or(rest, "/")
-	}
 	source, _, _ := strings.Cut(text.URLPattern(written).String(), "$|")
 	if strings.Contains(written, "*") {
 		source += "$"
 	}
-	if source == "" || strings.ContainsFunc(source, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "new RegExp(" + js(source) + ")"
+	if _, ok := text.CutOrigin(written, s.base); ok {
+		s.usesBase = true
+		return "atBase(" + regExp(strings.TrimPrefix(strings.TrimPrefix(source, "^"), regexp.QuoteMeta(s.base)), "") + ")"
 	}
-	return "/" + strings.NewReplacer("[^/]", "[^/]", "/", `\/`).Replace(strings.TrimPrefix(source, "^.*.*")) + "/"
+	return regExp(source, "")
+}
+
+func regExp(source, flags string) string {
+	if source == "" || strings.ContainsFunc(source, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "new RegExp(" + js(source) + ", " + js(flags) + ")"
+	}
+	return "/" + strings.NewReplacer("[^/]", "[^/]", "/", `\/`).Replace(strings.TrimPrefix(source, "^.*.*")) + "/" + flags
 }
 
 // locator writes one for a target in a page.
@@ -166,33 +193,39 @@ func locator(page string, value any) string {
 	for _, frame := range t.Frames {
 		page += ".frameLocator(" + js(frame) + ")"
 	}
-	return t.below(page, page)
+	return t.below(page, page, t.Recased)
 }
 
-func (t *Target) below(root, scope string) string {
+func (t *Target) below(root, scope string, recased bool) string {
 	if t.Within != nil {
-		scope = t.Within.below(root, scope)
+		scope = t.Within.below(root, scope, recased || t.Within.Recased)
 	}
-	exact := ""
-	if t.Exact {
+	name, exact := js(t.Name), ""
+	if t.Exact && recased {
+		name = regExp(`^\s*`+strings.Join(strings.Fields(regexp.QuoteMeta(t.Name)), `\s+`)+`\s*$`, "i")
+	} else if t.Exact {
 		exact = "true"
 	}
+	arguments := strings.TrimSuffix(name+", "+object("exact", exact), ", ")
 	var parts []string
-	switch name := js(t.Name); {
+	switch {
 	case t.Role != "" && t.Name == "":
 		parts = append(parts, ".getByRole("+js(t.Role)+")")
 	case slices.Contains([]string{"row", "listitem", "article"}, t.Role) && t.Exact: // which we name by a text in them
-		parts = append(parts, ".getByRole("+js(t.Role)+").filter({ has: "+root+".getByText("+name+", { exact: true }) })")
+		parts = append(parts, ".getByRole("+js(t.Role)+").filter({ has: "+root+".getByText("+arguments+") })")
 	case slices.Contains([]string{"row", "listitem", "article"}, t.Role):
 		parts = append(parts, ".getByRole("+js(t.Role)+").filter({ hasText: "+name+" })")
 	case t.Role != "" && t.Role != "text":
 		parts = append(parts, ".getByRole("+js(t.Role)+", "+object("name", name, "exact", exact)+")")
 	case t.Name != "":
-		by := ".getByText("
-		if t.Kind != "" {
-			by = ".getByLabel("
+		switch {
+		case t.Kind != "":
+			parts = append(parts, ".getByLabel("+arguments+")")
+		case t.Role == "text" || t.Unique:
+			parts = append(parts, ".getByText("+arguments+")")
+		default: // a name with no role may come from any of these
+			parts = append(parts, fmt.Sprintf(".getByText(%s).or(%s.getByLabel(%[1]s)).or(%[2]s.getByAltText(%[1]s)).or(%[2]s.getByTitle(%[1]s)).or(%[2]s.getByPlaceholder(%[1]s))", arguments, scope))
 		}
-		parts = append(parts, by+strings.TrimSuffix(name+", "+object("exact", exact), ", ")+")")
 	}
 	if t.TestID != "" {
 		parts = append(parts, ".getByTestId("+js(t.TestID)+")")

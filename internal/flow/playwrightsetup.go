@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -77,19 +78,32 @@ func data(given any) string {
 	return js(value)
 }
 
-// routes adds them last first, since there the last that fits counts.
-func (s *spec) routes(rules []any) (lines []string) {
-	if s.use["serviceWorkers"] != "" {
-		lines = append(lines, await("context.unrouteAll"))
-	}
-	s.use["serviceWorkers"] = `"block"`
-	for _, rule := range slices.Backward(rules) {
-		lines = append(lines, s.route(rule.(action.Args))...)
+// mock replaces the rules in every context.
+func (s *spec) mock(rules []any) (lines []string) {
+	had := len(s.rules) > 0
+	s.rules, s.use["serviceWorkers"] = rules, `"block"`
+	for _, tab := range append([]int{0}, slices.Sorted(maps.Keys(s.contexts))...) {
+		context := cmp.Or(s.contexts[tab], "context")
+		if had {
+			lines = append(lines, await(context+".unrouteAll"))
+		}
+		lines = append(lines, s.routes(context)...)
 	}
 	return lines
 }
 
-func (s *spec) route(rule action.Args) (lines []string) {
+// routes adds the rules last first, since there the last that fits counts.
+func (s *spec) routes(context string) (lines []string) {
+	for _, rule := range slices.Backward(s.rules) {
+		if rule.(action.Args).Has("times") && context != "context" {
+			s.note("Playwright counts a rule's times apart in each isolated context.")
+		}
+		lines = append(lines, s.route(context, rule.(action.Args))...)
+	}
+	return lines
+}
+
+func (s *spec) route(context string, rule action.Args) (lines []string) {
 	var pattern, answer string
 	if given(rule, "url") != "" {
 		pattern = s.pattern(rule["url"])
@@ -97,9 +111,10 @@ func (s *spec) route(rule action.Args) (lines []string) {
 	switch {
 	case rule.Has("har"):
 		if rule.Has("method") || rule.Has("times") || rule.Has("delay") {
-			s.Notes = append(slices.Clip(s.Notes), "Playwright answers from a HAR file with no regard to method, times or delay.")
+			s.note("Playwright answers from a HAR file with no regard to method, times or delay.")
 		}
-		return []string{await("context.routeFromHAR", s.path(rule["har"]), object("url", pattern, "notFound", `"fallback"`))}
+		s.note("Playwright answers from a HAR file only at the addresses in it, whatever BASE_URL or rebase says.")
+		return []string{await(context+".routeFromHAR", s.path(rule["har"]), object("url", pattern, "notFound", `"fallback"`))}
 	case rule.Bool("abort"):
 		answer = "route.abort()"
 	default:
@@ -121,9 +136,9 @@ func (s *spec) route(rule action.Args) (lines []string) {
 	}
 	options := object("times", times)
 	if steps == nil {
-		return append(lines, await("context.route", pattern, "(route) => "+answer, options))
+		return append(lines, await(context+".route", pattern, "(route) => "+answer, options))
 	}
-	lines = append(lines, "await context.route("+pattern+", async (route) => {")
+	lines = append(lines, "await "+context+".route("+pattern+", async (route) => {")
 	for _, step := range append(steps, "await "+answer+";") {
 		lines = append(lines, "  "+step)
 	}

@@ -11,13 +11,18 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
+// maxDialogs is how many of one script's dialogs a test answers.
+const maxDialogs = 10
+
 // step returns the statements for one, and for the dialogs that it opens.
 func (s *spec) step(step Step, dialogs []Step) (lines []string, err error) {
 	if step.starts() && s.pages[step.Tab] == "" {
 		lines = s.open(step)
 	}
 	page := s.pages[step.Tab]
-	if dialogs != nil {
+	if step.Dialogs > maxDialogs {
+		return nil, unmatched("it opens too many dialogs")
+	} else if dialogs = append(answered(step), dialogs...); len(dialogs) > 0 {
 		lines = append(lines, onDialogs(cmp.Or(s.pages[dialogs[0].Tab], page), dialogs))
 	}
 	var arrivals []string
@@ -42,17 +47,36 @@ func (s *spec) open(step Step) []string {
 	}
 	switch s.pages[step.Tab] = name; {
 	case identity != "":
-		s.Notes = append(slices.Clip(s.Notes), fmt.Sprintf("It needs `opencode-browser identity export %s %[1]s.json`.", identity))
+		s.note(fmt.Sprintf("It needs `opencode-browser identity export %s %[1]s.json`.", identity))
 		if step.Tab > 1 {
-			return []string{fmt.Sprintf("const %s = await browser.newPage({ storageState: %s });", name, js(identity+".json"))}
+			return s.openApart(step.Tab, object("storageState", js(identity+".json")))
 		}
 		s.use["storageState"] = js(identity + ".json")
 	case step.Tab > 1 && step.Args.String("isolatedContext") != "":
-		return []string{"const " + name + " = await browser.newPage();"}
+		return s.openApart(step.Tab, "")
 	case step.Tab > 1:
 		return []string{"const " + name + " = await context.newPage();"}
 	}
 	return nil
+}
+
+// openApart gives a tab a context of its own, which has none of the test's routes.
+func (s *spec) openApart(tab int, options string) []string {
+	s.contexts[tab] = s.pages[tab] + ".context()"
+	return append([]string{"const " + s.pages[tab] + " = " + await("browser.newPage", options)}, s.routes(s.contexts[tab])...)
+}
+
+// answered returns as steps the answers that a script's dialogs got.
+func answered(step Step) []Step {
+	args := action.Args{"action": "accept"}
+	switch given := step.Args["dialogAction"]; given {
+	case nil, "", "accept":
+	case "dismiss":
+		args["action"] = given
+	default:
+		args["promptText"] = given
+	}
+	return slices.Repeat([]Step{{Args: args, Tab: step.Tab}}, step.Dialogs)
 }
 
 func onDialogs(page string, dialogs []Step) string {
@@ -78,6 +102,7 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 	case action.NavigatePage.Action, action.NewPage.Action:
 		return s.navigate(page, args)
 	case action.ClosePage.Action:
+		delete(s.contexts, step.Tab)
 		return one(await(page + ".close"))
 	case action.WaitFor.Action:
 		return s.assertions(page, element, args), nil
@@ -122,7 +147,7 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 	case action.EvaluateScript.Action:
 		return script(page, args)
 	case action.MockRequests.Action:
-		return s.routes(args["rules"].([]any)), nil
+		return s.mock(args["rules"].([]any)), nil
 	}
 	return nil, unmatched("it has no such call")
 }
@@ -236,73 +261,4 @@ func script(page string, args action.Args) ([]string, error) {
 		page = locator(page, elements[0])
 	}
 	return one(await(page+".evaluate", code(args["function"])))
-}
-
-func (s *spec) assertions(page, element string, args action.Args) (lines []string) {
-	timeout := given(args, "timeout")
-	if args["timeout"] == 0.0 { // which is no limit there
-		timeout = ""
-	}
-	options, body := object("timeout", timeout), "expect("+page+`.locator("body"))`
-	shown := object("useInnerText", "true", "timeout", timeout)
-	if given(args, "url") != "" {
-		lines = append(lines, await("expect("+page+").toHaveURL", s.pattern(args["url"]), options))
-	}
-	if args.Has("function") {
-		lines = append(lines, await("expect.poll(() => "+page+".evaluate("+code(args["function"])+")"+strings.TrimSuffix(", "+options, ", ")+").toBeTruthy"))
-	}
-	if element != "" {
-		lines = append(lines, elementAssertions(element, args, options)...)
-	}
-	gone, _ := args["textGone"].([]any)
-	for _, words := range gone {
-		lines = append(lines, await(body+".not.toContainText", js(words), shown))
-	}
-	if texts, _ := args["text"].([]any); len(texts) == 1 {
-		lines = append(lines, await(body+".toContainText", js(texts[0]), shown))
-	} else if texts != nil {
-		holds := fmt.Sprintf("async () => { const shown = await %s.innerText(\"body\"); return %s.some((text) => shown.includes(text)); }", page, js(texts))
-		lines = append(lines, await("expect.poll("+strings.TrimSuffix(holds+", "+options, ", ")+").toBe", "true"))
-	}
-	return lines
-}
-
-func elementAssertions(element string, args action.Args, options string) (lines []string) {
-	t, state := args["target"].(*Target), args.String("state")
-	visible, expect := element+".filter({ visible: true })", "expect("+element+")"
-	if t.Role != "" || t.Unique { // a role finds only what shows
-		visible = element
-	}
-	switch matcher := map[string]string{"enabled": ".toBeEnabled", "disabled": ".toBeDisabled", "checked": ".toBeChecked", "unchecked": ".not.toBeChecked"}[state]; {
-	case args.Has("count"):
-		filter := map[string]string{"enabled": ":enabled", "disabled": ":disabled", "checked": ":checked", "unchecked": ":not(:checked)"}[state]
-		if filter != "" {
-			visible += ".and(" + strings.Split(element, ".")[0] + ".locator(" + js(filter) + "))"
-		}
-		if args.Has("value") {
-			visible += ".filter({ hasText: " + js(args["value"]) + " })"
-		}
-		return []string{await("expect("+visible+").toHaveCount", js(args["count"]), options)}
-	case state == "hidden":
-		return []string{await("expect("+visible+").toHaveCount", "0", options)}
-	case matcher != "":
-		lines = append(lines, await(expect+matcher, options))
-	case args.Has("value"):
-	case t.Unique || t.Nth != nil:
-		lines = append(lines, await(expect+".toBeVisible", options))
-	default:
-		lines = append(lines, await("expect("+visible+".first()).toBeVisible", options))
-	}
-	switch value := js(args["value"]); {
-	case !args.Has("value"):
-	case t.Kind == "select":
-		lines = append(lines, await("expect("+element+`.locator("option:checked")).toHaveText`, value, options))
-	case t.Kind == "toggle":
-		lines = append(lines, await(expect+".toBeChecked", object("checked", fmt.Sprint(args["value"] == "true"))))
-	case slices.Contains([]string{"text", "native", "combobox"}, t.Kind) || t.Kind == "" && t.Role == "textbox":
-		lines = append(lines, await(expect+".toHaveValue", value, options))
-	default:
-		lines = append(lines, await(expect+".toHaveText", value, options))
-	}
-	return lines
 }

@@ -27,6 +27,8 @@ type Target struct {
 
 	// Unique says that it was made for one element, and that no other fitted.
 	Unique bool `json:"-"`
+	// Recased says that its names are as a style shows them, where Playwright goes by what is written.
+	Recased bool `json:"-"`
 	// Frames are selectors for those that it is in, the outermost first.
 	Frames []string `json:"-"`
 	// Kind is how it takes a value: "select", "file", "toggle", "text", and so on; or "" if it takes none.
@@ -53,6 +55,8 @@ type Step struct {
 	Popups []int
 	// Emulation is what an emulate left in force.
 	Emulation emulate.Settings
+	// Dialogs counts those that it answered itself, as a script does.
+	Dialogs int
 	// Hits is how often each mock rule had answered when it began.
 	Hits []int
 	// Unmet says that it is a wait that ran out of time.

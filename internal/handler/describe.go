@@ -30,7 +30,7 @@ func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given a
 	d := describer{env, t, e}
 	id, _ := t.Page.Identify(ctx, e.Element) // if it has gone, the action says so
 	target := d.best(ctx, id.TestID, id.Selector, id.Frames != nil, given)
-	target.Frames, target.Kind, target.Secret, target.Unique = id.Frames, id.Kind, id.Secret, true
+	target.Frames, target.Kind, target.Secret, target.Recased, target.Unique = id.Frames, id.Kind, id.Secret, id.Recased, true
 	return target
 }
 
@@ -145,7 +145,7 @@ func (env *Env) enrich(ctx context.Context, t *tab.Tab, target *flow.Target, mat
 		return
 	}
 	if id, err := t.Page.Identify(ctx, t.Page.Elements(matches[:1])[0]); err == nil {
-		target.Frames, target.Kind = id.Frames, id.Kind
+		target.Frames, target.Kind, target.Recased = id.Frames, id.Kind, id.Recased
 	}
 	target.Exact = target.Exact || snapshot.Target{Role: target.Role, Name: target.Name}.FitsExactly(matches[0])
 	d := describer{env: env, tab: t}

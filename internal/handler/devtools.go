@@ -27,7 +27,7 @@ func init() {
 func (env *Env) lease(ctx context.Context, call devtools.Call) (reply.Result, error) {
 	var o tab.Options
 	if call.Records { // its reload must get through
-		o.OnDialog = scriptedAnswer("accept")
+		o.OnDialog = env.scriptedAnswer("accept")
 	}
 	return env.Do(ctx, o, func(ctx context.Context, t *tab.Tab) (reply.Result, error) { return env.callWorker(ctx, t, call) })
 }

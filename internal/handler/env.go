@@ -3,6 +3,7 @@ package handler
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -57,6 +58,8 @@ type Env struct {
 	targets map[string]*flow.Target
 	// keyed is what its keys typed in a password's field.
 	keyed string
+	// dialogs counts those that it has answered itself.
+	dialogs atomic.Int32
 }
 
 // Person is whoever watches over a session.

@@ -86,7 +86,7 @@ func (env *Env) notePopups() {
 
 // record remembers a step that has succeeded, or a wait that has run out of time.
 func (env *Env) record(args action.Args, result reply.Result, unmet bool) {
-	step, whole := flow.Step{Action: env.action, Unmet: unmet}, true
+	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.dialogs.Load())}, true
 	step.Args = env.action.Map(args, func(p action.Param, value any) any {
 		if p.Kind != action.ElementRef {
 			return value

@@ -35,7 +35,7 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 		}
 		script.Source = string(source)
 	}
-	result, err := env.Do(ctx, tab.Options{OnDialog: scriptedAnswer(args.DialogAction)}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
+	result, err := env.Do(ctx, tab.Options{OnDialog: env.scriptedAnswer(args.DialogAction)}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		found, err := env.elements(ctx, t, args.Args...)
 		if err != nil {
 			return nil, err
@@ -55,8 +55,9 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 	return env.Output.saveMasked(args.FilePath, result.String())
 }
 
-func scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, string) {
+func (env *Env) scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, string) {
 	return func(d *cdp.Dialog) (tab.Answer, string) {
+		env.dialogs.Add(1)
 		switch given {
 		case "", "accept":
 			return tab.Accept, d.DefaultText

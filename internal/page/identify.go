@@ -13,6 +13,8 @@ type Identity struct {
 	// Kind is how it takes a value, if it does.
 	Kind   string `json:"kind"`
 	Secret bool   `json:"secret"`
+	// Recased says that a style may have changed the case of its name, or of its row's.
+	Recased bool `json:"recased"`
 	// Frames has a selector for each that it is in, the outermost first.
 	Frames []string `json:"-"`
 }

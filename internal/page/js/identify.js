@@ -5,13 +5,29 @@ import { readField } from "./fields.js";
 /** An ID that a framework has made up is another at the next build. */
 const MADE_UP = /\d{2}|[^\w-]|^_|_$/;
 
+/** A name that a test can hang on comes from fewer elements than this. */
+const MAX_NAMING = 50;
+
 /** @param {Node} node */
 export function identify(node) {
   const element = elementOf(node);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   const { kind, secret } = readField(node);
   const own = control.matches("select") ? "select" : control.matches("input[type=file]") ? "file" : kind;
-  return { testId: element.getAttribute("data-testid") ?? "", selector: selectorOf(element), kind: own, secret };
+  const testId = element.getAttribute("data-testid") ?? "";
+  return { testId, selector: selectorOf(element), kind: own, secret, recased: isRecased(element) };
+}
+
+/**
+ * Reports whether a style changes the case of a text that may name an element or its row.
+ * @param {Element} element
+ */
+function isRecased(element) {
+  const row = element.closest("tr, li, article, [role=row], [role=listitem], [role=article]");
+  const labels = /** @type {HTMLInputElement} */ (element).labels ?? [];
+  return [element, ...labels, ...(row ? [row] : [])]
+    .flatMap((outer) => [outer, ...Array.prototype.slice.call(outer.querySelectorAll("*"), 0, MAX_NAMING)])
+    .some((part) => getComputedStyle(part).textTransform !== "none");
 }
 
 /**
