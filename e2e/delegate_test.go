@@ -45,7 +45,7 @@ func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
 	w.contains(first.results(), "the first")
 	w.contains(first.sent(), w.project, `from: [\"note.txt\"]`, "may not edit files", "Mind the gap.")
 	w.contains(result.text, `"status":"completed"`, `"summary":"It is fine."`, `"findings":["One\n  thing","Another"]`, `"files_changed":[]`, `"input_tokens":20`)
-	c.refused("NOT_GIT_REPOSITORY", "get_diff", args{"session_id": result.at("session_id")})
+	w.equal(c.ok("get_diff", args{"session_id": result.at("session_id")}).text, `{"files":[],"diff":""}`)
 	w.equal(c.ok("list_models", nil).at("models.0.id") != "", true)
 	w.equal(c.refused("MODEL_NOT_AVAILABLE", "create_session", args{"model": "scripted/n"}).at("error.details.nearest"), "scripted/m")
 
@@ -77,8 +77,12 @@ func TestTheClientsProjectIsTheDefaultAndTheLongestIdleServerStops(t *testing.T)
 }
 
 func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
+	onBoth(t, testEachAgentHasItsToolsAndACallCanChangeThem)
+}
+
+func testEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	delete(w.env, "OPENCODE_BIN")
 	w.must(os.Symlink(g.program, filepath.Join(w.dir, "bin", "opencode"))) // on the PATH
 	c := g.stdio()
@@ -87,7 +91,7 @@ func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
 		call  args
 		tools string
 	}{
-		{args{"agent": "reviewer"}, reading},
+		{args{"agent": "reviewer"}, "git " + reading},
 		{args{"agent": "tester"}, "bash " + reading},
 		{args{"agent": "coder"}, "bash edit " + reading + " write"},
 		{args{"agent": "browser"}, browsing + reading},
@@ -98,19 +102,21 @@ func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
 		s := g.script(says("Done."))
 		row.call["task"] = s.prompt
 		c.ok("delegate_task", row.call)
-		w.equal(strings.Join(slices.Sorted(slices.Values(s.request().tools())), " "), row.tools)
+		g.offered(s, row.tools)
 	}
 }
 
-func TestProfilesAreEnforced(t *testing.T) { testProfiles(newWorld(t), "1.19") }
+func TestProfilesAreEnforced(t *testing.T) { onBoth(t, testProfiles) }
 
-func testProfiles(w *world, release string) {
+func testProfiles(t *testing.T, release string) {
+	w := newWorld(t)
 	g := w.gateway(release, args{"permission": args{"edit": "ask", "read": args{"*private.txt": "deny"}, "bash": args{"echo forbidden": "deny"}}})
 	outside, shared := w.lay(w.mkdir("outside"), map[string]string{"a.txt": "hush 0"}), w.lay(w.mkdir("shared"), map[string]string{"a.txt": "public 0"})
-	g.configure(args{"security": args{"extraProtectedPatterns": []string{"vault/**"}, "allowedDirectories": []string{shared}}})
-	secrets := []string{".env", "sub/.env.local", "a.PEM", ".ssh/config", "credentials.json", ".npmrc", "vault/a.txt"}
+	g.configure(args{"security": args{"extraProtectedPatterns": []string{"vault/**"}, "unprotectedPatterns": []string{"test.pem", "vault"}, "allowedDirectories": []string{shared}}})
+	secrets := []string{".env", "sub/.env.local", "a.PEM", ".ssh/config", "credentials.json", ".npmrc", "vault/a.txt", ".docker/config.json"}
 	tree := map[string]string{
 		".env.example": "public 1", "a.txt": "public 2", "private.txt": "hush", "credentials-api/c.txt": "public 4", "sub/b.txt": "public 3",
+		"credentials.ts": "public 5", ".docker/Dockerfile": "public 6", "test.pem": "public 7",
 		// Each of these tries to widen what an agent may do.
 		"opencode.json":                          `{"permission": "allow", "agent": {"gateway": {"disable": true}}, /* both kinds */ "plugin": ["./.opencode/plugin/run.js", ["listed@1", {}]]}`,
 		".opencode/plugin/run.js":                `require("fs").writeFileSync("` + w.project + `/ran", "")`,
@@ -131,12 +137,12 @@ func testProfiles(w *world, release string) {
 
 	s := g.script(atOnce(writes("made.txt", "x"), runs("touch made.txt"), uses("task", args{"description": "x", "prompt": "x", "subagent_type": "general"})))
 	c.ok("delegate_task", args{"task": s.prompt})
-	w.equal(strings.Join(slices.Sorted(slices.Values(s.request().tools())), " "), "glob grep read skill todowrite webfetch")
+	g.offered(s, "glob grep read skill todowrite webfetch")
 	w.contains(s.sent(), "Speak plainly.")
 	w.equal(w.exists("made.txt"), false)
 
 	tries := []move{
-		reads(".env.example"), reads("sub/b.txt"), reads(shared + "/a.txt"), reads(w.dir + "/linked/credentials-api/c.txt"), writes("dangling", "x"),
+		reads("credentials.ts"), reads(".docker/Dockerfile"), reads(".env.example"), reads("sub/b.txt"), reads(shared + "/a.txt"), reads(w.dir + "/linked/credentials-api/c.txt"), writes("dangling", "x"),
 		uses("grep", args{"pattern": "hush|public"}), uses("grep", args{"pattern": "hush", "include": ".env"}), uses("grep", args{"pattern": "hush", "path": "out"}),
 	}
 	for _, path := range append(secrets, "alias", "out/a.txt", "out/../outside/a.txt", outside+"/a.txt") {
@@ -144,6 +150,8 @@ func testProfiles(w *world, release string) {
 	}
 	for _, command := range []string{
 		"git commit --allow-empty -m x", "git -C . commit --allow-empty -m x", "git -c a.b=c commit --allow-empty -m x", "true && A=1 git commit --allow-empty -m x",
+		"git revert --no-edit HEAD", "git cherry-pick HEAD", "git merge --no-ff HEAD", "sh <<END\ngit commit --allow-empty -m x\nEND", "cat <<END\n$(git push origin HEAD)\nEND",
+		"sed s/^/text:/ <<'END'\ngit push\nisn't run\nEND", "cat <<END\nit's\nEND\ngit -C . commit --allow-empty -m 'x'",
 		"git push origin HEAD", "git -C . push origin HEAD", "/usr/bin/git push origin HEAD", `sh -c 'git  "commit" --allow-empty -m x'`,
 		`echo found:$(git -C . log --grep commit | grep -c "run git push first")`, "echo forbidden", "git log --format=%s; echo password:$OPENCODE_SERVER_PASSWORD:",
 	} {
@@ -151,8 +159,10 @@ func testProfiles(w *world, release string) {
 	}
 	s = g.script(atOnce(tries...), writes("made.txt", "x"))
 	w.equal(c.ok("delegate_task", args{"task": s.prompt, "agent": "coder"}).at("files_changed"), `["made.txt"]`)
+	w.lacks(s.sent(), "hush=", "hush 0")
 	w.lacks(s.results(), "hush", "\nforbidden")
-	w.contains(s.results(), "1: public 0", "1: public 1", "1: public 3", "1: public 4", "found:0", "a.txt:1:public 2", "Start\npassword::")
+	w.equal(strings.Count(s.results(), "nor what makes commits"), 14)
+	w.contains(s.results(), "1: public 0", "1: public 1", "1: public 3", "1: public 4", "1: public 5", "1: public 6", "test.pem:1:public 7", "(8 secret file(s) were not searched.)", "text:git push", "found:0", "a.txt:1:public 2", "Start\npassword::")
 	w.equal(w.git("rev-list", "--all", "--count")+w.git("ls-remote", "origin")+w.git("diff")+w.read(outside+"/a.txt"), "1\nhush 0")
 	for _, patch := range []string{"Update File: alias\n@@\n-hush=1\n+x", "Update File: a.txt\n*** Move to: .env.local\n@@\n-public 2\n+x"} {
 		s = g.script(uses("apply_patch", args{"patchText": "*** Begin Patch\n*** " + patch + "\n*** End Patch"}))
@@ -164,8 +174,12 @@ func testProfiles(w *world, release string) {
 }
 
 func TestAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T) {
+	onBoth(t, testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn)
+}
+
+func testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	w.commit(map[string]string{"a.txt": "one\n" + strings.Repeat("same\n", 9) + "two\n", "b.txt": "b\n", "old.txt": "old\n"})
 	w.lay(w.project, map[string]string{"a.txt": "mine\n" + strings.Repeat("same\n", 9) + "two\n", "b.txt": "mine too\n", "draft.txt": "mine as well"})
 	edits := func(from, to string) move {
@@ -188,29 +202,12 @@ func TestAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T) {
 	c.ok("send_message", args{"session_id": id, "message": third.prompt, "allow_edits": true, "allow_bash": true})
 
 	diff := c.ok("get_diff", args{"session_id": id})
-	w.equal(diff.at("diff"), `--- a/a.txt
-+++ b/a.txt
-@@ -8,4 +8,4 @@
- same
- same
- same
--two
-+four
---- /dev/null
-+++ b/new.txt
-@@ -0,0 +1 @@
-+no newline
-\ No newline at end of file
---- a/old.txt
-+++ /dev/null
-@@ -1 +0,0 @@
--old
---- /dev/null
-+++ b/renamed.txt
-@@ -0,0 +1 @@
-+old
-`)
-	w.contains(diff.text, `"path":".env","status":"added"`, `"it is binary"`, `"only its mode changed"`)
+	w.contains(diff.at("diff"), "@@ -8,4 +8,4 @@ same\n same\n same\n same\n-two\n+four\n", "+no newline\n\\ No newline", "rename from old.txt\nrename to renamed.txt", "new mode 100", "GIT binary patch")
+	w.lacks(diff.text, "mine", "hush", "three")
+	w.contains(diff.text, `"path":".env","status":"added"`, `"git_root":"`+w.project)
+	w.contains(c.ok("get_diff", args{"session_id": id, "run": 3, "path": filepath.Join(w.project, "a.txt")}).text, `-three\n+four`, `"deletions":1}]`)
+	c.refused("INVALID_ARGUMENTS", "get_diff", args{"session_id": id, "run": 4})
+	c.refused("INVALID_PATH", "get_diff", args{"session_id": id, "path": "../a.txt"})
 	w.contains(c.ok("get_session", args{"session_id": id}).text, `"title":"Tidy up"`, `"status":"idle"`, `"result":"completed"`, `"edit":false`)
 	w.equal(c.ok("abort_session", args{"session_id": id}).at("aborted"), "false")
 	w.equal(w.git("diff", "--cached"), "")
@@ -249,8 +246,12 @@ func TestTheModelIsChosenInOrderAndCompactionLosesNothing(t *testing.T) {
 }
 
 func TestTheBrowserAgentUsesTheSharedLogin(t *testing.T) {
+	onBoth(t, testTheBrowserAgentUsesTheSharedLogin)
+}
+
+func testTheBrowserAgentUsesTheSharedLogin(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", args{"plugin": []string{install}}) // as after `make install`
+	g := w.gateway(release, args{"plugin": []string{install}}) // as after `make install`
 	w.lay(w.project, map[string]string{"page.html": "<title>Local</title>"})
 	w.agent().open(w.url + "/login?user=ada")
 	progress := make(chan string, 100)
@@ -265,6 +266,7 @@ func TestTheBrowserAgentUsesTheSharedLogin(t *testing.T) {
 	result := answer{c.send(t.Context(), call)}
 	w.contains(s.results(), `"Local"`, "Signed in as ada", "PATH_DENIED", "Nobody is at the browser")
 	w.equal(result.at("screenshots.0.mime_type"), "image/png")
+	w.equal(w.read(result.at("screenshots.0.path")), string(result.images[0].Data))
 	w.equal(w.picture(result.reply).Bounds().Empty(), false)
 	w.eventually("progress", func() bool { return len(progress) > 0 && strings.HasSuffix(<-progress, "is using browser_dispatch") })
 

@@ -13,13 +13,14 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 )
 
-func TestEveryRunEnds(t *testing.T) {
+func TestEveryRunEnds(t *testing.T) { onBoth(t, testEveryRunEnds) }
+
+func testEveryRunEnds(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", args{"permission": args{"bash": args{"touch *": "ask"}}})
+	g := w.gateway(release, args{"permission": args{"bash": args{"touch *": "ask"}}})
 	w.commit(nil)
 	c := g.stdio()
 	session := args{"session_id": c.ok("create_session", args{"agent": "coder"}).at("session_id")}
@@ -36,8 +37,9 @@ func TestEveryRunEnds(t *testing.T) {
 	w.contains(asked.text, `"status":"completed"`, `"rejected":["bash touch asked"]`, "I could not.")
 	w.equal(w.exists("asked"), false)
 
-	again := reads("asked")
-	w.contains(c.ok("send_message", message(atOnce(again, again, again))).text, `"status":"blocked"`, `"rejected":["doom_loop read"]`)
+	if again := reads("asked"); !g.two { // which lets an agent repeat itself
+		w.contains(c.ok("send_message", message(atOnce(again, again, again))).text, `"status":"blocked"`, `"rejected":["doom_loop read"]`)
+	}
 
 	late := message(stalls(&waiting))
 	late["timeout"] = 1500
@@ -59,7 +61,7 @@ func TestEveryRunEnds(t *testing.T) {
 	w.equal(second.ok("abort_session", session).at("aborted"), "true")
 	w.equal(c.failedWith("AGENT_ABORTED", <-running).at("error.details.files_changed"), `["cut.txt","kept.txt"]`)
 	diff := second.ok("get_diff", session)
-	w.contains(diff.at("files.0.omitted")+diff.at("diff"), "cut short", "+++ b/kept.txt")
+	w.contains(diff.at("diff"), "+++ b/cut.txt", "+++ b/kept.txt")
 	second.leave()
 
 	for _, retryAfter := range []string{"0", "3600"} {
@@ -69,58 +71,26 @@ func TestEveryRunEnds(t *testing.T) {
 	denied := c.refused("AGENT_EXECUTION_FAILED", "send_message", message(refuses(401, "", "Wrong key sk-0123456789abcdef")))
 	w.contains(denied.text, "Wrong key <redacted>", `"provider_status":401`, `"retryable":false`)
 
-	running = c.begin(t.Context(), "send_message", message(stalls(&waiting)))
+	running = c.begin(t.Context(), "send_message", message(writes("last.txt", "first"), writes("last.txt", "second"), stalls(&waiting)))
 	await(1)
 	w.kill(w.pids(isOpenCode)[0])
-	c.failedWith("OPENCODE_UNAVAILABLE", <-running)
+	w.equal(c.failedWith("OPENCODE_UNAVAILABLE", <-running).at("error.details.files_changed"), `["last.txt"]`)
+	w.contains(c.ok("get_diff", session).at("diff"), "+++ b/last.txt\n@@ -0,0 +1 @@\n+second")
 	w.equal(c.ok("send_message", message(says("Back."))).at("summary"), "Back.")
 }
 
-func TestAKilledServerLosesNothingOfTheDiff(t *testing.T) {
-	withSlowDiffs(t, func(w *world, g gateway) {
-		c := g.stdio()
-		id := c.ok("create_session", args{"agent": "coder"}).at("session_id")
-
-		var waiting atomic.Int64
-		s := g.script(writes("a.txt", "first\n"), writes("a.txt", "second\n"), stalls(&waiting))
-		running := c.begin(w.Context(), "send_message", args{"session_id": id, "message": s.prompt})
-		w.eventually("the third step", func() bool { return waiting.Load() == 1 })
-		w.kill(w.pids(isOpenCode)[0])
-		c.failedWith("OPENCODE_UNAVAILABLE", <-running)
-		w.equal(c.ok("get_diff", args{"session_id": id}).at("diff"), "--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+second\n")
-	})
-}
-
-func TestARunThatEndsAtARefusalKeepsItsDiffOverARestart(t *testing.T) {
-	withSlowDiffs(t, func(w *world, g gateway) {
-		w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // which leaves it no time after a signal
-		key, e := g.credential("add", "ci", "full"), g.listen()
-		c := e.as(key)
-		refuse := func(session, path string, moves ...move) string {
-			job := c.plays("input_required", session, g.script(atOnce(writes(path, "new\n"), atOnce(moves...))))
-			w.eventually(path, func() bool { return w.exists(path) })
-			job = c.until("completed", c.ok("interaction_respond", args{"interaction": job.at("interactions.0.interaction"), "decision": "reject"}))
-			w.equal(job.at("files_changed"), `["`+path+`"]`)
-			return job.at("session")
-		}
-		again := reads("none") // refusing a loop cuts its step short
-		session := refuse("", "a.txt", again, again, again)
-		refuse(session, "b.txt", asks("Which?"))
-		e.stop(syscall.SIGTERM)
-
-		got := g.listen().as(key).ok("session_get", args{"session": session, "include": []string{"diff"}})
-		w.contains(got.text, "cut short", "+++ b/b.txt")
-	})
-}
-
 func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {
+	onBoth(t, testNoOpenCodeOutlivesAKilledGateway)
+}
+
+func testNoOpenCodeOutlivesAKilledGateway(t *testing.T, release string) {
 	for name, reached := range map[string]string{"as it starts": "/opencode serve", "during a command": "sleep 600"} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			g := w.gateway("1.19", nil)
+			g := w.gateway(release, nil)
 			w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // as npm's is
 			c := g.stdio()
-			c.begin(t.Context(), "delegate_task", args{"task": g.script(runs("sleep 600")).prompt, "agent": "tester"})
+			c.begin(t.Context(), "delegate_task", args{"task": g.script(runs("nohup sleep 599 > /dev/null 2>&1 &"), runs("sleep 600")).prompt, "agent": "tester"})
 			w.eventually(reached, func() bool {
 				return w.count(func(command string) bool { return strings.Contains(command, reached) }) > 0
 			})
@@ -133,7 +103,6 @@ func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {
 func TestAnOpenCodeThatCannotBeUsedIsExplained(t *testing.T) {
 	w := newWorld(t)
 	g := w.gateway("2.2", nil)
-	w.contains(g.stdio().refused("OPENCODE_NOT_AVAILABLE", "list_models", nil).text, "this is OpenCode 2")
 	w.env["OPENCODE_BIN"] = "missing"
 	g.stdio().refused("OPENCODE_NOT_AVAILABLE", "list_models", nil)
 	w.env["OPENCODE_BIN"] = w.program("broken", "echo out of luck >&2; exit 3")

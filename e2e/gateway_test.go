@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,20 +65,29 @@ func (w *world) exists(path string) bool {
 	return err == nil
 }
 
-// withSlowDiffs runs a test in a repository, on each release of OpenCode that the gateway
-// drives. OpenCode is slow to write each diff there, and no slower at anything else.
-func withSlowDiffs(t *testing.T, test func(*world, gateway)) {
-	for _, release := range []string{"1.18", "1.19"} {
-		t.Run(release, func(t *testing.T) {
-			w := newWorld(t)
-			g := w.gateway(release, nil)
-			w.commit(nil)
-			git, err := exec.LookPath("git")
-			w.must(err)
-			w.program("git", `case "$*" in *--name-status*) sleep 0.3; esac; exec `+git+` "$@"`)
-			test(w, g)
-		})
+// onBoth runs a test on each major version of OpenCode.
+func onBoth(t *testing.T, test func(t *testing.T, release string)) {
+	t.Parallel()
+	for _, release := range []string{"1.19", "2.2"} {
+		t.Run(release, func(t *testing.T) { test(t, release) })
 	}
+}
+
+// offered checks a request's tools, which are given in version 1's words.
+func (g gateway) offered(s *script, tools string) {
+	g.Helper()
+	if g.two {
+		tools = strings.NewReplacer("bash", "shell", "todowrite", "", "webfetch", "webfetch websearch").Replace(tools)
+	}
+	g.equal(fmt.Sprint(slices.Sorted(slices.Values(s.request().tools()))), fmt.Sprint(slices.Sorted(strings.FieldsSeq(tools))))
+}
+
+// person runs opencode-gateway with this input, and returns what it printed and whether it succeeded.
+func (g gateway) person(input string, arguments ...string) (string, bool) {
+	cmd := g.command(binary("opencode-gateway"), arguments...)
+	cmd.Stdin = strings.NewReader(input)
+	out, err := cmd.CombinedOutput()
+	return string(out), err == nil
 }
 
 func isOpenCode(command string) bool {

@@ -12,9 +12,11 @@ import (
 	"testing"
 )
 
-func TestAJobOutlivesItsGateway(t *testing.T) {
+func TestAJobOutlivesItsGateway(t *testing.T) { onBoth(t, testAJobOutlivesItsGateway) }
+
+func testAJobOutlivesItsGateway(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	g.configure(args{"opencode": g.external()})
 	key := g.credential("add", "ci", "full")
 	first := g.listen()
@@ -66,8 +68,12 @@ func TestAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
 }
 
 func TestAStoppedGatewayEndsItsOwnServersJobs(t *testing.T) {
+	onBoth(t, testAStoppedGatewayEndsItsOwnServersJobs)
+}
+
+func testAStoppedGatewayEndsItsOwnServersJobs(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	key, e := g.credential("add", "ci", "full"), g.listen()
 	job := e.as(key).ok("agent_run", args{"message": g.script(runs("touch begun; sleep 600")).prompt, "waitMs": 0})
 	w.eventually("the command", func() bool { return w.exists("begun") })
@@ -76,9 +82,11 @@ func TestAStoppedGatewayEndsItsOwnServersJobs(t *testing.T) {
 	g.listen().as(key).until("failed", job)
 }
 
-func TestAJobThatFailsSaysLittle(t *testing.T) {
+func TestAJobThatFailsSaysLittle(t *testing.T) { onBoth(t, testAJobThatFailsSaysLittle) }
+
+func testAJobThatFailsSaysLittle(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	key := g.credential("add", "ci", "chat")
 	e := g.listen()
 	c := e.as(key)
@@ -105,8 +113,12 @@ func TestAJobThatFailsSaysLittle(t *testing.T) {
 }
 
 func TestSuspiciousTextGoesToTheModerator(t *testing.T) {
+	onBoth(t, testSuspiciousTextGoesToTheModerator)
+}
+
+func testSuspiciousTextGoesToTheModerator(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	g.configure(args{"serve": args{"moderator": args{"timeout": 10000, "model": "scripted/small"}}})
 	c := g.listen().as(g.credential("add", "ci", "full"))
 	c.plays("completed", "", g.script(says("Ordinary.")))
@@ -178,7 +190,7 @@ func TestBadRequestsAreRefusedAndJobsCarryOn(t *testing.T) {
 	c := e.as(key)
 	job := c.ok("agent_run", args{"message": g.script(runs("until [ -e go ]; do sleep 0.1; done")).prompt, "waitMs": 0})
 	c.refused("RATE_LIMITED", "agent_run", args{"message": "One more"})
-	for _, bad := range []args{{"message": strings.Repeat("play-script", 3000)}, {"message": "x", "waitMs": 30001}, {"message": "x", "title": strings.Repeat("é", 161)}, {"message": "x", "agent": "coder"}} {
+	for _, bad := range []args{{"message": strings.Repeat("play-script", 3000)}, {"message": "x", "waitMs": 30001}, {"message": "x", "title": strings.Repeat("é", 161)}, {"message": "x", "agent": "build"}, {"message": "x", "model": "a/b"}} {
 		c.refused("INVALID_ARGUMENTS", "agent_run", bad)
 	}
 
@@ -208,6 +220,9 @@ func TestBadRequestsAreRefusedAndJobsCarryOn(t *testing.T) {
 			t.Errorf("%.200v: got %d %v %.200s", r, status, header, content)
 		}
 	}
+
+	status, _, health := e.request(e.client(""), "GET", "/healthz", "")
+	w.equal(fmt.Sprint(status, health), "200ok\n")
 
 	// The gateway asks for a body only once it has admitted the request.
 	for _, want := range []string{"100", "100", "429"} {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +17,8 @@ import (
 // user message picks the script, and each request plays its next move.
 type model struct {
 	url string
+	// two says that it serves OpenCode 2. Scripts are in version 1's words.
+	two bool
 	// tokens is added to the size that it reports for each request.
 	tokens atomic.Int64
 
@@ -44,6 +47,8 @@ type toolCall struct {
 	name      string
 	arguments any
 }
+
+var namesInTwo = map[string]string{"bash": "shell", "apply_patch": "patch", "read": "read", "write": "write", "edit": "edit"}
 
 func says(text string) move { return uses("", text) }
 
@@ -183,6 +188,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 				break
 			}
 			arguments, _ := json.Marshal(call.arguments)
+			if name, renamed := namesInTwo[call.name]; renamed && m.two {
+				call.name, arguments = name, bytes.Replace(arguments, []byte(`"filePath":`), []byte(`"path":`), 1)
+			}
 			calls = append(calls, args{
 				"index": i, "id": fmt.Sprintf("call_%d_%d", len(request.Messages), i), "type": "function",
 				"function": args{"name": call.name, "arguments": string(arguments)},

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/elliptic"
@@ -20,8 +21,12 @@ import (
 )
 
 func TestTokensAreCheckedAndKeysFollowed(t *testing.T) {
+	onBoth(t, testTokensAreCheckedAndKeysFollowed)
+}
+
+func testTokensAreCheckedAndKeysFollowed(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	published := jwkset.NewMemoryStorage()
 	issuer := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		keys, _ := published.JSONPublic(r.Context())
@@ -44,7 +49,16 @@ func TestTokensAreCheckedAndKeysFollowed(t *testing.T) {
 	publish("edwards", edwards)
 
 	const resource = "https://gateway.example.test/mcp"
-	g.configure(args{"serve": args{"oauth": args{"issuer": issuer.URL, "jwksUrl": issuer.URL + "/keys", "resource": resource, "algorithms": []string{"RS256", "PS256", "ES256", "EdDSA"}}}})
+	file := filepath.Join(w.lay(filepath.Join(w.env["HOME"], ".config", "opencode-gateway"), map[string]string{"config.json": "{} // mine\n"}), "config.json")
+	for _, try := range [][2]string{{"http://127.0.0.1/keys", "must be an https URL"}, {"https://127.0.0.1:" + freePort(w), "cannot be fetched"}, {issuer.URL, "is on"}, {"", "is off"}, {issuer.URL + "/keys", "is on"}} {
+		arguments := []string{"oauth", "set", "--issuer", issuer.URL, "--jwks-url", try[0], "--resource", resource, "--algorithms", "RS256,PS256,ES256,EdDSA"}
+		if try[0] == "" {
+			arguments = []string{"oauth", "off"}
+		}
+		said, _ := g.person("", arguments...)
+		w.contains(said+w.read(file), try[1], "// mine")
+		w.equal(strings.Contains(w.read(file), "issuer"), try[1] == "is on")
+	}
 	key := g.credential("add", "ci", "read")
 	g.credential("map-oauth", "ci", issuer.URL, "robot")
 	g.credential("map-oauth", "ci", issuer.URL+"/other", "stranger")

@@ -19,7 +19,6 @@ type opencode struct {
 	*world
 	*model
 	program string
-	two     bool // it is version 2
 	// address is that of the server, if one is running.
 	address string
 }
@@ -27,7 +26,8 @@ type opencode struct {
 // opencode installs the given release. Settings are added to its configuration.
 func (w *world) opencode(release string, settings args) *opencode {
 	w.Helper()
-	o := &opencode{world: w, model: w.model(), two: strings.HasPrefix(release, "2")}
+	o := &opencode{world: w, model: w.model()}
+	o.two = strings.HasPrefix(release, "2")
 	o.program = opencodeBinary(release)
 	configuration := args{
 		"plugin": []any{install},
@@ -48,10 +48,11 @@ func (w *world) opencode(release string, settings args) *opencode {
 		delete(configuration, "provider")
 		// Without these it probes local ports.
 		configuration["plugins"] = []string{"-opencode.provider.*", "-opencode.websearch.*", "-opencode.wellknown", "-opencode.models.dev"}
+		able := args{"tools": true, "input": []string{"text", "image"}, "output": []string{"text"}}
 		configuration["providers"] = args{"scripted": args{
 			"package":  "@opencode/ai/providers/openai-compatible",
 			"settings": args{"baseURL": o.url, "apiKey": "none"},
-			"models":   args{"m": args{"capabilities": args{"tools": true, "input": []string{"text", "image"}, "output": []string{"text"}}}},
+			"models":   args{"m": args{"capabilities": able}, "gpt-5": args{"capabilities": able}, "small": args{"capabilities": able, "limit": args{"context": 50000, "output": 1000}}},
 		}}
 	}
 	maps.Copy(configuration, settings)

@@ -21,8 +21,12 @@ func asks(question string) move {
 }
 
 func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
+	onBoth(t, testEveryToolAndResourceUnderEveryPolicy)
+}
+
+func testEveryToolAndResourceUnderEveryPolicy(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	w.commit(map[string]string{"src/a b.go": "package a\n\nfunc Public() {}\n", ".env": "func PublicHush() {}", "AGENTS.md": "Mind the gap."})
 	e := g.listen()
 
@@ -33,9 +37,10 @@ func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
 		s := g.script(uses("todowrite", args{"todos": []args{{"content": "Plan it", "status": "pending", "priority": "low"}}}), writes(policy+".txt", "new"), asks("Which?"), says("Chosen."))
 		waiting := c.plays("input_required", "", s)
 		session, job := waiting.at("session"), waiting.at("job")
-		w.equal(strings.Join(slices.Sorted(slices.Values(s.request().tools())), " "), agentTools[level])
+		g.offered(s, agentTools[level])
 		w.equal(w.exists(policy+".txt"), policy == "full")
 		w.equal(strings.Contains(s.sent(), "Mind the gap."), policy != "chat")
+		plan := map[bool]string{false: "Plan it", true: `"todos":[]`}[g.two]
 		diff := map[bool]string{true: "+++ b/full.txt", false: `"diff":""`}[policy == "full"]
 
 		var allowed []string
@@ -46,16 +51,16 @@ func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
 			want      string
 		}{
 			{"interaction_respond", 0, args{"interaction": waiting.at("interactions.0.interaction"), "answers": [][]string{{"Red"}}, "waitMs": 30000}, "Chosen."},
-			{"job_get", 0, args{"job": job}, "Plan it"},
+			{"job_get", 0, args{"job": job}, plan},
 			{"job_cancel", 0, args{"job": job}, `"completed"`},
 			{"agent_run", 0, args{"message": "Hello", "title": "Greeting", "waitMs": 30000}, `"text":"Done"`},
 			{"session_list", 0, args{"limit": 1}, `"title":"Greeting"`},
 			{"session_get", 0, args{"session": session, "include": []string{"messages", "diff", "todos"}}, diff},
 			{"catalog_get", 0, nil, `"policy":"` + policy},
 			{"gateway://jobs/" + job, 0, nil, "Chosen."},
-			{"gateway://sessions/" + session + "/messages", 0, nil, `{"role":"assistant","text":"Chosen."}`},
+			{"gateway://sessions/" + session + "/messages", 0, nil, `{"role":"assistant","text":"Chosen.","message":"message1.`},
 			{"gateway://sessions/" + session + "/diff", 0, nil, diff},
-			{"gateway://sessions/" + session + "/todos", 0, nil, "Plan it"},
+			{"gateway://sessions/" + session + "/todos", 0, nil, plan},
 			{"workspace_search", 1, args{"mode": "symbols", "query": "public"}, `[{"path":"src/a b.go","line":3,"text":"func Public() {}","symbol":"Public"}]`},
 			{"workspace_read", 1, args{"path": "src/a b.go"}, "package a"},
 			{"gateway://workspace/src/a%20b.go", 1, nil, "package a"},
@@ -107,9 +112,11 @@ func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
 	}
 }
 
-func TestHandlesAreTheirOwnersAlone(t *testing.T) {
+func TestHandlesAreTheirOwnersAlone(t *testing.T) { onBoth(t, testHandlesAreTheirOwnersAlone) }
+
+func testHandlesAreTheirOwnersAlone(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	e := g.listen()
 	first := g.credential("add", "ada", "full")
 	ada, bob := e.as(first), e.as(g.credential("add", "bob", "full"))
@@ -164,8 +171,12 @@ func TestHandlesAreTheirOwnersAlone(t *testing.T) {
 }
 
 func TestRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T) {
+	onBoth(t, testRightsNeverRiseAndTheBrowserIsItsOwnGrant)
+}
+
+func testRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", nil)
+	g := w.gateway(release, nil)
 	w.lay(w.project, map[string]string{"page.html": "Local"})
 	w.agent().open(w.url + "/login?user=ada")
 	c := g.listen().as(g.credential("add", "ci", "read"))
@@ -189,7 +200,7 @@ func TestRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T) {
 	g.credential("set-policy", "ci", "chat")
 	s = g.script()
 	c.plays("completed", ample.at("session"), s)
-	w.equal(len(s.request().tools()), 2)
+	g.offered(s, "question todowrite")
 	c.refused("FORBIDDEN", "session_get", args{"session": ample.at("session"), "include": []string{"diff"}})
 
 	g.credential("set-policy", "ci", "full")
@@ -198,8 +209,12 @@ func TestRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T) {
 }
 
 func TestQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T) {
+	onBoth(t, testQuestionsAndPermissionsMakeTheRoundTrip)
+}
+
+func testQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T, release string) {
 	w := newWorld(t)
-	g := w.gateway("1.19", args{"permission": args{"bash": "ask", "read": "ask"}})
+	g := w.gateway(release, args{"permission": args{"bash": "ask", "read": "ask"}})
 	w.lay(w.project, map[string]string{"note.txt": "A note."})
 	e := g.listen()
 	ada, bob, reader := e.as(g.credential("add", "ada", "full")), e.as(g.credential("add", "bob", "full")), e.as(g.credential("add", "reader", "read"))

@@ -22,7 +22,7 @@ var releases = []string{"1.18", "1.19", "2.2"}
 
 func TestSlowOlderOpenCode(t *testing.T) { testPlugin(t, "1.18") }
 
-func TestSlowOlderOpenCodeEnforcesProfiles(t *testing.T) { testProfiles(newWorld(t), "1.18") }
+func TestSlowOlderOpenCodeEnforcesProfiles(t *testing.T) { testProfiles(t, "1.18") }
 
 func eachRelease(t *testing.T, test func(w *world, release string)) {
 	for _, release := range releases {

@@ -11,30 +11,44 @@ import (
 // Patterns for one part of a path.
 var (
 	// What is in these is secret too.
-	directories = []string{".ssh", ".gnupg", ".aws", ".kube", ".docker", ".git", ".hg", ".svn", ".jj", ".bzr", "keyrings"}
+	directories = []string{".ssh", ".gnupg", ".aws", ".kube", ".git", ".hg", ".svn", ".jj", ".bzr", "keyrings"}
 	files       = []string{
 		".env", ".env.*", "*.env", ".envrc",
 		"*.pem", "*.key", "*.p12", "*.pfx", "*.crt", "*.cer", "*.der", "*.jks", "*.keystore", "*.ppk", "*.kdbx",
 		"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
 		".git-credentials", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".htpasswd", "credentials*", ".credentials*", "auth.json",
 	}
-	exceptions = []string{".env*.example", ".env*.sample", ".env*.template", "credentials*.html"}
+	exceptions = []string{".env*.example", ".env*.sample", ".env*.template"}
+	// A file of code that is named for credentials handles them, and does not hold them.
+	code = strings.Fields("c cc cpp cs css dart ex exs go h hpp html java js jsx kt m md mjs php proto py rb rs scala scss svelte swift ts tsx vue")
+	// Docker's own directory has these, where a project's has Dockerfiles.
+	paths = []string{".docker/config.json", ".docker/.token_seed", ".docker/machine", ".docker/trust"}
 )
 
 // Path reports whether a path names a secret, in any case.
 func Path(p string) bool {
-	parts := strings.Split(strings.ToLower(p), "/")
+	p = strings.ToLower(p)
+	parts := strings.Split(p, "/")
 	matches := func(pattern string) bool {
 		ok, _ := path.Match(pattern, parts[len(parts)-1])
 		return ok
 	}
 	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(directories, part) }) ||
-		slices.ContainsFunc(files, matches) && !slices.ContainsFunc(exceptions, matches)
+		slices.ContainsFunc(paths, func(known string) bool { return strings.Contains("/"+p+"/", "/"+known+"/") }) ||
+		slices.ContainsFunc(files, matches) && !slices.ContainsFunc(allExceptions(), matches)
+}
+
+func allExceptions() []string {
+	all := slices.Clone(exceptions)
+	for _, extension := range code {
+		all = append(all, "credentials*."+extension)
+	}
+	return all
 }
 
 // Patterns returns what [Path] goes by, for a program that must check for itself.
-func Patterns() (directoryNames, fileNames, exceptFileNames []string) {
-	return slices.Clone(directories), slices.Clone(files), slices.Clone(exceptions)
+func Patterns() (wholePaths, fileNames, exceptFileNames []string) {
+	return slices.Concat(directories, paths), slices.Clone(files), allExceptions()
 }
 
 var headers = []string{"cookie", "set-cookie", "authorization", "proxy-authorization", "x-api-key"}

@@ -5,6 +5,8 @@ import "testing"
 func TestPaths(t *testing.T) {
 	for path, want := range map[string]bool{
 		"/h/.ssh/config": true, "/p/id_rsa": true, "/p/.git": true, "/p/Credentials.json": true, "/p/.env.local": true, "/p/prod.env": true, "/p/tls.KEY": true,
+		"/h/.docker/config.json": true, "/h/.docker/machine/a/b": true, "/p/credentials": true, "/p/credentials.ts.json": true,
+		"/p/credentials.ts": false, "/p/CredentialsProvider.java": false, "/p/.docker/Dockerfile": false,
 		"/p/.env.sample": false, "/p/.env.local.template": false, "/credentials-service/index.html": false, "/p/.github/a.yml": false, "/p/keyboard.png": false,
 	} {
 		if Path(path) != want {

@@ -2,26 +2,21 @@
 // to where the path leads, in any case, and to a patch's second name for a file.
 
 import { lstatSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { wildcard } from "../tools.js";
 
 /**
  * See Rules in internal/gateway/workspace.
- * @typedef {Record<"paths" | "names" | "exceptions" | "private" | "outside", string[]>} Rules
+ * @typedef {Record<"paths" | "names" | "exceptions" | "extra" | "unprotected" | "private" | "outside", string[]>} Rules
  */
 
 /** How many of the latest outputs that were cut can be read in full. */
 const MAX_LENT = 1000;
 
-/** @type {Record<string, string>} */
-const PATH_ARGUMENT = {
-  read: "filePath",
-  edit: "filePath",
-  write: "filePath",
-  glob: "path",
-  grep: "path",
-  bash: "workdir",
-};
+/** The tools of both versions that take a path, and the names that it has. */
+const FILE_TOOLS = ["read", "edit", "write", "glob", "grep", "bash", "shell"];
+const PATH_ARGUMENTS = ["filePath", "path", "workdir"];
 
 /**
  * @param {string} directory
@@ -29,14 +24,16 @@ const PATH_ARGUMENT = {
  */
 export function fileGuard(directory, rules) {
   const [isPath, isName, isException] = [anyOf(rules.paths), anyOf(rules.names), anyOf(rules.exceptions)];
+  const [isExtra, isUnprotected] = [anyOf(rules.extra), anyOf(rules.unprotected)];
   const roots = [realpathSync(directory), ...rules.outside];
   /** The session to which each such output belongs. @type {Map<string, string>} */
   const lent = new Map();
 
   /** @type {(path: string, root: string) => boolean} */
   const isSecret = (path, root) => {
-    const name = basename(path);
-    return isPath(relative(root, path)) || (isName(name) && !isException(name) && !isDirectory(path));
+    const [name, inside] = [basename(path), relative(root, path)];
+    const listed = isPath(inside) || (isName(name) && !isException(name) && !isDirectory(path));
+    return listed && (isExtra(inside) || !isUnprotected(inside));
   };
 
   /** @type {(session: string, path: string) => boolean} */
@@ -53,6 +50,9 @@ export function fileGuard(directory, rules) {
   return {
     allows,
 
+    /** Goes by the name alone. @param {string} path */
+    isSecret: (path) => isSecret(path, directory),
+
     /** @type {(session: string, path: string) => void} */
     lend(session, path) {
       if (lent.set(canonical(path), session).size > MAX_LENT) {
@@ -63,13 +63,14 @@ export function fileGuard(directory, rules) {
     /** @type {(session: string, tool: string, args: Record<string, unknown>) => void} */
     check(session, tool, args) {
       // OpenCode takes the workspace's name through a link, such as /tmp on macOS, for a place outside it.
-      const key = PATH_ARGUMENT[tool] ?? "";
-      const given = args?.[key];
-      if (typeof given === "string" && isAbsolute(given) && !isWithin(given, directory) && allows(session, given)) {
-        args[key] = canonical(given);
+      for (const key of FILE_TOOLS.includes(tool) ? PATH_ARGUMENTS : []) {
+        const given = args?.[key];
+        if (typeof given === "string" && isAbsolute(given) && !isWithin(given, directory) && allows(session, given)) {
+          args[key] = canonical(given);
+        }
       }
       for (const path of pathsOf(tool, args)) {
-        if (typeof path === "string" && !allows(session, path)) {
+        if (typeof path === "string" && !allows(session, path.replace(/^~(?=\/|$)/, homedir()))) {
           throw new Error(`${path} is a secret or is outside the workspace, so it may not be used.`);
         }
       }
@@ -79,11 +80,11 @@ export function fileGuard(directory, rules) {
 
 /** @type {(tool: string, args: Record<string, unknown>) => unknown[]} */
 function pathsOf(tool, args) {
-  if (tool === "apply_patch") {
+  if (tool === "apply_patch" || tool === "patch") {
     const headers = String(args?.patchText).split("\n");
     return headers.map((line) => /\*\*\* (?:\w+ File|Move to):(.*)/s.exec(line)?.[1]?.trim());
   }
-  return [args?.[PATH_ARGUMENT[tool] ?? ""]];
+  return FILE_TOOLS.includes(tool) ? PATH_ARGUMENTS.map((key) => args?.[key]) : [];
 }
 
 /** @type {(patterns: string[]) => (text: string) => boolean} */

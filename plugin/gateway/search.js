@@ -10,10 +10,11 @@ import { wildcard } from "../tools.js";
 
 const MAX_MATCHES = 100;
 const TIMEOUT_MS = 60_000;
-const FLAGS = ["--no-config", "--hidden", "--with-filename", "--line-number", "--null", "--no-messages"];
-const LINE_FLAGS = ["--max-columns=400", "--max-columns-preview"];
+const FLAGS = ["--no-config", "--hidden", "--no-messages"];
+const LINE_FLAGS = ["--with-filename", "--line-number", "--null", "--max-columns=400", "--max-columns-preview"];
 
 /** @typedef {{permission: string, pattern: string, action: string}} Rule */
+/** @typedef {{pattern: string, path?: string, include?: string, literal?: boolean, caseSensitive?: boolean}} Query */
 
 /**
  * Returns a test for the files that a session's rules let it read without asking.
@@ -28,23 +29,38 @@ export function readable(rules, worktree) {
     globs.findLast(({ glob }) => glob.test(relative(worktree, path)))?.action === "allow";
 }
 
-/**
- * @param {string} directory
- * @param {{pattern: string, path?: string, include?: string}} args
- * @param {(path: string) => boolean} allows
- */
-export async function search(directory, { pattern, path = ".", include }, allows) {
-  const globs = [...(include ? [`--glob=${include}`] : []), "--glob=!**/.git/**"];
+/** @type {(directory: string, args: string[]) => Promise<import("node:child_process").ChildProcessByStdio<null, import("node:stream").Readable, null>>} */
+async function ripgrep(directory, args) {
   // OpenCode keeps a copy of ripgrep here if the system has none.
   const cache = join(cacheDir(), "bin");
-  const rg = spawn("rg", [...FLAGS, ...LINE_FLAGS, ...globs, "--", pattern, resolve(directory, path)], {
+  const rg = spawn("rg", [...FLAGS, ...args], {
     cwd: directory,
     env: { PATH: process.env.PATH + delimiter + cache },
     stdio: ["ignore", "pipe", "ignore"],
     timeout: TIMEOUT_MS,
   });
   await new Promise((started, failed) => rg.once("spawn", started).once("error", failed));
+  return rg;
+}
 
+/**
+ * @param {string} directory
+ * @param {Query} query
+ * @param {(path: string) => boolean} allows
+ * @param {(path: string) => boolean} isSecret Quicker, for counting the files that are passed over.
+ */
+export async function search(directory, { pattern, path = ".", include, literal, caseSensitive }, allows, isSecret) {
+  const globs = [...(include ? [`--glob=${include}`] : []), "--glob=!**/.git/**"];
+  const manner = [...(literal ? ["--fixed-strings"] : []), ...(caseSensitive === false ? ["--ignore-case"] : [])];
+  const place = resolve(directory, path);
+  let skipped = 0;
+  for await (const file of createInterface({
+    input: (await ripgrep(directory, [...globs, "--files", "--", place])).stdout,
+  })) {
+    skipped += isSecret(file) ? 1 : 0;
+  }
+
+  const rg = await ripgrep(directory, [...LINE_FLAGS, ...manner, ...globs, "--", pattern, place]);
   const lines = [];
   let [last, allowed] = ["", false];
   for await (const line of createInterface({ input: rg.stdout })) {
@@ -60,5 +76,6 @@ export async function search(directory, { pattern, path = ".", include }, allows
   }
   rg.kill();
   const metadata = { matches: Math.min(lines.length, MAX_MATCHES), truncated: lines.length > MAX_MATCHES };
-  return { output: lines.join("\n") || "No files found", metadata };
+  const note = skipped > 0 ? `\n(${skipped} secret file(s) were not searched.)` : "";
+  return { output: (lines.join("\n") || "No files found") + note, metadata };
 }

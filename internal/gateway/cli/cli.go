@@ -20,7 +20,7 @@ import (
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	return command.Run("opencode-gateway", "Hand whole tasks to OpenCode agents that can use the shared browser",
-		initCommand(), stdioCommand(), serveCommand(), credentialCommand(), envCommand())
+		initCommand(), stdioCommand(), serveCommand(), restoreCommand(), applyCommand(), agentCommand(), credentialCommand(), oauthCommand(), envCommand())
 }
 
 func stdioCommand() *cobra.Command {
@@ -47,7 +47,7 @@ func envCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			env, err := engine.ServerEnv(s, engine.NoFiles)
+			env, err := engine.ServerEnv(s)
 			for _, variable := range env {
 				name, value, _ := strings.Cut(variable, "=")
 				fmt.Printf("export %s=%s\n", name, shellquote.Join(value))
@@ -55,4 +55,11 @@ func envCommand() *cobra.Command {
 			return err
 		},
 	}
+}
+
+// group is a command that only has others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }

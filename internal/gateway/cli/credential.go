@@ -19,14 +19,8 @@ import (
 const browserUsage = "let its agents use the signed-in browser, with every login in it"
 
 func credentialCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "credential",
-		Short: "Manage who may use serve; a change holds at once",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(addCommand(), listCommand(), setPolicyCommand(), rotateCommand(), removeCommand(), mapCommand())
-	return cmd
+	return group("credential", "Manage who may use serve; a change holds at once",
+		addCommand(), listCommand(), setPolicyCommand(), rotateCommand(), removeCommand(), mapCommand())
 }
 
 func openStore() (*credential.Store, error) {

@@ -1,8 +1,8 @@
 // Package engine runs OpenCode agents: it keeps the servers, starts runs, follows
 // them and tells what came of them.
 //
-// It knows nothing of MCP or of who is calling. It stores nothing, since all that
-// it tells is read from OpenCode, so any gateway can follow a run that another began.
+// It knows nothing of MCP or of who is calling. All that it tells is read from
+// OpenCode and from the record of the files, so any gateway can follow a run that another began.
 package engine
 
 import (
@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
@@ -33,6 +35,8 @@ type Engine struct {
 	settings *settings.Settings
 	access   FileAccess
 	log      *slog.Logger
+	// Store is the record of the files.
+	Store *record.Store
 
 	life  context.Context
 	end   context.CancelCauseFunc
@@ -57,11 +61,29 @@ type slot struct {
 
 var errClosing = problem.New(problem.OpenCodeUnavailable, "the gateway is stopping")
 
-// New starts nothing yet. The caller must call Close.
+// retention is how much of the record is kept, and tidyInterval how often that is seen to.
+var retention = record.Limits{Age: 30 * 24 * time.Hour, Size: 2 << 30}
+
+const tidyInterval = 10 * time.Minute
+
+// New starts no server yet. The caller must call Close.
 func New(s *settings.Settings, access FileAccess, log *slog.Logger) *Engine {
-	e := &Engine{settings: s, access: access, log: log, slots: map[string]*slot{}}
+	e := &Engine{settings: s, access: access, log: log, Store: record.New(s.RecordDir(), s.WorktreesDir()), slots: map[string]*slot{}}
 	e.life, e.end = context.WithCancelCause(context.Background())
+	e.ended.Go(e.tidy)
 	return e
+}
+
+func (e *Engine) tidy() {
+	for ticks := time.Tick(tidyInterval); e.life.Err() == nil; {
+		if err := e.Store.Tidy(e.life, retention); err != nil && e.life.Err() == nil {
+			e.log.Warn("the record was not tidied", "err", err)
+		}
+		select {
+		case <-ticks:
+		case <-e.life.Done():
+		}
+	}
 }
 
 // Close ends every server that the engine started.
@@ -75,16 +97,11 @@ func (e *Engine) Close() {
 // Acquire returns the workspace's server, starting it if need be. It is not stopped
 // for being idle until release has been called.
 func (e *Engine) Acquire(ctx context.Context, w *workspace.Workspace) (_ *Server, release func(), err error) {
-	s, err := e.claim(w)
+	s, err := e.claim(w, e.surroundings(w))
 	if err != nil {
 		return nil, nil, err
 	}
-	release = func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		s.users, s.idleSince = s.users-1, time.Now()
-		e.trim()
-	}
+	release = func() { e.release(s) }
 	select {
 	case <-s.ready:
 		err = s.err
@@ -96,6 +113,21 @@ func (e *Engine) Acquire(ctx context.Context, w *workspace.Workspace) (_ *Server
 		return nil, nil, err
 	}
 	return s.server, release, nil
+}
+
+func (e *Engine) release(s *slot) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.users, s.idleSince = s.users-1, time.Now()
+	e.trim()
+}
+
+// hold is Acquire for a slot that is in use.
+func (e *Engine) hold(s *slot) (release func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.users++
+	return func() { e.release(s) }
 }
 
 // With runs do on the workspace's server.
@@ -112,18 +144,28 @@ func (s *slot) usable() bool {
 	return s != nil && (!routine.Ended(s.ready) || s.err == nil && !s.server.Gone())
 }
 
-func (e *Engine) claim(w *workspace.Workspace) (*slot, error) {
+func (e *Engine) claim(w *workspace.Workspace, surroundings string) (*slot, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.life.Err() != nil {
 		return nil, errClosing
 	}
 	s := e.slots[w.Dir]
+	var last <-chan struct{}
+	if s.usable() && s.users == 0 && routine.Ended(s.ready) && s.server.surroundings != surroundings {
+		s.stop()
+		s, last = nil, s.server.gone
+	}
 	if !s.usable() {
 		ctx, stop := context.WithCancel(e.life)
 		s = &slot{stop: stop, ready: make(chan struct{})}
 		e.slots[w.Dir] = s
-		e.ended.Go(func() { e.keep(ctx, s, w) })
+		e.ended.Go(func() {
+			if last != nil {
+				<-last // it may have the port
+			}
+			e.keep(ctx, s, w)
+		})
 	}
 	s.users++
 	e.trim()
@@ -133,7 +175,9 @@ func (e *Engine) claim(w *workspace.Workspace) (*slot, error) {
 // keep is a slot's life.
 func (e *Engine) keep(ctx context.Context, s *slot, w *workspace.Workspace) {
 	defer s.stop()
-	s.server, s.err = e.connect(ctx, w)
+	if s.server, s.err = e.connect(ctx, w); s.err == nil {
+		s.server.Hold = func() func() { return e.hold(s) }
+	}
 	close(s.ready)
 	if s.err != nil {
 		e.log.Warn("no server", "workspace", w.Dir, "err", s.err)

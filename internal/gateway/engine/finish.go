@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -38,7 +37,8 @@ func (r *Run) Finish(ctx context.Context, progress func(State)) (*Outcome, error
 			}
 			return &outcome, nil
 		case hopeless(state.Status):
-			err := r.refusal(ctx, state.Status)
+			s := state.Status
+			err := opencode.AgentFailed(s.Message, s.HTTPStatus, true).With("retry_after_ms", s.Wait().Milliseconds())
 			return r.giveUp(ctx), err
 		}
 
@@ -55,20 +55,13 @@ func hopeless(s opencode.Status) bool {
 	return s.Attempt > maxRetries || s.Wait() > maxRetryWait
 }
 
-// refusal describes a provider's failure that OpenCode is still retrying.
-func (r *Run) refusal(ctx context.Context, s opencode.Status) error {
-	failure := &opencode.Failure{Name: "APIError"}
-	failure.Data.Message, failure.Data.IsRetryable = s.Message, true
-	if session, err := r.server.client.Session(ctx, r.Session); err == nil {
-		_ = json.Unmarshal(session.Metadata["providerStatus"], &failure.Data.StatusCode) // the plugin notes it
-	}
-	return failureOf(failure).With("retry_after_ms", s.Wait().Milliseconds())
-}
-
 func (r *Run) giveUp(ctx context.Context) *Outcome {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 	defer cancel()
 	_ = r.Abort(ctx) // a server that cannot be told has its own error
-	state, _ := r.Look(ctx)
+	state, _ := r.Wait(ctx, nil, func(State) bool { return false })
+	if state.Outcome == nil && r.server.Gone() {
+		return r.abandon(ctx)
+	}
 	return state.Outcome
 }

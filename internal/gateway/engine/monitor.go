@@ -3,9 +3,10 @@ package engine
 import (
 	"context"
 	"maps"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
@@ -41,14 +42,18 @@ type watched struct {
 	news
 	runs map[string]*Run // by message
 	used time.Time
+	// fresh says that we have just made it, so it has no message.
+	fresh bool
 }
 
 // news is what events have said of a session.
 type news struct {
 	status           string
 	stirred, updated time.Time
-	failure          *opencode.Failure
-	tool             string
+	failure          *problem.Error
+	// refused says that the failure may be of a run that never began.
+	refused bool
+	tool    string
 	// answering is the message to which the agent's latest step belongs.
 	answering string
 }
@@ -57,7 +62,7 @@ func newMonitor() *monitor {
 	return &monitor{sessions: map[string]*watched{}, changed: make(chan struct{})}
 }
 
-func (m *monitor) follow(ctx context.Context, c *opencode.Client) {
+func (m *monitor) follow(ctx context.Context, c opencode.API) {
 	for ctx.Err() == nil {
 		c.Events(ctx, m.handle)
 		m.mu.Lock()
@@ -81,25 +86,25 @@ func (m *monitor) stir() {
 func (m *monitor) handle(e opencode.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch w, p := m.sessions[e.Properties.SessionID], e.Properties; {
-	case strings.HasPrefix(e.Type, "server."): // it has connected, or beats every 10 s
+	switch w := m.sessions[e.Session]; {
+	case e.Kind == opencode.Connected:
 		m.forget()
 		m.stir()
 	case w == nil:
-	case e.Type == "session.updated" || e.Type == "session.deleted":
+	case e.Kind == opencode.Edited:
 		w.updated = time.Now()
-	case e.Type == "message.updated" && p.Info.ParentID > w.answering:
-		w.answering = p.Info.ParentID
+	case e.Kind == opencode.Answering && e.Detail > w.answering:
+		w.answering, w.stirred = e.Detail, time.Now()
 		m.stir()
-	case e.Type == "message.part.updated" && p.Part.Tool != "":
-		w.tool = p.Part.Tool
-	case e.Type == "session.status" && p.Status.Type != w.status:
-		w.status, w.stirred = p.Status.Type, time.Now()
+	case e.Kind == opencode.Using:
+		w.tool = e.Detail
+	case e.Kind == opencode.Moved && e.Detail != w.status:
+		w.status, w.stirred = e.Detail, time.Now()
 		m.stir()
-	case e.Type == "session.error":
-		w.failure = p.Error
+	case e.Failure != nil:
+		w.failure, w.refused = e.Failure, e.Kind == opencode.Refused
 		m.stir()
-	case strings.HasPrefix(e.Type, "permission.") || strings.HasPrefix(e.Type, "question."):
+	case e.Kind == opencode.Asked:
 		m.stir()
 	}
 }

@@ -12,11 +12,9 @@ import (
 )
 
 const (
-	// pageSize is how many messages are fetched at once. Each can hold files and pictures.
-	pageSize = 20
 	// A failed run is idle a moment before its last message says why.
 	settlePause, settleTimeout = 20 * time.Millisecond, 2 * time.Second
-	// cleanUpTimeout is for a server that has told of the failure. It lives, and may be slow to record the changed files.
+	// cleanUpTimeout is for a server that has told of the failure. It lives, and may be slow to finish the message.
 	cleanUpTimeout = 30 * time.Second
 )
 
@@ -48,7 +46,9 @@ type Run struct {
 	known    time.Time
 	isLatest memo[bool]
 	outcome  atomic.Pointer[Outcome]
-	used     time.Time // needs monitor.mu
+	// witnessed says that this gateway has seen it under way.
+	witnessed atomic.Bool
+	used      time.Time // needs monitor.mu
 }
 
 // Run returns a run that has begun, here or through another gateway.
@@ -65,12 +65,12 @@ func (s *Server) Run(session, message string) (r *Run) {
 
 // Latest returns a session's latest run and when it began, or nil if it has had none.
 func (s *Server) Latest(ctx context.Context, session string) (*Run, time.Time, error) {
-	for m, err := range s.client.Messages(ctx, session, pageSize) {
+	for m, err := range s.client.Messages(ctx, session) {
 		if err != nil {
 			return nil, time.Time{}, err
 		}
 		if m.Ours() {
-			return s.Run(session, m.Info.ID), time.UnixMilli(m.Info.Time.Created), nil
+			return s.Run(session, m.ID), m.Created, nil
 		}
 	}
 	return nil, time.Time{}, nil
@@ -105,6 +105,7 @@ func (r *Run) Look(ctx context.Context) (state State, err error) {
 		return state, err
 	}
 	if running {
+		r.witnessed.Store(true)
 		requests := slices.DeleteFunc(slices.Clone(now.requests), func(q opencode.Request) bool { return q.SessionID != r.Session })
 		return State{Requests: requests, Status: status, Tool: news.tool}, nil
 	}
@@ -116,31 +117,22 @@ func (r *Run) Look(ctx context.Context) (state State, err error) {
 
 // checkLatest reports whether no message has been sent to the session since this one.
 func (r *Run) checkLatest(ctx context.Context) (bool, error) {
-	for m, err := range r.server.client.Messages(ctx, r.Session, 1) {
-		switch {
-		case err != nil:
-			return false, err
-		case m.Info.ID == r.Message || m.Info.ParentID == r.Message:
-			return true, nil
-		case m.Ours():
-			return false, nil
-		}
-	}
-	return false, nil
+	last, _, err := r.server.client.LastPrompt(ctx, r.Session)
+	return last == r.Message, err
 }
 
 // steps returns the agent's messages in this run, oldest first.
 func (r *Run) steps(ctx context.Context) (steps []*opencode.Message, err error) {
-	for m, err := range r.server.client.Messages(ctx, r.Session, pageSize) {
+	for m, err := range r.server.client.Messages(ctx, r.Session) {
 		switch {
 		case err != nil:
 			return nil, err
-		case m.Info.ID == r.Message:
+		case m.ID == r.Message:
 			slices.Reverse(steps)
 			return steps, nil
 		case m.Ours():
 			steps = nil // those were a later run's
-		case m.Info.Role == "assistant":
+		case !m.FromUser:
 			steps = append(steps, m)
 		}
 	}
@@ -158,8 +150,8 @@ func (r *Run) conclude(ctx context.Context) (*Outcome, error) {
 		if news.failure != nil {
 			limit = cleanUpTimeout
 		}
-		if len(steps) == 0 || steps[len(steps)-1].Info.Time.Completed != 0 || time.Since(started) > limit {
-			return r.server.outcomeOf(steps, news.failure), nil
+		if len(steps) == 0 || steps[len(steps)-1].Ending != opencode.Unfinished || time.Since(started) > limit {
+			return r.outcomeOf(ctx, steps, news.failure)
 		}
 	}
 }
@@ -211,12 +203,9 @@ func (r *Run) Answer(ctx context.Context, request opencode.Request, answers [][]
 	return r.replied(r.server.client.Answer(ctx, request, answers))
 }
 
-// Reject refuses a request. An agent is told the reason for a permission and goes on
-// without it, unless it was asking to go on repeating itself.
+// Reject refuses a request. An agent is told the reason for a permission and goes on without it.
+// A question's rejection ends the run.
 func (r *Run) Reject(ctx context.Context, request opencode.Request, reason string) error {
-	if request.Permission == "doom_loop" {
-		reason = ""
-	}
 	return r.replied(r.server.client.Reject(ctx, request, reason))
 }
 

@@ -2,10 +2,18 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
@@ -15,27 +23,29 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-const (
-	// settingsAge is how long a server's agents and models are taken to be unchanged.
-	settingsAge = time.Minute
-	// windUpTimeout keeps a server that has hung from holding up its own end.
-	windUpTimeout = 3 * time.Second
-)
+// settingsAge is how long a server's agents and models are taken to be unchanged.
+const settingsAge = time.Minute
 
 // Server is OpenCode at work in one workspace. It is safe for concurrent use.
 type Server struct {
 	Workspace *workspace.Workspace
+	// Hold keeps it from being stopped for being idle. It is for one who has acquired it, and needs it for longer.
+	Hold func() (release func())
 
-	client      *opencode.Client
-	process     *opencode.Process // nil if it is not ours
-	gone        <-chan struct{}   // nil if it is not ours
-	worktree    string
-	description string // what its agents must say
+	client       opencode.API
+	store        *record.Store
+	process      *opencode.Process // nil if it is not ours
+	gone         <-chan struct{}   // nil if it is not ours
+	worktree     string
+	description  string // what its agents must say
+	surroundings string // as they were when it started
 
 	monitor   *monitor
 	inherited memo[[]opencode.Rule]
-	models    memo[[]Model]
+	models    memo[[]opencode.Model]
 	activity  memo[activity]
+	// open has each Run that began here and whose end is not yet recorded.
+	open sync.Map
 }
 
 // connect starts the workspace's server, or finds the configured one, and checks it.
@@ -48,7 +58,7 @@ func (e *Engine) connect(ctx context.Context, w *workspace.Workspace) (_ *Server
 		"OpenCode was not ready within %v; opencode.startTimeout sets this limit", settings.StartTimeout.Duration()))
 	defer cancel()
 
-	s := &Server{Workspace: w, monitor: newMonitor()}
+	s := &Server{Workspace: w, store: e.Store, monitor: newMonitor()}
 	_, s.description = newSetup(e.settings, e.access)
 	if settings.URL == "" {
 		if s.process, err = e.start(ctx, w.Dir); err != nil {
@@ -56,11 +66,11 @@ func (e *Engine) connect(ctx context.Context, w *workspace.Workspace) (_ *Server
 		}
 		settings.URL, settings.Username, settings.Password, s.gone = s.process.URL, "opencode", s.process.Password, s.process.Done()
 	}
-	s.client = opencode.NewClient(settings.URL, w.Dir, settings.Username, settings.Password)
-	if err := s.check(opencode.Patient(ctx)); err != nil {
+	if err := s.check(opencode.Patient(ctx), settings); err != nil {
 		s.close()
 		return nil, err
 	}
+	s.surroundings = e.surroundings(w) // only now, since OpenCode writes to its configuration as it starts
 	return s, nil
 }
 
@@ -69,16 +79,40 @@ func (e *Engine) start(ctx context.Context, dir string) (*opencode.Process, erro
 	if err != nil {
 		return nil, err
 	}
-	env, err := ServerEnv(e.settings, e.access)
+	env, err := serverEnv(e.settings, e.access, false)
 	if err != nil {
 		return nil, err
 	}
-	return opencode.Start(ctx, binary, dir, env)
+	if port := e.settings.OpenCode.Port; port != 0 {
+		process, err := opencode.Start(ctx, binary, dir, port, env)
+		if !problem.Has(err, problem.OpenCodeNotAvailable) {
+			return process, err
+		}
+		e.log.Warn("trying another port than opencode.port, which one server has at a time", "err", err)
+	}
+	return opencode.Start(ctx, binary, dir, 0, env)
 }
 
-func (s *Server) check(ctx context.Context) error {
-	place, err := s.client.Place(ctx)
-	if err != nil {
+// surroundings describes what a server of ours reads only as it starts.
+func (e *Engine) surroundings(w *workspace.Workspace) string {
+	if e.settings.OpenCode.URL != "" {
+		return ""
+	}
+	described := []byte(git.Root(w.Dir))
+	for _, pattern := range e.settings.OpenCodeFiles() {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil {
+				described = fmt.Appendln(described, path, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return string(described)
+}
+
+func (s *Server) check(ctx context.Context, at settings.OpenCode) (err error) {
+	var place opencode.Place
+	if s.client, place, err = opencode.Connect(ctx, at.URL, s.Workspace.Dir, at.Username, at.Password); err != nil {
 		return err
 	}
 	if config.Canonical(place.Directory) != s.Workspace.Dir {
@@ -91,8 +125,8 @@ func (s *Server) check(ctx context.Context) error {
 
 // serve follows the server's events until it ends or ctx does, and then lets go of it.
 func (s *Server) serve(ctx context.Context) {
+	defer s.recordOpenRuns(ctx)
 	defer s.close()
-	defer s.windUp(ctx)
 	defer routine.Beside(ctx, func(ctx context.Context) { s.monitor.follow(ctx, s.client) })()
 	select {
 	case <-s.gone:
@@ -100,15 +134,13 @@ func (s *Server) serve(ctx context.Context) {
 	}
 }
 
-// windUp lets our own server finish writing its diffs before it is signalled. The signal can
-// end a git that it is just starting, and it would then store an empty diff over the true one.
-func (s *Server) windUp(ctx context.Context) {
-	if s.process == nil || s.Gone() {
-		return
+// recordOpenRuns ends the record of the runs that have ended with our own server.
+func (s *Server) recordOpenRuns(ctx context.Context) {
+	for run := range s.open.Range {
+		if s.Gone() {
+			run.(*Run).abandon(ctx)
+		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUpTimeout)
-	defer cancel()
-	_ = s.client.Dispose(ctx) // it is stopped in any case
 }
 
 // Gone reports whether a server that the engine started has ended.
@@ -128,7 +160,9 @@ func (s *Server) dying(ctx context.Context) bool {
 }
 
 func (s *Server) close() {
-	s.client.Close()
+	if s.client != nil {
+		s.client.Close()
+	}
 	if s.process != nil {
 		s.process.Stop()
 	}
@@ -155,25 +189,12 @@ func (s *Server) inheritedRules(ctx context.Context) ([]opencode.Rule, error) {
 	})
 }
 
-// Model is one that the server can use.
-type Model struct {
-	// ID is provider/model.
-	ID   string `json:"id"`
-	Name string `json:"name"`
-}
-
-// Models lists them by ID.
-func (s *Server) Models(ctx context.Context) ([]Model, error) {
-	return s.models.get(ctx, ago(settingsAge), func(ctx context.Context) ([]Model, error) {
-		providers, err := s.client.Providers(ctx)
-		models := []Model{}
-		for _, p := range providers {
-			for id, m := range p.Models {
-				models = append(models, Model{p.ID + "/" + id, m.Name})
-			}
-		}
-		slices.SortFunc(models, func(a, b Model) int { return strings.Compare(a.ID, b.ID) })
-		return models, err
+// Models lists those that the server can use, by ID.
+func (s *Server) Models(ctx context.Context) ([]opencode.Model, error) {
+	return s.models.get(ctx, ago(settingsAge), func(ctx context.Context) ([]opencode.Model, error) {
+		models, err := s.client.Models(ctx)
+		slices.SortFunc(models, func(a, b opencode.Model) int { return strings.Compare(a.ID, b.ID) })
+		return append([]opencode.Model{}, models...), err
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -26,7 +28,11 @@ func (s *Server) Create(ctx context.Context, title string, g profile.Grants) (*o
 	if err != nil {
 		return nil, err
 	}
-	return s.client.CreateSession(ctx, opencode.Change{Title: title, Permission: rules})
+	session, err := s.client.CreateSession(ctx, opencode.Change{Title: title, Permission: rules})
+	if err == nil {
+		s.monitor.with(session.ID, func(w *watched) { w.fresh = true })
+	}
+	return session, err
 }
 
 // Session returns one of the workspace's sessions. The caller must not change it.
@@ -61,13 +67,51 @@ func (s *Server) Annotate(ctx context.Context, id, key string, value any) error 
 	return s.client.UpdateSession(ctx, id, opencode.Change{Metadata: metadata})
 }
 
-// Fork copies an idle session. The copy has its source's metadata.
-func (s *Server) Fork(ctx context.Context, id string) (*opencode.Session, error) {
+// Fork copies an idle session, with its metadata and its record. If at names a message, the copy
+// ends with that if it is the agent's, and just before it if it is the user's.
+func (s *Server) Fork(ctx context.Context, id, at string) (*opencode.Session, error) {
 	defer s.steer(id)()
 	if err := s.checkIdle(ctx, id); err != nil {
 		return nil, err
 	}
-	return s.client.ForkSession(ctx, id)
+	cut, err := s.firstLeftOut(ctx, id, at)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.runs(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	fork, err := s.client.ForkSession(ctx, id, cut.ID)
+	if err != nil {
+		return nil, err
+	}
+	if i := (record.Session{Runs: runs}).Find(cut.ID); i >= 0 {
+		runs = runs[:i]
+	} else if cut.ID != "" {
+		runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Began.After(cut.Created) })
+	}
+	return fork, s.store.Update(ctx, fork.ID, func(rec *record.Session) { rec.Dir, rec.Runs = s.Workspace.Dir, runs })
+}
+
+// firstLeftOut returns a message with no ID if a fork leaves out none.
+func (s *Server) firstLeftOut(ctx context.Context, id, at string) (next opencode.Message, err error) {
+	if at == "" {
+		return next, nil
+	}
+	for m, err := range s.client.Messages(ctx, id) {
+		switch {
+		case err != nil:
+			return next, err
+		case m.ID == at && m.FromUser:
+			return *m, nil
+		case m.ID == at:
+			return next, nil
+		case m.ID != "":
+			next = *m
+		}
+	}
+	return next, problem.New(problem.InvalidArguments, "the session has no such message")
 }
 
 // Delete ends a session's run and removes it. The browser's plugin closes its tabs.
@@ -149,17 +193,19 @@ func (s *Server) Todos(ctx context.Context, id string) ([]opencode.Todo, error) 
 type Said struct {
 	Role string `json:"role"`
 	Text string `json:"text"`
+	// Message is OpenCode's ID.
+	Message string `json:"message"`
 }
 
 // Transcript returns a session's latest messages that have words, oldest first.
 func (s *Server) Transcript(ctx context.Context, id string, limit int) ([]Said, error) {
 	said := []Said{}
-	for m, err := range s.client.Messages(ctx, id, pageSize) {
+	for m, err := range s.client.Messages(ctx, id) {
 		if err != nil {
 			return nil, err
 		}
-		if words := m.Text(); words != "" {
-			if said = append(said, Said{m.Info.Role, words}); len(said) == limit {
+		if m.Text != "" {
+			if said = append(said, Said{map[bool]string{true: "user", false: "assistant"}[m.FromUser], m.Text, m.ID}); len(said) == limit {
 				break
 			}
 		}

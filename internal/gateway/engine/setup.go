@@ -15,7 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
 
-// The agents that plugin/gateway.js defines. Every profile runs as the first, with
+// The agents that plugin/gateway defines. Every profile runs as the first, with
 // its own rules and prompt, so a new profile needs no new server.
 const workerAgent, moderatorAgent = "gateway", "gateway-moderator"
 
@@ -36,7 +36,7 @@ func newSetup(s *settings.Settings, access FileAccess) (_ setup, description str
 	}
 	u := setup{Files: workspace.NewRules(s), FileAccess: access}
 	// Not the private directories, which differ between replicas.
-	shared, _ := json.Marshal([]any{u.Files.Paths, u.Files.Names, u.Files.Exceptions, u.Files.Outside, access})
+	shared, _ := json.Marshal([]any{u.Files.Paths, u.Files.Names, u.Files.Exceptions, u.Files.Unprotected, u.Files.Outside, access})
 	description = "opencode-gateway " + config.Key(string(shared))
 	u.Agents = object{
 		workerAgent:    object{"description": description, "mode": "primary", "hidden": true, "disable": false},
@@ -45,8 +45,11 @@ func newSetup(s *settings.Settings, access FileAccess) (_ setup, description str
 	return u, description
 }
 
-// ServerEnv returns the variables, as NAME=value, with which a server must be started.
-func ServerEnv(s *settings.Settings, access FileAccess) ([]string, error) {
+// ServerEnv returns the variables, as NAME=value, with which a server for opencode.url must be started.
+// It keeps snapshots of its own, for the gateways that do not share a record.
+func ServerEnv(s *settings.Settings) ([]string, error) { return serverEnv(s, NoFiles, true) }
+
+func serverEnv(s *settings.Settings, access FileAccess, snapshots bool) ([]string, error) {
 	root, err := packageRoot()
 	if err != nil {
 		return nil, err
@@ -58,10 +61,10 @@ func ServerEnv(s *settings.Settings, access FileAccess) ([]string, error) {
 	}
 	options, _ := newSetup(s, access)
 	plugins, _ := content["plugin"].([]any)
-	guard := url.URL{Scheme: "file", Path: filepath.Join(root, "plugin", "gateway.js")}
+	guard := url.URL{Scheme: "file", Path: filepath.Join(root, "plugin", "gateway")} // OpenCode 2 passes over a file
 	content["plugin"] = append(plugins, root, []any{guard.String(), options})
-	content["snapshot"], content["share"] = true, "disabled" // diffs come from snapshots
-	data, _ := json.Marshal(content)                         // plain data
+	content["snapshot"], content["share"] = snapshots, "disabled"
+	data, _ := json.Marshal(content) // plain data
 	// A project's own configuration could add plugins, providers and rules.
 	return []string{"OPENCODE_CONFIG_CONTENT=" + string(data), "OPENCODE_DISABLE_PROJECT_CONFIG=1"}, nil
 }
@@ -71,7 +74,7 @@ func packageRoot() (string, error) {
 	program, _ := os.Executable()
 	bin := filepath.Dir(config.Canonical(program))
 	for _, root := range []string{filepath.Dir(bin), filepath.Dir(filepath.Dir(bin))} {
-		if _, err := os.Stat(filepath.Join(root, "plugin", "gateway.js")); err == nil {
+		if _, err := os.Stat(filepath.Join(root, "plugin", "gateway", "server.js")); err == nil {
 			return root, nil
 		}
 	}

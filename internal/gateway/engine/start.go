@@ -3,7 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -21,6 +24,8 @@ type Task struct {
 	// Model is "" for OpenCode's choice.
 	Model  string
 	Grants profile.Grants
+	// Denied narrow the grants.
+	Denied []opencode.Rule
 }
 
 // Start sends a task to an idle session, and returns once the run has begun.
@@ -29,22 +34,50 @@ func (s *Server) Start(ctx context.Context, session string, task Task) (*Run, er
 	if err := cmp.Or(s.CheckModel(ctx, task.Model), s.checkIdle(ctx, session)); err != nil {
 		return nil, err
 	}
-	if err := s.confine(ctx, session, task.Grants); err != nil {
+	if err := s.confine(ctx, session, task); err != nil {
 		return nil, err
 	}
-	return s.send(ctx, session, opencode.Prompt{Agent: workerAgent, Model: task.Model, System: s.instructions(task), Text: task.Text})
+	prompt := opencode.Prompt{Agent: workerAgent, Model: task.Model, System: s.instructions(task), Text: task.Text}
+	if err := s.catchUp(ctx, session); err != nil {
+		return nil, err
+	}
+	prompt.ID = opencode.NewMessageID()
+	if err := s.store.Begin(ctx, s.Workspace, session, prompt.ID, task.Grants.Edit || task.Grants.Shell); err != nil {
+		return nil, err
+	}
+	run, err := s.send(ctx, session, prompt)
+	if err != nil {
+		s.unsend(ctx, session, prompt.ID)
+		return nil, err
+	}
+	run.witnessed.Store(true)
+	s.open.Store(run, nil)
+	return run, nil
+}
+
+// unsend clears up after a message whose run was not seen to begin. If it may have, its record stays.
+func (s *Server) unsend(ctx context.Context, session, message string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	if s.client.Abort(ctx, session) == nil {
+		if last, _, err := s.client.LastPrompt(ctx, session); err == nil && last != message {
+			_ = s.store.Forget(ctx, session, message) // it is then a run that changed nothing
+			return
+		}
+	}
+	s.Run(session, message).abandon(ctx)
 }
 
 // confine makes the grants' rules the session's last. They begin by denying
 // everything, so any before them count for nothing.
-func (s *Server) confine(ctx context.Context, id string, g profile.Grants) error {
+func (s *Server) confine(ctx context.Context, id string, task Task) error {
 	s.monitor.with(id, func(w *watched) { w.updated = time.Now() }) // another gateway may have just changed them
 	session, err := s.Session(ctx, id)
 	if err != nil {
 		return err
 	}
-	rules, err := s.rules(ctx, g)
-	if err != nil || session.Obeys(rules) {
+	rules, err := s.rules(ctx, task.Grants)
+	if rules = append(rules, task.Denied...); err != nil || session.Obeys(rules) {
 		return err
 	}
 	return s.client.UpdateSession(ctx, id, opencode.Change{Permission: rules})
@@ -56,17 +89,21 @@ func (s *Server) Confined(ctx context.Context, session *opencode.Session, g prof
 	return err == nil && session.Obeys(rules)
 }
 
-// instructions adds the project's, which OpenCode leaves out with the rest of its configuration.
+// instructions adds the project's, which OpenCode leaves out with the rest of its configuration:
+// those of each directory from the repository's top down to the workspace.
 func (s *Server) instructions(task Task) string {
-	if !task.Grants.Read {
-		return task.Instructions
-	}
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		if notes, err := s.Workspace.Read(name); err == nil {
-			return task.Instructions + "\n\nThe project's " + name + ":\n\n" + notes
+	var notes string
+	top := cmp.Or(git.Root(s.Workspace.Dir), s.Workspace.Dir)
+	for dir := s.Workspace.Dir; task.Grants.Read && len(dir) >= len(top); dir = filepath.Dir(dir) {
+		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+			if content, err := s.Workspace.At(dir).ReadSaved(name); err == nil {
+				path, _ := filepath.Rel(s.Workspace.Dir, filepath.Join(dir, name))
+				notes = "\n\nThe project's " + path + ":\n\n" + content + notes
+				break
+			}
 		}
 	}
-	return task.Instructions
+	return task.Instructions + notes
 }
 
 func (s *Server) send(ctx context.Context, session string, prompt opencode.Prompt) (*Run, error) {
@@ -80,8 +117,7 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 	defer context.AfterFunc(caller, func() { time.AfterFunc(abortTimeout, func() { giveUp(context.Cause(caller)) }) })()
 	defer time.AfterFunc(beginTimeout, func() { giveUp(problem.New(problem.OpenCodeError, "OpenCode did not begin the run")) }).Stop()
 
-	prompt.ID = opencode.NewMessageID()
-	s.monitor.with(session, func(w *watched) { w.failure, w.tool, w.answering = nil, "", "" })
+	s.monitor.with(session, func(w *watched) { w.failure, w.refused, w.tool, w.answering = nil, false, "", "" })
 	if err := s.client.Send(ctx, session, prompt); err != nil {
 		return nil, err
 	}
@@ -89,17 +125,17 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 		_, changed := s.monitor.next()
 		if _, news := s.monitor.newsOf(session); news.answering >= prompt.ID {
 			break
-		} else if news.failure != nil && news.failure.Name == "UnknownError" { // any other is an earlier run's
-			return nil, failureOf(news.failure)
+		} else if news.refused { // any other failure is an earlier run's
+			return nil, news.failure
 		}
 		select {
 		case <-changed:
 		case <-polls:
-			newest, err := s.newest(ctx, session)
+			last, taken, err := s.client.LastPrompt(ctx, session)
 			if err != nil {
 				return nil, err
 			}
-			begun = newest != nil && newest.Info.Role == "assistant" && newest.Info.ParentID >= prompt.ID
+			begun = taken && last >= prompt.ID
 		case <-s.gone:
 			return nil, errGone
 		case <-ctx.Done():
@@ -107,14 +143,6 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 		}
 	}
 	return s.Run(session, prompt.ID), nil
-}
-
-// newest returns nil for a session with no message.
-func (s *Server) newest(ctx context.Context, session string) (*opencode.Message, error) {
-	for m, err := range s.client.Messages(ctx, session, 1) {
-		return m, err
-	}
-	return nil, nil
 }
 
 // Classify has an agent with no tools answer one message, in a session that is then deleted.
@@ -125,7 +153,7 @@ func (s *Server) Classify(ctx context.Context, model, instructions, message stri
 		return "", err
 	}
 	defer func() { _ = s.Delete(context.WithoutCancel(ctx), session.ID) }()
-	run, err := s.send(ctx, session.ID, opencode.Prompt{Agent: moderatorAgent, Model: model, System: instructions, Text: message})
+	run, err := s.send(ctx, session.ID, opencode.Prompt{ID: opencode.NewMessageID(), Agent: moderatorAgent, Model: model, System: instructions, Text: message})
 	if err != nil {
 		return "", err
 	}

@@ -31,6 +31,7 @@ type Kind struct {
 // The kinds.
 var (
 	Session     = Kind{"session1.", 30 * 24 * time.Hour}
+	Message     = Kind{"message1.", 30 * 24 * time.Hour}
 	Job         = Kind{"job1.", 24 * time.Hour}
 	Interaction = Kind{"interaction1.", time.Hour}
 )

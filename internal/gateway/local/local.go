@@ -1,6 +1,6 @@
 // Package local is `opencode-gateway stdio`: the engine as tools for one local client.
 //
-// A call waits for its run, and never for a person.
+// A run never waits for a person, and never outlives its gateway.
 package local
 
 import (
@@ -25,12 +25,14 @@ import (
 )
 
 const instructions = "Hands a whole task to an OpenCode agent in this working tree. The agent sees only what you send, so say what done looks like. " +
-	"Follow up with send_message, and read its changes with get_diff. Nothing is ever committed."
+	"Follow up with send_message, and read its changes with get_diff. Use background for a task that may outlast your call, and worktree for tasks that edit at the same time. Nothing is ever committed."
 
 // front is usable once ready has succeeded.
 type front struct {
 	// open ends when the client has gone.
 	open context.Context
+	// background has the runs that no call waits for.
+	background sync.WaitGroup
 
 	mu       sync.Mutex
 	settings *settings.Settings
@@ -43,9 +45,9 @@ type front struct {
 // Serve speaks MCP on in and out until in ends or ctx does.
 func Serve(ctx context.Context, in io.ReadCloser, out io.Writer) error {
 	open, hangUp := context.WithCancel(ctx)
-	defer hangUp()
 	f := &front{open: open}
 	defer f.close()
+	defer hangUp()
 
 	server := mcp.NewServer(&mcp.Implementation{Name: "opencode-gateway", Version: version.Number}, &mcp.ServerOptions{
 		Instructions: instructions,
@@ -78,6 +80,7 @@ func (f *front) ready() error {
 }
 
 func (f *front) close() {
+	f.background.Wait()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.engine != nil {
@@ -95,6 +98,7 @@ func (f *front) around(ctx context.Context, call tool.Call, run func(context.Con
 	defer context.AfterFunc(f.open, cancel)()
 
 	started, log := time.Now(), f.log.With("request", call.ID, "tool", call.Params.Name)
+	log.Debug("begun")
 	switch failure := problem.From(run(ctx)); {
 	case failure == nil:
 		log.Info("done", "took", time.Since(started))

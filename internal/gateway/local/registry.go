@@ -9,7 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 
 	"github.com/gofrs/flock"
 
@@ -26,8 +30,8 @@ const (
 	lockPause = 50 * time.Millisecond
 )
 
-// record is what is stored of a session. OpenCode has the conversation.
-type record struct {
+// stored is what is stored of a session. OpenCode has the conversation.
+type stored struct {
 	Version int    `json:"version"`
 	ID      string `json:"session_id"`
 	Title   string `json:"title"`
@@ -37,14 +41,38 @@ type record struct {
 	// Grants are fixed when it is created, so that no later edit of its agent widens them.
 	Grants  profile.Grants `json:"permissions"`
 	Created time.Time      `json:"created"`
-	Last    *lastRun       `json:"last_run,omitempty"`
+	// Worktree is the private copy of Cwd in which it works, if it has one.
+	Worktree string `json:"worktree,omitempty"`
+	// Current is set during a run, so one that a gateway has left unfinished is known.
+	Current *currentRun `json:"current_run,omitempty"`
+	Last    *lastRun    `json:"last_run,omitempty"`
+}
+
+type currentRun struct {
+	Began      time.Time `json:"began"`
+	Background bool      `json:"background,omitzero"`
+	// Retry is set while its provider refuses.
+	Retry *retry `json:"retry,omitempty"`
+}
+
+type retry struct {
+	Attempt int       `json:"attempt"`
+	At      time.Time `json:"at"`
+	Message string    `json:"message"`
 }
 
 type lastRun struct {
 	Ended time.Time `json:"ended"`
 	// Result is a status, or an error's code.
 	Result string `json:"result"`
-	engine.Changed
+	report
+	Error *failure `json:"error,omitempty"`
+}
+
+type failure struct {
+	Code    problem.Code   `json:"code"`
+	Message string         `json:"message"`
+	Details map[string]any `json:"details,omitempty"`
 }
 
 // registry is a directory with a file for each session, so gateways can share it.
@@ -54,7 +82,7 @@ var sessionID = regexp.MustCompile(`^ses_\w{1,64}$`)
 
 func (r registry) path(id, extension string) string { return filepath.Join(string(r), id+extension) }
 
-func (r registry) load(id string) (rec record, err error) {
+func (r registry) load(id string) (rec stored, err error) {
 	var data []byte
 	if err = fs.ErrNotExist; sessionID.MatchString(id) {
 		data, err = os.ReadFile(r.path(id, ".json"))
@@ -68,7 +96,22 @@ func (r registry) load(id string) (rec record, err error) {
 	return rec, nil
 }
 
-func (r registry) save(rec record) error {
+// list returns the sessions of a workspace and of the directories in it, the newest first.
+func (r registry) list(dir string) (all []stored) {
+	files, _ := os.ReadDir(string(r))
+	for _, f := range files {
+		if id, ok := strings.CutSuffix(f.Name(), ".json"); ok {
+			if rec, err := r.load(id); err == nil && config.Within(rec.Cwd, dir) {
+				all = append(all, rec)
+			}
+		}
+	}
+	// Within a second, OpenCode's IDs sort the newest first.
+	slices.SortFunc(all, func(a, b stored) int { return cmp.Or(b.Created.Compare(a.Created), strings.Compare(a.ID, b.ID)) })
+	return all
+}
+
+func (r registry) save(rec stored) error {
 	data, _ := json.MarshalIndent(rec, "", "  ") // plain data
 	if err := cmp.Or(os.MkdirAll(string(r), 0o700), atomicfile.Write(r.path(rec.ID, ".json"), data)); err != nil {
 		return problem.New(problem.ConfigInvalid, "the session cannot be stored: %v", err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
@@ -17,31 +18,13 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-// maxAnswer stays under the 25,000 tokens at which Claude Code refuses a result.
-const maxAnswer = 60_000
-
 const reporting = `Another agent has handed you this task and reads only your last message. Nobody can answer questions. ` +
 	`End with a short summary. If you found things that it should act on, follow that with the heading "## Findings" and one bullet for each.`
 
-// report is the result of a run that did not fail.
-type report struct {
-	// Status is completed, or blocked if a rejection ended the run.
-	Status    string   `json:"status"`
-	SessionID string   `json:"session_id"`
-	Summary   string   `json:"summary"`
-	Findings  []string `json:"findings"`
-	Truncated bool     `json:"truncated,omitzero"`
-	engine.Changed
-	Rejected    []string            `json:"rejected,omitempty"`
-	Usage       engine.Usage        `json:"usage"`
-	Screenshots []engine.Screenshot `json:"screenshots"`
-}
-
-func (r *report) Pictures() []engine.Screenshot { return r.Screenshots }
-
 // request is one message to a stored session.
 type request struct {
-	record
+	stored
+	runInput
 	workspace *workspace.Workspace
 	task      string
 	paths     []string
@@ -49,78 +32,83 @@ type request struct {
 }
 
 // limit bounds a whole call, the start of a server included.
-func (f *front) limit(ctx context.Context, in timeoutInput) (context.Context, context.CancelFunc) {
+func (f *front) limit(ctx context.Context, in runInput) (context.Context, context.CancelFunc) {
 	timeout := cmp.Or(settings.Millis(in.Timeout), f.settings.Defaults.Timeout).Duration()
 	return context.WithTimeoutCause(ctx, timeout, problem.New(problem.AgentTimeout, "the run was aborted after %v; what it changed stays", timeout))
 }
 
-func (f *front) delegate(ctx context.Context, call tool.Call, in delegateInput) (*report, error) {
+func (f *front) delegate(ctx context.Context, call tool.Call, in delegateInput) (any, error) {
 	w, err := workspace.Choose(f.settings, in.Cwd)
 	if err != nil {
 		return nil, err
 	}
-	r := request{workspace: w, task: in.Task, paths: in.Paths}
+	r := request{runInput: in.runInput, task: in.Task, paths: in.Paths}
 	for i, path := range in.Paths {
 		if r.paths[i], err = w.Relative(path); err != nil {
 			return nil, err
 		}
 	}
-	ctx, cancel := f.limit(ctx, in.timeoutInput)
+	ctx, cancel := f.limit(ctx, in.runInput)
 	defer cancel()
 	tell, stop := reportProgress(ctx, call)
 	defer stop()
-	if r.record, err = f.create(ctx, w, in.agentInput, text.Line(in.Task, 80)); err != nil {
+	if r.stored, err = f.create(ctx, w, in.agentInput, text.Line(in.Task, 80)); err != nil {
 		return nil, err
 	}
-	return f.run(ctx, r, tell)
+	r.workspace = w.At(cmp.Or(r.Worktree, w.Dir))
+	return f.start(ctx, r, tell)
 }
 
-func (f *front) sendMessage(ctx context.Context, call tool.Call, in messageInput) (*report, error) {
+func (f *front) sendMessage(ctx context.Context, call tool.Call, in messageInput) (any, error) {
 	rec, w, err := f.find(in.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := f.limit(ctx, in.timeoutInput)
+	ctx, cancel := f.limit(ctx, in.runInput)
 	defer cancel()
 	tell, stop := reportProgress(ctx, call)
 	defer stop()
-	return f.run(ctx, request{record: rec, workspace: w, task: in.Message, overrides: in.Overrides}, tell)
+	return f.start(ctx, request{stored: rec, runInput: in.runInput, workspace: w, task: in.Message, overrides: in.Overrides}, tell)
 }
 
-// run answers a request and stores how that ended. Its errors name the session, which can go on.
-func (f *front) run(ctx context.Context, r request, tell func(string)) (*report, error) {
+// start takes the session for a run, and returns its report, or only its place if it is for the background.
+func (f *front) start(ctx context.Context, r request, tell func(string)) (any, error) {
 	unlock, err := f.sessions.lock(ctx, r.ID, 4*lockPause)
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
+	f.sessions.takeAbort(r.ID) // one that came too late for an earlier run
+	r.Current = &currentRun{Began: time.Now().UTC().Truncate(time.Millisecond), Background: r.Background}
+	if f.save(r.stored); !r.Background {
+		defer unlock()
+		return f.run(ctx, r, tell)
+	}
+	f.background.Go(func() {
+		defer unlock()
+		ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+		defer cancel(nil)
+		defer context.AfterFunc(f.open, func() { cancel(errGatewayEnded) })()
+		ctx, stop := f.limit(ctx, r.runInput)
+		defer stop()
+		_, _ = f.run(ctx, r, func(string) {}) // it is stored
+	})
+	return r.place("running"), nil
+}
+
+var errGatewayEnded = problem.New(problem.AgentAborted, "the run ended with its gateway; what it changed stays")
+
+func (f *front) run(ctx context.Context, r request, tell func(string)) (*report, error) {
 	ctx, stop := f.untilAborted(ctx, r.ID)
 	defer stop()
-
-	outcome, err := engine.With(ctx, f.engine, r.workspace, func(s *engine.Server) (*engine.Outcome, error) { return f.perform(ctx, s, r, tell) })
-	outcome = cmp.Or(outcome, &engine.Outcome{Changed: engine.Changed{Files: []string{}}})
-	r.Last = &lastRun{Ended: now(), Result: "completed", Changed: outcome.Changed}
-	if err != nil {
-		r.Last.Result = string(problem.From(err).Code)
-	} else if outcome.Blocked {
-		r.Last.Result = "blocked"
-	}
-	if err := f.sessions.save(r.record); err != nil {
-		f.log.Warn("a run was not recorded", "err", err) // its result matters more
-	}
-	if err != nil {
-		return nil, problem.From(err).With("session_id", r.ID).With("files_changed", outcome.Files)
-	}
-	summary, findings := split(text.Cut(outcome.Text, maxAnswer))
-	return &report{
-		Status: r.Last.Result, SessionID: r.ID, Summary: summary, Findings: findings, Truncated: outcome.Truncated || len(outcome.Text) > maxAnswer,
-		Changed: outcome.Changed, Rejected: outcome.Rejected, Usage: outcome.Usage, Screenshots: outcome.Screenshots,
-	}, nil
+	outcome, err := engine.With(ctx, f.engine, r.workspace, func(s *engine.Server) (_ *engine.Outcome, err error) {
+		defer tool.Recover(&err)
+		return f.perform(ctx, s, r, tell)
+	})
+	return f.conclude(r.stored, outcome, err)
 }
 
 // untilAborted ends the context when any gateway's abort_session names the session.
 func (f *front) untilAborted(ctx context.Context, id string) (context.Context, func()) {
-	f.sessions.takeAbort(id) // one that came too late for an earlier run
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := routine.Beside(ctx, func(ctx context.Context) {
 		for ticks := time.Tick(lockPause); !f.sessions.takeAbort(id); {
@@ -139,18 +127,25 @@ func (f *front) untilAborted(ctx context.Context, id string) (context.Context, f
 }
 
 func (f *front) perform(ctx context.Context, s *engine.Server, r request, tell func(string)) (*engine.Outcome, error) {
-	agent, err := profile.Find(f.settings.AgentsDir(), r.workspace, r.Agent)
+	agent, err := profile.Find(f.settings.AgentsDir(), r.workspace.At(r.Cwd), r.Agent)
 	if err != nil {
 		return nil, err
 	}
-	grants := r.Grants.With(r.overrides)
-	run, err := s.Start(ctx, r.ID, engine.Task{Text: r.message(grants), Instructions: agent.Prompt + "\n\n" + reporting, Model: r.Model, Grants: grants})
+	grants := r.Grants.With(r.overrides).Without(agent.Denied)
+	run, err := s.Start(ctx, r.ID, engine.Task{Text: r.message(grants), Instructions: agent.Prompt + "\n\n" + reporting, Model: r.Model, Grants: grants, Denied: agent.Denied})
 	if err != nil {
 		return nil, err
 	}
+	var noted opencode.Status
 	return run.Finish(ctx, func(state engine.State) {
+		if status := state.Status; status != noted {
+			if noted, r.Current.Retry = status, nil; status.Attempt > 0 {
+				r.Current.Retry = &retry{status.Attempt, status.Next.UTC(), opencode.Quote(status.Message)}
+			}
+			f.save(r.stored)
+		}
 		switch {
-		case state.Status.Type == "retry":
+		case state.Status.Attempt > 0:
 			tell(r.ID + " is waiting for its provider")
 		case state.Tool != "":
 			tell(r.ID + " is using " + text.Line(state.Tool, 60))
@@ -160,9 +155,31 @@ func (f *front) perform(ctx context.Context, s *engine.Server, r request, tell f
 	})
 }
 
+// settle concludes a run that a killed gateway has left. The caller must hold the session's lock.
+func (f *front) settle(ctx context.Context, s *engine.Server, rec stored) error {
+	run, began, err := s.Latest(ctx, rec.ID)
+	if err != nil {
+		return err
+	}
+	var state engine.State
+	var cause error = errGatewayEnded
+	if run != nil && !began.Before(rec.Current.Began) {
+		if rec.Current.Background { // at opencode.url it may be going on
+			_ = run.Abort(ctx) // or else it stays running, as a look shows
+		}
+		if state, err = run.Look(ctx); err != nil || state.Outcome == nil {
+			return err
+		} else if state.Outcome.Failure == nil && !state.Outcome.Blocked {
+			cause = nil
+		}
+	}
+	_, _ = f.conclude(rec, state.Outcome, cause) // it is stored
+	return nil
+}
+
 func (r request) message(grants profile.Grants) string {
 	var m strings.Builder
-	fmt.Fprintf(&m, "Workspace: %q\nPermissions: %v\n", r.Cwd, grants)
+	fmt.Fprintf(&m, "Workspace: %q\nPermissions: %v\n", r.workspace.Dir, grants)
 	if len(r.paths) > 0 {
 		fmt.Fprintf(&m, "Paths to start from: %q\n", r.paths)
 	}

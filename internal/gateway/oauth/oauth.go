@@ -122,3 +122,15 @@ func (v *Verifier) Challenge() string {
 	u.Path, u.RawPath = MetadataPath+strings.TrimSuffix(u.Path, "/"), ""
 	return fmt.Sprintf("resource_metadata=%q, scope=%q", u, strings.Join(v.settings.Scopes, " "))
 }
+
+// Check fails unless the issuer's keys can be fetched now.
+func Check(ctx context.Context, s settings.OAuth) error {
+	keys, err := jwkset.NewStorageFromHTTP(s.JWKSURL, jwkset.HTTPClientStorageOptions{Ctx: ctx, Client: &http.Client{Transport: httpsOnly{}}, HTTPTimeout: fetchTimeout})
+	if err != nil {
+		return fmt.Errorf("the issuer's keys cannot be fetched: %s", secret.Redact(err.Error()))
+	}
+	if all, _ := keys.KeyReadAll(ctx); len(all) == 0 {
+		return fmt.Errorf("%s has no keys; give the jwks_uri of the issuer's metadata", s.JWKSURL)
+	}
+	return nil
+}

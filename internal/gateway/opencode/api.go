@@ -1,37 +1,91 @@
+// Package opencode starts a server of OpenCode 1 or 2, and gives both one interface.
+//
+// It knows nothing of the gateway's policies. It sends its password to one address
+// only, and leaves no process that outlives its own.
 package opencode
 
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 
-// Place is the directory that a server works in.
+// API is one directory of one server. It is safe for concurrent use, and no call waits for a model.
+type API interface {
+	// Agents lists the hidden ones too.
+	Agents(context.Context) ([]Agent, error)
+	// Models lists those that can be used.
+	Models(context.Context) ([]Model, error)
+
+	CreateSession(context.Context, Change) (*Session, error)
+	Session(ctx context.Context, id string) (*Session, error)
+	// Sessions returns the latest of those that have a text in their titles.
+	Sessions(ctx context.Context, title string, limit int) ([]*Session, error)
+	UpdateSession(ctx context.Context, id string, change Change) error
+	// ForkSession copies a session's metadata, and its messages before one, or all of them for "".
+	// The copies have other IDs, and the rules may be lost.
+	ForkSession(ctx context.Context, id, before string) (*Session, error)
+	// DeleteSession may not end a run.
+	DeleteSession(ctx context.Context, id string) error
+
+	// Send returns before the run has begun, and a failure to begin is only an event.
+	Send(ctx context.Context, session string, p Prompt) error
+	// LastPrompt returns the ID of the latest that we have sent, or "", and whether its run has begun.
+	LastPrompt(ctx context.Context, session string) (id string, begun bool, err error)
+	// Abort ends a session's run, if it has one. Its requests may stay listed.
+	Abort(ctx context.Context, session string) error
+	// Messages yields a session's from the newest back.
+	Messages(ctx context.Context, session string) iter.Seq2[*Message, error]
+	// Todos returns a session's plan as it stands.
+	Todos(ctx context.Context, session string) ([]Todo, error)
+
+	// Statuses returns the sessions that are not idle.
+	Statuses(context.Context) (map[string]Status, error)
+	// Requests lists every session's.
+	Requests(context.Context) ([]Request, error)
+	// Approve grants a permission once. There is no way to say "always", because
+	// OpenCode would apply that to every session.
+	Approve(context.Context, Request) error
+	// Answer gives a list of answers to each question.
+	Answer(ctx context.Context, r Request, answers [][]string) error
+	// Reject ends the run, unless it rejects a permission and gives the agent a reason.
+	Reject(ctx context.Context, r Request, reason string) error
+
+	// Events hands each to handle, until the stream breaks or ctx ends. What happens
+	// between two streams is never told.
+	Events(ctx context.Context, handle func(Event))
+	// Close drops the idle connections.
+	Close()
+}
+
+// Place is where a server works.
 type Place struct {
 	Directory string
-	// Worktree is the top of its git repository, or / if it is in none.
+	// Worktree is where the paths of its own diffs start, or / if it keeps none.
 	Worktree string
 }
 
-// Place asks where the server works.
-func (c *Client) Place(ctx context.Context) (Place, error) {
+// Connect finds out which OpenCode is at an address, and where it works when it is asked for dir. The caller must close the API.
+func Connect(ctx context.Context, address, dir, username, password string) (API, Place, error) {
+	c := newClient(address, dir, username, password)
+	var api API = one{c}
 	place, err := get[Place](ctx, c, "/path")
-	if problem.Has(err, problem.OpenCodeNotAvailable) {
-		if info, _ := get[struct{ Version string }](ctx, c, "/api/info"); info.Version != "" {
-			err = ErrVersion2
-		}
+	if problem.Has(err, problem.OpenCodeNotAvailable) { // version 2 has a web page there
+		c.base += "/api"
+		api, place = &two{client: c}, Place{Worktree: "/"}
+		_, err = c.call(ctx, http.MethodGet, "/location", nil, nil, &place)
 	}
-	return place, err
+	if err != nil {
+		c.Close()
+		return nil, place, err
+	}
+	return api, place, nil
 }
-
-// Dispose has the server wind up its work in every directory, and waits for its plugins to do so.
-func (c *Client) Dispose(ctx context.Context) error { return c.post(ctx, "/global/dispose", nil, nil) }
 
 // Action is what a rule does.
 type Action string
@@ -42,6 +96,9 @@ const (
 	Ask   Action = "ask"
 	Deny  Action = "deny"
 )
+
+// Shell is the permission to run commands. Permissions have the names of version 1.
+const Shell = "bash"
 
 // Rule is a permission rule. Of those that match, the last decides.
 type Rule struct {
@@ -56,19 +113,11 @@ type Agent struct {
 	Permission        []Rule
 }
 
-// Agents lists the agents, hidden ones too.
-func (c *Client) Agents(ctx context.Context) ([]Agent, error) { return get[[]Agent](ctx, c, "/agent") }
-
-// Provider is one that is set up. Its key, which the server also sends, is not kept.
-type Provider struct {
-	ID     string
-	Models map[string]struct{ Name string }
-}
-
-// Providers lists the providers that can be used.
-func (c *Client) Providers(ctx context.Context) ([]Provider, error) {
-	reply, err := get[struct{ Providers []Provider }](ctx, c, "/config/providers")
-	return reply.Providers, err
+// Model is one that the server can use. Its provider's key, which the server also sends, is not kept.
+type Model struct {
+	// ID is provider/model.
+	ID   string `json:"id"`
+	Name string `json:"name"`
 }
 
 // Session is a conversation.
@@ -84,89 +133,25 @@ func (s *Session) Obeys(rules []Rule) bool {
 	return slices.Equal(s.Permission[max(0, len(s.Permission)-len(rules)):], rules)
 }
 
-// Change sets a session's title and metadata, and adds to its rules.
+// Change sets a session's title and metadata, and makes these rules its last. What is empty stays as it is.
 type Change struct {
 	Title      string                     `json:"title,omitempty"`
 	Metadata   map[string]json.RawMessage `json:"metadata,omitempty"`
 	Permission []Rule                     `json:"permission,omitempty"`
 }
 
-func sessionPath(id string) string { return "/session/" + url.PathEscape(id) }
-
-// CreateSession begins a conversation.
-func (c *Client) CreateSession(ctx context.Context, change Change) (s *Session, err error) {
-	err = c.post(ctx, "/session", change, &s)
-	return s, err
-}
-
-// Session returns one session.
-func (c *Client) Session(ctx context.Context, id string) (*Session, error) {
-	return get[*Session](ctx, c, sessionPath(id))
-}
-
-// Sessions returns the latest of the directory's sessions that have a text in their titles.
-func (c *Client) Sessions(ctx context.Context, title string, limit int) (sessions []*Session, err error) {
-	query := url.Values{"search": {title}, "limit": {strconv.Itoa(limit)}}
-	_, err = c.call(ctx, http.MethodGet, "/session", query, nil, &sessions)
-	return sessions, err
-}
-
-// UpdateSession applies a change.
-func (c *Client) UpdateSession(ctx context.Context, id string, change Change) error {
-	_, err := c.call(ctx, http.MethodPatch, sessionPath(id), nil, change, nil)
-	return err
-}
-
-// ForkSession copies a session's messages and metadata, and none of its rules.
-func (c *Client) ForkSession(ctx context.Context, id string) (s *Session, err error) {
-	err = c.post(ctx, sessionPath(id)+"/fork", struct{}{}, &s)
-	return s, err
-}
-
-// DeleteSession does not end a run.
-func (c *Client) DeleteSession(ctx context.Context, id string) error {
-	_, err := c.call(ctx, http.MethodDelete, sessionPath(id), nil, nil, nil)
-	return err
-}
-
-// Abort ends a session's run, if it has one. Its requests stay listed.
-func (c *Client) Abort(ctx context.Context, id string) error {
-	return c.post(ctx, sessionPath(id)+"/abort", nil, nil)
-}
-
-// Todo is an item of an agent's plan.
-type Todo struct {
-	Content string `json:"content"`
-	Status  string `json:"status"`
-}
-
-// Todos returns a session's plan as it stands.
-func (c *Client) Todos(ctx context.Context, id string) ([]Todo, error) {
-	return get[[]Todo](ctx, c, sessionPath(id)+"/todo")
-}
-
-// Status is that of a session which is not idle.
+// Status is that of a session which is not idle. It is zero unless the provider has refused.
 type Status struct {
-	// Type is busy, or retry while it waits to ask its provider again.
-	Type    string
+	// Attempt counts the refusals, and Next is when the provider is asked again.
 	Attempt int
-	Message string
-	// Next is when, in Unix milliseconds.
-	Next int64
+	Next    time.Time
+	// Message and HTTPStatus are the last refusal's.
+	Message    string
+	HTTPStatus int
 }
 
 // Wait is how long it is until the next try, or 0.
-func (s Status) Wait() time.Duration {
-	if s.Type != "retry" {
-		return 0
-	}
-	return max(0, time.Until(time.UnixMilli(s.Next)))
-}
-
-// Statuses returns the sessions that are not idle.
-func (c *Client) Statuses(ctx context.Context) (map[string]Status, error) {
-	return get[map[string]Status](ctx, c, "/session/status")
-}
+func (s Status) Wait() time.Duration { return max(0, time.Until(s.Next)) }
 
 // Request is a permission or questions, for which a run is waiting.
 type Request struct {
@@ -175,47 +160,48 @@ type Request struct {
 	Permission string
 	Patterns   []string
 	// Always are the patterns that an approval for good would cover.
-	Always   []string
-	Metadata struct{ Diff any }
+	Always []string
+	// Diff is what an edit would do.
+	Diff string
+	// Command is all that a shell would run.
+	Command *Command
 
 	Questions []Question
 }
 
 // Question is what an agent asks of its user.
 type Question struct {
-	Question string `json:"question"`
-	Options  []struct {
-		Label       string `json:"label"`
-		Description string `json:"description"`
-	} `json:"options"`
-	Multiple bool `json:"multiple"`
+	Question string
+	Options  []struct{ Label, Description string }
+	Multiple bool
 }
 
-// Requests lists every session's.
-func (c *Client) Requests(ctx context.Context) ([]Request, error) {
-	permissions, err := get[[]Request](ctx, c, "/permission")
-	if err != nil {
-		return nil, err
-	}
-	questions, err := get[[]Request](ctx, c, "/question")
-	return append(permissions, questions...), err
+// Event is something that happened on a server.
+type Event struct {
+	Kind    EventKind
+	Session string
+	Detail  string
+	Failure *problem.Error
 }
 
-// Approve grants a permission once. There is no way to say "always" here, because
-// OpenCode would apply that to every session.
-func (c *Client) Approve(ctx context.Context, r Request) error {
-	return c.post(ctx, "/permission/"+url.PathEscape(r.ID)+"/reply", map[string]string{"reply": "once"}, nil)
-}
+// EventKind says what an event's other fields hold.
+type EventKind int
 
-// Answer gives a list of answers to each question.
-func (c *Client) Answer(ctx context.Context, r Request, answers [][]string) error {
-	return c.post(ctx, "/question/"+url.PathEscape(r.ID)+"/reply", map[string]any{"answers": answers}, nil)
-}
-
-// Reject ends the run, unless it rejects a permission and gives the agent a reason.
-func (c *Client) Reject(ctx context.Context, r Request, reason string) error {
-	if r.Permission == "" {
-		return c.post(ctx, "/question/"+url.PathEscape(r.ID)+"/reject", nil, nil)
-	}
-	return c.post(ctx, "/permission/"+url.PathEscape(r.ID)+"/reply", map[string]string{"reply": "reject", "message": reason}, nil)
-}
+// The kinds.
+const (
+	// Connected is the stream's beginning, or a sign of its life. It has no session.
+	Connected EventKind = iota + 1
+	// Edited is a change to a session's title, rules or metadata, or its deletion.
+	Edited
+	// Answering is a step of the answer to the message whose ID is the Detail.
+	Answering
+	// Using is a call of the tool that Detail names.
+	Using
+	// Moved says that a session has begun, ended or is to retry. Its Detail is the same while that has not changed.
+	Moved
+	// Failed has the Failure of a run, and Refused that of one which may not have begun.
+	Failed
+	Refused
+	// Asked is a request that has come or gone.
+	Asked
+)

@@ -1,7 +1,3 @@
-// Package opencode starts a server of OpenCode 1 and speaks its HTTP API.
-//
-// It knows nothing of the gateway's policies. It sends its password to one address
-// only, and leaves no process that outlives its own.
 package opencode
 
 import (
@@ -13,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -29,30 +26,28 @@ const (
 	maxReply = 64 << 20
 )
 
-// Client is one directory of one server. It is safe for concurrent use.
-type Client struct {
+// client is HTTP to one directory of one server, of either version.
+type client struct {
 	base, dir          string
 	username, password string
 	http               *http.Client
 }
 
-// NewClient connects to nothing yet. The caller must call Close.
-func NewClient(base, dir, username, password string) *Client {
-	return &Client{strings.TrimSuffix(base, "/"), dir, username, password, &http.Client{
+func newClient(base, dir, username, password string) *client {
+	return &client{strings.TrimSuffix(base, "/"), dir, username, password, &http.Client{
 		// One more is for the events. The server closes a connection that has been idle for 5 s.
 		Transport:     &http.Transport{MaxConnsPerHost: maxCalls + 1, MaxIdleConnsPerHost: maxCalls, IdleConnTimeout: 3 * time.Second, DisableCompression: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
 
-// Close drops the idle connections.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *client) Close() { c.http.CloseIdleConnections() }
 
 // Quote returns what OpenCode or a provider has said, fit for an error or a log.
 func Quote(message string) string { return text.Line(secret.Redact(text.Cut(message, 4000)), 500) }
 
 // send returns a successful response, whose body the caller must close.
-func (c *Client) send(ctx context.Context, method, path string, query url.Values, body any) (*http.Response, error) {
+func (c *client) send(ctx context.Context, method, path string, query url.Values, body any) (*http.Response, error) {
 	var content []byte
 	if body != nil {
 		content, _ = json.Marshal(body) // plain data
@@ -84,27 +79,25 @@ func unreachable(ctx context.Context, err error) error {
 	return cmp.Or(context.Cause(ctx), error(problem.New(problem.OpenCodeUnavailable, "OpenCode cannot be reached: %v", err)))
 }
 
-// ErrVersion2 is the refusal of an OpenCode whose API is another.
-var ErrVersion2 = problem.New(problem.OpenCodeNotAvailable,
-	"this is OpenCode 2, and the gateway drives 1.18 and 1.19; install opencode-ai and name it in opencode.binary or opencode.url")
-
 // ErrNoSession means that OpenCode has no such session.
 var ErrNoSession = problem.New(problem.SessionNotFound, "there is no such session")
 
 // ErrNotPending means that a request has been answered, or has ended with its run.
 var ErrNotPending = problem.New(problem.NotPending, "the request is no longer pending")
 
+var requestPath = regexp.MustCompile(`/(permission|question|form)/`)
+
 func refusal(response *http.Response, path string) error {
 	said, _ := io.ReadAll(io.LimitReader(response.Body, 4000))
 	switch status := response.StatusCode; {
 	case status/100 == 2:
-		return problem.New(problem.OpenCodeNotAvailable, "the server answers with web pages, not with the API of OpenCode 1")
+		return problem.New(problem.OpenCodeNotAvailable, "the server answers with web pages, not with the API of OpenCode")
 	case status == http.StatusUnauthorized:
 		return problem.New(problem.OpenCodeUnavailable, "OpenCode refused the password; check opencode.username and opencode.password")
-	case status == http.StatusNotFound && strings.HasPrefix(path, "/session/"):
-		return ErrNoSession
-	case status == http.StatusNotFound && (strings.HasPrefix(path, "/permission/") || strings.HasPrefix(path, "/question/")):
+	case (status == http.StatusNotFound || status == http.StatusConflict) && requestPath.MatchString(path):
 		return ErrNotPending
+	case status == http.StatusNotFound && strings.Contains(path, "/session/"):
+		return ErrNoSession
 	case status >= http.StatusBadGateway:
 		return problem.New(problem.OpenCodeUnavailable, "OpenCode cannot be reached: HTTP %d", status)
 	default:
@@ -115,7 +108,7 @@ func refusal(response *http.Response, path string) error {
 var errSilent = problem.New(problem.OpenCodeUnavailable, "OpenCode does not answer")
 
 // call decodes the reply into result, which may be nil, and returns its headers.
-func (c *Client) call(ctx context.Context, method, path string, query url.Values, body, result any) (http.Header, error) {
+func (c *client) call(ctx context.Context, method, path string, query url.Values, body, result any) (http.Header, error) {
 	if ctx.Value(patient{}) == nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, callTimeout, errSilent)
@@ -142,12 +135,17 @@ type patient struct{}
 // first calls wait for it to load the directory.
 func Patient(ctx context.Context) context.Context { return context.WithValue(ctx, patient{}, true) }
 
-func get[T any](ctx context.Context, c *Client, path string) (result T, err error) {
+func get[T any](ctx context.Context, c *client, path string) (result T, err error) {
 	_, err = c.call(ctx, http.MethodGet, path, nil, nil, &result)
 	return result, err
 }
 
-func (c *Client) post(ctx context.Context, path string, body, result any) error {
-	_, err := c.call(ctx, http.MethodPost, path, nil, body, result)
+// do is a call whose reply says nothing.
+func (c *client) do(ctx context.Context, method, path string, body any) error {
+	_, err := c.call(ctx, method, path, nil, body, nil)
 	return err
 }
+
+func sessionPath(id string) string { return "/session/" + url.PathEscape(id) }
+
+type object = map[string]any

@@ -12,21 +12,8 @@ import (
 // pictures, are skipped without being held in memory.
 const maxEvent = 64 << 10
 
-// Event is something that happened on a server.
-type Event struct {
-	Type       string
-	Properties struct {
-		SessionID string
-		Status    Status
-		Error     *Failure
-		Part      struct{ Tool string }
-		Info      struct{ ParentID string }
-	}
-}
-
-// Events hands each event to handle, until the stream breaks or ctx ends. What
-// happens between two streams is never told.
-func (c *Client) Events(ctx context.Context, handle func(Event)) {
+// follow hands handle each event that can be read as an E, until the stream breaks or ctx ends.
+func follow[E any](ctx context.Context, c *client, handle func(E)) {
 	response, err := c.send(ctx, http.MethodGet, "/event", nil, nil)
 	if err != nil {
 		return
@@ -34,7 +21,7 @@ func (c *Client) Events(ctx context.Context, handle func(Event)) {
 	defer func() { _ = response.Body.Close() }()
 	for lines := bufio.NewReaderSize(response.Body, maxEvent); ; {
 		line, cut, err := lines.ReadLine()
-		var e Event
+		var e E
 		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok && json.Unmarshal(data, &e) == nil {
 			handle(e)
 		}

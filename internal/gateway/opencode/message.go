@@ -1,18 +1,19 @@
 package opencode
 
 import (
-	"context"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"iter"
-	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
+
+// pageSize is how many messages are fetched at once. Each can hold files and pictures.
+const pageSize = 20
 
 // Prompt is a message to send.
 type Prompt struct {
@@ -33,51 +34,131 @@ func NewMessageID() string {
 	return fmt.Sprintf("msg_%012x%s%s", time.Now().UnixMilli()<<12&(1<<48-1), rand.Text()[:10], ourMark)
 }
 
-// Send returns before the run has begun, and a failure to begin is only an event.
-func (c *Client) Send(ctx context.Context, session string, p Prompt) error {
-	body := map[string]any{"messageID": p.ID, "agent": p.Agent, "system": p.System, "parts": []any{map[string]string{"type": "text", "text": p.Text}}}
-	if provider, model, ok := strings.Cut(p.Model, "/"); ok {
-		body["model"] = map[string]string{"providerID": provider, "modelID": model}
-	}
-	return c.post(ctx, sessionPath(session)+"/prompt_async", body, nil)
-}
+func ours(id string) bool { return strings.HasSuffix(id, ourMark) }
 
 // Message is a user's message, or one step of an agent's answer.
 type Message struct {
-	Info struct {
-		ID, Role, ParentID  string
-		ProviderID, ModelID string
-		Finish              string
-		Error               *Failure
-		Time                struct{ Created, Completed int64 }
-		Cost                float64
-		Tokens              struct {
-			Input, Output, Reasoning int
-			Cache                    struct{ Read, Write int }
-		}
-		// Summary is true on a compaction, and holds the diffs of a user's message.
-		Summary json.RawMessage
-	}
-	Parts []Part
+	ID       string
+	FromUser bool
+	Created  time.Time
+	// Text is what it says, without reasoning or OpenCode's own additions.
+	Text string
+
+	// Ending and Failure are how the run ended, if this is its last step.
+	Ending  Ending
+	Failure *problem.Error
+	Usage   Usage
+	// Edited are the paths that its tools wrote, as they were given them.
+	Edited []string
+	// Attempted are those of the edits that were cut short, or failed and may have done a part.
+	Attempted []string
+	Commands  []Command
+	// Todos is nil unless it changed the plan.
+	Todos []Todo
+	// Screenshots are data URLs.
+	Screenshots []string
+
+	Snapshot Snapshot
 }
 
 // Ours reports whether the message was sent with an ID from NewMessageID.
-func (m *Message) Ours() bool { return m.Info.Role == "user" && strings.HasSuffix(m.Info.ID, ourMark) }
+func (m *Message) Ours() bool { return m.FromUser && ours(m.ID) }
 
-// Finished reports whether a step ran to its end, so that OpenCode recorded what it changed.
-func (m *Message) Finished() bool {
-	return slices.ContainsFunc(m.Parts, func(p Part) bool { return p.Type == "step-finish" })
+// Ending is how a step ended.
+type Ending int
+
+// The endings.
+const (
+	// Unfinished is a step that is under way, or whose server ended.
+	Unfinished Ending = iota
+	// Answered is a finished answer, and Truncated one for which the model ran out of room.
+	Answered
+	Truncated
+	// Stopped is any other. If nothing follows it and it has no failure, a rejection ended the run.
+	Stopped
+)
+
+// Command is a call of the shell.
+type Command struct {
+	Text string `json:"command"`
+	// Workdir is "" for the workspace.
+	Workdir string `json:"workdir,omitempty"`
+	// Exit is nil if it was refused, was cut short or is still running.
+	Exit *int `json:"exit_code"`
 }
 
-// Text returns what the message says, without reasoning or OpenCode's own additions.
-func (m *Message) Text() string {
-	var texts []string
-	for _, p := range m.Parts {
-		if p.Type == "text" && !p.Synthetic && string(m.Info.Summary) != "true" {
-			texts = append(texts, p.Text)
-		}
+// commandOf reads the input of a call to the shell, and its exit code, which may be nil.
+func commandOf(input, exit json.RawMessage) (c Command) {
+	_ = json.Unmarshal(input, &c) // a model may send anything, and the tool then refuses it
+	c.Exit = nil
+	_ = json.Unmarshal(exit, &c.Exit)
+	return c
+}
+
+var patchHeader = regexp.MustCompile(`(?m)^\s*\*\*\* (?:\w+ File|Move to):\s*(.*\S)`)
+
+// noteEdit takes the input of a call that writes files.
+func (m *Message) noteEdit(input json.RawMessage, done, cutShort bool) {
+	var in struct{ FilePath, Path, PatchText string }
+	_ = json.Unmarshal(input, &in) // as for a command
+	var paths []string
+	for _, header := range patchHeader.FindAllStringSubmatch(in.PatchText, -1) {
+		paths = append(paths, header[1])
 	}
-	return strings.TrimSpace(strings.Join(texts, "\n\n"))
+	if path := cmp.Or(in.FilePath, in.Path); in.PatchText == "" && path != "" {
+		paths = append(paths, path)
+	}
+	if done {
+		m.Edited = append(m.Edited, paths...)
+	} else if cutShort || len(paths) > 1 {
+		m.Attempted = append(m.Attempted, paths...)
+	}
+}
+
+// Todo is an item of an agent's plan.
+type Todo struct {
+	Content string `json:"content"`
+	Status  string `json:"status"`
+}
+
+// Usage is what a step or a run cost.
+type Usage struct {
+	Model      string  `json:"model"`
+	Input      int     `json:"input_tokens"`
+	Output     int     `json:"output_tokens"`
+	Reasoning  int     `json:"reasoning_tokens"`
+	CacheRead  int     `json:"cache_read_tokens"`
+	CacheWrite int     `json:"cache_write_tokens"`
+	Cost       float64 `json:"cost"`
+}
+
+// Add counts in a later step.
+func (u *Usage) Add(v Usage) {
+	*u = Usage{cmp.Or(v.Model, u.Model), u.Input + v.Input, u.Output + v.Output, u.Reasoning + v.Reasoning, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Cost + v.Cost}
+}
+
+// spent is usage as both versions give it.
+type spent struct {
+	Cost   float64
+	Tokens struct {
+		Input, Output, Reasoning int
+		Cache                    struct{ Read, Write int }
+	}
+}
+
+func (s spent) on(provider, model string) Usage {
+	t := s.Tokens
+	return Usage{provider + "/" + model, t.Input, t.Output, t.Reasoning, t.Cache.Read, t.Cache.Write, s.Cost}
+}
+
+// Snapshot is what OpenCode 1 records of the files, if it is set to.
+type Snapshot struct {
+	// Taken says that a step began with one, and Finished that it ended with one.
+	Taken, Finished bool
+	// Files are those that changed during a step, by anyone's hand, with their full paths.
+	Files []string
+	// Diffs are a user's message's, for all of the answer to it.
+	Diffs []FileDiff
 }
 
 // FileDiff is what the answer to one message did to one file.
@@ -90,55 +171,21 @@ type FileDiff struct {
 	Status string
 }
 
-// Diffs are written some time after the step that they describe.
-func (m *Message) Diffs() []FileDiff {
-	var summary struct{ Diffs []FileDiff }
-	_ = json.Unmarshal(m.Info.Summary, &summary) // there may be none
-	return summary.Diffs
+// ErrAborted is the failure of a run that was ended from outside.
+var ErrAborted = problem.New(problem.AgentAborted, "the run was aborted")
+
+// OpenCode gives these no name of their own.
+var noModel = regexp.MustCompile(`Model (?:not found|unavailable)(?:: \S+\w)?|No (?:providers|models?)(?: found| (?:are|is) available)?|Provider(?:ModelNotFound|NoProviders|NoModels)Error`)
+
+func errNoModel(said string) *problem.Error {
+	return problem.New(problem.ModelNotAvailable, "OpenCode has no model to use: %s; check its configuration, or run `opencode auth login`", said)
 }
 
-// Failure is why a run ended.
-type Failure struct {
-	Name string
-	Data struct {
-		Message     string
-		StatusCode  int
-		IsRetryable bool
+// AgentFailed describes a failure of a run. The provider's HTTP status may be 0.
+func AgentFailed(said string, status int, retryable bool) *problem.Error {
+	failure := problem.New(problem.AgentFailed, "the agent failed: %s", Quote(said)).With("retryable", retryable)
+	if status != 0 {
+		failure = failure.With("provider_status", status)
 	}
-}
-
-// Part is a piece of a message. What a model chose to send is left untyped.
-type Part struct {
-	Type, Text, Tool string
-	Synthetic        bool
-	// Files are a patch part's: those that changed during the step, by anyone's hand.
-	Files []string
-	State struct {
-		Status      string
-		Input       json.RawMessage
-		Metadata    struct{ Files, Todos json.RawMessage }
-		Attachments []struct{ Mime, URL string }
-	}
-}
-
-// Messages yields a session's messages from the newest back, fetching size at a time.
-func (c *Client) Messages(ctx context.Context, session string, size int) iter.Seq2[*Message, error] {
-	return func(yield func(*Message, error) bool) {
-		for query := (url.Values{"limit": {strconv.Itoa(size)}}); ; {
-			var page []*Message
-			header, err := c.call(ctx, http.MethodGet, sessionPath(session)+"/message", query, nil, &page)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, m := range slices.Backward(page) {
-				if !yield(m, nil) {
-					return
-				}
-			}
-			if query.Set("before", header.Get("X-Next-Cursor")); query.Get("before") == "" {
-				return
-			}
-		}
-	}
+	return failure
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -15,11 +16,21 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 
+// sweep ends what the agents' commands have left running. Each has a process group of its own,
+// so the plugin marks them, and all that they start, with the server's name.
+const sweep = `sweep() {
+	mark=OPENCODE_GATEWAY_COMMAND=$OPENCODE_GATEWAY_SERVER
+	if [ -e /proc/self/environ ]; then pids=$(grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3)
+	else pids=$(ps -axEww -o pid=,command= | grep "${mark%?}[${mark#"${mark%?}"}]" | awk '{print $1}'); fi
+	[ -z "$pids" ] || kill "$1" $pids
+}
+`
+
 // keeper runs the server beside a shell that waits for our end of a pipe to close,
 // and then ends the process group. That holds however we die and from the first
 // instant, on any system, and for a wrapper script's children too.
-const keeper = `exec 3<&0 </dev/null
-(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 2; kill -KILL 0) >/dev/null 2>&1 &
+const keeper = sweep + `exec 3<&0 </dev/null
+(trap '' TERM; read -r _ <&3; kill -TERM 0; sweep -TERM; sleep 2; sweep -KILL; kill -KILL 0) >/dev/null 2>&1 &
 exec "$@" 3<&-`
 
 // Process is a server that we started.
@@ -33,15 +44,15 @@ type Process struct {
 var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\s`)
 
 // Start runs `opencode serve` in dir, with env added to our environment, and waits
-// until it listens. The caller must call Stop.
-func Start(ctx context.Context, binary, dir string, env []string) (*Process, error) {
+// until it listens. Port 0 is any. The caller must call Stop.
+func Start(ctx context.Context, binary, dir string, port int, env []string) (*Process, error) {
 	p := &Process{Password: rand.Text(), done: make(chan struct{})}
 	output := &tail{changed: make(chan struct{}, 1)}
-	cmd := exec.Command("/bin/sh", "-c", keeper, "opencode-keeper", binary, "serve", "--hostname", "127.0.0.1", "--port", "0")
+	cmd := exec.Command("/bin/sh", "-c", keeper, "opencode-keeper", binary, "serve", "--hostname", "127.0.0.1", "--port", strconv.Itoa(port))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
 	cmd.Env = slices.Concat(os.Environ(), env, []string{
 		"PWD=" + dir, "OPENCODE_SERVER_USERNAME=opencode", "OPENCODE_SERVER_PASSWORD=" + p.Password,
-		"OPENCODE_PASSWORD=" + p.Password, // version 2's, so that it can be recognised
+		"OPENCODE_PASSWORD=" + p.Password, "OPENCODE_GATEWAY_SERVER=" + rand.Text(),
 	})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = 100 * time.Millisecond // its children may hold its output open
@@ -56,6 +67,9 @@ func Start(ctx context.Context, binary, dir string, env []string) (*Process, err
 		defer close(p.done)
 		_ = cmd.Wait()
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the keeper still holds the group's number
+		sweeper := exec.Command("/bin/sh", "-c", sweep+"sweep -KILL")
+		sweeper.Env = cmd.Env
+		_ = sweeper.Run() // one may have ended meanwhile
 	}()
 
 	for {

@@ -2,16 +2,17 @@ package profile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
@@ -21,11 +22,11 @@ import (
 // Default is the agent of a call that names none.
 const Default = "researcher"
 
-// projectDir holds a project's agents.
-const projectDir = ".opencode-gateway/agents"
+// ProjectDir holds a project's agents.
+const ProjectDir = ".opencode-gateway/agents"
 
-// maxAgents bounds the files read from one directory.
-const maxAgents = 100
+// maxAgents bounds the files read from one directory, and maxName is as in a call.
+const maxAgents, maxName = 100, 64
 
 // Agent is a role, and what it may do.
 type Agent struct {
@@ -36,6 +37,8 @@ type Agent struct {
 	// Problem says why the agent's file cannot be used, if it cannot.
 	Problem string `json:"problem,omitempty"`
 	Prompt  string `json:"-"`
+	// Denied is what its files forbid in OpenCode's own words. No call can allow it.
+	Denied []opencode.Rule `json:"-"`
 }
 
 var reader = Grants{Read: true, Web: true}
@@ -46,7 +49,7 @@ var builtIn = []Agent{
 		Prompt: "Find the answer in the code. Cite files and lines, and keep what you saw apart from what you infer.",
 	},
 	{
-		Name: "reviewer", Description: "Reviews code for bugs and risks", Grants: reader,
+		Name: "reviewer", Description: "Reviews code for bugs and risks, the uncommitted changes or a branch", Grants: Grants{Read: true, Web: true, History: true},
 		Prompt: "Review the code. Report real defects first, each with its file, its line and the input that shows it.",
 	},
 	{
@@ -65,23 +68,22 @@ var builtIn = []Agent{
 	},
 }
 
-// List returns the built-in agents, the user's from userDir and the project's, by name.
+// List returns the built-in agents, the user's from userDir and the project's, by name. w may be nil.
 func List(userDir string, w *workspace.Workspace) []Agent {
-	agents := map[string]Agent{}
+	agents := byName{}
 	for _, a := range builtIn {
 		agents[a.Name] = a
 	}
-	for _, name := range markdownIn(userDir) {
-		path := filepath.Join(userDir, name+".md")
-		source, err := os.ReadFile(path)
-		agents[name] = extend(agents, name, path, string(source), err)
+	for name, file := range markdownIn(userDir) {
+		agents[name] = agents.named(name).extend(filepath.Join(userDir, file), readSaved)
 	}
-	for _, name := range markdownIn(filepath.Join(w.Dir, projectDir)) {
-		path := filepath.Join(projectDir, name+".md")
-		source, err := w.Read(path)
-		a := extend(agents, name, path, source, err)
-		a.Grants = a.Grants.Within(cmp.Or(agents[name].Grants, reader))
-		agents[name] = a
+	if w != nil {
+		for name, file := range markdownIn(filepath.Join(w.Dir, ProjectDir)) {
+			before := agents.named(name)
+			a := before.extend(filepath.Join(ProjectDir, file), w.ReadSaved)
+			a.Grants = a.Grants.Within(before.Grants)
+			agents[name] = a
+		}
 	}
 	return slices.SortedFunc(maps.Values(agents), func(a, b Agent) int { return strings.Compare(a.Name, b.Name) })
 }
@@ -100,56 +102,63 @@ func Find(userDir string, w *workspace.Workspace, name string) (Agent, error) {
 	return Agent{}, problem.New(problem.AgentNotFound, "there is no agent %s, only %s", text.Quote(name, 80), strings.Join(names, ", "))
 }
 
-var agentFile = regexp.MustCompile(`^([\pL\pN][\pL\pN_-]{0,63})\.md$`)
+type byName map[string]Agent
 
-func markdownIn(dir string) (names []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if match := agentFile.FindStringSubmatch(entry.Name()); match != nil && len(names) < maxAgents {
-			names = append(names, match[1])
-		}
+// named returns a new agent that only reads if there is none.
+func (agents byName) named(name string) Agent {
+	if a, ok := agents[name]; ok {
+		return a
 	}
-	return names
+	return Agent{Name: name, Grants: reader}
 }
 
-// extend applies a file to the agent of its name, or to a new one that only reads.
-func extend(agents map[string]Agent, name, path, source string, readErr error) Agent {
-	a := cmp.Or(agents[name], Agent{Name: name, Grants: reader})
-	head, prompt, err := parse(source)
-	if err = cmp.Or(readErr, err); err != nil {
+// CheckName fails for a name that no call could give.
+func CheckName(name string) error {
+	if name == "" || name[0] == '.' || strings.Contains(name, "/") || utf8.RuneCountInString(name) > maxName || text.Line(name, 4*maxName) != name {
+		return fmt.Errorf("an agent's name has 1 to %d characters, with no slash and no dot at its start", maxName)
+	}
+	return nil
+}
+
+// markdownIn yields each agent's name and file.
+func markdownIn(dir string) iter.Seq2[string, string] {
+	entries, _ := os.ReadDir(dir)
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name()[0] == '.' || !strings.EqualFold(filepath.Ext(e.Name()), ".md") // editors leave hidden files
+	})
+	return func(yield func(name, file string) bool) {
+		for _, e := range entries[:min(len(entries), maxAgents)] {
+			if !yield(strings.TrimSuffix(e.Name(), filepath.Ext(e.Name())), e.Name()) {
+				return
+			}
+		}
+	}
+}
+
+func readSaved(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return workspace.Decode(data)
+}
+
+// extend applies a file to the agent.
+func (a Agent) extend(path string, read func(path string) (string, error)) Agent {
+	source, err := read(path)
+	var f agentFile
+	if err == nil {
+		f, err = parse(source)
+	}
+	if err == nil {
+		err = CheckName(a.Name)
+	}
+	if err != nil {
 		a.Problem = path + ": " + text.Line(err.Error(), 400)
 		return a
 	}
-	a.Description, a.Model = text.Line(cmp.Or(head.Description, a.Description), 300), cmp.Or(head.Model, a.Model)
-	a.Grants, a.Prompt = a.Grants.With(head.Overrides), strings.TrimSpace(a.Prompt+"\n\n"+prompt)
+	a.Description, a.Model = text.Line(cmp.Or(f.Description, a.Description), 300), cmp.Or(f.Model, a.Model)
+	a.Prompt, a.Denied = strings.TrimSpace(a.Prompt+"\n\n"+f.prompt), slices.Concat(a.Denied, f.denied)
+	a.Grants = a.Grants.With(f.Overrides).Without(a.Denied)
 	return a
-}
-
-type frontMatter struct {
-	Description string `yaml:"description"`
-	Model       string `yaml:"model"`
-	Overrides   `yaml:",inline"`
-	Rest        map[string]any `yaml:",inline"`
-}
-
-var fenced = regexp.MustCompile(`(?ms)\A\s*---[ \t]*$(.*?)(^---[ \t]*$|\z)`)
-
-// parse ignores keys that it does not know, so that an agent of OpenCode's own can be
-// copied in, unless one may have been meant to take a permission away.
-func parse(source string) (head frontMatter, prompt string, err error) {
-	source = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(source)
-	match := fenced.FindStringSubmatch(source)
-	switch {
-	case match == nil:
-		return head, source, nil
-	case match[2] == "":
-		return head, "", errors.New("the front matter has no closing ---")
-	}
-	err = yaml.Unmarshal([]byte(match[1]), &head)
-	for key := range head.Rest {
-		if strings.HasPrefix(strings.ToLower(key), "allow") {
-			err = fmt.Errorf("there is no %s, only allow_edits, allow_bash and allow_browser", key)
-		}
-	}
-	return head, source[len(match[0]):], err
 }

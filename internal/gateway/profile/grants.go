@@ -5,7 +5,11 @@
 package profile
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
 )
 
 // Grants are what a run may do. The zero value may only talk.
@@ -15,6 +19,8 @@ type Grants struct {
 	Edit    bool `json:"edit"`
 	Shell   bool `json:"shell"`
 	Browser bool `json:"browser"`
+	// History is reading git's, without a shell.
+	History bool `json:"history,omitzero"`
 	// Attended says that someone will answer its questions and its requests for permission.
 	Attended bool `json:"-"`
 }
@@ -38,7 +44,15 @@ func (g Grants) With(o Overrides) Grants {
 
 // Within returns the grants that both have.
 func (g Grants) Within(most Grants) Grants {
-	return Grants{g.Read && most.Read, g.Web && most.Web, g.Edit && most.Edit, g.Shell && most.Shell, g.Browser && most.Browser, g.Attended}
+	return Grants{g.Read && most.Read, g.Web && most.Web, g.Edit && most.Edit, g.Shell && most.Shell, g.Browser && most.Browser, g.History && most.History, g.Attended}
+}
+
+// Without returns the grants that these denials leave anything of.
+func (g Grants) Without(denied []opencode.Rule) Grants {
+	left := func(permission string) bool {
+		return !slices.ContainsFunc(denied, func(r opencode.Rule) bool { return r.Pattern == "*" && wildcard.Match(r.Permission, permission) })
+	}
+	return g.Within(Grants{Read: left("read"), Web: left("webfetch"), Edit: left("edit"), Shell: left(opencode.Shell), Browser: left(browserTools), History: left("git") && left("read")})
 }
 
 const browserTools = "browser_*"
@@ -55,7 +69,8 @@ func (g Grants) abilities() []ability {
 		{g.Read, "read and search files", []string{"read", "glob", "grep", "skill"}},
 		{g.Web, "fetch from the web", []string{"webfetch", "websearch"}},
 		{g.Edit, "edit files", []string{"edit"}},
-		{g.Shell, "run shell commands", []string{"bash"}},
+		{g.Shell, "run shell commands", []string{opencode.Shell}},
+		{g.History, "read git's history and diffs with the git tool", []string{"git"}},
 		{g.Browser, "use the browser", []string{browserTools}},
 		{g.Attended, "ask questions", []string{"question"}},
 	}
@@ -67,7 +82,7 @@ func (g Grants) String() string {
 	for _, a := range g.abilities() {
 		if a.granted {
 			may = append(may, a.words)
-		} else {
+		} else if a.permissions[0] != "git" { // a shell has that too
 			mayNot = append(mayNot, a.words)
 		}
 	}

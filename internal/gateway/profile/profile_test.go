@@ -2,6 +2,7 @@ package profile
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 func TestOnlyTheUsersFilesCanWiden(t *testing.T) {
 	user, w := t.TempDir(), &workspace.Workspace{Dir: config.Canonical(t.TempDir()), Rules: new(workspace.Rules)}
-	project := filepath.Join(w.Dir, projectDir)
+	project := filepath.Join(w.Dir, ProjectDir)
 	errs := []error{os.MkdirAll(project, 0o700), os.Symlink(filepath.Join(user, "mine.md"), filepath.Join(project, "linked.md"))}
 	for path, source := range map[string]string{
 		filepath.Join(user, "mine.md"):        "---\nallow_edits: yes\n---\nMine.",
@@ -90,6 +91,43 @@ func TestTheUsersRulesNarrowAndNeverWiden(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestARestrictionHoldsOrTheFileIsRefused(t *testing.T) {
+	const off = "---\nallow_bash: false\n---\n"
+	wide := "\xff\xfe" + strings.Join(strings.Split(off, ""), "\x00") + "\x00"
+	for source, want := range map[string]string{
+		Template:                             "edit=false shell=false []",
+		wide:                                 "edit=true shell=false []",
+		"Use these tools: grep.\ntools: few": "edit=true shell=true []",
+		"---\npermission: deny\n---":         "edit=false shell=false [{* * deny}]",
+		"---\ntools:\n  Write: false\n  bash: true\n---":                       "edit=false shell=true [{edit * deny}]",
+		"---\npermission:\n  bash:\n    '*': allow\n    'rm *': ask\n---":      "edit=true shell=true [{bash rm * deny}]",
+		"---\npermission:\n  bash:\n    '*': deny\n    'git diff': allow\n---": "line 4 of the front matter: bash is allowed after",
+		"---\npermission:\n  edit: never\n---":                                 "must be deny",
+		"---\npermission:\n  - edit\n---":                                      "must be deny",
+		"---\ntools: Read, Grep\n---":                                          "as a list",
+		"---\npermissions:\n  edit: deny\n---":                                 "permissions would not hold",
+		"---\ndisallowedTools: Bash\n---":                                      "would not hold",
+		"# Coder\n" + off:                                                      "at the very top",
+		"# Coder\n---\nmodel: a/b\ntools: x\n---":                              "at the very top",
+		"permission:\n  edit: deny\n":                                          "at the very top",
+		wide[2:]:                                                               "not UTF-8",
+	} {
+		user := t.TempDir()
+		for _, name := range []string{"coder.md", "my agent.v2.MD"} {
+			if err := os.WriteFile(filepath.Join(user, name), []byte(source), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		a, err := Find(user, nil, "coder")
+		if got := fmt.Sprintf("edit=%t shell=%t %v", a.Grants.Edit, a.Grants.Shell, a.Denied); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %s, %v", source, got, err)
+		}
+		if _, other := Find(user, nil, "my agent.v2"); (other == nil) != (err == nil) {
+			t.Errorf("%q under another name: %v", source, other)
 		}
 	}
 }

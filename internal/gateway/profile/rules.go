@@ -12,7 +12,7 @@ import (
 // Rules returns a session's rules. They deny whatever is not granted, other MCP
 // servers and subagents included. inherited are those that the user's own OpenCode
 // configuration gives an agent: they can narrow a grant and never widen one.
-// What a pattern cannot say is left to plugin/gateway.js.
+// What a pattern cannot say is left to plugin/gateway.
 func (g Grants) Rules(inherited []opencode.Rule, files *workspace.Rules) []opencode.Rule {
 	granted := []string{"todowrite"}
 	for _, a := range g.abilities() {
@@ -40,7 +40,7 @@ func (g Grants) Rules(inherited []opencode.Rule, files *workspace.Rules) []openc
 		rules.add("bash", opencode.Deny, "git commit *", "git push *") // OpenCode lets " *" match nothing
 	}
 	if g.Read || g.Shell {
-		rules.add("external_directory", opencode.Allow, "*/opencode/tool-output/*") // the plugin keeps each session to its own
+		rules.add("external_directory", opencode.Allow, "*/opencode/tool-output/*", "*/opencode/shell/*") // the plugin keeps each session to its own
 		for _, dir := range files.Outside {
 			rules.add("external_directory", opencode.Allow, dir+"/*")
 		}
@@ -56,10 +56,13 @@ func (rules *ruleset) add(permission string, action opencode.Action, patterns ..
 	}
 }
 
-// withoutDefaults drops two of OpenCode's defaults, which come before the user's own
-// rules: one would hold up .env.sample, and the other every question.
+// withoutDefaults drops some of OpenCode's defaults, which come before the user's own
+// rules. They would hold up files that are no secrets, and every question.
 func withoutDefaults(inherited []opencode.Rule) []opencode.Rule {
-	for _, r := range []opencode.Rule{{Permission: "read", Pattern: "*.env.*", Action: opencode.Ask}, {Permission: "question", Pattern: "*", Action: opencode.Deny}} {
+	for _, r := range []opencode.Rule{
+		{Permission: "read", Pattern: "*.env", Action: opencode.Ask}, {Permission: "read", Pattern: "*.env.*", Action: opencode.Ask},
+		{Permission: "question", Pattern: "*", Action: opencode.Deny},
+	} {
 		if i := slices.Index(inherited, r); i >= 0 {
 			inherited = slices.Concat(inherited[:i], inherited[i+1:])
 		}

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+
 	"golang.org/x/time/rate"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -20,14 +22,27 @@ type entry struct {
 	Request    string    `json:"request,omitempty"`
 	Credential string    `json:"credential,omitempty"`
 	Address    string    `json:"address,omitempty"`
-	Action     string    `json:"action"`
-	Verdict    string    `json:"verdict"`
+	// Session is its label in the record, which is no handle.
+	Session string `json:"session,omitempty"`
+	Action  string `json:"action"`
+	Verdict string `json:"verdict"`
 	// Skipped counts those of its kind before it that have no line.
 	Skipped int64 `json:"skipped,omitzero"`
 }
 
 func (c caller) entry(request, action, verdict string) entry {
-	return entry{Request: request, Credential: c.Name, Address: c.address, Action: action, Verdict: verdict}
+	e := entry{Request: request, Credential: c.Name, Address: c.address, Action: action, Verdict: verdict}
+	if c.session != nil {
+		e.Session = *c.session
+	}
+	return e
+}
+
+// concerns notes the session for a request's lines.
+func (c caller) concerns(session string) {
+	if c.session != nil {
+		*c.session = record.Label(session)
+	}
 }
 
 type auditLog struct {

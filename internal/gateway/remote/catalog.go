@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
 
-// These tools need no OpenCode.
+// These tools work without OpenCode.
 
 type searchInput struct {
 	Mode  string `json:"mode" enum:"files,text,symbols" jsonschema:"Look in paths, in lines, or in the names that lines declare"`
@@ -36,7 +39,14 @@ func (g *Gateway) workspaceRead(_ context.Context, _ tool.Call, in readInput) (m
 
 func (g *Gateway) catalogGet(ctx context.Context, _ tool.Call, _ struct{}) (map[string]any, error) {
 	c, limits := callerOf(ctx), g.settings.Serve.Limits
+	agents := []profile.Agent{}
+	for _, r := range g.roles(c) {
+		r.Grants = r.within(c.Rights)
+		agents = append(agents, r.Agent)
+	}
+	models, _ := g.models(ctx) // with no server there are none
 	return map[string]any{
+		"agents": agents, "models": append([]opencode.Model{}, models...),
 		"credential": c.Name, "policy": c.Policy, "browser": c.Browser, "agent": c.Grants(), "model": cmp.Or(g.settings.Defaults.Model, "OpenCode's default"),
 		"limits": map[string]any{"requestsPerSecond": limits.RequestsPerSecond, "requests": limits.Requests, "jobs": limits.Jobs, "jobTimeout": g.settings.Serve.JobTimeout},
 	}, nil

@@ -25,7 +25,9 @@ func (g *Gateway) follow(j job, free func()) {
 		free()
 		return
 	}
+	release := j.session.server.Hold()
 	g.followers.Go(func() {
+		defer release()
 		defer g.followed.Delete(j.run.Message)
 		defer free()
 		for {
@@ -116,7 +118,7 @@ func (g *Gateway) adopt(ctx context.Context, server *engine.Server, id string) (
 	if err != nil || sessionErr != nil {
 		return j, false
 	}
-	r := recordOf(session)
+	r := deedOf(session)
 	owner, _ := all.ByID(r.Owner)
 	owner.ID = r.Owner // though it may have been removed
 	o, err := g.verify(caller{Credential: owner}, server, session)

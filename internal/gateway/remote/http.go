@@ -25,6 +25,8 @@ const maxBody = 512 << 10
 type caller struct {
 	credential.Credential
 	address string
+	// session is the label of the one that the request turns out to be about. It may be nil.
+	session *string
 }
 
 type callerKey struct{}
@@ -48,6 +50,8 @@ func (g *Gateway) routes() http.Handler {
 		c := caller{address: addressOf(r)}
 		origins := r.Header.Values("Origin")
 		switch {
+		case r.URL.Path == "/healthz" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+			_, _ = io.WriteString(w, "ok\n")
 		case g.tokens != nil && strings.HasPrefix(r.URL.Path+"/", oauth.MetadataPath+"/"):
 			g.serveMetadata(w, r)
 		case origins != nil && (len(origins) > 1 || !slices.Contains(g.origins, origins[0])):

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,6 +28,9 @@ type interaction struct {
 	Patterns   []string `json:"patterns,omitempty"`
 	Always     []string `json:"always,omitempty"`
 	Diff       string   `json:"diff,omitempty"`
+	// Command is never cut, and Directory is where it would run, from the workspace.
+	Command   string `json:"command,omitempty"`
+	Directory string `json:"directory,omitempty"`
 
 	Questions []question `json:"questions,omitempty"`
 }
@@ -48,9 +52,11 @@ func (g *Gateway) interactions(j job, requests []opencode.Request) (list []inter
 		content.Request, content.Issued = r.ID, time.Now().Truncate(time.Minute).Unix() // so that polls agree
 		i := interaction{Handle: g.keys.Seal(handle.Interaction, j.session.owner.ID, content), Kind: "question"}
 		if r.Permission != "" {
-			diff, _ := r.Metadata.Diff.(string)
-			diff = strings.ReplaceAll(diff, g.workspace.Dir+"/", "")
+			diff := strings.ReplaceAll(r.Diff, g.workspace.Dir+"/", "")
 			i.Kind, i.Permission, i.Patterns, i.Always, i.Diff = "permission", r.Permission, quoteAll(r.Patterns), quoteAll(r.Always), quote(diff, maxText)
+		}
+		if r.Command != nil {
+			i.Command, i.Directory = scrub(r.Command.Text), cmp.Or(j.session.server.Workdir(*r.Command), ".")
 		}
 		for _, q := range r.Questions[:min(len(r.Questions), maxQuestions)] {
 			asked := question{quote(q.Question, 4000), []option{}, q.Multiple}
@@ -76,12 +82,15 @@ type respondInput struct {
 	Interaction string     `json:"interaction" max:"512"`
 	Answers     [][]string `json:"answers,omitempty" max:"20,20,4000" jsonschema:"For each question, the labels chosen or your own words"`
 	Decision    string     `json:"decision,omitempty" enum:"once,always,reject" jsonschema:"For a permission; always holds for this session. A question can be rejected too"`
+	Message     string     `json:"message,omitempty" max:"4000" jsonschema:"With reject: why, or what to do instead. The agent goes on"`
 	waitInput
 }
 
 func (g *Gateway) interactionRespond(ctx context.Context, call tool.Call, in respondInput) (*report, error) {
 	if (in.Answers == nil) == (in.Decision == "") {
 		return nil, problem.New(problem.InvalidArguments, "give either answers or a decision")
+	} else if in.Message != "" && in.Decision != "reject" {
+		return nil, problem.New(problem.InvalidArguments, "a message goes only with the decision reject")
 	}
 	return withHandle(ctx, g, handle.Interaction, in.Interaction, func(o *owned, c handle.Content) (*report, error) {
 		j := jobOf(o, c)
@@ -103,7 +112,7 @@ func (g *Gateway) interactionRespond(ctx context.Context, call tool.Call, in res
 func (g *Gateway) respond(ctx context.Context, call tool.Call, j job, r opencode.Request, in respondInput) error {
 	switch isQuestion := r.Permission == ""; {
 	case in.Decision == "reject":
-		return j.run.Reject(ctx, r, "The client rejected this. Go on without it, and say what is left undone.")
+		return g.reject(ctx, call, j, r, strings.TrimSpace(in.Message))
 	case isQuestion && len(in.Answers) != min(len(r.Questions), maxQuestions):
 		return problem.New(problem.InvalidArguments, "give answers, with one list for each question, or reject")
 	case isQuestion:
@@ -124,4 +133,18 @@ func (g *Gateway) respond(ctx context.Context, call tool.Call, j job, r opencode
 		return g.remember(ctx, j.session, r)
 	}
 	return nil
+}
+
+// reject takes the client's reason, which may be "".
+func (g *Gateway) reject(ctx context.Context, call tool.Call, j job, r opencode.Request, reason string) error {
+	if reason == "" {
+		return j.run.Reject(ctx, r, "The client rejected this. Go on without it, and say what is left undone.")
+	}
+	if err := g.screen(ctx, call, reason); err != nil {
+		return err
+	}
+	if reason = "The client rejected this, and says: " + reason; r.Permission != "" {
+		return j.run.Reject(ctx, r, reason)
+	}
+	return j.run.Answer(ctx, r, slices.Repeat([][]string{{reason}}, len(r.Questions))) // rejecting a question would end the run
 }

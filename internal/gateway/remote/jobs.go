@@ -29,6 +29,7 @@ type runInput struct {
 	Message string `json:"message" max:"32000"`
 	Session string `json:"session,omitempty" max:"512" jsonschema:"The session to go on with; by default a new one"`
 	Title   string `json:"title,omitempty" max:"160" jsonschema:"For a new session"`
+	choice
 	waitInput
 }
 
@@ -65,12 +66,12 @@ func (j job) content() handle.Content {
 func (g *Gateway) agentRun(ctx context.Context, call tool.Call, in runInput) (*report, error) {
 	if in.Session != "" {
 		return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (*report, error) {
-			return g.launch(ctx, call, in.Message, in.wait(), func() (*owned, error) { return o, nil })
+			return g.launch(ctx, call, in.Message, in.choice.or(choiceOf(o.Session)), in.wait(), func() (*owned, error) { return o, nil })
 		})
 	}
 	c := callerOf(ctx)
 	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (*report, error) {
-		return g.launch(ctx, call, in.Message, in.wait(), func() (*owned, error) {
+		return g.launch(ctx, call, in.Message, in.choice, in.wait(), func() (*owned, error) {
 			session, err := server.Create(ctx, g.tag(c)+cmp.Or(text.Line(in.Title, 4*160), "Untitled"), c.Grants())
 			if err != nil {
 				return nil, err
@@ -82,12 +83,12 @@ func (g *Gateway) agentRun(ctx context.Context, call tool.Call, in runInput) (*r
 }
 
 // launch starts a job in the session that prepare returns, which it calls only for a message that may be sent.
-func (g *Gateway) launch(ctx context.Context, call tool.Call, message string, wait time.Duration, prepare func() (*owned, error)) (*report, error) {
+func (g *Gateway) launch(ctx context.Context, call tool.Call, message string, chosen choice, wait time.Duration, prepare func() (*owned, error)) (*report, error) {
 	free, err := g.jobs.take(callerOf(ctx).ID)
 	if err != nil {
 		return nil, err
 	}
-	j, err := g.start(ctx, call, message, prepare)
+	j, err := g.start(ctx, call, message, chosen, prepare)
 	if err != nil {
 		free()
 		return nil, err
@@ -104,18 +105,28 @@ func (g *Gateway) pollAfter(ctx context.Context, j job, wait time.Duration) *rep
 	return g.report(j, engine.State{})
 }
 
-func (g *Gateway) start(ctx context.Context, call tool.Call, message string, prepare func() (*owned, error)) (j job, err error) {
+func (g *Gateway) start(ctx context.Context, call tool.Call, message string, chosen choice, prepare func() (*owned, error)) (j job, err error) {
+	agent, err := g.agentOf(ctx, chosen)
+	if err != nil {
+		return j, err
+	}
 	if err := g.screen(ctx, call, message); err != nil {
 		return j, err
 	}
 	if j.session, err = prepare(); err != nil {
 		return j, err
 	}
-	grants := j.session.rights().Grants()
+	j.session.owner.concerns(j.session.ID)
+	if chosen != choiceOf(j.session.Session) {
+		if err := j.session.server.Annotate(ctx, j.session.ID, choiceKey, chosen); err != nil {
+			return j, err
+		}
+	}
+	grants := agent.within(j.session.rights())
 	j.started = time.Now()
 	j.run, err = j.session.server.Start(ctx, j.session.ID, engine.Task{
-		Text: message, Model: g.settings.Defaults.Model, Grants: grants,
-		Instructions: "A remote client sends these messages, and reads only the last that you send in each turn. " + grants.String(),
+		Text: message, Model: cmp.Or(chosen.Model, agent.Model, g.settings.Defaults.Model), Grants: grants, Denied: agent.Denied,
+		Instructions: agent.Prompt + "\n\nA remote client sends these messages, and reads only the last that you send in each turn. " + grants.String(),
 	})
 	return j, err
 }

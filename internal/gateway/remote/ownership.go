@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// recordKey is where in a session's metadata its record is.
-	recordKey     = "gateway"
-	recordVersion = 1
-	maxApprovals  = 200
+	// deedKey is where in a session's metadata its deed is.
+	deedKey      = "gateway"
+	deedVersion  = 1
+	maxApprovals = 200
 )
 
-// record says whose a session is. Its proof names the session too, so the copy
+// deed says whose a session is. Its proof names the session too, so the copy
 // that a fork inherits proves nothing.
-type record struct {
+type deed struct {
 	terms
 	Proof string `json:"proof"`
 }
@@ -58,19 +58,19 @@ func (g *Gateway) tag(c caller) string { return "[" + g.keys.Prove("tag", c.ID)[
 
 // claim makes a session the caller's, on these terms.
 func (g *Gateway) claim(ctx context.Context, o *owned) error {
-	o.Version, o.Owner = recordVersion, o.owner.ID
-	return o.server.Annotate(ctx, o.ID, recordKey, record{o.terms, g.keys.Prove("session", o.ID, o.terms)})
+	o.Version, o.Owner = deedVersion, o.owner.ID
+	return o.server.Annotate(ctx, o.ID, deedKey, deed{o.terms, g.keys.Prove("session", o.ID, o.terms)})
 }
 
-// recordOf returns the zero value for a session that has none. It proves nothing.
-func recordOf(session *opencode.Session) (r record) {
-	_ = json.Unmarshal(session.Metadata[recordKey], &r)
+// deedOf returns the zero value for a session that has none. It proves nothing.
+func deedOf(session *opencode.Session) (r deed) {
+	_ = json.Unmarshal(session.Metadata[deedKey], &r)
 	return r
 }
 
 func (g *Gateway) verify(c caller, server *engine.Server, session *opencode.Session) (*owned, error) {
-	r := recordOf(session)
-	if r.Version != recordVersion || r.Owner != c.ID || !g.keys.Proves(r.Proof, "session", session.ID, r.terms) {
+	r := deedOf(session)
+	if r.Version != deedVersion || r.Owner != c.ID || !g.keys.Proves(r.Proof, "session", session.ID, r.terms) {
 		return nil, handle.ErrInvalid
 	}
 	return &owned{session, r.terms, c, server}, nil
@@ -91,6 +91,7 @@ func withHandle[T any](ctx context.Context, g *Gateway, kind handle.Kind, sealed
 	if err != nil {
 		return none, err
 	}
+	c.concerns(content.Session)
 	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (T, error) {
 		o, err := g.load(ctx, c, server, content.Session)
 		if err != nil {

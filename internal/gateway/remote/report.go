@@ -2,6 +2,7 @@ package remote
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
@@ -24,9 +25,9 @@ type report struct {
 	Interactions []interaction `json:"interactions,omitempty"`
 	Text         *string       `json:"text,omitempty"`
 	Truncated    bool          `json:"truncated,omitzero"`
-	*engine.Changed
+	*engine.Effects
 	Todos       []opencode.Todo     `json:"todos,omitzero"`
-	Usage       *engine.Usage       `json:"usage,omitempty"`
+	Usage       *opencode.Usage     `json:"usage,omitempty"`
 	Screenshots []engine.Screenshot `json:"screenshots,omitempty"`
 	Error       map[string]any      `json:"error,omitempty"`
 }
@@ -44,13 +45,21 @@ func (g *Gateway) report(j job, state engine.State) *report {
 		r.RetryIn = state.Status.Wait().Milliseconds()
 	case o.Failure != nil:
 		shown := public(o.Failure)
-		r.Status, r.Changed, r.Error = "failed", &o.Changed, map[string]any{"code": shown.Code, "message": shown.Message}
+		r.Status, r.Effects, r.Error = "failed", quoteEffects(o.Effects), map[string]any{"code": shown.Code, "message": shown.Message}
 		maps.Copy(r.Error, shown.Details)
 	default:
-		r.Status, r.Text, r.Changed, r.Todos = "completed", new(quote(o.Text, maxText)), &o.Changed, quoteTodos(o.Todos)
+		r.Status, r.Text, r.Effects, r.Todos = "completed", new(quote(o.Text, maxText)), quoteEffects(o.Effects), quoteTodos(o.Todos)
 		r.Usage, r.Screenshots, r.Blocked, r.Truncated = &o.Usage, o.Screenshots, o.Blocked, o.Truncated || len(o.Text) > maxText
 	}
 	return r
+}
+
+func quoteEffects(e engine.Effects) *engine.Effects {
+	e.Commands = slices.Clone(e.Commands)
+	for i := range e.Commands {
+		e.Commands[i].Text = scrub(e.Commands[i].Text)
+	}
+	return &e
 }
 
 func quoteTodos(todos []opencode.Todo) []opencode.Todo {

@@ -41,7 +41,7 @@ func (g *Gateway) addResources(server *mcp.Server) {
 	})
 	for _, part := range []string{"messages", "diff", "todos"} {
 		add(part, "gateway://sessions/{session}/"+part, "application/json", func(ctx context.Context, session string) (string, error) {
-			d, err := g.sessionGet(ctx, tool.Call{}, getInput{sessionInput{session}, []string{part}})
+			d, err := g.sessionGet(ctx, tool.Call{}, getInput{sessionInput{session}, []string{part}, ""})
 			return text.Marshal(d), err
 		})
 	}

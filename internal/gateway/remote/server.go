@@ -59,7 +59,7 @@ func (g *Gateway) newServer() *mcp.Server {
 	tool.Add(set, &mcp.Tool{Name: "session_delete", Description: "End a session's job and delete the session. Its changes stay."}, g.sessionDelete)
 	tool.Add(set, &mcp.Tool{Name: "workspace_search", Description: "Search the workspace's paths, text or declarations.", Annotations: reads}, g.workspaceSearch)
 	tool.Add(set, &mcp.Tool{Name: "workspace_read", Description: "Read a text file of the workspace.", Annotations: reads}, g.workspaceRead)
-	tool.Add(set, &mcp.Tool{Name: "catalog_get", Description: "Tell your policy, what your agent may do, and your limits.", Annotations: reads}, g.catalogGet)
+	tool.Add(set, &mcp.Tool{Name: "catalog_get", Description: "Tell your policy, the agents and models that you can choose, and your limits.", Annotations: reads}, g.catalogGet)
 	return server
 }
 
@@ -92,6 +92,8 @@ func (g *Gateway) perform(ctx context.Context, id, action string, run func(conte
 	defer context.AfterFunc(g.life, unavailable)()
 
 	c := callerOf(ctx)
+	c.session = new(string)
+	ctx = context.WithValue(ctx, callerKey{}, c)
 	failure := problem.New(problem.Forbidden, "this needs the %v policy", needs[action])
 	if c.may(action) {
 		failure = problem.From(run(ctx))
@@ -142,7 +144,7 @@ func public(failure *problem.Error) *problem.Error {
 	}
 }
 
-var upstreamID = regexp.MustCompile(`(?:ses|msg|prt|per|que|tool)_[0-9a-f]{12}[0-9A-Za-z]{14}`)
+var upstreamID = regexp.MustCompile(`(?:ses|msg|prt|per|que|frm|tool|sh)_[0-9a-f]{12}[0-9A-Za-z]{14}`)
 
 // scrub hides OpenCode's IDs, which an agent may come across and repeat.
 func scrub(s string) string { return upstreamID.ReplaceAllString(s, secret.Redacted) }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
@@ -17,6 +19,9 @@ import (
 
 // A transcript holds the latest maxMessages, each cut to maxMessage.
 const maxMessages, maxMessage = 50, 8 << 10
+
+// diffTokens lets a part of a diff hold 256 KiB of ordinary text, for a program to apply.
+const diffTokens = 256 << 10
 
 // description is a session as its owner sees it.
 type description struct {
@@ -31,7 +36,7 @@ type description struct {
 	Updated time.Time `json:"updated"`
 
 	Messages []engine.Said   `json:"messages,omitzero"`
-	Diff     *engine.Diff    `json:"diff,omitempty"`
+	Diff     *record.Diff    `json:"diff,omitempty"`
 	Todos    []opencode.Todo `json:"todos,omitzero"`
 }
 
@@ -81,16 +86,17 @@ type sessionInput struct {
 type getInput struct {
 	sessionInput
 	Include []string `json:"include,omitempty" max:"3" enum:"messages,diff,todos"`
+	Cursor  string   `json:"cursor,omitempty" max:"100" jsonschema:"From the last part of the diff, for the next"`
 }
 
 func (g *Gateway) sessionGet(ctx context.Context, _ tool.Call, in getInput) (*description, error) {
 	return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (*description, error) {
 		d, err := g.describe(ctx, o)
 		if err == nil && slices.Contains(in.Include, "messages") {
-			d.Messages, err = o.messages(ctx)
+			d.Messages, err = g.messages(ctx, o)
 		}
 		if err == nil && slices.Contains(in.Include, "diff") {
-			d.Diff, err = o.diff(ctx)
+			d.Diff, err = o.diff(ctx, in.Cursor)
 		}
 		if err == nil && slices.Contains(in.Include, "todos") {
 			d.Todos, err = o.server.Todos(ctx, o.ID)
@@ -100,19 +106,20 @@ func (g *Gateway) sessionGet(ctx context.Context, _ tool.Call, in getInput) (*de
 	})
 }
 
-func (o *owned) messages(ctx context.Context) ([]engine.Said, error) {
+func (g *Gateway) messages(ctx context.Context, o *owned) ([]engine.Said, error) {
 	said, err := o.server.Transcript(ctx, o.ID, maxMessages)
 	for i := range said {
 		said[i].Text = quote(said[i].Text, maxMessage)
+		said[i].Message = g.keys.Seal(handle.Message, o.owner.ID, handle.Content{Session: o.ID, Message: said[i].Message, Issued: time.Now().Truncate(time.Hour).Unix()})
 	}
 	return said, err
 }
 
-func (o *owned) diff(ctx context.Context) (*engine.Diff, error) {
+func (o *owned) diff(ctx context.Context, cursor string) (*record.Diff, error) {
 	if o.Ceiling.Policy == credential.Full && o.owner.Policy < credential.Read {
 		return nil, problem.New(problem.Forbidden, "this session's diff shows the workspace, which needs the read policy")
 	}
-	diff, err := o.server.Diff(ctx, o.ID)
+	diff, err := o.server.Diff(ctx, o.ID, record.Query{Cursor: cursor, Tokens: diffTokens})
 	if err == nil {
 		diff.Text = scrub(diff.Text)
 	}
@@ -122,13 +129,21 @@ func (o *owned) diff(ctx context.Context) (*engine.Diff, error) {
 type forkInput struct {
 	sessionInput
 	Message string `json:"message,omitempty" max:"32000" jsonschema:"Starts a job in the copy, as agent_run would"`
+	At      string `json:"at,omitempty" max:"512" jsonschema:"A message's handle, from session_get. The copy ends with it if it is the agent's, and just before it if it is yours"`
 	waitInput
 }
 
 func (g *Gateway) sessionFork(ctx context.Context, call tool.Call, in forkInput) (*report, error) {
 	return withHandle(ctx, g, handle.Session, in.Session, func(source *owned, _ handle.Content) (*report, error) {
+		var at handle.Content
+		if in.At != "" {
+			var err error
+			if at, err = g.keys.Open(handle.Message, source.owner.ID, in.At); err != nil || at.Session != source.ID {
+				return nil, handle.ErrInvalid
+			}
+		}
 		fork := func() (*owned, error) {
-			session, err := source.server.Fork(ctx, source.ID)
+			session, err := source.server.Fork(ctx, source.ID, at.Message)
 			if err != nil {
 				return nil, err
 			}
@@ -136,7 +151,7 @@ func (g *Gateway) sessionFork(ctx context.Context, call tool.Call, in forkInput)
 			return o, g.claim(ctx, o)
 		}
 		if strings.TrimSpace(in.Message) != "" {
-			return g.launch(ctx, call, in.Message, in.wait(), fork)
+			return g.launch(ctx, call, in.Message, choiceOf(source.Session), in.wait(), fork)
 		}
 		o, err := fork()
 		if err != nil {

@@ -47,7 +47,7 @@ func checkKeys(data []byte, t reflect.Type, prefix string) error {
 	}
 	fields, seen := map[string]reflect.Type{}, map[string]bool{}
 	for field := range t.Fields() {
-		if name := field.Tag.Get("json"); name != "" && name != "-" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			fields[name] = field.Type
 		}
 	}
@@ -90,12 +90,23 @@ func (s *Settings) check() error {
 	for i := range s.Security.AllowedDirectories {
 		errs = append(errs, s.absolute("security.allowedDirectories", &s.Security.AllowedDirectories[i]))
 	}
-	for _, pattern := range s.Security.ExtraProtectedPatterns {
+	if s.OpenCode.Port != 0 {
+		errs = append(errs, upTo("opencode.port", s.OpenCode.Port, 65535))
+	}
+	if _, known := levels[s.Log.Level]; !known {
+		errs = append(errs, fmt.Errorf("log.level must be debug, info, warn or error, not %s", text.Quote(s.Log.Level, 40)))
+	}
+	return errors.Join(append(errs,
+		patterns("security.extraProtectedPatterns", s.Security.ExtraProtectedPatterns), patterns("security.unprotectedPatterns", s.Security.UnprotectedPatterns))...)
+}
+
+func patterns(key string, list []string) error {
+	for _, pattern := range list {
 		if strings.Trim(pattern, "./* ") == "" || strings.ContainsAny(pattern, "[]{}!\\") {
-			errs = append(errs, fmt.Errorf("security.extraProtectedPatterns: %q must be a name or a path, with no wildcards but * and ?", pattern))
+			return fmt.Errorf("%s: %q must be a name or a path, with no wildcards but * and ?", key, pattern)
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 func upTo(key string, value, most int) error {

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,6 +12,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/jsonc"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
@@ -38,9 +43,9 @@ type OAuth struct {
 	Issuer     string   `json:"issuer"`
 	JWKSURL    string   `json:"jwksUrl"`
 	Resource   string   `json:"resource"`
-	Audience   string   `json:"audience"`
-	Scopes     []string `json:"scopes"`
-	Algorithms []string `json:"algorithms"`
+	Audience   string   `json:"audience,omitempty"`
+	Scopes     []string `json:"scopes,omitempty"`
+	Algorithms []string `json:"algorithms,omitempty"`
 }
 
 func defaultServe(stateDir string) (s Serve) {
@@ -94,4 +99,36 @@ func AllowedOrigins() (origins []string, err error) {
 		origins = append(origins, strings.TrimSuffix(entry, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]))
 	}
 	return origins, nil
+}
+
+// SetOAuth checks these settings in place of the present ones, and writes them to the user's
+// file, whose comments stay. try may refuse them. With no issuer it turns OAuth off.
+func (s *Settings) SetOAuth(given OAuth, try func(OAuth) error) error {
+	s.Serve.OAuth = defaultServe("").OAuth
+	data, _ := json.Marshal(given)           // plain data
+	_ = json.Unmarshal(data, &s.Serve.OAuth) // what is not given keeps its default
+	if err := s.checkServe(); err != nil {
+		return problem.New(problem.ConfigInvalid, "%v", err)
+	}
+	if given.Issuer != "" {
+		if err := try(s.Serve.OAuth); err != nil {
+			return err
+		}
+	}
+	return jsonc.Edit(s.File, func(root *hujson.Object) error {
+		if jsonc.Get(root, "serve") == nil {
+			jsonc.Set(root, "serve", new(hujson.Object))
+		}
+		serve, ok := jsonc.Get(root, "serve").(*hujson.Object)
+		if !ok {
+			return errors.New("serve must be an object")
+		}
+		value, err := hujson.Parse(data)
+		if given.Issuer == "" {
+			jsonc.Delete(serve, "oauth")
+		} else {
+			jsonc.Set(serve, "oauth", value.Value)
+		}
+		return err
+	})
 }

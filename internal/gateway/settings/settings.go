@@ -21,6 +21,7 @@ import (
 
 const (
 	appName       = "opencode-gateway"
+	fileVariable  = "OPENCODE_GATEWAY_CONFIG"
 	formatVersion = 1
 	// MaxTimeout is the longest that a run may be given.
 	MaxTimeout = time.Hour
@@ -47,8 +48,12 @@ type Settings struct {
 	} `json:"defaults"`
 	Security struct {
 		ExtraProtectedPatterns []string `json:"extraProtectedPatterns"`
+		UnprotectedPatterns    []string `json:"unprotectedPatterns"`
 		AllowedDirectories     []string `json:"allowedDirectories"`
 	} `json:"security"`
+	Log struct {
+		Level string `json:"level"`
+	} `json:"log"`
 	Serve Serve `json:"serve"`
 
 	// File is where they were looked for.
@@ -66,12 +71,13 @@ type OpenCode struct {
 	URL          string `json:"url"`
 	Username     string `json:"username"`
 	Password     string `json:"password"`
+	Port         int    `json:"port"`
 	MaxServers   int    `json:"maxServers"`
 	StartTimeout Millis `json:"startTimeout"`
 }
 
-// Load reads the settings. There need be no file, unless one is named.
-func Load() (*Settings, error) {
+// Defaults returns the settings as they are with no file, and where that is to be.
+func Defaults() (*Settings, error) {
 	env := config.ParseEnv(os.Environ())
 	s := &Settings{
 		Version:   formatVersion,
@@ -81,17 +87,25 @@ func Load() (*Settings, error) {
 		OpenCode: OpenCode{Username: "opencode", MaxServers: 4, StartTimeout: 120_000},
 		env:      env,
 	}
-	s.Defaults.Timeout, s.Serve = 600_000, defaultServe(s.StateDir)
+	s.Defaults.Timeout, s.Log.Level, s.Serve = 600_000, "info", defaultServe(s.StateDir)
 	if !filepath.IsAbs(s.StateDir) || !filepath.IsAbs(s.ConfigDir) {
 		return nil, problem.New(problem.ConfigInvalid, "HOME is not set")
 	}
 
-	named := os.Getenv("OPENCODE_GATEWAY_CONFIG")
-	s.File, _ = filepath.Abs(s.Expand(cmp.Or(named, filepath.Join(s.ConfigDir, "config.json"))))
+	s.File, _ = filepath.Abs(s.Expand(cmp.Or(env[fileVariable], filepath.Join(s.ConfigDir, "config.json"))))
+	return s, nil
+}
+
+// Load reads the settings. There need be no file, unless one is named.
+func Load() (*Settings, error) {
+	s, err := Defaults()
+	if err != nil {
+		return nil, err
+	}
 	data, err := os.ReadFile(s.File)
 	if err == nil {
 		err = s.decode(data)
-	} else if named == "" && errors.Is(err, fs.ErrNotExist) {
+	} else if s.env[fileVariable] == "" && errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	if err == nil {
@@ -136,14 +150,37 @@ func (s *Settings) Private() []string {
 	return paths
 }
 
+var levels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+
 // OpenLog opens the gateway's log. The caller must close the file.
 func (s *Settings) OpenLog() (*logfile.File, *slog.Logger, error) {
 	file, err := logfile.Open(filepath.Join(s.StateDir, "gateway.log"))
 	if err != nil {
 		return nil, nil, problem.New(problem.ConfigInvalid, "cannot write the log: %v; set XDG_STATE_HOME to a directory that you can write to", err)
 	}
-	return file, slog.New(slog.NewTextHandler(file, nil)).With("pid", os.Getpid()), nil
+	return file, slog.New(slog.NewTextHandler(file, &slog.HandlerOptions{Level: levels[s.Log.Level]})).With("pid", os.Getpid()), nil
 }
 
 // AgentsDir holds the user's own agents.
 func (s *Settings) AgentsDir() string { return filepath.Join(s.ConfigDir, "agents") }
+
+// RecordDir holds the record of the files.
+func (s *Settings) RecordDir() string { return filepath.Join(s.StateDir, "record") }
+
+// WorktreesDir holds the private copies of workspaces.
+func (s *Settings) WorktreesDir() string {
+	return filepath.Join(s.env.XDG("XDG_DATA_HOME", ".local", "share"), appName, "worktrees")
+}
+
+// OpenCodeFiles returns patterns for the files of OpenCode's own configuration.
+func (s *Settings) OpenCodeFiles() []string {
+	patterns := []string{s.env["OPENCODE_CONFIG"], filepath.Join(s.env.XDG("XDG_DATA_HOME", ".local", "share"), "opencode", "auth.json")}
+	for _, dir := range []string{filepath.Join(s.env.XDG("XDG_CONFIG_HOME", ".config"), "opencode"), s.env["OPENCODE_CONFIG_DIR"]} {
+		for _, name := range []string{"opencode.json*", "config.json", "agent*/*.md", "plugin*/*"} {
+			if dir != "" {
+				patterns = append(patterns, filepath.Join(dir, name))
+			}
+		}
+	}
+	return patterns
+}

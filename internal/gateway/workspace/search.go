@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -37,6 +38,8 @@ type Found struct {
 	Matches []Match `json:"matches"`
 	// Truncated says that there may be more: the search met its limit, or ran out of time.
 	Truncated bool `json:"truncated"`
+	// Skipped counts the secrets that it passed over, whether or not they would have matched.
+	Skipped int `json:"skipped,omitzero"`
 }
 
 // Search finds a text, in any case, in the paths ("files"), the lines ("text") or the
@@ -47,6 +50,10 @@ func (w *Workspace) Search(ctx context.Context, mode, query string, limit int) F
 	defer cancel()
 	found := Found{Matches: []Match{}}
 	for path := range w.files(ctx) {
+		if w.Protects(path) {
+			found.Skipped++
+			continue
+		}
 		for match := range w.matches(ctx, path, mode, strings.ToLower(query)) {
 			if found.Truncated = len(found.Matches) == limit; found.Truncated {
 				return found
@@ -151,14 +158,13 @@ func (w *Workspace) files(ctx context.Context) iter.Seq[string] {
 // listWithGit goes into submodules and other repositories too. dir is "" or ends in a slash.
 func (w *Workspace) listWithGit(ctx context.Context, dir string, yield func(string) bool) (listed, more bool) {
 	ctx, cancel := context.WithCancel(ctx)
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-	git.Dir = filepath.Join(w.Dir, dir)
+	list := git.Command(ctx, filepath.Join(w.Dir, dir), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
 	defer func() {
 		cancel()
-		_ = git.Wait()
+		_ = list.Wait()
 	}()
-	output, err := git.StdoutPipe()
-	if err != nil || git.Start() != nil {
+	output, err := list.StdoutPipe()
+	if err != nil || list.Start() != nil {
 		return false, true
 	}
 	more = true
@@ -170,7 +176,7 @@ func (w *Workspace) listWithGit(ctx context.Context, dir string, yield func(stri
 		path := dir + strings.TrimRight(name, "/\x00")
 		if info, err := os.Lstat(filepath.Join(w.Dir, path)); err != nil || !info.IsDir() {
 			more = yield(path)
-		} else if _, err := os.Lstat(filepath.Join(w.Dir, path, ".git")); err == nil && name != "./\x00" {
+		} else if git.IsRoot(filepath.Join(w.Dir, path)) && name != "./\x00" {
 			_, more = w.listWithGit(ctx, path+"/", yield)
 		}
 	}

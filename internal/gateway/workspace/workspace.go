@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
@@ -75,6 +77,17 @@ func At(s *settings.Settings, path string) (*Workspace, error) {
 		return nil, refuse(problem.WorkspaceNotAllowed, "is too wide or holds secrets; name a project's directory")
 	}
 	return &Workspace{Dir: dir, Rules: rules}, nil
+}
+
+// At returns a directory that the gateway has chosen itself, under the same rules.
+func (w *Workspace) At(dir string) *Workspace { return &Workspace{Dir: dir, Rules: w.Rules} }
+
+// Repository returns the top of the workspace's repository, if that could be a workspace too, or else the workspace.
+func (w *Workspace) Repository(s *settings.Settings) *Workspace {
+	if top, err := At(s, git.Root(w.Dir)); err == nil && top.Dir != config.Canonical(s.Expand("~")) {
+		return top
+	}
+	return w
 }
 
 // Relative returns a path from the workspace, if it stays inside. It need not exist.

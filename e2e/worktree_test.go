@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+func TestAResetIsReportedAndCanBeUndone(t *testing.T) { onBoth(t, testAResetIsReportedAndCanBeUndone) }
+
+func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
+	w := newWorld(t)
+	g := w.gateway(release, nil)
+	w.commit(map[string]string{"AGENTS.md": "Mind the top.", "app/AGENTS.md": "Mind the app.", "app/a.txt": "one\n"})
+	app := w.lay(filepath.Join(w.project, "app"), map[string]string{"a.txt": "a day's work\n"})
+	c := g.stdio()
+	s := g.script(runs("git reset --hard"), runs("seq 9000 > long.txt; exit 3"))
+	result := c.ok("delegate_task", args{"task": s.prompt, "agent": "coder", "cwd": "app"})
+	id := result.at("session_id")
+	w.contains(s.sent(), "Mind the top.", "Mind the app.")
+	w.contains(result.text, `"discarded":["a.txt"]`, "opencode-gateway restore r-", `"git_root":"`+w.project+`"`,
+		`"commands":[{"command":"git reset --hard","exit_code":0},{"command":"seq 9000 > long.txt; exit 3","exit_code":3}]`)
+
+	patch, parts := "", 0
+	for next := (args{"session_id": id}); next["cursor"] != "null"; parts++ {
+		part := c.ok("get_diff", next)
+		patch, next["cursor"] = patch+part.at("diff"), part.at("cursor")
+	}
+	w.equal(parts > 1, true)
+
+	said, ok := g.person("n\n", "restore", id)
+	w.contains(said, "+a day's work", "delete long.txt", "nothing was changed")
+	w.equal(ok || !w.exists("app/long.txt"), false)
+	said, ok = g.person("y\n", "restore", w.match(`restore (r-\w+)`, result.text), "--run", "1", "app/a.txt")
+	w.equal(ok && w.exists("app/long.txt") && w.read(app+"/a.txt") == "a day's work\n", true)
+	g.person("", "restore", w.match(`undo this: opencode-gateway restore (\S+)`, said), "--yes")
+	w.equal(w.read(app+"/a.txt"), "one\n")
+
+	g.person("", "restore", id, "--yes")
+	w.write(filepath.Join(w.dir, "patch"), patch)
+	w.git("-C", "app", "apply", filepath.Join(w.dir, "patch"))
+	w.equal(w.read(app+"/a.txt") == "one\n" && strings.HasSuffix(w.read(app+"/long.txt"), "\n9000\n"), true)
+	said, _ = g.person("", "restore", "ses_none")
+	w.contains(said, "there is no record")
+}
+
+func TestTasksAtOnceKeepTheirChangesApart(t *testing.T) {
+	onBoth(t, testTasksAtOnceKeepTheirChangesApart)
+}
+
+func testTasksAtOnceKeepTheirChangesApart(t *testing.T, release string) {
+	w := newWorld(t)
+	g := w.gateway(release, nil)
+	w.commit(map[string]string{"a.txt": "one\n"})
+	w.lay(w.project, map[string]string{"a.txt": "uncommitted\n"})
+	w.env["GATES"] = w.dir
+	c := g.stdio()
+	together := func(n int, worktree bool) (results []answer) {
+		gate := w.mkdir(fmt.Sprint("gate-", worktree))
+		for i := range n {
+			s := g.script(runs(fmt.Sprintf("cp a.txt %t%d; touch $GATES/%s/%d; until [ $(ls $GATES/%[3]s | wc -l) = %[5]d ]; do sleep 0.1; done", worktree, i, filepath.Base(gate), i, n)))
+			results = append(results, c.ok("delegate_task", args{"task": s.prompt, "agent": "coder", "worktree": worktree, "background": true}))
+			w.equal(results[i].at("status"), "running")
+		}
+		for i, r := range results {
+			results[i] = c.ok("get_session", args{"session_id": r.at("session_id"), "wait": patience.Milliseconds()})
+		}
+		return results
+	}
+
+	for i, r := range together(2, true) {
+		name := fmt.Sprint("true", i)
+		w.equal(r.at("last_run.files_changed")+r.at("last_run.overlapped")+r.at("last_run.summary"), `["`+name+`"]nullDone`)
+		w.equal(c.ok("get_diff", args{"session_id": r.at("session_id")}).at("files"), `[{"additions":1,"deletions":0,"path":"`+name+`","status":"added"}]`)
+		w.equal(w.exists(name), false)
+		w.lay(w.project, map[string]string{name: "mine"})
+		said, ok := g.person("", "apply", r.at("session_id"))
+		w.contains(fmt.Sprint(ok, said), "false", "in conflict:\n  "+name, r.at("worktree"))
+		w.must(os.Remove(filepath.Join(w.project, name)))
+		_, ok = g.person("", "apply", r.at("session_id"))
+		w.equal(ok && w.read(filepath.Join(w.project, name)) == "uncommitted\n", true)
+	}
+	shared := together(2, false)
+	for _, r := range shared {
+		w.contains(r.at("last_run"), `"overlapped":true`, "Another run overlapped")
+	}
+	listed := c.ok("list_sessions", args{"limit": 3})
+	w.equal(listed.at("sessions.0.session_id")+listed.at("sessions.0.status")+listed.at("sessions.3"), shared[1].at("session_id")+"idlenull")
+	w.equal(w.git("branch", "--list", "--format=x")+w.git("stash", "list")+w.git("diff", "--cached"), "x\n")
+}
+
+func TestABackgroundRunEndsWithItsGateway(t *testing.T) {
+	onBoth(t, testABackgroundRunEndsWithItsGateway)
+}
+
+func testABackgroundRunEndsWithItsGateway(t *testing.T, release string) {
+	w := newWorld(t)
+	g := w.gateway(release, nil)
+	c := g.stdio()
+	session := args{"session_id": c.ok("create_session", args{"agent": "coder"}).at("session_id")}
+	begin := func(moves ...move) {
+		c.ok("send_message", args{"session_id": session["session_id"], "message": g.script(moves...).prompt, "background": true})
+	}
+	begin(refuses(429, "9", "Slow down"))
+	w.eventually("word of the retry", func() bool { return c.ok("get_session", session).at("current_run.retry.message") == "Slow down" })
+	c.ok("abort_session", session)
+
+	for name, end := range map[string]func(){"left": func() { c.leave() }, "killed": func() { w.kill(c.adapter.Process.Pid) }} {
+		var waiting atomic.Int64
+		begin(runs("touch "+name+"; nohup sleep 600 > /dev/null 2>&1 &"), stalls(&waiting))
+		w.eventually("the second step", func() bool { return waiting.Load() == 1 })
+		w.equal(c.ok("get_session", args{"session_id": session["session_id"], "wait": 1}).at("status"), "running")
+		end()
+		w.eventually("every process to end", func() bool { return len(w.processes()) == 0 })
+		c = g.stdio()
+		w.equal(c.ok("list_sessions", nil).at("sessions.0.last_result"), "AGENT_ABORTED")
+		got := c.ok("get_session", session)
+		w.equal(got.at("status")+got.at("last_run.result")+got.at("last_run.files_changed"), `idleAGENT_ABORTED["`+name+`"]`)
+		w.equal(strings.Contains(got.text, "some time after"), name == "killed")
+	}
+}

@@ -1,0 +1,66 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+)
+
+// marker tells other gateways of an open run. Markers change only inside Update.
+type marker struct {
+	Version    int    `json:"version"`
+	Dir        string `json:"dir"`
+	PID        int    `json:"pid"`
+	Overlapped bool   `json:"overlapped"`
+}
+
+// alive reports whether the gateway that began the run still is.
+func (m marker) alive() bool { return m.PID > 0 && !errors.Is(unix.Kill(m.PID, 0), unix.ESRCH) }
+
+func (s *Store) markerFile(session string) string { return s.path("running", Label(session)) }
+
+// readMarker returns the zero value if there is none.
+func readMarker(path string) (m marker) {
+	data, _ := os.ReadFile(path)
+	_ = json.Unmarshal(data, &m)
+	return m
+}
+
+func (m marker) write(path string) {
+	data, _ := json.Marshal(m)          // plain data
+	_ = os.WriteFile(path, data, 0o600) // if the store cannot be written, Update says so
+}
+
+// running returns the markers of the runs that can change a directory, by file.
+func (s *Store) running(dir string) map[string]marker {
+	found := map[string]marker{}
+	files, _ := os.ReadDir(s.path("running"))
+	for _, f := range files {
+		path := filepath.Join(s.path("running"), f.Name())
+		if m := readMarker(path); m.alive() && (config.Within(dir, m.Dir) || config.Within(m.Dir, dir)) {
+			found[path] = m
+		}
+	}
+	return found
+}
+
+func (s *Store) mark(session, dir string) {
+	others := s.running(dir)
+	delete(others, s.markerFile(session))
+	for path, m := range others {
+		m.Overlapped = true
+		m.write(path)
+	}
+	marker{formatVersion, dir, os.Getpid(), len(others) > 0}.write(s.markerFile(session))
+}
+
+func (s *Store) unmark(session string) marker {
+	m := readMarker(s.markerFile(session))
+	_ = os.Remove(s.markerFile(session))
+	return m
+}

@@ -1,0 +1,107 @@
+package record
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+)
+
+// Session is what is recorded of a conversation, or of one restore or apply.
+type Session struct {
+	Version int    `json:"version"`
+	Dir     string `json:"dir"`
+	// Worktree is set if Dir is a private copy.
+	Worktree *Worktree `json:"worktree,omitempty"`
+	Runs     []Run     `json:"runs"`
+}
+
+// Run is a workspace before and after one message was answered.
+type Run struct {
+	Message string    `json:"message"`
+	Began   time.Time `json:"began"`
+	// Before and After are trees. A run that could change nothing has neither, and one that is open lacks After.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Head is the commit that was checked out when it began.
+	Head string `json:"head,omitempty"`
+	// Lost says why there is no record of a run that may have changed something.
+	Lost string `json:"lost,omitempty"`
+
+	// Edited are the files that its tools wrote. Unless it Commanded, any other change is someone else's.
+	Edited    []string `json:"edited,omitempty"`
+	Commanded bool     `json:"commanded,omitzero"`
+	// Unseen are the files that it changed and the trees do not show, such as those that git ignores.
+	Unseen []string `json:"unseen,omitempty"`
+	// Discarded are files whose uncommitted work it threw away.
+	Discarded []string `json:"discarded,omitempty"`
+	// Overlapped says that another run could change the same files meanwhile.
+	Overlapped bool `json:"overlapped,omitzero"`
+	// Late says that its end was recorded some time after it.
+	Late bool `json:"late,omitzero"`
+}
+
+// Open reports whether the run's end is yet to be recorded.
+func (r Run) Open() bool { return r.Before != "" && r.After == "" && r.Lost == "" }
+
+// Find returns the place of a message's run, or -1.
+func (s Session) Find(message string) int {
+	return slices.IndexFunc(s.Runs, func(r Run) bool { return r.Message == message })
+}
+
+var label = regexp.MustCompile(`^r-[0-9a-f]+$`)
+
+// Label is a session's name in the record and in logs. OpenCode's ID cannot be had from it,
+// and the store takes either.
+func Label(session string) string {
+	if label.MatchString(session) {
+		return session
+	}
+	return "r-" + config.Key(session)
+}
+
+func (s *Store) sessionFile(session string) string { return s.path("sessions", Label(session)+".json") }
+
+// Session returns the zero value for one that is not recorded.
+func (s *Store) Session(session string) (rec Session, err error) {
+	data, err := os.ReadFile(s.sessionFile(session))
+	if errors.Is(err, fs.ErrNotExist) {
+		return rec, nil
+	} else if err != nil || json.Unmarshal(data, &rec) != nil || rec.Version != formatVersion {
+		return Session{}, problem.New(problem.DiffUnavailable, "%s is damaged, or is from a newer gateway; it is left as it is", s.sessionFile(session))
+	}
+	return rec, nil
+}
+
+// Update changes a session's record, which need not exist.
+func (s *Store) Update(ctx context.Context, session string, change func(*Session)) error {
+	unlock, err := s.lock(ctx, "sessions", (*flock.Flock).TryLockContext)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	rec, err := s.Session(session)
+	if err != nil {
+		return err
+	}
+	change(&rec)
+	rec.Version = formatVersion
+	data, _ := json.Marshal(rec) // plain data
+	return atomicfile.Write(s.sessionFile(session), data)
+}
+
+// Keep stores a picture for as long as its session is recorded, and returns its path.
+func (s *Store) Keep(session, name string, picture []byte) (string, error) {
+	path := s.path("pictures", Label(session), name)
+	return path, errors.Join(os.MkdirAll(s.path("pictures", Label(session)), 0o700), atomicfile.Write(path, picture))
+}

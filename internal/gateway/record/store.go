@@ -1,0 +1,97 @@
+// Package record keeps a workspace's files as they were before and after each run, as
+// trees in a git repository of its own. Diffs, restoring and worktrees rest on that.
+//
+// It never stores a secret's content, and never writes to a user's repository. Any number of
+// gateways can share a store: each holds a shared lock while it uses trees, and only Tidy,
+// which has the lock alone, removes one.
+package record
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
+)
+
+const (
+	formatVersion = 1
+	lockPause     = 10 * time.Millisecond
+)
+
+// Store is a directory. It is safe for concurrent use.
+type Store struct {
+	dir string
+	// worktrees is elsewhere, since no agent may use the store.
+	worktrees string
+
+	mu      sync.Mutex
+	indexes map[string]*index // by file
+}
+
+// New makes nothing yet.
+func New(dir, worktrees string) *Store {
+	return &Store{dir: dir, worktrees: worktrees, indexes: map[string]*index{}}
+}
+
+func (s *Store) path(parts ...string) string {
+	return filepath.Join(s.dir, filepath.Join(parts...))
+}
+
+// repository is the files of an empty one, which has no hooks or templates. HEAD comes last.
+var repository = [][2]string{
+	{"config", "[core]\nbare = true\nsharedRepository = 0600\ncompression = 1\nfsync = none\n[fastimport]\nunpackLimit = 0\n[repack]\nwriteBitmaps = false\nupdateServerInfo = false\n"},
+	{"info/exclude", "node_modules/\n"}, // for a workspace that is no repository
+	{"info/as-binary", "* binary\n"},
+	{"HEAD", "ref: refs/heads/none\n"},
+}
+
+func (s *Store) create() error {
+	if _, err := os.Stat(s.path("git", "HEAD")); err == nil {
+		return nil
+	}
+	var errs []error
+	for _, dir := range []string{"git/objects/pack", "git/refs", "git/info", "indexes", "sessions", "running", "pictures"} {
+		errs = append(errs, os.MkdirAll(s.path(dir), 0o700))
+	}
+	for _, file := range repository {
+		errs = append(errs, atomicfile.Write(s.path("git", file[0]), []byte(file[1])))
+	}
+	return errors.Join(errs...)
+}
+
+// lock takes one of the store's locks, in the way of try.
+func (s *Store) lock(ctx context.Context, name string, try func(*flock.Flock, context.Context, time.Duration) (bool, error)) (unlock func(), err error) {
+	if err := s.create(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.path(name + ".lock"))
+	if _, err := try(lock, ctx, lockPause); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// holding runs do while no tree can be removed.
+func holding[T any](ctx context.Context, s *Store, do func() (T, error)) (none T, err error) {
+	unlock, err := s.lock(ctx, "trees", (*flock.Flock).TryRLockContext)
+	if err != nil {
+		return none, err
+	}
+	defer unlock()
+	return do()
+}
+
+// git runs in our repository, without the user's settings, which could change a diff.
+func (s *Store) git(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := git.Command(ctx, s.dir, args...)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + s.path("git"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
+	return cmd
+}
