@@ -58,6 +58,7 @@ bench: build bench/node_modules/.installed
 
 bench-gateway: node_modules/.worker e2e/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep
+	go test -run '^$$' -bench . -benchtime 15s ./internal/gateway/record
 	go test -run '^$$' -bench . -benchtime 30s ./e2e -detect-races=false
 
 lint: $(GOLANGCI) node_modules/.linters

@@ -8,7 +8,6 @@ require (
 	github.com/MicahParks/jwkset v0.11.4
 	github.com/MicahParks/keyfunc/v3 v3.9.2
 	github.com/agnivade/levenshtein v1.2.2
-	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/chromedp/cdproto v0.162.1
 	github.com/chromedp/chromedp v0.24.0
 	github.com/coder/websocket v1.8.16

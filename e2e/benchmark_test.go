@@ -132,3 +132,20 @@ func BenchmarkPolling(b *testing.B) {
 	b.ReportMetric(statuses[http.StatusTooManyRequests], "of-2000-refused")
 	b.ReportMetric(0, "ns/op")
 }
+
+// BenchmarkWorktrees has four tasks at work at once, each with a worktree and a server, and counts the diffs that have only their own file.
+func BenchmarkWorktrees(b *testing.B) {
+	w := newWorldAlone(b)
+	g := w.gateway("1.19", nil)
+	w.commit(map[string]string{"a.txt": "one\n"})
+	c, own := g.stdio(), 0
+	for b.Loop() {
+		for i, r := range g.together(c, 4, true) {
+			if c.ok("get_diff", args{"session_id": r.at("session_id")}).at("files") == fmt.Sprintf(`[{"additions":1,"deletions":0,"path":"true%d","status":"added"}]`, i) {
+				own++
+			}
+		}
+	}
+	b.ReportMetric(float64(own)/float64(b.N), "of-4-own")
+	w.equal(own, 4*b.N)
+}

@@ -37,7 +37,7 @@ func (g gateway) listen() *endpoint {
 	output, err := os.CreateTemp(g.dir, "listen-")
 	g.must(err)
 	defer func() { _ = output.Close() }()
-	e := &endpoint{gateway: g, process: g.command(binary("opencode-gateway"), "serve", "--listen", "127.0.0.1:0", "--workspace", ".")}
+	e := &endpoint{gateway: g, process: g.command(g.own, "serve", "--listen", "127.0.0.1:0", "--workspace", ".")}
 	e.process.Stdout, e.process.Stderr = output, output
 	g.must(e.process.Start())
 	g.Cleanup(func() {
@@ -62,7 +62,7 @@ func (e *endpoint) stop(signal os.Signal) {
 // credential runs one of those commands, and returns its output, which may be a key.
 func (g gateway) credential(arguments ...string) string {
 	g.Helper()
-	out, err := g.command(binary("opencode-gateway"), append([]string{"credential"}, arguments...)...).Output()
+	out, err := g.command(g.own, append([]string{"credential"}, arguments...)...).Output()
 	g.must(err)
 	return strings.TrimSuffix(string(out), "\n")
 }

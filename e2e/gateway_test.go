@@ -16,13 +16,17 @@ import (
 )
 
 // gateway is a machine on which opencode-gateway can find OpenCode and a scripted model.
-type gateway struct{ *opencode }
+type gateway struct {
+	*opencode
+	// own is the gateway's program.
+	own string
+}
 
 // gateway takes OpenCode's release and settings.
 func (w *world) gateway(release string, settings args) gateway {
 	all := args{"plugin": []string{}}
 	maps.Copy(all, settings)
-	g := gateway{w.opencode(release, all)}
+	g := gateway{w.opencode(release, all), binary("opencode-gateway")}
 	w.env["OPENCODE_BIN"] = g.program
 	return g
 }
@@ -122,7 +126,7 @@ func (g gateway) stdio() caller { return g.stdioWith(mcp.ClientOptions{}) }
 
 func (g gateway) stdioWith(options mcp.ClientOptions) caller {
 	g.Helper()
-	return caller{g.connect(connection{command: []string{binary("opencode-gateway"), "stdio"}, options: options})}
+	return caller{g.connect(connection{command: []string{g.own, "stdio"}, options: options})}
 }
 
 // answer is a tool's reply, which is JSON.

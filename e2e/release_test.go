@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
@@ -70,4 +71,43 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 		w.contains(a.do("list_network_requests", nil), "load was not seen")
 		a.fails("PAGE_LIMIT", "new_page", args{"url": w.url})
 	})
+}
+
+func TestSlowWhatTheLastGatewayMadeStillWorks(t *testing.T) {
+	dir := t.TempDir()
+	if err := testenv.BuildLastRelease(repo, dir); err != nil {
+		t.Fatal(err)
+	}
+	w := newWorld(t)
+	g := w.gateway("1.19", nil)
+	last := gateway{g.opencode, filepath.Join(dir, "bin", "opencode-gateway")}
+	w.commit(map[string]string{"a.txt": "one\n", "old.txt": "old\n"})
+
+	c := last.stdio()
+	session := args{"session_id": c.ok("delegate_task", args{"task": g.script(writes("a.txt", "two\n"), runs("mv old.txt new.txt; echo hush > .env"), says("A heron.")).prompt, "agent": "coder"}).at("session_id")}
+	c.leave()
+	key, e := last.credential("add", "ci", "full"), last.listen()
+	job := e.as(key).plays("completed", "", g.script(runs("echo far > far.txt"), says("From afar.")))
+	fork := e.as(key).ok("session_fork", args{"session": job.at("session")})
+	e.stop(syscall.SIGTERM)
+
+	c = g.stdio()
+	w.contains(c.ok("get_session", session).text, `"result":"completed"`, `"files_changed":[".env","a.txt","new.txt","old.txt"]`)
+	w.equal(c.ok("list_sessions", nil).at("sessions.0.session_id"), session["session_id"])
+	diff := c.ok("get_diff", session)
+	w.contains(diff.text, `-one\n+two`, "rename from old.txt", `"path":".env"`)
+	w.lacks(diff.text, "hush")
+	s := g.script(writes("a.txt", "three\n"))
+	w.equal(c.ok("send_message", args{"session_id": session["session_id"], "message": s.prompt}).at("run"), "2")
+	w.contains(s.sent(), "A heron.")
+	w.contains(c.ok("get_diff", session).text, `-one\n+three`, "rename from old.txt")
+	g.person("", "restore", session["session_id"].(string), "--yes")
+	w.equal(w.git("status", "--short"), "?? .env\n?? far.txt\n")
+
+	remote := g.listen().as(key)
+	w.contains(remote.ok("job_get", args{"job": job.at("job")}).text, `"text":"From afar."`, `"files_changed":["far.txt"]`)
+	for _, handle := range []string{job.at("session"), fork.at("session")} {
+		remote.plays("completed", handle, g.script(says("Again.")))
+		w.contains(remote.ok("session_get", args{"session": handle, "include": []string{"diff"}}).text, `+far`)
+	}
 }

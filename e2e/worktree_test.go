@@ -47,6 +47,20 @@ func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
 	w.contains(said, "there is no record")
 }
 
+// together runs tasks that each copy a.txt to a name of their own and wait for the others, and returns their sessions.
+func (g gateway) together(c caller, n int, worktree bool) (results []answer) {
+	gate := g.TempDir()
+	for i := range n {
+		s := g.script(runs(fmt.Sprintf("cp a.txt %t%d; G=%s; touch $G/%[2]d; until [ $(ls $G | wc -l) = %[4]d ]; do sleep 0.1; done", worktree, i, gate, n)))
+		results = append(results, c.ok("delegate_task", args{"task": s.prompt, "agent": "coder", "worktree": worktree, "background": true}))
+		g.equal(results[i].at("status"), "running")
+	}
+	for i, r := range results {
+		results[i] = c.ok("get_session", args{"session_id": r.at("session_id"), "wait": patience.Milliseconds()})
+	}
+	return results
+}
+
 func TestTasksAtOnceKeepTheirChangesApart(t *testing.T) {
 	onBoth(t, testTasksAtOnceKeepTheirChangesApart)
 }
@@ -56,22 +70,8 @@ func testTasksAtOnceKeepTheirChangesApart(t *testing.T, release string) {
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"a.txt": "one\n"})
 	w.lay(w.project, map[string]string{"a.txt": "uncommitted\n"})
-	w.env["GATES"] = w.dir
 	c := g.stdio()
-	together := func(n int, worktree bool) (results []answer) {
-		gate := w.mkdir(fmt.Sprint("gate-", worktree))
-		for i := range n {
-			s := g.script(runs(fmt.Sprintf("cp a.txt %t%d; touch $GATES/%s/%d; until [ $(ls $GATES/%[3]s | wc -l) = %[5]d ]; do sleep 0.1; done", worktree, i, filepath.Base(gate), i, n)))
-			results = append(results, c.ok("delegate_task", args{"task": s.prompt, "agent": "coder", "worktree": worktree, "background": true}))
-			w.equal(results[i].at("status"), "running")
-		}
-		for i, r := range results {
-			results[i] = c.ok("get_session", args{"session_id": r.at("session_id"), "wait": patience.Milliseconds()})
-		}
-		return results
-	}
-
-	for i, r := range together(2, true) {
+	for i, r := range g.together(c, 2, true) {
 		name := fmt.Sprint("true", i)
 		w.equal(r.at("last_run.files_changed")+r.at("last_run.overlapped")+r.at("last_run.summary"), `["`+name+`"]nullDone`)
 		w.equal(c.ok("get_diff", args{"session_id": r.at("session_id")}).at("files"), `[{"additions":1,"deletions":0,"path":"`+name+`","status":"added"}]`)
@@ -83,7 +83,7 @@ func testTasksAtOnceKeepTheirChangesApart(t *testing.T, release string) {
 		_, ok = g.person("", "apply", r.at("session_id"))
 		w.equal(ok && w.read(filepath.Join(w.project, name)) == "uncommitted\n", true)
 	}
-	shared := together(2, false)
+	shared := g.together(c, 2, false)
 	for _, r := range shared {
 		w.contains(r.at("last_run"), `"overlapped":true`, "Another run overlapped")
 	}

@@ -15,7 +15,8 @@ func BuildLastRelease(checkout, dir string) error {
 		cd "$2"; tar -xf source.tar; ln -s "$1/node_modules" node_modules
 		export CGO_ENABLED=0
 		go build -trimpath -o bin/opencode-browser-mcp ./cmd/adapter
-		go build -trimpath -o bin/opencode-browser ./cmd/broker`
+		go build -trimpath -o bin/opencode-browser ./cmd/broker
+		go build -trimpath -o bin/opencode-gateway ./cmd/gateway`
 	if out, err := exec.Command("sh", "-ec", script, "sh", checkout, dir, LastRelease).CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s, which needs the checkout's whole history: %w: %s", LastRelease, err, out)
 	}

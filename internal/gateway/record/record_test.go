@@ -24,17 +24,17 @@ import (
 
 // bench is a workspace and a store.
 type bench struct {
-	*testing.T
+	testing.TB
 	*Store
 	w    *workspace.Workspace
 	runs int
 }
 
-func newBench(t *testing.T, script string) *bench {
+func newBench(t testing.TB, script string) *bench {
 	dir := config.Canonical(t.TempDir())
 	t.Setenv("HOME", dir)
 	t.Setenv("XDG_CONFIG_HOME", dir)
-	b := &bench{T: t, Store: New(dir+"/store", dir+"/worktrees"), w: &workspace.Workspace{Dir: dir + "/project", Rules: new(workspace.Rules)}}
+	b := &bench{TB: t, Store: New(dir+"/store", dir+"/worktrees"), w: &workspace.Workspace{Dir: dir + "/project", Rules: new(workspace.Rules)}}
 	b.in(dir, `mkdir project; printf '[user]\nname = t\nemail = t@localhost\n[protocol "file"]\nallow = always\n[diff]\nnoprefix = true' > .gitconfig`)
 	b.sh(script)
 	return b

@@ -92,7 +92,7 @@ func Defaults() (*Settings, error) {
 		return nil, problem.New(problem.ConfigInvalid, "HOME is not set")
 	}
 
-	s.File, _ = filepath.Abs(s.Expand(cmp.Or(env[fileVariable], filepath.Join(s.ConfigDir, "config.json"))))
+	s.File, _ = filepath.Abs(s.Expand(cmp.Or(os.Getenv(fileVariable), filepath.Join(s.ConfigDir, "config.json"))))
 	return s, nil
 }
 
@@ -105,7 +105,7 @@ func Load() (*Settings, error) {
 	data, err := os.ReadFile(s.File)
 	if err == nil {
 		err = s.decode(data)
-	} else if s.env[fileVariable] == "" && errors.Is(err, fs.ErrNotExist) {
+	} else if os.Getenv(fileVariable) == "" && errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	if err == nil {
@@ -174,8 +174,8 @@ func (s *Settings) WorktreesDir() string {
 
 // OpenCodeFiles returns patterns for the files of OpenCode's own configuration.
 func (s *Settings) OpenCodeFiles() []string {
-	patterns := []string{s.env["OPENCODE_CONFIG"], filepath.Join(s.env.XDG("XDG_DATA_HOME", ".local", "share"), "opencode", "auth.json")}
-	for _, dir := range []string{filepath.Join(s.env.XDG("XDG_CONFIG_HOME", ".config"), "opencode"), s.env["OPENCODE_CONFIG_DIR"]} {
+	patterns := []string{os.Getenv("OPENCODE_CONFIG"), filepath.Join(s.env.XDG("XDG_DATA_HOME", ".local", "share"), "opencode", "auth.json")}
+	for _, dir := range []string{filepath.Join(s.env.XDG("XDG_CONFIG_HOME", ".config"), "opencode"), os.Getenv("OPENCODE_CONFIG_DIR")} {
 		for _, name := range []string{"opencode.json*", "config.json", "agent*/*.md", "plugin*/*"} {
 			if dir != "" {
 				patterns = append(patterns, filepath.Join(dir, name))
