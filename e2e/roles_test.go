@@ -84,8 +84,8 @@ func testAnApproverSeesTheWholeCommand(t *testing.T, release string) {
 	w.equal(strings.Count(s.results(), "Try the heron."), 4)
 	w.equal(w.read(filepath.Join(w.project, "sub/kept"))+job.at("commands.0.exit_code"), "keptnull")
 
-	label := w.match(`"session":"(r-\w+)","action":"agent_run"`, g.logs())
-	w.contains(g.logs(), `"session":"`+label+`","action":"interaction_respond"`)
+	label := w.match(`"action":"agent_run","verdict":"ok","session":"(r-\w+)"`, g.logs())
+	w.contains(g.logs(), `"action":"interaction_respond","verdict":"ok","session":"`+label)
 	c.refused("INVALID_HANDLE", "session_get", args{"session": label})
 }
 
@@ -106,13 +106,13 @@ func testAClientChoosesItsAgentAndWhereToFork(t *testing.T, release string) {
 	w.equal(reader.plays("completed", job.at("session"), g.script()).at("usage.model"), "scripted/small")
 
 	session := c.plays("completed", "", g.script(writes("first", "x"), says("A heron."))).at("session")
-	c.plays("completed", session, g.script(writes("second", "x"), says("A stork.")))
+	c.plays("completed", session, g.script(writes("stork", "x"), says("A stork.")))
 	transcript := c.ok("session_get", args{"session": session, "include": []string{"messages"}})
 	for _, at := range []string{"messages.1.message", "messages.2.message"} {
 		s = g.script()
 		fork := c.until("completed", c.ok("session_fork", args{"session": session, "at": transcript.at(at), "message": s.prompt}))
 		w.contains(s.sent(), "A heron.")
-		w.lacks(s.sent(), "second")
+		w.lacks(s.sent(), "stork")
 		w.equal(c.ok("session_get", args{"session": fork.at("session"), "include": []string{"diff"}}).at("diff.files"), `[{"additions":1,"deletions":0,"path":"first","status":"added"}]`)
 		c.refused("INVALID_HANDLE", "session_fork", args{"session": fork.at("session"), "at": transcript.at(at)})
 	}

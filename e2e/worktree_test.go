@@ -45,6 +45,8 @@ func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
 	w.equal(w.read(app+"/a.txt") == "one\n" && strings.HasSuffix(w.read(app+"/long.txt"), "\n9000\n"), true)
 	said, _ = g.person("", "restore", "ses_none")
 	w.contains(said, "there is no record")
+	said, _ = g.person("", "restore", id, "a.text")
+	w.contains(said, `no change to "a.text"`)
 }
 
 // together runs tasks that each copy a.txt to a name of their own and wait for the others, and returns their sessions.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -79,21 +80,22 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Print(printable(patch))
+		if fmt.Print(printable(patch)); slices.ContainsFunc(r.Runs, record.Run.Open) {
+			fmt.Println("A run's end was never recorded, so this may also take back what has been changed since.")
+		}
 		return carry(cmd.Context(), plan, w.Dir, *yes)
 	}
 	return cmd
 }
 
-// fromWorkspace takes paths from the present directory if that is in the workspace, and else from the workspace.
+// fromWorkspace takes paths from the present directory where that leads into the workspace, and else from the workspace.
 func fromWorkspace(w *workspace.Workspace, given []string) (paths []string, err error) {
 	here, _ := os.Getwd()
-	if here = config.Canonical(here); !config.Within(here, w.Dir) {
-		here = w.Dir
-	}
 	for _, path := range given {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(here, path)
+		if near := filepath.Join(config.Canonical(here), path); !filepath.IsAbs(path) && config.Within(near, w.Dir) {
+			path = near
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(w.Dir, path)
 		}
 		relative, _ := filepath.Rel(w.Dir, filepath.Join(config.Canonical(filepath.Dir(path)), filepath.Base(path))) // both are absolute
 		if paths = append(paths, relative); !filepath.IsLocal(relative) {

@@ -110,9 +110,9 @@ func (f *fake) Messages(context.Context, string) iter.Seq2[*opencode.Message, er
 }
 
 func (f *fake) LastPrompt(ctx context.Context, session string) (string, bool, error) {
-	for m := range f.Messages(ctx, session) {
+	for m, err := range f.Messages(ctx, session) {
 		if m.Ours() {
-			return m.ID, true, nil
+			return m.ID, true, err
 		}
 	}
 	return "", false, nil

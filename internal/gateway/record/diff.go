@@ -93,11 +93,13 @@ func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, runs []Run, 
 		all, unseen = append(all, changes...), append(unseen, run.Unseen...)
 	}
 	elsewhere := func(file string) bool {
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
-			return path == "" || path == "." || file == path || strings.HasPrefix(file, path+"/")
-		})
+		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return under(file, path) })
 	}
 	return slices.DeleteFunc(all, func(c change) bool { return elsewhere(c.path) }), slices.DeleteFunc(sorted(unseen), elsewhere), nil
+}
+
+func under(file, path string) bool {
+	return path == "" || path == "." || file == path || strings.HasPrefix(file, path+"/")
 }
 
 // layers joins the changes to a file that follow on from each other. What is left of a file that
@@ -107,12 +109,13 @@ func layers(changes []change) (layered [][]change) {
 	slices.SortStableFunc(changes, func(a, b change) int { return strings.Compare(a.path, b.path) })
 	depth := 0
 	for i, c := range changes {
-		if i == 0 || changes[i-1].path != c.path {
+		switch {
+		case i == 0 || changes[i-1].path != c.path:
 			depth = 0
-		} else if changes[i-1].after == c.before {
+		case changes[i-1].after == c.before:
 			layered[depth][len(layered[depth])-1].after = c.after
 			continue
-		} else {
+		default:
 			depth++
 		}
 		if depth == len(layered) {

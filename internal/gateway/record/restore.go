@@ -47,6 +47,11 @@ func (s *Store) Restore(ctx context.Context, w *workspace.Workspace, runs []Run,
 			whole[c.path] = c
 		}
 		changed := sorted(pathsOf(changes))
+		for _, path := range paths {
+			if !slices.ContainsFunc(slices.Concat(changed, unseen), func(file string) bool { return under(file, path) }) {
+				return nil, fmt.Errorf("no change to %q is recorded, so nothing was done", path)
+			}
+		}
 		now, err := s.present(ctx, w, changed)
 		if err != nil {
 			return nil, err

@@ -22,10 +22,10 @@ type entry struct {
 	Request    string    `json:"request,omitempty"`
 	Credential string    `json:"credential,omitempty"`
 	Address    string    `json:"address,omitempty"`
+	Action     string    `json:"action"`
+	Verdict    string    `json:"verdict"`
 	// Session is its label in the record, which is no handle.
 	Session string `json:"session,omitempty"`
-	Action  string `json:"action"`
-	Verdict string `json:"verdict"`
 	// Skipped counts those of its kind before it that have no line.
 	Skipped int64 `json:"skipped,omitzero"`
 }

@@ -32,7 +32,10 @@ func (c choice) or(last choice) choice {
 }
 
 // role is an agent. The zero value is the policy's own, with no prompt.
-type role struct{ profile.Agent }
+type role struct {
+	profile.Agent
+	chosen choice
+}
 
 // within returns what it may do for a credential.
 func (r role) within(rights credential.Rights) profile.Grants {
@@ -52,7 +55,7 @@ func (g *Gateway) roles(c caller) (roles []role) {
 	}
 	for _, a := range profile.List(g.settings.AgentsDir(), project) {
 		if a.Problem == "" {
-			roles = append(roles, role{a})
+			roles = append(roles, role{Agent: a})
 		}
 	}
 	return roles
@@ -69,11 +72,11 @@ func (g *Gateway) agentOf(ctx context.Context, chosen choice) (r role, err error
 		}
 	}
 	if chosen.Agent == "" {
-		return r, nil
+		return role{chosen: chosen}, nil
 	}
 	roles := g.roles(callerOf(ctx))
 	if i := slices.IndexFunc(roles, func(r role) bool { return r.Name == chosen.Agent }); i >= 0 {
-		return roles[i], nil
+		return role{roles[i].Agent, chosen}, nil
 	}
 	return r, problem.New(problem.InvalidArguments, "catalog_get lists no such agent")
 }

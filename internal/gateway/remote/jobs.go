@@ -66,7 +66,7 @@ func (j job) content() handle.Content {
 func (g *Gateway) agentRun(ctx context.Context, call tool.Call, in runInput) (*report, error) {
 	if in.Session != "" {
 		return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (*report, error) {
-			return g.launch(ctx, call, in.Message, in.choice.or(choiceOf(o.Session)), in.wait(), func() (*owned, error) { return o, nil })
+			return g.launch(ctx, call, in.Message, in.or(choiceOf(o.Session)), in.wait(), func() (*owned, error) { return o, nil })
 		})
 	}
 	c := callerOf(ctx)
@@ -84,11 +84,15 @@ func (g *Gateway) agentRun(ctx context.Context, call tool.Call, in runInput) (*r
 
 // launch starts a job in the session that prepare returns, which it calls only for a message that may be sent.
 func (g *Gateway) launch(ctx context.Context, call tool.Call, message string, chosen choice, wait time.Duration, prepare func() (*owned, error)) (*report, error) {
+	agent, err := g.agentOf(ctx, chosen)
+	if err != nil {
+		return nil, err
+	}
 	free, err := g.jobs.take(callerOf(ctx).ID)
 	if err != nil {
 		return nil, err
 	}
-	j, err := g.start(ctx, call, message, chosen, prepare)
+	j, err := g.start(ctx, call, message, agent, prepare)
 	if err != nil {
 		free()
 		return nil, err
@@ -105,11 +109,7 @@ func (g *Gateway) pollAfter(ctx context.Context, j job, wait time.Duration) *rep
 	return g.report(j, engine.State{})
 }
 
-func (g *Gateway) start(ctx context.Context, call tool.Call, message string, chosen choice, prepare func() (*owned, error)) (j job, err error) {
-	agent, err := g.agentOf(ctx, chosen)
-	if err != nil {
-		return j, err
-	}
+func (g *Gateway) start(ctx context.Context, call tool.Call, message string, agent role, prepare func() (*owned, error)) (j job, err error) {
 	if err := g.screen(ctx, call, message); err != nil {
 		return j, err
 	}
@@ -117,15 +117,15 @@ func (g *Gateway) start(ctx context.Context, call tool.Call, message string, cho
 		return j, err
 	}
 	j.session.owner.concerns(j.session.ID)
-	if chosen != choiceOf(j.session.Session) {
-		if err := j.session.server.Annotate(ctx, j.session.ID, choiceKey, chosen); err != nil {
+	if agent.chosen != choiceOf(j.session.Session) {
+		if err := j.session.server.Annotate(ctx, j.session.ID, choiceKey, agent.chosen); err != nil {
 			return j, err
 		}
 	}
 	grants := agent.within(j.session.rights())
 	j.started = time.Now()
 	j.run, err = j.session.server.Start(ctx, j.session.ID, engine.Task{
-		Text: message, Model: cmp.Or(chosen.Model, agent.Model, g.settings.Defaults.Model), Grants: grants, Denied: agent.Denied,
+		Text: message, Model: cmp.Or(agent.chosen.Model, agent.Model, g.settings.Defaults.Model), Grants: grants, Denied: agent.Denied,
 		Instructions: agent.Prompt + "\n\nA remote client sends these messages, and reads only the last that you send in each turn. " + grants.String(),
 	})
 	return j, err
