@@ -49,7 +49,7 @@ var importRules = []struct{ packages, may, why string }{
 	{"gateway/oauth", "gateway/settings", "it only checks tokens"},
 	{"gateway/workspace", "config gateway/git gateway/problem gateway/settings gateway/wildcard", "it knows directories, and no agents"},
 	{"gateway/record", "config gateway/git gateway/problem gateway/workspace", "it knows files, and no OpenCode"},
-	{"gateway/profile", "gateway/opencode gateway/problem gateway/wildcard gateway/workspace", "it only makes rules"},
+	{"gateway/profile", "config gateway/git gateway/opencode gateway/problem gateway/wildcard gateway/workspace", "it only makes rules"},
 	{"gateway/credential", "gateway/problem gateway/profile", "it runs nothing"},
 	{"gateway/engine", "config gateway/git gateway/opencode gateway/problem gateway/profile gateway/record gateway/settings gateway/workspace", "it serves both fronts"},
 	{"gateway/tool", "gateway/engine gateway/problem", "both fronts share it"},

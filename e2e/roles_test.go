@@ -50,9 +50,11 @@ func testAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T, release strin
 	c.ok("delegate_task", args{"task": "x", "agent": "my agent.v2"})
 	first := w.pids(func(command string) bool { return isOpenCode(command) && strings.HasSuffix(command, port) })[0]
 
-	w.write(strings.TrimSpace(path), "---\nallow_bash: true\ntools:\n  write: false\npermission:\n  webfetch: deny\n  bash:\n    'touch *': deny\n---\n")
-	s := g.script(runs("touch made"), runs("mkdir allowed"))
+	w.write(strings.TrimSpace(path), "---\nallow_bash: true\ntools:\n  write: false\npermission:\n  webfetch: deny\n  read:\n    ./locked: deny\n  bash:\n    'touch *': deny\n---\n")
+	w.lay(w.project, map[string]string{"locked/a": "hush"})
+	s := g.script(reads("locked/a"), uses("grep", args{"pattern": "hu"}), runs("touch made"), runs("mkdir allowed"))
 	w.equal(c.ok("delegate_task", args{"task": s.prompt, "agent": "my agent.v2", "allow_edits": true}).at("git_root"), "null")
+	w.lacks(s.results(), "hush")
 	g.offered(s, "bash glob grep read skill todowrite")
 	w.equal(!w.exists("made") && w.exists("allowed") && w.pids(isOpenCode)[0] == first, true)
 
@@ -73,7 +75,7 @@ func testAnApproverSeesTheWholeCommand(t *testing.T, release string) {
 	w.lay(w.project, map[string]string{"sub/kept": "kept"})
 	c := g.listen().as(g.credential("add", "ci", "full"))
 	const command = "cd .. && python3 - <<END\nprint('hidden')\nEND"
-	s := g.script(uses("bash", args{"command": command, "workdir": "sub", "description": "Run"}), runs("> sub/kept"), runs("cd . > sub/kept"), asks("Which?"))
+	s := g.script(uses("bash", args{"command": command, "workdir": "sub", "description": "Run"}), runs("> sub/kept"), runs(`x="$(cd . > sub/kept)"`), asks("Which?"))
 	job := c.plays("input_required", "", s)
 	w.equal(job.at("interactions.0.command")+job.at("interactions.0.directory"), command+"sub")
 	for _, want := range []string{"> sub/kept\",\"directory\":\".\"", "cd . > sub/kept", "Which?", `"text":"Done"`} {

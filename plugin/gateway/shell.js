@@ -1,12 +1,16 @@
 // Reads a shell command for what OpenCode's patterns miss or mistake. A script can still do anything.
 
+/** Text in double quotes, in which a substitution can have quotes of its own. */
+const QUOTED = /"(?:\\.|\$\((?:"(?:\\.|[^"\\])*"|[^")])*\)|\$(?!\()|[^"\\$])*"|"(?:\\.|[^"\\])*"/.source;
 /** A redirection, a separator of commands, a comment, or a word with its quotes. */
-const TOKEN =
-  /\d*(?:&>>?|>[>|&]?|<[<&>]?<?-?)|[;&|()`\n]|#[^\n]*|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|()`"'\\<>])+/gs;
+const TOKEN = String.raw`\d*(?:&>>?|>[>|&]?|<[<&>]?<?-?)|[;&|()\`\n]|#[^\n]*|(?:${QUOTED}|'[^']*'|\\.|[^\s;&|()\`"'\\<>])+`;
+/** A substitution ends at its own parenthesis, or if that is hard to tell, at the last. */
+const SUBSTITUTION = /(?<!\\)(\$\((?:"[^"]*"|\([^()]*\)|[^"'()])*\)|\$\(.*\)|`[^`]*`)/gs;
 const SEPARATOR = /^[;&|()`\n]$/;
 const REDIRECTION = /^\d*&?[<>]/;
 /** What can stand before a command's own name. */
-const PREFIX = /^(\w+=.*|-.*|\d+\w?|[{!]|if|then|else|do|while|env|sudo|exec|command|time|timeout|nice|nohup|xargs)$/s;
+const PREFIX =
+  /^(\w+=.*|-.*|\d+\w?|[{!]|if|then|else|elif|do|while|until|env|sudo|exec|command|time|timeout|nice|nohup|xargs)$/s;
 const SHELL = /^(eval|(.*\/)?(ba|z|da)?sh)$/;
 const OPTION_WITH_VALUE = /^(-C|-c|--git-dir|--work-tree|--namespace|--config-env)$/;
 const COMMITS = /^(commit|push|merge|revert|cherry-pick|rebase|am|pull)$/;
@@ -21,14 +25,23 @@ const UNSEEN = /^(|cd|pushd|popd|export|declare|typeset|local|readonly|unset|\[\
 /** @param {string} token */
 const unquote = (token) => token.replace(/"((?:\\.|[^"\\])*)"|'([^']*)'|\\(.)/gs, "$1$2$3");
 
-/** @param {string} script */
+/**
+ * Returns the scripts that run inside a word's double quotes.
+ * @param {string} word
+ */
+function substitutions(word) {
+  const live = word.replace(new RegExp(String.raw`(${QUOTED})|'[^']*'|\\.`, "gs"), "$1");
+  return (live.match(SUBSTITUTION) ?? []).map((text) => text.replace(/^\$\(|^`|.$/gs, ""));
+}
+
+/** @type {(script: string) => Command[]} */
 function parse(script) {
   /** @type {Command} */
   let command = { words: [], writes: [], documents: [] };
   const commands = [command];
   /** Here-documents whose text begins on the next line. @type {{command: Command, end: string}[]} */
   const pending = [];
-  const tokens = new RegExp(TOKEN);
+  const tokens = new RegExp(TOKEN, "gs");
   let redirection = "";
   for (let match = tokens.exec(script); match; match = tokens.exec(script)) {
     const token = match[0].replaceAll("\\\n", "");
@@ -54,6 +67,7 @@ function parse(script) {
       command.writes.push(token);
     }
     redirection = REDIRECTION.test(token) ? token : "";
+    commands.push(...(token.startsWith("#") ? [] : substitutions(token).flatMap(parse)));
   }
   return commands;
 }

@@ -36,6 +36,9 @@ import { shellEnv, warden } from "./warden.js";
  * }} Context
  */
 
+/** Far more than can be running. The event of a run's end may come after the next prompt, so it cannot be used. */
+const MAX_SESSIONS = 1000;
+
 /** A grant can bring other tools with it, as edit brings one that removes worktrees. */
 const KNOWN_TOOLS = "edit git glob grep patch question read shell skill webfetch websearch write".split(" ");
 
@@ -58,12 +61,14 @@ export async function setup(ctx) {
   await ctx.shell.hook("create.before", ({ env }) => void Object.assign(env, shellEnv));
   await guardTools(ctx, guard);
 
-  /** What the gateway told each session that is running. @type {Map<string, string>} */
+  /** What the gateway told each of the latest sessions. @type {Map<string, string>} */
   const instructions = new Map();
-  await ctx.session.hook(
-    "prompt",
-    ({ sessionID, metadata }) => void instructions.set(sessionID, metadata?.instructions ?? ""),
-  );
+  await ctx.session.hook("prompt", ({ sessionID, metadata }) => {
+    instructions.delete(sessionID); // so that it is the newest
+    if (instructions.set(sessionID, metadata?.instructions ?? "").size > MAX_SESSIONS) {
+      instructions.delete(instructions.keys().next().value ?? "");
+    }
+  });
   for (const moment of ["context", "compaction"]) {
     await ctx.session.hook(moment, (request) => prepare(request, instructions.get(request.sessionID), guard));
   }
@@ -74,8 +79,6 @@ export async function setup(ctx) {
     for await (const { type, data } of ctx.event.subscribe({ signal: ending.signal })) {
       if (type === "session.metadata.updated" && data.metadata?.releaseTabs) {
         tabs.release(data.sessionID);
-      } else if (type === "session.deleted") {
-        instructions.delete(data.sessionID);
       }
     }
   })().catch(() => {}); // It ends when OpenCode does.

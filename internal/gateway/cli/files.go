@@ -65,11 +65,7 @@ func restoreCommand() *cobra.Command {
 			return err
 		}
 		w := r.workspace.At(r.Dir)
-		paths, err := fromWorkspace(w, args[1:])
-		if err != nil {
-			return err
-		}
-		plan, err := r.store.Restore(cmd.Context(), w, r.Runs, *run, paths)
+		plan, err := r.store.Restore(cmd.Context(), w, r.Session, *run, fromWorkspace(w, args[1:]))
 		if err != nil {
 			return err
 		} else if len(plan.Files)+len(plan.Left) == 0 {
@@ -83,26 +79,27 @@ func restoreCommand() *cobra.Command {
 		if fmt.Print(printable(patch)); slices.ContainsFunc(r.Runs, record.Run.Open) {
 			fmt.Println("A run's end was never recorded, so this may also take back what has been changed since.")
 		}
-		return carry(cmd.Context(), plan, w.Dir, *yes)
+		if slices.ContainsFunc(r.Runs, func(run record.Run) bool { return run.Overlapped }) {
+			fmt.Println("Another run overlapped this session, so this may also take back some of its changes.")
+		}
+		return carry(cmd.Context(), plan, *yes)
 	}
 	return cmd
 }
 
 // fromWorkspace takes paths from the present directory where that leads into the workspace, and else from the workspace.
-func fromWorkspace(w *workspace.Workspace, given []string) (paths []string, err error) {
+func fromWorkspace(w *workspace.Workspace, given []string) (paths []string) {
 	here, _ := os.Getwd()
 	for _, path := range given {
-		if near := filepath.Join(config.Canonical(here), path); !filepath.IsAbs(path) && config.Within(near, w.Dir) {
+		if near := filepath.Join(config.Canonical(here), path); !filepath.IsAbs(path) && (config.Within(near, w.Dir) || config.Within(config.Canonical(here), w.Dir)) {
 			path = near
 		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(w.Dir, path)
 		}
 		relative, _ := filepath.Rel(w.Dir, filepath.Join(config.Canonical(filepath.Dir(path)), filepath.Base(path))) // both are absolute
-		if paths = append(paths, relative); !filepath.IsLocal(relative) {
-			return nil, fmt.Errorf("%q is not in %s", path, w.Dir)
-		}
+		paths = append(paths, relative)
 	}
-	return paths, nil
+	return paths
 }
 
 // printable keeps what an agent wrote from steering the terminal.
@@ -127,14 +124,14 @@ func applyCommand() *cobra.Command {
 			} else if r.Worktree == nil {
 				return fmt.Errorf("the session has no worktree, so its changes are in %s already", r.Dir)
 			}
-			plan, err := r.store.Apply(cmd.Context(), r.workspace, args[0], r.Worktree)
+			plan, err := r.store.Apply(cmd.Context(), r.workspace, args[0], r.Session)
 			if err != nil {
 				return err
 			} else if len(plan.Files)+len(plan.Left)+len(plan.Conflicts) == 0 {
 				fmt.Println("There is nothing to bring home.")
 				return nil
 			}
-			if err = carry(cmd.Context(), plan, r.workspace.Dir, true); err != nil {
+			if err = carry(cmd.Context(), plan, true); err != nil {
 				fmt.Println("The worktree is", r.Dir)
 			}
 			return err
@@ -152,7 +149,7 @@ func list(heading string, paths []string) {
 }
 
 // carry describes a plan and makes its change. It fails if any of it is left undone.
-func carry(ctx context.Context, plan *record.Plan, dir string, agreed bool) error {
+func carry(ctx context.Context, plan *record.Plan, agreed bool) error {
 	if list("These files are in conflict:", plan.Conflicts); plan.Conflicts != nil {
 		return errors.New("nothing was changed")
 	}
@@ -160,8 +157,8 @@ func carry(ctx context.Context, plan *record.Plan, dir string, agreed bool) erro
 	for _, f := range plan.Files {
 		lines = append(lines, map[string]string{"added": "create ", "deleted": "delete ", "modified": "change "}[f.Status]+f.Path)
 	}
-	list("In "+dir+":", lines)
-	list("These have changed since, and lose that too:", plan.Since)
+	list("In "+plan.Dir()+":", lines)
+	list("Someone else has changed these since, and that is lost too:", plan.Since)
 	list("These are left as they are, since the content of a secret, an ignored file or a very large one is not recorded:", plan.Left)
 	if len(lines) > 0 {
 		if !agreed && !confirm(ctx) {

@@ -69,7 +69,7 @@ func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (r
 	changed, revisions := s.snapshotFiles(messages), map[string]record.Revision{}
 	for _, m := range messages {
 		for _, d := range m.Snapshot.Diffs {
-			path, _ := filepath.Rel(s.Workspace.Dir, filepath.Join(s.worktree, d.File))
+			path, _ := filepath.Rel(s.Workspace.Dir, filepath.Join(s.place.Worktree, d.File))
 			isText := d.Patch != "" && !strings.ContainsRune(d.Patch, utf8.RuneError)
 			if !isText || !slices.Contains(changed, path) || !filepath.IsLocal(path) || s.Workspace.Protects(path) {
 				continue

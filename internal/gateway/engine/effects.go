@@ -57,6 +57,7 @@ func (r *Run) effects(ctx context.Context, steps []*opencode.Message, unknown bo
 	}
 	warn(e.Discarded != nil, "The run threw away uncommitted work in %d file(s), listed under discarded. The user can bring it back with: opencode-gateway restore %s --run %d",
 		len(ending.Discarded), record.Label(r.Session), e.Run)
+	warn(ending.Unkept > 0, "The run changed or removed %d secret or very large file(s), which cannot be restored.", ending.Unkept)
 	warn(e.Overlapped, "Another run overlapped this one in the workspace, so these changes may include some of its own.")
 	warn(ending.Late, "The files were recorded some time after the run, so these changes may include later ones.")
 	warn(err != nil || ending.Lost != "" || ending.Number == 0 && deeds.Commands != nil && !steps[0].Snapshot.Taken,

@@ -113,7 +113,7 @@ func TestARunFromElsewhereHasOpenCodesDiffOrSaysThatItHasNone(t *testing.T) {
 	command := []opencode.Command{{Text: "make"}}
 	f.messages = []*step{
 		{ID: "1gtwy", FromUser: true, Snapshot: opencode.Snapshot{Diffs: []opencode.FileDiff{{File: "a", Status: "modified", Patch: "x\n@@ -1 +1 @@\n-one\n+two\n"}}}},
-		{Commands: command, Ending: opencode.Answered, Snapshot: opencode.Snapshot{Taken: true, Finished: true, Files: []string{f.server.worktree + "/a"}}},
+		{Commands: command, Ending: opencode.Answered, Snapshot: opencode.Snapshot{Taken: true, Finished: true, Files: []string{f.server.Workspace.Dir + "/a"}}},
 		{ID: "2gtwy", FromUser: true},
 		{Commands: command, Ending: opencode.Answered},
 	}

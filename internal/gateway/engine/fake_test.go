@@ -38,7 +38,7 @@ func newFake(t *testing.T) *fake {
 		Workspace: &workspace.Workspace{Dir: config.Canonical(t.TempDir()), Rules: new(workspace.Rules)},
 		client:    f, store: record.New(t.TempDir(), t.TempDir()), monitor: newMonitor(),
 	}
-	f.server.worktree = f.server.Workspace.Dir
+	f.server.place.Worktree = f.server.Workspace.Dir
 	return f
 }
 

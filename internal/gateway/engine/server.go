@@ -36,7 +36,7 @@ type Server struct {
 	store        *record.Store
 	process      *opencode.Process // nil if it is not ours
 	gone         <-chan struct{}   // nil if it is not ours
-	worktree     string
+	place        opencode.Place
 	description  string // what its agents must say
 	surroundings string // as they were when it started
 
@@ -111,14 +111,12 @@ func (e *Engine) surroundings(w *workspace.Workspace) string {
 }
 
 func (s *Server) check(ctx context.Context, at settings.OpenCode) (err error) {
-	var place opencode.Place
-	if s.client, place, err = opencode.Connect(ctx, at.URL, s.Workspace.Dir, at.Username, at.Password); err != nil {
+	if s.client, s.place, err = opencode.Connect(ctx, at.URL, s.Workspace.Dir, at.Username, at.Password); err != nil {
 		return err
 	}
-	if config.Canonical(place.Directory) != s.Workspace.Dir {
-		return problem.New(problem.WorkspaceMismatch, "OpenCode works in %s, not in %s", text.Quote(place.Directory, 300), s.Workspace.Dir)
+	if config.Canonical(s.place.Directory) != s.Workspace.Dir {
+		return problem.New(problem.WorkspaceMismatch, "OpenCode works in %s, not in %s", text.Quote(s.place.Directory, 300), s.Workspace.Dir)
 	}
-	s.worktree = place.Worktree
 	_, err = s.inheritedRules(ctx)
 	return err
 }

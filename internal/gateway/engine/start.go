@@ -77,7 +77,7 @@ func (s *Server) confine(ctx context.Context, id string, task Task) error {
 		return err
 	}
 	rules, err := s.rules(ctx, task.Grants)
-	if rules = append(rules, task.Denied...); err != nil || session.Obeys(rules) {
+	if rules = append(rules, profile.Anchored(task.Denied, s.Workspace.Dir, s.place.Base)...); err != nil || session.Obeys(rules) {
 		return err
 	}
 	return s.client.UpdateSession(ctx, id, opencode.Change{Permission: rules})

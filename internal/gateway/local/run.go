@@ -55,7 +55,9 @@ func (f *front) delegate(ctx context.Context, call tool.Call, in delegateInput) 
 	if r.stored, err = f.create(ctx, w, in.agentInput, text.Line(in.Task, 80)); err != nil {
 		return nil, err
 	}
-	r.workspace = w.At(cmp.Or(r.Worktree, w.Dir))
+	if r.workspace = w; r.Worktree != "" {
+		r.workspace = w.At(r.Worktree)
+	}
 	return f.start(ctx, r, tell)
 }
 

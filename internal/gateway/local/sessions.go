@@ -91,7 +91,7 @@ func (f *front) create(ctx context.Context, w *workspace.Workspace, in agentInpu
 }
 
 func (f *front) copy(ctx context.Context, w *workspace.Workspace) (*record.Worktree, error) {
-	tree, err := f.engine.Store.Copy(ctx, w, w.Repository(f.settings))
+	tree, err := f.engine.Store.Copy(ctx, w)
 	switch {
 	case err == nil:
 		return tree, nil

@@ -68,6 +68,8 @@ type Place struct {
 	Directory string
 	// Worktree is where the paths of its own diffs start, or / if it keeps none.
 	Worktree string
+	// Base is where the paths that its rules match start.
+	Base string `json:"-"`
 }
 
 // Connect finds out which OpenCode is at an address, and where it works when it is asked for dir. The caller must close the API.
@@ -75,9 +77,9 @@ func Connect(ctx context.Context, address, dir, username, password string) (API,
 	c := newClient(address, dir, username, password)
 	var api API = one{c}
 	place, err := get[Place](ctx, c, "/path")
-	if problem.Has(err, problem.OpenCodeNotAvailable) { // version 2 has a web page there
+	if place.Base = place.Worktree; problem.Has(err, problem.OpenCodeNotAvailable) { // version 2 has a web page there
 		c.base += "/api"
-		api, place = &two{client: c}, Place{Worktree: "/"}
+		api, place = &two{client: c}, Place{Worktree: "/", Base: dir}
 		_, err = c.call(ctx, http.MethodGet, "/location", nil, nil, &place)
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,6 +129,27 @@ func TestARestrictionHoldsOrTheFileIsRefused(t *testing.T) {
 		}
 		if _, other := Find(user, nil, "my agent.v2"); (other == nil) != (err == nil) {
 			t.Errorf("%q under another name: %v", source, other)
+		}
+	}
+}
+
+func TestADeniedPathHoldsWhereverTheServersPathsStart(t *testing.T) {
+	top := config.Canonical(t.TempDir())
+	dir := top + "/pkg/app"
+	if err := os.Mkdir(top+"/.git", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for pattern, open := range map[string]bool{
+		"locked/*": true, "./locked/**": true, "locked": true, "**/locked/*": true, "pkg/app/locked/*": true, dir + "/locked/*": true, "pkg/*": false, "pkg/app": false,
+	} {
+		for _, base := range []string{"/", top, dir} {
+			denies := func(file string) bool {
+				path, _ := filepath.Rel(base, dir+file)
+				return slices.ContainsFunc(Anchored([]opencode.Rule{{Permission: "edit", Pattern: pattern}}, dir, base), func(r opencode.Rule) bool { return wildcard.Match(r.Pattern, path) })
+			}
+			if !denies("/locked/a") || denies("/open/a") == open {
+				t.Errorf("%s from %s: %t, %t", pattern, base, denies("/locked/a"), denies("/open/a"))
+			}
 		}
 	}
 }

@@ -1,8 +1,14 @@
 package profile
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
@@ -92,4 +98,31 @@ func (g Grants) inherit(permission string, inherited []opencode.Rule) (rules rul
 		}
 	}
 	return rules
+}
+
+// Anchored returns an agent's denials for a server whose rules match paths from base, which differs
+// between versions. A path holds from the workspace, from the repository's top, and as a full one.
+func Anchored(denied []opencode.Rule, dir, base string) []opencode.Rule {
+	rules := ruleset(slices.Clone(denied))
+	home, _ := os.UserHomeDir()
+	for _, r := range denied {
+		if r.Permission != "read" && r.Permission != "edit" || r.Pattern == "*" {
+			continue
+		}
+		pattern := strings.TrimPrefix(r.Pattern, "**/")
+		paths := []string{filepath.Join(dir, pattern), filepath.Join(cmp.Or(git.Root(dir), dir), pattern)}
+		if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
+			paths = append(paths, filepath.Join(home, rest))
+		} else if filepath.IsAbs(pattern) {
+			paths = append(paths, pattern)
+		}
+		for _, path := range paths {
+			relative, _ := filepath.Rel(base, config.Canonical(path))      // both are absolute
+			if wildcard.Match(path, dir+"/") || config.Within(dir, path) { // it covers all of the workspace
+				relative = "*"
+			}
+			rules.add(r.Permission, opencode.Deny, relative, relative+"/*")
+		}
+	}
+	return slices.Compact(rules)
 }

@@ -82,7 +82,7 @@ func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, runs []Run, 
 			return nil, nil, problem.New(problem.DiffUnavailable, "there is no record of run %d: %s; ask for the other runs one by one", i+1, run.Lost)
 		case run.Open():
 			run.Commanded = true
-			if run.After, err = s.snapshot(ctx, w, scope{known: true}); err != nil {
+			if run.After, err = s.snapshot(ctx, w, scope{sub: run.Sub, known: true}); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -136,10 +136,12 @@ func (s *Store) render(ctx context.Context, w *workspace.Workspace, changes []ch
 		for _, c := range layer {
 			switch file := (FileChange{Path: c.path, Status: c.status()}); {
 			case c.before == c.after:
+			case !filepath.IsLocal(c.path):
+				p.omit(file, "it is outside the workspace")
 			case w.Protects(c.path):
 				p.omit(file, "it is a secret")
 			case !c.kept():
-				p.omit(file, fmt.Sprintf("it is over %d MB, or cannot be read", maxFileSize>>20))
+				p.omit(file, fmt.Sprintf("it was a secret, is over %d MB, or cannot be read", maxFileSize>>20))
 			default:
 				shown = append(shown, c)
 			}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -33,6 +35,15 @@ func (s *Store) list(ctx context.Context, dir string, own bool) ([]string, error
 		}
 	}
 	return git.Fields(listed), nil
+}
+
+// listAll is list for the top of a snapshot. It names sub, the workspace in it, even if git ignores that.
+func (s *Store) listAll(ctx context.Context, dir, sub string) ([]string, error) {
+	names, err := s.list(ctx, dir, git.Root(dir) != "")
+	if sub != "" && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, sub) }) {
+		names = append(names, sub)
+	}
+	return names, err
 }
 
 // walk hands found each file that list names, and those of the repositories inside.
@@ -71,6 +82,15 @@ type stamp struct {
 func (s stamp) kind() uint32 { return s.Mode & unix.S_IFMT }
 
 func (s stamp) isFile() bool { return s.kind() == unix.S_IFREG || s.kind() == unix.S_IFLNK }
+
+// older reports whether the file was last touched before a time, allowing for the grain of its clock.
+func (s stamp) older(than time.Time) bool {
+	grain := 20 * time.Millisecond
+	if s.Changed%int64(time.Second) == 0 {
+		grain = clockGrain
+	}
+	return s.Changed < than.Add(-grain).UnixNano()
+}
 
 // disk is one look at a directory. It is safe for concurrent use.
 type disk struct {

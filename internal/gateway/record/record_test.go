@@ -105,7 +105,7 @@ func (b *bench) diff(q Query) (whole Diff) {
 
 func (b *bench) restore(session string, run int, paths ...string) (*Plan, string) {
 	b.Helper()
-	p, err := b.Restore(b.Context(), b.w, b.recorded(session).Runs, run, paths)
+	p, err := b.Restore(b.Context(), b.w, b.recorded(session), run, paths)
 	b.must(err)
 	undo, err := p.Carry(b.Context())
 	b.must(err)
@@ -205,7 +205,7 @@ func TestWhatGitWouldPassOverIsRecorded(t *testing.T) {
 	b.equal(b.run(`echo 2 > lib/f; echo 2 > kept.log; echo 2 > other.log; echo draft >> .gitignore; git init -q inner; echo 2 > inner/g
 		echo hush > .env; head -c 11000000 /dev/zero > big; rm -r docs; ln -s ../private docs`).Files, "[.env .gitignore big docs docs/config inner/g kept.log lib/f]")
 	diff := b.diff(Query{Tokens: 9000})
-	b.equal(diff.Files[:2], "[{.env added  0 0 it is a secret} {big added  0 0 it is over 10 MB, or cannot be read}]")
+	b.equal(diff.Files[:2], "[{.env added  0 0 it is a secret} {big added  0 0 it was a secret, is over 10 MB, or cannot be read}]")
 	b.equal(strings.Contains(b.sh("git --git-dir ../store/git cat-file --batch-all-objects --batch")+diff.Text, "hush"), false)
 	p, _ := b.restore("s", 0)
 	b.equal(fmt.Sprint(p.Left, b.sh("cat lib/f docs/config .env ../private/config")), "[.env big]1\n1\nhush\nhush\n")
@@ -231,7 +231,7 @@ func TestARunHasOnlyItsOwnChanges(t *testing.T) {
 
 func TestDiscardedWorkIsNamed(t *testing.T) {
 	for command, want := range map[string]string{
-		"git reset -q --hard": "[a]", "git -C . reset -q --hard; echo 3 >> a": "[a]", "git stash -q": "[a]", "git clean -qf": "[draft]",
+		"git reset -q --hard": "[a]", "git -C . reset -q --hard; echo 3 >> a": "[a]", "git stash -q": "[a]", "git checkout -q a; echo 3 >> a": "[a]", "git clean -qf": "[draft]",
 		"echo 3 >> a; rm b; mv draft final": "[]", "git checkout -qb other; echo 3 >> a": "[]",
 	} {
 		b := newBench(t, "git init -q; echo 1 > a; echo 1 > b; git add .; git commit -qm x; echo 2 >> a; echo d > draft; chmod 600 a")
@@ -246,7 +246,7 @@ func TestRunsThatOverlapBothSaySo(t *testing.T) {
 	sub := b.w.At(b.w.Dir + "/sub")
 	b.must(b.Begin(t.Context(), sub, "other", "m", true))
 	b.equal(b.run("true").Overlapped, true)
-	_, err := b.Restore(t.Context(), b.w, nil, 0, nil)
+	_, err := b.Restore(t.Context(), b.w, Session{}, 0, nil)
 	b.equal(strings.Contains(fmt.Sprint(err), "at work"), true)
 	other, err := b.End(t.Context(), sub, "other", "m", Deeds{})
 	b.must(err)
@@ -257,13 +257,13 @@ func TestAWorktreeComesHomeWholeOrNotAtAll(t *testing.T) {
 	b := newBench(t, "git init -q; seq 20 > a; echo 1 > b; echo hush > .env; git add .; git commit -qm x; echo 2 >> b; echo s > staged; git add staged")
 	const state = "git for-each-ref; git stash list; git worktree list; cksum .git/index"
 	was := b.sh(state)
-	tree, err := b.Copy(t.Context(), b.w, b.w)
+	tree, err := b.Copy(t.Context(), b.w)
 	b.must(err)
 	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree = tree }))
 	b.equal(b.in(tree.Dir, "git status --short; git branch other; git log --format=%s; git remote"), " D .env\n M b\n?? staged\nx\n")
 	b.in(tree.Dir, "echo 21 >> a; chmod +x a; echo theirs >> b; mkdir d; echo n > d/new; rm staged")
 	apply := func() *Plan {
-		p, err := b.Apply(t.Context(), b.w, "s", b.recorded("s").Worktree)
+		p, err := b.Apply(t.Context(), b.w, "s", b.recorded("s"))
 		b.must(err)
 		_, err = p.Carry(t.Context())
 		b.equal(err != nil, p.Conflicts != nil)
@@ -326,4 +326,45 @@ func TestTheStoreIsBoundedByAgeAndSize(t *testing.T) {
 	b.equal(count == 1 && size < 100_000 && b.recorded("large").Runs == nil, true)
 	b.run("echo x > x")
 	b.equal(len(b.diff(Query{}).Files), 2)
+}
+
+func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
+	b := newBench(t, "git init -q; mkdir app web; echo 1 > a; echo 1 > app/b; echo '*.log' > .gitignore; git add .; git commit -qm x; echo 2 > a")
+	b.w = &workspace.Workspace{Dir: b.w.Dir + "/app", Sub: "app/", Rules: b.w.Rules}
+	b.must(b.create())
+	b.mark("neighbour", filepath.Join(b.w.Dir, "../web"), filepath.Dir(b.w.Dir))
+	ending := b.run("git reset -q --hard; echo 2 > b; touch ../web/theirs; for i in $(seq 200); do : > ../web/$i; done")
+	b.equal(fmt.Sprint(ending.Files, ending.Discarded, ending.Overlapped), "[../a b] [../a] false")
+	b.equal(b.diff(Query{}).Files, "[{../a modified  0 0 it is outside the workspace} {b modified  1 1 }]")
+	b.unmark("neighbour")
+	b.restore("s", 0)
+	b.equal(b.sh("cat ../a b ../web/theirs"), "2\n1\n")
+
+	tree, err := b.Copy(t.Context(), b.w)
+	b.must(err)
+	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree, rec.Runs = tree, nil }))
+	home := b.w
+	b.w = home.At(tree.Dir)
+	b.equal(b.during(Deeds{Edited: []string{"x.log"}, Unknown: true}, func() { b.sh("echo 3 > ../a; echo x > x.log") }).Files, "[../a x.log]")
+	for range 2 {
+		p, err := b.Apply(t.Context(), home, "s", b.recorded("s"))
+		b.must(err)
+		undo, err := p.Carry(t.Context())
+		b.must(err)
+		b.w = home.Above(home.Sub)
+		b.equal(fmt.Sprint(p.Left, b.sh("cat a")), "[app/x.log]3\n")
+		b.restore(undo, 0)
+		b.equal(b.sh("cat a"), "2\n")
+	}
+}
+
+func TestARestoreKeepsWhatItDoesNotHave(t *testing.T) {
+	b := newBench(t, "git init -q; touch .gitignore; echo hush > id_rsa; seq 9 > a; git add .; git commit -qm x; echo data > .gitignore; echo mine > data; sleep 0.05")
+	ending := b.run("git checkout -q .gitignore; mv id_rsa deploy; echo 10 >> a")
+	b.equal(fmt.Sprint(ending.Files, ending.Unkept), "[.gitignore a deploy id_rsa] 1")
+	b.sh("echo mine >> a")
+	b.run("echo 11 >> a")
+	b.equal(strings.Contains(b.sh("git --git-dir ../store/git cat-file --batch-all-objects --batch"), "hush"), false)
+	p, _ := b.restore("s", 0)
+	b.equal(fmt.Sprint(p.Since, p.Left, b.sh("cat data deploy")), "[a] [deploy id_rsa]mine\nhush\n")
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +21,7 @@ import (
 type Plan struct {
 	// Files says what becomes of each.
 	Files []FileChange
-	// Since are those of them that have changed since the run, and would lose that.
+	// Since are those of them that someone else has changed since a run, and that would lose that.
 	Since []string
 	// Left are files that would belong in it, but whose content is not kept.
 	Left []string
@@ -29,36 +31,45 @@ type Plan struct {
 	store     *Store
 	workspace *workspace.Workspace
 	changes   []change
+	applies   *applied                    // nil for a restore
 	done      func(context.Context) error // may be nil
 }
 
 // Restore plans to put back what was there before one run, or before all of them, in the files that they changed.
-func (s *Store) Restore(ctx context.Context, w *workspace.Workspace, runs []Run, number int, paths []string) (*Plan, error) {
+func (s *Store) Restore(ctx context.Context, w *workspace.Workspace, rec Session, number int, paths []string) (*Plan, error) {
 	return holding(ctx, s, func() (*Plan, error) {
-		changes, unseen, err := s.chosen(ctx, w, runs, number, paths...)
+		changes, unseen, err := s.chosen(ctx, w, rec.Runs, number, paths...)
 		if err != nil {
 			return nil, err
 		}
-		whole := map[string]change{}
-		for _, c := range changes {
-			if first, again := whole[c.path]; again {
-				c.before = first.before
-			}
-			whole[c.path] = c
-		}
-		changed := sorted(pathsOf(changes))
 		for _, path := range paths {
-			if !slices.ContainsFunc(slices.Concat(changed, unseen), func(file string) bool { return under(file, path) }) {
+			if !slices.ContainsFunc(slices.Concat(pathsOf(changes), unseen), func(file string) bool { return under(file, path) }) {
 				return nil, fmt.Errorf("no change to %q is recorded, so nothing was done", path)
 			}
 		}
-		now, err := s.present(ctx, w, changed)
+		sub := ""
+		if slices.ContainsFunc(changes, func(c change) bool { return !filepath.IsLocal(c.path) }) {
+			sub = slices.MaxFunc(rec.Runs, func(a, b Run) int { return len(a.Sub) - len(b.Sub) }).Sub
+		}
+		whole, interrupted := map[string]change{}, map[string]bool{}
+		for _, c := range changes {
+			c.path = path.Join(sub, c.path)
+			if last, again := whole[c.path]; again {
+				interrupted[c.path], c.before = interrupted[c.path] || last.after != c.before, last.before
+			}
+			whole[c.path] = c
+		}
+		p := &Plan{Left: unseen, store: s, workspace: w.Above(sub)}
+		if rec.Applied != nil {
+			p.done = s.rebasing(*rec.Applied)
+		}
+		changed := slices.Sorted(maps.Keys(whole))
+		now, err := s.present(ctx, p.workspace, changed)
 		if err != nil {
 			return nil, err
 		}
-		p := &Plan{Left: unseen, store: s, workspace: w}
 		for _, name := range changed {
-			if c := whole[name]; p.add(change{name, now[name], c.before}) && now[name] != c.after {
+			if c := whole[name]; p.add(change{name, now[name], c.before}) && (now[name] != c.after || interrupted[name]) {
 				p.Since = append(p.Since, name)
 			}
 		}
@@ -66,17 +77,20 @@ func (s *Store) Restore(ctx context.Context, w *workspace.Workspace, runs []Run,
 	})
 }
 
-// record takes a snapshot that has these files even if git ignores them, unless an agent is at work.
-func (s *Store) record(ctx context.Context, w *workspace.Workspace, paths []string) (string, error) {
+// Dir is where the plan's paths start.
+func (p *Plan) Dir() string { return p.workspace.Dir }
+
+// record takes a snapshot unless an agent is at work.
+func (s *Store) record(ctx context.Context, w *workspace.Workspace, sc scope) (string, error) {
 	if len(s.running(w.Dir)) > 0 {
 		return "", fmt.Errorf("an agent is at work in %s; wait for its run to end, or abort it", w.Dir)
 	}
-	return s.snapshot(ctx, w, scope{also: paths})
+	return s.snapshot(ctx, w, sc)
 }
 
-// present returns files as they are now.
+// present returns files as they are now, even if git ignores them.
 func (s *Store) present(ctx context.Context, w *workspace.Workspace, paths []string) (map[string]entry, error) {
-	tree, err := s.record(ctx, w, paths)
+	tree, err := s.record(ctx, w, scope{also: paths})
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +171,7 @@ func (p *Plan) Carry(ctx context.Context) (undo string, err error) {
 			return "", err
 		}
 		undo := Label(rand.Text())
-		if err := s.Update(ctx, undo, func(rec *Session) { rec.Dir, rec.Runs = p.workspace.Dir, []Run{run} }); err != nil {
+		if err := s.Update(ctx, undo, func(rec *Session) { rec.Dir, rec.Runs, rec.Applied = p.workspace.Dir, []Run{run}, p.applies }); err != nil {
 			return "", err
 		}
 		ctx := context.WithoutCancel(ctx) // half of it is worse than all of it

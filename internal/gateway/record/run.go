@@ -3,7 +3,6 @@ package record
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,19 +14,22 @@ import (
 // Begin records the start of a run. It reads the files only for one that may change them, and
 // if it cannot, the run is Lost.
 func (s *Store) Begin(ctx context.Context, w *workspace.Workspace, session, message string, mayChange bool) error {
-	run := Run{Message: message, Began: time.Now()}
+	run := Run{Message: message, Began: time.Now(), Sub: w.Sub}
 	add := func(rec *Session) {
 		if rec.Dir, rec.Runs = w.Dir, append(rec.Runs, run); run.Open() {
-			s.mark(session, w.Dir)
+			s.mark(session, w.Dir, w.Above(run.Sub).Dir)
 		}
 	}
 	if !mayChange {
 		return s.Update(ctx, session, add)
 	}
+	if rec, _ := s.Session(session); rec.Worktree != nil { // Update tells of an error
+		run.Sub = rec.Worktree.Sub
+	}
 	_, err := holding(ctx, s, func() (_ any, err error) {
 		head := make(chan string)
 		go func() { head <- headOf(ctx, w.Dir) }()
-		run.Before, err = s.snapshot(ctx, w, scope{})
+		run.Before, err = s.snapshot(ctx, w, scope{sub: run.Sub})
 		if run.Head = <-head; err != nil {
 			run.Lost = err.Error()
 		}
@@ -68,6 +70,8 @@ type Ending struct {
 	Number int
 	// Files are those that it changed, in order.
 	Files []string
+	// Unkept counts those of them whose content before is not kept.
+	Unkept int
 }
 
 // End records the end of a run. Only the first call for a run does, and the others tell the same.
@@ -90,6 +94,7 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 			changes, err = s.changes(ctx, ending.Run)
 		}
 		ending.Files = sorted(pathsOf(changes), ending.Unseen)
+		ending.Unkept = len(slices.DeleteFunc(changes, func(c change) bool { return c.before.mode != standIn }))
 		return ending, err
 	})
 }
@@ -100,43 +105,85 @@ func sorted(lists ...[]string) []string {
 
 func (s *Store) close(ctx context.Context, w *workspace.Workspace, session string, run Run, deeds Deeds) (_ Run, changes []change, err error) {
 	run.Edited, run.Commanded = sorted(deeds.Edited, deeds.Attempted), deeds.Unknown || deeds.Commands != nil
-	if run.After, err = s.snapshot(ctx, w, scope{known: true}); err == nil {
+	if run.After, err = s.snapshot(ctx, w, scope{sub: run.Sub, known: true}); err == nil {
 		changes, err = s.changes(ctx, run)
+	}
+	if older := unignored(w.Dir, run, changes); err == nil && older != nil {
+		if run.After, err = s.without(ctx, run, older); err == nil {
+			changes, err = s.changes(ctx, run)
+		}
 	}
 	if ctx.Err() != nil {
 		return run, nil, context.Cause(ctx)
 	} else if err != nil {
-		run.Lost = err.Error()
+		run.After, run.Lost = "", err.Error()
 	}
-	run.Unseen, run.Discarded = s.unseen(ctx, run.After, sorted(deeds.Edited), changes), discarded(ctx, w.Dir, run, changes, deeds.Commands)
+	run.Unseen, run.Discarded = s.unseen(ctx, run, sorted(deeds.Edited), changes), discarded(ctx, w.Dir, run, changes, deeds.Commands)
 
 	ours := run.After
 	err = s.Update(ctx, session, func(rec *Session) {
 		if i := rec.Find(run.Message); i >= 0 && rec.Runs[i].Open() {
 			m := s.unmark(session)
-			run.Overlapped, run.Late = m.Overlapped, !m.alive() && !deeds.Witnessed
+			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !deeds.Witnessed
 			rec.Runs[i] = run
 		} else if i >= 0 {
 			run = rec.Runs[i] // another call came first
 		}
 	})
-	if err == nil && run.After != ours {
+	if err == nil && (run.After != ours || run.Crowded) {
 		changes, err = s.changes(ctx, run)
 	}
 	return run, changes, err
 }
 
-// changes returns those of a run that has ended.
+// unignored returns the files that seem added only because a .gitignore has changed. They were there before the run.
+func unignored(dir string, run Run, changes []change) (paths []string) {
+	if !slices.ContainsFunc(changes, func(c change) bool { return filepath.Base(c.path) == ".gitignore" }) {
+		return nil
+	}
+	d, err := openDisk(dir)
+	if err != nil {
+		return nil
+	}
+	defer d.close()
+	moved := map[string]bool{} // moving a directory leaves its files' times as they were
+	for _, c := range changes {
+		moved[c.before.id] = true
+	}
+	for _, c := range changes {
+		if now := d.stat(c.path); c.before == (entry{}) && !moved[c.after.id] && now.isFile() && now.older(run.Began) {
+			paths = append(paths, c.path)
+		}
+	}
+	return paths
+}
+
+// without returns a run's last tree with some files taken out.
+func (s *Store) without(ctx context.Context, run Run, paths []string) (string, error) {
+	return s.build(ctx, run.After, func(b builder) {
+		for _, path := range paths {
+			b.set(filepath.Join(run.Sub, path), entry{})
+		}
+	})
+}
+
+// changes returns those of a run that has ended, with paths from its workspace.
 func (s *Store) changes(ctx context.Context, run Run) ([]change, error) {
 	if run.After == "" {
 		return nil, nil
 	}
 	changes, err := s.compare(ctx, run.Before, run.After)
-	return slices.DeleteFunc(changes, func(c change) bool { return !run.Commanded && !slices.Contains(run.Edited, c.path) }), err
+	for i, c := range changes {
+		changes[i].path, _ = filepath.Rel("/"+run.Sub, "/"+c.path) // both are absolute
+	}
+	return slices.DeleteFunc(changes, func(c change) bool {
+		neighbours := run.Crowded && !filepath.IsLocal(c.path) && !slices.Contains(run.Discarded, c.path)
+		return (!run.Commanded || neighbours) && !slices.Contains(run.Edited, c.path)
+	}), err
 }
 
 // unseen returns the edited files that are in neither tree, and are not simply as they were.
-func (s *Store) unseen(ctx context.Context, tree string, edited []string, changes []change) []string {
+func (s *Store) unseen(ctx context.Context, run Run, edited []string, changes []change) []string {
 	rest := slices.DeleteFunc(edited, func(path string) bool {
 		return slices.ContainsFunc(changes, func(c change) bool { return c.path == path })
 	})
@@ -144,43 +191,12 @@ func (s *Store) unseen(ctx context.Context, tree string, edited []string, change
 		return nil
 	}
 	inside := slices.DeleteFunc(slices.Clone(rest), func(path string) bool { return !filepath.IsLocal(path) })
-	recorded, _ := s.entries(ctx, tree, inside) // then all of them are unseen
+	recorded, _ := s.entries(ctx, run.After+":"+run.Sub, inside) // then all of them are unseen
 	return slices.DeleteFunc(rest, func(path string) bool { return recorded[path] != entry{} })
 }
 
 func (s *Store) entries(ctx context.Context, tree string, paths []string) (map[string]entry, error) {
 	return entries(func(args ...string) (string, error) { return git.Output(s.git(ctx, args...)) }, tree, paths)
-}
-
-var reverting = regexp.MustCompile(`\bgit\s+(?:-\S+\s+(?:[^-\s]\S*\s+)??)*(?:reset\b[^;&|\n]*--hard|(?:checkout|switch)\b[^;&|\n]*\s(?:--|\.|-f|--force)(?:\s|$)|restore\s)`)
-
-// discarded returns the files that were not as the last commit had them, and that a run
-// has deleted or made so again. After a command that reverts, it may have edited them further.
-func discarded(ctx context.Context, dir string, run Run, changes []change, commands []string) (paths []string) {
-	if run.Head == "" || len(changes) == 0 {
-		return nil
-	}
-	committed, err := entries(func(args ...string) (string, error) { return git.Output(git.Command(ctx, dir, args...)) }, run.Head, pathsOf(changes))
-	if err != nil {
-		return nil
-	}
-	moved := map[string]bool{}
-	for _, c := range changes {
-		moved[c.after.id] = true
-	}
-	reverted := slices.ContainsFunc(commands, reverting.MatchString)
-	for _, c := range changes {
-		uncommitted := c.before.id != "" && c.before.mode != standIn && c.before.id != committed[c.path].id && !inSubmodule(c.path, dir)
-		if uncommitted && !moved[c.before.id] && (reverted || c.after.id == "" || c.after.id == committed[c.path].id) {
-			paths = append(paths, c.path)
-		}
-	}
-	return paths
-}
-
-// inSubmodule reports whether a file belongs to a repository inside the workspace, whose commits are its own.
-func inSubmodule(path, dir string) bool {
-	return len(git.Root(filepath.Join(dir, filepath.Dir(path)))) > len(dir)
 }
 
 // Revision is a text file before and after, as another record has it. A side is nil if the file was not there.

@@ -17,6 +17,7 @@ type marker struct {
 	Dir        string `json:"dir"`
 	PID        int    `json:"pid"`
 	Overlapped bool   `json:"overlapped"`
+	Crowded    bool   `json:"crowded"`
 }
 
 // alive reports whether the gateway that began the run still is.
@@ -36,27 +37,32 @@ func (m marker) write(path string) {
 	_ = os.WriteFile(path, data, 0o600) // if the store cannot be written, Update says so
 }
 
+func nested(a, b string) bool { return config.Within(a, b) || config.Within(b, a) }
+
 // running returns the markers of the runs that can change a directory, by file.
 func (s *Store) running(dir string) map[string]marker {
 	found := map[string]marker{}
 	files, _ := os.ReadDir(s.path("running"))
 	for _, f := range files {
 		path := filepath.Join(s.path("running"), f.Name())
-		if m := readMarker(path); m.alive() && (config.Within(dir, m.Dir) || config.Within(m.Dir, dir)) {
+		if m := readMarker(path); m.alive() && (nested(dir, m.Dir)) {
 			found[path] = m
 		}
 	}
 	return found
 }
 
-func (s *Store) mark(session, dir string) {
-	others := s.running(dir)
-	delete(others, s.markerFile(session))
-	for path, m := range others {
-		m.Overlapped = true
-		m.write(path)
+// mark takes the run's workspace, and the top of what is recorded around it.
+func (s *Store) mark(session, dir, top string) {
+	own := marker{Version: formatVersion, Dir: dir, PID: os.Getpid()}
+	for path, m := range s.running(top) {
+		if path != s.markerFile(session) {
+			m.Crowded, m.Overlapped = true, m.Overlapped || nested(dir, m.Dir)
+			own.Crowded, own.Overlapped = true, own.Overlapped || nested(dir, m.Dir)
+			m.write(path)
+		}
 	}
-	marker{formatVersion, dir, os.Getpid(), len(others) > 0}.write(s.markerFile(session))
+	own.write(s.markerFile(session))
 }
 
 func (s *Store) unmark(session string) marker {

@@ -24,6 +24,14 @@ type Session struct {
 	// Worktree is set if Dir is a private copy.
 	Worktree *Worktree `json:"worktree,omitempty"`
 	Runs     []Run     `json:"runs"`
+	// Applied is set for an apply.
+	Applied *applied `json:"applied,omitempty"`
+}
+
+// applied is a session whose worktree was brought home, and the Base to which an undo takes that back.
+type applied struct {
+	Session string `json:"session"`
+	Base    string `json:"base"`
 }
 
 // Run is a workspace before and after one message was answered.
@@ -33,6 +41,8 @@ type Run struct {
 	// Before and After are trees. A run that could change nothing has neither, and one that is open lacks After.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Sub is where the workspace is in those trees. Every other path starts at the workspace.
+	Sub string `json:"sub,omitempty"`
 	// Head is the commit that was checked out when it began.
 	Head string `json:"head,omitempty"`
 	// Lost says why there is no record of a run that may have changed something.
@@ -47,6 +57,8 @@ type Run struct {
 	Discarded []string `json:"discarded,omitempty"`
 	// Overlapped says that another run could change the same files meanwhile.
 	Overlapped bool `json:"overlapped,omitzero"`
+	// Crowded says the same of the rest of the repository, where only what it Discarded is then taken for its own.
+	Crowded bool `json:"crowded,omitzero"`
 	// Late says that its end was recorded some time after it.
 	Late bool `json:"late,omitzero"`
 }

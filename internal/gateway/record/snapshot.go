@@ -16,7 +16,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
@@ -53,6 +52,8 @@ type file struct {
 	Name string
 	// Read is its stamp when it was read, unless that cannot be relied on.
 	Read stamp
+	// Secret is set for one, by what renaming leaves as it was.
+	Secret stamp
 
 	now    stamp
 	wanted bool
@@ -60,6 +61,8 @@ type file struct {
 
 // scope says what a snapshot holds beside the files that git does not ignore.
 type scope struct {
+	// sub is where the workspace is in the snapshot. One in a repository has all of that recorded, since git's commands reach it all.
+	sub string
 	// known adds those of the last snapshot, so that a file which a run has ignored does not seem deleted.
 	known bool
 	also  []string
@@ -67,6 +70,7 @@ type scope struct {
 
 // snapshot records a workspace and returns its tree. The caller must hold the trees.
 func (s *Store) snapshot(ctx context.Context, w *workspace.Workspace, sc scope) (string, error) {
+	w = w.Above(sc.sub)
 	path := s.path("indexes", config.Key(w.Dir+text.Marshal(w.Rules)))
 	x := s.indexAt(path)
 	place := x.using.Join()
@@ -141,11 +145,16 @@ func (s *Store) refresh(ctx context.Context, x *index, w *workspace.Workspace, s
 	x.unsaved += len(gone) + len(changed)
 	var err error
 	x.Tree, err = s.build(ctx, x.Tree, func(b builder) {
+		secrets := map[stamp]bool{}
 		for _, f := range gone {
 			b.set(f.Name, entry{})
+			secrets[f.Secret] = true
 		}
 		for _, f := range changed {
-			if mode, content, ok := f.content(w); ok {
+			if lasting := (stamp{Size: f.now.Size, Modified: f.now.Modified, Inode: f.now.Inode}); w.Protects(f.Name) || secrets[lasting] || f.Secret != (stamp{}) {
+				f.Secret = lasting
+			}
+			if mode, content, ok := f.content(w.Dir); ok {
 				b.write(f.Name, mode, content)
 			} else {
 				b.set(f.Name, entry{standIn, blobID(fmt.Append(nil, f.now.Size, f.now.Modified, f.now.Mode))})
@@ -174,7 +183,7 @@ func (s *Store) survey(ctx context.Context, x *index, w *workspace.Workspace, sc
 			}
 		})
 	}
-	names, err := s.list(ctx, w.Dir, git.Root(w.Dir) != "")
+	names, err := s.listAll(ctx, w.Dir, sc.sub)
 	if looking.Wait(); err != nil {
 		return err
 	}
@@ -194,10 +203,10 @@ func (s *Store) survey(ctx context.Context, x *index, w *workspace.Workspace, sc
 }
 
 // content fails for a secret, and for a file that is too large or cannot be read.
-func (f *file) content(w *workspace.Workspace) (mode string, content []byte, ok bool) {
-	path := filepath.Join(w.Dir, f.Name)
+func (f *file) content(dir string) (mode string, content []byte, ok bool) {
+	path := filepath.Join(dir, f.Name)
 	switch {
-	case f.now.Size > maxFileSize || w.Protects(f.Name):
+	case f.now.Size > maxFileSize || f.Secret != stamp{}:
 		return "", nil, false
 	case f.now.kind() == unix.S_IFLNK:
 		target, err := os.Readlink(path)

@@ -106,6 +106,9 @@ func (s *Store) collect(ctx context.Context, limits Limits) (spare []string, err
 		for _, run := range rec.Runs {
 			trees = append(trees, run.Before, run.After)
 		}
+		if rec.Applied != nil {
+			trees = append(trees, rec.Applied.Base)
+		}
 		if rec.Worktree != nil {
 			trees, folders = append(trees, rec.Worktree.Base), append(folders, filepath.Base(rec.Worktree.Folder))
 		} else if complete && !readMarker(s.markerFile(name)).alive() {

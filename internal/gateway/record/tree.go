@@ -123,7 +123,7 @@ func entryOf(mode, id string) entry {
 	return entry{mode, id}
 }
 
-// entries returns the files of the tree that a git ls-tree lists. With no paths, that is all of them.
+// entries returns the files of the tree that a git ls-tree lists. It may return more than the paths, and for none returns all.
 func entries(run func(args ...string) (string, error), tree string, paths []string) (map[string]entry, error) {
 	const maxArguments = 200
 	if len(paths) > maxArguments {

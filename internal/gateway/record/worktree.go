@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -24,15 +25,18 @@ type Worktree struct {
 	// Home is the workspace that it is a copy of, and Dir that workspace in the copy.
 	Home string `json:"home"`
 	Dir  string `json:"dir"`
+	// Sub is where each is in all that was copied.
+	Sub string `json:"sub,omitempty"`
 	// Folder holds all of it.
 	Folder string `json:"folder"`
 	// Base is its tree when it was made, or last applied.
 	Base string `json:"base"`
 }
 
-// Copy makes a worktree of home. top is home, or the repository around it, all of which is then copied.
+// Copy makes a worktree of home, with all of the repository around it.
 // Secrets and the files that git ignores are not. A session's record must name it, or Tidy removes it.
-func (s *Store) Copy(ctx context.Context, home, top *workspace.Workspace) (*Worktree, error) {
+func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree, error) {
+	top := home.Above(home.Sub)
 	if err := os.MkdirAll(s.worktrees, 0o700); err != nil {
 		return nil, err
 	}
@@ -41,12 +45,12 @@ func (s *Store) Copy(ctx context.Context, home, top *workspace.Workspace) (*Work
 		return nil, err
 	}
 	root := filepath.Join(folder, filepath.Base(top.Dir))
-	t := &Worktree{Home: home.Dir, Dir: root + home.Dir[len(top.Dir):], Folder: folder}
+	t := &Worktree{Home: home.Dir, Dir: root + home.Dir[len(top.Dir):], Sub: home.Sub, Folder: folder}
 	t.Base, err = holding(ctx, s, func() (string, error) {
-		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.copyFiles(ctx, top, root)); err != nil {
+		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.copyFiles(ctx, top, t.Sub, root)); err != nil {
 			return "", err
 		}
-		return s.snapshot(ctx, home.At(t.Dir), scope{})
+		return s.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
 	})
 	if err != nil {
 		t.Remove()
@@ -76,13 +80,13 @@ func cloneHistory(ctx context.Context, from, to string) error {
 	return nil
 }
 
-func (s *Store) copyFiles(ctx context.Context, from *workspace.Workspace, to string) error {
+func (s *Store) copyFiles(ctx context.Context, from *workspace.Workspace, sub, to string) error {
 	d, err := openDisk(from.Dir)
 	if err != nil {
 		return err
 	}
 	defer d.close()
-	names, err := s.list(ctx, from.Dir, git.Root(from.Dir) != "")
+	names, err := s.listAll(ctx, from.Dir, sub)
 	if err != nil {
 		return err
 	}
@@ -119,13 +123,15 @@ func copyFile(from, to string, about stamp) error {
 
 // Apply plans to bring home what has changed in a session's worktree. A text file that has
 // changed in both places is merged, unless the same lines have.
-func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session string, t *Worktree) (*Plan, error) {
+func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session string, rec Session) (*Plan, error) {
+	t := rec.Worktree
+	home = home.Above(t.Sub)
 	return holding(ctx, s, func() (*Plan, error) {
 		base, err := s.entries(ctx, t.Base, nil)
 		if err != nil {
 			return nil, err
 		}
-		tree, err := s.record(ctx, home.At(t.Dir), slices.Collect(maps.Keys(base)))
+		tree, err := s.record(ctx, home.At(t.Dir), scope{sub: t.Sub, also: slices.Collect(maps.Keys(base))})
 		if err != nil {
 			return nil, err
 		}
@@ -137,9 +143,14 @@ func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session st
 		if err != nil {
 			return nil, err
 		}
-		p := &Plan{store: s, workspace: home, done: func(ctx context.Context) error {
-			return s.Update(ctx, session, func(rec *Session) { rec.Worktree.Base = tree })
-		}}
+		p := &Plan{store: s, workspace: home, applies: &applied{Label(session), t.Base}, done: s.rebasing(applied{session, tree})}
+		for _, run := range rec.Runs {
+			for _, name := range run.Unseen {
+				if name = filepath.Join(t.Sub, name); filepath.IsLocal(name) && !sameFile(filepath.Join(home.Dir, name), filepath.Join(strings.TrimSuffix(t.Dir+"/", t.Sub), name)) {
+					p.Left = sorted(p.Left, []string{name})
+				}
+			}
+		}
 		for _, c := range changes {
 			ours, ok := now[c.path], true
 			if c.kept() && ours != c.before && ours != c.after {
@@ -153,6 +164,24 @@ func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session st
 		}
 		return p, p.findObstacles()
 	})
+}
+
+// sameFile reports whether two paths have the same content, or both have none.
+func sameFile(a, b string) bool {
+	first, _ := os.ReadFile(a)
+	second, _ := os.ReadFile(b)
+	return bytes.Equal(first, second)
+}
+
+// rebasing returns the function that sets what a session's next apply starts from.
+func (s *Store) rebasing(to applied) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return s.Update(ctx, to.Session, func(rec *Session) {
+			if rec.Worktree != nil {
+				rec.Worktree.Base = to.Base
+			}
+		})
+	}
 }
 
 // merge makes a change to a file that has become ours since. It fails if they conflict.

@@ -31,6 +31,8 @@ type Workspace struct {
 	// Dir is canonical.
 	Dir   string
 	Rules *Rules
+	// Sub is its path from the top of its repository, with a slash at the end, if that could be a workspace too.
+	Sub string
 }
 
 // Choose returns the workspace of a call, whose cwd may be "". What the caller or
@@ -76,18 +78,21 @@ func At(s *settings.Settings, path string) (*Workspace, error) {
 	case dir == "/" || config.Within(dir, rules.Private...) || secret.Path(dir+"/"):
 		return nil, refuse(problem.WorkspaceNotAllowed, "is too wide or holds secrets; name a project's directory")
 	}
-	return &Workspace{Dir: dir, Rules: rules}, nil
+	w := &Workspace{Dir: dir, Rules: rules}
+	if root := git.Root(dir); root != "" && root != dir && root != config.Canonical(s.Expand("~")) {
+		if _, err := At(s, root); err == nil {
+			w.Sub = dir[len(root)+1:] + "/"
+		}
+	}
+	return w, nil
 }
 
 // At returns a directory that the gateway has chosen itself, under the same rules.
 func (w *Workspace) At(dir string) *Workspace { return &Workspace{Dir: dir, Rules: w.Rules} }
 
-// Repository returns the top of the workspace's repository, if that could be a workspace too, or else the workspace.
-func (w *Workspace) Repository(s *settings.Settings) *Workspace {
-	if top, err := At(s, git.Root(w.Dir)); err == nil && top.Dir != config.Canonical(s.Expand("~")) {
-		return top
-	}
-	return w
+// Above returns the directory of which the workspace is sub, which is "" or ends in a slash.
+func (w *Workspace) Above(sub string) *Workspace {
+	return w.At(filepath.Clean(strings.TrimSuffix(w.Dir+"/", sub)))
 }
 
 // Relative returns a path from the workspace, if it stays inside. It need not exist.
