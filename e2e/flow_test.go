@@ -177,6 +177,19 @@ func TestAReplayFailsOnWhatOnlyResemblesTheRecording(t *testing.T) {
 	w.lacks(failed, "Take a snapshot")
 }
 
+func TestAFieldIsRecordedAsThePageStoodAtItsTurn(t *testing.T) {
+	w := newWorld(t)
+	a := w.agent()
+	a.open(w.page(`<style>#other:not(:checked) ~ p { display: none }</style><input aria-label=Name><input id=other type=checkbox aria-label=Other>
+		<p><input aria-label=Street></p><input aria-label=Street data-testid=home>`))
+	a.do("fill_form", args{"elements": []args{
+		{"uid": a.uid(`textbox "Name"`), "value": "Ada"}, {"uid": a.uid(`checkbox "Other"`), "value": "true"}, {"uid": a.uid(`textbox "Street"`), "value": "Mill Lane"},
+	}})
+	a.do("export_flow", args{"filePath": "form.json"})
+	w.contains(w.read(filepath.Join(w.project, "form.json")), `"name":"Name"`, `"name":"Other"`, `"testId":"home"`)
+	w.contains(w.cli("run", "form.json"), "1 passed")
+}
+
 func TestTypedPasswordsReachNoFile(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent()

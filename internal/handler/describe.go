@@ -46,7 +46,7 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 	}
 	var namesakes tab.Found
 	if hasName {
-		if namesakes = d.search(ctx, &named); d.alone(namesakes) {
+		if namesakes = d.namesakes(ctx, &named, framed); d.alone(namesakes) {
 			return &named
 		}
 	}
@@ -71,6 +71,19 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 		t.Nth = new(max(0, d.indexIn(found)))
 	}
 	return t
+}
+
+// namesakes is search, but spares a form of many fields a reading of the page for each.
+func (d describer) namesakes(ctx context.Context, named *flow.Target, framed bool) (found tab.Found) {
+	if tree := d.env.described; tree != nil && !framed {
+		if found.Matches = d.env.locator(elementFor(named)).Match(tree, false); d.alone(found) {
+			return found
+		}
+	}
+	if found = d.search(ctx, named); found.Whole {
+		d.env.described = found.Tree
+	}
+	return found
 }
 
 func (d describer) search(ctx context.Context, t *flow.Target) tab.Found {

@@ -56,6 +56,8 @@ type Env struct {
 	usesUID bool
 	// targets has what each of its elements was.
 	targets map[string]*flow.Target
+	// described is the whole tree in which the last of them was looked for, if that may serve for the next.
+	described *snapshot.Node
 	// keyed is what its keys typed in a password's field.
 	keyed string
 	// dialogs counts those that it has answered itself.

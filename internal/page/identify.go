@@ -36,3 +36,9 @@ func (p *Page) FocusIsSecret(ctx context.Context) bool {
 	f := p.focus(ctx)
 	return f.Secret || p.secret[f.Ref]
 }
+
+// SameFields reports whether the main document shows the fields that it did when this was last asked.
+func (p *Page) SameFields(ctx context.Context) bool {
+	same, _ := help[bool](ctx, p, p.mainFrame(), "sameFields")
+	return same
+}

@@ -1,5 +1,5 @@
 // What a test could know an element by, beside its role and name.
-import { elementOf, rootOf } from "./dom.js";
+import { allIn, elementOf, isDrawn, rootOf } from "./dom.js";
 import { readField } from "./fields.js";
 
 /** An ID that a framework has made up is another at the next build. */
@@ -16,6 +16,16 @@ export function identify(node) {
   const own = control.matches("select") ? "select" : control.matches("input[type=file]") ? "file" : kind;
   const testId = element.getAttribute("data-testid") ?? "";
   return { testId, selector: selectorOf(element), kind: own, secret, recased: isRecased(element) };
+}
+
+let fields = { count: 0, all: new WeakSet() };
+
+/** Reports whether the document shows the same fields as when this was last called. */
+export function sameFields() {
+  const now = allIn(document, "input, textarea, select, iframe, [role], [contenteditable]").filter(isDrawn);
+  const same = now.length === fields.count && now.every((field) => fields.all.has(field));
+  fields = { count: now.length, all: new WeakSet(now) };
+  return same;
 }
 
 /**

@@ -305,12 +305,15 @@ export function findParts(texts, role, thorough, ...scopes) {
  */
 export function holdsText(texts, seen) {
   const body = document.body ?? document.documentElement;
-  const there = squeeze(body.textContent ?? "");
-  if (!texts.some((text) => there.includes(squeeze(text)))) {
-    return false;
-  }
-  // Two cells or two blocks are not one word.
-  const wordsOf = (/** @type {Node} */ node) => {
+  const mayHold = (/** @type {Node} */ node) => {
+    const there = squeeze(node.textContent ?? "");
+    return texts.some((text) => there.includes(squeeze(text)));
+  };
+  /**
+   * Two cells or two blocks are not one word. Styles are slow to ask for, so a quick reading keeps to the likely children.
+   * @type {(node: Node, quick: boolean) => string}
+   */
+  const wordsOf = (node, quick) => {
     if (!(node instanceof Element) || node.matches("script, style")) {
       return node instanceof Text ? node.data : "";
     }
@@ -318,12 +321,14 @@ export function holdsText(texts, seen) {
     if (seen && (style.display === "none" || !isDrawn(node) || isConcealed(node, style) || node.matches("textarea"))) {
       return "";
     }
-    /** @type {string} */
-    const inner = [...node.childNodes].map(wordsOf).join("");
+    const likely = quick ? [...node.childNodes].filter(mayHold) : [];
+    const inner = likely.length
+      ? likely.map((child) => wordsOf(child, true)).join("\0")
+      : [...node.childNodes].map((child) => wordsOf(child, false)).join("");
     return /^(inline|contents)$/.test(style.display) && node.localName !== "br" ? inner : ` ${inner} `;
   };
-  const all = tidy(wordsOf(body));
-  return texts.some((text) => all.includes(tidy(text)));
+  const says = (/** @type {string} */ words) => texts.some((text) => words.includes(tidy(text)));
+  return mayHold(body) && [true, false].some((quick) => says(tidy(wordsOf(body, quick))));
 }
 
 /**
