@@ -29,6 +29,9 @@ type describer struct {
 func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given action.Element) *flow.Target {
 	d := describer{env, t, e}
 	id, _ := t.Page.Identify(ctx, e.Element) // if it has gone, the action says so
+	if !id.SameFields || id.Frames != nil {
+		env.described = nil
+	}
 	target := d.best(ctx, id.TestID, id.Selector, id.Frames != nil, given)
 	target.Frames, target.Kind, target.Secret, target.Recased, target.Unique = id.Frames, id.Kind, id.Secret, id.Recased, true
 	return target
@@ -46,7 +49,7 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 	}
 	var namesakes tab.Found
 	if hasName {
-		if namesakes = d.namesakes(ctx, &named, framed); d.alone(namesakes) {
+		if namesakes = d.namesakes(ctx, &named); d.alone(namesakes) {
 			return &named
 		}
 	}
@@ -74,8 +77,8 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 }
 
 // namesakes is search, but spares a form of many fields a reading of the page for each.
-func (d describer) namesakes(ctx context.Context, named *flow.Target, framed bool) (found tab.Found) {
-	if tree := d.env.described; tree != nil && !framed {
+func (d describer) namesakes(ctx context.Context, named *flow.Target) (found tab.Found) {
+	if tree := d.env.described; tree != nil {
 		if found.Matches = d.env.locator(elementFor(named)).Match(tree, false); d.alone(found) {
 			return found
 		}

@@ -56,9 +56,6 @@ func fillForm(ctx context.Context, env *Env, args action.FillFormArgs) (reply.Re
 		}
 		g.Page.Prefetch(ctx, known)
 		for i, given := range args.Elements {
-			if env.records() && !g.Page.SameFields(ctx) {
-				env.described = nil
-			}
 			field, err := env.element(ctx, g.Tab, given.Element)
 			if err == nil {
 				err = env.fill(ctx, g, field, given)

@@ -15,13 +15,15 @@ type Identity struct {
 	Secret bool   `json:"secret"`
 	// Recased says that a style may have changed the case of its name, or of its row's.
 	Recased bool `json:"recased"`
+	// SameFields says that its document is small, and shows the fields that it did for the last element.
+	SameFields bool `json:"sameFields"`
 	// Frames has a selector for each that it is in, the outermost first.
 	Frames []string `json:"-"`
 }
 
 // Identify describes an element.
 func (p *Page) Identify(ctx context.Context, e Element) (Identity, error) {
-	id, err := on[Identity](ctx, p, e, "identify")
+	id, err := on[Identity](ctx, p, e, "identify", smallDocument)
 	id.Secret = id.Secret || p.secret[e.Ref]
 	for d := e.doc; d.parent != 0 && err == nil; d = p.documents[d.parent] {
 		var selector string
@@ -35,10 +37,4 @@ func (p *Page) Identify(ctx context.Context, e Element) (Identity, error) {
 func (p *Page) FocusIsSecret(ctx context.Context) bool {
 	f := p.focus(ctx)
 	return f.Secret || p.secret[f.Ref]
-}
-
-// SameFields reports whether the main document shows the fields that it did when this was last asked.
-func (p *Page) SameFields(ctx context.Context) bool {
-	same, _ := help[bool](ctx, p, p.mainFrame(), "sameFields")
-	return same
 }
