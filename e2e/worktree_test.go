@@ -49,6 +49,32 @@ func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
 	w.contains(said, `no change to "a.text"`)
 }
 
+func TestADiffAppliesWhateverARunChanged(t *testing.T) {
+	onBoth(t, testADiffAppliesWhateverARunChanged)
+}
+
+func testADiffAppliesWhateverARunChanged(t *testing.T, release string) {
+	w := newWorld(t)
+	g := w.gateway(release, nil)
+	w.commit(map[string]string{"run.sh": "true\n", "old": "moves\n", "marked": "\ufeffone\r\n", `a "b"`: "one\n", "latin": "caf\xe9\n", "kept.log": "one\n"})
+	sh := func(script string) {
+		if out, err := w.command("sh", "-ec", script).CombinedOutput(); err != nil {
+			w.Fatalf("%s: %v\n%s", script, err, out)
+		}
+	}
+	sh(`echo '*.log' > .gitignore; git init -q ../lib; echo one > ../lib/f; git -C ../lib add f; git -C ../lib commit -qm x
+		git -c protocol.file.allow=always submodule -q add ../lib lib; cp -a . ../before`)
+	const changes = `touch empty; chmod +x run.sh; ln -s run.sh link; mv old new; printf 'two\r\n' >> marked; echo two >> 'a "b"'
+		printf 'caf\350\n' > latin; echo two >> kept.log; echo two >> lib/f`
+	c := g.stdio()
+	result := c.ok("delegate_task", args{"task": g.script(runs(changes)).prompt, "agent": "coder"})
+	w.equal(result.at("files_changed"), `["a \"b\"","empty","kept.log","latin","lib/f","link","marked","new","old","run.sh"]`)
+	patch := c.ok("get_diff", args{"session_id": result.at("session_id")}).at("diff")
+	w.contains(patch, "rename from old", `-caf\xe9`, `+caf\xe8`)
+	w.write(filepath.Join(w.dir, "patch"), patch)
+	sh(`git -C ../before apply ../patch; diff -r --no-dereference -x .git . ../before; test -x ../before/run.sh`)
+}
+
 // together runs tasks that each copy a.txt to a name of their own and wait for the others, and returns their sessions.
 func (g gateway) together(c caller, n int, worktree bool) (results []answer) {
 	gate := g.TempDir()
