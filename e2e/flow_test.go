@@ -30,11 +30,6 @@ func (w *world) playwright() (output string, passed bool) {
 	return string(out), err == nil
 }
 
-func (a *agent) uidOf(pattern string) string {
-	a.Helper()
-	return a.match(`\[(e\d+)\] `+pattern, a.do("take_snapshot", nil))
-}
-
 func TestFromABugToARegressionTest(t *testing.T) {
 	w := newWorld(t)
 	bundles, err := bundleWidgets()
@@ -56,14 +51,14 @@ func TestFromABugToARegressionTest(t *testing.T) {
 	a.open(server.URL)
 	a.do("wait_for", args{"text": "Email", "timeout": patience.Milliseconds()})
 	a.do("fill_form", args{"elements": []args{
-		{"uid": a.uidOf(`textbox "Email"`), "value": "ada@example.com"}, {"uid": a.uidOf(`textbox "Password"`), "value": "Qzx7-horse"},
-		{"uid": a.uidOf(`combobox "Region"`), "value": "South"}, {"uid": a.uidOf(`checkbox "I agree"`), "value": "true"},
+		{"uid": a.uid(`textbox "Email"`), "value": "ada@example.com"}, {"uid": a.uid(`textbox "Password"`), "value": "Qzx7-horse"},
+		{"uid": a.uid(`combobox "Region"`), "value": "South"}, {"uid": a.uid(`checkbox "I agree"`), "value": "true"},
 	}})
 	a.fails("STALE_ELEMENT", "click", args{"uid": "e999"})
-	a.do("click", args{"uid": a.uidOf(`button "Sign in"`)})
+	a.do("click", args{"uid": a.uid(`button "Sign in"`)})
 	a.do("wait_for", args{"text": "Orders in the South", "function": `innerWidth == 800 && navigator.language == "de-DE"`})
 	a.do("wait_for", args{"target": args{"role": "button", "name": "Cancel"}, "count": 2})
-	w.contains(a.do("click", args{"uid": a.uidOf(`button "Cancel"`)}), "500, mocked")
+	w.contains(a.do("click", args{"uid": a.uid(`button "Cancel"`)}), "500, mocked")
 	a.fails("TIMEOUT", "wait_for", args{"target": args{"role": "alert"}, "value": "Could not cancel Order 7", "timeout": 3000})
 	for _, name := range []string{"cancel.json", "cancel.spec.ts"} {
 		w.contains(a.do("export_flow", args{"filePath": name}), "4 assertion(s)", "timed out", "FLOW_PASSWORD")

@@ -23,7 +23,7 @@ var importRules = []struct{ packages, may, why string }{
 	{"action", "", "listing tools must start nothing"},
 	{"snapshot markdown picture", "", "it only renders"},
 	{"capture emulate", "cdp", "it knows one tab's events or commands, and no wording"},
-	{"flow", "action emulate", "it only remembers and writes"},
+	{"flow", "action emulate snapshot", "it only remembers and writes"},
 	{"mock", "cdp", "it reads no file"},
 	{"page", "cdp ownership markdown snapshot", "it knows one tab, and no sessions, replies or workers"},
 	{"reply", "capture", "it words data, and never speaks to the browser"},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -211,9 +212,9 @@ func (t *Target) below(root, scope string, recased bool) string {
 	switch {
 	case t.Role != "" && t.Name == "":
 		parts = append(parts, ".getByRole("+js(t.Role)+")")
-	case slices.Contains([]string{"row", "listitem", "article"}, t.Role) && t.Exact: // which we name by a text in them
+	case snapshot.IsRecord(t.Role) && t.Exact: // which we name by a text in them
 		parts = append(parts, ".getByRole("+js(t.Role)+").filter({ has: "+root+".getByText("+arguments+") })")
-	case slices.Contains([]string{"row", "listitem", "article"}, t.Role):
+	case snapshot.IsRecord(t.Role):
 		parts = append(parts, ".getByRole("+js(t.Role)+").filter({ hasText: "+name+" })")
 	case t.Role != "" && t.Role != "text":
 		parts = append(parts, ".getByRole("+js(t.Role)+", "+object("name", name, "exact", exact)+")")

@@ -110,7 +110,7 @@ func (d describer) rowsIn(tree *snapshot.Node) (rows []*flow.Target) {
 	}
 	var row *snapshot.Node
 	for n := range tree.All() {
-		if slices.Contains([]string{"row", "listitem", "article"}, n.ARIARole()) && n.Lookup(d.Ref) != nil {
+		if snapshot.IsRecord(n.ARIARole()) && n.Lookup(d.Ref) != nil {
 			row = n
 		}
 	}

@@ -31,13 +31,15 @@ func (t Target) hasRole(n *Node) bool {
 	return role == "" || strings.EqualFold(strings.TrimPrefix(n.Role, "LayoutTable"), role) || role == "table" && n.Role == "LayoutTable" || n.Role != "" && n.ARIARole() == role
 }
 
-// records are also named by their text.
 var records = []string{"row", "listitem", "article"}
+
+// IsRecord reports whether what has this role is also named by its text.
+func IsRecord(role string) bool { return slices.Contains(records, role) }
 
 // fit is how well a node's name fits: 0 not at all, 1 in part or in another case, 2 exactly.
 func (t Target) fit(n *Node) int {
 	name, own := tidy(t.Name), n.label()
-	byText := name != "" && slices.Contains(records, t.ChromiumRole())
+	byText := name != "" && IsRecord(t.ChromiumRole())
 	switch {
 	case name != "" && (own == name || !t.Exact && n.Operable() && strings.TrimRight(own, " *:") == name), byText && n.holds(func(c *Node) bool { return tidy(c.Name) == name }):
 		return 2
@@ -115,7 +117,7 @@ func (t Target) Match(root *Node, scoped bool) Matches {
 			visit(Outline(part), false, true)
 		}
 	}
-	if t.Name != "" && slices.Contains(records, t.ChromiumRole()) { // an outer one has the text of those in it
+	if t.Name != "" && IsRecord(t.ChromiumRole()) { // an outer one has the text of those in it
 		all := best.Nodes
 		best.Nodes = slices.DeleteFunc(slices.Clone(all), func(outer *Node) bool {
 			return outer.holds(func(c *Node) bool { return c.Role == outer.Role && slices.Contains(all, c) })

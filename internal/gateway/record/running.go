@@ -45,7 +45,7 @@ func (s *Store) running(dir string) map[string]marker {
 	files, _ := os.ReadDir(s.path("running"))
 	for _, f := range files {
 		path := filepath.Join(s.path("running"), f.Name())
-		if m := readMarker(path); m.alive() && (nested(dir, m.Dir)) {
+		if m := readMarker(path); m.alive() && nested(dir, m.Dir) {
 			found[path] = m
 		}
 	}

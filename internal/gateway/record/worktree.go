@@ -34,7 +34,7 @@ type Worktree struct {
 }
 
 // Copy makes a worktree of home, with all of the repository around it.
-// Secrets and the files that git ignores are not. A session's record must name it, or Tidy removes it.
+// Secrets and the files that git ignores are left out. A session's record must name it, or Tidy removes it.
 func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree, error) {
 	top := home.Above(home.Sub)
 	if err := os.MkdirAll(s.worktrees, 0o700); err != nil {
