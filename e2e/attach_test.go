@@ -41,7 +41,7 @@ func (w *world) everyday(arguments string) (profile string, pid int) {
 }
 
 func TestOnePromptServesEverySession(t *testing.T) {
-	w := newWorld(t, "STARTUP_SECONDS=8")
+	w := newHeadless(t, "STARTUP_SECONDS=8")
 	profile := w.mkdir("home/.config/chromium")
 	w.write(filepath.Join(profile, "Local State"), `{"devtools": {"remote_debugging": {"user-enabled": true}}}`)
 	w.write(filepath.Join(profile, "DevToolsActivePort"), freePort(w)+"\n/devtools/browser/old") // whose port it takes again
@@ -125,7 +125,7 @@ func (p *person) tunnel() (address string, sent func() string) {
 }
 
 func TestThePersonsHundredTabsAreLeftAlone(t *testing.T) {
-	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
 	profile, _ := w.everyday("--remote-debugging-port=0 --renderer-process-limit=4 about:blank")
 	p := w.personAt(profile)
 	var loads atomic.Int64
@@ -167,7 +167,7 @@ func TestThePersonsHundredTabsAreLeftAlone(t *testing.T) {
 }
 
 func TestEachFailureToAttachSaysWhatToDo(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	fails := func(attach string, wanted ...string) {
 		w.Helper()
 		w.set("ATTACH=" + attach)
@@ -216,7 +216,7 @@ func TestEachFailureToAttachSaysWhatToDo(t *testing.T) {
 }
 
 func TestABrowserElsewhereIsGivenNoFileThatItLacks(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	here, both := filepath.Join(w.mkdir("project/here"), "report.txt"), filepath.Join(w.project, "both.txt")
 	w.write(here, "figures")
 	w.write(both, "shared")

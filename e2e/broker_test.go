@@ -14,7 +14,7 @@ func (w *world) gone() {
 }
 
 func TestBrowserClosesAfterTheLastClientAndKeepsItsLogin(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	first, second := w.agent(), w.agent()
 	first.open(w.url + "/login?user=ada")
 	second.open(w.url + "/account")
@@ -32,7 +32,7 @@ func TestBrowserClosesAfterTheLastClientAndKeepsItsLogin(t *testing.T) {
 }
 
 func TestRuntimeFilesArePrivate(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.agent().open(w.url + "/account")
 	paths := w.config().Paths
 	for _, path := range []string{paths.Runtime, paths.Home, paths.Data, paths.State(), paths.Log(), w.config().Browser.Profile} {
@@ -45,7 +45,7 @@ func TestRuntimeFilesArePrivate(t *testing.T) {
 }
 
 func TestStatusReleaseAndStop(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.equal(w.cli("status", "--json"), "{\"running\": false}\n")
 	w.equal(w.cli("release", "nobody"), "")
 	w.contains(w.cli("stop"), "No broker")
@@ -81,7 +81,7 @@ func TestStartUpFailuresReachTheUser(t *testing.T) {
 		"HEADLESS=false":              {"NO_DISPLAY", "OPENCODE_BROWSER_HEADLESS"},
 	} {
 		t.Run(want[0], func(t *testing.T) {
-			w := newWorld(t, setting)
+			w := newHeadless(t, setting)
 			a := w.agent()
 			w.contains(a.fails(want[0], "navigate_page", args{"url": w.url}), want[1])
 			w.equal(a.tool("help", nil).failed, false)

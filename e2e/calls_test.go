@@ -29,7 +29,7 @@ func (a *agent) tools() map[string]*mcp.Tool {
 }
 
 func TestListingToolsAndHelpStartNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	w.equal(len(a.tools()), 2)
 	index := a.tool("help", nil).text
@@ -43,7 +43,7 @@ func TestListingToolsAndHelpStartNothing(t *testing.T) {
 }
 
 func TestDirectTools(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.connect(connection{flags: []string{"--direct"}})
 	tools := a.tools()
 	w.equal(len(tools), len(action.All()))
@@ -56,7 +56,7 @@ func TestDirectTools(t *testing.T) {
 }
 
 func TestNearMissesAreCoerced(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	url := w.page(form)
 	w.contains(a.do("navigate_page", `{"url":"`+url+`","timeout":"30000"}`), `t1 "Form"`)
@@ -76,7 +76,7 @@ func TestNearMissesAreCoerced(t *testing.T) {
 }
 
 func TestMisspellingsAreFixedOnTheSecondTry(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	arguments := args{"ulr": w.url + "/account"}
 	unknown := a.fails("UNKNOWN_ACTION", "navigate", arguments)
@@ -88,7 +88,7 @@ func TestMisspellingsAreFixedOnTheSecondTry(t *testing.T) {
 }
 
 func TestPathsResolveInTheCallersProject(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	url := w.page(form)
 	projects := []string{w.mkdir("a"), w.mkdir("b b"), w.mkdir("c")}
 	agents := []*agent{
@@ -109,7 +109,7 @@ func TestPathsResolveInTheCallersProject(t *testing.T) {
 }
 
 func TestWhoIsTheSession(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	routed := w.routed("ses_a")
 	routed.as("").fails("SESSION_REQUIRED", "list_pages", nil)
 	routed.as("two\nlines").fails("SESSION_REQUIRED", "list_pages", nil)
@@ -130,7 +130,7 @@ func TestWhoIsTheSession(t *testing.T) {
 }
 
 func TestUIDsNeverNameAnotherElement(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	url := w.page(`<button id=go onclick="clicked = true">Go</button>`)
 	a.open(url)
@@ -149,7 +149,7 @@ func TestUIDsNeverNameAnotherElement(t *testing.T) {
 }
 
 func TestFailedNavigationsAreFailures(t *testing.T) {
-	w := newWorld(t, "MAX_PAGES=2")
+	w := newHeadless(t, "MAX_PAGES=2")
 	a := w.agent()
 	closed := "http://127.0.0.1:" + freePort(w)
 	w.contains(a.fails("NAVIGATION_FAILED", "navigate_page", args{"url": closed}), "ERR_CONNECTION_REFUSED")
@@ -167,7 +167,7 @@ func TestFailedNavigationsAreFailures(t *testing.T) {
 }
 
 func TestDialogsAreReportedAndAnswered(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.page(`<body onkeydown="alert('key'); after = true">`))
 	w.contains(a.do("press_key", args{"key": "a"}), `alert "key"`)
@@ -186,7 +186,7 @@ func TestDialogsAreReportedAndAnswered(t *testing.T) {
 }
 
 func TestCancelledCallFreesItsSession(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.page(`<title>Still here</title>`))
 	url, hits := w.signal()
@@ -258,7 +258,7 @@ func (c *wire) next() string {
 }
 
 func TestBadInputLeavesTheConnectionUsable(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	c := w.wire()
 	c.line("not JSON")
 	w.contains(c.next(), `"code":-32700`)
@@ -273,7 +273,7 @@ func TestBadInputLeavesTheConnectionUsable(t *testing.T) {
 }
 
 func TestCallsOfOneSessionRunInTheOrderSent(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	c := w.wire()
 	c.call(1, "navigate_page", `{"url":"`+w.page(`<script>var seen = []</script>`)+`"}`)
 	const calls = 20
@@ -293,7 +293,7 @@ func TestCallsOfOneSessionRunInTheOrderSent(t *testing.T) {
 }
 
 func TestClosePageWaitsBehindCallsThatAreOnlySlow(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	c := w.wire()
 	url := w.page(`<title>Slow</title>`)
 	c.call(1, "navigate_page", `{"url":"`+url+`"}`)

@@ -37,7 +37,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestOnlyATerminalGetsColours(t *testing.T) {
-	w := newWorld(t, "MAX_PAGES=many")
+	w := newHeadless(t, "MAX_PAGES=many")
 	doctor := func() string {
 		out, _ := w.command("script", "-qc", binary("opencode-browser")+" doctor", "/dev/null").Output()
 		w.contains(string(out), "CONFIG_INVALID")

@@ -9,7 +9,7 @@ import (
 )
 
 func TestOfficialClientsShareTheBrowserOnBothProtocols(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.agent().open(w.url + "/login?user=ada")
 	for _, protocol := range []string{"2025-11-25", "2026-07-28"} {
 		a := w.connect(connection{protocol: protocol})
@@ -42,7 +42,7 @@ func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			w.standIn("chromium", "")
 			w.env["PATH"] = filepath.Join(w.dir, "bin")
 			prepare(w)
@@ -63,7 +63,7 @@ func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 func TestTheRecipeForCI(t *testing.T) {
 	for _, release := range []string{"1.19", "2.2"} {
 		t.Run(release, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			o := w.opencode(release, nil)
 			w.agent().open(w.url + "/login?user=ada")
 			if o.two {
@@ -94,7 +94,7 @@ func (o *opencode) startService() {
 }
 
 func TestSettingsReachOpenCodesBackgroundService(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	o := w.opencode("2.2", args{"plugin": []any{[]any{install, args{"home": w.mkdir("apart")}}}})
 	o.startService()
 	visit := func() string {

@@ -20,7 +20,7 @@ func (w *world) name(session, title string) {
 }
 
 func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	s := w.dashboard()
 	s.shows("No agent is browsing")
 
@@ -51,7 +51,7 @@ func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 }
 
 func TestACardShowsWhatItsSessionIsDoing(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	s, a := w.dashboard(), w.routed("a")
 	a.open(w.url + "/account")
 	a.do("new_page", args{"url": w.page("<title>Second</title>")})
@@ -83,7 +83,7 @@ func TestACardShowsWhatItsSessionIsDoing(t *testing.T) {
 }
 
 func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	first := w.routed("ses_0")
 	var agents []*agent
 	for i, title := range []string{
@@ -147,7 +147,7 @@ func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
 }
 
 func TestAPersonRaisesATabAndDeclines(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	s := w.screen("about:blank")
 	w.display()
 	w.personal()
@@ -167,7 +167,7 @@ func TestAPersonRaisesATabAndDeclines(t *testing.T) {
 }
 
 func TestTheDashboardIsThePersonsAlone(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.url + "/account")
 	address, token, _ := strings.Cut(strings.TrimSpace(w.cli("dashboard")), "/#")
@@ -192,7 +192,7 @@ func TestTheDashboardIsThePersonsAlone(t *testing.T) {
 }
 
 func TestInAWindowTheRequestIsShownOnThePage(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	w.personal()
 	a := w.agent()

@@ -15,7 +15,7 @@ import (
 )
 
 func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	other := w.lay(w.mkdir("other é 5%"), map[string]string{"note.txt": "the second"})
 	w.lay(w.project, map[string]string{"note.txt": "the first", "AGENTS.md": "Mind the gap."})
@@ -57,7 +57,7 @@ func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
 }
 
 func TestTheClientsProjectIsTheDefaultAndTheLongestIdleServerStops(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	named, third := w.lay(w.mkdir("named"), map[string]string{"note.txt": "the client's"}), w.mkdir("third")
 	w.env["CLAUDE_PROJECT_DIR"] = named
@@ -81,7 +81,7 @@ func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
 }
 
 func testEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	delete(w.env, "OPENCODE_BIN")
 	w.must(os.Symlink(g.program, filepath.Join(w.dir, "bin", "opencode"))) // on the PATH
@@ -109,7 +109,7 @@ func testEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T, release string)
 func TestProfilesAreEnforced(t *testing.T) { onBoth(t, testProfiles) }
 
 func testProfiles(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, args{"permission": args{"edit": "ask", "read": args{"*private.txt": "deny"}, "bash": args{"echo forbidden": "deny"}}})
 	outside, shared := w.lay(w.mkdir("outside"), map[string]string{"a.txt": "hush 0"}), w.lay(w.mkdir("shared"), map[string]string{"a.txt": "public 0"})
 	g.configure(args{"security": args{"extraProtectedPatterns": []string{"vault/**"}, "unprotectedPatterns": []string{"test.pem", "vault"}, "allowedDirectories": []string{shared}}})
@@ -178,7 +178,7 @@ func TestAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T) {
 }
 
 func testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"a.txt": "one\n" + strings.Repeat("same\n", 9) + "two\n", "b.txt": "b\n", "old.txt": "old\n"})
 	w.lay(w.project, map[string]string{"a.txt": "mine\n" + strings.Repeat("same\n", 9) + "two\n", "b.txt": "mine too\n", "draft.txt": "mine as well"})
@@ -219,7 +219,7 @@ func testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T, release str
 }
 
 func TestTheModelIsChosenInOrderAndCompactionLosesNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", args{"model": "scripted/gone"})
 	w.lay(w.project, map[string]string{".opencode-gateway/agents/brief.md": "---\nmodel: scripted/small\n---\nSpeak plainly."})
 	g.stdio().refused("MODEL_NOT_AVAILABLE", "delegate_task", args{"task": "x"})
@@ -250,7 +250,7 @@ func TestTheBrowserAgentUsesTheSharedLogin(t *testing.T) {
 }
 
 func testTheBrowserAgentUsesTheSharedLogin(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, args{"plugin": []string{install}}) // as after `make install`
 	w.lay(w.project, map[string]string{"page.html": "<title>Local</title>"})
 	w.agent().open(w.url + "/login?user=ada")

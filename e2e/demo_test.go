@@ -8,7 +8,7 @@ import (
 )
 
 func TestDemo(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	demo := filepath.Join(w.dir, "demo")
 	w.must(exec.Command("go", "build", "-o", demo, module+"internal/demo").Run())
 	started := filepath.Join(w.dir, "worker-started")

@@ -19,7 +19,7 @@ import (
 func TestEveryRunEnds(t *testing.T) { onBoth(t, testEveryRunEnds) }
 
 func testEveryRunEnds(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, args{"permission": args{"bash": args{"touch *": "ask"}}})
 	w.commit(nil)
 	c := g.stdio()
@@ -86,7 +86,7 @@ func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {
 func testNoOpenCodeOutlivesAKilledGateway(t *testing.T, release string) {
 	for name, reached := range map[string]string{"as it starts": "/opencode serve", "during a command": "sleep 600"} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			g := w.gateway(release, nil)
 			w.env["OPENCODE_BIN"] = w.program("wrapper", g.program+` "$@"; exit`) // as npm's is
 			c := g.stdio()
@@ -101,7 +101,7 @@ func testNoOpenCodeOutlivesAKilledGateway(t *testing.T, release string) {
 }
 
 func TestAnOpenCodeThatCannotBeUsedIsExplained(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("2.2", nil)
 	w.env["OPENCODE_BIN"] = "missing"
 	g.stdio().refused("OPENCODE_NOT_AVAILABLE", "list_models", nil)
@@ -116,7 +116,7 @@ func TestAnOpenCodeThatCannotBeUsedIsExplained(t *testing.T) {
 }
 
 func TestAConfiguredServerIsCheckedAndFollowedWithoutEvents(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	server := g.external()
 	g.configure(args{"opencode": args{"url": server["url"]}}) // the password is in the environment, and is not for it
@@ -150,7 +150,7 @@ func TestAConfiguredServerIsCheckedAndFollowedWithoutEvents(t *testing.T) {
 }
 
 func TestAFailureOfOpenCodeOrOfTheGatewayHasItsCode(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	w.commit(nil)
 	server := g.external()

@@ -9,7 +9,7 @@ import (
 )
 
 func TestSlowAFloodedConsoleCostsOthersNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	b := a.as("b")
 	b.open(w.page(`<title>Bystander</title>`))
@@ -30,7 +30,7 @@ func TestSlowAFloodedConsoleCostsOthersNothing(t *testing.T) {
 }
 
 func TestSlowTheLastRowOfAHugeTable(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	var rows strings.Builder
 	for i := range 10000 {

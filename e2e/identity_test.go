@@ -37,7 +37,7 @@ func (w *world) accounts() (url string, requests *atomic.Int64) {
 func signedIn(name string) string { return fmt.Sprintf("[%s %[1]s %[1]s] é</script>?%[1]s", name) }
 
 func TestIdentitiesGoToAndFromPlaywright(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	url, strays := w.accounts()
 	flags, _ := shellquote.Split(testenv.Offline)
 	playwright := func(from, user, to string) string {
@@ -84,7 +84,7 @@ func TestIdentitiesGoToAndFromPlaywright(t *testing.T) {
 }
 
 func TestAPersonSignsInAsAnIdentityByHand(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	w.personal()
 	url, _ := w.accounts()

@@ -9,7 +9,7 @@ import (
 )
 
 func TestFocusStaysWithThePerson(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	w.service(w.command("openbox"))
 	w.eventually("the window manager", func() bool { return w.xdotool("get_num_desktops") != "" })
@@ -44,7 +44,7 @@ func TestFocusStaysWithThePerson(t *testing.T) {
 func TestWindowLayouts(t *testing.T) {
 	for layout, shared := range map[string]bool{"shared-window": true, "window-per-session": false} {
 		t.Run(layout, func(t *testing.T) {
-			w := newWorld(t, "SESSION_LAYOUT="+layout)
+			w := newHeadless(t, "SESSION_LAYOUT="+layout)
 			w.display()
 			w.personal()
 			a, urls := w.routed("a"), []string{w.page("a1"), w.page("b1"), w.page("a2")}
@@ -62,7 +62,7 @@ func TestWindowLayouts(t *testing.T) {
 }
 
 func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	b := a.as("b")
 	frame := crossSite(w.page(`<script>performance.mark('frame-of-a')</script>`))
@@ -90,7 +90,7 @@ func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
 }
 
 func TestEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	var fetched atomic.Int64
 	cached := w.handle(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=3600")
@@ -120,7 +120,7 @@ func TestEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
 }
 
 func TestAStuckCrossSiteFrameHoldsUpNobodyElse(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	b := a.as("b")
 	b.open(crossSite(w.page(`<title>Same site</title>`)))

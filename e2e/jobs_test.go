@@ -15,7 +15,7 @@ import (
 func TestAJobOutlivesItsGateway(t *testing.T) { onBoth(t, testAJobOutlivesItsGateway) }
 
 func testAJobOutlivesItsGateway(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	g.configure(args{"opencode": g.external()})
 	key := g.credential("add", "ci", "full")
@@ -45,7 +45,7 @@ func testAJobOutlivesItsGateway(t *testing.T, release string) {
 }
 
 func TestAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.18", nil)
 	g.configure(args{"opencode": g.external(), "serve": args{"limits": args{"jobs": 1}}})
 	keys, stalled := map[string]string{}, map[string]*atomic.Int64{"kept": {}, "narrowed": {}, "removed": {}}
@@ -72,7 +72,7 @@ func TestAStoppedGatewayEndsItsOwnServersJobs(t *testing.T) {
 }
 
 func testAStoppedGatewayEndsItsOwnServersJobs(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	key, e := g.credential("add", "ci", "full"), g.listen()
 	job := e.as(key).ok("agent_run", args{"message": g.script(runs("touch begun; sleep 600")).prompt, "waitMs": 0})
@@ -85,7 +85,7 @@ func testAStoppedGatewayEndsItsOwnServersJobs(t *testing.T, release string) {
 func TestAJobThatFailsSaysLittle(t *testing.T) { onBoth(t, testAJobThatFailsSaysLittle) }
 
 func testAJobThatFailsSaysLittle(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	key := g.credential("add", "ci", "chat")
 	e := g.listen()
@@ -117,7 +117,7 @@ func TestSuspiciousTextGoesToTheModerator(t *testing.T) {
 }
 
 func testSuspiciousTextGoesToTheModerator(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	g.configure(args{"serve": args{"moderator": args{"timeout": 10000, "model": "scripted/small"}}})
 	c := g.listen().as(g.credential("add", "ci", "full"))
@@ -151,7 +151,7 @@ func testSuspiciousTextGoesToTheModerator(t *testing.T, release string) {
 }
 
 func TestTheModeratorOfADistantServerRunsHere(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	server := g.external()
 	// This reaches our own server on loopback, but is not a loopback address.
@@ -167,7 +167,7 @@ func TestTheModeratorOfADistantServerRunsHere(t *testing.T) {
 }
 
 func TestAllCredentialsShareOneLimitOfJobs(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	g.configure(args{"serve": args{"limits": args{"jobs": 1, "totalJobs": 1}}})
 	e := g.listen()
@@ -180,7 +180,7 @@ func TestAllCredentialsShareOneLimitOfJobs(t *testing.T) {
 }
 
 func TestBadRequestsAreRefusedAndJobsCarryOn(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	g.configure(args{"serve": args{"limits": args{"jobs": 1, "requestsPerSecond": 20, "requests": 2}}})
 	const origin = "https://app.example.test"

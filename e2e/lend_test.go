@@ -21,7 +21,7 @@ func (w *world) refuses(args ...string) string {
 }
 
 func TestALentTabGoesBackAsItCame(t *testing.T) {
-	w := newWorld(t, "BLOCKED_HOSTS=localhost", "MAX_PAGES=2")
+	w := newHeadless(t, "BLOCKED_HOSTS=localhost", "MAX_PAGES=2")
 	profile, _ := w.everyday("--remote-debugging-port=0 about:blank")
 	p := w.personAt(profile)
 	socket := crossSite(w.handle(func(rw http.ResponseWriter, r *http.Request) {
@@ -89,7 +89,7 @@ func TestALentTabGoesBackAsItCame(t *testing.T) {
 }
 
 func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	a.open(w.url + "/account")
 	w.cli("open", w.page(`<title>Basket</title>`))
@@ -109,7 +109,7 @@ func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
 }
 
 func TestALoanReachesNoFurtherThanItsTab(t *testing.T) {
-	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
 	bank, loads := w.signal()
 	own := func(title, address string) {
 		w.cli("open", address)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
-	w := newWorld(t, "IDLE_MINUTES=0")
+	w := newHeadless(t, "IDLE_MINUTES=0")
 	w.personal()
 	forever := w.routed("forever")
 	forever.open(w.url + "/account")
@@ -47,7 +47,7 @@ func TestIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
 }
 
 func TestAClientThatReturnsInTimeFindsItsTabs(t *testing.T) {
-	w := newWorld(t, "LINGER_SECONDS=600")
+	w := newHeadless(t, "LINGER_SECONDS=600")
 	a := w.routed("a")
 	a.open(w.page(`<title>Kept</title>`))
 	browser := w.status().Browser.PID
@@ -59,7 +59,7 @@ func TestAClientThatReturnsInTimeFindsItsTabs(t *testing.T) {
 }
 
 func TestAClientThatArrivesDuringShutdownIsServed(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.url + "/login?user=ada")
 	resume := w.suspend(w.status().Browser.PID) // so that closing it takes a while
@@ -72,7 +72,7 @@ func TestAClientThatArrivesDuringShutdownIsServed(t *testing.T) {
 }
 
 func TestAPersonsTabsKeepAVisibleBrowser(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	w.personal()
 	a, agents, own := w.routed("a"), w.page(`<title>Agent's</title>`), w.page(`<title>Person's</title>`)
@@ -99,7 +99,7 @@ func TestAPersonsTabsKeepAVisibleBrowser(t *testing.T) {
 }
 
 func TestThePersonQuitsTheBrowser(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	a := w.agent()
 	a.open(w.url + "/login?user=ada")
@@ -110,7 +110,7 @@ func TestThePersonQuitsTheBrowser(t *testing.T) {
 }
 
 func TestDeletionEndsACallAndIgnoresALeavePrompt(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	a := w.routed("a")
 	b := a.as("b")
@@ -145,7 +145,7 @@ func (w *world) release(program, file, from, to string) string {
 }
 
 func TestAnUpgradeKillsNoWork(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	old := w.agent()
 	old.open(w.url + "/login?user=ada")
 	broker := w.status().Broker.PID
@@ -161,7 +161,7 @@ func TestAnUpgradeKillsNoWork(t *testing.T) {
 }
 
 func TestLaterClientsAreToldOnceAndCanOnlyNarrow(t *testing.T) {
-	w := newWorld(t, "MAX_PAGES=2")
+	w := newHeadless(t, "MAX_PAGES=2")
 	url := w.url + "/account"
 	w.lacks(w.routed("a").open(url), "Another client")
 
@@ -176,14 +176,14 @@ func TestLaterClientsAreToldOnceAndCanOnlyNarrow(t *testing.T) {
 }
 
 func TestTheSocketComesBackWhenItsDirectoryIsCleaned(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.agent().open(w.url + "/login?user=ada")
 	w.must(os.Remove(w.config().Paths.Socket()))
 	w.contains(w.agent().open(w.url+"/account"), "Signed in as ada")
 }
 
 func TestAProfileThatRestoresItsTabsGetsNoneOfTheAgents(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	w.personal()
 	w.flags("--restore-last-session")
@@ -195,7 +195,7 @@ func TestAProfileThatRestoresItsTabsGetsNoneOfTheAgents(t *testing.T) {
 }
 
 func TestASignInOutlastsTheLastTab(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	echo := w.page(`<script>document.title = "has " + document.cookie.split("; ").sort()</script>`)
 	a.open(echo)

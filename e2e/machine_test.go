@@ -41,7 +41,7 @@ func TestAWindowOpensOnAnyDisplayThatCanBeFound(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			prepare(w)
 			w.env["XCURSOR_SIZE"], w.env["OTHER_KEY"] = "48", "secret"
 			environment := filepath.Join(w.dir, "environment")
@@ -58,7 +58,7 @@ func TestAWindowOpensOnAnyDisplayThatCanBeFound(t *testing.T) {
 }
 
 func TestLoginsAreNeverRiskedOnAMissingKey(t *testing.T) {
-	w := newWorld(t, "PROFILE=~/profile")
+	w := newHeadless(t, "PROFILE=~/profile")
 	bus := "DBUS_SESSION_BUS_ADDRESS=" + w.keyring()
 	visit := func(path string) reply {
 		a := w.agent()
@@ -83,7 +83,7 @@ func TestLoginsAreNeverRiskedOnAMissingKey(t *testing.T) {
 }
 
 func TestALockedProfile(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a, profile := w.agent(), w.config().Browser.Profile
 	a.open(w.url + "/login?user=ada")
 	dead := w.status().Browser.PID
@@ -105,7 +105,7 @@ func TestALockedProfile(t *testing.T) {
 }
 
 func TestTheProfileIsAnOrdinaryBrowser(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.display()
 	w.personal()
 	extension := w.mkdir("extension")
@@ -145,7 +145,7 @@ func extensionID(path string) string {
 
 func TestRootInAContainerWithLittleSharedMemory(t *testing.T) {
 	// Debian's wrapper script would add the flag itself.
-	w := newWorld(t, "EXECUTABLE=/usr/lib/chromium/chromium")
+	w := newHeadless(t, "EXECUTABLE=/usr/lib/chromium/chromium")
 	a := w.contained("mount -t tmpfs -o size=64m tmpfs /dev/shm")
 	a.open(w.page(`<body style="height: 6000px; background: rgb(1, 2, 3)">`))
 	a.do("resize_page", args{"width": 4000, "height": 3000})
@@ -156,7 +156,7 @@ func TestRootInAContainerWithLittleSharedMemory(t *testing.T) {
 func TestABrowserThatDoesNotStartGivesItsReason(t *testing.T) {
 	for ending, want := range map[string]string{"exit 1": "exited", "exec sleep 600": "did not answer within 2s"} {
 		t.Run(want, func(t *testing.T) {
-			w := newWorld(t, "STARTUP_SECONDS=2")
+			w := newHeadless(t, "STARTUP_SECONDS=2")
 			launches := filepath.Join(w.dir, "launches")
 			w.program("chromium", "echo >> "+launches+"; echo 'libfoo.so is missing' >&2; "+ending)
 			a := w.agent()
@@ -169,7 +169,7 @@ func TestABrowserThatDoesNotStartGivesItsReason(t *testing.T) {
 }
 
 func TestATakenPortGetsNoCommand(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	w.must(err)
 	var connections atomic.Int64
@@ -196,7 +196,7 @@ func TestConfinedBrowsersGetAPortAndAProfileTheyCanReach(t *testing.T) {
 		"Flatpak": {"com.brave.Browser", `exec /usr/bin/flatpak run --branch=stable com.brave.Browser "$@"`, ".var/app/com.brave.Browser/config/opencode-browser-mcp"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			w.only()
 			w.program("chrome.exe", "exit 1")
 			w.must(os.Symlink("chrome.exe", filepath.Join(w.dir, "bin", "chromium")))
@@ -208,7 +208,7 @@ func TestConfinedBrowsersGetAPortAndAProfileTheyCanReach(t *testing.T) {
 }
 
 func TestGoogleChromesOwnDirectoryIsRefusedAtOnce(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	own := w.mkdir("home/.config/google-chrome")
 	w.must(os.Symlink(own, filepath.Join(w.dir, "link")))
 	w.set("EXECUTABLE=" + w.standIn("google-chrome", ""))
@@ -220,7 +220,7 @@ func TestGoogleChromesOwnDirectoryIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestOddButOrdinaryEnvironments(t *testing.T) {
-	w := newWorld(t, "PROFILE=everyday")
+	w := newHeadless(t, "PROFILE=everyday")
 	long := strings.Repeat("très long ", 12) + "目录"
 	w.env["HOME"], w.env["TMPDIR"], w.project = w.mkdir(long+"/home"), w.mkdir(long+"/tmp"), w.mkdir(long+"/project")
 	delete(w.env, "XDG_RUNTIME_DIR")

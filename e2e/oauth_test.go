@@ -25,7 +25,7 @@ func TestTokensAreCheckedAndKeysFollowed(t *testing.T) {
 }
 
 func testTokensAreCheckedAndKeysFollowed(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	published := jwkset.NewMemoryStorage()
 	issuer := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -144,7 +144,7 @@ func dispatched(action string, arguments args) args { return args{"action": acti
 func TestSlowOtherClientsShareTheBrowserAndItsRules(t *testing.T) {
 	for name := range otherClients {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, "BLOCKED_HOSTS=localhost")
+			w := newHeadless(t, "BLOCKED_HOSTS=localhost")
 			url, hits := w.signal()
 			w.env["XDG_CONFIG_HOME"] = w.mkdir("settings")
 			w.write(w.config().File, `{"maxPages": 1}`)

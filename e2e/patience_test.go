@@ -13,7 +13,7 @@ import (
 )
 
 func TestSlowASuspendedBrokerIsReported(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.url + "/account")
 	resume := w.suspend(w.status().Broker.PID)
@@ -23,7 +23,7 @@ func TestSlowASuspendedBrokerIsReported(t *testing.T) {
 }
 
 func TestSlowAVisibleBrowserThatAnswersLateIsAdoptedThen(t *testing.T) {
-	w := newWorld(t, "STARTUP_SECONDS=10")
+	w := newHeadless(t, "STARTUP_SECONDS=10")
 	w.display()
 	a := w.routed("a")
 	a.open(w.page(`<title>Kept</title>`))
@@ -45,7 +45,7 @@ func TestSlowAVisibleBrowserThatAnswersLateIsAdoptedThen(t *testing.T) {
 }
 
 func TestSlowFiftySessionsLeaveNoTrace(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	keeper := w.routed("keeper")
 	keeper.open(w.url + "/account")

@@ -25,7 +25,7 @@ func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
 }
 
 func testEveryToolAndResourceUnderEveryPolicy(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"src/a b.go": "package a\n\nfunc Public() {}\n", ".env": "func PublicHush() {}", "AGENTS.md": "Mind the gap."})
 	e := g.listen()
@@ -115,7 +115,7 @@ func testEveryToolAndResourceUnderEveryPolicy(t *testing.T, release string) {
 func TestHandlesAreTheirOwnersAlone(t *testing.T) { onBoth(t, testHandlesAreTheirOwnersAlone) }
 
 func testHandlesAreTheirOwnersAlone(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	e := g.listen()
 	first := g.credential("add", "ada", "full")
@@ -175,7 +175,7 @@ func TestRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T) {
 }
 
 func testRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.lay(w.project, map[string]string{"page.html": "Local"})
 	w.agent().open(w.url + "/login?user=ada")
@@ -213,7 +213,7 @@ func TestQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T) {
 }
 
 func testQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, args{"permission": args{"bash": "ask", "read": "ask"}})
 	w.lay(w.project, map[string]string{"note.txt": "A note."})
 	e := g.listen()

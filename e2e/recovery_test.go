@@ -35,7 +35,7 @@ func (w *world) bystander(profile string) (pid int, unharmed func()) {
 }
 
 func TestEachProcessKilledMidCall(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	_, unharmed := w.bystander(w.mkdir("unrelated"))
 	a := w.routed("a")
 	b := w.agent()
@@ -65,7 +65,7 @@ func TestEachProcessKilledMidCall(t *testing.T) {
 }
 
 func TestAKilledClientTakesItsAdapterAndTabs(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	c := w.wire()
 	url, hits := w.signal()
 	c.call(1, "navigate_page", `{"url":"`+w.url+`/account"}`)
@@ -76,7 +76,7 @@ func TestAKilledClientTakesItsAdapterAndTabs(t *testing.T) {
 }
 
 func TestAKilledRendererIsToldAndTheTabGoesOn(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	url, loads := w.signal()
 	page := w.page(`<title>Work</title><script>` + announce(url) + `</script>`)
@@ -101,7 +101,7 @@ func TestAKilledRendererIsToldAndTheTabGoesOn(t *testing.T) {
 func TestANewBrokerGivesEverySessionItsTabs(t *testing.T) {
 	for _, transport := range []string{"pipe", "port"} {
 		t.Run(transport, func(t *testing.T) {
-			w := newWorld(t, "MAX_PAGES=3")
+			w := newHeadless(t, "MAX_PAGES=3")
 			if transport == "port" {
 				w.set("CDP_PORT=" + freePort(w))
 			}
@@ -138,7 +138,7 @@ func TestANewBrokerGivesEverySessionItsTabs(t *testing.T) {
 }
 
 func TestAStrandedBrowserIsAdoptedOrClosed(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	w.flags("--disable-popup-blocking")
 	a := w.routed("a")
@@ -168,7 +168,7 @@ func TestStateThatDoesNotFitClaimsAndClosesNothing(t *testing.T) {
 		"newer":              func(s string) string { return strings.Replace(s, `"version":1`, `"version":99`, 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			w.personal()
 			a, url, state := w.routed("a"), w.page(`<title>Old</title>`), w.config().Paths.State()
 			a.open(url)
@@ -188,7 +188,7 @@ func TestStateThatDoesNotFitClaimsAndClosesNothing(t *testing.T) {
 }
 
 func TestBrowsingGoesOnWhenTheDiskIsFull(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	paths := w.config().Paths
 	w.must(os.MkdirAll(paths.Home, 0o700))
 	a := w.contained("mount -t tmpfs -o size=64k tmpfs " + paths.Home)
@@ -205,7 +205,7 @@ func TestBrowsingGoesOnWhenTheDiskIsFull(t *testing.T) {
 }
 
 func TestADialogThatOpensUnattended(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	a := w.routed("a")
 	url := w.page(`<title>Asks</title>`)
@@ -231,7 +231,7 @@ func TestADialogThatOpensUnattended(t *testing.T) {
 }
 
 func TestAStuckSessionCostsOnlyItself(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	b := a.as("b")
 	url := w.page(`<title>Work</title>`)
@@ -262,7 +262,7 @@ func TestAStuckSessionCostsOnlyItself(t *testing.T) {
 }
 
 func TestErrorsQuoteARequestThatIsInTheLog(t *testing.T) {
-	w := newWorld(t, "LOG=info")
+	w := newHeadless(t, "LOG=info")
 	r := w.agent().try("take_snapshot", nil)
 	w.contains(w.log(), "request="+w.match(`\(request (\w+)\)`, r.text), "code=PAGE_NOT_FOUND")
 }

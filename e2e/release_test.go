@@ -24,7 +24,7 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 
 	for name, pair := range map[string][2]connection{"its adapter, this broker": {this, last}, "this adapter, its broker": {last, this}} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			w.connect(pair[0]).as("first").open(w.url + "/login?user=ada")
 			w.equal(brokerIsLasts(w), pair[0].command != nil)
 			a := w.connect(pair[1]).as("second")
@@ -40,7 +40,7 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 	}
 
 	t.Run("its broker runs nothing without the file's rules", func(t *testing.T) {
-		w := newWorld(t)
+		w := newHeadless(t)
 		w.connect(last).as("a").open(w.url + "/account")
 		w.settings(`{"blockedHosts": ["127.0.0.1"]}`)
 		a := w.connect(this).as("b")
@@ -50,7 +50,7 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 	})
 
 	t.Run("this broker adopts its browser", func(t *testing.T) {
-		w := newWorld(t, "MAX_PAGES=2")
+		w := newHeadless(t, "MAX_PAGES=2")
 		old := w.connect(last).as("a")
 		old.open(w.url + "/login?user=ada")
 		old.do("new_page", args{"url": w.page(`<button onclick="console.log(document.cookie)">Go</button>`), "isolatedContext": "guest"})
@@ -78,7 +78,7 @@ func TestSlowWhatTheLastGatewayMadeStillWorks(t *testing.T) {
 	if err := testenv.BuildLastRelease(repo, dir); err != nil {
 		t.Fatal(err)
 	}
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	last := gateway{g.opencode, filepath.Join(dir, "bin", "opencode-gateway")}
 	w.commit(map[string]string{"a.txt": "one\n", "old.txt": "old\n"})

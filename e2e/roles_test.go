@@ -13,7 +13,7 @@ func TestTheReviewerReadsHistoryAndNoSecret(t *testing.T) {
 }
 
 func testTheReviewerReadsHistoryAndNoSecret(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"a.txt": "first\n", ".env": "hush 1\n"})
 	w.git("branch", "base")
@@ -39,7 +39,7 @@ func TestAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T) {
 }
 
 func testAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	port := freePort(w)
 	g.configure(args{"opencode": args{"port": json.Number(port)}, "log": args{"level": "error"}})
@@ -70,7 +70,7 @@ func testAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T, release strin
 func TestAnApproverSeesTheWholeCommand(t *testing.T) { onBoth(t, testAnApproverSeesTheWholeCommand) }
 
 func testAnApproverSeesTheWholeCommand(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, args{"permission": args{"bash": "ask"}})
 	w.lay(w.project, map[string]string{"sub/kept": "kept"})
 	c := g.listen().as(g.credential("add", "ci", "full"))
@@ -96,7 +96,7 @@ func TestAClientChoosesItsAgentAndWhereToFork(t *testing.T) {
 }
 
 func testAClientChoosesItsAgentAndWhereToFork(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	e := g.listen()
 	reader, c := e.as(g.credential("add", "reader", "read")), e.as(g.credential("add", "ci", "full"))

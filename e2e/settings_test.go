@@ -13,7 +13,7 @@ func (w *world) settings(content string) {
 }
 
 func TestAChangeToTheFileNeedsNoRestart(t *testing.T) {
-	w := newWorld(t, "BLOCKED_HOST=misspelt.example")
+	w := newHeadless(t, "BLOCKED_HOST=misspelt.example")
 	a := w.routed("a")
 	url, hits := w.signal()
 	w.contains(a.open(w.url+"/login?user=ada"), "Did you mean OPENCODE_BROWSER_BLOCKED_HOSTS?")
@@ -41,7 +41,7 @@ func TestAChangeToTheFileNeedsNoRestart(t *testing.T) {
 }
 
 func TestAChangeToTheFileHidesNoBrowser(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.cli("call", "--session", "a", "navigate_page", `{"url":"about:blank"}`)
 	profile := w.config().Browser.Profile
 	w.settings(`{"profile": "other"}`)
@@ -56,7 +56,7 @@ func TestAChangeToTheFileHidesNoBrowser(t *testing.T) {
 }
 
 func TestConfigSaysWhereEachValueCameFrom(t *testing.T) {
-	w := newWorld(t, "ALLOWED_HOSTS=a.example,b.other", "FILE_ACCESS=write")
+	w := newHeadless(t, "ALLOWED_HOSTS=a.example,b.other", "FILE_ACCESS=write")
 	w.settings(`{"allowedHosts": ["*.example"], "maxPages": 8, "headless": false, "fileAccess": "none"}`)
 	shown := strings.Join(strings.Fields(w.cli("config")), " ")
 	w.contains(shown, "headless true OPENCODE_BROWSER_HEADLESS", `maxPages 8 "maxPages" in /`, "maxOutput 20000 default", `allowedHosts ["a.example"]`, `with ["*.example"]`, `fileAccess "none"`)
@@ -70,7 +70,7 @@ func TestConfigSaysWhereEachValueCameFrom(t *testing.T) {
 }
 
 func TestNoAgentWritesTheFile(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.set("HOME=" + w.mkdir("project/instance"))
 	a := w.agent()
 	a.open(w.url + "/account")

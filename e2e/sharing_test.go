@@ -18,7 +18,7 @@ func together(agents []*agent, f func(i int, a *agent)) {
 }
 
 func TestClientsStartingAtOnceShareOneLogin(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	agents := make([]*agent, 8)
 	for i := range agents {
@@ -38,7 +38,7 @@ func TestClientsStartingAtOnceShareOneLogin(t *testing.T) {
 }
 
 func TestSubagentsOnOneConnectionKeepTheirOwnPages(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	url := w.page(`<textarea id=notes autofocus></textarea>`)
 	parent := w.routed("parent")
 	agents := []*agent{parent, parent.as("child1"), parent.as("child2"), parent.as("child3")}
@@ -54,7 +54,7 @@ func TestSubagentsOnOneConnectionKeepTheirOwnPages(t *testing.T) {
 }
 
 func TestAClosedTabIsNeverReplacedByANeighbours(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	a := w.routed("a")
 	b := a.as("b")
@@ -70,7 +70,7 @@ func TestAClosedTabIsNeverReplacedByANeighbours(t *testing.T) {
 }
 
 func TestIdenticalPagesAreToldApart(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	url := w.page(`<title>Same</title><input id=field aria-label=Field>`)
 	a, b := w.agent(), w.agent()
 	a.open(url)
@@ -85,7 +85,7 @@ func TestIdenticalPagesAreToldApart(t *testing.T) {
 }
 
 func TestPopupsBelongToTheirOpener(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	provider := crossSite(w.page(`<script>opener.postMessage(location.hash, '*'); close()</script>`))
 	leaf := w.page(`<title>Leaf</title>`)
 	middle := w.page(`<title>Middle</title><button onclick="window.open('%s')">Deeper</button>`, leaf)
@@ -112,7 +112,7 @@ func TestPopupsBelongToTheirOpener(t *testing.T) {
 
 // A ctrl-click's tab names no opener.
 func TestCtrlClickOpensATabOfTheSameSession(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	next := w.page(`<title>Next</title>`)
 	a.open(w.page(`<a href=%q id=link>Next</a>`, next))
@@ -122,7 +122,7 @@ func TestCtrlClickOpensATabOfTheSameSession(t *testing.T) {
 }
 
 func TestPopupStormStaysWithinTheCap(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.flags("--disable-popup-blocking")
 	w.personal()
 	a := w.routed("a")
@@ -146,7 +146,7 @@ func TestPopupStormStaysWithinTheCap(t *testing.T) {
 func TestBackgroundTabsAreScreenshotTogether(t *testing.T) {
 	for _, mode := range []string{"headless", "headed"} {
 		t.Run(mode, func(t *testing.T) {
-			w := newWorld(t)
+			w := newHeadless(t)
 			if mode == "headed" {
 				w.display()
 			}

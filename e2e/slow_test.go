@@ -26,7 +26,7 @@ func TestSlowOlderOpenCodeEnforcesProfiles(t *testing.T) { testProfiles(t, "1.18
 
 func eachRelease(t *testing.T, test func(w *world, release string)) {
 	for _, release := range releases {
-		t.Run(release, func(t *testing.T) { test(newWorld(t), release) })
+		t.Run(release, func(t *testing.T) { test(newHeadless(t), release) })
 	}
 }
 
@@ -132,7 +132,7 @@ func TestSlowGitURLBuildsItself(t *testing.T) {
 }
 
 func TestSlowCheckoutBuildsOnceOrAsksForGo(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	source, builds := w.source(), filepath.Join(w.dir, "builds")
 	goProgram, err := exec.LookPath("go")
 	w.must(err)
@@ -154,7 +154,7 @@ func TestSlowCheckoutBuildsOnceOrAsksForGo(t *testing.T) {
 }
 
 func TestSlowInstallAndUninstall(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	o := w.opencode("1.19", args{"plugin": []string{}})
 	settings := filepath.Join(w.env["HOME"], ".config", "opencode", "opencode.json")
 	w.write(settings, "// Mine.\n"+strings.Replace(w.read(settings), `"plugin":[],`, "", 1))

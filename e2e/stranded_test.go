@@ -15,7 +15,7 @@ import (
 )
 
 func TestATabThatKeepsReloadingIsClosed(t *testing.T) {
-	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
 	w.personal()
 	blocked, hits := w.signal()
 	loaded, loads := w.signal()
@@ -41,7 +41,7 @@ func TestATabThatKeepsReloadingIsClosed(t *testing.T) {
 }
 
 func TestAnAdapterThatNobodyReadsStillExits(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	for _, end := range []func(*wire){
 		func(c *wire) { _ = c.in.Close() },
 		func(c *wire) { _ = c.adapter.Process.Signal(syscall.SIGTERM) },
@@ -56,7 +56,7 @@ func TestAnAdapterThatNobodyReadsStillExits(t *testing.T) {
 }
 
 func TestACancelledCallGetsNoReplyAndARefusedOneIsAudited(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	url, hits := w.signal()
 	c := w.wire()
 	c.call(1, "navigate_page", fmt.Sprintf(`{"url":%q}`, w.url+"/account"))
@@ -81,7 +81,7 @@ func present(paths ...string) bool {
 }
 
 func TestWhatACleanerDeletesComesBack(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.set("HOME=" + w.mkdir("instance"))
 	a, paths := w.routed("a"), w.config().Paths
 	a.open(w.url + "/login?user=ada")
@@ -106,7 +106,7 @@ func TestWhatACleanerDeletesComesBack(t *testing.T) {
 }
 
 func TestALoginOutlastsACleanerAndThenTheBroker(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	a.open(w.url + "/login?user=ada")
 	w.must(os.RemoveAll(w.config().Paths.Runtime))
@@ -117,7 +117,7 @@ func TestALoginOutlastsACleanerAndThenTheBroker(t *testing.T) {
 }
 
 func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
-	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
 	blocked, hits := w.signal()
 	allowed, passed := w.signal()
 	// A socket needs no broker, so it can say when to ask, and that this has been done.
@@ -149,7 +149,7 @@ func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
 }
 
 func TestADamagedRecordOfTheBrowserHasARemedy(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	a.open(w.url + "/login?user=ada")
 	browser := a.strand()
@@ -168,7 +168,7 @@ func TestADamagedRecordOfTheBrowserHasARemedy(t *testing.T) {
 }
 
 func TestAFullDiskLeavesTheOldFileWhole(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	disk := w.mkdir("project/disk")
 	a := w.contained(fmt.Sprintf("mount -t tmpfs -o size=64k none %s && cd %[1]s && echo old | tee a.json > b.heapsnapshot", disk))
 	a.open(w.url + "/account")
@@ -180,7 +180,7 @@ func TestAFullDiskLeavesTheOldFileWhole(t *testing.T) {
 }
 
 func TestAnAdapterOutlivesAnUpgrade(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.only()
 	w.standIn("chromium", "")
 	link := filepath.Join(w.mkdir("links"), "adapter")
@@ -201,7 +201,7 @@ func TestAnAdapterOutlivesAnUpgrade(t *testing.T) {
 }
 
 func TestEmptyContextsAreBounded(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	visit := func(context, path string) string {
 		defer a.do("close_page", nil)
@@ -221,7 +221,7 @@ func TestEmptyContextsAreBounded(t *testing.T) {
 func TestHostRulesHoldForWebSockets(t *testing.T) {
 	for _, rule := range []string{"BLOCKED_HOSTS=localhost,*.localhost", "ALLOWED_HOSTS=127.0.0.1"} {
 		t.Run(rule, func(t *testing.T) {
-			w := newWorld(t, rule)
+			w := newHeadless(t, rule)
 			var forbidden atomic.Int64
 			socket := "ws" + strings.TrimPrefix(w.handle(func(rw http.ResponseWriter, r *http.Request) {
 				if !strings.HasPrefix(r.Host, "127.") {
@@ -254,7 +254,7 @@ func TestHostRulesHoldForWebSockets(t *testing.T) {
 
 // On macOS the end of a FIFO goes unnoticed. Here it does if something else keeps that open.
 func TestABrowserThatQuitsIsMissedWithoutItsPipe(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.url + "/account")
 	writer, err := os.OpenFile(filepath.Join(w.config().Paths.Runtime, "browser", "replies"), os.O_RDWR, 0)

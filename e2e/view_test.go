@@ -23,7 +23,7 @@ func (a *agent) view() string {
 }
 
 func TestViewReachesOnlyItsOwnTabs(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	a := w.routed("a")
 	b := a.as("b")
@@ -113,7 +113,7 @@ func TestViewReachesOnlyItsOwnTabs(t *testing.T) {
 }
 
 func TestAnotherLibraryCanDriveAView(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	a := w.routed("a")
 	a.open(w.page(`<title>Own</title><button onclick="document.title = 'Driven'">Go</button>`))
 	a.as("b").open(w.url + "/account")
@@ -130,7 +130,7 @@ func TestAnotherLibraryCanDriveAView(t *testing.T) {
 }
 
 func TestViewAdmitsOnlyItsWorker(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.env["PROVIDER_API_KEY"] = "sk-private"
 	a := w.routed("a")
 	a.open(w.url + "/account")
@@ -161,7 +161,7 @@ func TestViewAdmitsOnlyItsWorker(t *testing.T) {
 }
 
 func TestPersonsTabsAreNobodys(t *testing.T) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	w.personal()
 	a := w.routed("a")
 	a.open(w.url + "/account")

@@ -12,7 +12,7 @@ import (
 func TestAResetIsReportedAndCanBeUndone(t *testing.T) { onBoth(t, testAResetIsReportedAndCanBeUndone) }
 
 func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"AGENTS.md": "Mind the top.", "app/AGENTS.md": "Mind the app.", "app/a.txt": "one\n"})
 	app := w.lay(filepath.Join(w.project, "app"), map[string]string{"a.txt": "a day's work\n"})
@@ -54,7 +54,7 @@ func TestADiffAppliesWhateverARunChanged(t *testing.T) {
 }
 
 func testADiffAppliesWhateverARunChanged(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"run.sh": "true\n", "old": "moves\n", "marked": "\ufeffone\r\n", `a "b"`: "one\n", "latin": "caf\xe9\n", "kept.log": "one\n"})
 	sh := func(script string) {
@@ -94,7 +94,7 @@ func TestTasksAtOnceKeepTheirChangesApart(t *testing.T) {
 }
 
 func testTasksAtOnceKeepTheirChangesApart(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"a.txt": "one\n"})
 	w.lay(w.project, map[string]string{"a.txt": "uncommitted\n"})
@@ -125,7 +125,7 @@ func TestABackgroundRunEndsWithItsGateway(t *testing.T) {
 }
 
 func testABackgroundRunEndsWithItsGateway(t *testing.T, release string) {
-	w := newWorld(t)
+	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	c := g.stdio()
 	session := args{"session_id": c.ok("create_session", args{"agent": "coder"}).at("session_id")}

@@ -39,8 +39,16 @@ type world struct {
 	env     map[string]string
 }
 
-// newWorld takes settings as NAME=value, without the prefix.
+// newWorld is the product as it is installed: its browser has a window, where agents' tabs are not in front.
+// It takes settings as NAME=value, without the prefix.
 func newWorld(t *testing.T, settings ...string) *world {
+	w := newHeadless(t, settings...)
+	w.display()
+	return w
+}
+
+// newHeadless is for what differs with no window, and for tests of processes and files, where no page is looked at.
+func newHeadless(t *testing.T, settings ...string) *world {
 	t.Parallel()
 	return newWorldAlone(t, settings...)
 }

@@ -151,8 +151,10 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 		return nil, err
 	}
 	call := session.Request{
-		Caller: session.Caller{Client: cfg, Roots: request.Roots, Name: request.Client}, Bound: request.Session == c.hello.Session, Notice: func() string { return c.notice(cfg) },
-		Lasting: request.Lasting, Replay: request.Replay, ID: logID, Variables: request.Variables,
+		Caller: session.Caller{Client: cfg, Roots: request.Roots, Name: request.Client},
+		Bound:  request.Session == c.hello.Session, Lasting: request.Lasting, Replay: request.Replay,
+		Isolated: request.Isolated, Identity: request.Identity,
+		ID: logID, Variables: request.Variables, Notice: func() string { return c.notice(cfg) },
 	}
 	for _, step := range request.Steps {
 		a, args, err := action.Parse(step.Action, step.Args)

@@ -37,6 +37,8 @@ type Env struct {
 	// SwapMocks puts rules in force for the session, and returns the last.
 	SwapMocks func(*mock.Set) *mock.Set
 
+	// Jar is for the tabs that name none.
+	Jar Jar
 	// Last says that no step follows.
 	Last bool
 	// Replay says that no model reads the reply, and that the step is not to be recorded.

@@ -30,7 +30,7 @@ func init() {
 
 func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (reply.Result, error) {
 	if env.Tabs.NoneKnown() && args.URL != "" && env.page == "" {
-		t, err := env.open(ctx, cdp.Placement{})
+		t, err := env.open(ctx, Jar{})
 		if err != nil {
 			return nil, err
 		}
@@ -55,18 +55,7 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 }
 
 func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Result, error) {
-	where, identities := cdp.Placement{Context: args.IsolatedContext}, identity.Store(env.Guard.Client.Identities())
-	if strings.HasPrefix(where.Context, reply.IdentityContext) && identities.Has(strings.TrimPrefix(where.Context, reply.IdentityContext)) {
-		return nil, fault.New(fault.InvalidArguments, "that isolatedContext is an identity's").Advise("Give its name as identity.")
-	}
-	if args.Identity != "" {
-		held, err := identities.Load(args.Identity)
-		if err != nil {
-			return nil, err
-		}
-		where.Context, where.Seed = reply.IdentityContext+args.Identity, &held
-	}
-	t, err := env.open(ctx, where)
+	t, err := env.open(ctx, Jar{Context: args.IsolatedContext, Identity: args.Identity})
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +68,26 @@ func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Resu
 	return result, err
 }
 
+// Jar names the cookies that a tab has: an isolated context's, or a copy of an identity's. The zero value is the shared ones.
+type Jar struct{ Context, Identity string }
+
+// IsolatedJar stands in for the shared one. It starts empty, unless an identity is named.
+func IsolatedJar(identity string) Jar { return Jar{Context: "run", Identity: identity} }
+
 // open gives the step a blank tab.
-func (env *Env) open(ctx context.Context, where cdp.Placement) (t *tab.Tab, err error) {
+func (env *Env) open(ctx context.Context, jar Jar) (t *tab.Tab, err error) {
+	jar = cmp.Or(jar, env.Jar)
+	where, identities := cdp.Placement{Context: jar.Context}, identity.Store(env.Guard.Client.Identities())
+	if name, ok := strings.CutPrefix(jar.Context, reply.IdentityContext); ok && identities.Has(name) {
+		return nil, fault.New(fault.InvalidArguments, "that isolatedContext is an identity's").Advise("Give its name as identity.")
+	}
+	if jar.Identity != "" {
+		held, err := identities.Load(jar.Identity)
+		if err != nil {
+			return nil, err
+		}
+		where.Context, where.Seed = reply.IdentityContext+jar.Identity, &held
+	}
 	env.tab, err = env.Tabs.Open(ctx, env.Browser, Place(where, env.Guard.Limits, env.Headless))
 	return env.tab, err
 }

@@ -83,6 +83,13 @@ type Request struct {
 	Lasting bool `json:"lasting,omitzero"`
 	// Replay marks a call as a step of a flow, whose reply no model reads.
 	Replay bool `json:"replay,omitzero"`
+	// Isolated keeps a call's tabs out of the shared cookie jar. They get one of the session's own, which starts
+	// empty, or as Identity has it.
+	Isolated bool `json:"isolated,omitzero"`
+	// NoEdits says that the client does not let this call's agent change the project's files.
+	NoEdits bool `json:"noEdits,omitzero"`
+	// NoScripts says that the client does not let this call run the agent's JavaScript.
+	NoScripts bool `json:"noScripts,omitzero"`
 	// Force makes a stop close the browser even if a person has tabs in it.
 	Force bool `json:"force,omitzero"`
 }

@@ -94,6 +94,9 @@ type Request struct {
 	Lasting bool
 	// Replay says that it is a step of a flow, whose reply no model reads.
 	Replay bool
+	// Isolated keeps its tabs in a cookie jar of the session's own, which starts empty or as Identity has it.
+	Isolated bool
+	Identity string
 	// Variables are the client's that its secrets' commands need.
 	Variables config.Env
 	// ID is the request's in the log.

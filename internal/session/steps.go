@@ -53,6 +53,9 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets, Mocks: s.mockRules(), SwapMocks: s.swapMocks,
 			Flow: &s.flow, Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
 		}
+		if request.Isolated {
+			env.Jar = handler.IsolatedJar(request.Identity)
+		}
 		result, err := s.runStep(ctx, env, step)
 		if err == nil {
 			answer.Add(i, result)

@@ -6,7 +6,7 @@ import (
 )
 
 // LastRelease is the commit of the last release.
-const LastRelease = "f7ee685"
+const LastRelease = "77f9267"
 
 // BuildLastRelease takes the last release from a checkout's history, and builds its adapter
 // and its broker in dir/bin. They use the checkout's worker.
