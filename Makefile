@@ -30,7 +30,7 @@ test: node_modules/.worker test-tools
 
 test-tools: e2e/node_modules/.installed
 	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux script:bsdutils \
-		Xvfb:xvfb openbox:openbox xdotool:xdotool xterm:xterm weston:weston \
+		Xvfb:xvfb openbox:openbox xdotool:xdotool xclip:xclip xterm:xterm weston:weston \
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 
 # Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.

@@ -21,6 +21,9 @@ type Attachment struct {
 	queued  []func()
 	// shared says that the session is the tracker's, which lasts as long as the tab.
 	shared bool
+	// work is the context of the [Attachment.Work] that is under way, if any.
+	work   context.Context
+	inputs int
 }
 
 // A Follower sees all that happens in one tab. [Options.Follow] makes one for each
@@ -187,9 +190,12 @@ func (a *Attachment) send(p Process, command Command, large *stream) func(contex
 		a.conn.sendFor(m, pending{onReply: func(reply *message) { replies <- reply }, large: large})
 	}
 	a.conn.locked(func() {
-		if a.session == "" {
+		switch {
+		case !a.admits(m):
+			replies <- errGivenUp.reply()
+		case a.session == "":
 			a.queued = append(a.queued, send)
-		} else {
+		default:
 			send()
 		}
 	})

@@ -70,6 +70,7 @@ func (k *tracker) forget(s ownership.Session) {
 	k.after(departure, func() {
 		if k.gates[s] == gate { // else it has come back
 			delete(k.gates, s)
+			delete(k.bulk, s)
 			delete(k.losses, s)
 			k.interceptAll()
 			k.popups.expiry.Reset(gestureLife)
@@ -93,7 +94,9 @@ func (k *tracker) close(t *tab) {
 	if t.closing {
 		return
 	}
-	if t.closing = true; t.claim.Lent {
+	t.closing = true
+	k.mockClosing(t)
+	if t.claim.Lent {
 		t.attaching = true
 		k.giveBack(t)
 	} else if t.session != "" {
@@ -142,6 +145,7 @@ func (k *tracker) starve(t *tab) {
 }
 
 func (k *tracker) remove(t *tab) {
+	k.endDelays(func(d *delayed) bool { return d.tab == t })
 	if k.owned(t.owner, t.info.TargetID) != nil {
 		k.lose(t.owner, t.state())
 	}

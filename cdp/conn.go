@@ -179,7 +179,7 @@ func (c *conn) sendFor(command message, p pending) {
 		p.onReply(errNoSession.reply())
 		return
 	}
-	if !c.push(command) {
+	if !c.out.push(c.number(command)) {
 		p.onReply(errBacklog.reply())
 		return
 	}
@@ -187,11 +187,15 @@ func (c *conn) sendFor(command message, p pending) {
 	c.pending[c.lastID] = p
 }
 
-// push queues a command under the next ID, and reports whether there was room. The caller holds mu.
-func (c *conn) push(command message) bool {
+// answer queues the answer to a paused request, which would otherwise wait for ever, however long the queue is.
+// Its reply is ignored. The caller holds mu.
+func (c *conn) answer(command message) { c.out.force(c.number(command)) }
+
+// number encodes a command under the next ID. The caller holds mu.
+func (c *conn) number(command message) []byte {
 	c.lastID = c.lastID%math.MaxInt32 + 1 // Chromium takes 32-bit IDs only
 	command.ID = c.lastID
-	return c.out.push(command.encode())
+	return command.encode()
 }
 
 // post sends a typed command without waiting. The caller holds mu, and so will

@@ -19,7 +19,8 @@ import (
 type Driver struct {
 	// Placement is for the tabs that it opens. It chooses their contexts.
 	Placement Placement
-	// Admit is asked before any input or navigation. It may block.
+	// Held reports whether commands that read or use a page must wait, and Admit waits until one may go on.
+	Held  func() bool
 	Admit func(context.Context) error
 	// Deliver copies a download to where the library asked for it.
 	Deliver func(from, to string) error
@@ -41,6 +42,8 @@ type driving struct {
 	// browsers are its sessions with the browser, beside its root.
 	browsers   map[target.SessionID]bool
 	deliveries map[ownership.Context]delivery
+	// lastHeld is closed once the last command that was held has gone on. It belongs to the client's reader.
+	lastHeld chan struct{}
 }
 
 // showToDrivers shows a tab once it has left the blank page with which we open it.

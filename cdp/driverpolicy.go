@@ -139,8 +139,32 @@ func (c *client) vet(cmd *command) error {
 			return err
 		}
 	}
-	if strings.HasPrefix(cmd.Method, "Input.") || cmd.Method == "Page.navigate" {
-		return c.view.driver.Admit(c.life)
-	}
 	return nil
+}
+
+var usesPage = regexp.MustCompile(readsPage.String() + `|^Page\.(navigate|reload|handleJavaScriptDialog)|^Network\.get(RequestPostData|ResponseBody)`)
+
+// hold reports whether a command is to wait, for the person or behind another that does. The client's other commands
+// go on meanwhile, since the page that the person is using may wait for them.
+func (c *client) hold(cmd *command) bool {
+	ahead := c.lastHeld
+	select {
+	case <-ahead:
+		ahead = nil
+	default:
+	}
+	if ahead == nil && !c.view.driver.Held() {
+		return false
+	}
+	gone := make(chan struct{})
+	c.lastHeld = gone
+	c.work.Go(func() {
+		defer close(gone)
+		err := c.view.driver.Admit(c.life)
+		if ahead != nil {
+			<-ahead
+		}
+		c.obey(cmd, err)
+	})
+	return true
 }

@@ -22,9 +22,9 @@ type Gate struct {
 	Check func(url string) error
 	// Sockets are for WebSockets, in tabs whose [Follower] enables the Network domain. The first that fits counts.
 	Sockets []SocketRule
-	// Mock, if set, is asked about each request that Check allows but a shared worker's, and returns nil to let
-	// it go on. It is called concurrently. The tabs then use neither the cache nor a service worker.
-	Mock func(Request) *Response
+	// Mocks, if set, are asked about each request that Check allows but a shared worker's. The tabs then use
+	// neither the cache nor a service worker. The answers that they have yet to give end when they are replaced.
+	Mocks Mocks
 }
 
 // SetGate applies to the session's tabs, their frames and their popups, from the
@@ -34,7 +34,11 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
 	old := k.gateOf(s)
-	if k.gates[s] = &gate; slices.Equal(old.Patterns, gate.Patterns) && slices.Equal(old.Sockets, gate.Sockets) && (old.Mock == nil) == (gate.Mock == nil) {
+	k.gates[s] = &gate
+	if old.Mocks != gate.Mocks {
+		k.endDelays(func(d *delayed) bool { return d.tab.owner == s })
+	}
+	if slices.Equal(old.Patterns, gate.Patterns) && slices.Equal(old.Sockets, gate.Sockets) && (old.Mocks == nil) == (gate.Mocks == nil) {
 		return
 	}
 	if gate.early() {
@@ -46,8 +50,8 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 		}
 		for _, session := range k.sessionsOf(t) {
 			k.divertSockets(t, session)
-			if old.Mock != nil || gate.Mock != nil {
-				k.bypassCaches(session, gate.Mock != nil)
+			if old.Mocks != nil || gate.Mocks != nil {
+				k.bypassCaches(t, session)
 			}
 			if k.condition(t, session); !k.conn.routes[session].worker {
 				k.intercept(t, session)
@@ -58,13 +62,13 @@ func (b *Browser) SetGate(s ownership.Session, gate Gate) {
 }
 
 // early reports whether a page must get the gate before it runs.
-func (g *Gate) early() bool { return g.Sockets != nil || g.Mock != nil }
+func (g *Gate) early() bool { return g.Sockets != nil || g.Mocks != nil }
 
 func (k *tracker) gateOf(s ownership.Session) Gate { return *cmp.Or(k.gates[s], new(Gate)) }
 
 func (k *tracker) intercept(t *tab, session target.SessionID) {
 	gate := k.gateOf(t.owner)
-	if gate.Mock != nil {
+	if gate.Mocks != nil || t.headers != nil {
 		gate.Patterns = []string{"*"}
 	}
 	k.pause(session, gate.Patterns)
@@ -89,6 +93,9 @@ func (k *tracker) interceptAll() {
 	var patterns []string
 	for _, gate := range k.gates {
 		patterns = append(patterns, gate.Patterns...)
+	}
+	if k.mockedClosings > 0 {
+		patterns = []string{"*"}
 	}
 	k.pause(k.root, slices.Compact(slices.Sorted(slices.Values(patterns))))
 }
@@ -118,58 +125,6 @@ func origin(address string) string {
 	scheme, rest, _ := strings.Cut(strings.TrimPrefix(address, "blob:"), "://")
 	host, _, _ := strings.Cut(rest, "/")
 	return scheme + "://" + host
-}
-
-// paused is a request that waits for our answer.
-type paused struct {
-	ID      fetch.RequestID  `json:"requestId"`
-	Frame   protocol.FrameID `json:"frameId"`
-	Request struct {
-		URL string `json:"url"`
-	} `json:"request"`
-	// NetworkID is its ID in the Network domain.
-	NetworkID string `json:"networkId"`
-}
-
-func (e paused) answer(allow bool) Command {
-	if allow {
-		return Bind(fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.ID})
-	}
-	return Bind(fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "BlockedByClient"})
-}
-
-// onRequestPaused refuses a request only if it is refused to everyone it may be for.
-func (k *tracker) onRequestPaused(event *message) {
-	var e paused
-	if decode(event.Params, &e) != nil {
-		return
-	}
-	gates, t := map[ownership.Session]Gate{}, k.tabOf(event.Session)
-	var mock func(Request) *Response
-	switch {
-	case t == nil:
-		for _, s := range k.askers(e.Frame) {
-			gates[s] = k.gateOf(s)
-		}
-	case t.starved:
-		post(k.conn, event.Session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "Aborted"}, nil)
-		return
-	default:
-		gates[t.owner] = k.gateOf(t.owner)
-		mock = k.mockFor(t.owner, e)
-	}
-	k.checks.Go(func() {
-		refusals := judge(gates, e.Request.URL)
-		if refusals == nil && mock != nil && k.answerMocked(t, event, e, mock) {
-			return
-		}
-		k.conn.mu.Lock()
-		defer k.conn.mu.Unlock()
-		for s, refusal := range refusals {
-			k.deny(s, refusal)
-		}
-		k.conn.push(e.answer(refusals == nil).to(event.Session))
-	})
 }
 
 func (k *tracker) deny(s ownership.Session, refusal error) {

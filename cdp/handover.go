@@ -28,9 +28,15 @@ func (k *tracker) judgeHeld(event *message) {
 	}
 	k.held++
 	k.checks.Go(func() {
-		answer := e.answer(!slices.ContainsFunc(gates, func(g *Gate) bool { return g.check(e.Request.URL) != nil }))
+		key := pausedKey{event.Session, e.ID}
+		answer := key.pass(nil)
+		if slices.ContainsFunc(gates, func(g *Gate) bool { return g.check(e.Request.URL) != nil }) {
+			answer = key.fail("BlockedByClient")
+		} else if slices.ContainsFunc(gates, func(g *Gate) bool { return g.Mocks != nil && g.Mocks.Answer(e.request()) != nil }) {
+			answer = key.fail("Failed")
+		}
 		k.conn.locked(func() {
-			k.conn.push(answer.to(event.Session))
+			k.conn.answer(answer)
 			k.held--
 			k.signal()
 		})

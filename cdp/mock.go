@@ -2,8 +2,14 @@ package cdp
 
 import (
 	"cmp"
+	"context"
+	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
+
+	protocol "github.com/chromedp/cdproto/cdp"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
@@ -21,9 +27,16 @@ type Hop struct {
 	URL string            `json:"url"`
 }
 
+// Mocks answer requests in place of their servers. They must be comparable, and safe for concurrent use.
+type Mocks interface {
+	// Answer returns nil to let a request go on.
+	Answer(Request) *Response
+}
+
 // Request is one that a tab is about to make.
 type Request struct {
 	Method, URL string
+	Type        network.ResourceType
 	Header      http.Header
 	// Body leaves out any file.
 	Body []byte
@@ -35,21 +48,20 @@ type Response struct {
 	// Status is 0 if the request goes on to its server after the delay, or if it is to Abort.
 	Status int
 	Abort  bool
-	Header http.Header
-	Body   []byte
+	// Refusal, if set, is why it is to Abort. The session is told, as of a [Gate]'s.
+	Refusal error
+	Header  http.Header
+	Body    []byte
 }
 
-func (k *tracker) bypassCaches(session target.SessionID, bypass bool) {
-	post(k.conn, session, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: bypass}, nil)
-	post(k.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: bypass}, nil)
-}
+func (r *Response) onlyDelays() bool { return r.Status == 0 && !r.Abort }
 
-// mockFor returns nil for a shared worker's script, which the tabs of other sessions would run too.
+// mocksFor returns nil for a shared worker's script, which the tabs of other sessions would run too.
 // The request for that has the worker's own ID.
-func (k *tracker) mockFor(s ownership.Session, e paused) func(Request) *Response {
-	mock := k.gateOf(s).Mock
-	if mock == nil || k.workers[target.ID(e.NetworkID)].Type != "shared_worker" {
-		return mock
+func (k *tracker) mocksFor(s ownership.Session, e *paused) Mocks {
+	mocks := k.gateOf(s).Mocks
+	if mocks == nil || k.workers[target.ID(e.NetworkID)].Type != "shared_worker" {
+		return mocks
 	}
 	losses := k.losses[s]
 	losses.Unmocked = e.Request.URL
@@ -57,60 +69,173 @@ func (k *tracker) mockFor(s ownership.Session, e paused) func(Request) *Response
 	return nil
 }
 
-// answerMocked reports whether it has dealt with the request. It runs without conn.mu.
-func (k *tracker) answerMocked(t *tab, event *message, e paused, mock func(Request) *Response) bool {
-	var full fetch.EventRequestPaused
-	if decode(event.Params, &full) != nil {
-		return false
+// Chromium sends on to its server whatever is still paused when a tab closes, or when our session with it ends.
+// So a request whose answer must wait is first parked: it is sent to a port to which Chromium never connects, and
+// is paused again at its failure. Whatever happens then, no server gets it.
+const parkingPort = "1"
+
+// parkingFor keeps the host, for which the answer may set cookies. It returns nil if the address is of no server.
+func parkingFor(address string) *url.URL {
+	u, err := url.Parse(origin(address))
+	if err != nil || !strings.HasPrefix(u.Scheme, "http") {
+		return nil
 	}
-	request := Request{Method: full.Request.Method, URL: full.Request.URL, Header: http.Header{}}
-	for name, value := range full.Request.Headers {
-		text, _ := value.(string)
-		request.Header.Set(name, text)
-	}
-	for _, part := range full.Request.PostDataEntries {
-		request.Body = append(request.Body, part.Bytes...)
-	}
-	r := mock(request)
-	if r == nil {
-		return false
-	}
-	// The follower is called by the connection's reader alone.
-	k.conn.locked(func() {
-		k.afterAllSent(func() {
-			if t.attachment != nil {
-				t.attachment.deliver(&message{Method: Mocked, Params: raw(Hop{network.RequestID(e.NetworkID), e.Request.URL})})
-			}
-		})
-	})
-	select {
-	case <-time.After(r.Delay):
-	case <-k.conn.done:
-	}
-	answer := r.command(e).to(event.Session)
-	k.conn.locked(func() {
-		if !k.conn.push(answer) { // it is too large, and must not wait for ever
-			k.conn.push(Response{Abort: true}.command(e).to(event.Session))
-		}
-	})
-	return true
+	path, _, _ := strings.Cut(strings.TrimPrefix(address, origin(address)), "?")
+	return &url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(u.Hostname(), parkingPort), Path: path, RawQuery: "parked"}
 }
 
-func (r Response) command(e paused) Command {
-	switch {
-	case r.Abort:
-		return Bind(fetch.FailRequest, fetch.FailRequestParams{RequestID: e.ID, ErrorReason: "Failed"})
-	case r.Status == 0:
-		return e.answer(true)
+func isParking(address string) bool {
+	return strings.HasSuffix(origin(address), ":"+parkingPort) && strings.HasSuffix(address, "?parked")
+}
+
+// delayed is a mocked request that waits for its time, or for room.
+type delayed struct {
+	pausedKey
+	tab      *tab
+	response Response
+	// onward lets it go to its server.
+	onward message
+	// ready is closed once it can be answered, and ended once it has been.
+	ready, ended chan struct{}
+}
+
+func (k *tracker) mock(d *delayed, hop Hop) {
+	k.afterAllSent(func() { // the follower is called by the connection's reader alone
+		if d.tab.attachment != nil {
+			d.tab.attachment.deliver(&message{Method: Mocked, Params: raw(hop)})
+		}
+	})
+	r := &d.response
+	if r.Refusal != nil {
+		k.deny(d.tab.owner, r.Refusal)
 	}
-	headers := []*fetch.HeaderEntry{}
-	for name, values := range r.Header {
-		for _, value := range values {
-			headers = append(headers, &fetch.HeaderEntry{Name: name, Value: value})
+	if r.Delay == 0 && len(r.Body) <= smallMessage {
+		k.conn.answer(d.answer())
+		return
+	}
+	d.ready, d.ended = make(chan struct{}), make(chan struct{})
+	k.delayed[d.pausedKey] = d
+	if parking := parkingFor(hop.URL); parking != nil && !r.onlyDelays() {
+		r.Header = withFullLocation(r.Header, hop.URL)
+		params := fetch.ContinueRequestParams{RequestID: d.id, URL: parking.String(), InterceptResponse: new(true)}
+		k.conn.answer(Bind(fetch.ContinueRequest, params).to(d.session))
+	} else {
+		close(d.ready)
+	}
+	if k.bulk[d.tab.owner] == nil {
+		k.bulk[d.tab.owner] = make(chan struct{}, 1)
+	}
+	room := k.bulk[d.tab.owner]
+	k.checks.Go(func() { k.answerLater(d, room) })
+}
+
+// withFullLocation keeps a redirect from being relative to where its request is parked.
+func withFullLocation(header http.Header, address string) http.Header {
+	base, err := url.Parse(address)
+	if err != nil || header.Get("Location") == "" {
+		return header
+	}
+	if to, err := base.Parse(header.Get("Location")); err == nil {
+		header = header.Clone()
+		header.Set("Location", to.String())
+	}
+	return header
+}
+
+// onParked fails a request that nobody is to answer any more.
+func (k *tracker) onParked(key pausedKey) {
+	if d := k.delayed[key]; d != nil {
+		close(d.ready)
+	} else {
+		k.conn.answer(key.fail("Failed"))
+	}
+}
+
+// answerLater runs without conn.mu. A session's large answers go one at a time, each when the browser has taken the
+// last, so that they take little memory and nobody's commands wait behind many.
+func (k *tracker) answerLater(d *delayed, room chan struct{}) {
+	due := make(chan struct{})
+	defer time.AfterFunc(d.response.Delay, func() { close(due) }).Stop()
+	for _, awaited := range []chan struct{}{d.ready, due} {
+		select {
+		case <-awaited:
+		case <-d.ended:
+			return
+		case <-k.conn.done:
+			return
 		}
 	}
+	if len(d.response.Body) > smallMessage {
+		select {
+		case room <- struct{}{}:
+			defer func() { <-room }()
+		case <-d.ended:
+			return
+		}
+	}
+	answer := d.answer()
+	_, _ = await(context.Background(), k.conn, func(finish func(struct{}, error)) {
+		if k.delayed[d.pausedKey] == d {
+			delete(k.delayed, d.pausedKey)
+			k.conn.answer(answer)
+		}
+		k.afterAllSent(func() { finish(struct{}{}, nil) })
+	})
+}
+
+func (d *delayed) answer() message {
+	r := d.response
+	switch {
+	case r.Abort:
+		return d.fail("Failed")
+	case r.onlyDelays():
+		return d.onward
+	}
 	// cdproto would leave out an empty body, and the browser would then ask the server for one.
+	if r.Body == nil {
+		r.Body = []byte{}
+	}
 	return Command{fetch.FulfillRequest.Method, map[string]any{
-		"requestId": e.ID, "responseCode": r.Status, "responsePhrase": cmp.Or(http.StatusText(r.Status), "Mocked"), "responseHeaders": headers, "body": append([]byte{}, r.Body...),
-	}}
+		"requestId": d.id, "responseCode": r.Status, "responsePhrase": cmp.Or(http.StatusText(r.Status), "Mocked"),
+		"responseHeaders": entriesOf(r.Header), "body": r.Body,
+	}}.to(d.session)
+}
+
+// endDelays fails some of the requests that wait. One that was only to be slow goes on, if its tab does.
+func (k *tracker) endDelays(which func(*delayed) bool) {
+	for key, d := range k.delayed {
+		if !which(d) {
+			continue
+		}
+		delete(k.delayed, key)
+		close(d.ended)
+		if d.response.onlyDelays() && (!d.tab.closing || d.tab.claim.Lent) {
+			k.conn.answer(d.onward)
+		} else {
+			k.conn.answer(d.fail("Failed"))
+		}
+	}
+}
+
+// mockClosing has the whole browser watched for a moment, since what a page sends as it goes is past its own session.
+func (k *tracker) mockClosing(t *tab) {
+	k.endDelays(func(d *delayed) bool { return d.tab == t })
+	if k.gateOf(t.owner).Mocks == nil || t.claim.Lent {
+		return
+	}
+	k.mockedClosings++
+	k.interceptAll()
+	k.after(tabTimeout, func() {
+		k.mockedClosings--
+		k.interceptAll()
+	})
+}
+
+// mocksOfClosed returns those of a frame whose tab is closing or has closed, or nil.
+func (k *tracker) mocksOfClosed(frame protocol.FrameID) Mocks {
+	t, askers := k.tabWith(frame), k.askers(frame)
+	if _, shared := k.workers[target.ID(frame)]; shared || len(askers) != 1 || t != nil && !t.closing {
+		return nil
+	}
+	return k.gateOf(askers[0]).Mocks
 }

@@ -53,16 +53,17 @@ func (b *Browser) Attend(s ownership.Session) (done func()) {
 
 // Picture returns what a tab shows, as a JPEG. It changes nothing there. A tab of the [Person] needs [Options.Windowless].
 func (b *Browser) Picture(ctx context.Context, s ownership.Session, id ownership.Target, quality int64) ([]byte, error) {
-	var painted func()
-	b.conn.locked(func() { painted = b.tracker.paint(b.tracker.owned(s, target.ID(id))) })
-	defer b.conn.locked(painted)
+	if b.tracker.guest {
+		var painted func()
+		b.conn.locked(func() { painted = b.tracker.paint(b.tracker.owned(s, target.ID(id))) })
+		defer b.conn.locked(painted)
+	}
 	r, err := onTab(ctx, b, s, id, page.CaptureScreenshot, quickJPEG(quality))
 	return r.Data, err
 }
 
-// Picture is [Browser.Picture] at the size that this attachment emulates, if any.
+// Picture is [Browser.Picture] at the size that this attachment emulates, if any. It is for [Attachment.Work].
 func (a *Attachment) Picture(ctx context.Context, quality int64) ([]byte, error) {
-	defer a.Paint()()
 	r, err := Call(ctx, a.Top(), page.CaptureScreenshot, quickJPEG(quality))
 	return r.Data, err
 }

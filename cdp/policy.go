@@ -60,7 +60,6 @@ var pageRules = map[string]rule{
 	"Tracing.start":            (*client).startTrace,
 	"IO.close":                 (*client).useStream,
 	"IO.read":                  (*client).useStream,
-	"Page.captureScreenshot":   screenshot,
 	"Page.navigate":            navigate,
 
 	"Accessibility.getFullAXTree": (*client).accessibilityTree,

@@ -106,6 +106,8 @@ type tab struct {
 	frames     map[protocol.FrameID]bool
 	conditions network.Conditions
 	painters   int
+	// headers is nil unless [Attachment.AddHeaders] has set it.
+	headers func(url string) map[string]string
 }
 
 // cover reports whether the tab shows the page of [Placement.Covered].
@@ -140,32 +142,35 @@ type link struct {
 // tracker follows every tab and decides who owns the new ones. It keeps a session
 // only with owned tabs and those that it tends, and reads no other. Its methods need conn.mu.
 type tracker struct {
-	conn        *conn
-	root        target.SessionID
-	owners      *ownership.Table
-	tabs        map[target.ID]*tab
-	departed    []departed
-	workers     map[target.ID]target.Info // those that tabs share
-	links       []link
-	losses      map[ownership.Session]Losses
-	clients     map[*client]bool
-	changed     chan struct{}
-	tracing     tracing
-	contexts    []ownership.Context // the latest to have a tab opened in it last
-	gates       map[ownership.Session]*Gate
-	checks      sync.WaitGroup
-	held        int // a predecessor's requests that are being judged
-	downloads   []*download
-	downloadDir string
-	popups      popups
-	jar         jar
-	follow      func(*tab) Follower
-	guest       bool
-	windowless  bool
-	attended    map[ownership.Session]int
-	clipboard   chan struct{}                         // holds a token while it is in use
-	started     bool                                  // the tabs that were open have been discovered
-	visited     map[ownership.Context]map[string]bool // the origins of each sign-in
+	conn     *conn
+	root     target.SessionID
+	owners   *ownership.Table
+	tabs     map[target.ID]*tab
+	departed []departed
+	workers  map[target.ID]target.Info // those that tabs share
+	links    []link
+	losses   map[ownership.Session]Losses
+	clients  map[*client]bool
+	changed  chan struct{}
+	tracing  tracing
+	contexts []ownership.Context // the latest to have a tab opened in it last
+	gates    map[ownership.Session]*Gate
+	checks   sync.WaitGroup
+	held     int // a predecessor's requests that are being judged
+	// mockedClosings counts the tabs with mocks that are closing, or have just closed.
+	mockedClosings int
+	downloads      []*download
+	downloadDir    string
+	popups         popups
+	jar            jar
+	follow         func(*tab) Follower
+	guest          bool
+	windowless     bool
+	attended       map[ownership.Session]int
+	delayed        map[pausedKey]*delayed
+	bulk           map[ownership.Session]chan struct{}   // holds a token while a large answer is on its way
+	started        bool                                  // the tabs that were open have been discovered
+	visited        map[ownership.Context]map[string]bool // the origins of each sign-in
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
@@ -184,8 +189,9 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 		visited: map[ownership.Context]map[string]bool{},
 		opening: map[protocol.BrowserContextID]int{},
 
-		attended:  map[ownership.Session]int{},
-		clipboard: make(chan struct{}, 1),
+		attended: map[ownership.Session]int{},
+		delayed:  map[pausedKey]*delayed{},
+		bulk:     map[ownership.Session]chan struct{}{},
 	}
 	k.popups = popups{held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.expirePopups)}
 	return k
@@ -274,6 +280,8 @@ func (k *tracker) signal() {
 func (k *tracker) onEvent(event *message) {
 	if event.Method == fetch.RequestPaused.Method {
 		k.onRequestPaused(event)
+	} else if strings.HasPrefix(event.Method, "Page.screencast") { // of paint, which nobody watches
+		return
 	} else if strings.HasPrefix(event.Method, "Browser.download") {
 		k.onDownloadEvent(event)
 	} else if event.Session == k.root {

@@ -128,17 +128,24 @@ func newOutbox() *outbox {
 // push queues the message, or reports false if the backlog is at its limit.
 func (o *outbox) push(message []byte) bool {
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.size >= o.limit {
-		return false
+	full := o.size >= o.limit
+	o.mu.Unlock()
+	if !full {
+		o.force(message)
 	}
+	return !full
+}
+
+// force queues the message whatever the backlog.
+func (o *outbox) force(message []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	o.messages = append(o.messages, message)
 	o.size += len(message)
 	select {
 	case o.ready <- struct{}{}:
 	default:
 	}
-	return true
 }
 
 func (o *outbox) pop() ([]byte, bool) {

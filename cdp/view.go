@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/chromedp/cdproto/browser"
+	protocol "github.com/chromedp/cdproto/cdp"
+
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
@@ -192,13 +195,27 @@ func (c *client) receive(data []byte) {
 	} else if c.view.driver != nil {
 		err = c.vet(&cmd)
 	}
-	c.conn.mu.Lock()
-	defer c.conn.mu.Unlock()
-	if err != nil {
-		c.fail(&cmd, refusal(err))
+	if err == nil && c.view.driver != nil && usesPage.MatchString(cmd.Method) && c.hold(&cmd) {
 		return
 	}
-	c.handle(&cmd)
+	c.obey(&cmd, err)
+	if len(data) > smallMessage { // the next waits in the client, and not before everybody's commands
+		_, _ = call(c.life, c.conn, c.root, browser.GetVersion, protocol.Empty{})
+	}
+}
+
+// obey carries out a command, unless there is a reason to refuse it. It takes the lock itself.
+func (c *client) obey(cmd *command, reason error) {
+	c.conn.mu.Lock()
+	defer c.conn.mu.Unlock()
+	if reason != nil {
+		c.fail(cmd, refusal(reason))
+		return
+	}
+	if c.view.driver != nil && c.holds(cmd.Session) {
+		c.noteDriving(cmd)
+	}
+	c.handle(cmd)
 }
 
 // write drops a client that has fallen too far behind, so that it holds up nobody.

@@ -120,8 +120,8 @@ func (k *tracker) watchProcess(t *tab, session target.SessionID) {
 		k.condition(t, session)
 	}
 	k.divertSockets(t, session)
-	if k.gateOf(t.owner).Mock != nil {
-		k.bypassCaches(session, true)
+	if k.gateOf(t.owner).Mocks != nil || t.headers != nil {
+		k.bypassCaches(t, session)
 	}
 	attachChildren(k.conn, session, true, children)
 	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)

@@ -66,7 +66,7 @@ const (
 	Text       Kind = iota
 	Page            // a tab's handle, such as t1
 	ElementRef      // a uid, such as e12, or a target: Args with the targetFields
-	Script          // JavaScript for the page, in an action that otherwise only reads
+	Script          // JavaScript for the page
 	URL             // an address to load
 	InputFile       // a path to read
 	OutputFile      // a path to write
@@ -133,6 +133,11 @@ func lookup(name string) *Action {
 // Takes reports whether the action has the named parameter.
 func (a *Action) Takes(name string) bool {
 	return slices.ContainsFunc(a.Params, func(p Param) bool { return p.Name == name })
+}
+
+// Saves reports whether it takes a path to write to.
+func (a *Action) Saves() bool {
+	return slices.ContainsFunc(a.Params, func(p Param) bool { return p.Kind == OutputFile || p.Kind == OutputDir })
 }
 
 // Args are checked arguments, on their way to [Spec.Decode]. Their values are string, bool, float64, []any and Args.

@@ -18,7 +18,7 @@ var SetLogpoints = define[SetLogpointsArgs](devtoolsFamily, Action{
 	Name: "set_logpoints", Class: Writes, NeedsWorker: true,
 	Summary: "Log expressions to the console whenever given source lines run. Replaces the last set.",
 	Params: []Param{
-		list("logpoints", "Each is URL:LINE[:COLUMN] EXPRESSION; the end of the URL is enough", str("", "")).required(),
+		list("logpoints", "Each is URL:LINE[:COLUMN] EXPRESSION; the end of the URL is enough", of(Script, "", "")).required(),
 		page,
 	},
 	Example: `{"logpoints":["src/cart.js:42 'total', cart.total"]}`,

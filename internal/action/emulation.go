@@ -31,7 +31,7 @@ var Emulate = define[EmulateArgs](emulationFamily, Action{
 		enum("forcedColors", "forced-colors", "active", "none", "auto"),
 		enum("prefersContrast", "prefers-contrast", "more", "less", "custom", "no-preference", "auto"),
 		enum("prefersReducedMotion", "prefers-reduced-motion", "reduce", "no-preference", "auto"),
-		of(JSONText, "extraHttpHeaders", "JSON object of headers for every request; an empty string clears them"),
+		of(JSONText, "extraHttpHeaders", "JSON object of headers for the sites that you open in this tab; an empty string clears them"),
 		page,
 	},
 	Example: `{"device":"iPhone 15","colorScheme":"dark"}`,

@@ -94,6 +94,7 @@ var (
 	uid          = of(ElementRef, "uid", "Element from a snapshot, such as e12")
 	element      = uid.required().or("target")
 	cursor       = str("cursor", "From a reply that was cut: returns the next part")
+	overwrite    = flag("overwrite", "Replace a file that you did not write; a copy of it is kept")
 	withSnapshot = flag("includeSnapshot", "Also return a snapshot")
 	timeout      = integer("timeout", "Milliseconds to wait", 0, unbounded)
 	pageSize     = integer("pageSize", "Entries per page of results", 1, unbounded)

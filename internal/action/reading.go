@@ -98,8 +98,8 @@ var WaitFor = define[WaitForArgs](readingFamily, Action{
 	Name: "wait_for", Class: Reads,
 	Summary: "Wait until all the given conditions hold. A TIMEOUT says what was there instead.",
 	Params: slices.Concat([]Param{
-		list("text", "One of these is on the page; case matters", str("", "")).nonEmpty().optional(),
-		flag("visible", "Do not count hidden text"),
+		list("text", "One of these is shown, and is no part of a longer number; case matters", str("", "")).nonEmpty().optional(),
+		flag("visible", "false counts hidden text too"),
 		list("textGone", "None of these is shown", str("", "")).nonEmpty().optional(),
 		str("url", "A part of the address, or a glob for all of it: ** is any text, and * any but a slash"),
 		of(Script, "function", "JavaScript that turns true: a function or an expression"),
@@ -125,7 +125,7 @@ var WaitFor = define[WaitForArgs](readingFamily, Action{
 
 type WaitForArgs struct {
 	Text, TextGone       []string
-	Visible              bool
+	Visible              *bool
 	URL, Function, State string
 	Element              Element `json:"uid"`
 	Value                *string
@@ -137,11 +137,11 @@ var EvaluateScript = define[EvaluateScriptArgs](readingFamily, Action{
 	Name: "evaluate_script", Class: Writes,
 	Summary: "Run JavaScript in the page and return its result as JSON.",
 	Params: []Param{
-		str("function", "A function, which may be async"),
+		of(Script, "function", "A function, which may be async"),
 		list("args", "Elements to pass to it: uids, or targets", of(ElementRef, "", "")),
 		of(InputFile, "sourcePath", "A file to run in place of function"),
 		enum("format", "script runs plain statements; default: function", "function", "script"),
-		str("dialogAction", "Answer to any dialog: accept (default), dismiss, or a prompt's text"),
+		str("dialogAction", "Answer to any dialog: accept, dismiss, or a prompt's text; default: stop at a question"),
 		flag("waitForStableDom", "Wait for the page to settle afterwards; default: true"),
 		of(OutputFile, "filePath", "Save the result here instead of returning it"),
 		page,

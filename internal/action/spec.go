@@ -25,11 +25,14 @@ var families [devtoolsFamily + 1][]*Action
 func All() []*Action { return slices.Concat(families[:]...) }
 
 // Spec is an action with the type of its arguments. That has a field for each
-// parameter but page and cursor, which mean the same in every action.
+// parameter but page, cursor and overwrite, which mean the same in every action.
 type Spec[A any] struct{ *Action }
 
 func define[A any](family int, a Action) Spec[A] {
 	a.arguments = reflect.TypeFor[A]()
+	if a.Saves() {
+		a.Params = and(a.Params, overwrite)
+	}
 	families[family] = append(families[family], &a)
 	return Spec[A]{&a}
 }

@@ -22,7 +22,7 @@ func matchFields(t *testing.T, path string, params []Param, args reflect.Type) {
 		}
 	}
 	for _, p := range params {
-		if p.StandsFor != "" || p.Kind == Page || p.Name == cursor.Name {
+		if p.StandsFor != "" || p.Kind == Page || p.Name == cursor.Name || p.Name == overwrite.Name {
 			continue
 		}
 		matchType(t, path+"."+p.Name, p, fields[strings.ToLower(p.Name)])

@@ -22,6 +22,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
@@ -58,6 +59,7 @@ type Broker struct {
 
 	audit     *logfile.File
 	dashboard *dashboard.Server
+	mask      secret.Masker
 	// expected is until when, in Unix milliseconds, a person is likely to turn up.
 	expected atomic.Int64
 	signIns  signIns
@@ -82,7 +84,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 	_ = os.Symlink(cfg.Browser.Profile, cfg.Paths.ProfileLink()) // it may be there
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
 	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
-	b.dashboard = dashboard.New(backend{b})
+	b.dashboard, b.mask = dashboard.New(backend{b}), secret.NewMasker()
 	b.browsers = &supervisor{cfg: cfg, log: b.log, held: listener.Held}
 	var generation persistence.Generation
 	browser.Sweep(cfg, b.log)

@@ -66,17 +66,26 @@ func (b backend) Pause(id string, paused bool) error {
 	s, err := b.session(id)
 	if err == nil {
 		s.Pause(paused)
+		b.sessions.save()
 	}
 	return err
 }
 
-func (b backend) TakeOver(id string) (conceal func(string), handBack func()) {
+func (b backend) TakeOver(id string) (handBack func()) {
 	b.keepForPerson()
-	if s, err := b.session(id); err == nil {
-		return s.Conceal, s.TakeOver()
+	s, err := b.session(id)
+	if err != nil {
+		return func() {} // the tab is the person's
 	}
-	return func(string) {}, func() {} // the tab is the person's
+	defer b.sessions.save()
+	resume := s.TakeOver()
+	return func() {
+		resume()
+		b.sessions.save()
+	}
 }
+
+func (b backend) Conceal(typed string) { b.mask.AddTyped(typed, "") }
 
 func (b backend) Answer(id, request string, done bool) error {
 	_, err := b.answer(id, request, done)

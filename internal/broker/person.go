@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -29,6 +30,17 @@ type host struct {
 // Guard implements [session.Host].
 func (h host) Guard() guard.Guard {
 	return guard.Guard{Private: h.cfg.Private(), Dashboard: h.broker.dashboard.Port()}
+}
+
+// Mask implements [session.Host].
+func (h host) Mask() secret.Masker { return h.broker.mask }
+
+// Unmasked implements [session.Host].
+func (h host) Unmasked() (names []string) {
+	for _, s := range h.broker.sessions.all() {
+		names = append(names, s.Unmasked()...)
+	}
+	return names
 }
 
 // Audit implements [session.Host].

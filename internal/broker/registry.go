@@ -10,6 +10,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
@@ -38,6 +39,8 @@ type registry struct {
 	// connected holds the bound sessions whose clients are here.
 	connected map[ownership.Session]bool
 
+	// desktops has each live session's, for the browser's reader, which may not wait for mu.
+	desktops sync.Map
 	opened   time.Time
 	releases sync.WaitGroup
 
@@ -83,7 +86,16 @@ func openRegistry(cfg *config.Config, host session.Host, log *slog.Logger, runni
 // wake makes a session live. The caller holds mu.
 func (r *registry) wake(id ownership.Session, limits config.Limits) {
 	r.live[id] = session.New(id, r.host, limits, filepath.Join(r.output, config.Key(string(id))), r.dormant[id])
+	r.desktops.Store(id, r.live[id].Desktop())
 	delete(r.dormant, id)
+}
+
+// desktopOf gives a session that has ended, and whose tabs are about to close, one of its own.
+func (r *registry) desktopOf(id ownership.Session) *desktop.Desktop {
+	if d, ok := r.desktops.Load(id); ok {
+		return d.(*desktop.Desktop)
+	}
+	return new(desktop.Desktop)
 }
 
 // submit queues a request in its session, which it creates if need be.
@@ -140,6 +152,7 @@ func (r *registry) retire(id ownership.Session) {
 		r.owners.Forget(id)
 	}
 	delete(r.live, id)
+	r.desktops.Delete(id)
 	for len(r.dormant) > maxDormant {
 		oldest := slices.MinFunc(slices.Collect(maps.Keys(r.dormant)), func(a, b ownership.Session) int {
 			return r.dormant[a].Used.Compare(r.dormant[b].Used)

@@ -19,6 +19,8 @@ type Limits struct {
 	FileRoots    []string   `json:"fileRoots,omitempty"` // canonical
 	FileAccess   Access     `json:"fileAccess"`
 	ShowSecrets  bool       `json:"showSecrets,omitzero"`
+	NoScripts    bool       `json:"noScripts,omitzero"`
+	HeaderHosts  []string   `json:"headerHosts,omitempty"`
 }
 
 // Access is what actions may do with files. More is greater.
@@ -55,10 +57,13 @@ func (l Limits) Narrow(client *Config) Limits {
 	return l.narrowRules(client)
 }
 
-// narrowRules is Narrow for the rules on hosts and files alone.
+// narrowRules is Narrow for the rules on hosts, files and scripts alone.
 func (l Limits) narrowRules(client *Config) Limits {
 	asked := client.Limits
-	l.FileAccess = min(l.FileAccess, asked.FileAccess)
+	l.FileAccess, l.NoScripts = min(l.FileAccess, asked.FileAccess), l.NoScripts || asked.NoScripts
+	if client.sets("HEADER_HOSTS") {
+		l.HeaderHosts = slices.DeleteFunc(slices.Clone(l.HeaderHosts), func(host string) bool { return !slices.Contains(asked.HeaderHosts, host) })
+	}
 	for _, list := range asked.AllowedHosts {
 		if !slices.ContainsFunc(l.AllowedHosts, func(known []string) bool { return slices.Equal(known, list) }) {
 			l.AllowedHosts = append(slices.Clip(l.AllowedHosts), list)

@@ -99,7 +99,11 @@ var Settings = []Setting{
 		directories, func(c *Config, list []string) { c.Limits.FileRoots = list }),
 	define(Setting{Name: "FILE_ACCESS", Scope: SessionScope, Rule: true, Default: "write", Meaning: "Or `read`, or `none`"},
 		oneOf("write", "read", "none"), func(c *Config, level string) { c.Limits.FileAccess = Access(slices.Index(accessLevels, level)) }),
-	define(Setting{Name: "SHOW_SECRET_HEADERS", Scope: SessionScope, Default: "false", Meaning: "Show Cookie and Authorization headers in network output"},
+	define(Setting{Name: "ALLOW_SCRIPTS", Scope: SessionScope, Rule: true, Default: "true", Meaning: "Let an agent run its own JavaScript in pages"},
+		boolean, func(c *Config, on bool) { c.Limits.NoScripts = !on }),
+	define(Setting{Name: "HEADER_HOSTS", Scope: SessionScope, Rule: true, Meaning: "Hosts that get `emulate`'s headers, besides the sites that the agent has opened"},
+		hosts(0), func(c *Config, list []string) { c.Limits.HeaderHosts = list }),
+	define(Setting{Name: "SHOW_SECRET_HEADERS", Scope: SessionScope, Default: "false", Meaning: "Show the cookies, tokens and other credentials that are masked by their names"},
 		boolean, func(c *Config, on bool) { c.Limits.ShowSecrets = on }),
 
 	define(Setting{Name: "DOWNSTREAM_COMMAND", Scope: ClientScope, Otherwise: "the packaged worker", Meaning: "A launcher such as `npx` or `bunx`, which is given the pinned package"},

@@ -38,8 +38,10 @@ type Backend interface {
 	// Requests returns the IDs of those that wait for the person. It is cheap.
 	Requests() []string
 	Pause(session string, paused bool) error
-	// TakeOver holds a session, if there is one of this name. conceal hides a password from it.
-	TakeOver(session string) (conceal func(string), handBack func())
+	// TakeOver holds a session, if there is one of this name, and returns once its call has stopped.
+	TakeOver(session string) (handBack func())
+	// Conceal hides from every session a password that the person has typed.
+	Conceal(typed string)
 	Answer(session, request string, done bool) error
 	Release(session string) error
 	Lend(ctx context.Context, session, target string) error
@@ -51,6 +53,7 @@ type Server struct {
 	token   string
 	viewers atomic.Int64
 	port    atomic.Value
+	dropped dropped
 
 	mu      sync.Mutex
 	http    *http.Server
@@ -99,6 +102,7 @@ func (s *Server) Close() {
 	}
 	s.mu.Unlock()
 	s.running.Wait()
+	s.dropped.endAll()
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -122,7 +126,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{s.token}}); err == nil {
 			s.viewers.Add(1)
 			defer s.viewers.Add(-1)
-			(&viewer{backend: s.backend, ws: ws}).serve(r.Context())
+			(&viewer{backend: s.backend, dropped: &s.dropped, ws: ws}).serve(r.Context())
 		}
 	}
 }

@@ -31,7 +31,6 @@ type takeover struct {
 	browser *cdp.Browser
 	owner   ownership.Session
 	fit     page.Size
-	conceal func(string)
 	end     func()
 	// known are the owner's tabs that are not news. trail has those that the person has been in, the present one last.
 	known, trail []ownership.Target
@@ -70,12 +69,10 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit page.
 		return
 	}
 	if v.takeover == nil {
-		conceal, handBack := v.backend.TakeOver(string(tab.owner))
+		handBack := v.backend.TakeOver(string(tab.owner))
+		v.dropped.end(tab.owner)
 		attended, expected := b.Attend(tab.owner), b.ExpectPopups()
-		v.takeover = &takeover{browser: b, owner: tab.owner, conceal: conceal, end: func() {
-			ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
-			defer cancel()
-			_, _ = b.TakeClipboard(ctx) // a button in the page may have copied something, and every tab can paste
+		v.takeover = &takeover{browser: b, owner: tab.owner, end: func() {
 			attended()
 			expected()
 			handBack()
@@ -105,6 +102,16 @@ func (v *viewer) handBack() {
 		}
 		t.end()
 		v.takeover = nil
+	}
+}
+
+// drop leaves the session held, since the person may be in the middle of a sign-in.
+func (v *viewer) drop() {
+	if t := v.takeover; t != nil {
+		if t.seat != nil {
+			t.seat.leave()
+		}
+		v.dropped.keep(t.owner, t.end)
 	}
 }
 
@@ -188,7 +195,7 @@ func (v *viewer) sit(ctx context.Context, t takeover, tab subject) *seat {
 		work.Wait()
 	}
 	work.Go(func() {
-		at, err := page.TakeSeat(working, t.browser, tab.owner, tab.target, t.fit, t.conceal)
+		at, err := page.TakeSeat(working, t.browser, tab.owner, tab.target, t.fit, v.backend.Conceal)
 		if err != nil { // it has closed
 			return
 		}

@@ -32,6 +32,7 @@ const (
 // cards' pictures, run slow commands and serve a take-over; all end with it.
 type viewer struct {
 	backend Backend
+	dropped *dropped
 	ws      *websocket.Conn
 	helpers sync.WaitGroup
 
@@ -64,9 +65,9 @@ func (v *viewer) serve(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer func() { _ = v.ws.CloseNow() }()
-	defer v.handBack()
+	defer v.drop()
 
-	v.sent = map[string][]byte{}
+	v.sent = map[string][]byte{"control": []byte("false")} // a page that comes back is about to ask for its tab
 	v.ws.SetReadLimit(maxCommand)
 	commands := make(chan command)
 	v.helpers.Go(func() {

@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/cdptest"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
@@ -101,7 +102,7 @@ func TestALeaseEndsAfterAMinuteUnlessItHoldsSomething(t *testing.T) {
 		}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			l := newLessee(t, cdptest.New(t, tab.Follow), "a")
+			l := newLessee(t, cdptest.New(t, follow), "a")
 			c.use(l)
 			if got := [3]bool{l.survives(term-time.Second, 0), l.survives(time.Second, 1), l.survives(time.Hour, 0)}; got != [3]bool{true, c.kept, c.keptAnyway} {
 				t.Errorf("%s: it lasted %v", name, got)
@@ -115,7 +116,7 @@ func TestALeaseEndsAfterAMinuteUnlessItHoldsSomething(t *testing.T) {
 
 func TestBeyondTheLimitTheLongestIdleGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := cdptest.New(t, tab.Follow)
+		b := cdptest.New(t, follow)
 		var leases []*Lease
 		for _, id := range []ownership.Session{"a", "b", "c"} {
 			l := newLessee(t, b, id)
@@ -132,7 +133,7 @@ func TestBeyondTheLimitTheLongestIdleGo(t *testing.T) {
 
 func TestABusyWorkerIsKeptUntilItsCallIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newLessee(t, cdptest.New(t, tab.Follow), "a")
+		l := newLessee(t, cdptest.New(t, follow), "a")
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)
 		go func() {
@@ -156,3 +157,5 @@ func TestOnlyOurUIDReachesAReport(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+var follow = tab.Follow(func(ownership.Session) *desktop.Desktop { return new(desktop.Desktop) })

@@ -24,6 +24,10 @@ const (
 	NoField
 	// KeyIgnored is a character that left its field as it was.
 	KeyIgnored
+	// NothingCopied is a key for copying that found no selection.
+	NothingCopied
+	// NothingToPaste is a key for pasting while the session's clipboard is empty.
+	NothingToPaste
 
 	// PressUnseen is a click that its element's document did not report.
 	PressUnseen

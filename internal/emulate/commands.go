@@ -50,17 +50,12 @@ func Commands(p cdp.Process, from, to State) (commands []cdp.Command) {
 // commands has one for each thing that can be emulated, whether or not it is.
 func (s State) commands(p cdp.Process) []cdp.Command {
 	conditions := s.Conditions()
-	headers := network.Headers{}
-	for name, value := range s.Headers {
-		headers[name] = value
-	}
 	agent := emulation.SetUserAgentOverrideParams{UserAgent: s.UserAgent, AcceptLanguage: s.Locale}
 	commands := []cdp.Command{
 		cdp.Bind(network.OverrideNetworkState, network.OverrideNetworkStateParams{
 			Offline: conditions.Offline, Latency: conditions.Latency,
 			DownloadThroughput: conditions.DownloadThroughput, UploadThroughput: conditions.UploadThroughput,
 		}),
-		cdp.Bind(network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: headers}),
 	}
 	if p.Worker {
 		return append(commands, cdp.Command{Method: "Network.setUserAgentOverride", Params: agent})

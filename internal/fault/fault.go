@@ -30,6 +30,8 @@ const (
 	Cancelled          Code = "CANCELLED"
 	Busy               Code = "BUSY"
 	PathDenied         Code = "PATH_DENIED"
+	FileExists         Code = "FILE_EXISTS"
+	ScriptDenied       Code = "SCRIPT_DENIED"
 	URLDenied          Code = "URL_DENIED"
 	InputTooLarge      Code = "INPUT_TOO_LARGE"
 	SecretDenied       Code = "SECRET_DENIED"

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -33,8 +34,8 @@ func (s Step) starts() bool {
 }
 
 // Flow returns the steps from the last one that loaded an address, or from the first. Their paths start
-// at dir. hide masks the session's secrets.
-func (r *Recorder) Flow(all bool, dir string, hide func(string) string) (Flow, error) {
+// at dir.
+func (r *Recorder) Flow(all bool, dir string, mask secret.Masker) (Flow, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	start := slices.IndexFunc(r.steps, Step.starts)
@@ -50,7 +51,7 @@ func (r *Recorder) Flow(all bool, dir string, hide func(string) string) (Flow, e
 	if all && r.dropped {
 		f.Notes = append(f.Notes, fmt.Sprintf("The session's oldest steps are no longer kept: it remembers %d.", maxSteps))
 	}
-	w := writer{flow: &f, dir: dir, hide: hide, variables: map[string]Variable{}, passwords: r.passwords, masks: r.masks(), numbers: map[int]int{}}
+	w := writer{flow: &f, dir: dir, mask: mask, variables: map[string]Variable{}, passwords: r.passwords, masks: r.masks(), numbers: map[int]int{}}
 	steps := append(setUp(slices.Concat(r.lasting, r.steps[:start]), r.steps[start]), r.steps[start+1:]...)
 	for i, s := range steps {
 		if s.Unmet && slices.ContainsFunc(steps[i+1:], Step.goesOn) {
@@ -111,7 +112,7 @@ func unspent(s Step, hits []int) (left []any) {
 type writer struct {
 	flow      *Flow
 	dir       string
-	hide      func(string) string
+	mask      secret.Masker
 	passwords map[string]string
 	masks     Masks
 	variables map[string]Variable
@@ -146,7 +147,7 @@ func (w *writer) add(s Step) {
 // quote writes arguments for a note, unless they may hold a credential.
 func (w *writer) quote(args action.Args) string {
 	written := text.Marshal(args)
-	if w.masks.All.Hide(w.hide(written)) != written || w.holdsCredential("url", args.String("url")) {
+	if w.masks.All.Hide(w.mask.Text(written)) != written || w.holdsCredential("url", args.String("url")) {
 		return ""
 	}
 	return ": " + text.Cut(written, maxQuoted)
@@ -179,6 +180,9 @@ func (w *writer) portable(value any, key string) any {
 			return cmp.Or(relative, value)
 		} else if v, ok := w.variableIn(key, value); ok {
 			return v
+		} else if masked := w.mask.Text(value); masked != value && isAnswer(key) {
+			w.flow.Notes = append(w.flow.Notes, fmt.Sprintf("The credentials in a mock's %s at step %d are masked.", key, len(w.flow.Steps)+1))
+			return masked
 		}
 	}
 	return value

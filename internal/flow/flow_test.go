@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
 
 // did records a step in a tab. Its elements are targets.
@@ -34,7 +35,7 @@ func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
 	did(t, r, 4, "evaluate_script", `{"function": "() => login('Qzx7-horse')"}`)
 	did(t, r, 4, "emulate", `{"extraHttpHeaders": {"Authorization": "Bearer Wkv9"}}`)
 	did(t, r, 3, "press_key", `{"key": "Enter"}`)
-	f, err := r.Flow(false, "/project/flows", strings.Clone)
+	f, err := r.Flow(false, "/project/flows", secret.NewMasker())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +54,7 @@ func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
 
 func flowOf(t *testing.T, r *Recorder) Flow {
 	t.Helper()
-	f, err := r.Flow(false, "/", strings.Clone)
+	f, err := r.Flow(false, "/", secret.NewMasker())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,7 +126,7 @@ func TestARecorderIsBoundedAndKeepsItsMocks(t *testing.T) {
 	for range maxSteps + 5 {
 		did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
 	}
-	if f, _ := r.Flow(true, "/", strings.Clone); len(f.Steps) != maxSteps+1 || f.Steps[0].Action != action.MockRequests.Action || f.Notes == nil {
+	if f, _ := r.Flow(true, "/", secret.NewMasker()); len(f.Steps) != maxSteps+1 || f.Steps[0].Action != action.MockRequests.Action || f.Notes == nil {
 		t.Errorf("%d steps, and the notes %q", len(f.Steps), f.Notes)
 	}
 }

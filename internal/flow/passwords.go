@@ -12,9 +12,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
 
-// minDistinct is the shortest password that is looked for in any text. A shorter one may be a common word.
-const minDistinct = 8
-
 // NotePassword has a text written as a variable wherever it turns up. label is its field's.
 func (r *Recorder) NotePassword(value, label string) {
 	r.mu.Lock()
@@ -48,7 +45,7 @@ func (r *Recorder) masks() Masks {
 		}
 	}
 	for _, password := range passwords {
-		if m.All.Add("password", password); len(password) >= minDistinct && !strings.EqualFold(password, "password") {
+		if m.All.Add("password", password); secret.Distinct(password) {
 			m.Distinct.Add("password", password)
 		}
 	}
@@ -104,16 +101,20 @@ func (w *writer) variableIn(key, value string) (v Variable, ok bool) {
 }
 
 func (w *writer) holdsCredential(key, value string) bool {
-	if key != "secret" && w.hide(value) != value || w.masks.Distinct.Hide(value) != value {
+	if key != "secret" && w.mask.Page(value) != value || w.masks.Distinct.Hide(value) != value {
 		return true
 	}
 	switch rest := theWord.ReplaceAllString(value, " "); key {
 	case "url":
 		u, err := url.Parse(value)
-		return err == nil && u.User != nil || w.masks.HideInURL(rest) != rest
+		return err == nil && u.User != nil || secret.Holds(value) || w.masks.HideInURL(rest) != rest
 	case "function", "initScript", "dialogAction", "body", "json", "headers", "extraHttpHeaders":
 		headers, _ := action.Unquote(value).(map[string]any)
-		return w.masks.All.Hide(rest) != rest || key == "extraHttpHeaders" && slices.ContainsFunc(slices.Collect(maps.Keys(headers)), secret.Header)
+		named := secret.Holds(value) || slices.ContainsFunc(slices.Collect(maps.Keys(headers)), secret.Named)
+		return w.masks.All.Hide(rest) != rest || named && !isAnswer(key)
 	}
 	return false
 }
+
+// isAnswer reports whether an argument is part of what a mock answers, for which a masked credential does as well as any.
+func isAnswer(key string) bool { return key == "body" || key == "json" || key == "headers" }

@@ -24,7 +24,7 @@ type spec struct {
 	// acted says that a step has given input, after which those options come too late.
 	acted bool
 	// These say what the test must define first.
-	usesFiles, usesText, usesBase bool
+	usesFiles, usesText, usesWhole, usesBase bool
 	// contexts are the open ones beside the test's own, by their tabs. rules are the mocks in force in all.
 	contexts map[int]string
 	rules    []any
@@ -96,6 +96,9 @@ func (s *spec) file(title string, body []string) []byte {
 	}
 	if s.usesText {
 		body = append(strings.Split(shownText, "\n"), body...)
+	}
+	if s.usesWhole {
+		body = append(strings.Split(wholeText, "\n"), body...)
 	}
 	if s.usesBase {
 		body = slices.Insert(body, 0, atBase)

@@ -3,6 +3,7 @@ package flow
 import (
 	_ "embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,11 @@ import (
 //
 //go:embed showntext.txt
 var shownText string
+
+// wholeText defines the function of that name in a test.
+const wholeText = `// Matches one of some texts, where that is no part of a longer number.
+const wholeText = (texts = [""], uncut = /(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)/.source) =>
+  new RegExp(uncut + "(" + texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") + ")" + uncut);`
 
 func (s *spec) assertions(page, element string, args action.Args) (lines []string) {
 	timeout := given(args, "timeout")
@@ -38,19 +44,32 @@ func poll(expression, options string) string {
 
 func (s *spec) textAssertions(page string, args action.Args, options string) (lines []string) {
 	gone, texts, source := tidied(args["textGone"]), tidied(args["text"]), "shownText("+page+")"
-	s.usesText = s.usesText || gone != nil || texts != nil && args.Bool("visible")
+	hiddenToo := args["visible"] == false
+	s.usesText = s.usesText || gone != nil || texts != nil && !hiddenToo
 	for _, words := range gone {
-		lines = append(lines, await(poll(source, options)+".not.toContain", js(words)))
+		matcher, argument := s.containing(words)
+		lines = append(lines, await(poll(source, options)+".not"+matcher, argument))
 	}
-	if !args.Bool("visible") {
+	if hiddenToo {
 		source = page + `.textContent("body").then((all) => all?.replace(/\s+/g, " "))`
 	}
-	if len(texts) == 1 {
-		lines = append(lines, await(poll(source, options)+".toContain", js(texts[0])))
-	} else if texts != nil {
-		lines = append(lines, await(poll(source+".then((all) => "+js(texts)+".some((text) => all?.includes(text)))", options)+".toBe", "true"))
+	if texts != nil {
+		matcher, argument := s.containing(texts...)
+		lines = append(lines, await(poll(source, options)+matcher, argument))
 	}
 	return lines
+}
+
+// edgeDigit matches a text that could be a part of a longer number.
+var edgeDigit = regexp.MustCompile(`^[.,]?\d|\d[.,]?$`)
+
+// containing returns the matcher for one of some texts, and its argument. Each is a string, or a variable.
+func (s *spec) containing(texts ...any) (matcher, argument string) {
+	if words, literal := texts[0].(string); len(texts) == 1 && literal && !edgeDigit.MatchString(words) {
+		return ".toContain", js(words)
+	}
+	s.usesWhole = true
+	return ".toMatch", "wholeText(" + js(texts) + ")"
 }
 
 // tidied collapses the spaces in a list of texts, as a wait does.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 )
 
 // emulate puts what only a whole context can have among the test's options.
@@ -63,9 +64,25 @@ func (s *spec) emulate(page string, step Step) (lines []string, err error) {
 		lines = append(lines, await(page+".context().clearPermissions"))
 	}
 	if step.Args.Has("extraHttpHeaders") {
-		lines = append(lines, await(page+".setExtraHTTPHeaders", data(step.Args["extraHttpHeaders"])))
+		if last.Headers != nil {
+			lines = append(lines, await(page+".unrouteAll"))
+		}
+		lines = append(lines, await(page+".route", s.onOwnSites(),
+			"(route) => route.fallback({ headers: { ...route.request().headers(), ..."+data(step.Args["extraHttpHeaders"])+" } })"))
 	}
 	return lines, nil
+}
+
+// onOwnSites returns a function that tells the addresses on the sites which the flow loads.
+func (s *spec) onOwnSites() string {
+	sites := []any{}
+	for _, step := range s.Steps {
+		if _, name, ok := strings.Cut(emulate.SiteOf(step.Args.String("url")), "://"); ok && step.starts() && !slices.Contains(sites, any(name)) {
+			sites = append(sites, name)
+		}
+	}
+	return `({ hostname }) => hostname === URL.parse(process.env.BASE_URL ?? "")?.hostname || ` +
+		js(sites) + `.some((site) => ("." + hostname).endsWith("." + site))`
 }
 
 // data writes JSON that was given as a string.

@@ -27,6 +27,8 @@ type Guard struct {
 	Client *config.Config
 	// Roots are the client's MCP roots.
 	Roots []string
+	// ReadOnly and Scriptless say that the client forbids this call to change the project, and to run scripts.
+	ReadOnly, Scriptless bool
 	// OwnDir is the session's own directory, and Own returns the files that it saved or downloaded.
 	OwnDir string
 	Own    func() []string
@@ -56,24 +58,53 @@ func (g Guard) permit(path string, want config.Access) (string, error) {
 	named := g.Client.Env.Abs(g.Project(), path)
 	path = config.Canonical(named)
 	own := config.Within(path, config.Canonical(g.OwnDir)) || slices.Contains(g.Own(), path)
-	roots := []string{g.Client.Dir}
-	if len(g.Roots) > 0 {
-		roots = slices.Clone(g.Roots)
-	}
+	projects, home := g.projects(), config.Canonical(g.Client.Env["HOME"])
+	roots := slices.DeleteFunc(slices.Clone(projects), func(dir string) bool { return dir == "/" || config.Within(home, dir) })
+	tooWide := len(roots) < len(projects)
+	inProject := config.Within(path, roots...)
 	roots = canonical(append(roots, g.Limits.FileRoots...))
+	writes := want == config.WriteAccess
 
 	switch info, err := os.Lstat(path); {
 	case secret.Path(named) || secret.Path(path) || !own && withinAnyCase(path, canonical(slices.Concat(g.Client.Private(), g.Private))):
 		return "", denied(named, "may hold secrets").Advise("Keys, credentials, .env files, .git and the browser's own files are never used.")
 	case err == nil && info.Mode()&fs.ModeSymlink != 0:
 		return "", denied(named, "is a link that leads nowhere").Advise("Give another path.")
-	case own || config.Within(path, roots...):
+	case writes && g.ReadOnly && inProject && !config.Within(path, config.Canonical(g.OwnDir)):
+		return "", denied(path, "is in the project, which your client does not let you edit").
+			Advise("Leave out the path, or give one in %s.", text.Quote(config.Canonical(g.OwnDir), 400))
+	case own || config.Within(path, roots...), writes && errors.Is(err, fs.ErrNotExist) && g.temporary(path, home):
 		return path, nil
-	case want == config.WriteAccess && errors.Is(err, fs.ErrNotExist) && config.Within(path, canonical([]string{cmp.Or(g.Client.Env["TMPDIR"], "/tmp"), "/tmp"})...):
-		return path, nil
+	case tooWide:
+		return "", denied(path, "is out of bounds, since the home directory, and any above it, is no project").
+			Advise("Only your own files, new ones in the temporary directory and the user's fileRoots are open. Use those, or have the client started in a project.")
 	}
 	return "", denied(path, "is outside the project").
 		Advise("Use a path under %s. The user can allow more with %sFILE_ROOTS.", text.Quote(strings.Join(roots, ", "), 400), config.Prefix)
+}
+
+// projects returns the directories in which the client says that it works.
+func (g Guard) projects() []string {
+	if len(g.Roots) > 0 {
+		return canonical(slices.Clone(g.Roots))
+	}
+	return canonical([]string{g.Client.Dir})
+}
+
+// temporary reports whether a path is in a temporary directory, and not in a home that lies there.
+func (g Guard) temporary(path, home string) bool {
+	return slices.ContainsFunc(canonical([]string{cmp.Or(g.Client.Env["TMPDIR"], "/tmp"), "/tmp"}), func(dir string) bool {
+		return config.Within(path, dir) && (dir == home || !config.Within(home, dir) || !config.Within(path, home))
+	})
+}
+
+// NoScripts returns why the agent's JavaScript may not run, or nil.
+func (g Guard) NoScripts() error {
+	if !g.Limits.NoScripts && !g.Scriptless {
+		return nil
+	}
+	return fault.New(fault.ScriptDenied, "the user's rules do not let you put a script in a page this way").
+		Advise("Use take_snapshot, read_page, click, fill and wait_for's other conditions, and mock only data.")
 }
 
 // withinAnyCase is for what is refused, since the file system may ignore case, as macOS's does.

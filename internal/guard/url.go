@@ -68,6 +68,10 @@ func (g Guard) Allows(address string) error {
 			return nil
 		}
 		return g.Allows(rest)
+	case "javascript":
+		if err := g.NoScripts(); err != nil {
+			return err
+		}
 	case "data":
 		return nil
 	case "about":

@@ -32,6 +32,7 @@ func on(elements ...action.Element) []action.Element { return elements }
 
 // perform gives input to the step's tab, waits for what that sets off, and says what came of it.
 func (env *Env) perform(ctx context.Context, in input, do func(context.Context, gesture) error) (reply.Result, error) {
+	env.Untouched = true
 	return env.Do(ctx, tab.Options{Prompt: true}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		on, err := env.elements(ctx, t, in.on...)
 		if err != nil {
@@ -50,7 +51,9 @@ func (env *Env) perform(ctx context.Context, in input, do func(context.Context, 
 		if in.verb == reply.Filled && !env.Last || env.Replay { // the next step waits for what it needs
 			wait = page.ForRequests
 		}
+		inputs := t.Inputs()
 		err = env.act(ctx, t, wait, &acted, func() error { return do(ctx, gesture{t, on, &acted}) })
+		env.Untouched = in.verb == reply.Clicked && t.Inputs() == inputs // a click changes nothing while it waits for its element
 		switch state := t.State(); {
 		case err != nil || state.Number == 0 || state.Closing:
 		case in.snapshot:

@@ -43,7 +43,7 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 	if named.Role == "generic" || named.Role == snapshot.Text {
 		named.Role = ""
 	}
-	hasName := named.Name != "" && len(named.Name) <= maxTargetName && d.env.Output.Mask.Hide(named.Name) == named.Name
+	hasName := named.Name != "" && len(named.Name) <= maxTargetName && d.env.Output.Mask.Page(named.Name) == named.Name
 	if hasName && given == (action.Element{Role: named.Role, Name: named.Name, Exact: given.Exact}) { // which has just been found to be one
 		return &named
 	}

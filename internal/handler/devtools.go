@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
@@ -25,9 +26,16 @@ func init() {
 
 // lease has the session's worker do the step's action.
 func (env *Env) lease(ctx context.Context, call devtools.Call) (reply.Result, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	var o tab.Options
-	if call.Records { // its reload must get through
-		o.OnDialog = env.scriptedAnswer("accept")
+	if call.Records { // its reload must get past an alert, and nobody can be asked meanwhile
+		o.OnDialog = func(d *cdp.Dialog) (tab.Answer, string) {
+			if d.Type == "beforeunload" {
+				cancel(errStayed.Advise(`To lose them, navigate_page {"type":"reload","handleBeforeUnload":"accept"}, and then try again.`))
+			}
+			return tab.Dismiss, ""
+		}
 	}
 	return env.Do(ctx, o, func(ctx context.Context, t *tab.Tab) (reply.Result, error) { return env.callWorker(ctx, t, call) })
 }
@@ -62,13 +70,14 @@ func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (
 // Left to itself, the worker would put a screencast and an audit's reports where they go when it does.
 
 func screencastStart(ctx context.Context, env *Env, args action.ScreencastStartArgs) (reply.Result, error) {
-	film := stage{dir: env.Output.Path("stage", ""), path: cmp.Or(args.FilePath, env.Output.Path("screencast", ".mp4"))}
-	result, err := relay(ctx, env, action.ScreencastStartArgs{FilePath: film.given()})
+	path := cmp.Or(args.FilePath, env.Output.Path("screencast", ".mp4"))
+	film := env.Output.Stage(path, false)
+	result, err := relay(ctx, env, action.ScreencastStartArgs{FilePath: film.Given()})
 	if err != nil {
-		return film.finish(nil, err)
+		return film.Finish(nil, err)
 	}
-	env.tab.FinishFilm = film.finish
-	return reply.Report(strings.ReplaceAll(result.String(), film.given(), film.path)), nil
+	env.tab.FinishFilm = film.Finish
+	return reply.Report(strings.ReplaceAll(result.String(), film.Given(), path)), nil
 }
 
 func screencastStop(ctx context.Context, env *Env, args action.None) (reply.Result, error) {
@@ -81,7 +90,7 @@ func screencastStop(ctx context.Context, env *Env, args action.None) (reply.Resu
 }
 
 func lighthouseAudit(ctx context.Context, env *Env, args action.LighthouseAuditArgs) (reply.Result, error) {
-	result, err := env.Output.staged(cmp.Or(args.OutputDirPath, env.Output.Path("lighthouse", "")), true, func(dir string) (reply.Result, error) {
+	result, err := env.Output.Staged(cmp.Or(args.OutputDirPath, env.Output.Path("lighthouse", "")), true, func(dir string) (reply.Result, error) {
 		args.OutputDirPath = dir
 		return env.lease(ctx, devtools.Call{Args: args, Records: true, Slow: true})
 	})
@@ -92,20 +101,20 @@ func lighthouseAudit(ctx context.Context, env *Env, args action.LighthouseAuditA
 }
 
 func startTrace(ctx context.Context, env *Env, args action.StartTraceArgs) (reply.Result, error) {
-	return env.Output.staged(args.FilePath, false, func(path string) (reply.Result, error) {
+	return env.Output.Staged(args.FilePath, false, func(path string) (reply.Result, error) {
 		args.FilePath = path
 		return env.lease(ctx, devtools.Call{Args: args, Records: true, Slow: true})
 	})
 }
 
 func stopTrace(ctx context.Context, env *Env, args action.StopTraceArgs) (reply.Result, error) {
-	return env.Output.staged(args.FilePath, false, func(path string) (reply.Result, error) {
+	return env.Output.Staged(args.FilePath, false, func(path string) (reply.Result, error) {
 		return relaySlow(ctx, env, action.StopTraceArgs{FilePath: path})
 	})
 }
 
 func takeHeapSnapshot(ctx context.Context, env *Env, args action.TakeHeapSnapshotArgs) (reply.Result, error) {
-	return env.Output.staged(args.FilePath, false, func(path string) (reply.Result, error) {
+	return env.Output.Staged(args.FilePath, false, func(path string) (reply.Result, error) {
 		args.FilePath = path
 		return relaySlow(ctx, env, args)
 	})

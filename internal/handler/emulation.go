@@ -46,6 +46,9 @@ func emulatePage(ctx context.Context, env *Env, args action.EmulateArgs) (reply.
 				Advise("The emulation is as it was. A tab and its popups can have only one locale and one timezone between them.")
 		}
 		result := emulating(before, settings)
+		if sites := t.SendHeaders(env.headerHost()); len(settings.Headers) > 0 {
+			result.HeadersTo = append(append([]string{}, sites...), env.Guard.Limits.HeaderHosts...)
+		}
 		result.ServiceWorker = err == nil && settings.Network != "" && t.Page.HasServiceWorker(ctx)
 		return result, err
 	})

@@ -2,6 +2,8 @@ package handler
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
@@ -28,7 +31,7 @@ type Env struct {
 	Lease    *devtools.Lease
 	// Guard has the session's limits and the calling client too.
 	Guard  guard.Guard
-	Output Output
+	Output output.Gate
 	Person Person
 	Vault  vault.Vault
 	Flow   *flow.Recorder
@@ -39,6 +42,8 @@ type Env struct {
 
 	// Jar is for the tabs that name none.
 	Jar Jar
+	// NoteSecret has a secret masked, for every session, before it is typed.
+	NoteSecret func(name, value string)
 	// Last says that no step follows.
 	Last bool
 	// Replay says that no model reads the reply, and that the step is not to be recorded.
@@ -50,6 +55,9 @@ type Env struct {
 
 	// URL is set to where the step acts, unless it is set already.
 	URL string
+
+	// Untouched says that a step which may change its page has not begun to, so that it can start again.
+	Untouched bool
 
 	action *action.Action
 	page   string
@@ -153,4 +161,13 @@ func (env *Env) elements(ctx context.Context, t *tab.Tab, given ...action.Elemen
 		}
 	}
 	return found, err
+}
+
+// ErrHeld ends a step because the person has paused its session, or taken over.
+var ErrHeld = errors.New("the person holds the session")
+
+// headerHost reports whether the user lets an address have any tab's extra headers.
+func (env *Env) headerHost() func(*url.URL) bool {
+	hosts := env.Guard.Limits.HeaderHosts
+	return func(u *url.URL) bool { return guard.Listed(hosts, u) }
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
@@ -20,7 +21,7 @@ func init() { Register(action.ExportFlow, exportFlow) }
 
 func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ reply.Result, err error) {
 	env.notePopups()
-	f, err := env.Flow.Flow(args.All, filepath.Dir(args.FilePath), env.Output.Mask.Hide)
+	f, err := env.Flow.Flow(args.All, filepath.Dir(args.FilePath), env.Output.Mask.ShowingNamed(false))
 	if errors.Is(err, flow.ErrNoStart) {
 		return nil, fault.New(fault.ActionFailed, "no step that is remembered has loaded an address").Advise("Start with navigate_page. Steps are forgotten when the session or its broker ends.")
 	}
@@ -35,7 +36,7 @@ func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ repl
 		title, _, _ := strings.Cut(filepath.Base(args.FilePath), ".")
 		source, result.Notes = f.Playwright(title)
 	}
-	result.Saved, err = env.Output.saveMasked(args.FilePath, string(source))
+	result.Saved, err = env.Output.SaveMasked(args.FilePath, []byte(env.Output.Mask.Page(string(source))))
 	return result, err
 }
 
@@ -70,7 +71,7 @@ func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, 
 		id, _ := t.Page.Identify(ctx, field.Element) // if it has gone, the action says so
 		target = &flow.Target{Kind: id.Kind, Secret: id.Secret}
 	}
-	if target.Kind == "text" && (target.Secret || page.NamesPassword(field.Known.Name)) {
+	if target.Kind == "text" && (target.Secret || page.NamesPassword(field.Known.Name) || secret.Named(field.Known.Name)) {
 		env.Flow.NotePassword(given.Value, field.Known.Name)
 	}
 }
@@ -85,7 +86,7 @@ func (env *Env) notePopups() {
 }
 
 // record remembers a step that has succeeded, or a wait that has run out of time.
-func (env *Env) record(args action.Args, result reply.Result, unmet bool) {
+func (env *Env) record(args action.Args, unmet bool) {
 	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.dialogs.Load())}, true
 	step.Args = env.action.Map(args, func(p action.Param, value any) any {
 		if p.Kind != action.ElementRef {
@@ -96,11 +97,8 @@ func (env *Env) record(args action.Args, result reply.Result, unmet bool) {
 		whole = whole && env.targets[keyOf(given)] != nil
 		return env.targets[keyOf(given)]
 	})
-	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "waitForStableDom"} {
+	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "overwrite", "waitForStableDom"} {
 		delete(step.Args, ours)
-	}
-	if found, _ := result.(reply.Appeared); env.action == action.WaitFor.Action && args.Has("text") && !found.Hidden {
-		step.Args["visible"] = true // or a replay would settle for hidden text
 	}
 	for _, rule := range env.Mocks {
 		step.Hits = append(step.Hits, rule.Hits)

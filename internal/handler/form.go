@@ -35,7 +35,9 @@ func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given ac
 	if given.Secret != "" {
 		return g.Page.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
 			value, err := env.Vault.For(ctx, given.Secret, origin)
-			env.Output.Mask.Add(given.Secret, value)
+			if err == nil {
+				env.NoteSecret(given.Secret, value)
+			}
 			return value, err
 		})
 	}

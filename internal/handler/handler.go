@@ -14,8 +14,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // Handler is how one action runs.
@@ -81,7 +81,7 @@ func (h *Handler) Run(ctx context.Context, env *Env, args action.Args) (reply.Re
 	result, err := h.run(ctx, env, args)
 	heldUp := errors.Is(err, tab.ErrHeldUp) && h.action.Class == action.Writes && !h.action.NeedsWorker
 	if unmet := h.action == action.WaitFor.Action && fault.Has(err, fault.Timeout); env.records() && (err == nil || heldUp || unmet) {
-		env.record(args, result, unmet)
+		env.record(args, unmet)
 	}
 	switch {
 	case heldUp:
@@ -112,7 +112,7 @@ const maxURL = 300
 func crashed(places []reply.Place) error {
 	var pages []string
 	for _, p := range places {
-		pages = append(pages, fmt.Sprint(p.Tab, " at ", text.Line(p.URL, maxURL)))
+		pages = append(pages, fmt.Sprint(p.Tab, " at ", secret.CutAddress(p.URL, maxURL)))
 	}
 	return fault.New(fault.ActionFailed, "the page crashed: %s", strings.Join(pages, ", ")).
 		Advise("The tab is blank now. Load the page again with navigate_page; an action under way may have taken effect.")

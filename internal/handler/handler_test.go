@@ -3,7 +3,6 @@ package handler
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,7 +12,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 )
 
 func TestEveryActionHasAHandlerThatTakesItsExample(t *testing.T) {
@@ -64,24 +62,11 @@ func TestPaginate(t *testing.T) {
 func TestABodyThatWasNotSavedIsAnError(t *testing.T) {
 	gone := func(context.Context) ([]byte, error) { return nil, capture.ErrGone }
 	path := filepath.Join(t.TempDir(), "body")
-	if _, err := new(Env).body(t.Context(), gone, "response", path); !fault.Has(err, fault.ActionFailed) {
+	if _, err := new(Env).body(t.Context(), gone, "response", path, strings.Clone); !fault.Has(err, fault.ActionFailed) {
 		t.Errorf("with a path: %v", err)
 	}
-	if b, err := new(Env).body(t.Context(), gone, "response", ""); err != nil || b.Err == nil {
+	if b, err := new(Env).body(t.Context(), gone, "response", "", strings.Clone); err != nil || b.Err == nil {
 		t.Errorf("with none: %v, %v", b, err)
-	}
-}
-
-func TestAStagedFileGetsTheNameThatWasAskedFor(t *testing.T) {
-	env, path := &Env{Output: Output{Dir: t.TempDir()}}, filepath.Join(t.TempDir(), "trace.txt")
-	result, err := env.Output.staged(path, false, func(staged string) (reply.Result, error) {
-		renamed, err := save(strings.TrimSuffix(staged, ".txt")+".json", []byte("events"))
-		return reply.Report(renamed.String()), err
-	})
-	content, _ := os.ReadFile(path)
-	left, _ := os.ReadDir(env.Output.Dir)
-	if err != nil || result.String() != "Saved to "+path || string(content) != "events" || len(left) > 0 {
-		t.Errorf("got %v, %v; the file holds %q, and %v is left", result, err, content, left)
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
@@ -42,37 +41,41 @@ func saveHAR(ctx context.Context, env *Env, args action.SaveHARArgs) (reply.Resu
 		}
 		data, _ := json.MarshalIndent(f, "", " ") // plain data
 		result.Entries = len(f.Log.Entries)
-		result.Saved, err = save(cmp.Or(args.FilePath, env.Output.Path("requests", ".har")), data)
+		result.Saved, err = env.Output.SaveMasked(cmp.Or(args.FilePath, env.Output.Path("requests", ".har")), data)
 		return result, err
 	})
 }
 
 // entryOf reports whether the entry has all the bodies that there were.
 func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture.Packet) (e har.Entry, whole bool) {
-	hide := env.Output.Mask.Hide
+	all := reply.Request{Request: r, Frames: frames}
+	all.Sent.Content, all.Sent.Err = r.Body(ctx)
+	all.Received.Content, all.Received.Err = r.ResponseBody(ctx)
+	all = all.Masked(env.Output.Mask)
+	r, frames = all.Request, all.Frames
+	sent, sentErr, received, err := all.Sent.Content, all.Sent.Err, all.Received.Content, all.Received.Err
+
 	millis := func(d time.Duration) float64 { return float64(max(0, d).Microseconds()) / 1000 }
 	e = har.Entry{Started: r.Started.UTC().Format("2006-01-02T15:04:05.000Z"), Type: r.Type, Mocked: r.Mocked}
 	e.Timings.Wait, e.Timings.Receive = millis(r.Answered), millis(r.Took-r.Answered)
 	e.Time = e.Timings.Wait + e.Timings.Receive
 
-	address, _, _ := strings.Cut(hide(r.URL), "#")
-	e.Request = har.Request{Method: r.Method, URL: har.Strict(address), Message: env.messageOf(r.Protocol, r.Headers), Query: queryOf(address)}
-	sent, sentErr := r.Body(ctx)
+	address, _, _ := strings.Cut(r.URL, "#")
+	e.Request = har.Request{Method: r.Method, URL: har.Strict(address), Message: messageOf(r.Protocol, r.Headers), Query: queryOf(address)}
 	if sentErr == nil {
-		e.Request.BodySize, e.Request.PostData = len(sent), &har.PostData{MIMEType: headerIn(r.Headers, "content-type"), Text: hide(env.Output.Typed.Hide(string(sent)))}
+		e.Request.BodySize, e.Request.PostData = len(sent), &har.PostData{MIMEType: headerIn(r.Headers, "content-type"), Text: string(sent)}
 	}
 
 	e.Response = har.Response{
-		Status: r.Status, StatusText: http.StatusText(r.Status), Message: env.messageOf(r.Protocol, r.ResponseHeaders),
-		Content: har.Content{MIMEType: cmp.Or(r.MIMEType, "x-unknown")}, RedirectURL: hide(headerIn(r.ResponseHeaders, "location")), Failure: r.Failure,
+		Status: r.Status, StatusText: http.StatusText(r.Status), Message: messageOf(r.Protocol, r.ResponseHeaders),
+		Content: har.Content{MIMEType: cmp.Or(r.MIMEType, "x-unknown")}, RedirectURL: headerIn(r.ResponseHeaders, "location"), Failure: r.Failure,
 	}
-	received, err := r.ResponseBody(ctx)
 	missing := func(err error) bool { return err != nil && !errors.Is(err, capture.ErrNoBody) }
 	switch {
 	case err == nil:
-		e.Response.Content.SetBody([]byte(hide(string(received))))
+		e.Response.Content.SetBody(received)
 	case r.Type == "eventsource":
-		e.Response.Content.SetBody([]byte(hide(eventStream(frames))))
+		e.Response.Content.SetBody([]byte(eventStream(frames)))
 	case missing(err):
 		e.Response.Content.Size = -1
 	}
@@ -80,7 +83,7 @@ func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture
 		if r.Type == "websocket" {
 			e.Frames = append(e.Frames, har.Frame{
 				Type: map[bool]string{true: "send", false: "receive"}[f.Sent], Time: float64(f.Time.UnixMilli()) / 1000,
-				Opcode: map[bool]int{true: 2, false: 1}[f.Binary], Data: hide(env.Output.Typed.Hide(f.Data)),
+				Opcode: map[bool]int{true: 2, false: 1}[f.Binary], Data: f.Data,
 			})
 		}
 	}
@@ -111,13 +114,10 @@ func hidePasswords(e *har.Entry, masks flow.Masks) {
 	}
 }
 
-func (env *Env) messageOf(protocol string, headers []capture.Header) har.Message {
+func messageOf(protocol string, headers []capture.Header) har.Message {
 	m := har.Message{HTTPVersion: strings.ToUpper(protocol), Cookies: []har.Pair{}, Headers: []har.Pair{}, HeadersSize: -1, BodySize: -1}
 	for _, h := range headers {
-		if secret.Header(h.Name) && !env.Guard.Limits.ShowSecrets {
-			h.Value = secret.Redacted
-		}
-		for value := range strings.SplitSeq(env.Output.Mask.Hide(env.Output.Typed.Hide(h.Value)), "\n") {
+		for value := range strings.SplitSeq(h.Value, "\n") {
 			m.Headers = append(m.Headers, har.Pair{Name: h.Name, Value: value})
 		}
 	}

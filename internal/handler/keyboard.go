@@ -32,7 +32,7 @@ func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Re
 		if typed := page.TextOf(keys); typed != "" && g.Page.FocusIsSecret(ctx) {
 			env.keyed = typed
 		}
-		return g.Page.Press(ctx, keys...)
+		return g.Page.Press(ctx, &env.Tabs.Desktop, keys...)
 	})
 }
 
@@ -47,7 +47,7 @@ func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Re
 		if err := g.Page.Type(ctx, args.Text); err != nil || keys == nil {
 			return err
 		}
-		return g.Page.Press(ctx, keys...)
+		return g.Page.Press(ctx, &env.Tabs.Desktop, keys...)
 	})
 }
 

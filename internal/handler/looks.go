@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/picture"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
@@ -39,7 +40,7 @@ func decodePicture(r io.ReadSeeker, name string) (image.Image, error) {
 func readPicture(path string) (image.Image, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, fileFailed(err)
+		return nil, output.Failed(err)
 	}
 	defer func() { _ = f.Close() }()
 	return decodePicture(f, path)
@@ -89,7 +90,7 @@ func (env *Env) compare(ctx context.Context, t *tab.Tab, older image.Image, take
 	d := picture.Compare(older, newer)
 	result := reply.Compared{Was: older.Bounds().Size(), Is: newer.Bounds().Size(), Pixels: d.Pixels, Total: d.Total, Noise: d.Noise, Regions: d.Regions}
 	if path != "" {
-		result.New, err = save(path, taken.Data)
+		result.New, err = env.Output.SaveMasked(path, taken.Data)
 	}
 	if d.Pixels == 0 || err != nil {
 		return result, err
@@ -98,7 +99,7 @@ func (env *Env) compare(ctx context.Context, t *tab.Tab, older image.Image, take
 	if result.Width, result.Height = d.Marked.Rect.Dx(), d.Marked.Rect.Dy(); !env.NoImages {
 		show(ctx, t, &result.Screenshot, marked, "image/png")
 	}
-	result.Saved, err = save(env.Output.Path("difference", ".png"), marked)
+	result.Saved, err = env.Output.SaveMasked(env.Output.Path("difference", ".png"), marked)
 	if err == nil && env.Replay { // where nobody would read that it differs
 		return nil, fault.New(fault.ActionFailed, "the page does not look as it did").Advise("%v", result)
 	}

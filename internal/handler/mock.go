@@ -20,6 +20,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
@@ -40,6 +41,9 @@ func mockRequests(ctx context.Context, env *Env, args action.MockRequestsArgs) (
 	result, rules, files := reply.Mocking{Rules: len(args.Rules)}, make([]mock.Rule, len(args.Rules)), mockFiles{env, maxMockFiles}
 	for i, given := range args.Rules {
 		rule, err := files.ruleFor(given)
+		if denied := env.Guard.NoScripts(); err == nil && denied != nil && rule.ServesCode() {
+			err = denied
+		}
 		if err != nil {
 			return nil, fault.From(err).At("rules[%d], so your rules are as they were", i)
 		}
@@ -47,7 +51,7 @@ func mockRequests(ctx context.Context, env *Env, args action.MockRequestsArgs) (
 			result.Archives = append(result.Archives, reply.Archive{Usable: rule.Archive.Usable, Bodiless: rule.Archive.Bodiless})
 		}
 	}
-	for _, r := range env.SwapMocks(mock.NewSet(rules)).Rules() {
+	for _, r := range env.SwapMocks(mock.NewSet(rules, env.Guard.NoScripts())).Rules() {
 		result.Last = append(result.Last, reply.MockUse{Method: r.Method, URL: cmp.Or(r.URL, "**"), Hits: r.Hits, Misses: r.Misses})
 	}
 	env.Tabs.CatchUp(ctx)
@@ -108,7 +112,7 @@ func mockHeader(given string) (http.Header, error) {
 func (f *mockFiles) read(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fileFailed(err)
+		return nil, output.Failed(err)
 	}
 	defer func() { _ = file.Close() }()
 	if info, err := file.Stat(); err == nil {

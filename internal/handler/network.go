@@ -33,8 +33,11 @@ func listNetworkRequests(_ context.Context, env *Env, args action.ListNetworkReq
 	kept := t.Capture.Requests(args.IncludePreservedRequests)
 	result := reply.Requests{Dropped: kept.Dropped, MissedLoad: !kept.SawLoad && strings.HasPrefix(t.State().URL, "http")}
 	pattern := text.URLPattern(args.URL)
+	fits := func(address string) bool {
+		return pattern.MatchString(address) || pattern.MatchString(env.Output.Mask.Address(address))
+	}
 	result.List, result.Page = paginate(slices.DeleteFunc(kept.List, func(r capture.Request) bool {
-		return !wanted(args.ResourceTypes, r.Type) || !pattern.MatchString(r.URL) || args.Failed && !r.Failed()
+		return !wanted(args.ResourceTypes, r.Type) || !fits(r.URL) || args.Failed && !r.Failed()
 	}), args.Paging)
 	return result, nil
 }
@@ -49,17 +52,12 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 		if !ok {
 			return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
 		}
-		r.Headers = slices.Clone(r.Headers)
-		for i, h := range r.Headers {
-			r.Headers[i].Value = env.Output.Typed.Hide(h.Value)
-		}
-		result := reply.Request{Request: r, Frames: t.Capture.Packets(r.ID), ShowSecrets: env.Guard.Limits.ShowSecrets}
-		for i, f := range result.Frames {
-			result.Frames[i].Data = env.Output.Typed.Hide(f.Data)
-		}
+		result, mask := reply.Request{Request: r, Frames: t.Capture.Packets(r.ID)}, env.Output.Mask.At(r.URL)
 		var sentErr error
-		result.Sent, sentErr = env.body(ctx, r.Body, "request", args.RequestFilePath)
-		result.Received, err = env.body(ctx, r.ResponseBody, "response", args.ResponseFilePath)
+		result.Sent, sentErr = env.body(ctx, r.Body, "request", args.RequestFilePath, mask.Sent)
+		result.Received, err = env.body(ctx, r.ResponseBody, "response", args.ResponseFilePath, func(body string) string {
+			return mask.Received(r.MIMEType, body)
+		})
 		// Most requests have only one body, and a caller who asks for both cannot know.
 		if result.Sent.Unsaved && result.Received.Saved != "" || result.Received.Unsaved && result.Sent.Saved != "" {
 			return result, nil
@@ -69,10 +67,10 @@ func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequ
 }
 
 // body fetches one, and saves it if there is a path. Then it is an error if it has gone.
-func (env *Env) body(ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string) (b reply.Body, err error) {
-	if b.Content, b.Err = fetch(ctx); side == "request" {
-		b.Content = []byte(env.Output.Typed.Hide(string(b.Content)))
-	}
+func (env *Env) body(
+	ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string, mask func(string) string,
+) (b reply.Body, err error) {
+	b.Content, b.Err = fetch(ctx)
 	missing := errors.Is(b.Err, capture.ErrNoBody) || errors.Is(b.Err, capture.ErrUnfinished) || errors.Is(b.Err, capture.ErrGone)
 	switch {
 	case b.Err != nil && !missing:
@@ -83,6 +81,9 @@ func (env *Env) body(ctx context.Context, fetch func(context.Context) ([]byte, e
 		b.Unsaved = true
 		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
-	b.Saved, err = env.Output.saveMasked(path, string(b.Content))
+	masked := mask(string(b.Content))
+	if b.Saved, err = env.Output.SaveMasked(path, []byte(masked)); err == nil && masked != string(b.Content) {
+		env.Tabs.Note(reply.Note("The credentials in the saved " + side + " are masked."))
+	}
 	return b, err
 }

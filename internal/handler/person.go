@@ -35,6 +35,7 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
 	defer env.Browser.Attend(t.Owner())()
+	env.Tabs.Desktop.StepAside()
 	answer, withdraw := env.Person.Ask(t.Handle, message)
 
 	var done bool

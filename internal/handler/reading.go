@@ -50,7 +50,7 @@ func (env *Env) saveShownPDF(ctx context.Context, t *tab.Tab) (reply.Result, err
 	if err != nil {
 		return nil, err
 	}
-	saved, err := save(env.Output.Path("document", ".pdf"), pdf)
+	saved, err := env.Output.SaveMasked(env.Output.Path("document", ".pdf"), pdf)
 	return reply.SavedPDF(saved), err
 }
 
@@ -60,7 +60,7 @@ func savePDF(ctx context.Context, env *Env, args action.SavePDFArgs) (reply.Resu
 		if err != nil {
 			return nil, err
 		}
-		return save(cmp.Or(args.FilePath, env.Output.Path("page", ".pdf")), pdf)
+		return env.Output.SaveMasked(cmp.Or(args.FilePath, env.Output.Path("page", ".pdf")), env.Output.Mask.PDFTitle(pdf))
 	})
 }
 

@@ -68,7 +68,7 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 				return result, nil
 			}
 		}
-		result.Saved, err = save(cmp.Or(args.FilePath, env.Output.Path("screenshot", "."+shot.Format)), taken.Data)
+		result.Saved, err = env.Output.SaveMasked(cmp.Or(args.FilePath, env.Output.Path("screenshot", "."+shot.Format)), taken.Data)
 		return result, err
 	})
 }

@@ -9,9 +9,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // yieldTimeout is how long a script that was given up may keep its page busy.
@@ -31,16 +33,17 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 	if args.SourcePath != "" {
 		source, err := os.ReadFile(args.SourcePath)
 		if err != nil {
-			return nil, fileFailed(err)
+			return nil, output.Failed(err)
 		}
 		script.Source = string(source)
 	}
+	env.Untouched = true
 	result, err := env.Do(ctx, tab.Options{OnDialog: env.scriptedAnswer(args.DialogAction)}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		found, err := env.elements(ctx, t, args.Args...)
 		if err != nil {
 			return nil, err
 		}
-		script.Args = nil
+		script.Args, env.Untouched = nil, false
 		for _, e := range found {
 			script.Args = append(script.Args, e.Element)
 		}
@@ -52,14 +55,21 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 	if err != nil || args.FilePath == "" {
 		return result, err
 	}
-	return env.Output.saveMasked(args.FilePath, result.String())
+	return env.Output.SaveResult(args.FilePath, result, "")
 }
 
+// scriptedAnswer leaves a question open unless the call has answered it. An alert asks nothing.
 func (env *Env) scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, string) {
 	return func(d *cdp.Dialog) (tab.Answer, string) {
+		if given == "" && d.Type != "alert" {
+			return tab.Stop, ""
+		}
 		env.dialogs.Add(1)
 		switch given {
-		case "", "accept":
+		case "":
+			env.Tabs.Note(reply.Note("The script showed an alert: " + text.Quote(d.Message, maxQuoted)))
+			return tab.Accept, ""
+		case "accept":
 			return tab.Accept, d.DefaultText
 		case "dismiss":
 			return tab.Dismiss, ""
@@ -81,9 +91,18 @@ func evaluate(ctx context.Context, t *tab.Tab, script page.Script, wait page.Wai
 	return reply.Value(value), err
 }
 
-// endIfGivenUp stops a script whose context has ended, if that keeps its page busy.
+// endIfGivenUp stops a script whose context has ended, if that keeps its page busy or the person has stepped in.
 func endIfGivenUp(ctx context.Context, t *tab.Tab) {
-	if ctx.Err() != nil && t.Open() && t.Silent(context.WithoutCancel(ctx), yieldTimeout) && !t.Page.Loading() {
+	if ctx.Err() == nil || !t.Open() {
+		return
+	}
+	held, ctx := errors.Is(context.Cause(ctx), ErrHeld), context.WithoutCancel(ctx)
+	if t.Silent(ctx, yieldTimeout) && !t.Page.Loading() {
 		t.Page.Interrupt()
+	}
+	if held {
+		ctx, cancel := context.WithTimeout(ctx, yieldTimeout)
+		defer cancel()
+		t.Page.Halt(ctx)
 	}
 }

@@ -27,7 +27,7 @@ func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (
 	if err != nil || args.FilePath == "" {
 		return result, err
 	}
-	return env.Output.saveMasked(args.FilePath, result.String()+"\n")
+	return env.Output.SaveResult(args.FilePath, result, "\n")
 }
 
 func wholeSnapshot(ctx context.Context, t *tab.Tab) (reply.Tree, error) {

@@ -101,7 +101,8 @@ func Place(where cdp.Placement, limits config.Limits, headless bool) cdp.Placeme
 // stayPause lets a page's refusal to be left take effect. A reload would wait on after it.
 const stayPause = time.Second
 
-var errStayed = fault.New(fault.NavigationFailed, "the page asked whether to leave, and was told to stay").Advise("Leave out handleBeforeUnload to go anyway.")
+var errStayed = fault.New(fault.NavigationFailed, `the page asked "Leave site? Changes that you made may not be saved", and was told to stay`).
+	Advise(`To leave and lose them, add "handleBeforeUnload":"accept".`)
 
 func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePageArgs) (reply.Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -111,7 +112,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 		switch {
 		case d.Type != "beforeunload":
 			return tab.Stop, ""
-		case args.HandleBeforeUnload != "dismiss":
+		case args.HandleBeforeUnload == "accept":
 			return tab.Accept, ""
 		}
 		stayed.Store(true)
@@ -121,6 +122,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 	var arrival page.Arrival
 	t.Capture.Watch()
 	err := t.Do(ctx, tab.Options{OnDialog: onDialog, Unchecked: true}, func(ctx context.Context) (err error) {
+		t.NoteOpening(args.URL, env.headerHost())
 		arrival, err = t.Navigate(ctx, page.Navigation{
 			Kind: args.Type, URL: args.URL, IgnoreCache: args.IgnoreCache, InitScript: args.InitScript,
 			Timeout: args.Timeout.Or(page.ArrivalTimeout), Allows: env.Guard.Allows,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -32,8 +34,7 @@ type wait struct {
 	locator tab.Locator
 	started time.Time
 	limit   time.Duration
-	// replay says that whoever reads of a failure cannot look at the page.
-	replay bool
+	mask    secret.Masker
 
 	// late says that this look is the last.
 	late bool
@@ -55,7 +56,7 @@ type unmet struct{ wanted, instead, advice string }
 func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		t.Capture.WatchOn()
-		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience), replay: env.Replay}
+		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience), mask: env.Output.Mask}
 		if args.Element.Given() && env.records() {
 			target := env.asGiven(ctx, t, args.Element)
 			env.noteElement(args.Element, target)
@@ -136,8 +137,8 @@ func (w *wait) timeout(failed []unmet, changes reply.Changes) error {
 }
 
 func (w *wait) testURL(context.Context) (unmet, error) {
-	if at := w.State().URL; !text.URLPattern(w.args.URL).MatchString(at) {
-		return unmet{wanted: "the address did not match", instead: "it is " + text.Line(at, maxURL)}, nil
+	if at, pattern := w.State().URL, text.URLPattern(w.args.URL); !pattern.MatchString(at) && !pattern.MatchString(w.mask.Text(at)) {
+		return unmet{wanted: "the address did not match", instead: "it is " + secret.CutAddress(at, maxURL)}, nil
 	}
 	return unmet{}, nil
 }
@@ -161,7 +162,8 @@ func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, sh
 		if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
 			return nil, false, err
 		}
-		if in := snapshot.Find(snapshot.Outline(w.view.Tree), texts...); in != nil && in.Says(texts) {
+		uncut := snapshot.Uncut(w.view.Tree, texts)
+		if in := snapshot.Find(snapshot.Outline(w.view.Tree), uncut...); in != nil && in.Says(uncut) {
 			return in, true, nil
 		}
 		// The tree lacks what is kept from screen readers, and what has only just come.
@@ -179,10 +181,10 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 		return unmet{}, err
 	case in != nil:
 		w.appeared = reply.Appeared{In: reply.Tree(w.Style().Tree(in))}
-	case shows || w.late && !w.args.Visible && w.Page.HoldsText(ctx, w.args.Text, false): // it has had its time to show
+	case shows || w.args.Visible != nil && !*w.args.Visible && w.Page.HoldsText(ctx, w.args.Text, false):
 		w.appeared = reply.Appeared{Hidden: !shows}
-	case w.replay && w.late:
-		return unmet{"the text did not appear", "the page is at " + text.Line(w.State().URL, maxURL), w.textInstead(ctx)}, nil
+	case w.late:
+		return unmet{"the text did not appear", "the page is at " + secret.CutAddress(w.State().URL, maxURL), w.textInstead(ctx)}, nil
 	default:
 		return unmet{wanted: "the text did not appear", advice: "Case matters. Take a snapshot to see what the page shows."}, nil
 	}
@@ -192,7 +194,7 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 // textInstead says what the page has in place of a text that has not appeared.
 func (w *wait) textInstead(ctx context.Context) string {
 	if w.Page.HoldsText(ctx, w.args.Text, false) {
-		return "The text is in the document, but hidden."
+		return `The text is in the document, but hidden. "visible":false counts that.`
 	}
 	v := w.view
 	if !v.Whole && !w.large {
@@ -206,6 +208,9 @@ func (w *wait) textInstead(ctx context.Context) string {
 		if n.Role != snapshot.Page && n.Name != "" {
 			texts = append(texts, n.Name)
 		}
+	}
+	if i := slices.IndexFunc(texts, func(t string) bool { return strings.Contains(t, w.args.Text[0]) }); i >= 0 {
+		return "It is only a part of a longer number, in " + text.Quote(texts[i], maxQuoted) + "."
 	}
 	if nearest := text.Nearest(w.args.Text[0], texts); nearest != "" {
 		return "The nearest text is " + text.Quote(nearest, maxQuoted) + "."

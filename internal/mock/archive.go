@@ -13,6 +13,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -25,10 +26,14 @@ type Archive struct {
 
 type asked struct{ method, url string }
 
+// askedFor leaves out credentials, which an archive has masked, and which differ from one sign-in to the next.
+func askedFor(method, url string) asked { return asked{method, har.Strict(secret.Blank(url))} }
+
 type recorded struct {
-	sent     string
-	response cdp.Response
-	used     bool
+	// blank is what was sent, less its credentials.
+	url, sent, blank string
+	response         cdp.Response
+	used             bool
 }
 
 // notReplayed are the headers that describe the wire, would change what every session shares, or are set afresh.
@@ -54,14 +59,14 @@ func NewArchive(entries []har.Entry, attached func(name string) ([]byte, error))
 			a.Bodiless++
 			continue
 		}
-		r := &recorded{response: cdp.Response{Status: status, Header: headerOf(e.Response), Body: body}}
+		r := &recorded{url: har.Strict(e.Request.URL), response: cdp.Response{Status: status, Header: headerOf(e.Response), Body: body}}
 		if status == http.StatusNotModified { // the tab has no copy of its own
 			r.response.Status = http.StatusOK
 		}
 		if e.Request.PostData != nil {
-			r.sent = e.Request.PostData.Text
+			r.sent, r.blank = e.Request.PostData.Text, secret.Blank(e.Request.PostData.Text)
 		}
-		key := asked{strings.ToUpper(e.Request.Method), har.Strict(e.Request.URL)}
+		key := askedFor(strings.ToUpper(e.Request.Method), e.Request.URL)
 		a.answers[key] = append(a.answers[key], r)
 		a.Usable++
 	}
@@ -93,7 +98,7 @@ func (a *Archive) Rebase(from, to string) {
 	}
 	for key, answers := range maps.Clone(a.answers) {
 		if moved := move(key.url); moved != key.url {
-			a.answers[asked{key.method, har.Strict(moved)}] = answers
+			a.answers[askedFor(key.method, moved)] = answers
 		}
 		for _, r := range answers {
 			if location := r.response.Header.Get("Location"); location != "" {
@@ -104,14 +109,21 @@ func (a *Archive) Rebase(from, to string) {
 }
 
 func (a *Archive) has(method, url string) bool {
-	return a.answers[asked{method, har.Strict(url)}] != nil
+	return a.answers[askedFor(method, url)] != nil
 }
 
-// next prefers the answers to a request with the same body.
+// next prefers the answers to a request with the same body, and then to one with the same credentials.
 func (a *Archive) next(request cdp.Request) cdp.Response {
-	all := a.answers[asked{request.Method, har.Strict(request.URL)}]
-	if same := slices.DeleteFunc(slices.Clone(all), func(r *recorded) bool { return r.sent != string(request.Body) }); len(same) > 0 {
-		all = same
+	all, body := a.answers[askedFor(request.Method, request.URL)], string(request.Body)
+	blank := secret.Blank(body)
+	for _, differs := range []func(*recorded) bool{
+		func(r *recorded) bool { return r.blank != blank },
+		func(r *recorded) bool { return r.sent != body },
+		func(r *recorded) bool { return r.url != har.Strict(request.URL) },
+	} {
+		if same := slices.DeleteFunc(slices.Clone(all), differs); len(same) > 0 {
+			all = same
+		}
 	}
 	r := all[len(all)-1]
 	if i := slices.IndexFunc(all, func(r *recorded) bool { return !r.used }); i >= 0 {

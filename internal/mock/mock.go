@@ -35,17 +35,19 @@ type Rule struct {
 type Set struct {
 	mu    sync.Mutex
 	rules []Rule
+	// noScripts, if set, is why no answer may be one that a page would run.
+	noScripts error
 }
 
-// NewSet returns nil for no rules.
-func NewSet(rules []Rule) *Set {
+// NewSet returns nil for no rules. noScripts may be nil.
+func NewSet(rules []Rule, noScripts error) *Set {
 	if len(rules) == 0 {
 		return nil
 	}
 	for i := range rules {
 		rules[i].pattern = text.URLPattern(rules[i].URL)
 	}
-	return &Set{rules: rules}
+	return &Set{rules: rules, noScripts: noScripts}
 }
 
 // Rules returns them, with their counts so far.
@@ -58,7 +60,7 @@ func (s *Set) Rules() []Rule {
 	return slices.Clone(s.rules)
 }
 
-// Answer is for [cdp.Gate].
+// Answer implements [cdp.Mocks].
 func (s *Set) Answer(request cdp.Request) *cdp.Response {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -81,7 +83,11 @@ func (s *Set) Answer(request cdp.Request) *cdp.Response {
 			return allow(request)
 		default:
 			r.Hits++
-			return r.answer(request)
+			response := r.answer(request)
+			if s.noScripts != nil && mayRun(request.Type, response) {
+				return &cdp.Response{Abort: true, Refusal: s.noScripts}
+			}
+			return response
 		}
 	}
 	return nil

@@ -1,16 +1,19 @@
 package mock
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/network"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/har"
 )
 
 func TestAPreflightSpendsNoTurnAndIsNotRemembered(t *testing.T) {
-	s := NewSet([]Rule{{URL: "/a", Method: "PUT", Times: 1, Response: cdp.Response{Status: 500, Header: http.Header{"Cache-Control": {"max-age=9"}}}}})
+	s := NewSet([]Rule{{URL: "/a", Method: "PUT", Times: 1, Response: cdp.Response{Status: 500, Header: http.Header{"Cache-Control": {"max-age=9"}}}}}, nil)
 	from := http.Header{"Origin": {"http://app"}}
 	preflight := cdp.Request{Method: "OPTIONS", URL: "http://api/a", Header: http.Header{"Origin": {"http://app"}, "Access-Control-Request-Method": {"PUT"}}}
 	if r := s.Answer(preflight); r == nil || r.Header.Get("Access-Control-Max-Age") != "0" {
@@ -40,7 +43,7 @@ func TestAnArchiveAnswersOnlyWhatItHoldsWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	archive, _ := NewArchive(entries, nil)
-	s := NewSet([]Rule{{Archive: archive}})
+	s := NewSet([]Rule{{Archive: archive}}, nil)
 	if r := s.Answer(cdp.Request{Method: "GET", URL: "http://a/x"}); r.Status != 200 || string(r.Body) != "hi" || len(r.Header) != 2 {
 		t.Errorf("got %+v", r)
 	}
@@ -51,5 +54,27 @@ func TestAnArchiveAnswersOnlyWhatItHoldsWhole(t *testing.T) {
 	}
 	if s.Answer(cdp.Request{Method: "GET", URL: "http://a/failed"}) != nil || s.Answer(cdp.Request{Method: "GET", URL: "http://a/lost"}) != nil || archive.Bodiless != 1 {
 		t.Error("an answer was made up")
+	}
+}
+
+func TestWithNoScriptsOnlyDataIsAnswered(t *testing.T) {
+	refusal := errors.New("no scripts")
+	for _, c := range []struct {
+		kind    network.ResourceType
+		header  http.Header
+		body    string
+		refused bool
+	}{
+		{"Script", http.Header{"Content-Type": {"text/plain"}}, "run()", true},
+		{"Other", http.Header{"Location": {"http://b/x.js"}}, "", true},
+		{"Document", nil, "<script>run()</script>", true},
+		{"Fetch", http.Header{"Content-Type": {"text/html"}}, "<script>run()</script>", true},
+		{"Fetch", http.Header{"Content-Type": {"application/json"}}, "{}", false},
+		{"Script", nil, "", false},
+	} {
+		s := NewSet([]Rule{{Response: cdp.Response{Status: 200, Header: c.header, Body: []byte(c.body)}}}, refusal)
+		if r := s.Answer(cdp.Request{Method: "GET", URL: "http://a/x", Type: c.kind}); r.Abort != c.refused || errors.Is(r.Refusal, refusal) != c.refused {
+			t.Errorf("%v got %+v", c, r)
+		}
 	}
 }

@@ -62,21 +62,14 @@ func (p *Page) childOf(ctx context.Context, e Element, name string) (document, b
 var errNoFocus = fault.New(fault.ActionFailed, "no field has the focus, and the page takes no input without one").Advise("Click a field first, or use fill.")
 
 // Press holds the keys down in order, and lets them go.
-func (p *Page) Press(ctx context.Context, keys ...Key) error {
+func (p *Page) Press(ctx context.Context, clipboard Clipboard, keys ...Key) error {
 	f := p.focus(ctx)
 	if f.UID != "" { // Enter and Space click a button
 		if err := p.holdBackChoosers(ctx, f.doc.process); err != nil {
 			return err
 		}
 	}
-	if slices.ContainsFunc(keys, func(k Key) bool { return k.Code == "KeyV" || k.Name == "Insert" }) { // the person's paste may be passing through
-		done, err := p.tab.HoldClipboard(ctx)
-		if err != nil {
-			return err
-		}
-		defer done()
-	}
-	if err := strike(p.top(), keys...).Wait(ctx); err != nil {
+	if err := p.pressKeys(ctx, clipboard, keys); err != nil {
 		return err
 	}
 	if k := keys[0]; len(keys) == 1 && f.Kind != "" && !f.Selected && strings.TrimSpace(k.Text) != "" {
@@ -121,6 +114,10 @@ func (p *Page) Paste(ctx context.Context, text, html string) error {
 	if f.UID == "" {
 		return errNoFocus
 	}
+	return p.pasteAt(ctx, f, text, html)
+}
+
+func (p *Page) pasteAt(ctx context.Context, f focus, text, html string) error {
 	text, taken, err := p.paste(ctx, f.Element, text, html, f.Kind != "")
 	switch {
 	case err != nil:

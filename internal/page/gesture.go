@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
 	"strings"
 	"time"
@@ -143,22 +142,17 @@ func (s *Seat) navigate(ctx context.Context, g Gesture) error {
 	return nil
 }
 
-// paste goes through the clipboard, as in a window. A desktop's is left alone, and the page gets only the event.
-func (s *Seat) paste(ctx context.Context, text string) error {
+// paste leaves every clipboard alone. The page gets the event, and then the text.
+func (s *Seat) paste(ctx context.Context, text string) (err error) {
 	ctx, cancel := s.briefly(ctx, gestureTimeout)
 	defer cancel()
 	p := s.page
 	if s.noteTyped(text); s.secretField != (snapshot.Ref{}) { // it may replace what is there
 		s.conceal(text)
 	}
-	err := s.browser.WithClipboard(ctx, text, func() error {
-		return cdp.Send(p.top(), input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Commands: []string{"paste"}}).Wait(ctx)
-	})
-	if errors.Is(err, cdp.ErrClipboard) {
-		defer p.EndAction()
-		if f := p.focus(ctx); f.UID != "" {
-			_, _, err = p.paste(ctx, f.Element, text, "", f.Kind != "")
-		}
+	defer p.EndAction()
+	if f := p.focus(ctx); f.UID != "" {
+		_, _, err = p.paste(ctx, f.Element, text, "", f.Kind != "")
 	}
 	if err != nil && s.blocking() == nil {
 		return fault.New(fault.ActionFailed, "The page may not have taken your paste.")
@@ -175,8 +169,7 @@ func (s *Seat) Copy(ctx context.Context) (text string) {
 		text, _ = on[string](ctx, s.page, f.Element, "selectedText")
 	}
 	if text == "" {
-		text, _ = s.browser.TakeClipboard(ctx)
-		text = strings.TrimSpace(text)
+		text, _ = s.desktop.Read()
 	}
 	return text
 }

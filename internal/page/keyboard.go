@@ -64,13 +64,17 @@ func sendKey(to cdp.Process, kind input.DispatchKeyEventType, k Key, modifiers k
 }
 
 // strike holds the keys down in order, and lets them go.
-func strike(to cdp.Process, keys ...Key) (done cdp.Pending[protocol.Empty]) {
+func strike(to cdp.Process, keys ...Key) cdp.Pending[protocol.Empty] {
 	var modifiers kb.Modifier
 	for _, k := range keys {
 		modifiers |= k.Modifier
 		sendKey(to, kb.KeyDown, k, modifiers)
 	}
-	for _, k := range slices.Backward(keys) {
+	return release(to, keys, modifiers)
+}
+
+func release(to cdp.Process, held []Key, modifiers kb.Modifier) (done cdp.Pending[protocol.Empty]) {
+	for _, k := range slices.Backward(held) {
 		modifiers &^= k.Modifier
 		done = sendKey(to, kb.KeyUp, k, modifiers)
 	}

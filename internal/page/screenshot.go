@@ -66,7 +66,6 @@ func (p *Page) Screenshot(ctx context.Context, shot Shot) (s Screenshot, err err
 			return s, err
 		}
 	}
-	defer p.tab.Paint()()
 	r, err := cdp.Call(ctx, p.top(), cdppage.CaptureScreenshot, params)
 	if s.Data = r.Data; err == nil && len(s.Data) == 0 {
 		err = fault.New(fault.ActionFailed, "the browser made no picture").Advise("Try a smaller part of the page.")

@@ -52,7 +52,8 @@ func (p *Page) Evaluate(ctx context.Context, script Script) (string, error) {
 		if ids, err = p.pageHandles(ctx, script.Args); err != nil {
 			return "", err
 		}
-		r, err = p.callWith(ctx, script.Args[0].doc.process, function, ids...)
+		process := script.Args[0].doc.process
+		r, err = p.callWith(ctx, process, p.marked(process, function), ids...)
 	}
 	switch {
 	case refused(err):
@@ -69,7 +70,7 @@ func (p *Page) Evaluate(ctx context.Context, script Script) (string, error) {
 func (p *Page) evaluate(ctx context.Context, expression string) (runtime.CallFunctionOnResult, error) {
 	p.used[p.top()] = true
 	r, err := cdp.Call(ctx, p.top(), runtime.Evaluate, runtime.EvaluateParams{
-		Expression: expression, AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group,
+		Expression: p.marked(p.top(), expression), AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group,
 	})
 	return runtime.CallFunctionOnResult(r), err
 }

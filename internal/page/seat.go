@@ -7,11 +7,15 @@ import (
 	"sync"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/fetch"
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -27,6 +31,10 @@ type Seat struct {
 	page    *Page
 	// conceal gets each password that is typed.
 	conceal func(string)
+	// desktop has what the page copies for the person, which no session can paste.
+	desktop desktop.Desktop
+	shield  *desktop.Shield
+	painted func()
 
 	sight Sight
 	size  [2]float64
@@ -72,6 +80,8 @@ func TakeSeat(ctx context.Context, b *cdp.Browser, owner ownership.Session, id o
 		cdp.Bind(cdppage.Enable, cdppage.EnableParams{}),
 		cdp.Bind(cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{Enabled: true}),
 	}
+	s.shield = s.desktop.RemoteShield(string(id))
+	setUp = append(append(setUp, cdp.Bind(runtime.Enable, protocol.Empty{})), s.shield.SetUp()...)
 	if owner == cdp.Person { // a session's tab has it already, and would lose it at Leave
 		setUp = append(setUp, Focus)
 	}
@@ -82,6 +92,7 @@ func TakeSeat(ctx context.Context, b *cdp.Browser, owner ownership.Session, id o
 	s.mu.Lock()
 	s.page = New(tab)
 	s.mu.Unlock()
+	s.painted = tab.Work(context.WithoutCancel(ctx))
 	if size != (Size{}) {
 		cdp.Post(tab.Top(), emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: size.Width, Height: size.Height})
 	}
@@ -97,11 +108,17 @@ func TakeSeat(ctx context.Context, b *cdp.Browser, owner ownership.Session, id o
 func (s *Seat) Leave(ctx context.Context) {
 	s.Look(ctx)
 	s.noteSecret(snapshot.Ref{}, "")
+	ctx, cancel := s.briefly(ctx, glanceTimeout)
+	defer cancel()
 	if s.control != nil {
-		ctx, cancel := s.briefly(ctx, glanceTimeout)
-		defer cancel()
 		_ = s.answerControl(ctx, Answer{}) // the page may have gone
 	}
+	for _, process := range s.page.tab.Processes() {
+		for _, command := range s.shield.Undo(process) {
+			_ = process.Send(command)(ctx, nil)
+		}
+	}
+	s.painted()
 	s.page.tab.Close()
 }
 
@@ -109,6 +126,7 @@ func (s *Seat) Leave(ctx context.Context) {
 func (s *Seat) Picture(ctx context.Context) ([]byte, error) { return s.page.tab.Picture(ctx, 75) }
 
 func (s *Seat) observe(e cdp.Event) {
+	s.shield.Observe(e)
 	cdp.On(e, fetch.RequestPaused, func(paused *fetch.EventRequestPaused) {
 		cdp.Post(e.Process, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
 	})

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -31,7 +32,7 @@ type Popup struct {
 
 func (p Popup) String() string {
 	if p.Closed {
-		return fmt.Sprintf("%v opened popup %v, which closed again: %s", p.Opener, p.Tab, text.Line(p.URL, maxURL))
+		return fmt.Sprintf("%v opened popup %v, which closed again: %s", p.Opener, p.Tab, address(p.URL))
 	}
 	return fmt.Sprintf("%v opened popup %v: %s", p.Opener, p.Tab, p.where())
 }
@@ -181,4 +182,31 @@ func (w WorkerEnded) String() string {
 		return ""
 	}
 	return "Your DevTools worker has ended, and with it your " + strings.Join(lost, " and ") + "."
+}
+
+// maxCopied is how much of a copied text a reply repeats.
+const maxCopied = 2000
+
+// Copied is what has gone to the session's clipboard.
+type Copied string
+
+func (c Copied) String() string { return "Copied: " + text.Quote(string(c), maxCopied) }
+
+// Prompt names something for which a page has asked the person, and which was refused.
+type Prompt string
+
+var prompts = map[Prompt]string{
+	"notifications": "to send notifications", "camera": "for the camera", "microphone": "for the microphone", "midi": "for MIDI devices",
+	"storage-access": "for its cookies in a frame", "local-fonts": "for the installed fonts", "window-management": "to manage windows",
+	"screen": "to record the screen", "share": "to share something", "device": "to connect to a device", "passkey": "for a passkey",
+}
+
+func (p Prompt) String() string {
+	switch p {
+	case "print":
+		return "The page asked to print, and nothing was printed. save_pdf gives what it would print."
+	case "geolocation":
+		return "The page asked for the location, and was refused. emulate's geolocation gives it one."
+	}
+	return "The page asked " + cmp.Or(prompts[p], "for a permission") + ", and was refused. If it needs that, use request_user: the person must do that step again."
 }

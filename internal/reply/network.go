@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -41,7 +40,7 @@ func (r Requests) listing() listing {
 }
 
 func requestLine(r capture.Request) string {
-	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.Line(r.URL, maxURL), status(r))
+	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, address(r.URL), status(r))
 }
 
 func status(r capture.Request) string {
@@ -73,8 +72,6 @@ type Request struct {
 	capture.Request
 	Sent, Received Body
 	Frames         []capture.Packet
-	// ShowSecrets shows the headers that carry credentials.
-	ShowSecrets bool
 }
 
 // Body is a request's or a response's: its content, where it was saved, or why it is missing.
@@ -89,9 +86,9 @@ type Body struct {
 func (r Request) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "## Request %s\nStatus: %s", r.URL, status(r.Request))
-	r.writeHeaders(&b, "Request", r.Headers)
+	writeHeaders(&b, "Request", r.Headers)
 	r.Sent.write(&b, "Request", "requestFilePath")
-	r.writeHeaders(&b, "Response", r.ResponseHeaders)
+	writeHeaders(&b, "Response", r.ResponseHeaders)
 	r.Received.write(&b, "Response", "responseFilePath")
 	r.writeFrames(&b)
 	if r.Failure != "" {
@@ -136,14 +133,11 @@ func (r Request) writeFrames(b *strings.Builder) {
 	b.WriteString(strings.Join(lines, ""))
 }
 
-func (r Request) writeHeaders(b *strings.Builder, side string, headers []capture.Header) {
+func writeHeaders(b *strings.Builder, side string, headers []capture.Header) {
 	if headers != nil {
 		fmt.Fprintf(b, "\n### %s Headers", side)
 	}
 	for _, h := range headers {
-		if secret.Header(h.Name) && !r.ShowSecrets {
-			h.Value = secret.Redacted
-		}
 		for value := range strings.SplitSeq(h.Value, "\n") {
 			fmt.Fprintf(b, "\n- %s:%s", h.Name, value)
 		}

@@ -52,7 +52,7 @@ type Appeared struct {
 
 func (a Appeared) String() string {
 	if a.Hidden {
-		return "Found, though it is hidden and did not show in the time."
+		return "Found, though it is hidden."
 	}
 	return cmp.Or(a.In.String(), "Found.")
 }
@@ -145,12 +145,18 @@ type Emulating struct {
 	Dropped []string
 	// ServiceWorker says that one makes requests for the page, past its network conditions.
 	ServiceWorker bool
+	// HeadersTo names the sites and hosts that get its extra headers. It is nil if there are no such headers.
+	HeadersTo []string
 }
 
 func (e Emulating) String() string {
 	words := "Emulating " + cmp.Or(join(e.InForce, "; "), "nothing") + "."
 	if e.Dropped != nil {
 		words += " Dropped: " + strings.Join(e.Dropped, ", ") + "."
+	}
+	if e.HeadersTo != nil {
+		words += " The headers go only to the sites that you open in this tab, and to the user's headerHosts; so far: " +
+			text.Line(cmp.Or(strings.Join(e.HeadersTo, ", "), "none"), maxURL) + "."
 	}
 	if e.ServiceWorker {
 		words += " The page has a service worker, whose own requests still use the real network."

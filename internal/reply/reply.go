@@ -44,8 +44,8 @@ type Reply struct {
 	// Save keeps any other long result in a file, and returns its path.
 	Save func(content string) (path string, err error)
 
-	// Mask hides the session's secrets, before anything is cut or kept. It may be nil.
-	Mask *secret.Mask
+	// Mask hides credentials, before anything is cut or kept.
+	Mask secret.Masker
 
 	parts  []part
 	images []Image
@@ -76,34 +76,28 @@ func (r *Reply) Add(step int, result Result) {
 	case Continuation:
 		p = result.part
 	case Arrived:
-		p.text, r.arrived = result.String(), result.Place
+		p.text, r.arrived = Masked(r.Mask, result), result.Place
 	case Tree:
-		p = part{text: result.without(arrived), paged: true}
+		p = part{text: Masked(r.Mask, Tree(result.without(arrived))), paged: true}
 	case Acted:
-		p = part{text: result.String(), paged: result.Snapshot != ""}
+		p = part{text: Masked(r.Mask, result), paged: result.Snapshot != ""}
 	case Article:
-		p = part{text: quote(r.Mask.Hide(result.String())), paged: true, quoted: true}
+		p = part{text: quote(Masked(r.Mask, result)), paged: true, quoted: true}
 	case Report, Message, Request:
-		p = part{text: quote(r.Mask.Hide(result.String())), quoted: true}
+		p = part{text: quote(Masked(r.Mask, result)), quoted: true}
 	case interface{ listing() listing }:
-		list := result.listing()
-		for i, entry := range list.entries {
-			list.entries[i] = r.Mask.Hide(entry)
-		}
+		list := maskedListing(r.Mask, result)
 		p = part{text: list.String(), quoted: true, list: &list}
 	case Compared:
-		if p.text = result.String(); result.Image != nil {
+		if p.text = Masked(r.Mask, result); result.Image != nil {
 			r.images = append(r.images, *result.Image)
 		}
 	case Screenshot:
-		if p.text = result.String(); result.Image != nil {
+		if p.text = Masked(r.Mask, result); result.Image != nil {
 			r.images = append(r.images, *result.Image)
 		}
 	default:
-		p.text = result.String()
-	}
-	if !p.quoted && p.from.number == 0 {
-		p.text = r.Mask.Hide(p.text)
+		p.text = Masked(r.Mask, result)
 	}
 	if r.Steps > 1 {
 		p.label = fmt.Sprintf("%d. ", step+1)
@@ -115,12 +109,12 @@ func (r *Reply) Add(step int, result Result) {
 func (r *Reply) Tell(events ...Event) {
 	var lines []string
 	for _, e := range mergePopups(events) {
-		if line := e.String(); line != "" {
+		if line := Masked(r.Mask, e); line != "" {
 			lines = append(lines, line)
 		}
 	}
 	if lines != nil {
-		r.parts = append(r.parts, part{text: r.Mask.Hide(strings.Join(lines, "\n"))})
+		r.parts = append(r.parts, part{text: strings.Join(lines, "\n")})
 	}
 }
 
@@ -149,7 +143,7 @@ type Fitted struct {
 func (r *Reply) Fit(failure *fault.Error, bytes int) Fitted {
 	room := size{bytes, maxLines}
 	if failure != nil {
-		failure = &fault.Error{Code: failure.Code, Message: text.Cut(r.Mask.Hide(failure.Message), bytes/3), Hint: text.Cut(r.Mask.Hide(failure.Hint), bytes/3)}
+		failure = &fault.Error{Code: failure.Code, Message: text.Cut(r.Mask.Text(failure.Message), bytes/3), Hint: text.Cut(r.Mask.Text(failure.Hint), bytes/3)}
 		room = room.less(sizeOf(failure.Error())).less(size{bytes: requestTag})
 	}
 	sizes := make([]size, len(r.parts))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
 
 func newReply(steps int, cursors *Cursors) *Reply {
@@ -104,11 +105,25 @@ func TestAPageCannotEndItsOwnQuotation(t *testing.T) {
 	}
 }
 
-func TestCredentialsAreRedactedUnlessAskedFor(t *testing.T) {
-	r := Request{Request: capture.Request{ResponseHeaders: []capture.Header{{Name: "set-cookie", Value: "a=secret\nb=secret"}}}}
-	hidden := r.String()
-	if r.ShowSecrets = true; strings.Contains(hidden, "secret") || !strings.Contains(r.String(), "- set-cookie:a=secret\n- set-cookie:b=secret") {
-		t.Errorf("got:\n%s\nand:\n%s", hidden, r)
+func TestWhatAPageShowsIsNotMaskedByNameAndAllElseIs(t *testing.T) {
+	link := "http://a.test/confirm?token=Qzx7" + strings.Repeat("w", 400)
+	request := capture.Request{URL: link, ResponseHeaders: []capture.Header{{Name: "set-cookie", Value: "a=Qzx7\nb=Qzx7"}}}
+	for _, c := range []struct {
+		result Result
+		shows  bool
+	}{
+		{Article(link), true}, {Tree(`[e2] link "Go" ` + link), true}, {Copied(link), true},
+		{Tree(`[e1] page ` + link), false}, {Value(link), false}, {Report(link), false}, {Moved{URL: link}, false}, {Note(link), false},
+		{Request{Request: request}, false}, {Requests{List: []capture.Request{request}}, false},
+	} {
+		mask := secret.NewMasker()
+		got := Masked(mask, c.result)
+		if strings.Contains(got, "Qzx7") != c.shows || !strings.Contains(Masked(mask.ShowingNamed(true), c.result), "Qzx7") {
+			t.Errorf("%T gave %s", c.result, got)
+		}
+		if revealed, _ := mask.Reveal(regexp.MustCompile(`http://[^\s"]+`).FindString(got)); revealed != link {
+			t.Errorf("%T leads to %s", c.result, revealed)
+		}
 	}
 }
 

@@ -6,11 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // How much of a page's own words a reply repeats.
 const maxTitle, maxURL, maxDialog = 100, 300, 500
+
+func address(url string) string { return secret.CutAddress(url, maxURL) }
 
 // Handle is a tab's number, which a model knows as t1.
 type Handle int
@@ -39,7 +42,7 @@ type Place struct {
 func (p Place) String() string { return fmt.Sprint(p.Tab, " ", p.where()) }
 
 func (p Place) where() string {
-	where := text.Line(p.URL, maxURL)
+	where := address(p.URL)
 	// A page with no title of its own is given its address as one.
 	if p.Title != "" && p.Title != p.URL && !strings.HasSuffix(strings.TrimSuffix(p.URL, "/"), "//"+strings.TrimSuffix(p.Title, "/")) {
 		where = text.Quote(p.Title, maxTitle) + " " + where

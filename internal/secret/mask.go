@@ -33,19 +33,21 @@ type Mask struct {
 
 // value has the ways of writing each of its characters.
 type value struct {
-	name, text string
-	spellings  [][]string
+	// source is what was added, of which text may be an encoding.
+	name, text, source string
+	spellings          [][]string
 }
 
 // Add hides a value from now on, behind its name.
 func (m *Mask) Add(name, text string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	source := text
 	for _, text := range append(encoded(text), text) {
 		if slices.ContainsFunc(m.values, func(v value) bool { return v.text == text }) || text == "" {
 			continue
 		}
-		v := value{name: name, text: text}
+		v := value{name: name, text: text, source: source}
 		for _, r := range text {
 			v.spellings = append(v.spellings, spellings(r))
 		}
@@ -57,6 +59,24 @@ func (m *Mask) Add(name, text string) {
 		m.values = append(m.values, v)
 	}
 	slices.SortStableFunc(m.values, func(a, b value) int { return cmp.Compare(len(b.text), len(a.text)) })
+}
+
+func (m *Mask) remove(name, source string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.values = slices.DeleteFunc(m.values, func(v value) bool { return v.name == name && v.source == source })
+}
+
+// find returns the name and the place of a value that a text has just as it was added, or "".
+func (m *Mask) find(text string) (name string, start, end int) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, v := range m.values {
+		if start = strings.Index(text, v.source); start >= 0 {
+			return v.name, start, start + len(v.source)
+		}
+	}
+	return "", 0, 0
 }
 
 // encoded returns the base64 that a text gives whatever comes before and after it, at each of its three alignments.

@@ -78,7 +78,9 @@ func TestASavedFileStaysJSON(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	_, _ = io.WriteString(w, given)
 	_ = w.Close()
-	if err := maskOf("481516").Copy(&masked, &packed, "trace.json.gz"); err != nil {
+	m := NewMasker()
+	m.AddSecret("s", "481516")
+	if err := m.Copy(&masked, &packed, "trace.json.gz"); err != nil {
 		t.Fatal(err)
 	}
 	r, err := gzip.NewReader(&masked)
@@ -97,8 +99,9 @@ func FuzzMask(f *testing.F) {
 		if len(strings.TrimSpace(value)) < 3 || len(value) > 200 || strings.ToValidUTF8(value, "") != value {
 			return // the vault gives no such value
 		}
-		m := maskOf(value)
-		if got := m.Hide(value); !strings.HasPrefix(got, "[secret:s]") {
+		m := NewMasker()
+		m.AddSecret("s", value)
+		if got := m.Page(value); !strings.HasPrefix(got, "[secret:s]") {
 			t.Fatalf("it became %q", got)
 		}
 		given, _ := json.Marshal([]string{around, around + value + around})

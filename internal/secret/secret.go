@@ -1,4 +1,4 @@
-// Package secret knows which files, headers and words hold credentials, and hides those that it is given.
+// Package secret knows which files, headers and words hold credentials, and masks them.
 package secret
 
 import (
@@ -52,9 +52,6 @@ func Patterns() (wholePaths, fileNames, exceptFileNames []string) {
 }
 
 var headers = []string{"cookie", "set-cookie", "authorization", "proxy-authorization", "x-api-key"}
-
-// Header reports whether an HTTP header carries a credential.
-func Header(name string) bool { return slices.Contains(headers, strings.ToLower(name)) }
 
 // Redacted stands in place of a credential.
 const Redacted = "<redacted>"

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/loopback"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/output"
 )
 
 // endpoint is where scripts join the session.
@@ -28,6 +30,9 @@ func (s *Session) Endpoint(ctx context.Context, caller Caller) (string, error) {
 		s.caller = caller
 	}
 	s.mu.Unlock()
+	if err := s.guardFor(caller, s.Limits()).NoScripts(); err != nil {
+		return "", fault.From(err).Advise("An endpoint runs scripts. Use a session for which allowScripts is true.")
+	}
 	if _, err := s.browser(ctx, caller); err != nil {
 		return "", err
 	}
@@ -76,7 +81,7 @@ func (s *Session) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 	}()
 
 	var b *cdp.Browser
-	if err == nil {
+	if err = cmp.Or(err, s.guardFor(caller, limits).NoScripts()); err == nil {
 		b, err = s.browser(r.Context(), caller)
 	}
 	entry := ipc.Activity{Time: time.Now(), Session: string(s.id), Action: "script", Outcome: "ok"}
@@ -89,13 +94,14 @@ func (s *Session) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 	}
 	b.NewDriverView(s.id, cdp.Driver{
 		Placement: handler.Place(cdp.Placement{}, limits, s.host.Headless()),
+		Held:      s.Held,
 		Admit:     s.awaitResume,
 		Deliver: func(from, to string) error {
 			to, err := s.guardFor(caller, s.Limits()).Output(to)
 			if err != nil {
 				return err
 			}
-			return handler.CopyFile(from, to, nil)
+			return output.Gate{Files: &s.files, Policy: output.Replace}.Copy(from, to)
 		},
 	}).ServeHTTP(w, r)
 }

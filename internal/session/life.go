@@ -77,7 +77,7 @@ func (s *Session) release(why string) func() error {
 		s.endLease()
 		s.cursors.Clear()
 		s.mu.Lock()
-		s.asking, s.mocks, s.lostMocks = nil, nil, s.lostMocks || s.mocks != nil
+		s.asking, s.paused, s.mocks, s.lostMocks = nil, false, nil, s.lostMocks || s.mocks != nil
 		s.mu.Unlock()
 		return s.tabs.Release(why)
 	}
@@ -86,12 +86,12 @@ func (s *Session) release(why string) func() error {
 // Lease is the session's use of a worker.
 func (s *Session) Lease() *devtools.Lease { return &s.lease }
 
-// Empty reports whether the session has no call, tab, worker, endpoint or mock.
+// Empty reports whether the session has no call, hold, tab, worker, endpoint or mock.
 func (s *Session) Empty() bool {
 	_, leased := s.lease.Status()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.queue.Len() == 0 && !leased && s.tabs.Len() == 0 && s.endpoint == nil && s.mocks == nil
+	return s.queue.Len() == 0 && !s.held() && !leased && s.tabs.Len() == 0 && s.endpoint == nil && s.mocks == nil
 }
 
 // Lasting reports whether the session has tabs or mocks that a command will come back to, or an endpoint that a script may.

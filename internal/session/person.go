@@ -16,8 +16,6 @@ const (
 	maxRecent = 20
 	// maxLine bounds a title, or an error, on the person's screen.
 	maxLine = 200
-	// minConcealed is the shortest text that will not turn up everywhere by chance.
-	minConcealed = 4
 )
 
 // supervision is what the person sees of a session, and what they have asked of it.
@@ -34,13 +32,6 @@ func (s *Session) SetTitle(title string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.title = text.Line(title, maxLine)
-}
-
-// Conceal hides something that the person has typed from the requests that the model reads.
-func (s *Session) Conceal(typed string) {
-	if len(typed) >= minConcealed {
-		s.output.Typed.Add("typed", typed)
-	}
 }
 
 // begin shows a step as running, unless it has overtaken another.
@@ -62,14 +53,14 @@ func (s *Session) begin(step Step) (end func()) {
 func (s *Session) audit(request Request, step Step, address string, failure *fault.Error) {
 	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(s.id), Action: step.Action.Name, Outcome: "ok", Request: request.ID}
 	if u, err := url.Parse(address); err == nil {
-		entry.Host = s.output.Mask.Hide(u.Host)
+		entry.Host = s.host.Mask().Text(u.Host)
 	}
 	if failure != nil {
 		entry.Outcome = string(failure.Code)
 	}
 	s.host.Audit(entry)
 	if failure != nil {
-		entry.Error = text.Line(s.output.Mask.Hide(failure.Message), maxLine) // for the person's screen only
+		entry.Error = text.Line(s.host.Mask().Text(failure.Message), maxLine) // for the person's screen only
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -28,23 +28,29 @@ type memo struct {
 	Lasting bool          `json:"lasting,omitzero"`
 	Parting string        `json:"parting,omitempty"`
 	Mocked  bool          `json:"mocked,omitzero"`
+	// Mocks are what its rules kept from their servers.
+	Mocks []mock.Outline `json:"mocks,omitempty"`
+	// Paused says that the person held it, by Pause or by a take-over.
+	Paused bool `json:"paused,omitzero"`
 	// Secrets are names, never values.
 	Secrets []string `json:"secrets,omitempty"`
 }
 
 // New returns a session that goes on from a stored one, or from the zero value.
 // One that still has tabs keeps its limits too.
-func New(id ownership.Session, host Host, limits config.Limits, output string, stored persistence.Session) *Session {
+func New(id ownership.Session, host Host, limits config.Limits, dir string, stored persistence.Session) *Session {
 	m := memo{Limits: limits}
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
-	s := &Session{id: id, host: host, limits: limits, output: handler.Output{Dir: output, Mask: new(secret.Mask), Typed: new(secret.Mask)}, used: time.Now()}
+	s := &Session{id: id, host: host, limits: limits, used: time.Now()}
+	s.files.Dir, s.working, s.paused = dir, map[*working]bool{}, m.Paused
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
+	s.tabs.Desktop.Typed = host.Mask().AddTyped
 	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
 	if len(stored.Tabs) > 0 {
-		s.limits, s.bound, s.lasting = m.Limits, m.Bound, m.Lasting
+		s.limits, s.bound, s.lasting, s.mocks = m.Limits, m.Bound, m.Lasting, mock.Failing(m.Mocks)
 	}
-	s.unmasked, s.lostMocks = m.Secrets, m.Mocked
+	s.secrets, s.lostMocks = m.Secrets, m.Mocked
 	return s
 }
 
@@ -53,14 +59,19 @@ func (s *Session) Record() persistence.Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tabs := s.tabs.Stored()
-	secrets := slices.Concat(s.unmasked, s.output.Mask.Names())
-	m, _ := json.Marshal(memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: secrets, Mocked: s.mocks != nil || s.lostMocks}) // plain data
+	m, _ := json.Marshal(memo{ // plain data
+		Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: s.secrets, Paused: s.held(),
+		Mocked: s.mocks != nil || s.lostMocks, Mocks: s.mocks.Outlines(),
+	})
 	// To the minute, so that most calls leave the stored state as it was.
 	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: m}
 }
 
 // ID is the session's name.
 func (s *Session) ID() ownership.Session { return s.id }
+
+// Desktop is what its pages have in place of the person's.
+func (s *Session) Desktop() *desktop.Desktop { return &s.tabs.Desktop }
 
 // Limits returns the session's limits as they stand.
 func (s *Session) Limits() config.Limits {
@@ -90,7 +101,7 @@ func (s *Session) Status() ipc.SessionStatus {
 	if s.endpoint != nil {
 		status.Scripts = new(s.endpoint.clients)
 	}
-	hide := s.output.Mask.Hide
+	hide := s.host.Mask().Page
 	for _, t := range tabs {
 		page := ipc.PageStatus{
 			Page: reply.Handle(t.Number).String(), Target: string(t.Target), URL: hide(t.URL), Title: hide(t.Title), Selected: t.Number == selected, Lent: t.Lent,

@@ -19,10 +19,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/mock"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -37,6 +38,10 @@ type Host interface {
 	Headless() bool
 	// Guard returns the rules that hold for every session.
 	Guard() guard.Guard
+	// Mask is the one that every session uses.
+	Mask() secret.Masker
+	// Unmasked names the secrets that sessions typed under an earlier broker, and that it does not know yet.
+	Unmasked() []string
 	// Audit records an action that has ended.
 	Audit(ipc.Activity)
 	// Worker returns a new worker, which the session must stop.
@@ -47,7 +52,7 @@ type Host interface {
 type Session struct {
 	id      ownership.Session
 	host    Host
-	output  handler.Output
+	files   output.Files
 	queue   turn.Queue
 	tabs    *tab.Set
 	lease   devtools.Lease
@@ -65,13 +70,13 @@ type Session struct {
 	lasting bool
 	// caller made the last call. Its roots also hold for what the tabs ask for.
 	caller Caller
-	saved  []string // the latest files that it wrote
-	// unmasked names the secrets that it typed before it was stored, until their values are known again.
-	unmasked []string
-	endpoint *endpoint
-	mocks    *mock.Set
-	// lostMocks says that it had some, and has not been told that they are gone.
-	lostMocks bool
+	// secrets names those that it has typed, and sought those that it has tried to fetch again.
+	secrets, sought []string
+	endpoint        *endpoint
+	mocks           *mock.Set
+	// lostMocks says that it had some, and has not yet chosen to go on without. If they went with a broker, mocks
+	// fails meanwhile what they would have answered.
+	lostMocks, toldLostMocks bool
 	supervision
 }
 
@@ -82,6 +87,8 @@ type Caller struct {
 	Roots []string
 	// Name is its own for itself, if it has given one.
 	Name string
+	// NoEdits and NoScripts say that it does not let the call change the project, or run the agent's JavaScript.
+	NoEdits, NoScripts bool
 }
 
 // Request is one call.
@@ -133,7 +140,7 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 				Advise("It may have taken effect. If the page is stuck, close_page works; %sOPERATION_SECONDS sets this limit.", config.Prefix))
 		defer stop()
 
-		answer := &reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.output.SaveText, Mask: s.output.Mask}
+		answer := &reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.saveText, Mask: s.mask(limits)}
 		failure := s.serve(ctx, request, limits, place, answer)
 		answer.Tell(reply.Note(request.Notice()))
 		return respond(answer.Fit(failure, limits.MaxOutput))

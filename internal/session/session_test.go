@@ -12,11 +12,14 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/cdptest"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 
@@ -27,6 +30,7 @@ type stage struct {
 	browser *cdptest.Browser
 	client  *config.Config
 	audited chan ipc.Activity
+	mask    secret.Masker
 }
 
 func (s *stage) Browser(context.Context, *config.Config) (*cdp.Browser, error) {
@@ -34,6 +38,8 @@ func (s *stage) Browser(context.Context, *config.Config) (*cdp.Browser, error) {
 }
 func (s *stage) Headless() bool           { return true }
 func (s *stage) Guard() guard.Guard       { return guard.Guard{} }
+func (s *stage) Mask() secret.Masker      { return s.mask }
+func (s *stage) Unmasked() []string       { return nil }
 func (s *stage) Audit(entry ipc.Activity) { s.audited <- entry }
 
 func (s *stage) Worker(context.Context, *config.Config) (devtools.Worker, error) {
@@ -48,7 +54,8 @@ func onStage(t *testing.T, test func(s *stage)) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{T: t, browser: cdptest.New(t, tab.Follow), client: client, audited: make(chan ipc.Activity, 100)}
+		s := &stage{T: t, client: client, audited: make(chan ipc.Activity, 100), mask: secret.NewMasker()}
+		s.browser = cdptest.New(t, tab.Follow(func(ownership.Session) *desktop.Desktop { return s.session.Desktop() }))
 		s.session = New("a", s, client.Limits, home, persistence.Session{})
 		test(s)
 	})

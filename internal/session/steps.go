@@ -34,7 +34,7 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 		return fault.From(err)
 	}
 	rules, count := s.guardFor(request.Caller, limits), len(request.Steps)
-	if i, failure := checkSteps(rules, request.Steps); failure != nil {
+	if i, failure := s.checkSteps(request, rules); failure != nil {
 		s.audit(request, request.Steps[i], addressIn(request.Steps[i]), failure)
 		if count > 1 {
 			return failure.At("step %d of %d, so none ran", i+1, count)
@@ -50,19 +50,20 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	for i, step := range request.Steps {
 		step = s.onSite(step)
 		env := &handler.Env{
-			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.output, Person: person{s}, Vault: secrets, Mocks: s.mockRules(), SwapMocks: s.swapMocks,
-			Flow: &s.flow, Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
+			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.gateFor(request, limits, step.Args), Person: person{s},
+			Vault: secrets, NoteSecret: s.noteSecret, Mocks: s.mockRules(), SwapMocks: s.swapMocks, Flow: &s.flow,
+			Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
 		}
 		if request.Isolated {
 			env.Jar = handler.IsolatedJar(request.Identity)
 		}
 		result, err := s.runStep(ctx, env, step)
-		if err == nil {
+		if answer.Mask = answer.Mask.At(env.URL); err == nil {
 			answer.Add(i, result)
 		}
 		failure := classify(ctx, env.Browser, step, err)
 		s.audit(request, step, env.URL, failure)
-		if !errors.Is(ctx.Err(), context.Canceled) { // else nobody will read it
+		if !errors.Is(ctx.Err(), context.Canceled) && !s.withholdsNews(failure) { // else nobody will read it, or may
 			answer.Tell(s.tellNews(ctx, env.Browser)...)
 		}
 		switch {
@@ -72,31 +73,6 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 			return failure
 		}
 	}
-	return nil
-}
-
-// maskAgain fetches the secrets that the session typed before it was stored, which a page may still show.
-func (s *Session) maskAgain(ctx context.Context, secrets vault.Vault) error {
-	s.mu.Lock()
-	names := s.unmasked
-	s.mu.Unlock()
-	for _, name := range names {
-		value, err := secrets.Fetch(ctx, name)
-		switch {
-		case err == nil:
-		case ctx.Err() != nil:
-			return err
-		case s.tabs.Len() > 0:
-			return fault.From(err).At("the broker was replaced, and your tabs cannot be shown without masking what was typed").
-				Advise("Tell the user. If they cannot put that right, `opencode-browser release %s` closes the tabs.", s.id)
-		default:
-			s.tabs.Note(reply.Note("The secret " + name + " cannot be fetched now, so it is no longer masked. Keep away from pages that show it."))
-		}
-		s.output.Mask.Add(name, value)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.unmasked = nil
 	return nil
 }
 
@@ -112,10 +88,20 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 		return s.cursors.Continue(cursor)
 	}
 	defer s.begin(step)()
-	asks := step.Action == action.RequestUser.Action
-	if err := s.awaitHolds(ctx, asks); err != nil {
-		return nil, err
+	for {
+		result, held, err := s.whileFree(ctx, step.Action == action.RequestUser.Action, func(ctx context.Context) (reply.Result, error) {
+			return s.tryStep(ctx, env, step)
+		})
+		if held == nil {
+			return result, err
+		} else if step.Action.Class != action.Reads && !env.Untouched {
+			return nil, held.interrupted(step.Action.Name)
+		}
 	}
+}
+
+func (s *Session) tryStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
+	asks := step.Action == action.RequestUser.Action
 	if !asks && !env.Overtook {
 		if err := s.moveOn(step.Action.Class == action.Writes); err != nil {
 			return nil, err
@@ -124,7 +110,7 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 	if err := s.tellLostMocks(step); err != nil {
 		return nil, err
 	}
-	args, err := resolve(env.Guard, step)
+	args, err := step.Action.Rewrite(step.Args, checker{env.Guard, env.Output}.resolve)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +119,6 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 	}
 	env.Headless = s.host.Headless()
 	s.Attach(env.Browser)
-	defer s.noteSaved(step.Action, args)
 	return handler.For(step.Action).Run(ctx, env, args)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -89,7 +90,7 @@ func (s Style) describe(n *Node) string {
 		words = append(words, "options="+strings.Join(options, ","))
 	}
 	if n.URL != "" && (n.Role == Page || n.Role == "link" && (s.URLs || n.Name == "")) {
-		words = append(words, text.Line(n.URL, maxURL))
+		words = append(words, secret.CutAddress(n.URL, maxURL))
 	}
 	return strings.Join(words, " ")
 }

@@ -196,3 +196,17 @@ func TestAnExactTargetTakesNoPartOfAName(t *testing.T) {
 		}
 	}
 }
+
+func TestATextIsNoPartOfANumber(t *testing.T) {
+	for shown, holds := range map[string]bool{
+		"Total: $22": true, "Total: $22.": true, "Total: $22, paid": true, "Total: $220 or Total: $22": true,
+		"Total: $220": false, "Total: $22.50": false, "Total: $22,000": false,
+	} {
+		if got := New(Ref{}, Text, shown).Says([]string{"Total: $22"}); got != holds {
+			t.Errorf("%s: got %v", shown, got)
+		}
+	}
+	if New(Ref{}, Text, "1.22 items").Says([]string{"22 items"}) || New(Ref{}, Page, "Saved").Says([]string{"Saved"}) {
+		t.Error("the end of a number, or a title, counted")
+	}
+}

@@ -72,6 +72,8 @@ func (t *Tab) Do(ctx context.Context, o Options, work func(context.Context) erro
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer routine.Beside(ctx, func(ctx context.Context) { cancel(t.supervise(ctx, o)) })()
+	defer t.attachment.Work(ctx)()
+	t.Page.Unhalt()
 	if o.Prompt {
 		defer routine.Beside(ctx, func(ctx context.Context) { cancel(t.watchForFreeze(ctx)) })()
 	}
@@ -201,6 +203,7 @@ func (t *Tab) stuck(ctx context.Context) bool {
 // it opens are captured from their start. It is for work under [Tab.Do].
 func (t *Tab) Act(ctx context.Context, wait page.Wait, input func() error) (page.Effects, error) {
 	defer t.browser.ExpectPopups()()
+	defer t.set.Desktop.Act()()
 	downloads := len(t.browser.Downloads(t.owner))
 	if wait != page.ForNavigation {
 		t.Capture.Watch()

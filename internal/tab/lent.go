@@ -51,5 +51,5 @@ func (s *Set) NoneKnown() bool {
 
 // Undo implements [cdp.Undoer].
 func (t follower) Undo(p cdp.Process) []cdp.Command {
-	return emulate.Commands(p, *t.emulation.Load(), emulate.State{})
+	return append(emulate.Commands(p, *t.emulation.Load(), emulate.State{}), t.shield.Undo(p)...)
 }

@@ -76,6 +76,9 @@ func (s *Set) update(open []cdp.Tab, losses cdp.Losses) {
 
 func (s *Set) noteLosses(losses cdp.Losses) {
 	for _, closed := range losses.Closed {
+		if f, ok := closed.Follower.(follower); ok {
+			f.shield.Close()
+		}
 		switch m := s.find(closed.Number); {
 		case slices.Contains(s.closing, closed.Number):
 		case m != nil && m.told.Number != 0 && closed.Lent && closed.Closing:
@@ -222,6 +225,13 @@ func (s *Set) TellNews(ctx context.Context) []reply.Event {
 		if t := m.tab(); t != nil {
 			events = append(events, s.troublesOf(t)...)
 		}
+	}
+	news := s.Desktop.TellNews()
+	if news.Copied != nil {
+		events = append(events, reply.Copied(*news.Copied))
+	}
+	for _, what := range news.Asked {
+		events = append(events, reply.Prompt(what))
 	}
 	if s.browser != nil {
 		events = append(events, s.downloadNews(s.browser.Downloads(s.owner))...)

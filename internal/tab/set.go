@@ -11,6 +11,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
@@ -22,6 +23,9 @@ const BrowserTimeout = 10 * time.Second
 
 // Set is one session's tabs.
 type Set struct {
+	// Desktop is what its pages have in place of the person's.
+	Desktop desktop.Desktop
+
 	owner ownership.Session
 	// issued counts the numbers given out for uids and cursors.
 	issued atomic.Int64
@@ -118,6 +122,7 @@ func (s *Set) Release(why string) error {
 	}
 	s.loseAll(why)
 	s.mu.Unlock()
+	defer s.Desktop.Clear()
 	if b == nil {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/capture"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/reply"
@@ -34,6 +35,9 @@ type Tab struct {
 	owner      ownership.Session
 	attachment *cdp.Attachment
 	lent       bool
+	shield     *desktop.Shield
+	// opened has the addresses of the sites that the agent has loaded in it.
+	opened []string
 	// set gives out uids. It is the one that has taken the tab in.
 	set *Set
 
@@ -45,14 +49,17 @@ type Tab struct {
 	seen seen
 }
 
-// Follow makes the tab for a browser that has found its owner. It is for [cdp.Options].
-func Follow(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
-	t := &Tab{
-		Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
-		browser: b, owner: owner, attachment: a, lent: claim.Lent,
+// Follow returns what makes the tabs that a browser has found owners for. It is for [cdp.Options].
+// desktopOf returns the [Set.Desktop] of a session, and must not block.
+func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
+	return func(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
+		t := &Tab{
+			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
+			browser: b, owner: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
+		}
+		t.emulation.Store(new(emulate.State))
+		return follower{t}
 	}
-	t.emulation.Store(new(emulate.State))
-	return follower{t}
 }
 
 // follower is the side of a tab that the browser's connection calls.
@@ -61,7 +68,7 @@ type follower struct{ *Tab }
 func (t follower) SetUp(p cdp.Process) []cdp.Command {
 	commands := capture.SetUp(p)
 	if !p.Worker {
-		commands = append(commands, page.Focus)
+		commands = append(append(commands, page.Focus), t.shield.SetUp()...)
 	}
 	if emulated := t.emulation.Load(); len(emulated.List()) > 0 {
 		commands = append(commands, emulate.Commands(p, emulate.State{}, *emulated)...)
@@ -72,6 +79,7 @@ func (t follower) SetUp(p cdp.Process) []cdp.Command {
 func (t follower) Observe(e cdp.Event) {
 	t.Page.Observe(e)
 	t.Capture.Observe(e)
+	t.shield.Observe(e)
 	if e.Method == cdp.ViewLeft {
 		t.repeatEmulation()
 	}
@@ -97,6 +105,9 @@ func (t *Tab) Origin() string {
 	}
 	return u.Scheme + "://" + u.Host
 }
+
+// Inputs counts the keys, presses and texts that its page has been given.
+func (t *Tab) Inputs() int { return t.attachment.Inputs() }
 
 // Open reports whether the tab is still there.
 func (t *Tab) Open() bool { return t.State().Number != 0 }

@@ -12,10 +12,12 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/cdptest"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 type object = map[string]any
@@ -30,7 +32,8 @@ type stage struct {
 
 func onStage(t *testing.T, test func(s stage)) {
 	synctest.Test(t, func(t *testing.T) {
-		s := stage{T: t, Set: NewSet("a", Stored{}), browser: cdptest.New(t, Follow)}
+		s := stage{T: t, Set: NewSet("a", Stored{})}
+		s.browser = cdptest.New(t, Follow(func(ownership.Session) *desktop.Desktop { return &s.Desktop }))
 		s.Attach(s.browser.Browser)
 		var err error
 		if s.first, err = s.Open(t.Context(), s.browser.Browser, cdp.Placement{}); err != nil {

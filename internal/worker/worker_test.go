@@ -50,6 +50,7 @@ func TestActionTableMatchesThePinnedWorker(t *testing.T) {
 		}
 		ours := a.Schema()
 		delete(ours.Properties, "page")
+		delete(ours.Properties, "overwrite")
 		delete(theirs.Properties, "pageId")
 		theirs.Required = slices.DeleteFunc(theirs.Required, func(name string) bool { return name == "pageId" })
 		compare(t, tool.Name, ours, &theirs)

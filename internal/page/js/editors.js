@@ -1,6 +1,7 @@
 // Editors keep their text themselves, and draw only some of it. All take a paste and answer a copy.
 import { focused, lineage, nextFrame, rootOf, shownText, textsIn } from "./dom.js";
 import { clipboardEvent } from "./events.js";
+import { isSecret } from "./fields.js";
 
 /** A box with a side under this many pixels is not there to be read. */
 const SLIVER = 5;
@@ -90,6 +91,29 @@ export async function copyOut(node) {
   const own = editor instanceof HTMLTextAreaElement ? editor.value : shownText(editor); // where some put what is to be copied
   const value = copied?.getData("text/plain") ?? own;
   return { value: rich ? plainSpaces(value) : value.replace(/\r\n?/g, "\n"), rich };
+}
+
+/**
+ * Copies or cuts what is selected, as the browser would, and returns that.
+ * @param {Node} node
+ * @param {"copy" | "cut"} edit
+ */
+export function copySelection(node, edit) {
+  const from = focused(rootOf(node)) ?? document.body;
+  if (isSecret(from)) {
+    return {};
+  }
+  const given = clipboardEvent(from, edit, {});
+  if (given) {
+    return { text: given.getData("text/plain"), html: given.getData("text/html") };
+  }
+  const [selection, holder] = [getSelection(), document.createElement("div")];
+  if (selection?.rangeCount && !from.matches("input, textarea")) {
+    holder.append(selection.getRangeAt(0).cloneContents());
+  }
+  const copied = { text: String(selection), html: holder.childElementCount ? holder.innerHTML : "" };
+  edit === "cut" && copied.text && document.execCommand("delete");
+  return copied;
 }
 
 /**

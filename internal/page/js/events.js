@@ -39,7 +39,7 @@ export function fateOf(type) {
 /**
  * Gives an element a clipboard event whose data is not the person's clipboard.
  * @param {Element} element
- * @param {"copy" | "paste"} type
+ * @param {"copy" | "cut" | "paste"} type
  * @param {Record<string, string>} contents by media type
  * @returns the data, if the page took the event
  */

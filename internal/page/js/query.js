@@ -298,6 +298,23 @@ export function findParts(texts, role, thorough, ...scopes) {
   return parts;
 }
 
+/** So many children are all read, since the one beside a text may go on with its number. */
+const FEW_CHILDREN = 20;
+
+/** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
+const drawsNoText = (element, style) =>
+  style.contentVisibility === "hidden" ||
+  element.matches("textarea, select:not([multiple], [size]), noscript, canvas, video, audio, iframe");
+
+/**
+ * Matches a text where it is no part of a longer number.
+ * @param {string} text
+ */
+function wholeIn(text) {
+  const uncut = String.raw`(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)`;
+  return new RegExp(uncut + text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + uncut);
+}
+
 /**
  * Reports whether one of the texts is in the document, shown or not.
  * @param {string[]} texts
@@ -318,16 +335,18 @@ export function holdsText(texts, seen) {
       return node instanceof Text ? node.data : "";
     }
     const style = getComputedStyle(node);
-    if (seen && (style.display === "none" || !isDrawn(node) || isConcealed(node, style) || node.matches("textarea"))) {
+    if (seen && (style.display === "none" || !isDrawn(node) || isConcealed(node, style) || drawsNoText(node, style))) {
       return "";
     }
-    const likely = quick ? [...node.childNodes].filter(mayHold) : [];
+    const closed = seen && node.matches("details:not([open])");
+    const children = [...(closed ? node.querySelectorAll(":scope > summary") : node.childNodes)];
+    const likely = quick && children.length > FEW_CHILDREN ? children.filter(mayHold) : [];
     const inner = likely.length
       ? likely.map((child) => wordsOf(child, true)).join("\0")
-      : [...node.childNodes].map((child) => wordsOf(child, false)).join("");
+      : children.map((child) => wordsOf(child, quick && mayHold(child))).join("");
     return /^(inline|contents)$/.test(style.display) && node.localName !== "br" ? inner : ` ${inner} `;
   };
-  const says = (/** @type {string} */ words) => texts.some((text) => words.includes(tidy(text)));
+  const says = (/** @type {string} */ words) => texts.some((text) => wholeIn(tidy(text)).test(words));
   return mayHold(body) && [true, false].some((quick) => says(tidy(wordsOf(body, quick))));
 }
 

@@ -1,0 +1,157 @@
+package cdp
+
+import (
+	"net/http"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// paused is a request that waits for our answer.
+type paused struct {
+	ID      fetch.RequestID      `json:"requestId"`
+	Frame   protocol.FrameID     `json:"frameId"`
+	Type    network.ResourceType `json:"resourceType"`
+	Request struct {
+		URL     string            `json:"url"`
+		Method  string            `json:"method"`
+		Headers map[string]string `json:"headers"`
+		Parts   []struct {
+			Bytes []byte `json:"bytes"`
+		} `json:"postDataEntries"`
+	} `json:"request"`
+	// NetworkID is its ID in the Network domain.
+	NetworkID string `json:"networkId"`
+	// Failure is set if it has been parked.
+	Failure string `json:"responseErrorReason"`
+}
+
+// pausedKey names one among all sessions'.
+type pausedKey struct {
+	session target.SessionID
+	id      fetch.RequestID
+}
+
+func (e *paused) request() Request {
+	r := Request{Method: e.Request.Method, URL: e.Request.URL, Type: e.Type, Header: http.Header{}}
+	for name, value := range e.Request.Headers {
+		r.Header.Set(name, value)
+	}
+	for _, part := range e.Request.Parts {
+		r.Body = append(r.Body, part.Bytes...)
+	}
+	return r
+}
+
+// pass lets a request go on. With no headers it keeps its own.
+func (p pausedKey) pass(headers []*fetch.HeaderEntry) message {
+	return Bind(fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: p.id, Headers: headers}).to(p.session)
+}
+
+func (p pausedKey) fail(reason network.ErrorReason) message {
+	return Bind(fetch.FailRequest, fetch.FailRequestParams{RequestID: p.id, ErrorReason: reason}).to(p.session)
+}
+
+// onRequestPaused refuses a request only if it is refused to everyone it may be for.
+func (k *tracker) onRequestPaused(event *message) {
+	e := new(paused)
+	if decode(event.Params, e) != nil {
+		return
+	}
+	key, t := pausedKey{event.Session, e.ID}, k.tabOf(event.Session)
+	gates := map[ownership.Session]Gate{}
+	var mocks Mocks
+	var headers func(string) map[string]string
+	switch {
+	case e.Failure != "":
+		k.onParked(key)
+		return
+	case t == nil && isParking(e.Request.URL), t != nil && t.starved:
+		k.conn.answer(key.fail("Aborted"))
+		return
+	case t == nil:
+		for _, s := range k.askers(e.Frame) {
+			gates[s] = k.gateOf(s)
+		}
+		mocks = k.mocksOfClosed(e.Frame)
+	default:
+		gates[t.owner] = k.gateOf(t.owner)
+		mocks, headers = k.mocksFor(t.owner, e), t.headers
+	}
+	k.checks.Go(func() {
+		refusals := judge(gates, e.Request.URL)
+		var mocked *Response
+		if refusals == nil && mocks != nil {
+			mocked = mocks.Answer(e.request())
+		}
+		onward := key.pass(withHeaders(e, headers))
+		k.conn.mu.Lock()
+		defer k.conn.mu.Unlock()
+		for s, refusal := range refusals {
+			k.deny(s, refusal)
+		}
+		switch {
+		case refusals != nil:
+			k.conn.answer(key.fail("BlockedByClient"))
+		case mocked == nil:
+			k.conn.answer(onward)
+		case t == nil || t.closing:
+			k.conn.answer(key.fail("Aborted"))
+		default:
+			k.mock(&delayed{pausedKey: key, tab: t, response: *mocked, onward: onward}, Hop{network.RequestID(e.NetworkID), e.Request.URL})
+		}
+	})
+}
+
+// AddHeaders adds to each of an owned tab's requests the headers that a function gives for its address, which is
+// asked again at each redirect. nil adds none. The tab then uses no service worker, whose requests are not its own.
+func (a *Attachment) AddHeaders(headers func(url string) map[string]string) {
+	a.conn.mu.Lock()
+	defer a.conn.mu.Unlock()
+	k, t := a.tracker, a.tracker.tabs[a.target]
+	if t == nil || t.owner == "" || t.closing || t.headers == nil && headers == nil {
+		return
+	}
+	t.headers = headers
+	for _, session := range k.sessionsOf(t) {
+		k.bypassCaches(t, session)
+		if !k.conn.routes[session].worker {
+			k.intercept(t, session)
+		}
+	}
+}
+
+// withHeaders returns all of a request's headers, or nil if none is added.
+func withHeaders(e *paused, headers func(string) map[string]string) (all []*fetch.HeaderEntry) {
+	if headers == nil {
+		return nil
+	}
+	added, merged := headers(e.Request.URL), e.request().Header
+	if len(added) == 0 || merged.Get("Access-Control-Request-Method") != "" { // a preflight carries no credentials
+		return nil
+	}
+	for name, value := range added {
+		merged.Set(name, value)
+	}
+	return entriesOf(merged)
+}
+
+func entriesOf(header http.Header) []*fetch.HeaderEntry {
+	entries := []*fetch.HeaderEntry{}
+	for name, values := range header {
+		for _, value := range values {
+			entries = append(entries, &fetch.HeaderEntry{Name: name, Value: value})
+		}
+	}
+	return entries
+}
+
+func (k *tracker) bypassCaches(t *tab, session target.SessionID) {
+	mocked := k.gateOf(t.owner).Mocks != nil
+	post(k.conn, session, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: mocked}, nil)
+	post(k.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: mocked || t.headers != nil}, nil)
+}

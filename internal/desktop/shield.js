@@ -1,0 +1,250 @@
+// Runs in the page's own world, at the start of each document. While the person is not at the tab, it keeps the page
+// from the desktop's clipboard, and from the prompts that nobody would see.
+
+/**
+ * @typedef {{text: string, html: string}} Content
+ * @typedef {{person?: boolean, id?: number, content?: Content, again?: boolean}} Word
+ * @typedef {(original: () => any, args: any[]) => unknown} StandIn
+ */
+
+/**
+ * @param {string} key Names the binding to the broker, and the event by which that answers. No page knows it.
+ * @param {boolean} prompts Whether to refuse those too.
+ */
+export function shield(key, prompts) {
+  const binding = Reflect.get(globalThis, key);
+  Reflect.deleteProperty(globalThis, key);
+  if (!binding || !performance.dispatchEvent(new CustomEvent(key, { detail: { again: true }, cancelable: true }))) {
+    return; // an earlier broker's shield has answered
+  }
+  const { stringify } = JSON;
+  const { execCommand } = Document.prototype;
+  /** @type {(kind: string, more?: object) => void} */
+  const tell = (kind, more) => binding(stringify({ __proto__: null, kind, ...more }));
+  const refusal = () => new DOMException("Permission dismissed", "NotAllowedError");
+  let person = false;
+  let lastInput = "";
+
+  /** @type {Map<number | undefined, (content?: Content) => void>} */
+  const readers = new Map();
+  let reads = 0;
+  /** @returns {Promise<Content>} */
+  const read = () =>
+    new Promise((resolve, reject) => {
+      readers.set(++reads, (content) => (content ? resolve(content) : reject(refusal())));
+      tell("read", { id: reads });
+    });
+
+  // No page's document.open removes a listener of this.
+  performance.addEventListener(key, (event) => {
+    const word = /** @type {CustomEvent<Word>} */ (event).detail;
+    event.preventDefault();
+    person = word.person ?? person;
+    readers.get(word.id)?.(word.content);
+    readers.delete(word.id);
+    if (word.again) {
+      listen();
+      tell("back");
+    }
+  });
+
+  /** @type {(owner: any, name: string, standIn: StandIn) => void} */
+  const wrap = (owner, name, standIn) => {
+    if (owner?.[name]) {
+      owner[name] = new Proxy(owner[name], {
+        apply(method, self, args) {
+          const original = () => Reflect.apply(method, self, args);
+          return person ? original() : standIn(original, args);
+        },
+      });
+    }
+  };
+
+  /** @type {(use: (...args: any[]) => unknown) => StandIn} */
+  const afterGesture = (use) => async (_, args) =>
+    navigator.userActivation.isActive ? use(...args) : Promise.reject(refusal());
+  /** @type {(item: ClipboardItem, type: string) => Promise<string>} */
+  const textIn = async (item, type) => (item.types.includes(type) ? (await item.getType(type)).text() : "");
+  const clipboard = globalThis.Clipboard?.prototype;
+  /** @type {Record<string, (...args: any[]) => unknown>} */
+  const methods = {
+    writeText: (text) => tell("copied", { text: String(text) }),
+    write: async ([item]) =>
+      tell("copied", { text: await textIn(item, "text/plain"), html: await textIn(item, "text/html") }),
+    readText: async () => (await read()).text,
+    async read() {
+      const { text, html } = await read();
+      return text || html ? [new ClipboardItem({ "text/plain": text, ...(html && { "text/html": html }) })] : [];
+    },
+  };
+  for (const [name, use] of Object.entries(methods)) {
+    wrap(clipboard, name, afterGesture(use));
+  }
+
+  /**
+   * Gives the page a clipboard event in place of the browser's, and reports whether it left that to us.
+   * @type {(target: EventTarget, type: string, clipboardData: DataTransfer) => boolean}
+   */
+  const repeat = (target, type, clipboardData) =>
+    target.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+
+  /** @param {ClipboardEvent} event */
+  async function onClipboard(event) {
+    const [target = document] = event.composedPath();
+    if (!event.isTrusted || person) {
+      if (event.type === "paste" && isSecret(target)) {
+        tell("typed", { text: event.clipboardData?.getData("text/plain").trim() });
+      }
+      return;
+    }
+    event.stopImmediatePropagation();
+    event.preventDefault();
+    const data = new DataTransfer();
+    if (event.type !== "paste") {
+      event.clipboardData?.clearData();
+      const left = repeat(target, event.type, data);
+      tell("copied", left ? { text: String(getSelection()) } : contentOf(data));
+      await left; // one command cannot run within another
+      left && event.type === "cut" && String(getSelection()) && execCommand.call(document, "delete");
+    } else if (lastInput === "keydown") {
+      const { text } = await read().catch(() => ({ text: "" }));
+      data.setData("text/plain", text);
+      text && repeat(target, "paste", data) && execCommand.call(document, "insertText", false, text);
+    }
+  }
+  /** @param {DataTransfer} data */
+  const contentOf = (data) => ({ text: data.getData("text/plain"), html: data.getData("text/html") });
+
+  /** Fields that have been seen to hide their text, and may since have been made to show it. */
+  const secrets = new WeakSet();
+  /** @type {(field: unknown) => boolean} */
+  const isBox = (field) => field instanceof HTMLInputElement && field.maxLength === 1;
+  /**
+   * @param {unknown} field
+   * @returns {field is HTMLInputElement}
+   */
+  const isSecret = (field) =>
+    field instanceof HTMLInputElement &&
+    person &&
+    (secrets.has(field) ||
+      boxesAround(field).length > 3 ||
+      /passw|passcode|pwd|one-time|otp|cc-(number|csc)/i.test([field.type, field.autocomplete, field.name].join()));
+  /**
+   * Returns the row of fields, of one character each, that a field is in.
+   * @param {HTMLInputElement} field
+   */
+  function boxesAround(field) {
+    const small = (/** @type {HTMLInputElement} */ box) =>
+      isBox(box) || (box.value.length < 2 && box.offsetWidth < 70 && /^(text|tel|number|password)$/.test(box.type));
+    let boxes = [field];
+    for (let outer = field.parentElement; outer && small(field); outer = outer.parentElement) {
+      const all = [...outer.querySelectorAll("input")].filter((input) => input.offsetWidth);
+      boxes = all.filter(small);
+      if (boxes.length < all.length) {
+        break;
+      }
+    }
+    return boxes;
+  }
+  let draft = "";
+  /** @param {Event} event */
+  function onTyping(event) {
+    const [field] = event.composedPath();
+    if (event.isTrusted && isSecret(field)) {
+      const boxes = boxesAround(field);
+      const text = boxes.length > 3 ? boxes.map((box) => box.value).join("") : field.value;
+      tell("typed", { text, draft: Math.abs(text.length - draft.length) === 1 ? draft : "" });
+      draft = text;
+      secrets.add(field);
+    }
+  }
+  /** @param {Event} event */
+  function onInput(event) {
+    if (event.isTrusted) {
+      lastInput = event.type;
+      draft = event instanceof KeyboardEvent && !/^(Enter|Tab)$/.test(event.key) ? draft : ""; // it may be sent now
+      person || tell("input");
+    }
+  }
+  /** @param {PageTransitionEvent} event */
+  function onShow({ persisted }) {
+    if (persisted) {
+      person = true; // unless a broker still answers
+      tell("back");
+    }
+  }
+  function listen() {
+    for (const type of /** @type {const} */ (["copy", "cut", "paste"])) {
+      addEventListener(type, onClipboard, true);
+    }
+    addEventListener("pointerdown", onInput, true);
+    addEventListener("keydown", onInput, true);
+    addEventListener("input", onTyping, true);
+    addEventListener("pageshow", onShow, true);
+  }
+  listen();
+  new MutationObserver(listen).observe(document, { childList: true }); // for document.open
+  tell("here");
+
+  wrap(globalThis, "print", () => tell("asked", { text: "print" }));
+  wrap(Document.prototype, "execCommand", (original, [name]) =>
+    /^print$/i.test(name) ? tell("asked", { text: "print" }) : original(),
+  );
+  if (!prompts) {
+    return;
+  }
+
+  /** @type {(what: string) => Promise<never>} */
+  const refuse = (what) => {
+    tell("asked", { text: what });
+    return Promise.reject(refusal());
+  };
+  /**
+   * Stands in for a method that may ask for a permission. One that the person has settled is left to the browser.
+   * @type {(name: string | ((args: any[]) => string), dismiss?: (args: any[]) => unknown) => StandIn}
+   */
+  const permission = (name, dismiss) => async (original, args) => {
+    const asked = /** @type {PermissionName} */ (typeof name === "string" ? name : name(args));
+    const status = await navigator.permissions.query({ name: asked }).catch(() => undefined);
+    return status?.state === "prompt" ? refuse(asked).catch(dismiss && (() => dismiss(args))) : original();
+  };
+  const prototypeOf = (/** @type {string} */ name) => Reflect.get(globalThis, name)?.prototype;
+  const undecided = (/** @type {any[]} */ [callback]) => {
+    callback?.("default");
+    return "default";
+  };
+  wrap(globalThis.Notification, "requestPermission", permission("notifications", undecided));
+  wrap(prototypeOf("PushManager"), "subscribe", permission("notifications"));
+  wrap(Navigator.prototype, "requestMIDIAccess", permission("midi"));
+  wrap(Document.prototype, "requestStorageAccess", permission("storage-access"));
+  wrap(globalThis, "queryLocalFonts", permission("local-fonts"));
+  wrap(globalThis, "getScreenDetails", permission("window-management"));
+  const device = (/** @type {any[]} */ [wanted]) => (wanted?.video ? "camera" : "microphone");
+  wrap(prototypeOf("MediaDevices"), "getUserMedia", permission(device));
+  const position = permission("geolocation", ([, fail]) =>
+    fail?.({ code: 1, message: "User denied Geolocation", PERMISSION_DENIED: 1, POSITION_UNAVAILABLE: 2, TIMEOUT: 3 }),
+  );
+  wrap(Geolocation.prototype, "getCurrentPosition", (original, args) => void position(original, args));
+  wrap(Geolocation.prototype, "watchPosition", (original, args) => {
+    const id = original(); // which the page needs at once
+    position(() => {}, [null, (/** @type {unknown} */ error) => stopWatching(id, args[1], error)]);
+    return id;
+  });
+  /** @type {(id: number, fail: Function | undefined, error: unknown) => void} */
+  const stopWatching = (id, fail, error) => {
+    Geolocation.prototype.clearWatch.call(navigator.geolocation, id);
+    fail?.(error);
+  };
+
+  // These show a box that takes the tab's input until it is answered.
+  wrap(prototypeOf("MediaDevices"), "getDisplayMedia", () => refuse("screen"));
+  wrap(Navigator.prototype, "share", () => refuse("share"));
+  for (const api of ["Bluetooth", "USB", "HID", "Serial"]) {
+    wrap(prototypeOf(api), api === "Serial" ? "requestPort" : "requestDevice", () => refuse("device"));
+  }
+  for (const name of ["get", "create"]) {
+    wrap(prototypeOf("CredentialsContainer"), name, (original, [options]) =>
+      options?.publicKey && options.mediation !== "conditional" ? refuse("passkey") : original(),
+    );
+  }
+}

@@ -1,0 +1,93 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
+)
+
+// Clipboard is what the keys for copying and pasting use, in place of the desktop's.
+type Clipboard interface {
+	Read() (text, html string)
+	Write(text, html string)
+}
+
+// clipboardEdit returns "copy", "cut" or "paste" if a key does that on any system, and otherwise "".
+func clipboardEdit(k Key, modifiers kb.Modifier) string {
+	switch {
+	case k.Name == "Copy", k.Name == "Cut", k.Name == "Paste":
+		return strings.ToLower(k.Name)
+	case modifiers == kb.ModifierShift:
+		return map[string]string{"Insert": "paste", "Delete": "cut"}[k.Name]
+	case modifiers&(kb.ModifierCtrl|kb.ModifierMeta) == 0:
+		return ""
+	case k.Code == "KeyV":
+		return "paste"
+	case modifiers&kb.ModifierShift != 0:
+		return ""
+	}
+	return map[string]string{"KeyC": "copy", "Insert": "copy", "KeyX": "cut"}[k.Code]
+}
+
+// noEdit is a command that succeeds and changes nothing. Given with a key, it keeps the browser from the key's own.
+const noEdit = "defaultParagraphSeparator"
+
+// pressKeys is [strike], with the clipboard's edits done by us.
+func (p *Page) pressKeys(ctx context.Context, clipboard Clipboard, keys []Key) (err error) {
+	var modifiers kb.Modifier
+	var held []Key
+	for _, k := range keys {
+		modifiers |= k.Modifier
+		held = append(held, k)
+		if edit := clipboardEdit(k, modifiers); edit == "" {
+			sendKey(p.top(), kb.KeyDown, k, modifiers)
+		} else if err = p.edit(ctx, clipboard, edit, keyEvent(kb.KeyDown, k, modifiers)); err != nil {
+			break
+		}
+	}
+	return cmp.Or(err, release(p.top(), held, modifiers).Wait(ctx))
+}
+
+// edit presses a key, and then does its edit unless the page has taken the key.
+func (p *Page) edit(ctx context.Context, clipboard Clipboard, edit string, key input.DispatchKeyEventParams) error {
+	pressedIn := cmp.Or(p.focus(ctx).doc.frame, p.mainFrame())
+	if err := p.run(ctx, pressedIn, "watch", []string{"keydown"}); err != nil {
+		return err
+	}
+	key.Commands = []string{noEdit}
+	if err := cdp.Send(p.top(), input.DispatchKeyEvent, key).Wait(ctx); err != nil {
+		return err
+	}
+	fate, _ := help[string](ctx, p, pressedIn, "fateOf", "keydown")
+	f := p.focus(ctx) // a grid moves it to a hidden field at the key
+	if fate == "taken" || f.UID == "" {
+		return context.Cause(ctx)
+	}
+	if edit == "paste" {
+		return p.pasteFrom(ctx, clipboard, f)
+	}
+	copied, err := on[struct {
+		Text string `json:"text"`
+		HTML string `json:"html"`
+	}](ctx, p, f.Element, "copySelection", edit)
+	if err == nil && copied.Text+copied.HTML == "" {
+		p.report(effect.NothingCopied, Element{}, "")
+	}
+	clipboard.Write(copied.Text, copied.HTML)
+	return err
+}
+
+func (p *Page) pasteFrom(ctx context.Context, clipboard Clipboard, f focus) error {
+	text, html := clipboard.Read()
+	if text+html == "" {
+		p.report(effect.NothingToPaste, Element{}, "")
+		return nil
+	}
+	return p.pasteAt(ctx, f, text, html)
+}

@@ -1,0 +1,310 @@
+package secret
+
+import (
+	"encoding/json"
+	"html"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+)
+
+// maxName is longer than the keys under which libraries store their tokens.
+const maxName = 160
+
+// field is a credential that stands under its name in a text.
+type field struct {
+	start, end int
+	// value is as a program would read it, with no escapes.
+	value string
+	kind  kind
+	// number says that it stands in JSON with no quotes.
+	number bool
+	// origin is that of the address that it is in, if any.
+	origin string
+}
+
+// scanner finds fields in addresses, forms, JSON, HTML, XML and lists of headers. It needs no whole document, since
+// they come inside one another, and cut short.
+type scanner struct {
+	text string
+	sent bool
+	// named is what the present object or tag calls its "value".
+	named kind
+	// origin is that of the last address, which ends at originEnd.
+	origin    string
+	originEnd int
+	found     []field
+}
+
+func fieldsIn(text string, sent bool) []field {
+	s := scanner{text: text, sent: sent}
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == ':' && strings.HasPrefix(text[i:], "://"):
+			s.address(i)
+		case c == ':':
+			s.member(i)
+		case c == ',':
+			s.entry(i)
+		case c == '=':
+			s.parameter(i, i+1)
+		case c == '%' && i+3 <= len(text) && strings.EqualFold(text[i:i+3], "%3D"):
+			s.parameter(i, i+3)
+		case c == '>':
+			s.named = plain
+			s.element(i)
+		case c == '}':
+			s.named = plain
+		}
+		if n := len(s.found); n > 0 {
+			i = max(i, s.found[n-1].end-1)
+		}
+	}
+	return s.found
+}
+
+// add takes the text between two places, if it is a credential of that kind. A header's scheme is left out.
+func (s *scanner) add(k kind, start, end int, decode func(string) string) bool {
+	holds := k.holds(decode(s.text[start:end]), s.sent)
+	if n := len(scheme.FindString(s.text[start:end])); n > 0 && k != plain && k != password {
+		start, holds = start+n, start+n < end
+	}
+	if holds {
+		f := field{start: start, end: end, value: decode(s.text[start:end]), kind: k}
+		if start < s.originEnd {
+			f.origin = s.origin
+		}
+		s.found = append(s.found, f)
+	}
+	return holds
+}
+
+// until returns the place of the first of some characters, or the end.
+func (s *scanner) until(from int, characters string) int {
+	if n := strings.IndexAny(s.text[from:], characters); n >= 0 {
+		return from + n
+	}
+	return len(s.text)
+}
+
+func (s *scanner) skipSpace(from int) int {
+	return len(s.text) - len(strings.TrimLeft(s.text[from:], " \t\r\n"))
+}
+
+// before returns the run of letters, digits and some other characters that ends at a place.
+func (s *scanner) before(end int, others string) string {
+	start := end
+	for ; start > 0 && end-start < maxName; start-- {
+		c := s.text[start-1]
+		if (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') && strings.IndexByte(others, c) < 0 {
+			break
+		}
+	}
+	return s.text[start:end]
+}
+
+// key returns the name that ends at a place, and where it starts with its quotes.
+func (s *scanner) key(end int) (name string, start int, quoted bool) {
+	head := strings.TrimRight(s.text[:end], " ")
+	if !strings.HasSuffix(head, `"`) && !strings.HasSuffix(head, "'") {
+		name = s.before(len(head), "_-")
+		return name, len(head) - len(name), false
+	}
+	head = strings.TrimRight(head[:len(head)-1], `\`)
+	name = s.before(len(head), "_-.:@$/[] ")
+	return name, len(strings.TrimRight(s.text[:len(head)-len(name)], `"'\`)), true
+}
+
+// quoted returns what is inside the string that opens at a place, and where that ends with its quote. In JSON that
+// is itself in a string, backslashes come before the quotes.
+func (s *scanner) quoted(at int) (start, end, after int, ok bool) {
+	depth := len(s.text[at:]) - len(strings.TrimLeft(s.text[at:], `\`))
+	if start = at + depth + 1; start > len(s.text) || s.text[start-1] != '"' && s.text[start-1] != '\'' {
+		return 0, 0, 0, false
+	}
+	for end = start; ; end++ {
+		end = s.until(end, s.text[start-1:start]+"\n")
+		slashes := end - start - len(strings.TrimRight(s.text[start:end], `\`))
+		if end == len(s.text) || s.text[end] == '\n' {
+			return start, end, end, true
+		} else if slashes%(2*depth+2) == depth {
+			return start, end - depth, end + 1, true
+		}
+	}
+}
+
+// kindFor also knows the "value" that follows a "name".
+func (s *scanner) kindFor(name string) kind {
+	if strings.EqualFold(name, "value") || name == "content" {
+		return s.named
+	}
+	return kindOf(name)
+}
+
+// string takes a quoted value, or notes it as the name of the next. It returns where that ends.
+func (s *scanner) string(name string, k kind, at int) (after int, ok bool) {
+	names := strings.EqualFold(name, "name") || strings.EqualFold(name, "key")
+	if k == plain && !names {
+		return 0, false
+	}
+	start, end, after, ok := s.quoted(at)
+	if ok && names {
+		s.named = kindOf(s.text[start:min(end, start+maxName)])
+	} else if ok && k > likely {
+		s.add(k, start, end, unescape)
+	}
+	return after, ok
+}
+
+var (
+	number   = regexp.MustCompile(`^\d{3,}\b`)
+	authLine = regexp.MustCompile(`^[^\r\n"\\]*\d[^\r\n"\\]*`)
+)
+
+// member is for "name": "value", a list of such values, and a header's line.
+func (s *scanner) member(colon int) {
+	name, _, quoted := s.key(colon)
+	k, at := s.kindFor(name), s.skipSpace(colon+1)
+	if _, ok := s.string(name, k, at); ok || k <= likely {
+		return
+	}
+	switch rest := s.text[at:]; {
+	case strings.HasPrefix(rest, "["):
+		for ok := true; ok && at < len(s.text) && strings.IndexByte("[,", s.text[at]) >= 0; at = s.skipSpace(at) {
+			at, ok = s.string(name, k, s.skipSpace(at+1))
+		}
+	case quoted && k == password:
+		if s.add(k, at, at+len(number.FindString(rest)), unescape) {
+			s.found[len(s.found)-1].number = true
+		}
+	case !quoted && (strings.Contains(name, "-") || strings.EqualFold(name, "authorization")):
+		s.add(k, at, at+len(authLine.FindString(rest)), unescape)
+	}
+}
+
+// entry is for ["name", "value"], as a map's entries are written.
+func (s *scanner) entry(comma int) {
+	name, start, quoted := s.key(comma)
+	if !quoted || !strings.HasSuffix(s.text[:start], "[") || kindOf(name) <= likely {
+		return
+	}
+	if from, to, after, ok := s.quoted(s.skipSpace(comma + 1)); ok && strings.HasPrefix(s.text[after:], "]") && kindOf(s.text[from:to]) == plain {
+		s.add(kindOf(name), from, to, unescape)
+	}
+}
+
+var (
+	// In an address that is itself a parameter, these come before a name and after a value.
+	innerStart = regexp.MustCompile(`^.*%(3[Ff]|26|23)`)
+	innerEnd   = regexp.MustCompile(`%(26|23)`)
+)
+
+// parameter is for name=value, an attribute, and a part of a multipart form.
+func (s *scanner) parameter(sign, at int) {
+	name := s.before(sign, "_-.%[]")
+	if strings.Contains(name, "%") {
+		name = unescapeQuery(innerStart.ReplaceAllString(name, ""))
+	}
+	if after, ok := s.string(name, s.kindFor(name), at); ok {
+		if name == "name" && strings.HasPrefix(s.text[after:], "\r\n\r\n") {
+			s.add(s.named, after+4, s.until(after+4, "\r"), func(value string) string { return value })
+		}
+		return
+	}
+	k := kindOf(name)
+	if k == plain {
+		return
+	}
+	end := s.until(at, "&;#\"'<>\\ \t\r\n")
+	if s.text[sign] == '%' {
+		if inner := innerEnd.FindStringIndex(s.text[at:end]); inner != nil {
+			end = at + inner[0]
+		}
+	}
+	if end < len(s.text) && s.text[end] != '&' { // as at the end of a link in Markdown, or of a stack's line
+		end = at + len(strings.TrimRight(s.text[at:end], "),."))
+	}
+	sent := s.sent
+	s.sent = true // no label is written so
+	s.add(k, at, end, unescapeQuery)
+	s.sent = sent
+}
+
+// element is for <name>value</name>.
+func (s *scanner) element(bracket int) {
+	name := s.before(bracket, "_-:")
+	if k := kindOf(name); k > likely && strings.HasSuffix(s.text[:bracket-len(name)], "<") {
+		if end := s.until(bracket, "<"); strings.HasPrefix(s.text[end:], "</"+name) {
+			s.add(k, bracket+1, end, html.UnescapeString)
+		}
+	}
+}
+
+// address notes an origin, and takes the password that may come before its host.
+func (s *scanner) address(colon int) {
+	start := colon + len("://")
+	end := s.until(start, "/?#\"'<>\\ \t\r\n")
+	host := start + strings.LastIndexByte(s.text[start:end], '@') + 1
+	if colon >= s.originEnd { // else it is a parameter of the last
+		s.origin, s.originEnd = s.before(colon, "")+"://"+s.text[host:end], s.until(end, "\"'<> \t\r\n")
+	}
+	if user := strings.IndexByte(s.text[start:host], ':'); user >= 0 {
+		s.add(password, start+user+1, host-1, unescapeQuery)
+	}
+}
+
+func unescape(value string) string {
+	var text string
+	if strings.Contains(value, `\`) && json.Unmarshal([]byte(`"`+value+`"`), &text) == nil {
+		return text
+	}
+	return value
+}
+
+func unescapeQuery(value string) string {
+	if text, err := url.QueryUnescape(value); err == nil {
+		return text
+	}
+	return value
+}
+
+// replace puts what a function gives in the place of each field.
+func replace(text string, fields []field, with func(field) string) string {
+	if fields == nil {
+		return text
+	}
+	var b strings.Builder
+	var copied int
+	for _, f := range fields {
+		put := with(f)
+		if f.number {
+			put = `"` + put + `"`
+		}
+		b.WriteString(text[copied:f.start] + put)
+		copied = f.end
+	}
+	return b.String() + text[copied:]
+}
+
+// Holds reports whether a text has a credential under its name.
+func Holds(text string) bool { return fieldsIn(text, false) != nil }
+
+// Blank makes alike the requests that differ only in their credentials, be those masked or not.
+func Blank(request string) string {
+	return replace(request, fieldsIn(request, true), func(field) string { return "masked" })
+}
+
+// CutAddress is [text.Line] for an address that is yet to be masked. It never cuts a credential, whose tag would then
+// stand for a part of it.
+func CutAddress(address string, limit int) string {
+	if len(address) > limit {
+		for _, f := range fieldsIn(address, true) {
+			if f.start < limit && limit <= f.end {
+				limit = f.end + 1
+			}
+		}
+	}
+	return text.Line(address, limit)
+}
