@@ -30,18 +30,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
 
-const (
-	// OpenCode 1's plugin puts the session in the arguments; OpenCode 2 sends it in _meta.
-	sessionArgument = "_session"
-	sessionMeta     = "ai.opencode/sessionID"
-
-	// progressInterval is well inside the 60 s after which OpenCode gives up on a silent call.
-	progressInterval = 5 * time.Second
-)
+// progressInterval is well inside the 60 s after which OpenCode gives up on a silent call.
+const progressInterval = 5 * time.Second
 
 // Options configure an adapter.
 type Options struct {
-	// Routed says that each call names its session. Otherwise the connection is one.
+	// Routed says that each call names its session. Otherwise the connection is one, and so is each agent that shares it.
 	Routed bool
 	// Direct offers each action as a tool, in place of dispatch and help.
 	Direct bool
@@ -58,6 +52,7 @@ type adapter struct {
 	stdio   *stdio.Transport
 	broker  *link
 	roots   roots
+	agents  agents
 	// open ends when the client has gone.
 	open context.Context
 }
@@ -74,12 +69,18 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options
 	a.broker = newLink(open, a.Env, a.Dir, a.session)
 	defer a.broker.close()
 
+	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
+	capabilities.AddExtension(leaseExtension, nil)
 	server := mcp.NewServer(&mcp.Implementation{Name: "opencode-browser-mcp", Version: version.Number}, &mcp.ServerOptions{
 		Instructions:            instructions,
-		Capabilities:            &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities:            capabilities,
 		RootsListChangedHandler: func(context.Context, *mcp.RootsListChangedRequest) { a.roots.forget() },
 	})
 	a.addTools(server)
+	server.AddReceivingMiddleware(a.answerHooks)
+	if err := a.answerLeases(server); err != nil {
+		return err
+	}
 	return a.stdio.Serve(ctx, server)
 }
 
@@ -133,11 +134,10 @@ func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Re
 	if err != nil {
 		return call, false, err
 	}
-	session, err := a.sessionOf(request, arguments)
+	call, err = a.identify(request.Params.Meta, arguments)
 	if err != nil {
 		return call, false, err
 	}
-	call = ipc.Request{Op: ipc.OpCall, Session: session}
 	if client := request.ClientInfo(); client != nil {
 		call.Client = text.Line(cmp.Or(client.Title, client.Name), 40)
 	}
@@ -151,23 +151,6 @@ func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Re
 		usesFiles = usesFiles || s.action.UsesFiles(s.args)
 	}
 	return call, usesFiles, nil
-}
-
-// sessionOf says whose call this is, and takes the plugin's argument out of
-// arguments. It looks at a real object only: one inside a string is the model's.
-func (a *adapter) sessionOf(request *mcp.CallToolRequest, arguments any) (string, error) {
-	var injected string
-	if fields, ok := arguments.(map[string]any); ok && a.Routed {
-		injected, _ = fields[sessionArgument].(string)
-		delete(fields, sessionArgument)
-	}
-	meta, _ := request.Params.Meta[sessionMeta].(string)
-	session := cmp.Or(meta, injected, a.session)
-	if session == "" {
-		return "", fault.New(fault.SessionRequired, "the call names no session").
-			Advise("This server was started with --routed, which is for the OpenCode plugin. Load the plugin, or leave out the flag.")
-	}
-	return session, ipc.CheckSession(session)
 }
 
 // reportProgress tells the client that the call is alive, until stop returns.

@@ -112,6 +112,22 @@ func (l *link) renew(ctx context.Context, shortLives int) (client *ipc.Client, e
 	return l.open(ctx, ipc.Connect, shortLives)
 }
 
+// release closes a session's tabs. If no broker was joined, or it was stopped, there are none, and none is started.
+func (l *link) release(ctx context.Context, session string) {
+	select {
+	case client := <-l.slot:
+		l.slot <- client
+		if client == nil || client.Dismissed() {
+			return
+		}
+	case <-ctx.Done():
+		return
+	}
+	if client, _ := l.get(ctx); client != nil { // a wrong setting must not keep the tabs open
+		client.Send(ipc.Request{Op: ipc.OpRelease, Session: session})(ctx)
+	}
+}
+
 func (l *link) close() {
 	l.end()
 	if client := <-l.slot; client != nil {

@@ -60,17 +60,20 @@ func (a *adapter) addTools(server *mcp.Server) {
 }
 
 func directTool(act *action.Action) *mcp.Tool {
-	// One that can save its result to a path can overwrite a file, and a script can do anything.
-	mayWrite := slices.ContainsFunc(act.Params, func(p action.Param) bool { return p.Kind == action.OutputFile || p.Kind == action.Script })
+	// screencast_stop saves to the path that screencast_start was given.
+	destructive := act.Class == action.Writes || slices.ContainsFunc(act.Params, canDestroy) || act.Name == action.ScreencastStop.Name
 	return &mcp.Tool{
 		Name:        act.Name,
 		Description: act.Summary,
 		InputSchema: act.Schema(),
-		Annotations: &mcp.ToolAnnotations{
-			ReadOnlyHint:    act.Class == action.Reads && !mayWrite,
-			DestructiveHint: new(act.Class == action.Writes),
-		},
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: act.Class == action.Reads && !destructive, DestructiveHint: &destructive},
 	}
+}
+
+// canDestroy reports whether a parameter holds a path whose file may be replaced, or a script, which can do anything.
+func canDestroy(p action.Param) bool {
+	return p.Kind == action.OutputFile || p.Kind == action.OutputDir || p.Kind == action.Script ||
+		p.Item != nil && canDestroy(*p.Item) || slices.ContainsFunc(p.Fields, canDestroy)
 }
 
 func (a *adapter) help(_ context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
@@ -78,9 +81,7 @@ func (a *adapter) help(_ context.Context, request *mcp.CallToolRequest) *mcp.Cal
 	if err != nil {
 		return failure(err)
 	}
-	if fields, ok := arguments.(map[string]any); ok && a.Routed {
-		delete(fields, sessionArgument)
-	}
+	a.takeInjected(arguments)
 	help, err := action.Explain(arguments)
 	if err != nil {
 		return failure(err)

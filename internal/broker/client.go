@@ -75,7 +75,7 @@ func (b *Broker) serveClient(serving context.Context, conn *ipc.Conn) {
 		defer func() {
 			if serving.Err() == nil {
 				b.sessions.setConnected(own, false)
-				_ = b.release(own)
+				b.releaseAllOf(c.hello.Session)
 			}
 		}()
 	}
@@ -85,6 +85,15 @@ func (b *Broker) serveClient(serving context.Context, conn *ipc.Conn) {
 func (b *Broker) release(id ownership.Session) error {
 	b.browsers.settle()
 	return b.sessions.release(id)
+}
+
+// releaseAllOf releases a connection's own session, and those of its agents.
+func (b *Broker) releaseAllOf(connection string) {
+	for _, s := range b.sessions.all() {
+		if ipc.EndsWith(string(s.ID()), connection) {
+			_ = b.release(s.ID())
+		}
+	}
 }
 
 func (c *client) serve(ctx context.Context) {

@@ -147,7 +147,7 @@ func (r *registry) retire(id ownership.Session) {
 		return
 	}
 	r.dormant[id] = s.Record()
-	if s.Bound() && !r.connected[id] { // nobody can name it again
+	if s.Bound() && !r.hasClient(id) { // nobody can name it again
 		delete(r.dormant, id)
 		r.owners.Forget(id)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -14,7 +15,7 @@ const returnTimeout = 10 * time.Second
 // tidy ends what has been idle too long.
 func (r *registry) tidy(maxWorkers int) {
 	r.releaseWhere(func(s *session.Session) func() error {
-		if s.Bound() && !r.connected[s.ID()] && time.Since(r.opened) > returnTimeout {
+		if s.Bound() && !r.hasClient(s.ID()) && time.Since(r.opened) > returnTimeout {
 			return s.Release()
 		}
 		return s.Expire()
@@ -69,4 +70,14 @@ func (r *registry) setConnected(id ownership.Session, connected bool) {
 	if r.connected[id] = connected; !connected {
 		delete(r.connected, id)
 	}
+}
+
+// hasClient reports whether the connection that a bound session ends with is here. The caller holds mu.
+func (r *registry) hasClient(id ownership.Session) bool {
+	for own := range r.connected {
+		if ipc.EndsWith(string(id), string(own)) {
+			return true
+		}
+	}
+	return false
 }

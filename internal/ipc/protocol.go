@@ -7,6 +7,7 @@ package ipc
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -27,7 +28,7 @@ type Hello struct {
 	Program string `json:"program,omitempty"`
 	// Holds keeps the broker and its browser up while this connection lasts.
 	Holds bool `json:"holds,omitzero"`
-	// Session, if set, is released when this connection ends.
+	// Session, if set, is released when this connection ends, and so is each [Subsession] of it.
 	Session string `json:"session,omitempty"`
 }
 
@@ -132,4 +133,17 @@ func CheckSession(id string) error {
 			Advise("An ID is 1 to %d printable characters.", maxSessionID)
 	}
 	return nil
+}
+
+// Subsession names the session of one agent among those that share a connection. The agent "" has the connection's own.
+func Subsession(connection, agent string) string {
+	if agent == "" {
+		return connection
+	}
+	return connection + "." + agent
+}
+
+// EndsWith reports whether a session is a connection's own, or a [Subsession] of that.
+func EndsWith(session, connection string) bool {
+	return connection != "" && (session == connection || strings.HasPrefix(session, connection+"."))
 }
