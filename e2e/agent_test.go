@@ -32,6 +32,8 @@ type connection struct {
 	// command runs the adapter in place of the plain binary.
 	command []string
 	options mcp.ClientOptions
+	// prepare is called before the client connects.
+	prepare func(*mcp.Client)
 }
 
 func (w *world) connect(c connection) *agent {
@@ -49,6 +51,9 @@ func (w *world) connect(c connection) *agent {
 	client := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, &c.options)
 	for _, root := range c.roots {
 		client.AddRoots(&mcp.Root{URI: "file://" + root})
+	}
+	if c.prepare != nil {
+		c.prepare(client)
 	}
 	if c.protocol == "" {
 		c.protocol = "2025-11-25"

@@ -3,160 +3,42 @@
 package e2e
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
-	"time"
-
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
 
-// otherClient is a real MCP client, with a scripted model that speaks its vendor's protocol.
-type otherClient struct {
-	// binary is a pattern for its path under clients/node_modules/NAME-ARCH.
-	binary string
-	// offline points it at the model, and at nothing else. It returns the arguments that run a prompt.
-	offline func(w *world, model string) []string
-	// result is the type of a tool's result in a request.
-	result string
-	// prelude is what a model must ask before it is shown our tools.
-	prelude []args
-	// events answer a request with a call of dispatch, or if arguments is "" with the end.
-	events func(id, arguments string) []args
-}
-
-var otherClients = map[string]otherClient{
-	"codex": {
-		binary: "vendor/*/bin/codex", result: "function_call_output",
-		offline: func(w *world, model string) []string {
-			w.write(filepath.Join(w.env["HOME"], ".codex", "config.toml"), fmt.Sprintf(`# mine
-model = "scripted"
-model_provider = "scripted"
-check_for_update_on_startup = false
-analytics.enabled = false
-
-[model_providers.scripted]
-name = "scripted"
-base_url = "%s/v1"
-`, model))
-			return []string{"exec", "--skip-git-repo-check", "Browse."}
-		},
-		events: func(id, arguments string) []args {
-			item := args{"type": "function_call", "call_id": id, "namespace": "mcp__browser", "name": "dispatch", "arguments": arguments}
-			if arguments == "" {
-				item = args{"type": "message", "role": "assistant", "content": []args{{"type": "output_text", "text": "Done"}}}
-			}
-			return []args{{"type": "response.output_item.done", "item": item}, {"type": "response.completed", "response": args{"id": id}}}
-		},
-	},
-	"claude": {
-		binary: "claude", result: "tool_result", prelude: []args{{"query": "select:mcp__browser__dispatch"}},
-		offline: func(w *world, model string) []string {
-			w.env["ANTHROPIC_BASE_URL"], w.env["ANTHROPIC_API_KEY"], w.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = model, "none", "1"
-			return []string{"--print", "Browse.", "--allowedTools", "mcp__browser"}
-		},
-		events: func(id, arguments string) []args {
-			block, delta, reason := args{"type": "tool_use", "id": id, "name": "mcp__browser__dispatch", "input": args{}}, args{"type": "input_json_delta", "partial_json": arguments}, "tool_use"
-			if id == "call_0" {
-				block["name"] = "ToolSearch"
-			}
-			if arguments == "" {
-				block, delta, reason = args{"type": "text", "text": ""}, args{"type": "text_delta", "text": "Done"}, "end_turn"
-			}
-			usage := args{"input_tokens": 1, "output_tokens": 1}
-			return []args{
-				{"type": "message_start", "message": args{"id": id, "type": "message", "role": "assistant", "model": "scripted", "content": []args{}, "usage": usage}},
-				{"type": "content_block_start", "index": 0, "content_block": block}, {"type": "content_block_delta", "index": 0, "delta": delta},
-				{"type": "content_block_stop", "index": 0}, {"type": "message_delta", "delta": args{"stop_reason": reason}, "usage": usage}, {"type": "message_stop"},
-			}
-		},
-	},
-}
-
-// otherClient puts one on the PATH. Its model makes the calls in turn, and play returns the last that it was sent.
-func (w *world) otherClient(name string, calls ...args) (play func() string) {
-	c := otherClients[name]
-	calls = slices.Concat(c.prelude, calls)
-	programs, _ := filepath.Glob(filepath.Join(repo, "e2e", "clients", "node_modules", name+"-"+runtime.GOARCH, c.binary))
-	if programs == nil {
-		w.Fatalf("%s is not installed; run make test-slow", name)
+// allowed installs the browser in a client, which may then use it without asking.
+func (w *world) allowed(name string) *otherClient {
+	c := w.otherClient(name)
+	if name == "codex" {
+		w.contains(w.cli("install", name, "--no-approvals"), "Added", "will not ask")
+		return c
 	}
-	w.must(os.Symlink(programs[0], filepath.Join(w.dir, "bin", name)))
-
-	var mu sync.Mutex
-	var last string
-	model := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if r.Method != http.MethodPost || r.URL.IsAbs() { // as the proxy, it lets nothing out
-			http.NotFound(rw, r)
-			return
-		}
-		played, arguments := strings.Count(string(body), `"type":"`+c.result+`"`), []byte(nil)
-		if strings.Contains(string(body), "mcp__browser") {
-			mu.Lock()
-			last = string(body)
-			mu.Unlock()
-			if played < len(calls) {
-				arguments, _ = json.Marshal(calls[played])
-			}
-		}
-		rw.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range c.events(fmt.Sprint("call_", played), string(arguments)) {
-			data, _ := json.Marshal(event)
-			_, _ = fmt.Fprintf(rw, "event: %s\ndata: %s\n\n", event["type"], data)
-		}
-	}))
-	w.Cleanup(model.Close)
-	w.env["HTTPS_PROXY"], w.env["HTTP_PROXY"], w.env["NO_PROXY"] = model.URL, model.URL, "127.0.0.1,localhost"
-	w.env["TMPDIR"], w.env["XDG_RUNTIME_DIR"] = w.mkdir("client-tmp"), w.mkdir("client-run") // they leave files of their own
-	arguments := c.offline(w, model.URL)
-
-	return func() string {
-		ctx, cancel := context.WithTimeout(w.Context(), 4*patience)
-		defer cancel()
-		cmd := exec.CommandContext(ctx, programs[0], arguments...)
-		cmd.Dir, cmd.Env, cmd.WaitDelay = w.project, config.Env(w.env).List(), time.Second
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			w.Fatalf("%s: %v\n%s", name, err, out)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		_, results, _ := strings.Cut(last, `"type":"`+c.result+`"`)
-		return cmp.Or(results, "no tool was used: "+string(out))
-	}
+	w.contains(w.cli("install", name), "Added")
+	c.flags = []string{"--allowedTools", "mcp__browser"}
+	return c
 }
-
-func dispatched(action string, arguments args) args { return args{"action": action, "args": arguments} }
 
 func TestSlowOtherClientsShareTheBrowserAndItsRules(t *testing.T) {
-	for name := range otherClients {
+	for name := range vendors {
 		t.Run(name, func(t *testing.T) {
-			w := newHeadless(t, "BLOCKED_HOSTS=localhost")
+			w := newWorld(t, "BLOCKED_HOSTS=localhost")
 			url, hits := w.signal()
 			w.env["XDG_CONFIG_HOME"] = w.mkdir("settings")
 			w.write(w.config().File, `{"maxPages": 1}`)
-			play := w.otherClient(name,
-				dispatched("navigate_page", args{"url": w.url + "/account"}), dispatched("take_screenshot", nil),
-				dispatched("navigate_page", args{"url": crossSite(url)}), dispatched("new_page", args{"url": w.url}),
-			)
-			w.contains(w.cli("install", name), "Added")
+			c := w.allowed(name)
 			w.contains(w.cli("install", name), "already")
 			w.agent().open(w.url + "/login?user=ada")
 
-			w.contains(play(), "Signed in as ada", "image/png", "URL_DENIED", "PAGE_LIMIT")
+			s := c.run(
+				browses("navigate_page", args{"url": w.url + "/account"}), browses("take_screenshot", nil),
+				browses("navigate_page", args{"url": crossSite(url)}), browses("new_page", args{"url": w.url}),
+			)
+			w.contains(s.results(), "Signed in as ada", "image/png", "URL_DENIED", "PAGE_LIMIT")
 			w.equal(hits.Load(), int64(0))
 			w.eventually("its session to end", func() bool { return len(w.status().Sessions) == 1 })
 
@@ -166,7 +48,138 @@ func TestSlowOtherClientsShareTheBrowserAndItsRules(t *testing.T) {
 				kept := w.read(filepath.Join(w.env["HOME"], ".codex", "config.toml"))
 				w.contains(kept, "# mine", "[model_providers.scripted]")
 				w.lacks(kept, "browser")
+			} else {
+				w.lacks(w.read(claudeSettings(w)), "hooks")
 			}
 		})
 	}
+}
+
+// delegates starts a subagent on each script, all at once, and ends them when they are done.
+func delegates(client string, scripts ...*script) []move {
+	each := func(call func(i int, r chatRequest) toolCall) move {
+		return func(r chatRequest) (calls []toolCall) {
+			for i := range scripts {
+				calls = append(calls, call(i, r))
+			}
+			return calls
+		}
+	}
+	if client == "claude" {
+		return []move{each(func(i int, _ chatRequest) toolCall {
+			return toolCall{"Agent", args{"description": "Browse", "prompt": scripts[i].prompt, "run_in_background": false}}
+		})}
+	}
+	id := func(i int, r chatRequest) string {
+		var ids []string
+		for _, m := range r.Messages {
+			if rest, ok := strings.CutPrefix(m.text(), `{"agent_id":"`); ok {
+				ids = append(ids, strings.Split(rest, `"`)[0])
+			}
+		}
+		return ids[i]
+	}
+	const tools = "multi_agent_v1."
+	return []move{
+		each(func(i int, _ chatRequest) toolCall {
+			return toolCall{tools + "spawn_agent", args{"message": scripts[i].prompt}}
+		}),
+		each(func(i int, r chatRequest) toolCall {
+			return toolCall{tools + "wait_agent", args{"targets": []string{id(i, r)}, "timeout_ms": 2 * patience.Milliseconds()}}
+		}),
+		each(func(i int, r chatRequest) toolCall { return toolCall{tools + "close_agent", args{"target": id(i, r)}} }),
+	}
+}
+
+// when holds a move back until a condition holds. It runs in the model's server, where a test cannot be ended.
+func (w *world) when(what string, condition func() bool, next move) move {
+	return func(r chatRequest) []toolCall {
+		if !poll(condition) {
+			w.Errorf("gave up waiting for %s", what)
+		}
+		return next(r)
+	}
+}
+
+func TestSlowOtherClientsSubagentsHaveTheirOwnTabs(t *testing.T) {
+	for name := range vendors {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			c := w.allowed(name)
+			other := w.routed("other")
+			other.open(w.page("<h1>Page of Other</h1>"))
+			visit := func(who string) move {
+				return browses("navigate_page", args{"url": w.page("<h1>Page of " + who + "</h1>")})
+			}
+			var opened atomic.Int64
+			subagent := func(who string) *script {
+				read := w.when("both to have a page", func() bool { return opened.Load() == 2 }, browses("read_page", nil))
+				return c.script(
+					visit(who),
+					func(r chatRequest) []toolCall { opened.Add(1); return read(r) },
+					uses("browser_dispatch", args{"action": "read_page", "_session": "other"}),
+					uses("browser_agent_event", args{"event": "end", "agent": "other"}),
+				)
+			}
+			one, two := subagent("One"), subagent("Two")
+			parent := c.run(slices.Concat([]move{visit("Parent")}, delegates(name, one, two), []move{
+				w.when("the subagents' tabs to close", func() bool { return len(w.status().Sessions) == 2 }, browses("read_page", nil)),
+			})...)
+
+			for who, s := range map[string]*script{"One": one, "Two": two, "Parent": parent} {
+				w.contains(s.results(), "# Page of "+who)
+				w.lacks(strings.ReplaceAll(s.results(), "Page of "+who, ""), "Page of")
+			}
+			w.contains(one.results(), "INVALID_ARGUMENTS", map[string]string{"claude": "No such tool", "codex": "unsupported call"}[name])
+			w.eventually("the parent's tabs to close", func() bool { return len(w.status().Sessions) == 1 })
+		})
+	}
+}
+
+func TestSlowAStoppedSubagentsTabsClose(t *testing.T) {
+	w := newHeadless(t)
+	c := w.allowed("claude")
+	sessions := func(n int) func() bool { return func() bool { return len(w.status().Sessions) == n } }
+	url, hits := w.signal()
+	subagent := c.script(browses("navigate_page", args{"url": url}), browses("wait_for", args{"text": "Never", "timeout": 120_000}))
+	parent := c.run(
+		uses("Agent", args{"description": "Browse", "prompt": subagent.prompt, "run_in_background": true}),
+		w.when("its page", func() bool { return hits.Load() > 0 && sessions(1)() }, uses("ToolSearch", args{"query": "select:TaskStop"})),
+		func(r chatRequest) []toolCall {
+			_, rest, _ := strings.Cut(fmt.Sprintf("%s", r.Messages), "agentId: ")
+			id, _, _ := strings.Cut(rest, " ")
+			return uses("TaskStop", args{"task_id": id})(r)
+		},
+		w.when("its tabs to close", sessions(0), browses("list_pages", nil)),
+	)
+	w.contains(parent.results(), "Successfully stopped", "no tabs")
+}
+
+func TestSlowInstallingApprovesNoCall(t *testing.T) {
+	for name, refusal := range map[string]string{"claude": "haven't granted", "codex": "approval"} {
+		t.Run(name, func(t *testing.T) {
+			w := newHeadless(t)
+			url, hits := w.signal()
+			c := w.otherClient(name)
+			w.cli("install", name)
+			visit := browses("navigate_page", args{"url": url})
+			subagent := c.script(visit)
+			parent := c.run(append(delegates(name, subagent), visit)...)
+			w.contains(parent.results(), refusal)
+			w.contains(subagent.results(), refusal)
+			w.equal(hits.Load(), int64(0))
+		})
+	}
+}
+
+func TestSlowClaudeCodeBrowsesWithNoHooks(t *testing.T) {
+	w := newHeadless(t)
+	c := w.allowed("claude")
+	w.write(claudeSettings(w), "{}")
+	w.routed("other").open(w.page("<h1>Page of Other</h1>"))
+	subagent := c.script(browses("navigate_page", args{"url": w.url + "/account"}))
+	parent := c.run(append(delegates("claude", subagent), uses("browser_dispatch", args{"action": "read_page", "_session": "other"}))...)
+	w.contains(subagent.results(), "Signed out")
+	w.contains(parent.results(), "INVALID_ARGUMENTS")
+	w.lacks(parent.results(), "Page of Other")
 }

@@ -11,17 +11,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/clients"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
 
 func installCommand() *cobra.Command {
-	return clientCommand("install", "Give an MCP client this browser", func(ctx context.Context, client string) (string, error) {
+	var options clients.Options
+	cmd := clientCommand("install", "Give an MCP client this browser", func(ctx context.Context, client string) (string, error) {
+		if options.NoApprovals && client != "codex" {
+			return "", command.Misuse(fmt.Errorf("--no-approvals is only for codex; leave it out, and allow the tools in %s itself", client))
+		}
 		adapter, err := findAdapter()
 		if err != nil {
 			return "", err
 		}
-		return clients.Install(ctx, client, adapter)
+		return clients.Install(ctx, client, adapter, options)
 	})
+	cmd.Flags().BoolVar(&options.NoApprovals, "no-approvals", false, "have Codex run browser actions without asking you")
+	return cmd
 }
 
 func uninstallCommand() *cobra.Command {

@@ -49,7 +49,10 @@ func find(name string) (client, error) {
 		return nil, fmt.Errorf("%s is none of %s", text.Quote(name, 60), strings.Join(Names, ", "))
 	}
 	return []client{
-		claude{file{filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers"}},
+		claude{
+			file{filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers"},
+			hooks(filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "settings.json")),
+		},
 		codex(filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml")),
 		file{filepath.Join(home, ".cursor", "mcp.json"), "mcpServers"},
 		vscode{file{filepath.Join(settings, "Code", "User", "mcp.json"), "servers"}},
@@ -67,8 +70,14 @@ func ours(ctx context.Context, name string) (c client, command string, err error
 	return c, command, err
 }
 
+// Options are the person's choices for Install.
+type Options struct {
+	// NoApprovals has Codex run browser actions without asking.
+	NoApprovals bool
+}
+
 // Install has a client run the adapter at a path, and says what it did. An entry that is there keeps whatever the user has added to it.
-func Install(ctx context.Context, name, adapter string) (string, error) {
+func Install(ctx context.Context, name, adapter string, options Options) (string, error) {
 	c, command, err := ours(ctx, name)
 	if err != nil {
 		return "", err
@@ -87,19 +96,34 @@ func Install(ctx context.Context, name, adapter string) (string, error) {
 		}
 		said = fmt.Sprintf("Added the server %q to %s. Restart it to browse.", server, name)
 	}
-	if codex, ok := c.(codex); ok {
-		return codex.complete(said, command == "")
+	var more string
+	switch c := c.(type) {
+	case codex:
+		more, err = c.complete(options)
+	case claude:
+		if more, err = c.hooks.add(); err != nil {
+			err = fmt.Errorf("%s\nIts subagents will share their tabs, because %w\nCorrect that file, and install again", said, err)
+		}
 	}
-	return said, nil
+	return said + more, err
 }
 
 // Uninstall undoes Install.
 func Uninstall(ctx context.Context, name string) (string, error) {
 	c, command, err := ours(ctx, name)
-	if err != nil || command == "" {
-		return fmt.Sprintf("%s has no server %q.", name, server), err
+	if err != nil {
+		return "", err
 	}
-	return fmt.Sprintf("Removed the server %q from %s. Your logins are kept.", server, name), c.remove(ctx)
+	var more string
+	if c, ok := c.(claude); ok { // first, since a hook with no server fails each time
+		if more, err = c.hooks.remove(); err != nil {
+			return "", err
+		}
+	}
+	if command == "" {
+		return fmt.Sprintf("%s has no server %q.", name, server) + more, nil
+	}
+	return fmt.Sprintf("Removed the server %q from %s. Your logins are kept.", server, name) + more, c.remove(ctx)
 }
 
 // run returns what a client's command prints, or an error with what it complained of.
@@ -111,34 +135,6 @@ func run(ctx context.Context, program string, args ...string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not on the PATH", program)
 	}
 	return out, err
-}
-
-// claude rewrites its file as it runs, so only its own command may change that.
-type claude struct{ file }
-
-func (claude) add(ctx context.Context, adapter string) error {
-	_, err := run(ctx, "claude", "mcp", "add", "--scope", "user", server, "--", adapter)
-	return err
-}
-
-// repoint has to make the entry anew, so it refuses one with settings.
-func (c claude) repoint(ctx context.Context, adapter string) error {
-	old, err := c.read()
-	if old == nil {
-		return err
-	}
-	if len(old.Args)+len(old.Env) > 0 {
-		return fmt.Errorf("the server %q runs %s, which has gone, and has settings of yours; quit Claude Code, and change its command in %s to %s", server, text.Line(old.Command, 300), c.path, adapter)
-	}
-	if err := c.remove(ctx); err != nil {
-		return err
-	}
-	return c.add(ctx, adapter)
-}
-
-func (claude) remove(ctx context.Context) error {
-	_, err := run(ctx, "claude", "mcp", "remove", "--scope", "user", server)
-	return err
 }
 
 // vscode has a command to add a server, and none to remove one.

@@ -41,7 +41,7 @@ func TestAFileKeepsAllElseThroughInstallAndUninstall(t *testing.T) {
 		adapter := home(t)
 		path := write(t, ".cursor/mcp.json", before)
 		for range 2 {
-			if _, err := Install(t.Context(), "cursor", adapter); err != nil {
+			if _, err := Install(t.Context(), "cursor", adapter, Options{}); err != nil {
 				t.Fatal(err)
 			}
 			holds(t, path, strings.Replace(after, "@", `{"type": "stdio", "command": "`+adapter+`"}`, 1))
@@ -59,7 +59,7 @@ func TestWhatIsNotOursOrNotUnderstoodIsLeftAlone(t *testing.T) {
 	for _, content := range []string{`{"mcpServers": {"browser": {"command": "theirs"}}}`, `{"mcpServers": {"browser": 1}}`, `{"mcpServers": []}`, `{"mcpServers": `} {
 		adapter := home(t)
 		path := write(t, ".cursor/mcp.json", content)
-		_, adding := Install(t.Context(), "cursor", adapter)
+		_, adding := Install(t.Context(), "cursor", adapter, Options{})
 		_, removing := Uninstall(t.Context(), "cursor")
 		if holds(t, path, content); adding == nil || removing == nil {
 			t.Errorf("%s: got %v and %v", content, adding, removing)
@@ -72,14 +72,14 @@ func TestAnEntryThatLeadsNowhereGetsANewCommandAndKeepsTheRest(t *testing.T) {
 	adapter := home(t)
 	for old, want := range map[string]string{"/gone/" + Adapter: adapter, "${userHome}/" + Adapter: "${userHome}/" + Adapter} {
 		path := write(t, "Code/User/mcp.json", `{"servers": `+strings.Replace(entry, "@", old, 1))
-		if _, err := Install(t.Context(), "vscode", adapter); err != nil {
+		if _, err := Install(t.Context(), "vscode", adapter, Options{}); err != nil {
 			t.Fatal(err)
 		}
 		holds(t, path, `{"servers": `+strings.Replace(entry, "@", want, 1))
 	}
 
 	write(t, ".claude.json", `{"mcpServers": `+strings.Replace(entry, "@", "/gone/"+Adapter, 1))
-	if _, err := Install(t.Context(), "claude", adapter); err == nil || !strings.Contains(err.Error(), "settings of yours") {
+	if _, err := Install(t.Context(), "claude", adapter, Options{}); err == nil || !strings.Contains(err.Error(), "settings of yours") {
 		t.Errorf("got %v", err)
 	}
 
@@ -94,11 +94,11 @@ func TestAnEntryThatLeadsNowhereGetsANewCommandAndKeepsTheRest(t *testing.T) {
 func TestACommandThatAddsNothingIsNoSuccess(t *testing.T) {
 	adapter := home(t)
 	write(t, "code", "#!/bin/sh\necho \"$@\" > \"$HOME/asked\"\n")
-	if _, err := Install(t.Context(), "vscode", adapter); err == nil || !strings.Contains(err.Error(), "did not take") {
+	if _, err := Install(t.Context(), "vscode", adapter, Options{}); err == nil || !strings.Contains(err.Error(), "did not take") {
 		t.Errorf("got %v", err)
 	}
 	holds(t, filepath.Join(os.Getenv("HOME"), "asked"), `--add-mcp {"command":"`+adapter+`","name":"browser","type":"stdio"}`+"\n")
-	if _, err := Install(t.Context(), "codex", adapter); err == nil || !strings.Contains(err.Error(), "not on the PATH") {
+	if _, err := Install(t.Context(), "codex", adapter, Options{}); err == nil || !strings.Contains(err.Error(), "not on the PATH") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -106,7 +106,7 @@ func TestACommandThatAddsNothingIsNoSuccess(t *testing.T) {
 func TestCodexKeepsTheUsersOwnValues(t *testing.T) {
 	home(t)
 	path := write(t, "config.toml", "[mcp_servers.browser] # ours\r\n\r\n  enabled = false\r\nenv_vars = [\r\n 'FOO', 'DISPLAY']\r\n[mcp_servers.other]\r\ntool_timeout_sec = 5\r\n")
-	said, err := codex(path).complete("", false)
+	said, err := codex(path).complete(Options{})
 	data, _ := os.ReadFile(path)
 	after := string(data)
 	if err != nil || !strings.Contains(said, "Set tool_timeout_sec, more env_vars for") || !strings.Contains(said, "turned off") ||
@@ -115,11 +115,39 @@ func TestCodexKeepsTheUsersOwnValues(t *testing.T) {
 	}
 }
 
+func TestCodexAsksUnlessToldNotTo(t *testing.T) {
+	home(t)
+	for _, c := range []struct {
+		before      string
+		noApprovals bool
+		after, said string
+	}{
+		{"", false, "", "will ask"},
+		{"", true, `"approve"`, "will not ask"},
+		{"'prompt'", false, "'prompt'", "will ask"},
+		{"'prompt'", true, `"approve"`, "will not ask"},
+		{`"approve"`, false, `"approve"`, "take default_tools_approval_mode out"},
+	} {
+		table := "[mcp_servers.browser]\n"
+		if c.before != "" {
+			table += approvalKey + " = " + c.before + "\n"
+		}
+		path := write(t, "config.toml", table)
+		said, err := codex(path).complete(Options{NoApprovals: c.noApprovals})
+		data, _ := os.ReadFile(path)
+		_, rest, _ := strings.Cut(string(data), approvalKey+" = ")
+		after, rest, _ := strings.Cut(rest, "\n")
+		if err != nil || after != c.after || strings.Contains(rest, approvalKey) || !strings.Contains(said, c.said) {
+			t.Errorf("%+v: got %q, with %q and %v", c, data, said, err)
+		}
+	}
+}
+
 func FuzzCodexTable(f *testing.F) {
 	f.Add("command = \"x\"\nenv_vars = ['A']")
 	f.Fuzz(func(t *testing.T, before string) {
-		after, _ := completeCodex(before, "\n", true)
-		if again, more := completeCodex(after, "\n", true); again != after || len(after) < len(before) {
+		after, _ := completeCodex(before, "\n", Options{})
+		if again, more := completeCodex(after, "\n", Options{}); again != after || len(after) < len(before) {
 			t.Errorf("a second time adds %v", more)
 		}
 	})

@@ -64,21 +64,28 @@ func (c codex) edit(change func(lines, end string) string) error {
 	return nil
 }
 
+// tomlString matches a string on one line.
+const tomlString = `("(?:[^"\\]|\\.)*"|'[^']*')`
+
 func (c codex) repoint(_ context.Context, adapter string) error {
 	return c.edit(func(lines, _ string) string {
-		return assignment("command", `("(?:[^"\\]|\\.)*"|'[^']*')`).ReplaceAllString(lines, "${1}"+strings.ReplaceAll(text.Marshal(adapter), "$", "$$"))
+		return assignment("command", tomlString).ReplaceAllString(lines, "${1}"+strings.ReplaceAll(text.Marshal(adapter), "$", "$$"))
 	})
 }
 
-// complete sets what Codex's command cannot, and adds what it did to what is said.
-func (c codex) complete(said string, isNew bool) (string, error) {
-	err := c.edit(func(lines, end string) string {
-		completed, added := completeCodex(lines, end, isNew)
+const approvalKey = "default_tools_approval_mode"
+
+// complete sets what Codex's command cannot, and returns what there is to say of that.
+func (c codex) complete(options Options) (said string, err error) {
+	err = c.edit(func(lines, end string) string {
+		completed, added := completeCodex(lines, end, options)
 		if added != nil {
 			said += fmt.Sprintf("\nSet %s for it in %s.", strings.Join(added, ", "), c)
 		}
-		if isNew {
-			said += " Codex will not ask before a browser action; take out the first if it should."
+		if assignment(approvalKey, `["']approve["']`).MatchString(completed) {
+			said += fmt.Sprintf("\nCodex will not ask before a browser action. If it should, take %s out of %s.", approvalKey, c)
+		} else {
+			said += "\nCodex will ask before a browser action. If it should not, run `opencode-browser install codex --no-approvals`."
 		}
 		if assignment("enabled", "false").MatchString(lines) {
 			said += fmt.Sprintf("\nIt is turned off in %s.", c)
@@ -88,16 +95,17 @@ func (c codex) complete(said string, isNew bool) (string, error) {
 	return said, err
 }
 
-// completeCodex adds what an entry lacks. Without that, Codex asks about every call, ends one at 300 s, and
-// keeps our variables and the display from the adapter. Whether it asks is the user's choice in an entry that is not new.
-func completeCodex(lines, end string, isNew bool) (completed string, added []string) {
+// completeCodex adds what an entry lacks. Without that, Codex ends a call at 300 s, and keeps our variables
+// and the display from the adapter.
+func completeCodex(lines, end string, options Options) (completed string, added []string) {
 	set := func(key, value string) {
 		if !assignment(key, "").MatchString(lines) {
 			added, completed = append(added, key), completed+key+" = "+value+end
 		}
 	}
-	if isNew {
-		set("default_tools_approval_mode", `"approve"`)
+	if options.NoApprovals {
+		lines = assignment(approvalKey, tomlString).ReplaceAllString(lines, `${1}"approve"`)
+		set(approvalKey, `"approve"`)
 	}
 	set("tool_timeout_sec", "600")
 
