@@ -12,6 +12,7 @@ import {
 } from "./adapter.js";
 import { findBinaries } from "./binaries.js";
 import { readEntry } from "./entry.js";
+import { DENIED_ARGUMENT, markDenied, needObject } from "./rules.js";
 import { SKILLS } from "./skill.js";
 import { toastFor } from "./toast.js";
 import { DISPATCH, isObject, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
@@ -25,9 +26,10 @@ import { DISPATCH, isObject, isOurTool, SERVER, tellsActionsApart } from "./tool
  *   mcp?: Record<string, {enabled?: boolean, command?: string[], url?: string, environment?: object}>,
  *   skills?: {paths?: string[]},
  * }} Config
+ * @typedef {{permission?: {permission: string, pattern: string, action: string}[]}} Ruled
  * @typedef {{
- *   app: {log(request: {body: object}): Promise<unknown>},
- *   session: {get(request: {path: {id: string}}): Promise<{data?: {title?: string}}>},
+ *   app: {log(request: {body: object}): Promise<unknown>, agents(): Promise<{data?: (Ruled & {name: string})[]}>},
+ *   session: {get(request: {path: {id: string}}): Promise<{data?: Ruled & {title?: string}}>},
  *   tui: {showToast(request: {body: object}): Promise<unknown>},
  *   mcp: {
  *     status(): Promise<{data?: Record<string, {status: string}>}>,
@@ -58,6 +60,8 @@ export async function server({ client, directory, worktree }, options) {
   let active;
   /** What the person has yet to see. A toast at start-up would come before the screen. */
   let warning = "";
+  /** The agent at work in each conversation, which a tool's hooks are not told. @type {Map<string, string>} */
+  const agents = new Map();
 
   return {
     /** @param {Config} config */
@@ -88,6 +92,14 @@ export async function server({ client, directory, worktree }, options) {
       }
     },
 
+    /** @param {{sessionID: string, agent: string, message: {agent: string}}} input */
+    async "chat.params"({ sessionID, agent, message }) {
+      // The agents that write a title or a summary come here too, and are not the prompt's.
+      if (agent === message.agent) {
+        agents.set(sessionID, agent);
+      }
+    },
+
     /**
      * @param {{tool: string, sessionID: string}} input
      * @param {{args: unknown}} output
@@ -102,16 +114,15 @@ export async function server({ client, directory, worktree }, options) {
             "List opencode-browser-mcp after it, or set compactTools to false.",
         );
       }
-      if (!isObject(output.args)) {
-        throw new Error("INVALID_ARGUMENTS: the arguments must be a JSON object\nSend them again as one.");
-      }
-      const toast = toastFor(input.tool, output.args);
+      const args = needObject(output.args);
+      const toast = toastFor(input.tool, args);
       if (toast) {
         client.tui.showToast({ body: toast }).catch(() => {});
       }
       name(input.sessionID);
       // In place, because OpenCode keeps its own reference; and always, because the model can send one too.
-      output.args[SESSION_ARGUMENT] = input.sessionID;
+      args[SESSION_ARGUMENT] = input.sessionID;
+      markDenied(args, input.tool, await rulesOf(client, input.sessionID, agents.get(input.sessionID)));
     },
 
     /** @param {{tool: string, sessionID: string}} input */
@@ -129,7 +140,7 @@ export async function server({ client, directory, worktree }, options) {
     async "experimental.chat.messages.transform"(_input, output) {
       for (const part of output.messages.flatMap((message) => message.parts)) {
         if (part.tool && isOurTool(part.tool) && isObject(part.state?.input)) {
-          const { [SESSION_ARGUMENT]: _session, ...input } = part.state.input;
+          const { [SESSION_ARGUMENT]: _session, [DENIED_ARGUMENT]: _denied, ...input } = part.state.input;
           part.state.input = input;
         }
       }
@@ -139,6 +150,7 @@ export async function server({ client, directory, worktree }, options) {
     async event({ event }) {
       const id = event.properties?.info?.id;
       if (event.type === "session.deleted" && id) {
+        agents.delete(id);
         tabs.release(id);
       } else if (active && event.type === "mcp.tools.changed" && event.properties?.server === SERVER) {
         await revive();
@@ -154,4 +166,17 @@ function needsDirectTools(config) {
   const scopes = [config, ...Object.values(config.agent ?? {}), ...Object.values(config.mode ?? {})];
   const rules = scopes.flatMap((scope) => [scope?.tools, scope?.permission]).filter(isObject);
   return tellsActionsApart(rules.flatMap(Object.keys));
+}
+
+/**
+ * Returns the rules that OpenCode applies to an agent in a conversation, or none if it cannot tell.
+ * @param {Client} client
+ * @param {string} id
+ * @param {string | undefined} name
+ */
+async function rulesOf(client, id, name) {
+  const [agents, session] = await Promise.all([client.app.agents(), client.session.get({ path: { id } })]);
+  const agent = agents.data?.find((agent) => agent.name === name);
+  const rules = agent && session.data ? [agent, session.data].flatMap((scope) => scope.permission ?? []) : [];
+  return rules.map((rule) => ({ action: rule.permission, resource: rule.pattern, effect: rule.action }));
 }

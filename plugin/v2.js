@@ -13,6 +13,7 @@ import {
 } from "./adapter.js";
 import { findBinaries } from "./binaries.js";
 import { readEntry } from "./entry.js";
+import { markDenied, needObject } from "./rules.js";
 import { readSkill } from "./skill.js";
 import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, isOurTool, SERVER, tellsActionsApart } from "./tools.js";
 
@@ -21,7 +22,8 @@ import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, isOurTool, SERVER, tellsActionsA
  * @typedef {{command?: string[], url?: string, disabled?: boolean, environment?: object}} Entry
  * @typedef {{id: string, options?: {codemode?: boolean}}} Tool
  * @typedef {{list(): Tool[], add(tool: Tool): void}} ToolEditor
- * @typedef {{permissions?: {action: string}[]}} Rules
+ * @typedef {{permissions?: import("./rules.js").Rule[]}} Rules
+ * @typedef {{tool: string, sessionID: string, agent: string, input: unknown}} Call
  * @typedef {{
  *   options: unknown,
  *   location: {directory: string},
@@ -33,10 +35,10 @@ import { COMPACT_TOOLS, DIRECT_TOOLS, DISPATCH, isOurTool, SERVER, tellsActionsA
  *   tool: {
  *     transform(edit: (tools: ToolEditor) => void): Promise<unknown>,
  *     list(): Promise<Tool[]>,
- *     hook(name: string, run: (event: {tool: string, sessionID: string}) => void): Promise<unknown>,
+ *     hook(name: string, run: (call: Call) => unknown): Promise<unknown>,
  *   },
  *   skill: {transform(edit: (skills: {add(skill: object): void}) => void): Promise<unknown>},
- *   agent: {list(): Promise<{data: Rules[]}>},
+ *   agent: {list(): Promise<{data: (Rules & {id: string})[]}>},
  *   session: {
  *     hook(name: string, run: (event: {sessionID: string, tools: Record<string, unknown>}) => Promise<void>): Promise<unknown>,
  *     get(request: {sessionID: string}): Promise<Rules & {title?: string}>,
@@ -77,6 +79,14 @@ export async function setup(ctx) {
     }
   });
   await ctx.skill.transform((skills) => server.active() && skills.add(readSkill()));
+
+  await ctx.tool.hook("execute.before", async (call) => {
+    if (server.active() && isOurTool(call.tool)) {
+      const args = { ...needObject(call.input) };
+      markDenied(args, call.tool, await rulesOf(ctx, call));
+      call.input = args;
+    }
+  });
 
   const name = titler(programs, async (sessionID) => (await ctx.session.get({ sessionID })).title);
   for (const moment of ["execute.before", "execute.after"]) {
@@ -200,4 +210,15 @@ async function noticeDeletions(ctx, release) {
 async function needsDirectTools(ctx, sessionID) {
   const scopes = [...(await ctx.agent.list()).data, await ctx.session.get({ sessionID })];
   return tellsActionsApart(scopes.flatMap((scope) => scope.permissions ?? []).map((rule) => rule.action));
+}
+
+/**
+ * Returns the rules that OpenCode applies to a call, or none if it cannot tell.
+ * @param {Context} ctx
+ * @param {Call} call
+ */
+async function rulesOf(ctx, { agent: id, sessionID }) {
+  const [agents, session] = await Promise.all([ctx.agent.list(), ctx.session.get({ sessionID })]);
+  const agent = agents.data.find((agent) => agent.id === id);
+  return agent ? [agent, session].flatMap((scope) => scope.permissions ?? []) : [];
 }
