@@ -1,7 +1,7 @@
 // Command demo shows the main job with no model: two agents, each through an
 // adapter of its own, share one login and keep their own tabs.
 //
-// It uses a throwaway profile and never touches the user's.
+// It uses a throwaway profile and never touches the user's. The browser has a window if there is a display.
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
@@ -38,7 +39,10 @@ func run(bin, output string) error {
 
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(bin, name), args...)
-		cmd.Env = append(os.Environ(), config.Prefix+"HOME="+home, config.Prefix+"PROFILE=", config.Prefix+"HEADLESS=true")
+		cmd.Env = append(os.Environ(), config.Prefix+"HOME="+home, config.Prefix+"PROFILE=")
+		if runtime.GOOS == "linux" && os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "" {
+			cmd.Env = append(cmd.Env, config.Prefix+"HEADLESS=true")
+		}
 		return cmd
 	}
 	defer func() { _ = command("opencode-browser", "stop").Run() }()
