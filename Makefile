@@ -53,7 +53,7 @@ fuzz:
 	done
 
 bench: build bench/node_modules/.installed
-	@scripts/need chromium:chromium
+	@scripts/need chromium:chromium git:git Xvfb:xvfb
 	go run ./bench $(BENCH)
 
 bench-gateway: node_modules/.worker e2e/node_modules/.installed

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,9 +30,9 @@ func tokens(texts ...string) (n int) {
 // client is a connection to a tool, which keeps what a model would have written and read.
 type client struct {
 	*tool
-	home    string
-	pid     int
-	session *mcp.ClientSession
+	home, display string
+	pid           int
+	session       *mcp.ClientSession
 	// id is the session that our calls name, if not the connection.
 	id          string
 	definitions []string
@@ -40,11 +41,29 @@ type client struct {
 	exchange []string
 }
 
-// start runs the tool on a new profile, and lists its tools.
-func (t *tool) start() *client { return t.join(must(os.MkdirTemp("/tmp", "bench-"))) }
+// start runs the tool headless on a new profile, and lists its tools.
+func (t *tool) start() *client { return t.startOn(noDisplay) }
 
-func (t *tool) join(home string) *client {
-	c, cmd := &client{tool: t, home: home}, t.command(home)
+// startOn is start with a window.
+func (t *tool) startOn(display string) *client {
+	return t.join(must(os.MkdirTemp("/tmp", "bench-")), display)
+}
+
+// another starts a second client of the same profile.
+func (c *client) another() *client { return c.join(c.home, c.display) }
+
+// program is the tool's, on the client's profile and display.
+func (c *client) program() *exec.Cmd {
+	cmd := c.command(c.home, c.display == noDisplay)
+	if c.display != noDisplay {
+		cmd.Env = append(cmd.Env, "DISPLAY="+c.display)
+	}
+	return cmd
+}
+
+func (t *tool) join(home, display string) *client {
+	c := &client{tool: t, home: home, display: display}
+	cmd := c.program()
 	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
 	c.session = must(mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, options).
 		Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"}))
@@ -124,7 +143,7 @@ func (c *client) batch(commands ...[]string) string {
 func (c *client) shell(commands ...[]string) (text string) {
 	var typed []string
 	for _, arguments := range commands {
-		cmd := c.command(c.home)
+		cmd := c.program()
 		cmd.Args = append([]string{"agent-browser"}, arguments...)
 		text += string(must(cmd.CombinedOutput()))
 		typed = append(typed, quote(cmd.Args, `"`, "'"))

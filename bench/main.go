@@ -27,7 +27,8 @@ func main() {
 		name string
 		run  func()
 	}{
-		{"Tasks", b.tasks}, {"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions},
+		{"Tasks, headless", b.headlessTasks}, {"Tasks, in a window", b.windowTasks}, {"Idle", b.idle},
+		{"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions},
 		{"Large pages", b.largePages}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {

@@ -71,7 +71,7 @@ func (b *bench) starts() {
 	var joined []time.Duration
 	for range *runs {
 		var c *client
-		joined = append(joined, timed(func() { c = ours.join(first.home); ours.open(c, b.site.URL+"/small") }))
+		joined = append(joined, timed(func() { c = first.another(); ours.open(c, b.site.URL+"/small") }))
 		defer func() { _ = c.session.Close() }()
 	}
 	row("To a new session's first page, browser up", median(joined), "", "", "")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
 )
 
 func (c *client) status() (status ipc.Status) {
@@ -69,11 +68,9 @@ func (b *bench) scale() {
 
 // largePages times the first query of a page that has just loaded, which is the slowest.
 func (b *bench) largePages() {
-	dir := must(os.MkdirTemp("", "bench-release-"))
-	defer func() { _ = os.RemoveAll(dir) }()
-	err := testenv.BuildLastRelease(path("."), dir)
-	check(err == nil, "%v", err)
-	now, last := ours.start(), release("The last release", dir+"/bin").start()
+	released, remove := lastRelease()
+	defer remove()
+	now, last := ours.start(), released.start()
 	defer now.close()
 	defer last.close()
 
@@ -174,7 +171,7 @@ func (b *bench) sharedAdapter(c *client) int64 {
 func (b *bench) ownAdapters(first *client) (bytes int64) {
 	clients := []*client{first}
 	for len(clients) < busySessions {
-		c := ours.join(first.home)
+		c := first.another()
 		defer func() { _ = c.session.Close() }()
 		clients = append(clients, c)
 	}

@@ -77,6 +77,7 @@ func newSite() *site {
 		<label>Level # <select><option>Low<option>Medium<option>High</select></label>
 		<div role=tablist><button role=tab aria-selected=true>Basic</button><button role=tab>Advanced</button></div>
 		<input type=range aria-label="Weight #"><button>Save #</button><a href="/help/#">Help</a></section>`)))
+	page("/animation", "Animation", fixed(animation))
 	page("/small", "Small", fixed(`<input aria-label=Name><button>Go</button><a href=/file>File</a><a href=/broken target=_blank rel=noopener>Away</a>`))
 	mux.HandleFunc("/file", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Disposition", "attachment") })
 	mux.HandleFunc("/go_spec.html", func(w http.ResponseWriter, r *http.Request) {

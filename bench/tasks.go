@@ -126,11 +126,19 @@ type cost struct {
 	time          time.Duration
 }
 
+func (b *bench) headlessTasks() { b.tasks(noDisplay) }
+
+func (b *bench) windowTasks() {
+	display, stop := startDisplay()
+	defer stop()
+	b.tasks(display)
+}
+
 // tasks counts the definitions once for each task, as if each were a conversation.
-func (b *bench) tasks() {
+func (b *bench) tasks(display string) {
 	definitions, costs := map[*tool]int{}, map[*tool][]cost{}
 	for _, t := range tools {
-		definitions[t], costs[t] = b.play(t)
+		definitions[t], costs[t] = b.play(t, display)
 	}
 	toolHeader("Calls / tokens without definitions / time")
 	across("Definitions and instructions, tokens", func(t *tool) any { return definitions[t] })
@@ -150,10 +158,11 @@ func (b *bench) tasks() {
 	across("The first five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(everyday)*definitions[t] })
 }
 
-func (b *bench) play(t *tool) (definitions int, costs []cost) {
-	c := t.start()
+func (b *bench) play(t *tool, display string) (definitions int, costs []cost) {
+	c := t.startOn(display)
 	defer c.close()
 	t.open(c, b.site.URL+"/small")
+	check(c.isHeadless() == (display == noDisplay), "%s did not start its browser as it was told to", t.name)
 	for _, task := range allTasks {
 		var counts []int
 		var times []time.Duration

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,10 +15,10 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
 )
 
-// tool is one MCP server, run headless on a new profile in home.
+// tool is one MCP server, run on a new profile in home.
 type tool struct {
 	name    string
-	command func(home string) *exec.Cmd
+	command func(home string, headless bool) *exec.Cmd
 	// manual is what a model reads in place of tool definitions, if it uses a command line.
 	manual string
 	// open loads a page in the fewest calls, and stop ends what the server leaves running.
@@ -57,19 +58,36 @@ func ourCommand(bin, home, program string, args ...string) *exec.Cmd {
 // release is this project, as it was built in a directory.
 func release(name, bin string) *tool {
 	return &tool{
-		name:    name,
-		command: func(home string) *exec.Cmd { return ourCommand(bin, home, "opencode-browser-mcp") },
-		open:    func(c *client, url string) string { return c.do("navigate_page", args{"url": url}) },
-		stop:    func(c *client) { _ = ourCommand(bin, c.home, "opencode-browser", "stop").Run() },
+		name: name,
+		command: func(home string, headless bool) *exec.Cmd {
+			cmd := ourCommand(bin, home, "opencode-browser-mcp")
+			cmd.Env = append(cmd.Env, fmt.Sprint("OPENCODE_BROWSER_HEADLESS=", headless))
+			return cmd
+		},
+		open: func(c *client, url string) string { return c.do("navigate_page", args{"url": url}) },
+		stop: func(c *client) { _ = ourCommand(bin, c.home, "opencode-browser", "stop").Run() },
 	}
 }
 
 var ours = release("This project", path("bin"))
 
+// lastRelease builds that, in a directory which remove deletes.
+func lastRelease() (last *tool, remove func()) {
+	dir := must(os.MkdirTemp("", "bench-release-"))
+	remove = func() { _ = os.RemoveAll(dir) }
+	if err := testenv.BuildLastRelease(path("."), dir); err != nil {
+		remove()
+		panic(err)
+	}
+	return release("The last release", filepath.Join(dir, "bin")), remove
+}
+
 var devtools = &tool{
 	name: "chrome-devtools-mcp",
-	command: func(home string) *exec.Cmd {
-		arguments := []string{"--headless", "--isolated", "--no-usage-statistics", "--no-performance-crux", "--executable-path", chromium()}
+	command: func(home string, headless bool) *exec.Cmd {
+		arguments := []string{
+			fmt.Sprint("--headless=", headless), "--isolated", "--no-usage-statistics", "--no-performance-crux", "--executable-path", chromium(),
+		}
 		for _, flag := range flags() {
 			arguments = append(arguments, "--chrome-arg="+flag)
 		}
@@ -80,12 +98,13 @@ var devtools = &tool{
 
 var playwright = &tool{
 	name: "@playwright/mcp",
-	command: func(home string) *exec.Cmd {
+	command: func(home string, headless bool) *exec.Cmd {
 		config := filepath.Join(home, "playwright.json")
-		launch := args{"browser": args{"browserName": "chromium", "launchOptions": args{"args": flags(), "executablePath": chromium()}}}
+		options := args{"args": flags(), "executablePath": chromium(), "headless": headless}
+		launch := args{"browser": args{"browserName": "chromium", "launchOptions": options}}
 		check(os.WriteFile(config, must(json.Marshal(launch)), 0o600) == nil, "cannot write %s", config)
 		return command(home, nil, "node", path("bench/node_modules/@playwright/mcp/cli.js"),
-			"--headless", "--isolated", "--config", config, "--codegen", "none", "--snapshot-mode", "none")
+			"--isolated", "--config", config, "--codegen", "none", "--snapshot-mode", "none")
 	},
 	open: func(c *client, url string) string { return c.call("browser_navigate", args{"url": url}) },
 	stop: func(c *client) { c.call("browser_close", args{}) },
@@ -95,10 +114,13 @@ var playwright = &tool{
 var agentBrowser = &tool{
 	name:   "agent-browser",
 	manual: "bench/node_modules/agent-browser/skill-data/core/SKILL.md",
-	command: func(home string) *exec.Cmd {
+	command: func(home string, headless bool) *exec.Cmd {
 		program := path("bench/node_modules/agent-browser/bin/agent-browser-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
 		check(os.Chmod(program, 0o755) == nil, "cannot run %s", program)
 		env := []string{"AGENT_BROWSER_EXECUTABLE_PATH=" + chromium(), "AGENT_BROWSER_ARGS=" + strings.Join(flags(), "\n"), "AGENT_BROWSER_IDLE_TIMEOUT_MS=60000"}
+		if !headless {
+			env = append(env, "AGENT_BROWSER_HEADED=true")
+		}
 		return command(home, env, program, "mcp")
 	},
 	open:   func(c *client, url string) string { return c.batch([]string{"open", url}) },
