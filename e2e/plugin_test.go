@@ -20,6 +20,8 @@ var pluginTests = map[string]func(w *world, release string){
 	"conversations": conversationsShareALoginAndNotTabs,
 	"subagents":     subagentsHaveTheirOwnTabs,
 	"permissions":   aDeniedActionStaysDenied,
+	"edits":         anAgentThatMayNotEditSavesNothing,
+	"scripts":       aRuleForScriptsCoversEveryWayToRunOne,
 	"standing down": thePluginStandsDown,
 	"settings":      settingsArriveThroughOpenCode,
 }
