@@ -125,7 +125,7 @@ var effects = map[string]func(a *agent){
 	},
 	"request_user": func(a *agent) {
 		a.open(a.url + "/account")
-		a.contains(a.fails("TIMEOUT", "request_user", args{"message": "Sign in", "timeout": 50}), "opencode-browser dashboard")
+		a.contains(a.fails("TIMEOUT", "request_user", args{"message": "Sign in", "timeout": 50}), "in the browser's window")
 		for flag, code := range map[string]string{"--decline": "CANCELLED", "--decline=false": ""} {
 			asked := a.start("request_user", args{"message": "Sign in"})
 			a.eventually("the request", func() bool { return strings.Contains(a.cli("status"), `Needs you in t1: "Sign in"`) })

@@ -22,7 +22,12 @@ func TestAnAgentsTabDrawsAtTheFullRateOnlyWhileItIsWorkedIn(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) *world{
 		"a shared window":     func(t *testing.T) *world { return newWorld(t) },
 		"a window of its own": func(t *testing.T) *world { return newWorld(t, "SESSION_LAYOUT=window-per-session") },
-		"headless":            func(t *testing.T) *world { return newHeadless(t) },
+		"the person's browser": func(t *testing.T) *world {
+			w := newWorld(t)
+			w.everyday("--remote-debugging-port=0 about:blank")
+			return w
+		},
+		"headless": func(t *testing.T) *world { return newHeadless(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := start(t).agent()

@@ -127,7 +127,7 @@ func TestCredentialsStayOutOfRepliesAndLogs(t *testing.T) {
 	}
 	a := w.routed("a")
 	hidden := request(a)
-	w.contains(hidden, "authorization:<redacted>", "set-cookie:<redacted>")
+	w.contains(hidden, "authorization:Bearer [masked:", "set-cookie:b=[masked:")
 	w.lacks(hidden, "secret")
 	a.fails("ACTION_FAILED", "evaluate_script", args{"function": "() => { throw 'secret5' }"})
 	a.fails("ACTION_FAILED", "type_text", args{"text": "secret6"})

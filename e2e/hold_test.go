@@ -8,10 +8,11 @@ import (
 	"testing"
 )
 
-func (w *world) awaitRunning(session, action string, held bool) {
+// awaitRunning waits for the session "a".
+func (w *world) awaitRunning(action string, held bool) {
 	w.Helper()
 	w.eventually(fmt.Sprintf("%s to run, held: %t", action, held), func() bool {
-		running := w.sessionStatus(session).Running
+		running := w.sessionStatus("a").Running
 		return running != nil && running.Action == action && running.Held == held
 	})
 }
@@ -35,7 +36,7 @@ func TestPauseHoldsACallThatIsUnderWay(t *testing.T) {
 	a.open(url)
 	s := w.dashboard()
 	pauseAndGetReady := func(action string) {
-		w.awaitRunning("a", action, false)
+		w.awaitRunning(action, false)
 		s.pause(true)
 		ready.Store(true)
 		w.titled("a", "Long ready")
@@ -46,7 +47,7 @@ func TestPauseHoldsACallThatIsUnderWay(t *testing.T) {
 		done <- a.steps("wait_for", args{"function": "!buy.disabled", "timeout": patience.Milliseconds()}, "click", target("button", "Pay"))
 	}()
 	pauseAndGetReady("wait_for")
-	w.awaitRunning("a", "wait_for", true)
+	w.awaitRunning("wait_for", true)
 	w.equal(paid.Load(), int64(0))
 	s.pause(false)
 	w.contains((<-done).text, "2. Clicked.")
@@ -72,7 +73,7 @@ func TestPauseHoldsACallThatIsUnderWay(t *testing.T) {
 	w.kill(w.status().Broker.PID)
 	w.eventually("another broker", func() bool { return w.status().Running && w.sessionStatus("a").ID != "" })
 	next := a.start("click", target("button", "Pay"))
-	w.awaitRunning("a", "click", true)
+	w.awaitRunning("click", true)
 	w.equal(paid.Load(), int64(2))
 	s.call("", "Page.navigate", args{"url": strings.TrimSpace(w.cli("dashboard"))})
 	s.shows("Resume")
@@ -88,14 +89,14 @@ func TestATakeOverHoldsACallAndOutlastsItsConnectionAndItsBroker(t *testing.T) {
 	s.eval("", `(send => WebSocket.prototype.send = function (data) { globalThis.link = this; send.call(this, data) })(WebSocket.prototype.send), 0`)
 	spy := a.start("evaluate_script", args{"function": `async () => { while (p.value.length < 6) await new Promise((r) => setTimeout(r, 20))
 		document.title = "Read " + p.value; return p.value }`})
-	w.awaitRunning("a", "evaluate_script", false)
+	w.awaitRunning("evaluate_script", false)
 	s.takeOver("Bank")
 	w.contains(w.coded("BUSY", <-spy), "taken over")
 	s.types("Qzx7-h")
 	w.titled("a", "6")
 
 	next := a.start("take_snapshot", nil)
-	w.awaitRunning("a", "take_snapshot", true)
+	w.awaitRunning("take_snapshot", true)
 	s.eval("", "(dropped = link).close(), 0")
 	s.await("link !== dropped && link.readyState === 1")
 	s.await(`document.querySelector("#control").open && document.querySelector("#control").innerText.includes("waits for you")`)

@@ -75,7 +75,7 @@ func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
 	b.do("new_page", args{"url": secret + "?secret=3"})
 	b.fails("BUSY", "performance_start_trace", nil)
 	b.fails("BUSY", "lighthouse_audit", nil)
-	w.equal(b.eval("location.search"), "?secret=3")
+	w.equal(b.eval("location.search.at(-1)"), "3")
 	w.contains(a.do("performance_stop_trace", args{"filePath": "a.json"}), "LCP")
 	trace := w.read(filepath.Join(w.project, "a.json"))
 	w.contains(trace, "frame-of-a", `"Screenshot"`)

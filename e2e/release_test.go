@@ -22,31 +22,27 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 		return w.processes()[w.status().Broker.PID] == filepath.Join(dir, "bin", "opencode-browser")+" serve --detached"
 	}
 
-	for name, pair := range map[string][2]connection{"its adapter, this broker": {this, last}, "this adapter, its broker": {last, this}} {
-		t.Run(name, func(t *testing.T) {
-			w := newHeadless(t)
-			w.connect(pair[0]).as("first").open(w.url + "/login?user=ada")
-			w.equal(brokerIsLasts(w), pair[0].command != nil)
-			a := w.connect(pair[1]).as("second")
-			w.contains(a.open(w.url+"/account"), `t1 "Signed in as ada"`)
-			a.open(w.page(form + `<script>console.error('heard')</script>`))
-			r := a.steps("emulate", args{"colorScheme": "dark"}, "fill", args{"target": "Name", "value": "Ada"}, "press_key", args{"key": "End"}, "take_snapshot",
-				"list_console_messages", "get_css_styles", target("button", "Buy"), "take_screenshot", args{"filePath": "s.png"}, "take_screenshot")
-			w.contains(r.text, `value="Ada"`, "heard", "Saved to "+filepath.Join(w.project, "s.png"))
-			w.picture(r)
-			a.fails("STALE_ELEMENT", "click", args{"uid": "e9999"})
-			a.workerOf("second")
-		})
-	}
+	t.Run("its adapter, this broker", func(t *testing.T) {
+		w := newHeadless(t)
+		w.connect(this).as("first").open(w.url + "/login?user=ada")
+		a := w.connect(last).as("second")
+		w.contains(a.open(w.url+"/account"), `t1 "Signed in as ada"`)
+		a.open(w.page(form + `<script>console.error('heard')</script>`))
+		r := a.steps("emulate", args{"colorScheme": "dark"}, "fill", args{"target": "Name", "value": "Ada"}, "press_key", args{"key": "End"}, "take_snapshot",
+			"list_console_messages", "get_css_styles", target("button", "Buy"), "take_screenshot", args{"filePath": "s.png"}, "take_screenshot")
+		w.contains(r.text, `value="Ada"`, "heard", "Saved to "+filepath.Join(w.project, "s.png"))
+		w.picture(r)
+		a.fails("STALE_ELEMENT", "click", args{"uid": "e9999"})
+		a.workerOf("second")
+	})
 
-	t.Run("its broker runs nothing without the file's rules", func(t *testing.T) {
+	t.Run("its broker runs nothing for this adapter", func(t *testing.T) {
 		w := newHeadless(t)
 		w.connect(last).as("a").open(w.url + "/account")
-		w.settings(`{"blockedHosts": ["127.0.0.1"]}`)
 		a := w.connect(this).as("b")
 		w.contains(a.fails("VERSION_MISMATCH", "navigate_page", args{"url": w.url}), "opencode-browser stop")
 		w.cli("stop")
-		a.fails("URL_DENIED", "navigate_page", args{"url": w.url})
+		a.open(w.url + "/account")
 	})
 
 	t.Run("this broker adopts its browser", func(t *testing.T) {

@@ -49,6 +49,7 @@ func TestASecretIsTypedAndNeverShown(t *testing.T) {
 	look := func(action string, arguments args) { replies.WriteString(a.try(action, arguments).text + "\n") }
 	w.contains(a.do("fill_form", args{"elements": []args{secret("Key", "site"), {"target": args{"name": "Digit", "nth": 0}, "secret": "code"}}}), "Filled.")
 	w.lacks(a.do("take_snapshot", nil), `"4"`, `"8"`)
+	w.equal(a.eval(`getComputedStyle(document.querySelector("input")).webkitTextSecurity`), "disc")
 	value := `document.querySelector("input").value`
 	look("evaluate_script", args{"function": "() => [" + value + ", JSON.stringify(" + value + ")]"})
 	look("evaluate_script", args{"function": "() => " + value, "filePath": "value.json"})
@@ -66,11 +67,20 @@ func TestASecretIsTypedAndNeverShown(t *testing.T) {
 	look("read_page", nil)
 	look("wait_for", args{"target": args{"name": "Again"}, "value": "x", "timeout": 1})
 	replies.WriteString(w.cli("status", "--json"))
+	shown := w.page("<h1>Shown again: %s</h1>", html.EscapeString(password))
+	other := func() {
+		b := w.agent()
+		defer b.leave()
+		b.open(shown)
+		w.contains(b.do("read_page", nil), "Shown again: [secret:site]")
+	}
+	other()
 
 	a.strand()
 	a = w.routed("a")
+	other()
 	look("read_page", nil)
-	w.contains(replies.String(), `["[secret:site]","\"[secret:site]\""]`, "p=[secret:site]&d=4", "# Wrong: [secret:site]")
+	w.contains(replies.String(), `["[secret:site]","\"[secret:site]\""]`, "p=[secret:site]&d=[secret:code]", "# Wrong: [secret:site]")
 	for _, name := range []string{"value.json", "sent.txt", "got.txt", "tree.txt", "page.heapsnapshot"} {
 		saved := w.read(filepath.Join(w.project, name))
 		w.contains(saved, "[secret:site]")

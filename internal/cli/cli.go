@@ -122,7 +122,7 @@ func demand(ctx context.Context, cfg *config.Config, request ipc.Request) ipc.Re
 		return ipc.Response{Error: fault.From(err)}
 	}
 	defer client.Close()
-	if err := client.Honours(cfg); err != nil {
+	if err := client.Honours(); err != nil {
 		return ipc.Response{Error: fault.From(err)}
 	}
 	return client.Send(request)(ctx)

@@ -163,7 +163,7 @@ func (r replayer) replay(ctx context.Context, o *outcome) error {
 		return err
 	}
 	defer client.Close()
-	if err := client.Honours(r.cfg); err != nil {
+	if err := client.Honours(); err != nil {
 		return err
 	}
 	do := func(ctx context.Context, name string, args any) ipc.Response {

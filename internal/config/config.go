@@ -187,16 +187,6 @@ func (c *Config) sets(name string) bool {
 	return slices.ContainsFunc(c.Values[name], func(v Value) bool { return v.Source != FromDefault })
 }
 
-// OnlyVariables reports whether neither the file nor a plugin option sets anything.
-func (c *Config) OnlyVariables() bool {
-	for _, values := range c.Values {
-		if slices.ContainsFunc(values, func(v Value) bool { return v.Source == FromFile || v.Source == FromOption }) {
-			return false
-		}
-	}
-	return true
-}
-
 // Overruled lists, as NAME=value, the settings of a running browser that are not
 // what this client asked for. One who says nothing is taken to want a window.
 func (c *Config) Overruled(running Browser) []string {

@@ -27,6 +27,9 @@ var shieldFunction = sync.OnceValue(func() string {
 	return comments.ReplaceAllString(function, "")
 })
 
+// KeyListeners is how many a shield adds to each document, where they look like the page's own.
+const KeyListeners = 1
+
 // Shield connects one tab's documents to a [Desktop]. It is safe for concurrent use.
 type Shield struct {
 	key     string

@@ -32,7 +32,7 @@ type Client struct {
 	// PID is the broker's process.
 	PID int
 
-	readsFile bool
+	rules     int
 	conn      *Conn
 	done      chan struct{}
 	heard     atomic.Int64 // counts the broker's messages
@@ -90,16 +90,16 @@ func (c *Client) greet(ctx context.Context, hello Hello) error {
 	case welcome.Error != nil:
 		return welcome.Error
 	}
-	c.PID, c.readsFile = welcome.PID, welcome.ReadsFile
+	c.PID, c.rules = welcome.PID, welcome.Rules
 	return nil
 }
 
-// Honours fails if the broker would run a call without some of the client's settings.
-func (c *Client) Honours(cfg *config.Config) error {
-	if c.readsFile || cfg.OnlyVariables() {
+// Honours fails if the broker would run a call without some of this release's rules. It can still be stopped.
+func (c *Client) Honours() error {
+	if c.rules >= rules {
 		return nil
 	}
-	return fault.New(fault.VersionMismatch, "the running broker (pid %d) is too old to read %s or a plugin option", c.PID, cfg.File).
+	return fault.New(fault.VersionMismatch, "the running broker (pid %d) is of an older release, which lacks some safeguards", c.PID).
 		Advise("Run `opencode-browser stop` when its sessions are done, and try again.")
 }
 

@@ -218,7 +218,7 @@ func (c *Conn) Greet(admit func(Hello) error) error {
 	if err := c.receiveHandshake(&hello); err != nil {
 		return err
 	}
-	welcome := Welcome{Protocol: Protocol, Version: version.Number, PID: os.Getpid(), ReadsFile: true}
+	welcome := Welcome{Protocol: Protocol, Version: version.Number, PID: os.Getpid(), Rules: rules}
 	var refusal error
 	if hello.Protocol != Protocol {
 		refusal = mismatch(hello.Version, welcome)

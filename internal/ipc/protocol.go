@@ -18,6 +18,9 @@ import (
 // and operations do not change it, so releases can share a running broker.
 const Protocol = 1
 
+// rules rises when a request or a setting gains a restriction, which an older broker would ignore.
+const rules = 1
+
 // Hello is a client's first message.
 type Hello struct {
 	Protocol int        `json:"protocol"`
@@ -38,8 +41,7 @@ type Welcome struct {
 	Version  string       `json:"version"`
 	PID      int          `json:"pid"`
 	Error    *fault.Error `json:"error,omitempty"`
-	// ReadsFile says that it reads the user's file and the plugin's options, as well as variables.
-	ReadsFile bool `json:"readsFile,omitzero"`
+	Rules    int          `json:"rules,omitzero"`
 }
 
 // Op is the kind of a request.

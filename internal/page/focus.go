@@ -2,11 +2,9 @@ package page
 
 import (
 	"context"
-	"slices"
 	"strings"
 
-	"github.com/chromedp/cdproto/domdebugger"
-
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 )
@@ -173,15 +171,21 @@ func (p *Page) hearsKeys(ctx context.Context, e Element) bool {
 	if err != nil {
 		return true
 	}
+	var count int
 	for _, outer := range []string{"ownerDocument", "ownerDocument.defaultView"} {
 		r, err := p.callWith(ctx, e.doc.process, "e => e."+outer, body)
 		if err != nil || r.ExceptionDetails != nil {
 			return true
 		}
 		heard, err := askListeners(e.doc.frame, r.Result.ObjectID)(ctx)
-		if err != nil || slices.ContainsFunc(heard.Listeners, func(l *domdebugger.EventListener) bool { return strings.HasPrefix(l.Type, "key") }) {
+		if err != nil {
 			return true
 		}
+		for _, l := range heard.Listeners {
+			if strings.HasPrefix(l.Type, "key") {
+				count++
+			}
+		}
 	}
-	return false
+	return count > desktop.KeyListeners
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -121,6 +122,9 @@ type withDeltas struct {
 
 var dispatchWithDeltas = protocol.Command[withDeltas, protocol.Empty]{Method: input.DispatchMouseEvent.Method}
 
+// randomPart matches what may be the token in a link from an e-mail.
+var randomPart = regexp.MustCompile(`\w{16,}`)
+
 func (s *Seat) navigate(ctx context.Context, g Gesture) error {
 	ctx, cancel := s.briefly(ctx, glanceTimeout)
 	defer cancel()
@@ -136,6 +140,11 @@ func (s *Seat) navigate(ctx context.Context, g Gesture) error {
 	default:
 		if u, err := url.Parse(g.Text); err != nil || u.Scheme != "http" && u.Scheme != "https" {
 			return fault.New(fault.InvalidArguments, "Give an address that starts with https:// or http://.")
+		}
+		for _, part := range randomPart.FindAllString(g.Text, -1) {
+			if strings.ContainsAny(part, "0123456789") {
+				s.conceal(part)
+			}
 		}
 		cdp.Post(top, cdppage.Navigate, cdppage.NavigateParams{URL: g.Text})
 	}

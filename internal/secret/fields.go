@@ -13,6 +13,9 @@ import (
 // maxName is longer than the keys under which libraries store their tokens.
 const maxName = 160
 
+// maxSearched is the longest value that is searched again for fields inside it, so that the time stays linear.
+const maxSearched = 1000
+
 // field is a credential that stands under its name in a text.
 type field struct {
 	start, end int
@@ -36,10 +39,14 @@ type scanner struct {
 	origin    string
 	originEnd int
 	found     []field
+	// kinds has those of the first names, which mostly come again.
+	kinds map[string]kind
+	// done is how far the text has been dealt with.
+	done int
 }
 
 func fieldsIn(text string, sent bool) []field {
-	s := scanner{text: text, sent: sent}
+	s := scanner{text: text, sent: sent, kinds: map[string]kind{}}
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == ':' && strings.HasPrefix(text[i:], "://"):
@@ -58,9 +65,7 @@ func fieldsIn(text string, sent bool) []field {
 		case c == '}':
 			s.named = plain
 		}
-		if n := len(s.found); n > 0 {
-			i = max(i, s.found[n-1].end-1)
-		}
+		i = max(i, s.done-1)
 	}
 	return s.found
 }
@@ -70,6 +75,9 @@ func (s *scanner) add(k kind, start, end int, decode func(string) string) bool {
 	holds := k.holds(decode(s.text[start:end]), s.sent)
 	if n := len(scheme.FindString(s.text[start:end])); n > 0 && k != plain && k != password {
 		start, holds = start+n, start+n < end
+	}
+	if holds || end-start > maxSearched && !strings.HasPrefix(s.text[start:], `{\`) {
+		s.done = end
 	}
 	if holds {
 		f := field{start: start, end: end, value: decode(s.text[start:end]), kind: k}
@@ -135,12 +143,22 @@ func (s *scanner) quoted(at int) (start, end, after int, ok bool) {
 	}
 }
 
+func (s *scanner) kindOf(name string) kind {
+	k, known := s.kinds[name]
+	if !known {
+		if k = kindOf(name); len(s.kinds) < maxSearched {
+			s.kinds[name] = k
+		}
+	}
+	return k
+}
+
 // kindFor also knows the "value" that follows a "name".
 func (s *scanner) kindFor(name string) kind {
 	if strings.EqualFold(name, "value") || name == "content" {
 		return s.named
 	}
-	return kindOf(name)
+	return s.kindOf(name)
 }
 
 // string takes a quoted value, or notes it as the name of the next. It returns where that ends.
@@ -158,10 +176,7 @@ func (s *scanner) string(name string, k kind, at int) (after int, ok bool) {
 	return after, ok
 }
 
-var (
-	number   = regexp.MustCompile(`^\d{3,}\b`)
-	authLine = regexp.MustCompile(`^[^\r\n"\\]*\d[^\r\n"\\]*`)
-)
+var number = regexp.MustCompile(`^\d{3,}\b`)
 
 // member is for "name": "value", a list of such values, and a header's line.
 func (s *scanner) member(colon int) {
@@ -180,14 +195,18 @@ func (s *scanner) member(colon int) {
 			s.found[len(s.found)-1].number = true
 		}
 	case !quoted && (strings.Contains(name, "-") || strings.EqualFold(name, "authorization")):
-		s.add(k, at, at+len(authLine.FindString(rest)), unescape)
+		line := rest[:s.until(at, "\r\n\"\\")-at]
+		if !strings.ContainsAny(line, "0123456789") { // it is a sentence
+			k = plain
+		}
+		s.add(k, at, at+len(line), unescape)
 	}
 }
 
 // entry is for ["name", "value"], as a map's entries are written.
 func (s *scanner) entry(comma int) {
 	name, start, quoted := s.key(comma)
-	if !quoted || !strings.HasSuffix(s.text[:start], "[") || kindOf(name) <= likely {
+	if !quoted || !strings.HasSuffix(s.text[:start], "[") || s.kindOf(name) <= likely {
 		return
 	}
 	if from, to, after, ok := s.quoted(s.skipSpace(comma + 1)); ok && strings.HasPrefix(s.text[after:], "]") && kindOf(s.text[from:to]) == plain {
@@ -196,9 +215,9 @@ func (s *scanner) entry(comma int) {
 }
 
 var (
-	// In an address that is itself a parameter, these come before a name and after a value.
+	// In an address that is itself a parameter, the marks around a field are escaped too.
 	innerStart = regexp.MustCompile(`^.*%(3[Ff]|26|23)`)
-	innerEnd   = regexp.MustCompile(`%(26|23)`)
+	valueEnds  = map[byte]*regexp.Regexp{'=': regexp.MustCompile(`[&;#"'<>\\\s]`), '%': regexp.MustCompile(`[&;#"'<>\\\s]|%2[63]`)}
 )
 
 // parameter is for name=value, an attribute, and a part of a multipart form.
@@ -213,18 +232,16 @@ func (s *scanner) parameter(sign, at int) {
 		}
 		return
 	}
-	k := kindOf(name)
+	k := s.kindOf(name)
 	if k == plain {
 		return
 	}
-	end := s.until(at, "&;#\"'<>\\ \t\r\n")
-	if s.text[sign] == '%' {
-		if inner := innerEnd.FindStringIndex(s.text[at:end]); inner != nil {
-			end = at + inner[0]
-		}
+	end := len(s.text)
+	if stop := valueEnds[s.text[sign]].FindStringIndex(s.text[at:]); stop != nil {
+		end = at + stop[0]
 	}
-	if end < len(s.text) && s.text[end] != '&' { // as at the end of a link in Markdown, or of a stack's line
-		end = at + len(strings.TrimRight(s.text[at:end], "),."))
+	if trimmed := strings.TrimRight(s.text[at:end], ",."); at < s.originEnd && strings.HasSuffix(trimmed, ")") { // a link in brackets
+		end = at + len(trimmed) - 1
 	}
 	sent := s.sent
 	s.sent = true // no label is written so
@@ -235,7 +252,7 @@ func (s *scanner) parameter(sign, at int) {
 // element is for <name>value</name>.
 func (s *scanner) element(bracket int) {
 	name := s.before(bracket, "_-:")
-	if k := kindOf(name); k > likely && strings.HasSuffix(s.text[:bracket-len(name)], "<") {
+	if k := s.kindOf(name); k > likely && strings.HasSuffix(s.text[:bracket-len(name)], "<") {
 		if end := s.until(bracket, "<"); strings.HasPrefix(s.text[end:], "</"+name) {
 			s.add(k, bracket+1, end, html.UnescapeString)
 		}

@@ -36,6 +36,7 @@ type value struct {
 	// source is what was added, of which text may be an encoding.
 	name, text, source string
 	spellings          [][]string
+	opens              *[256]bool
 }
 
 // Add hides a value from now on, behind its name.
@@ -47,13 +48,13 @@ func (m *Mask) Add(name, text string) {
 		if slices.ContainsFunc(m.values, func(v value) bool { return v.text == text }) || text == "" {
 			continue
 		}
-		v := value{name: name, text: text, source: source}
+		v := value{name: name, text: text, source: source, opens: new([256]bool)}
 		for _, r := range text {
 			v.spellings = append(v.spellings, spellings(r))
 		}
 		for _, spelling := range v.spellings[0] {
 			if spelling != "" {
-				m.opens[spelling[0]] = true
+				m.opens[spelling[0]], v.opens[spelling[0]] = true, true
 			}
 		}
 		m.values = append(m.values, v)
@@ -153,6 +154,9 @@ func (m *Mask) Hide(text string) string {
 			continue
 		}
 		for _, v := range m.values {
+			if !v.opens[text[i]] && !afterCut {
+				continue
+			}
 			if n := v.match(text[i:], afterCut); n > 0 {
 				hidden.WriteString(text[copied:i] + "[secret:" + v.name + "]")
 				copied, i = i+n, i+n-1

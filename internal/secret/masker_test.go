@@ -180,3 +180,17 @@ func FuzzMasker(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkMasking(b *testing.B) {
+	for name, part := range map[string]string{
+		"json": `{"id":12,"author":"Ada","tags":["a","b"],"url":"http://a/?q=1"},`, "no end": "code=", "no line": "x-token:", "nested": "key%3D",
+	} {
+		b.Run(name, func(b *testing.B) {
+			m, text := NewMasker(), strings.Repeat(part, 1<<20/len(part))
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				m.Text(text)
+			}
+		})
+	}
+}

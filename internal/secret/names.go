@@ -13,7 +13,7 @@ const (
 	plain kind = iota
 	// likely is a credential only in an address or a form, and only if it is long and random: code, key.
 	likely
-	// probable is one unless it is short or has spaces: session, signature.
+	// probable is one unless it is short, a word, or has spaces: session, signature.
 	probable
 	token
 	// password is chosen by a person, or is a short code. It may be any text, or a number.
@@ -33,7 +33,7 @@ var (
 		"pass": password, "pwd": password, "pw": password, "otp": password, "totp": password, "cvv": password, "cvc": password, "pin": password,
 		"jwt": token, "bearer": token, "auth": probable, "session": probable, "sess": probable, "sid": probable, "signature": probable,
 	}
-	wholeNames = map[string]kind{"token": probable, "key": likely, "code": likely, "sig": likely, "ticket": likely}
+	wholeNames = map[string]kind{"key": likely, "code": likely, "sig": likely, "ticket": likely}
 	// qualifiers follow a name, and leave its meaning as it was.
 	qualifiers = strings.Fields("confirmation confirm again repeat new old current value hash header string raw plain")
 	// harmless matches the tokens that only mark a place in a list, or a piece of text.
@@ -65,13 +65,14 @@ func kindOf(name string) kind {
 }
 
 // Named reports whether a name alone says that its value is a credential.
-func Named(name string) bool { return kindOf(name) >= token || strings.EqualFold(name, "token") }
+func Named(name string) bool { return kindOf(name) >= token }
 
 var (
 	// nothing is what programs write where there is no credential.
 	nothing = strings.Fields("true false null undefined none include omit same-origin")
 	// label matches one word of a page's text, as a file of translations has it for "password".
-	label = regexp.MustCompile(`^(\p{Lu}\p{Ll}+|[^\x00-\x7f]+)[:*]?$|^required$|^invalid$`)
+	label   = regexp.MustCompile(`^(\p{Lu}\p{Ll}+|\p{Lu}{2,5}|[^\x00-\x7f]+)[:*]?$|^required$|^invalid$`)
+	oneWord = regexp.MustCompile(`^\pL\p{Ll}{0,11}$`)
 	// scheme starts a header's credential.
 	scheme = regexp.MustCompile(`^(?i)(bearer|basic|token|digest|negotiate|ntlm|bot|dpop|apikey|aws4-hmac-sha256) +`)
 	tagged = regexp.MustCompile(`^\[(masked|secret):[^\]]+\]$`)
@@ -89,7 +90,7 @@ func (k kind) holds(value string, sent bool) bool {
 	case k == likely:
 		return len(value) >= 16 && !spaced && strings.ContainsAny(value, "0123456789")
 	case k == probable:
-		return len(value) >= 6 && !spaced && !label.MatchString(value)
+		return len(value) >= 6 && !spaced && !oneWord.MatchString(value)
 	}
 	return sent || !spaced && !label.MatchString(value)
 }

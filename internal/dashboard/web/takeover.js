@@ -129,10 +129,7 @@ function stateOf(session) {
   if (!session?.id) {
     return session ? "A tab of your own" : "Not connected";
   }
-  const { running } = session;
-  return running && !running.held
-    ? `“${nameOf(session)}” is still running its ${running.action}, which can see and change this tab.`
-    : `“${nameOf(session)}” waits for you.`;
+  return `“${nameOf(session)}” waits for you.`;
 }
 
 function copy() {

@@ -70,6 +70,9 @@ export function fieldForSecret(node) {
 export function enterSecret(node, origin, value) {
   const control = controlOf(node);
   givenSecrets.add(control);
+  if (!control.matches("[type=password]")) {
+    control.style.setProperty("-webkit-text-security", "disc", "important"); // for screenshots
+  }
   return self.origin === origin && takeFocus(node) && document.execCommand("insertText", false, value);
 }
 
