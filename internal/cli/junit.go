@@ -7,6 +7,7 @@ type junitSuite struct {
 	Name     string      `xml:"name,attr"`
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
+	Skipped  int         `xml:"skipped,attr"`
 	Time     float64     `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
@@ -16,6 +17,7 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Time    float64       `xml:"time,attr"`
 	Failure *junitFailure `xml:"failure"`
+	Skipped *struct{}     `xml:"skipped"`
 }
 
 type junitFailure struct {
@@ -29,7 +31,10 @@ func junitReport(outcomes []outcome) string {
 	suite := junitSuite{Name: "flows", Tests: len(outcomes)}
 	for _, o := range outcomes {
 		c := junitCase{Name: o.File, Class: "flows", Time: o.Seconds}
-		if !o.OK {
+		if o.Skipped {
+			suite.Skipped++
+			c.Skipped = &struct{}{}
+		} else if !o.OK {
 			suite.Failures++
 			c.Failure = &junitFailure{string(o.Error.Code), o.Error.Message, o.failure()}
 		}

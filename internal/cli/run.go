@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/identity"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
@@ -37,6 +39,8 @@ type outcome struct {
 	OK      bool    `json:"ok"`
 	Steps   int     `json:"steps"`
 	Seconds float64 `json:"seconds"`
+	// Skipped says that the run was interrupted before its turn.
+	Skipped bool `json:"skipped,omitzero"`
 	// Step is the one that failed, from 1, and Line is where that is. They are 0 if the file could not be run.
 	Step       int          `json:"step,omitzero"`
 	Line       int          `json:"line,omitzero"`
@@ -48,6 +52,9 @@ type outcome struct {
 }
 
 func (o outcome) String() string {
+	if o.Skipped {
+		return paint(yellow, "skipped") + " " + text.Line(o.File, 300)
+	}
 	if o.OK {
 		return fmt.Sprintf("%s %s (%d steps, %.1f s)", paint(green, "ok    "), text.Line(o.File, 300), o.Steps, o.Seconds)
 	}
@@ -70,15 +77,19 @@ type replayer struct {
 	cfg   *config.Config
 	base  string
 	quiet bool
+	// A flow has a cookie jar of its own, which starts empty or as identity has it, unless it uses the shared one.
+	identity string
+	shared   bool
 }
 
 func runCommand() *cobra.Command {
 	var r replayer
 	var junit string
 	cmd := &cobra.Command{
-		Use:     "run FILE...",
-		Short:   "Replay flows, with no model",
-		Long:    "Replay flows that export_flow has saved, or that you have written. Each has a session of its own, and four run at once.",
+		Use:   "run FILE...",
+		Short: "Replay flows, with no model",
+		Long: "Replay flows that export_flow has saved, or that you have written. Four run at once.\n" +
+			"Each starts signed out, in a cookie jar of its own.",
 		Example: "  opencode-browser run flows/*.json --base-url http://localhost:4173 --junit report.xml",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) (err error) {
@@ -88,60 +99,96 @@ func runCommand() *cobra.Command {
 			if r.cfg, err = loadConfig(); err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("identity") {
+				if err := r.checkIdentity(); err != nil {
+					return err
+				}
+			}
 			return r.report(r.all(cmd.Context(), files), junit)
 		},
 	}
 	cmd.Flags().StringVar(&r.base, "base-url", "", "run at this address, in place of the origin that each flow starts at")
+	cmd.Flags().StringVar(&r.identity, "identity", "", "start each flow signed in, with its own copy of this identity")
+	cmd.Flags().BoolVar(&r.shared, "shared", false, "use the browser's own logins, which a flow can then change, and run one flow at a time")
 	cmd.Flags().StringVar(&junit, "junit", "", "write a JUnit XML report to this file")
 	cmd.Flags().BoolVar(&r.quiet, "json", false, "print JSON")
 	return cmd
 }
 
+// checkIdentity fails once, where every flow would.
+func (r replayer) checkIdentity() error {
+	if r.shared {
+		return command.Misuse(errors.New("give --identity for a saved sign-in, or --shared for the browser's own logins, not both"))
+	}
+	_, err := identity.Store(r.cfg.Identities()).Load(r.identity)
+	return err
+}
+
 func (r replayer) report(outcomes []outcome, junit string) error {
-	var failed int
+	var passed, failed, skipped int
 	for _, o := range outcomes {
-		if !o.OK {
+		switch {
+		case o.OK:
+			passed++
+		case o.Skipped:
+			skipped++
+		default:
 			failed++
 		}
 	}
-	if r.quiet {
-		_ = printJSON(map[string]any{"ok": failed == 0, "flows": outcomes})
-	} else {
-		fmt.Printf("%d passed, %d failed\n", len(outcomes)-failed, failed)
+	switch {
+	case r.quiet:
+		_ = printJSON(map[string]any{"ok": passed == len(outcomes), "flows": outcomes})
+	case skipped > 0:
+		fmt.Printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped)
+	default:
+		fmt.Printf("%d passed, %d failed\n", passed, failed)
 	}
 	if junit != "" {
 		if err := atomicfile.Replace(junit, strings.NewReader(junitReport(outcomes))); err != nil {
 			return err
 		}
 	}
-	if failed > 0 {
+	if passed < len(outcomes) {
 		return command.ErrReported
 	}
 	return nil
 }
 
 func (r replayer) all(ctx context.Context, files []string) []outcome {
-	if len(files) > maxReplays { // the browser must outlast a moment with no flow
+	atOnce := maxReplays
+	if r.shared {
+		atOnce = 1
+	}
+	if len(files) > atOnce { // the browser must outlast a moment with no flow
 		if client, err := ipc.Connect(ctx, r.cfg, ipc.Hello{Holds: true}); err == nil {
 			defer client.Close()
 		}
 	}
-	outcomes, turns := make([]outcome, len(files)), make(chan struct{}, maxReplays)
+	outcomes, turns := make([]outcome, len(files)), make(chan struct{}, atOnce)
 	var running sync.WaitGroup
 	for i, file := range files {
 		turns <- struct{}{}
 		running.Go(func() {
 			defer func() { <-turns }()
-			o, started := &outcomes[i], time.Now()
-			o.File = file
-			o.Error = fault.From(r.replay(ctx, o))
-			if o.OK, o.Seconds = o.Error == nil, time.Since(started).Round(time.Millisecond).Seconds(); !r.quiet {
-				fmt.Println(o)
+			outcomes[i] = r.one(ctx, file)
+			if !r.quiet {
+				fmt.Println(outcomes[i])
 			}
 		})
 	}
 	running.Wait()
 	return outcomes
+}
+
+func (r replayer) one(ctx context.Context, file string) outcome {
+	if ctx.Err() != nil {
+		return outcome{File: file, Skipped: true}
+	}
+	o, started := outcome{File: file}, time.Now()
+	o.Error = fault.From(r.replay(ctx, &o))
+	o.OK, o.Seconds = o.Error == nil, time.Since(started).Round(time.Millisecond).Seconds()
+	return o
 }
 
 func (r replayer) replay(ctx context.Context, o *outcome) error {
@@ -157,6 +204,7 @@ func (r replayer) replay(ctx context.Context, o *outcome) error {
 	request := ipc.Request{
 		Op: ipc.OpCall, Session: "run_" + strings.ToLower(rand.Text()[:8]), Replay: true, Client: filepath.Base(path),
 		Roots: []string{r.cfg.Dir, filepath.Dir(path)}, Variables: r.cfg.SecretVariables(os.Environ()),
+		Isolated: !r.shared, Identity: r.identity,
 	}
 	client, err := ipc.Connect(ctx, r.cfg, ipc.Hello{Holds: true, Session: request.Session})
 	if err != nil {
@@ -165,6 +213,9 @@ func (r replayer) replay(ctx context.Context, o *outcome) error {
 	defer client.Close()
 	if err := client.Honours(); err != nil {
 		return err
+	}
+	if r.shared { // its pages must be gone before the next flow starts
+		defer func() { client.Send(ipc.Request{Op: ipc.OpRelease, Session: request.Session})(ctx) }()
 	}
 	do := func(ctx context.Context, name string, args any) ipc.Response {
 		request.Steps = []ipc.Step{{Action: name, Args: []byte(text.Marshal(args))}}
