@@ -190,19 +190,51 @@ func TestATakenPortGetsNoCommand(t *testing.T) {
 	w.contains(a.open(w.url+"/account"), "Signed out")
 }
 
-func TestConfinedBrowsersGetAPortAndAProfileTheyCanReach(t *testing.T) {
-	for name, c := range map[string]struct{ program, wrapper, profile string }{
-		"Snap":    {"chromium-browser", `exec /snap/bin/chromium "$@"`, "snap/chromium/common/opencode-browser-mcp"},
-		"Flatpak": {"com.brave.Browser", `exec /usr/bin/flatpak run --branch=stable com.brave.Browser "$@"`, ".var/app/com.brave.Browser/config/opencode-browser-mcp"},
+// The stand-ins for confinement. AppArmor takes from a Snap each descriptor that has a path. A Flatpak
+// gets them all, and runs under a process that has closed its own.
+const (
+	snap = `# exec /snap/bin/chromium "$@"
+for n in 1 2 3 4; do case $(/bin/readlink /proc/$$/fd/$n) in /*) eval "exec $n<>/dev/null";; esac; done`
+	flatpak = `# exec /usr/bin/flatpak run --branch=stable com.brave.Browser "$@"
+[ -n "$INSIDE" ] || { INSIDE=1 "$0" "$@" & exec 3<&- 4<&-; wait; exit; }`
+)
+
+func (w *world) confine(program, confinement string) {
+	w.only()
+	w.program("chrome.exe", "exit 1")
+	w.must(os.Symlink("chrome.exe", filepath.Join(w.dir, "bin", "chromium")))
+	w.standIn(program, "\n"+confinement)
+}
+
+func TestConfinedBrowsersGetAPipeAndAProfileTheyCanReach(t *testing.T) {
+	for name, c := range map[string]struct{ program, confinement, profile string }{
+		"Snap":    {"chromium-browser", snap, "snap/chromium/common/opencode-browser-mcp"},
+		"Flatpak": {"com.brave.Browser", flatpak, ".var/app/com.brave.Browser/config/opencode-browser-mcp"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newHeadless(t)
-			w.only()
-			w.program("chrome.exe", "exit 1")
-			w.must(os.Symlink("chrome.exe", filepath.Join(w.dir, "bin", "chromium")))
-			w.standIn(c.program, c.wrapper+"\nexec 3<&- 4<&- >/dev/null 2>&1") // the confinement
+			w.confine(c.program, c.confinement)
+			a := w.routed("a")
+			w.contains(a.open(w.url+"/account"), "Signed out")
+			w.contains(w.browserCommand(), "--remote-debugging-pipe", "--user-data-dir="+filepath.Join(w.env["HOME"], c.profile)+" ")
+			w.lacks(w.browserCommand(), "--remote-debugging-port")
+			a.strand()
+			w.equal(w.routed("a").evalIn("t1", "document.title"), "Signed out")
+		})
+	}
+}
+
+func TestAConfinedBrowserThatNoPipeReachesGetsAPortOnlyIfAsked(t *testing.T) {
+	for name, loss := range map[string]string{"closed": "exec 3<&- 4<&-", "replaced": "exec 3<>/dev/null 4<>/dev/null"} {
+		t.Run(name, func(t *testing.T) {
+			w := newHeadless(t, "STARTUP_SECONDS=600") // which it must not wait for
+			w.confine("chromium-browser", snap+"\n"+loss)
+			refusal := w.agent().fails("BROWSER_START_FAILED", "list_pages", nil)
+			w.contains(refusal, "exited while starting", "cdpPort", "attach", "another browser")
+			port := freePort(w)
+			w.set("CDP_PORT=" + port)
 			w.contains(w.agent().open(w.url+"/account"), "Signed out")
-			w.contains(w.browserCommand(), "--remote-debugging-port=0", "--user-data-dir="+filepath.Join(w.env["HOME"], c.profile)+" ")
+			w.contains(w.browserCommand(), "--remote-debugging-port="+port)
 		})
 	}
 }

@@ -51,6 +51,9 @@ func Launch(client *config.Config, paths config.Paths, log *slog.Logger) (*Proce
 		env["TMPDIR"] = p.Dir
 	}
 	if err := p.start(env); err != nil {
+		if p.transport != nil {
+			_ = p.transport.Close()
+		}
 		removeAll(p.Dir)
 		return nil, fault.New(fault.BrowserStartFailed, "%v", err).Advise("Check that the disk has room.")
 	}
@@ -67,13 +70,24 @@ func (p *Process) start(env config.Env) error {
 		return err
 	}
 	defer closeAll(output)
+	if p.Settings.Snap {
+		if output, err = relay(output); err != nil {
+			return err
+		}
+		defer closeAll(output)
+	}
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", gate, "sh", p.Settings.Executable}, flags(p.Settings, env)...)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, env.List(), output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it outlives a broker that crashes
-	if usesPort(p.Settings) {
-		_ = os.Remove(p.portFile())
-	} else if cmd.ExtraFiles, err = makePipes(p.Dir); err != nil {
+	switch {
+	case p.Settings.Port != 0:
+	case p.Settings.Snap:
+		cmd.ExtraFiles, p.transport, err = makeUnnamedPipes()
+	default:
+		cmd.ExtraFiles, err = makePipes(p.Dir)
+	}
+	if err != nil {
 		return err
 	}
 	defer closeAll(cmd.ExtraFiles...)
@@ -105,7 +119,7 @@ func flags(b config.Browser, env config.Env) []string {
 		// cross-site frames share a process, and an alert in one freezes other sessions.
 		"--enable-features=CDPScreenshotNewSurface,DisableProcessReuse",
 	}
-	if usesPort(b) {
+	if b.Port != 0 {
 		flags = append(flags, "--remote-debugging-port="+strconv.Itoa(b.Port))
 	} else {
 		flags = append(flags, "--remote-debugging-pipe")

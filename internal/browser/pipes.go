@@ -35,12 +35,19 @@ func makePipes(dir string) ([]*os.File, error) {
 }
 
 // openPipes opens the broker's ends. It fails at once if no browser holds the others.
-func (r *record) openPipes() (cdp.Transport, error) {
-	commands, err := openPipe(r.pipe(commandPipe, 3), unix.O_WRONLY|unix.O_NONBLOCK)
+func (p *Process) openPipes() (cdp.Transport, error) {
+	if p.transport != nil {
+		return p.transport, nil
+	}
+	return openEnds(p.pipe(commandPipe, 3), p.pipe(replyPipe, 4))
+}
+
+func openEnds(commandPath, replyPath string) (cdp.Transport, error) {
+	commands, err := openPipe(commandPath, unix.O_WRONLY|unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
 	}
-	replies, err := openPipe(r.pipe(replyPipe, 4), unix.O_RDONLY|unix.O_NONBLOCK)
+	replies, err := openPipe(replyPath, unix.O_RDONLY|unix.O_NONBLOCK)
 	if err != nil {
 		closeAll(commands)
 		return nil, err
@@ -48,10 +55,10 @@ func (r *record) openPipes() (cdp.Transport, error) {
 	return cdp.Pipe(replies, commands), nil
 }
 
-// pipe returns a FIFO's path. If a cleaner has deleted that, Linux still has one through the browser's descriptor.
+// pipe returns a FIFO's path. If a cleaner has deleted that, or it never had one, Linux has one through the browser's descriptor.
 func (r *record) pipe(name string, descriptor int) string {
 	path, held := filepath.Join(r.Dir, name), fmt.Sprintf("/proc/%d/fd/%d", r.Generation.PID, descriptor)
-	if link, _ := os.Readlink(held); strings.HasSuffix(link, "/"+name+" (deleted)") {
+	if link, _ := os.Readlink(held); r.Settings.Snap || strings.HasSuffix(link, "/"+name+" (deleted)") {
 		return held
 	}
 	return path

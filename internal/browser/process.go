@@ -44,6 +44,8 @@ type Process struct {
 
 	paths config.Paths
 	log   *slog.Logger
+	// transport is set if the pipes were opened at the launch.
+	transport cdp.Transport
 }
 
 func (r *record) id() proc.ID {

@@ -72,6 +72,8 @@ type Browser struct {
 	Edition string `json:"edition,omitempty"`
 	// Confined says that it runs in a Snap or a Flatpak.
 	Confined bool `json:"confined"`
+	// Snap says which.
+	Snap bool `json:"snap,omitzero"`
 }
 
 // Load is [Read], and then finds the browser and its profile.
@@ -113,7 +115,7 @@ func (c *Config) locate() (*Config, error) {
 		return nil, err
 	}
 	c.Browser.Executable, c.Browser.Brand, c.Browser.Confined = in.program, in.product.brand, in.box != sandbox{}
-	c.Browser.Edition = in.edition
+	c.Browser.Edition, c.Browser.Snap = in.edition, in.box.snap != ""
 	if c.Browser.Profile, err = c.profile(in); err != nil {
 		return nil, err
 	}
