@@ -1,6 +1,6 @@
 // Package vault fetches the values of the user's secrets, from their password manager or a file.
 //
-// It runs no shell and stores nothing, and none of its errors holds a source's own words.
+// It gives no command to a shell and stores nothing, and none of its errors holds a source's own words.
 package vault
 
 import (
@@ -113,11 +113,16 @@ func (v Vault) run(ctx context.Context, s config.Secret) ([]byte, error) {
 	maps.Copy(env, s.Variables(v.Variables))
 	ctx, cancel := context.WithTimeout(ctx, unlockTimeout)
 	defer cancel()
+	group, err := startGroup()
+	if err != nil {
+		return nil, err
+	}
+	defer group.release()
 	out := capped{full: cancel}
 	cmd := exec.CommandContext(ctx, program, s.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout = filepath.Dir(v.Client.File), env.List(), &out
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group.id()}
+	cmd.Cancel = func() error { return syscall.Kill(-group.id(), syscall.SIGKILL) }
 	cmd.WaitDelay = 100 * time.Millisecond // it may have started an agent that keeps its output open
 	switch err := cmd.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay), out.data.Len() > maxBytes:
