@@ -2,6 +2,8 @@ package cdp
 
 import (
 	"context"
+	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,6 +26,18 @@ type Storage struct {
 	Cookies []Cookie
 	// Local has each origin's local storage.
 	Local map[string]map[string]string
+	// Databases has each origin's IndexedDB.
+	Databases map[string][]Database
+}
+
+// Empty reports whether it holds nothing.
+func (s Storage) Empty() bool { return len(s.Cookies)+len(s.Local)+len(s.Databases) == 0 }
+
+// Origins lists, in order, those that have local storage or IndexedDB.
+func (s Storage) Origins() []string {
+	origins := slices.AppendSeq(slices.Collect(maps.Keys(s.Local)), maps.Keys(s.Databases))
+	slices.Sort(origins)
+	return slices.Compact(origins)
 }
 
 // Cookie has the protocol's names.
@@ -56,81 +70,55 @@ var (
 	setCookiesOf = protocol.Command[cookiesOf, protocol.Empty]{Method: storage.SetCookies.Method}
 )
 
-// ErrNoSignIn means that [Browser.OpenSignIn] has not been called with the name.
-var ErrNoSignIn = errors.New("no such sign-in")
+//go:embed storage.js
+var storageModule string
 
-// OpenSignIn opens a tab for the person in an isolated context of theirs, which starts with seed if it is new.
-func (b *Browser) OpenSignIn(ctx context.Context, name string, seed Storage, url string) error {
-	id, err := b.context(ctx, Person, name, &seed)
-	if err != nil {
-		return err
-	}
-	b.conn.locked(func() {
-		if b.tracker.visited[id] == nil {
-			b.tracker.visited[id] = map[string]bool{}
-		}
-		for origin := range seed.Local {
-			b.tracker.visited[id][origin] = true
-		}
-	})
-	return b.openUnowned(ctx, id, url)
+// originStorage is what storage.js reads and writes. It travels as a string, since a record need not be valid Unicode.
+type originStorage struct {
+	Local     map[string]string `json:"local,omitempty"`
+	Databases []Database        `json:"databases,omitempty"`
+	Omitted   []string          `json:"omitted,omitempty"`
 }
 
-// noteVisit remembers where a sign-in has been, since no command lists the origins that have local storage.
-func (k *tracker) noteVisit(t *tab) {
-	if visited := k.visited[ownership.Context(t.info.BrowserContextID)]; visited != nil && strings.HasPrefix(t.info.URL, "http") {
-		scheme, host, _ := strings.Cut(origin(t.info.URL), "://")
-		visited[scheme+"://"+host[strings.LastIndexByte(host, '@')+1:]] = true
-	}
-}
-
-// SignIn returns what that context holds now.
-func (b *Browser) SignIn(ctx context.Context, name string) (Storage, error) {
-	id, ok := b.tracker.owners.Holding(Person).Contexts[name]
-	if !ok {
-		return Storage{}, ErrNoSignIn
-	}
-	var origins []string
-	b.conn.locked(func() { origins = slices.Sorted(maps.Keys(b.tracker.visited[id])) })
+// readStorage returns a context's cookies and what it holds at some origins, and names what it has left out.
+func (b *Browser) readStorage(ctx context.Context, id ownership.Context, origins []string) (held Storage, omitted []string, err error) {
 	jar, err := call(ctx, b.conn, b.root, getCookiesOf, cookiesOf{Context: id})
 	if err != nil {
-		return Storage{}, err
+		return held, nil, err
 	}
-	held := Storage{Cookies: jar.Cookies, Local: map[string]map[string]string{}}
-	return held, b.atEach(ctx, id, origins, func(origin string, run runner) error {
-		var entries [][2]string
-		err := run("Array.from(Array(localStorage.length).keys(), (i) => [localStorage.key(i), localStorage.getItem(localStorage.key(i))])", &entries)
-		for _, entry := range entries {
-			if held.Local[origin] == nil {
-				held.Local[origin] = map[string]string{}
-			}
-			held.Local[origin][entry[0]] = entry[1]
-		}
+	held = Storage{Cookies: jar.Cookies, Local: map[string]map[string]string{}, Databases: map[string][]Database{}}
+	err = b.atEach(ctx, id, origins, func(origin string, run runner) error {
+		var data string
+		var found originStorage
+		err := run("readStorage()", &data)
 		if errors.Is(err, errNoOrigin) { // it was an error's page, or is always redirected
 			return nil
 		}
+		if err == nil {
+			err = json.Unmarshal([]byte(data), &found)
+		}
+		if len(found.Local) > 0 {
+			held.Local[origin] = found.Local
+		}
+		if len(found.Databases) > 0 {
+			held.Databases[origin] = found.Databases
+		}
+		for _, what := range found.Omitted {
+			omitted = append(omitted, what+" of "+origin)
+		}
 		return err
 	})
-}
-
-// EndSignIn forgets that context. Its tabs stay open, and can no longer be saved.
-func (b *Browser) EndSignIn(name string) {
-	k := b.tracker
-	b.conn.locked(func() {
-		if _, ok := k.owners.Holding(Person).Contexts[name]; ok {
-			k.dropContext(Person, name)
-		}
-	})
+	return held, omitted, err
 }
 
 // store fills a new context, and counts the cookies that it did not take.
 func (b *Browser) store(ctx context.Context, id ownership.Context, seed Storage) (refused int, err error) {
-	err = b.atEach(ctx, id, slices.Sorted(maps.Keys(seed.Local)), func(origin string, run runner) error {
-		var entries [][2]string
-		for key, value := range seed.Local[origin] {
-			entries = append(entries, [2]string{key, value})
+	err = b.atEach(ctx, id, seed.Origins(), func(origin string, run runner) error {
+		data, err := json.Marshal(originStorage{Local: seed.Local[origin], Databases: seed.Databases[origin]})
+		if err != nil {
+			return err
 		}
-		return run(fmt.Sprintf("%s.forEach(([key, value]) => localStorage.setItem(key, value))", raw(entries)), nil)
+		return run(fmt.Sprintf("writeStorage(%s)", raw(string(data))), nil)
 	})
 	if err != nil {
 		return 0, err
@@ -142,11 +130,11 @@ func (b *Browser) store(ctx context.Context, id ownership.Context, seed Storage)
 	return max(0, len(seed.Cookies)-len(jar.Cookies)), err
 }
 
-// A runner evaluates an expression at an origin, and decodes its value, if it has one, into result. That must be no boolean.
+// A runner calls a function of storage.js at an origin, and decodes its value, if it has one, into result. That must be no boolean.
 type runner func(expression string, result any) error
 
-// ErrStorage means that an origin's local storage could not be read or written.
-var ErrStorage = errors.New("local storage failed")
+// ErrStorage means that an origin's storage could not be read or written.
+var ErrStorage = errors.New("storage failed")
 
 var errNoOrigin = errors.New("the browser will not go there")
 
@@ -160,19 +148,20 @@ func (b *Browser) atEach(ctx context.Context, id ownership.Context, origins []st
 		return err
 	}
 	defer end()
+	functions := strings.ReplaceAll(storageModule, "\nexport ", "\n")
 	for _, origin := range origins {
 		if _, err := Call(ctx, p, page.Navigate, page.NavigateParams{URL: origin + "/"}); err != nil {
 			return err
 		}
 		err := f(origin, func(expression string, result any) error {
-			r, err := Call(ctx, p, runtime.Evaluate, runtime.EvaluateParams{
-				Expression: fmt.Sprintf("origin === new URL(%s).origin ? %s : false", raw(origin), expression), ReturnByValue: new(true),
-			})
+			script := fmt.Sprintf("(() => {\n%s\nreturn origin === new URL(%s).origin && %s})()", functions, raw(origin), expression)
+			params := runtime.EvaluateParams{Expression: script, ReturnByValue: new(true), AwaitPromise: new(true)}
+			r, err := Call(ctx, p, runtime.Evaluate, params)
 			switch {
 			case err != nil:
 				return err
 			case r.ExceptionDetails != nil:
-				return errors.New("the browser refused it, or there is too much of it")
+				return errors.New("the browser refused it as malformed or too large")
 			case r.Result.Type == runtime.RemoteObjectTypeBoolean:
 				return errNoOrigin
 			}

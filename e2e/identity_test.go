@@ -36,17 +36,22 @@ func (w *world) accounts() (url string, requests *atomic.Int64) {
 
 func signedIn(name string) string { return fmt.Sprintf("[%s %[1]s %[1]s] é</script>?%[1]s", name) }
 
+// playwrightState has Playwright start from one storage state and return a page's title, then sign in and save another.
+func (w *world) playwrightState(from, url, login, to string) string {
+	w.Helper()
+	flags, _ := shellquote.Split(testenv.Offline)
+	script := filepath.Join(repo, "e2e", "state.mjs")
+	out, err := w.command("node", script, w.chromium(), text.Marshal(flags), url, from, login, to).CombinedOutput()
+	if err != nil {
+		w.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
 func TestIdentitiesGoToAndFromPlaywright(t *testing.T) {
 	w := newHeadless(t)
 	url, strays := w.accounts()
-	flags, _ := shellquote.Split(testenv.Offline)
-	playwright := func(from, user, to string) string {
-		out, err := w.command("node", filepath.Join(repo, "e2e", "state.mjs"), w.chromium(), text.Marshal(flags), url, from, url+"?"+user, to).CombinedOutput()
-		if err != nil {
-			w.Fatalf("%v: %s", err, out)
-		}
-		return string(out)
-	}
+	playwright := func(from, user, to string) string { return w.playwrightState(from, url, url+"?"+user, to) }
 	playwright("", "admin", "admin.json")
 	w.contains(w.cli("identity", "import", "admin", "admin.json"), "3 cookie(s)", "1 origin(s)")
 	w.cli("identity", "export", "admin", "exported.json")
@@ -109,4 +114,24 @@ func TestAPersonSignsInAsAnIdentityByHand(t *testing.T) {
 	w.cli("open", "--identity", "admin", w.url+"/account")
 	w.eventually("a fresh start", func() bool { return strings.Contains(w.cli("tabs"), "Signed out") })
 	w.cli("stop", "--force")
+}
+
+func TestAFullDiskIsNamedAndCostsNoSignIn(t *testing.T) {
+	w := newHeadless(t)
+	dir := w.config().Identities()
+	w.must(os.MkdirAll(dir, 0o700))
+	a := w.contained(fmt.Sprintf("mount -t tmpfs -o size=4k none %s && echo full > %[1]s/filler", dir))
+	a.do("list_pages", nil)
+	w.cli("open", "--identity", "admin", w.url+"/login?user=ada")
+	w.showsOwn("Signed in as ada")
+	w.contains(w.refuses("identity", "save", "admin"), "ACTION_FAILED", "admin.json: no space left on device", "run the command again")
+	w.must(os.Remove(fmt.Sprintf("/proc/%d/root%s/filler", a.adapter.Process.Pid, dir)))
+	w.contains(w.cli("identity", "save", "admin"), "1 cookie(s)")
+	w.cli("stop")
+}
+
+// showsOwn waits for a tab of the person's.
+func (w *world) showsOwn(title string) {
+	w.Helper()
+	w.eventually(title, func() bool { return strings.Contains(w.cli("tabs"), title) })
 }

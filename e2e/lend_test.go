@@ -57,6 +57,12 @@ func TestALentTabGoesBackAsItCame(t *testing.T) {
 		func(page string) { w.contains(a.do("close_page", args{"page": page}), "went back") },
 		func(string) { w.cli("release", "a") },
 		func(string) { a.strand(); a = w.routed("a"); a.do("list_pages", nil); w.cli("stop", "--force") },
+		func(string) {
+			a.strand()
+			w.contains(w.cli("reclaim", "return"), "yours again")
+			a = w.routed("a")
+			a.do("list_pages", nil)
+		},
 	} {
 		page := fmt.Sprint("t", round+1)
 		w.contains(w.cli("lend", form.ID, "--session", "a"), "as "+page)
@@ -64,11 +70,9 @@ func TestALentTabGoesBackAsItCame(t *testing.T) {
 		w.lacks(w.cli("tabs"), form.ID)
 		w.contains(a.as("b").fails("PAGE_NOT_FOUND", "take_snapshot", args{"page": page}), "no tab")
 		a.fill("textbox", "Town", fmt.Sprint("Town ", round))
-		if round < 3 { // a broker that dies undoes nothing of its scripts
-			a.do("emulate", args{"viewport": "400x400", "userAgent": "Robot", "timezone": "Asia/Tokyo", "geolocation": "1,2"})
-			w.equal(a.eval("facts()"), "400,Robot,-540,true,granted,refused")
-			a.lease()
-		}
+		a.do("emulate", args{"viewport": "400x400", "userAgent": "Robot", "timezone": "Asia/Tokyo", "geolocation": "1,2"})
+		w.equal(a.eval("facts()"), "400,Robot,-540,true,granted,refused")
+		a.lease()
 		giveBack(page)
 		// A tab in the background hears of its size when it is next shown.
 		p.request(http.MethodGet, "activate/"+form.ID)
@@ -145,4 +149,34 @@ func TestALoanReachesNoFurtherThanItsTab(t *testing.T) {
 		return strings.Contains(failure, "URL_DENIED")
 	})
 	w.cli("stop")
+}
+
+func TestReclaimGetsAMockedTabGoingWhenItsBrokerHasDied(t *testing.T) {
+	for name, newOne := range map[string]func(*testing.T, ...string) *world{"window": newWorld, "headless": newHeadless} {
+		t.Run(name, func(t *testing.T) {
+			w := newOne(t)
+			w.personal()
+			api, requests := w.signal()
+			url := w.page(`<title>Orders</title><script>ask = () => fetch(%q).then((r) => r.text())</script>`, api)
+			w.equal(w.cli("reclaim"), "No tab is lent.\n")
+			a := w.routed("a")
+			w.cli("open", url)
+			w.eventually("the tab", func() bool { return strings.Contains(w.cli("tabs"), "Orders") })
+			w.cli("lend", "Orders", "--session", "a")
+			a.mock(args{"url": api, "body": "mocked"})
+			w.equal(a.eval("ask()"), "mocked")
+			a.strand()
+
+			mine := w.person().at(url)
+			mine.eval("", "void (waiting = ask().catch(() => {}))")
+			w.equal(w.cli("reclaim"), `"Orders" is yours again.`+"\n")
+			mine.eval("", "waiting")
+			before := requests.Load()
+			w.equal(mine.eval("", "ask()"), "")
+			w.equal(requests.Load(), before+1)
+			w.contains(w.cli("tabs"), "Orders")
+			w.lacks(w.routed("a").do("list_pages", nil), url)
+			w.cli("stop", "--force")
+		})
+	}
 }

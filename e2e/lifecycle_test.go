@@ -3,9 +3,11 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -207,4 +209,80 @@ func TestASignInOutlastsTheLastTab(t *testing.T) {
 	a.eval(`document.cookie = "who=; max-age=0"`)
 	a.do("close_page", args{})
 	w.contains(w.routed("b").open(echo), `"has strict=1"`)
+}
+
+// sessionLogin serves a sign-in whose cookie has no expiry, as /account reads it.
+func (w *world) sessionLogin(user string) string {
+	return w.handle(func(rw http.ResponseWriter, r *http.Request) {
+		http.SetCookie(rw, &http.Cookie{Name: "user", Value: user, Path: "/", HttpOnly: true})
+		http.Redirect(rw, r, "/account", http.StatusSeeOther)
+	})
+}
+
+// leaveAndLinger ends the only client, and waits until the broker has decided to stay and has closed the tabs.
+func (a *agent) leaveAndLinger() {
+	a.Helper()
+	before := strings.Count(a.log(), "staying for cookies")
+	a.leave()
+	a.eventually("the broker to decide", func() bool {
+		return strings.Count(a.log(), "staying for cookies") > before || a.count(isBroker) == 0
+	})
+	a.eventually("the sessions to end", func() bool { return len(a.status().Sessions) == 0 })
+}
+
+func TestASignInWithNoExpiryOutlastsItsClient(t *testing.T) {
+	for name, newOne := range map[string]func(*testing.T, ...string) *world{"window": newWorld, "headless": newHeadless} {
+		t.Run(name, func(t *testing.T) {
+			w := newOne(t)
+			w.personal()
+			windows := func() string { return w.xdotool("search", "--onlyvisible", "--name", "Chromium") }
+			a := w.routed("a")
+			a.open(w.sessionLogin("Qzx7"))
+			w.eventually("its window", func() bool { return name == "headless" || windows() != "" })
+			a.leaveAndLinger()
+			w.eventually("no window to be left", func() bool { return windows() == "" })
+
+			a = w.agent() // whose tab closes before the broker looks
+			w.contains(a.open(w.url+"/account"), "Signed in as Qzx7")
+			a.leaveAndLinger()
+			paths := w.config().Paths
+			for _, path := range slices.Concat(files(paths.Home), files(paths.Data), files(paths.Runtime)) {
+				if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+					w.lacks(w.read(path), "Qzx7")
+				}
+			}
+
+			p := w.person()
+			inside := p.browser()
+			w.eventually("the last tab to close", func() bool { return len(p.tabs()) == 0 })
+			w.eventually("the browser itself to have the cookie", func() bool {
+				return strings.Contains(fmt.Sprint(inside.call("", "Storage.getCookies", nil)), "Qzx7")
+			})
+			w.kill(w.status().Broker.PID)
+			a = w.agent()
+			w.contains(a.open(w.url+"/account"), "Signed in as Qzx7")
+			a.leaveAndLinger()
+			w.equal(w.cli("stop"), "Stopped.\n")
+			w.equal(w.count(isBrowser), 0)
+		})
+	}
+}
+
+func TestTheBrowserStaysForACookieOnlyWhileItHasOneAndOnlySoLong(t *testing.T) {
+	w := newHeadless(t)
+	a := w.agent()
+	a.open(w.sessionLogin("ada"))
+	a.leaveAndLinger()
+	a = w.agent()
+	a.open(w.url + "/login?user=ada") // which gives it an expiry
+	a.do("new_page", args{"url": w.sessionLogin("guest"), "isolatedContext": "guest"})
+	a.leave()
+	w.gone()
+
+	w.set("IDLE_MINUTES=0.1")
+	a = w.agent()
+	a.open(w.sessionLogin("ada"))
+	a.leaveAndLinger()
+	w.gone()
+	w.equal(strings.Count(w.log(), "staying for cookies"), 2)
 }

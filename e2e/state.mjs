@@ -7,8 +7,13 @@ const [executablePath, flags, url, from, login, to] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath, args: JSON.parse(flags) });
 const context = await browser.newContext({ storageState: from || undefined });
 const page = await context.newPage();
-await page.goto(url);
-console.log(await page.title());
-await page.goto(login);
-await context.storageState({ path: to });
+/** Returns the page's title once it has one. */
+const visit = async (address) => {
+  await page.goto(address);
+  await page.waitForFunction("document.title");
+  return page.title();
+};
+console.log(await visit(url));
+await visit(login);
+await context.storageState({ path: to, indexedDB: true });
 await browser.close();

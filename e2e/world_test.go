@@ -345,8 +345,28 @@ func (w *world) log() string {
 	return log.String()
 }
 
+// staying returns the brokers that have said that they outlast their clients, to keep cookies with no expiry.
+func (w *world) staying() []int {
+	return slices.DeleteFunc(w.pids(isBroker), func(pid int) bool {
+		descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		return !slices.ContainsFunc(descriptors, func(path string) bool {
+			if target, _ := os.Readlink(path); filepath.Base(target) != "broker.log" {
+				return false
+			}
+			log, _ := os.ReadFile(path)
+			return bytes.Contains(log, fmt.Appendf(nil, "staying for cookies with no expiry\" pid=%d\n", pid))
+		})
+	})
+}
+
+// end stops only a broker that is staying, as its user would. Every other process must end by itself.
 func (w *world) end() {
-	if !poll(func() bool { return len(w.processes()) == 0 }) {
+	if !poll(func() bool {
+		for _, pid := range w.staying() {
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+		return len(w.processes()) == 0
+	}) {
 		for pid, command := range w.processes() {
 			w.Errorf("left running: %d %.200s", pid, command)
 			_ = syscall.Kill(pid, syscall.SIGKILL)

@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
@@ -35,6 +34,8 @@ const (
 	acceptPause = 100 * time.Millisecond
 	// personPoll is how often a broker with no clients looks whether the person is done.
 	personPoll = 500 * time.Millisecond
+	// cookieTimeout is how long a browser may take to list its cookies. One that does not answer is not kept.
+	cookieTimeout = 5 * time.Second
 	// outputLifetime is how long files that sessions saved without naming are kept.
 	outputLifetime = 7 * 24 * time.Hour
 )
@@ -62,7 +63,7 @@ type Broker struct {
 	mask      secret.Masker
 	// expected is until when, in Unix milliseconds, a person is likely to turn up.
 	expected atomic.Int64
-	signIns  signIns
+	signIns  *signIns
 }
 
 // Open takes the profile's lease and listens, or fails with [ipc.ErrLocked].
@@ -72,7 +73,7 @@ func Open(cfg *config.Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int), signIns: signIns{unsaved: map[string]time.Time{}, stored: map[string]cdp.Storage{}}}
+	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int)}
 	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err == nil {
 		b.audit, err = logfile.Open(cfg.Paths.Audit())
 	}
@@ -85,14 +86,18 @@ func Open(cfg *config.Config) (*Broker, error) {
 	b.log = slog.New(slog.NewTextHandler(b.logFile, &slog.HandlerOptions{Level: cfg.Log}))
 	b.log.Info("broker started", "pid", os.Getpid(), "version", version.Number, "profile", cfg.Browser.Profile)
 	b.dashboard, b.mask = dashboard.New(backend{b}), secret.NewMasker()
-	b.browsers = &supervisor{cfg: cfg, log: b.log, held: listener.Held}
+	b.signIns = openSignIns(cfg.Paths.SignIns(), listener.Held)
+	b.browsers = &supervisor{cfg: cfg, log: b.log, held: listener.Held, signIns: b.signIns}
 	var generation persistence.Generation
 	browser.Sweep(cfg, b.log)
 	stranded := browser.Stranded(cfg, b.log)
-	if stranded != nil {
+	switch {
+	case stranded != nil:
 		generation = stranded.Generation
-	} else if b.browsers.guest() {
+	case b.browsers.guest():
 		generation = browser.GuestGeneration
+	default:
+		b.signIns.forget()
 	}
 	b.sessions = openRegistry(cfg, host{b.browsers, b}, b.log, generation)
 	b.sessions.held, b.browsers.sessions = listener.Held, b.sessions
@@ -148,7 +153,7 @@ func (b *Broker) hold(ctx context.Context) {
 			if b.wanted() {
 				left = time.Now()
 			} else {
-				if !b.stays(time.Since(left)) {
+				if !b.stays(ctx, left) {
 					return
 				}
 				b.sessions.releaseWhere((*session.Session).Release)
@@ -160,18 +165,34 @@ func (b *Broker) hold(ctx context.Context) {
 	}
 }
 
-// stays reports whether the browser is kept, with no session in it, when nobody has wanted it for so long.
-func (b *Broker) stays(unwanted time.Duration) bool {
+// stays reports whether the browser is kept, with no session in it, when nobody has wanted it since left.
+func (b *Broker) stays(ctx context.Context, left time.Time) bool {
 	limit := b.cfg.Limits.Idle
 	if now, err := b.cfg.Current(); err == nil {
 		limit = now.Limits.Idle
 	}
-	lately := limit == 0 || unwanted < limit
+	lately := limit == 0 || time.Since(left) < limit
 	if b.browsers.guest() {
 		return lately && b.browsers.visiting() // a new connection would need a new prompt
 	}
 	inUse, r := b.browsers.inPersonsUse(), b.browsers.running()
-	return inUse || lately && r != nil && r.byHand.Load()
+	return inUse || lately && r != nil && (r.byHand.Load() || b.keepsCookies(ctx, r, left))
+}
+
+// keepsCookies reports whether the browser has cookies with no expiry. Any may be a sign-in, which would end with it.
+// Once it has found some it does not ask again until a client has come and gone, since only a tab changes them.
+func (b *Broker) keepsCookies(ctx context.Context, r *run, left time.Time) bool {
+	if r.cookiesFound.After(left) {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, cookieTimeout)
+	defer cancel()
+	if !r.cdp.HoldsSessionCookies(ctx) {
+		return false
+	}
+	r.cookiesFound = time.Now()
+	b.log.Info("staying for cookies with no expiry", "pid", os.Getpid())
+	return true
 }
 
 // settings are the running browser's, or else those of whoever started the broker.

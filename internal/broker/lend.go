@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,11 +21,8 @@ const maxNamed = 10
 
 // ownTabs returns the person's. It starts no browser of ours, which would have none.
 func (b *Broker) ownTabs(ctx context.Context, client *config.Config) ([]cdp.Tab, error) {
-	if b.browsers.settle(); !b.browsers.guest() && b.browsers.running() == nil {
-		return nil, nil
-	}
-	browser, err := b.browsers.Browser(ctx, client)
-	if err != nil {
+	browser, err := b.browsers.reach(ctx, client, true)
+	if browser == nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, titleTimeout)
@@ -93,23 +91,42 @@ func (b *Broker) lend(ctx context.Context, client *config.Config, id, given stri
 	return said, err
 }
 
-func (b *Broker) reclaim(ctx context.Context, given string) (string, error) {
-	var lent []cdp.Tab
-	b.browsers.settle()
-	r := b.browsers.running()
-	if r != nil {
-		_ = r.cdp.RefreshTitles(ctx)
-		for _, s := range b.sessions.all() {
-			lent = append(lent, slices.DeleteFunc(r.cdp.Tabs(s.ID()), func(t cdp.Tab) bool { return !t.Lent })...)
-		}
-	}
-	t, err := pick(lent, given, "the tabs that you have lent", "`opencode-browser status` marks them.")
+// reclaim takes back the lent tab that is named, or with no name every one.
+func (b *Broker) reclaim(ctx context.Context, client *config.Config, given string) (string, error) {
+	browser, err := b.browsers.reach(ctx, client, b.browsers.lent() != nil)
 	if err != nil {
 		return "", err
 	}
-	owner, _, _ := b.sessions.owners.Owner(t.Target)
-	if owner != cdp.Person { // else it has just gone back
-		err = r.cdp.CloseTab(ctx, owner, t.Target)
+	var lent []cdp.Tab
+	if browser != nil {
+		_ = browser.RefreshTitles(ctx)
+		for _, s := range b.sessions.owners.Sessions() {
+			lent = append(lent, slices.DeleteFunc(browser.Tabs(s), func(t cdp.Tab) bool { return !t.Lent })...)
+		}
 	}
-	return text.Quote(t.Title, 60) + " is yours again.", err
+	if given != "" {
+		t, err := pick(lent, given, "the tabs that you have lent", "`opencode-browser status` marks them.")
+		if err != nil {
+			return "", err
+		}
+		lent = []cdp.Tab{t}
+	}
+	if len(lent) == 0 {
+		return "No tab is lent.", nil
+	}
+	if b.browsers.Headless() { // or the tab would end with this broker, seconds from now
+		b.keepForPerson()
+	}
+	var lines []string
+	for _, t := range lent {
+		owner, _, owned := b.sessions.owners.Owner(t.Target)
+		if owned { // else it has just gone back
+			err = browser.CloseTab(ctx, owner, t.Target)
+		}
+		if err != nil && !errors.Is(err, cdp.ErrNoTab) {
+			return "", err
+		}
+		lines = append(lines, text.Quote(t.Title, 60)+" is yours again.")
+	}
+	return strings.Join(lines, "\n"), nil
 }

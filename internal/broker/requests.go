@@ -39,7 +39,8 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 		}
 		return b.forPerson(cfg, request)
 	case ipc.OpReclaim:
-		return saying(func(ctx context.Context) (string, error) { return b.reclaim(ctx, request.Text) })
+		cfg := c.cfg // a wrong setting must not hinder it
+		return saying(func(ctx context.Context) (string, error) { return b.reclaim(ctx, cfg, request.Text) })
 	case ipc.OpDashboard:
 		return saying(func(context.Context) (string, error) { return b.serveDashboard() })
 	case ipc.OpDone, ipc.OpDecline:

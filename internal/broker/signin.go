@@ -1,82 +1,174 @@
 package broker
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/identity"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 )
 
-// signIns has when each identity was opened that has not been saved since. Only the running browser has what that holds.
+const signInsVersion = 1
+
+// signIn is an identity that the person has opened. Only the running browser has what it holds.
+type signIn struct {
+	cdp.SignIn
+	// Unsaved is when it was opened, if it has not been saved since.
+	Unsaved time.Time `json:"unsaved,omitzero"`
+	// Digest is that of the identity's file when it was last opened or saved.
+	Digest string `json:"digest,omitempty"`
+}
+
+type signInsFile struct {
+	Version int               `json:"version"`
+	Open    map[string]signIn `json:"open"`
+}
+
+// signIns keeps a record of those that are open, from which a broker's successor can save them.
 type signIns struct {
-	mu      sync.Mutex
-	unsaved map[string]time.Time
-	// stored has what each one's file held when it was last opened or saved.
-	stored map[string]cdp.Storage
+	path string
+	held func() bool // whether the profile's files are this broker's to write
+
+	mu   sync.Mutex
+	open map[string]signIn
+
+	writing turn.Queue
+	written []byte
 }
 
-// begin reports whether the identity's file has changed, so that a sign-in that is open is not of it.
-func (s *signIns) begin(name string, stored cdp.Storage) (changed bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	changed = !reflect.DeepEqual(s.stored[name], stored)
-	s.unsaved[name], s.stored[name] = time.Now(), stored
-	return changed
+// openSignIns takes a record that is missing or not understood for an empty one.
+func openSignIns(path string, held func() bool) *signIns {
+	s := &signIns{path: path, held: held, open: map[string]signIn{}}
+	s.written, _ = os.ReadFile(path)
+	var f signInsFile
+	if json.Unmarshal(s.written, &f) == nil && f.Version == signInsVersion {
+		maps.Copy(s.open, f.Open)
+	}
+	return s
 }
 
-func (s *signIns) saved(name string, stored cdp.Storage) {
+func (s *signIns) all() map[string]signIn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.unsaved, name)
-	s.stored[name] = stored
+	return maps.Clone(s.open)
 }
+
+// resume tells a new connection of those on record. The next call of record drops any that have ended.
+func (s *signIns) resume(ctx context.Context, browser *cdp.Browser) {
+	ctx, cancel := context.WithTimeout(ctx, promptTimeout)
+	defer cancel()
+	for name, earlier := range s.all() {
+		_ = browser.ResumeSignIn(ctx, name, earlier.SignIn)
+	}
+}
+
+// note says that an identity has been opened, or with a zero time that it has been saved.
+func (s *signIns) note(browser *cdp.Browser, name, digest string, unsaved time.Time) {
+	s.update(browser.SignIns, func() { s.open[name] = signIn{Unsaved: unsaved, Digest: digest} })
+}
+
+// record brings the record up to date with the browser's own list.
+func (s *signIns) record(list func() map[string]cdp.SignIn) { s.update(list, func() {}) }
+
+// update calls change with mu held. Callers take turns, so that no list is older than the one before it.
+func (s *signIns) update(list func() map[string]cdp.SignIn, change func()) {
+	place := s.writing.Join()
+	defer place.Leave()
+	<-place.Ready()
+	now := list()
+	s.mu.Lock()
+	change()
+	for name, known := range s.open {
+		known.SignIn = now[name]
+		s.open[name] = known
+	}
+	maps.DeleteFunc(s.open, func(_ string, known signIn) bool { return known.Context == "" })
+	var data []byte
+	if len(s.open) > 0 {
+		data, _ = json.Marshal(signInsFile{signInsVersion, s.open}) // plain data
+	}
+	s.mu.Unlock()
+	if !bytes.Equal(data, s.written) && s.held() && s.write(data) == nil { // only a later broker needs it
+		s.written = data
+	}
+}
+
+func (s *signIns) write(data []byte) error {
+	if data == nil {
+		return os.RemoveAll(s.path)
+	}
+	return atomicfile.Write(s.path, data)
+}
+
+// forget is for when the browser has gone.
+func (s *signIns) forget() { s.record(func() map[string]cdp.SignIn { return nil }) }
 
 // waiting reports whether any has been unsaved for less than a limit, of which 0 is none.
 func (s *signIns) waiting(limit time.Duration) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	maps.DeleteFunc(s.unsaved, func(_ string, opened time.Time) bool { return limit > 0 && time.Since(opened) > limit })
-	return len(s.unsaved) > 0
+	for _, known := range s.all() {
+		if !known.Unsaved.IsZero() && (limit == 0 || time.Since(known.Unsaved) < limit) {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Broker) openSignIn(ctx context.Context, client *config.Config, browser *cdp.Browser, name, address string) (err error) {
 	var held cdp.Storage
-	if store := identity.Store(client.Identities()); store.Has(name) {
+	store := identity.Store(client.Identities())
+	digest := store.Digest(name)
+	if digest != "" {
 		if held, err = store.Load(name); err != nil {
 			return err
 		}
 	}
-	if b.signIns.begin(name, held) {
+	if b.signIns.all()[name].Digest != digest { // so the sign-in that is open is not of this file
 		browser.EndSignIn(name)
 	}
-	return browser.OpenSignIn(ctx, name, held, address)
+	err = browser.OpenSignIn(ctx, name, held, address)
+	b.signIns.note(browser, name, digest, time.Now())
+	if errors.Is(err, cdp.ErrStorage) {
+		return fault.New(fault.ActionFailed, "%v", err).Advise("Import the identity again, or remove it and sign in afresh.")
+	}
+	return err
 }
 
 func (b *Broker) saveSignIn(ctx context.Context, client *config.Config, name string) (string, error) {
-	held, err := cdp.Storage{}, cdp.ErrNoSignIn
-	if r := b.browsers.running(); r != nil {
-		held, err = r.cdp.SignIn(ctx, name)
+	_, onRecord := b.signIns.all()[name]
+	browser, err := b.browsers.reach(ctx, client, onRecord)
+	if err != nil {
+		return "", err
 	}
+	if browser == nil {
+		return "", identity.NotOpen(name)
+	}
+	store := identity.Store(client.Identities())
+	held, omitted, err := browser.ReadSignIn(ctx, name)
 	switch {
 	case errors.Is(err, cdp.ErrNoSignIn):
 		return "", identity.NotOpen(name)
 	case errors.Is(err, cdp.ErrStorage):
 		return "", fault.New(fault.ActionFailed, "%v", err).Advise("Nothing was changed. Try again.")
-	case err == nil:
-		err = identity.Store(client.Identities()).Save(name, held)
+	case err != nil:
+		return "", err
+	case held.Empty() && omitted != nil:
+		return "", fault.New(fault.ActionFailed, "the sign-in holds nothing that an identity can keep").
+			Advise("Sign in with `opencode-browser open URL`, and lend that tab to a session.%s", identity.Omissions(omitted))
 	}
-	if err != nil {
+	if err := store.Save(name, held); err != nil {
 		return "", err
 	}
-	stored, _ := identity.Store(client.Identities()).Load(name) // as it reads back
-	b.signIns.saved(name, stored)
-	return fmt.Sprintf("Saved %s: %s. You can close its tabs.", name, identity.Describe(held)), nil
+	b.signIns.note(browser, name, store.Digest(name), time.Time{})
+	return fmt.Sprintf("Saved %s: %s. You can close its tabs.%s", name, identity.Describe(held), identity.Omissions(omitted)), nil
 }

@@ -39,6 +39,7 @@ type supervisor struct {
 	cfg      *config.Config
 	log      *slog.Logger
 	sessions *registry
+	signIns  *signIns
 	// held reports whether the profile's lease is still this broker's.
 	held func() bool
 
@@ -65,6 +66,8 @@ type run struct {
 	end     context.CancelCauseFunc
 	// byHand says that the person has used it through the dashboard, or is about to.
 	byHand atomic.Bool
+	// cookiesFound is when it was last seen to hold cookies with no expiry. It belongs to [Broker.hold].
+	cookiesFound time.Time
 
 	ready   chan struct{} // closed once these are set
 	process process
@@ -239,6 +242,7 @@ func (s *supervisor) begin(adopted bool, obtain func() (process, error)) {
 		}
 		if r.err == nil {
 			s.log.Info("browser ready", "pid", r.PID, "executable", r.Settings.Executable, "adopted", adopted)
+			s.resume(ctx, r)
 			s.sessions.attach(r.cdp, r.Generation)
 			close(r.ready)
 			s.watch(ctx, r)
@@ -250,6 +254,39 @@ func (s *supervisor) begin(adopted bool, obtain func() (process, error)) {
 	}()
 }
 
+// resume picks up what the person had under way with an earlier broker.
+func (s *supervisor) resume(ctx context.Context, r *run) {
+	s.signIns.resume(ctx, r.cdp)
+	ctx, cancel := context.WithTimeout(ctx, titleTimeout)
+	defer cancel()
+	for _, t := range s.lent() {
+		owner, _, _ := s.sessions.owners.Owner(t)
+		_ = r.cdp.Ping(ctx, owner, t) // until it is attached, giving it back would undo nothing
+	}
+}
+
+// lent returns the tabs that are on record as lent, whether or not the browser has been reached.
+func (s *supervisor) lent() (tabs []ownership.Target) {
+	for _, id := range s.sessions.owners.Sessions() {
+		for _, t := range s.sessions.owners.Holding(id).Tabs {
+			if t.Lent {
+				tabs = append(tabs, t.Target)
+			}
+		}
+	}
+	return tabs
+}
+
+// reach returns the browser that is running, or nil. It launches none, but visits the person's if the caller has
+// business there, since after a broker's death nothing else may.
+func (s *supervisor) reach(ctx context.Context, client *config.Config, business bool) (*cdp.Browser, error) {
+	s.settle()
+	if s.running() == nil && (!s.guest() || !business) {
+		return nil, nil
+	}
+	return s.Browser(ctx, client)
+}
+
 // watch stores each change of ownership, such as a popup between calls, and ends
 // what is idle, until the browser goes or the run is ended.
 func (s *supervisor) watch(ctx context.Context, r *run) {
@@ -258,6 +295,7 @@ func (s *supervisor) watch(ctx context.Context, r *run) {
 	for {
 		changed := r.cdp.Changed()
 		s.sessions.save()
+		s.signIns.record(r.cdp.SignIns)
 		select {
 		case <-changed:
 		case <-ticks:
@@ -282,6 +320,9 @@ func (s *supervisor) finish(r *run, leave bool) {
 		r.process.Close()
 		s.log.Info("browser closed")
 		s.sessions.detach()
+		if !s.guest() { // where they outlast the connection
+			s.signIns.forget()
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

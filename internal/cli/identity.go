@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -64,8 +63,5 @@ func importIdentity(_ *cobra.Command, store identity.Store, args []string) (stri
 	if err == nil {
 		err = store.Save(args[0], held)
 	}
-	if err == nil && left != nil {
-		fmt.Fprintf(os.Stderr, "An identity holds only cookies and local storage, so it lacks %s.\n", strings.Join(left, ", "))
-	}
-	return fmt.Sprintf("Imported %s: %s.", args[0], identity.Describe(held)), err
+	return fmt.Sprintf("Imported %s: %s.%s", args[0], identity.Describe(held), identity.Omissions(left)), err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -74,16 +75,16 @@ func lendCommand() *cobra.Command {
 
 func reclaimCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "reclaim TAB",
-		Short: "Take back a tab that you have lent",
-		Long:  "Take back a tab that you have lent. " + tabHelp,
-		Args:  cobra.ExactArgs(1),
+		Use:   "reclaim [TAB]",
+		Short: "Take back a tab that you have lent, or all of them",
+		Long:  "Take back a tab that you have lent, or all of them. It also works after the broker has died.\n" + tabHelp,
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := locate()
 			if err != nil {
 				return err
 			}
-			response := demand(cmd.Context(), cfg, ipc.Request{Op: ipc.OpReclaim, Text: args[0]})
+			response := demand(cmd.Context(), cfg, ipc.Request{Op: ipc.OpReclaim, Text: strings.Join(args, "")})
 			if response.Error != nil {
 				return response.Error
 			}

@@ -48,6 +48,9 @@ func (p Paths) State() string { return filepath.Join(p.Home, "state.json") }
 // Browser records how to find the running browser again.
 func (p Paths) Browser() string { return filepath.Join(p.Home, "browser.json") }
 
+// SignIns records the sign-ins that are open, and nothing that they hold.
+func (p Paths) SignIns() string { return filepath.Join(p.Home, "signins.json") }
+
 // Socket is where a broker started with this configuration listens.
 func (p Paths) Socket() string { return filepath.Join(p.Runtime, "broker.sock") }
 

@@ -16,8 +16,16 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
-// version is that of a stored identity, which is otherwise Playwright's storage state.
-const version = 1
+// A stored identity is Playwright's storage state with a version. Version 2 has IndexedDB. One with
+// none is still written as version 1, so that only what an earlier release would misread is refused by it.
+const plainVersion, latestVersion = 1, 2
+
+func versionFor(held cdp.Storage) int {
+	if len(held.Databases) > 0 {
+		return latestVersion
+	}
+	return plainVersion
+}
 
 var errNewer = errors.New("a later release wrote it")
 
@@ -37,9 +45,9 @@ type cookie struct {
 }
 
 type origin struct {
-	Origin       string            `json:"origin"`
-	LocalStorage []item            `json:"localStorage"`
-	IndexedDB    []json.RawMessage `json:"indexedDB,omitempty"`
+	Origin       string         `json:"origin"`
+	LocalStorage []item         `json:"localStorage"`
+	IndexedDB    []cdp.Database `json:"indexedDB,omitempty"`
 }
 
 type item struct {
@@ -56,8 +64,8 @@ func encode(held cdp.Storage, version int) []byte {
 		}
 		s.Cookies = append(s.Cookies, written)
 	}
-	for _, address := range slices.Sorted(maps.Keys(held.Local)) {
-		o := origin{Origin: address}
+	for _, address := range held.Origins() {
+		o := origin{Origin: address, LocalStorage: []item{}, IndexedDB: held.Databases[address]}
 		for _, name := range slices.Sorted(maps.Keys(held.Local[address])) {
 			o.LocalStorage = append(o.LocalStorage, item{name, held.Local[address][name]})
 		}
@@ -86,7 +94,11 @@ func decode(data []byte) (held cdp.Storage, left []string, err error) {
 		return held, nil, errors.New(strings.TrimSuffix(cause, ": "))
 	}
 	var s state
+	var originMembers []map[string]json.RawMessage
 	for _, m := range members {
+		if m.Key == "origins" {
+			_ = json.Unmarshal(m.Value, &originMembers) // a wrong type is reported below
+		}
 		into := map[string]any{"version": &s.Version, "cookies": &s.Cookies, "origins": &s.Origins}[m.Key]
 		if into == nil && string(m.Value) != "[]" {
 			left = append(left, text.Quote(m.Key, 60))
@@ -95,7 +107,7 @@ func decode(data []byte) (held cdp.Storage, left []string, err error) {
 		}
 	}
 	switch {
-	case s.Version > version:
+	case s.Version > latestVersion:
 		return held, nil, errNewer
 	case err != nil:
 		return held, nil, err
@@ -118,11 +130,51 @@ func decode(data []byte) (held cdp.Storage, left []string, err error) {
 			}
 			held.Local[address][item.Name] = item.Value
 		}
-		if len(o.IndexedDB) > 0 {
-			left = append(left, "the IndexedDB of "+text.Line(address, 200))
+		for j, database := range o.IndexedDB {
+			if held.Databases == nil {
+				held.Databases = map[string][]cdp.Database{}
+			}
+			if err := checkDatabase(database, held.Databases[address]); err != nil {
+				return held, nil, fmt.Errorf("database %d of origin %d %w", j+1, i+1, err)
+			}
+			held.Databases[address] = append(held.Databases[address], database)
 		}
 	}
-	return held, left, nil
+	return held, append(left, unknownIn(originMembers)...), nil
+}
+
+// unknownIn names what else the origins hold, such as files.
+func unknownIn(origins []map[string]json.RawMessage) (left []string) {
+	for i, members := range origins {
+		for _, key := range slices.Sorted(maps.Keys(members)) {
+			if !slices.Contains([]string{"origin", "localStorage", "indexedDB"}, key) && string(members[key]) != "[]" {
+				left = append(left, fmt.Sprintf("%s of origin %d", text.Quote(key, 60), i+1))
+			}
+		}
+	}
+	return left
+}
+
+// checkDatabase finds at the import what the browser would refuse, or get wrong, only when a session opens the identity.
+func checkDatabase(database cdp.Database, earlier []cdp.Database) error {
+	switch {
+	case database.Version == 0 || database.Stores == nil:
+		return errors.New(`needs a "version" from 1, and "stores"`)
+	case slices.ContainsFunc(earlier, func(other cdp.Database) bool { return other.Name == database.Name }):
+		return errors.New("has the name of an earlier one")
+	}
+	for i, store := range database.Stores {
+		if store.Indexes == nil || store.Records == nil {
+			return fmt.Errorf(`needs "indexes" and "records" in store %d`, i+1)
+		}
+		needsKey := store.One == nil && store.Several == nil && !store.AutoIncrement
+		for j, r := range store.Records {
+			if r.Value == nil && r.ValueEncoded == nil || needsKey && r.Key == nil && r.KeyEncoded == nil {
+				return fmt.Errorf("lacks the key or the value of record %d in store %d", j+1, i+1)
+			}
+		}
+	}
+	return nil
 }
 
 func webAddress(address string) (*url.URL, bool) {

@@ -4,6 +4,7 @@
 package identity
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
@@ -79,16 +81,34 @@ func (s Store) Save(name string, held cdp.Storage) error {
 	if err := CheckName(name); err != nil {
 		return err
 	}
-	if len(held.Cookies)+len(held.Local) == 0 {
-		return fault.New(fault.InvalidArguments, "there is no cookie or local storage to keep as %s", name).Advise("Nothing was changed. Sign in first.")
+	if held.Empty() {
+		return fault.New(fault.InvalidArguments, "there is no cookie, local storage or IndexedDB to keep as %s", name).
+			Advise("Nothing was changed. Sign in first.")
 	}
 	if _, _, err := Read(s.path(name)); errors.Is(err, errNewer) {
-		return err
+		return fault.New(fault.ConfigInvalid, "%v", err).Advise("Nothing was changed. Upgrade, or choose another name.")
 	}
-	if err := atomicfile.MakePrivateDir(string(s)); err != nil {
-		return err
+	err := atomicfile.MakePrivateDir(string(s))
+	if err == nil {
+		err = atomicfile.WriteDurably(s.path(name), encode(held, versionFor(held)))
 	}
-	return atomicfile.WriteDurably(s.path(name), encode(held, version))
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno // without the temporary file's name
+	}
+	if err != nil {
+		return fault.New(fault.ActionFailed, "cannot write %s: %v", s.path(name), err).
+			Advise("Nothing was changed. Make room there or correct its permissions, and run the command again.")
+	}
+	return nil
+}
+
+// Digest changes whenever an identity's file does. It is empty if there is none.
+func (s Store) Digest(name string) string {
+	data, err := os.ReadFile(s.path(name))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(data))
 }
 
 // Export writes an identity as Playwright's storage state.
@@ -114,5 +134,18 @@ func (s Store) Remove(name string) error {
 
 // Describe counts what is held.
 func Describe(held cdp.Storage) string {
-	return fmt.Sprintf("%d cookie(s), and local storage for %d origin(s)", len(held.Cookies), len(held.Local))
+	return fmt.Sprintf("%d cookie(s), local storage for %d origin(s), and IndexedDB for %d",
+		len(held.Cookies), len(held.Local), len(held.Databases))
+}
+
+// Omissions lists what an identity could not hold, on lines that follow another. Sites chose some of the words.
+func Omissions(omitted []string) string {
+	if len(omitted) == 0 {
+		return ""
+	}
+	lines := []string{"\nIt lacks the following. If the site keeps its sign-in there, the identity is signed out:"}
+	for _, what := range omitted {
+		lines = append(lines, text.Line(what, 300))
+	}
+	return strings.Join(lines, "\n  ")
 }
