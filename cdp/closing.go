@@ -96,12 +96,13 @@ func (k *tracker) close(t *tab) {
 	}
 	t.closing = true
 	k.mockClosing(t)
-	if t.claim.Lent {
+	switch {
+	case t.claim.Lent:
 		t.attaching = true
 		k.giveBack(t)
-	} else if t.session != "" {
+	case t.session != "":
 		k.closeNow(t)
-	} else {
+	default:
 		k.onceHoldsAreKnown()
 	}
 }

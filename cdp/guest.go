@@ -25,3 +25,6 @@ func (k *tracker) keepOpen(closing *tab) {
 		post(k.conn, k.root, target.CreateTarget, target.CreateTargetParams{URL: "chrome://newtab", Background: new(true)}, nil)
 	}
 }
+
+// Guest reports whether the person started the browser, which then has none of our flags.
+func (b *Browser) Guest() bool { return b.tracker.guest }

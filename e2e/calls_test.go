@@ -182,7 +182,7 @@ func TestDialogsAreReportedAndAnswered(t *testing.T) {
 	a.open(w.page(`<script>onbeforeunload = e => e.preventDefault()</script><button>Edit</button>`))
 	a.click("button")
 	a.fails("NAVIGATION_FAILED", "navigate_page", args{"url": w.url + "/account", "handleBeforeUnload": "dismiss"})
-	w.contains(a.open(w.url+"/account"), "Signed out")
+	w.contains(a.do("navigate_page", args{"url": w.url + "/account", "handleBeforeUnload": "accept"}), "Signed out")
 }
 
 func TestCancelledCallFreesItsSession(t *testing.T) {

@@ -136,8 +136,8 @@ func TestCapture(t *testing.T) {
 			echo := a.handle(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
 			a.open(a.page(`<form method=post action=/login><input name=user value=ada><button>Go</button></form>`))
 			a.click("button")
-			a.contains(a.request("POST ", nil).text, "Status: 303", "### Request Body\nuser=ada", "- set-cookie:<redacted>")
-			a.contains(a.request(`GET \S+/account`, nil).text, "- cookie:<redacted>", "Signed in as ada", "### Redirect chain\nreqid=")
+			a.contains(a.request("POST ", nil).text, "Status: 303", "### Request Body\nuser=ada", "- set-cookie:user=[masked:")
+			a.contains(a.request(`GET \S+/account`, nil).text, "- cookie:user=[masked:", "Signed in as ada", "### Redirect chain\nreqid=")
 
 			a.eval(fmt.Sprintf(`[void fetch(%q), await fetch(%q).catch(String), (await (await fetch(%q)).arrayBuffer()).byteLength,
 				await fetch(%q, {method: 'PUT', body: 'x'.repeat(1e6)})]`, endless, crossSite(echo), big, echo))

@@ -83,7 +83,7 @@ func TestAReplySaysWhatWentWrong(t *testing.T) {
 			untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
 			untrusted.StartTLS()
 			defer untrusted.Close()
-			for url, advice := range map[string]string{locked: "name:password@", untrusted.URL: "certificate is not trusted", strings.Replace(a.url, "http", "https", 1): "use http://"} {
+			for url, advice := range map[string]string{locked: "before the host", untrusted.URL: "certificate is not trusted", strings.Replace(a.url, "http", "https", 1): "use http://"} {
 				said := a.fails("NAVIGATION_FAILED", "navigate_page", args{"url": url})
 				a.contains(said, advice)
 				a.lacks(said, "server is running")
@@ -142,7 +142,7 @@ func TestInputIsChecked(t *testing.T) {
 		"text that shows or is hidden, whatever a screen reader is told": func(a *agent) {
 			a.open(a.page(`<p aria-hidden=true>Total: $5</p><p hidden id=done>Done</p><p hidden>Never</p>`))
 			a.fails("TIMEOUT", "wait_for", args{"textGone": "Total: $5", "timeout": 100})
-			a.contains(a.do("wait_for", args{"text": "Never", "timeout": 100}), "it is hidden")
+			a.contains(a.do("wait_for", args{"text": "Never", "visible": false}), "it is hidden")
 			a.eval("setTimeout(() => done.hidden = false, 500)")
 			a.do("wait_for", args{"text": "Done", "timeout": patience.Milliseconds()})
 			a.equal(a.eval("done.hidden"), "false")

@@ -18,7 +18,7 @@ func (a *agent) drawsAtFullRate() {
 	a.do("wait_for", args{"function": "frames > 200", "timeout": patience.Milliseconds()})
 }
 
-func TestAnAgentsTabDrawsAtTheFullRateOnlyWhileItIsWorkedIn(t *testing.T) {
+func TestAnAgentsTabActsAsIfInFrontWhileItIsWorkedIn(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) *world{
 		"a shared window":     func(t *testing.T) *world { return newWorld(t) },
 		"a window of its own": func(t *testing.T) *world { return newWorld(t, "SESSION_LAYOUT=window-per-session") },
@@ -33,6 +33,11 @@ func TestAnAgentsTabDrawsAtTheFullRateOnlyWhileItIsWorkedIn(t *testing.T) {
 			a := start(t).agent()
 			a.open(a.url + "/account") // which is in front, if any tab is
 			a.do("new_page", args{"url": "about:blank"})
+			for range 3 { // a page with nothing to draw is the slowest to take input
+				a.open(a.page(`<canvas onmousedown="pressed = true"></canvas>`))
+				a.do("click_at", args{"x": 20, "y": 20})
+				a.equal(a.eval("globalThis.pressed"), "true")
+			}
 			a.drawsAtFullRate()
 			if name != "a shared window" {
 				return

@@ -157,7 +157,10 @@ func TestASecretStaysMaskedWhenItsSessionComesBack(t *testing.T) {
 	w.cli("release", "a")
 	a.open(page)
 	w.contains(a.do("take_snapshot", nil), "SAVED [secret:site]")
-	w.cli("release", "a")
+	w.cli("stop")
+	a.open(page)
+	w.contains(a.do("take_snapshot", nil), "SAVED [secret:site]")
+	w.cli("stop")
 	w.must(os.Remove(filepath.Join(w.project, "password")))
 	w.contains(a.open(w.url+"/account"), "no longer masked")
 }

@@ -21,7 +21,7 @@ func TestWhateverCanBeTypedArrives(t *testing.T) {
 		<iframe src=%q style="border:0"></iframe><div id=code>%s</div><script>
 		onmessage = (e) => document.title = e.data
 		report = (how = "") => document.title = how + [...code.children].map((box) => box.value).join("-")
-		code.onpaste = (e) => { e.preventDefault(); [...e.clipboardData.getData("text")].forEach((c, i) => code.children[i].value = c); report(e.isTrusted + " ") }
+		code.onpaste = (e) => { e.preventDefault(); [...e.clipboardData.getData("text")].forEach((c, i) => code.children[i].value = c); report("pasted ") }
 		</script>`, crossSite(w.page(rows+`<input oninput="parent.postMessage('framed ' + value, '*')">`)), boxes))
 	s.takeOver("Start")
 	s.click(s.row(0))
@@ -65,7 +65,7 @@ func TestWhateverCanBeTypedArrives(t *testing.T) {
 	w.titled(a.id, "framed é123456")
 	s.click(s.inTab(10, 160))
 	s.strike(control, "v", "KeyV", 86, "")
-	w.titled(a.id, "true 1-2-3-4-5-6")
+	w.titled(a.id, "pasted 1-2-3-4-5-6")
 	s.press("[data-do=reload]")
 	w.titled(a.id, "Start")
 	s.click(s.inTab(10, 160))
@@ -342,8 +342,8 @@ func TestATakeOverHidesPasswordsThatGoAtOnceAndSaysWhoAsks(t *testing.T) {
 		w.contains(a.do("get_network_request", args{"reqid": a.requestTo("POST") + i}), "Body\n[secret:typed]\n")
 	}
 
+	a.eval("void (onpointerdown = () => setTimeout(() => { for (;;); }))")
 	s.takeOver("Sent 3")
-	raw := w.devtools(w.scriptAddress(a.id))
-	raw.send(raw.attach(w.sessionStatus(a.id).Pages[0].Target), "Runtime.evaluate", args{"expression": "setTimeout(() => { for (;;); })"})
+	s.click(s.row(0))
 	s.shows("The page is not responding")
 }

@@ -115,6 +115,8 @@ func flags(b config.Browser, env config.Env) []string {
 		"--no-first-run",
 		// Debugging sets navigator.webdriver, for which sign-in pages turn people away.
 		"--disable-blink-features=AutomationControlled",
+		// In a window, a page otherwise drops each key and press until it has drawn some content.
+		"--allow-pre-commit-input",
 		// Without the first, screenshots of background tabs hang. Without the second,
 		// cross-site frames share a process, and an alert in one freezes other sessions.
 		"--enable-features=CDPScreenshotNewSurface,DisableProcessReuse",

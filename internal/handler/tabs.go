@@ -72,7 +72,7 @@ func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Resu
 type Jar struct{ Context, Identity string }
 
 // IsolatedJar stands in for the shared one. It starts empty, unless an identity is named.
-func IsolatedJar(identity string) Jar { return Jar{Context: "run", Identity: identity} }
+func IsolatedJar(identity string) Jar { return Jar{Context: "(signed out)", Identity: identity} }
 
 // open gives the step a blank tab.
 func (env *Env) open(ctx context.Context, jar Jar) (t *tab.Tab, err error) {

@@ -46,7 +46,7 @@ func navigationFailed(reason string) error {
 
 // advice is for the failures whose names hold one of some words. The first that fits counts.
 var advice = []struct{ words, advice string }{
-	{"AUTH_CREDENTIALS AUTH_SCHEME", "The site asks for a user name and a password (HTTP authentication). Give them as https://name:password@host/, or use request_user."},
+	{"AUTH_CREDENTIALS AUTH_SCHEME", "The site asks for a user name and a password (HTTP authentication). Put name:password@ before the host, or use request_user."},
 	{"CLIENT_AUTH", "The site asks for a client certificate, which only the person can install."},
 	{"ERR_CERT", "The server answered, but its certificate is not trusted. Tell the person, who can trust it or give another address."},
 	{"ERR_SSL", "No secure connection could be made. If the server speaks plain HTTP, use http://."},

@@ -122,3 +122,6 @@ func (p *Page) settle(ctx context.Context, since time.Time, pause time.Duration)
 		quiet(cmp.Or(pause, quietPause))
 	}
 }
+
+// AwaitFirstPaint is for a browser that lacks our flags, where a page drops each key and press until then.
+func (p *Page) AwaitFirstPaint(ctx context.Context) { _ = p.run(ctx, p.mainFrame(), "firstPaint") }

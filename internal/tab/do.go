@@ -204,6 +204,9 @@ func (t *Tab) stuck(ctx context.Context) bool {
 func (t *Tab) Act(ctx context.Context, wait page.Wait, input func() error) (page.Effects, error) {
 	defer t.browser.ExpectPopups()()
 	defer t.set.Desktop.Act()()
+	if t.browser.Guest() && t.State().Dialog == nil {
+		t.Page.AwaitFirstPaint(ctx)
+	}
 	downloads := len(t.browser.Downloads(t.owner))
 	if wait != page.ForNavigation {
 		t.Capture.Watch()

@@ -99,7 +99,9 @@ function labelAround(field) {
  * @param {Element} field
  */
 function textBeside(field) {
-  const label = labelAround(field);
+  // A label may name what the browser does not let it label, such as a span that stands for a select.
+  const naming = field.id && rootOf(field).querySelector(`label[for="${CSS.escape(field.id)}"]`);
+  const label = naming ? tidy(shownText(naming)) : labelAround(field);
   if (label) {
     return label;
   }

@@ -62,3 +62,21 @@ export function quiet(pause, limit) {
     setTimeout(finish, limit);
   });
 }
+
+/** A page with no content is drawn this long after its first frame, at the latest. */
+const PAINT_HOLD_MS = 600;
+
+/** @type {Promise<unknown> | undefined} */
+let painted;
+
+export async function firstPaint() {
+  painted ??= new Promise((resolve) => {
+    const observer = new PerformanceObserver((list) => {
+      list.getEntriesByName("first-contentful-paint").length && resolve(undefined);
+    });
+    observer.observe({ type: "paint", buffered: true });
+    requestAnimationFrame(() => setTimeout(resolve, PAINT_HOLD_MS));
+    setTimeout(resolve, 4 * PAINT_HOLD_MS); // it may never be drawn
+  });
+  await painted;
+}
