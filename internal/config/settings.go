@@ -76,7 +76,7 @@ var Settings = []Setting{
 		words, func(c *Config, flags []string) { c.Browser.Args = flags }),
 	define(Setting{Name: "STARTUP_SECONDS", Scope: BrowserScope, Default: "20", Meaning: "How long the browser may take to start"},
 		positive, func(c *Config, n float64) { c.Browser.Startup = span(n, time.Second) }),
-	define(Setting{Name: "LINGER_SECONDS", Scope: BrowserScope, Default: "3", Meaning: "How long the browser stays after the last client leaves"},
+	define(Setting{Name: "LINGER_SECONDS", Scope: BrowserScope, Default: "3", Meaning: "How long the browser stays after the last client leaves, unless it has cookies with no expiry"},
 		amount, func(c *Config, n float64) { c.Browser.Linger = span(n, time.Second) }),
 	define(Setting{Name: "MAX_WORKERS", Scope: BrowserScope, Default: "8", Meaning: "Beyond this many, workers that have been idle for a minute stop even if they hold logpoints or a trace's insights"},
 		whole(1, 1000), func(c *Config, n int) { c.Browser.MaxWorkers = n }),
