@@ -83,6 +83,8 @@ func TestAConfirmationLinkCanBeFollowed(t *testing.T) {
 	a.do("wait_for", args{"url": masked})
 	w.contains(a.do("new_page", args{"url": masked}), "Confirmed: true")
 	w.contains(a.fails("INVALID_ARGUMENTS", "navigate_page", args{"url": crossSite(masked)}), "at that origin")
+	a.do("mock_requests", args{"rules": args{"url": masked, "body": "<title>Mocked</title>"}})
+	w.contains(a.open(masked), "Mocked")
 }
 
 func TestExtraHeadersGoOnlyToTheSitesThatWereOpened(t *testing.T) {
@@ -184,11 +186,13 @@ func TestAnAssertionThatPassesIsTrue(t *testing.T) {
 	}
 	for _, filler := range []string{"", strings.Repeat("<p>Filler</p>", 4100)} {
 		for page, there := range map[string]string{
-			`<p>Total: $220`:                                          "$220",
-			`<p>Total: $22.50`:                                        "$22.50",
-			`<p><b>Total: $22</b><sup>.50</sup>`:                      "",
-			`<p aria-hidden=true>Total: $22<b>0</b>`:                  "",
-			`<title>Total: $22</title>`:                               "",
+			`<p>Total: $220`:                         "$220",
+			`<p>Total: $22.50`:                       "$22.50",
+			`<p><b>Total: $22</b><sup>.50</sup>`:     "",
+			`<p aria-hidden=true>Total: $22<b>0</b>`: "",
+			`<title>Total: $22</title>`:              "",
+			`<button aria-label="Total: $22">x</button><input placeholder="Total: $22" value=x>`: "",
+			`<div style="opacity: 0"><button>Total: $22</button></div>`:                          "hidden",
 			`<p hidden>Total: $22`:                                    "hidden",
 			`<details><summary>More</summary>Total: $22</details>`:    "hidden",
 			`<details><summary>More</summary><p>Total: $22</details>`: "hidden",
@@ -203,7 +207,10 @@ func TestAnAssertionThatPassesIsTrue(t *testing.T) {
 				t.Errorf("%s, with hidden text: %s", page, hiddenToo.text)
 			}
 		}
-		for _, page := range []string{`<p>Total: $22.`, `<p>Total: <b>$22</b></p>0`, `<details open><summary>More</summary>Total: $22</details>`} {
+		for _, page := range []string{
+			`<span>Total: $22</span><span style="margin-left: 40px">3 items</span>`, `<input value="Total: $22">`, `<input type=submit value="Total: $22">`,
+			`<p>Total: $22.`, `<p>Total: <b>$22</b></p>0`, `<details open><summary>More</summary>Total: $22</details>`,
+		} {
 			a.open(a.page("%s", page+filler))
 			a.do("wait_for", args{"text": "Total: $22"})
 		}

@@ -22,7 +22,9 @@ func (w *world) service(cmd *exec.Cmd) {
 	w.Helper()
 	w.must(cmd.Start())
 	w.Cleanup(func() {
-		poll(func() bool { return w.count(isBrowser) == 0 })
+		if !w.settles(func() bool { return w.count(isBrowser) == 0 }) {
+			w.Error("the browser stayed open")
+		}
 		_ = cmd.Process.Signal(syscall.SIGTERM) // so that it removes its socket
 		_ = cmd.Wait()
 	})

@@ -94,12 +94,12 @@ func TestEachSessionHasAClipboardOfItsOwn(t *testing.T) {
 			a.open(url)
 			b.open(url)
 			for _, field := range []string{"Sandboxed", "Field"} {
+				a.do("click", args{"target": args{"name": field}, "button": "middle"})
 				a.do("click", target("textbox", field))
 				for _, key := range []string{"Control+V", "Shift+Insert", "Meta+v", "Control+Shift+V", "Paste"} {
 					w.contains(press(a, key), "Nothing was pasted")
 				}
 			}
-			a.do("click", args{"target": args{"name": "Field"}, "button": "middle"})
 			w.equal(a.eval("field.value + heard"), "")
 			w.lacks(a.do("take_snapshot", nil), "Qzx7")
 
@@ -131,6 +131,15 @@ func TestEachSessionHasAClipboardOfItsOwn(t *testing.T) {
 			a.do("click", target("textbox", "Rich"))
 			press(a, "Control+V")
 			w.contains(a.eval("rich.innerHTML"), "<b>words</b>")
+
+			a.eval(`void (document.oncopy = (e) => { e.clipboardData.setData("application/x-shape", "circle"); e.preventDefault() },
+				document.onpaste = (e) => { got = e.clipboardData.getData("application/x-shape") + (e.clipboardData.files[0]?.size ?? ""); e.preventDefault() })`)
+			w.contains(press(a, "Control+C"), "application/x-shape")
+			press(a, "Control+V")
+			w.equal(a.eval("got"), "circle")
+			a.eval(`await navigator.clipboard.write([new ClipboardItem({"image/png": new Blob([new Uint8Array([137, 0, 255])], {type: "image/png"})})])`)
+			press(a, "Control+V")
+			w.equal(a.eval(`got + (await (await navigator.clipboard.read())[0].getType("image/png")).size`), "33")
 			if windowed {
 				w.equal(w.selection("clipboard"), "Qzx7 copied")
 			}
@@ -167,7 +176,7 @@ func TestAPromptNeverHangsATab(t *testing.T) {
 	a := w.agent()
 	a.open(crossSite(w.page(`<button onclick="ask()">Ask</button><iframe id=receipt srcdoc=Receipt></iframe>`)))
 	for script, said := range map[string]string{
-		"print()":                                                                     "asked to print, and nothing was printed. save_pdf",
+		"new Promise((resolve) => { onafterprint = resolve; print() })":               "asked to print, and nothing was printed. save_pdf",
 		"receipt.contentWindow.print()":                                               "asked to print",
 		"document.execCommand('print')":                                               "asked to print",
 		"Notification.requestPermission()":                                            "asked to send notifications, and was refused. If it needs that, use request_user",

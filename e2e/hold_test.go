@@ -20,7 +20,7 @@ func (w *world) awaitRunning(action string, held bool) {
 func (s screen) pause(on bool) {
 	s.Helper()
 	s.press("[data-do=pause]")
-	s.shows(map[bool]string{true: "Resume", false: "Resumed"}[on])
+	s.await(fmt.Sprintf(`document.querySelector("[data-do=pause]").textContent === %q`, map[bool]string{true: "Resume", false: "Pause"}[on]))
 }
 
 func TestPauseHoldsACallThatIsUnderWay(t *testing.T) {
@@ -70,6 +70,19 @@ func TestPauseHoldsACallThatIsUnderWay(t *testing.T) {
 	w.contains(w.coded("BUSY", <-script), "paused", "stopped evaluate_script after it had begun")
 	w.equal(paid.Load(), int64(2))
 
+	s.pause(false)
+	a.eval("void (later = new Promise((resolve) => { goOn = resolve }))")
+	script = a.start("evaluate_script", args{"function": `async () => { fetch("` + started + `"); await later; buy.onclick() }`})
+	w.eventually("the script to start", func() bool { return starts.Load() > 1 })
+	s.pause(true)
+	w.coded("BUSY", <-script)
+	s.pause(false)
+	a.do("take_snapshot", nil)
+	a.eval("void setTimeout(goOn)")
+	a.do("wait_for", args{"function": "(globalThis.from ??= ticks) + 20 < ticks", "timeout": patience.Milliseconds()})
+	w.equal(paid.Load(), int64(2))
+
+	s.pause(true)
 	w.kill(w.status().Broker.PID)
 	w.eventually("another broker", func() bool { return w.status().Running && w.sessionStatus("a").ID != "" })
 	next := a.start("click", target("button", "Pay"))

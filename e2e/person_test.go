@@ -66,7 +66,13 @@ func (p *person) tab(url string) (tab browserTab) {
 func (p *person) open(url string) browserTab {
 	p.Helper()
 	p.request(http.MethodPut, "new?"+url)
-	return p.tab(url)
+	tab := p.tab(url)
+	p.Cleanup(func() { // or the window would stay open for it
+		if response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}).Get(p.endpoint + "close/" + tab.ID); err == nil {
+			_ = response.Body.Close()
+		}
+	})
+	return tab
 }
 
 func (p *person) close(url string) {

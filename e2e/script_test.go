@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -133,7 +134,10 @@ func TestAScriptFulfilsMuchHasItsOwnClipboardAndIsPaused(t *testing.T) {
 	tick, ticks := w.signal()
 	url := w.page(`<input><button onclick="return fetch('%s').then(() => 0)">Go</button><script>setInterval(fetch, 20, "%s")</script>`, click, tick)
 	s := w.dashboard()
-	w.spawn(w.command("node", filepath.Join(repo, "e2e", "fulfil.mjs"), w.scriptAddress("script"), url))
+	script := w.command("node", filepath.Join(repo, "e2e", "fulfil.mjs"), w.scriptAddress("script"), url)
+	script.Env = append(script.Env, "TMPDIR="+t.TempDir()) // it is killed, so it cannot tidy up
+	script.Stderr = os.Stderr
+	w.spawn(script)
 	w.titled("script", "40 whole")
 	w.equal(w.selection("clipboard"), "the person's")
 

@@ -17,7 +17,7 @@ func TestWhateverCanBeTypedArrives(t *testing.T) {
 	w := newHeadless(t)
 	s, a := w.dashboard(), w.routed("a")
 	boxes := strings.Repeat(`<input maxlength=1 size=1 oninput="nextSibling?.focus(); report()">`, 6)
-	a.open(w.page(rows+`<input oninput="document.title = value"><form action=/login method=post><input type=password name=p style="width:100%%;height:100%%" oninput="document.title = value"></form>
+	a.open(w.page(rows+`<input oninput="document.title = value"><form action=/login method=post><input type=password name=p style="width:100%%;height:100%%" oninput="document.title = [...value].join()"></form>
 		<iframe src=%q style="border:0"></iframe><div id=code>%s</div><script>
 		onmessage = (e) => document.title = e.data
 		report = (how = "") => document.title = how + [...code.children].map((box) => box.value).join("-")
@@ -76,7 +76,7 @@ func TestWhateverCanBeTypedArrives(t *testing.T) {
 	s.clipboard(`writeText("Qzx7")`)
 	s.strike(control, "v", "KeyV", 86, "")
 	s.types(" pä")
-	w.titled(a.id, "Qzx7 pä")
+	w.titled(a.id, "Q,z,x,7, ,p,ä")
 	s.enter()
 	w.eventually("the sign-in", func() bool { return strings.HasPrefix(w.sessionStatus(a.id).Pages[0].Title, "Signed") })
 	s.strike(shift, "Escape", "Escape", 27, "")

@@ -359,14 +359,18 @@ func (w *world) staying() []int {
 	})
 }
 
-// end stops only a broker that is staying, as its user would. Every other process must end by itself.
-func (w *world) end() {
-	if !poll(func() bool {
+// settles waits for processes to end. It stops only a broker that is staying, as its user would.
+func (w *world) settles(ended func() bool) bool {
+	return poll(func() bool {
 		for _, pid := range w.staying() {
 			_ = syscall.Kill(pid, syscall.SIGTERM)
 		}
-		return len(w.processes()) == 0
-	}) {
+		return ended()
+	})
+}
+
+func (w *world) end() {
+	if !w.settles(func() bool { return len(w.processes()) == 0 }) {
 		for pid, command := range w.processes() {
 			w.Errorf("left running: %d %.200s", pid, command)
 			_ = syscall.Kill(pid, syscall.SIGKILL)

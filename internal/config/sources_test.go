@@ -72,7 +72,7 @@ func TestTheFileIsReadAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 	for _, file := range []string{"{}", `{"version": 1.0}`, "// nothing yet"} {
-		if c := load(t, env.withFile(t, file)); !reflect.DeepEqual(c.Limits, load(t, env.withFile(t, "")).Limits) {
+		if c := load(t, env.withFile(t, file)); !reflect.DeepEqual(c.Limits, load(t, env.withFile(t, `{"version": 1}`)).Limits) {
 			t.Errorf("%q gives %+v", file, c)
 		}
 	}

@@ -35,20 +35,35 @@ type Shield struct {
 	key     string
 	prompts bool
 	desktop *Desktop
+
+	documents map[document]bool
+	// person says that the last input was theirs.
+	person bool
+	// acting counts the agent's actions that are under way. acted is when the last ended, and scripted when a script last spoke.
+	acting          int
+	acted, scripted time.Time
 }
 
-// Shield returns the one for a tab of the session.
-func (d *Desktop) Shield(target string) *Shield { return &Shield{"_" + target, true, d} }
+// Shield returns one for a tab of the session.
+func (d *Desktop) Shield(target string) *Shield {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s := &Shield{key: "_" + target, prompts: true, desktop: d, documents: map[document]bool{}, person: d.person}
+	if d.shields == nil {
+		d.shields = map[*Shield]bool{}
+	}
+	d.shields[s] = true
+	return s
+}
 
-// RemoteShield returns one for a tab that the person uses from afar. It gives them the clipboard, and leaves their prompts alone.
+// RemoteShield returns one for a tab that the person uses from afar. It gives them the clipboard, leaves their prompts
+// alone, and never steps aside.
 func (d *Desktop) RemoteShield(target string) *Shield {
-	d.acting = 1 // so that it never steps aside
-	return &Shield{"_remote" + target, false, d}
+	return &Shield{key: "_remote" + target, desktop: d, documents: map[document]bool{}, acting: 1}
 }
 
 // document is one that has a shield.
 type document struct {
-	key     string
 	process cdp.Process
 	context runtime.ExecutionContextID
 }
@@ -57,12 +72,12 @@ type document struct {
 type word struct {
 	Person *bool `json:"person,omitempty"`
 	// ID is that of a read of the clipboard, which is refused if there is no Content.
-	ID      int      `json:"id,omitempty"`
-	Content *Content `json:"content,omitempty"`
+	ID      int     `json:"id,omitempty"`
+	Content Content `json:"content,omitzero"`
 }
 
-func (doc document) say(w word) cdp.Command {
-	expression := fmt.Sprintf("performance.dispatchEvent(new CustomEvent(%q, {detail: %s}))", doc.key, text.Marshal(w))
+func (s *Shield) say(doc document, w word) cdp.Command {
+	expression := fmt.Sprintf("performance.dispatchEvent(new CustomEvent(%q, {detail: %s}))", s.key, text.Marshal(w))
 	return cdp.Bind(runtime.Evaluate, runtime.EvaluateParams{Expression: expression, ContextID: doc.context, Silent: new(true)})
 }
 
@@ -78,22 +93,26 @@ func (s *Shield) SetUp() []cdp.Command {
 // Undo returns the commands that give a process's documents the real desktop for good.
 func (s *Shield) Undo(p cdp.Process) (commands []cdp.Command) {
 	for _, doc := range s.forget(func(doc document) bool { return doc.process == p }) {
-		commands = append(commands, doc.say(word{Person: new(true)}))
+		commands = append(commands, s.say(doc, word{Person: new(true)}))
 	}
 	return commands
 }
 
 // Close is for when the tab has gone.
-func (s *Shield) Close() { s.forget(func(document) bool { return true }) }
+func (s *Shield) Close() {
+	s.desktop.mu.Lock()
+	defer s.desktop.mu.Unlock()
+	delete(s.desktop.shields, s)
+}
 
 func (s *Shield) forget(which func(document) bool) (forgotten []document) {
 	d := s.desktop
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for doc := range d.documents {
-		if doc.key == s.key && which(doc) {
+	for doc := range s.documents {
+		if which(doc) {
 			forgotten = append(forgotten, doc)
-			delete(d.documents, doc)
+			delete(s.documents, doc)
 		}
 	}
 	return forgotten
@@ -103,10 +122,10 @@ func (s *Shield) forget(which func(document) bool) (forgotten []document) {
 func (s *Shield) Observe(e cdp.Event) {
 	cdp.On(e, runtime.BindingCalled, func(called *runtime.EventBindingCalled) {
 		if called.Name == s.key {
-			s.hear(document{s.key, e.Process, called.ExecutionContextID}, called.Payload)
+			s.hear(document{e.Process, called.ExecutionContextID}, called.Payload)
 		}
 	})
-	switch d := s.desktop; e.Method {
+	switch e.Method {
 	case runtime.ExecutionContextDestroyed.Method:
 		var gone struct {
 			ID runtime.ExecutionContextID `json:"executionContextId"`
@@ -117,39 +136,36 @@ func (s *Shield) Observe(e cdp.Event) {
 	case runtime.ExecutionContextsCleared.Method:
 		s.forget(func(doc document) bool { return doc.process == e.Process || e.Process.Main() })
 	case cdp.Driven:
-		d.giveTo(false, func() { d.scripted = time.Now() })
+		s.giveTo(false, func() { s.scripted = time.Now() })
 	}
 }
 
 func (s *Shield) hear(from document, payload string) {
 	var m struct {
-		Kind, Draft string
-		ID          int
-		Content
+		Kind, Text, Draft string
+		ID                int
+		Content           Content
 	}
 	if json.Unmarshal([]byte(payload), &m) != nil {
 		return
 	}
 	d := s.desktop
 	d.mu.Lock()
-	if d.documents == nil {
-		d.documents = map[document]bool{}
-	}
-	d.documents[from] = true
-	person := d.person
+	s.documents[from] = true
+	person := s.person
 	d.mu.Unlock()
 
 	switch m.Kind {
 	case "here", "back":
 		if person || m.Kind == "back" { // a new one takes the turn to be the agent's
-			from.process.Send(from.say(word{Person: &person}))
+			from.process.Send(s.say(from, word{Person: &person}))
 		}
 	case "input":
-		d.onInput()
+		s.onInput()
 	case "copied":
-		d.Write(m.Text, m.HTML)
+		d.Write(m.Content)
 	case "read":
-		from.process.Send(from.say(word{ID: m.ID, Content: d.offer()}))
+		from.process.Send(s.say(from, word{ID: m.ID, Content: s.offer()}))
 	case "asked":
 		d.noteAsked(text.Cut(m.Text, maxName))
 	case "typed":

@@ -2,7 +2,7 @@
 // from the desktop's clipboard, and from the prompts that nobody would see.
 
 /**
- * @typedef {{text: string, html: string}} Content
+ * @typedef {Record<string, string>} Content By media type. A picture is in base64.
  * @typedef {{person?: boolean, id?: number, content?: Content, again?: boolean}} Word
  * @typedef {(original: () => any, args: any[]) => unknown} StandIn
  */
@@ -63,18 +63,31 @@ export function shield(key, prompts) {
   /** @type {(use: (...args: any[]) => unknown) => StandIn} */
   const afterGesture = (use) => async (_, args) =>
     navigator.userActivation.isActive ? use(...args) : Promise.reject(refusal());
-  /** @type {(item: ClipboardItem, type: string) => Promise<string>} */
-  const textIn = async (item, type) => (item.types.includes(type) ? (await item.getType(type)).text() : "");
+  const isPicture = (/** @type {string} */ type) => /^image\/(png|jpeg|gif|webp)$/.test(type);
+  /** @type {(blob: Blob, type: string) => Promise<string>} */
+  const pack = async (blob, type) =>
+    isPicture(type) ? /** @type {any} */ (await blob.bytes()).toBase64() : blob.text();
+  /** @type {(type: string, data: string) => Blob} */
+  const unpack = (type, data) =>
+    new Blob([isPicture(type) ? Reflect.get(Uint8Array, "fromBase64")(data) : data], { type });
   const clipboard = globalThis.Clipboard?.prototype;
   /** @type {Record<string, (...args: any[]) => unknown>} */
   const methods = {
-    writeText: (text) => tell("copied", { text: String(text) }),
-    write: async ([item]) =>
-      tell("copied", { text: await textIn(item, "text/plain"), html: await textIn(item, "text/html") }),
-    readText: async () => (await read()).text,
+    writeText: (text) => tell("copied", { content: { "text/plain": String(text) } }),
+    async write([item]) {
+      /** @type {Content} */
+      const content = {};
+      for (const type of item.types) {
+        content[type] = await pack(await item.getType(type), type);
+      }
+      tell("copied", { content });
+    },
+    readText: async () => (await read())["text/plain"] ?? "",
     async read() {
-      const { text, html } = await read();
-      return text || html ? [new ClipboardItem({ "text/plain": text, ...(html && { "text/html": html }) })] : [];
+      const parts = Object.entries(await read()).filter(([type, data]) => data && ClipboardItem.supports(type));
+      return parts.length
+        ? [new ClipboardItem(Object.fromEntries(parts.map(([type, data]) => [type, unpack(type, data)])))]
+        : [];
     },
   };
   for (const [name, use] of Object.entries(methods)) {
@@ -103,17 +116,17 @@ export function shield(key, prompts) {
     if (event.type !== "paste") {
       event.clipboardData?.clearData();
       const left = repeat(target, event.type, data);
-      tell("copied", left ? { text: String(getSelection()) } : contentOf(data));
+      tell("copied", { content: left ? { "text/plain": String(getSelection()) } : contentOf(data) });
       await left; // one command cannot run within another
       left && event.type === "cut" && String(getSelection()) && execCommand.call(document, "delete");
     } else if (lastInput === "keydown") {
-      const { text } = await read().catch(() => ({ text: "" }));
+      const text = (await read().catch(() => undefined))?.["text/plain"] ?? "";
       data.setData("text/plain", text);
       text && repeat(target, "paste", data) && execCommand.call(document, "insertText", false, text);
     }
   }
   /** @param {DataTransfer} data */
-  const contentOf = (data) => ({ text: data.getData("text/plain"), html: data.getData("text/html") });
+  const contentOf = (data) => Object.fromEntries(data.types.map((type) => [type, data.getData(type)]));
 
   /** Fields that have been seen to hide their text, and may since have been made to show it. */
   const secrets = new WeakSet();
@@ -186,10 +199,13 @@ export function shield(key, prompts) {
   new MutationObserver(listen).observe(document, { childList: true }); // for document.open
   tell("here");
 
-  wrap(globalThis, "print", () => tell("asked", { text: "print" }));
-  wrap(Document.prototype, "execCommand", (original, [name]) =>
-    /^print$/i.test(name) ? tell("asked", { text: "print" }) : original(),
-  );
+  const print = () => {
+    dispatchEvent(new Event("beforeprint"));
+    tell("asked", { text: "print" });
+    dispatchEvent(new Event("afterprint"));
+  };
+  wrap(globalThis, "print", print);
+  wrap(Document.prototype, "execCommand", (original, [name]) => (/^print$/i.test(name) ? print() : original()));
   if (!prompts) {
     return;
   }

@@ -33,11 +33,8 @@ func listNetworkRequests(_ context.Context, env *Env, args action.ListNetworkReq
 	kept := t.Capture.Requests(args.IncludePreservedRequests)
 	result := reply.Requests{Dropped: kept.Dropped, MissedLoad: !kept.SawLoad && strings.HasPrefix(t.State().URL, "http")}
 	pattern := text.URLPattern(args.URL)
-	fits := func(address string) bool {
-		return pattern.MatchString(address) || pattern.MatchString(env.Output.Mask.Address(address))
-	}
 	result.List, result.Page = paginate(slices.DeleteFunc(kept.List, func(r capture.Request) bool {
-		return !wanted(args.ResourceTypes, r.Type) || !fits(r.URL) || args.Failed && !r.Failed()
+		return !wanted(args.ResourceTypes, r.Type) || !pattern.MatchString(r.URL) || args.Failed && !r.Failed()
 	}), args.Paging)
 	return result, nil
 }
@@ -81,9 +78,6 @@ func (env *Env) body(
 		b.Unsaved = true
 		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
-	masked := mask(string(b.Content))
-	if b.Saved, err = env.Output.SaveMasked(path, []byte(masked)); err == nil && masked != string(b.Content) {
-		env.Tabs.Note(reply.Note("The credentials in the saved " + side + " are masked."))
-	}
+	b.Saved, err = env.Output.SaveText(path, string(b.Content), mask(string(b.Content)))
 	return b, err
 }

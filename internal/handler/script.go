@@ -103,6 +103,6 @@ func endIfGivenUp(ctx context.Context, t *tab.Tab) {
 	if held {
 		ctx, cancel := context.WithTimeout(ctx, yieldTimeout)
 		defer cancel()
-		t.Page.Halt(ctx)
+		t.HaltScript(ctx)
 	}
 }

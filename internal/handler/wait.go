@@ -34,7 +34,6 @@ type wait struct {
 	locator tab.Locator
 	started time.Time
 	limit   time.Duration
-	mask    secret.Masker
 
 	// late says that this look is the last.
 	late bool
@@ -56,7 +55,7 @@ type unmet struct{ wanted, instead, advice string }
 func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		t.Capture.WatchOn()
-		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience), mask: env.Output.Mask}
+		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
 		if args.Element.Given() && env.records() {
 			target := env.asGiven(ctx, t, args.Element)
 			env.noteElement(args.Element, target)
@@ -137,7 +136,7 @@ func (w *wait) timeout(failed []unmet, changes reply.Changes) error {
 }
 
 func (w *wait) testURL(context.Context) (unmet, error) {
-	if at, pattern := w.State().URL, text.URLPattern(w.args.URL); !pattern.MatchString(at) && !pattern.MatchString(w.mask.Text(at)) {
+	if at := w.State().URL; !text.URLPattern(w.args.URL).MatchString(at) {
 		return unmet{wanted: "the address did not match", instead: "it is " + secret.CutAddress(at, maxURL)}, nil
 	}
 	return unmet{}, nil
@@ -162,12 +161,14 @@ func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, sh
 		if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
 			return nil, false, err
 		}
-		uncut := snapshot.Uncut(w.view.Tree, texts)
-		if in := snapshot.Find(snapshot.Outline(w.view.Tree), uncut...); in != nil && in.Says(uncut) {
+		if tree := w.view.Tree; snapshot.Shows(tree, texts) && !w.Page.Transparent(ctx, snapshot.Pieces(tree, texts)) {
+			if in = snapshot.Find(snapshot.Outline(tree), texts...); in != nil && !in.Says(texts) {
+				in = nil
+			}
 			return in, true, nil
 		}
 		// The tree lacks what is kept from screen readers, and what has only just come.
-		if shows = drawn || snapshot.Words(w.view.Tree).Says(texts); shows || !w.Page.HoldsText(ctx, texts, true) {
+		if shows = drawn; shows || !w.Page.HoldsText(ctx, texts, true) {
 			return nil, shows, nil
 		}
 	}
@@ -210,7 +211,7 @@ func (w *wait) textInstead(ctx context.Context) string {
 		}
 	}
 	if i := slices.IndexFunc(texts, func(t string) bool { return strings.Contains(t, w.args.Text[0]) }); i >= 0 {
-		return "It is only a part of a longer number, in " + text.Quote(texts[i], maxQuoted) + "."
+		return "It is not drawn as text, or is only a part of a longer number, in " + text.Quote(texts[i], maxQuoted) + "."
 	}
 	if nearest := text.Nearest(w.args.Text[0], texts); nearest != "" {
 		return "The nearest text is " + text.Quote(nearest, maxQuoted) + "."

@@ -26,14 +26,27 @@ type Archive struct {
 
 type asked struct{ method, url string }
 
-// askedFor leaves out credentials, which an archive has masked, and which differ from one sign-in to the next.
-func askedFor(method, url string) asked { return asked{method, har.Strict(secret.Blank(url))} }
+// askedFor leaves out the credentials of an address that has masked ones, which then stand for any.
+func askedFor(method, url string) asked {
+	if strings.Contains(url, "masked:") {
+		url = secret.Blank(url)
+	}
+	return asked{method, har.Strict(url)}
+}
+
+// answersTo prefers those that were recorded at the very address.
+func (a *Archive) answersTo(method, url string) []*recorded {
+	if exact := a.answers[asked{method, har.Strict(url)}]; exact != nil {
+		return exact
+	}
+	return a.answers[asked{method, har.Strict(secret.Blank(url))}]
+}
 
 type recorded struct {
 	// blank is what was sent, less its credentials.
-	url, sent, blank string
-	response         cdp.Response
-	used             bool
+	sent, blank string
+	response    cdp.Response
+	used        bool
 }
 
 // notReplayed are the headers that describe the wire, would change what every session shares, or are set afresh.
@@ -59,7 +72,7 @@ func NewArchive(entries []har.Entry, attached func(name string) ([]byte, error))
 			a.Bodiless++
 			continue
 		}
-		r := &recorded{url: har.Strict(e.Request.URL), response: cdp.Response{Status: status, Header: headerOf(e.Response), Body: body}}
+		r := &recorded{response: cdp.Response{Status: status, Header: headerOf(e.Response), Body: body}}
 		if status == http.StatusNotModified { // the tab has no copy of its own
 			r.response.Status = http.StatusOK
 		}
@@ -109,17 +122,16 @@ func (a *Archive) Rebase(from, to string) {
 }
 
 func (a *Archive) has(method, url string) bool {
-	return a.answers[askedFor(method, url)] != nil
+	return a.answersTo(method, url) != nil
 }
 
 // next prefers the answers to a request with the same body, and then to one with the same credentials.
 func (a *Archive) next(request cdp.Request) cdp.Response {
-	all, body := a.answers[askedFor(request.Method, request.URL)], string(request.Body)
+	all, body := a.answersTo(request.Method, request.URL), string(request.Body)
 	blank := secret.Blank(body)
 	for _, differs := range []func(*recorded) bool{
 		func(r *recorded) bool { return r.blank != blank },
 		func(r *recorded) bool { return r.sent != body },
-		func(r *recorded) bool { return r.url != har.Strict(request.URL) },
 	} {
 		if same := slices.DeleteFunc(slices.Clone(all), differs); len(same) > 0 {
 			all = same

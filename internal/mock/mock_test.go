@@ -78,3 +78,19 @@ func TestWithNoScriptsOnlyDataIsAnswered(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAMaskedCredentialStandsForAny(t *testing.T) {
+	entries := make([]har.Entry, 2)
+	for i, url := range []string{"http://a/real?apikey=Qzx7w9", "http://a/masked?apikey=[masked:3fa2]"} {
+		entries[i].Request.Method, entries[i].Request.URL, entries[i].Response.Status = "GET", har.Strict(url), http.StatusNoContent
+	}
+	archive, err := NewArchive(entries, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for url, want := range map[string]bool{"real?apikey=Qzx7w9": true, "real?apikey=other1": false, "masked?apikey=other1": true, "masked?b=1": false} {
+		if archive.has("GET", "http://a/"+url) != want {
+			t.Errorf("%s: got %t", url, !want)
+		}
+	}
+}

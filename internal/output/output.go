@@ -117,7 +117,16 @@ func (g Gate) Check(path string) error {
 
 // SaveResult writes what a reply would have said, masked as that would be.
 func (g Gate) SaveResult(path string, result reply.Result, end string) (reply.Saved, error) {
-	return g.SaveMasked(path, []byte(reply.Masked(g.Mask, result)+end))
+	return g.SaveText(path, result.String()+end, reply.Masked(g.Mask, result)+end)
+}
+
+// SaveText writes the masked form of a text, and tells if that differs, since the file is then no true copy.
+func (g Gate) SaveText(path, text, masked string) (reply.Saved, error) {
+	saved, err := g.SaveMasked(path, []byte(masked))
+	if err == nil && masked != text {
+		g.Tell(reply.Note("The credentials in " + filepath.Base(path) + " are masked."))
+	}
+	return saved, err
 }
 
 // SaveMasked writes what has been masked field by field, or is no text.

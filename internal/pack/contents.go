@@ -31,7 +31,7 @@ func mode(path string) fs.FileMode {
 // unpacking a tarball is enough to install it.
 func common() (contents, error) {
 	c := contents{}
-	for _, root := range []string{"LICENSE", "README.md", "SECURITY.md", "docs", "plugin", "skills", "node_modules/chrome-devtools-mcp"} {
+	for _, root := range []string{"CHANGELOG.md", "LICENSE", "README.md", "SECURITY.md", "docs", "plugin", "skills", "node_modules/chrome-devtools-mcp"} {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				c[path], err = os.ReadFile(path)

@@ -91,7 +91,9 @@ func (p *Page) click(ctx context.Context, at Point, c Click) error {
 	}
 	done := p.move(at)
 	for count := 1; count <= max(1, c.Count); count++ {
-		p.press(c.Button, count)
+		if pressed := p.press(c.Button, count); c.Button == middleButton && pressed.Wait(ctx) == nil {
+			p.guardSelection(ctx)
+		}
 		done = p.release(c.Button, count)
 	}
 	err := done.Wait(ctx) // or a key could overtake the mouse

@@ -9,13 +9,14 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
 )
 
 // Clipboard is what the keys for copying and pasting use, in place of the desktop's.
 type Clipboard interface {
-	Read() (text, html string)
-	Write(text, html string)
+	Read() desktop.Content
+	Write(desktop.Content)
 }
 
 // clipboardEdit returns "copy", "cut" or "paste" if a key does that on any system, and otherwise "".
@@ -72,22 +73,29 @@ func (p *Page) edit(ctx context.Context, clipboard Clipboard, edit string, key i
 	if edit == "paste" {
 		return p.pasteFrom(ctx, clipboard, f)
 	}
-	copied, err := on[struct {
-		Text string `json:"text"`
-		HTML string `json:"html"`
-	}](ctx, p, f.Element, "copySelection", edit)
-	if err == nil && copied.Text+copied.HTML == "" {
+	copied, err := on[desktop.Content](ctx, p, f.Element, "copySelection", edit)
+	if err == nil && copied.Size() == 0 {
 		p.report(effect.NothingCopied, Element{}, "")
 	}
-	clipboard.Write(copied.Text, copied.HTML)
+	clipboard.Write(copied)
 	return err
 }
 
 func (p *Page) pasteFrom(ctx context.Context, clipboard Clipboard, f focus) error {
-	text, html := clipboard.Read()
-	if text+html == "" {
+	content := clipboard.Read()
+	if content.Size() == 0 {
 		p.report(effect.NothingToPaste, Element{}, "")
 		return nil
 	}
-	return p.pasteAt(ctx, f, text, html)
+	return p.pasteAt(ctx, f, content)
+}
+
+const middleButton Button = "middle"
+
+// guardSelection is called before the middle button comes up, which on Linux pastes what the person has selected.
+// A shield stops that, but there is none in a document that runs no scripts.
+func (p *Page) guardSelection(ctx context.Context) {
+	if f := p.focus(ctx); f.Kind != "" {
+		_ = p.tell(ctx, f.Element, "blurIfScriptless")
+	}
 }

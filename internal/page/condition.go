@@ -2,11 +2,13 @@ package page
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -43,4 +45,12 @@ func (p *Page) Test(ctx context.Context, source string) (instead string, err err
 	}
 	_ = jsonv2.Unmarshal(r.Result.Value, &instead, lenient) // it is a string
 	return text.Line(instead, maxHeld), nil
+}
+
+// Transparent reports whether there are some nodes, and nothing of them can be seen for their opacity. A snapshot
+// keeps such controls, which may show when the mouse comes.
+func (p *Page) Transparent(ctx context.Context, nodes []*snapshot.Node) bool {
+	const enough = 50 // to have one that shows
+	all := onEach[bool](ctx, p, p.Elements(nodes[:min(len(nodes), enough)]), "isTransparent")
+	return len(all) > 0 && !slices.ContainsFunc(all, func(transparent *bool) bool { return transparent == nil || !*transparent })
 }

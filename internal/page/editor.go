@@ -3,6 +3,8 @@ package page
 import (
 	"context"
 	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 )
 
 // copied is what an editor gives to a copy.
@@ -35,7 +37,7 @@ func (p *Page) fillEditor(ctx context.Context, e entry, f field) error {
 	if e.want == "" {
 		err = pressOn(ctx, e.Element, "Backspace")
 	} else {
-		_, _, err = p.paste(ctx, e.Element, e.want, "", true)
+		_, _, err = p.paste(ctx, e.Element, desktop.Content{desktop.Text: e.want}, true)
 	}
 	if err != nil {
 		return err

@@ -112,14 +112,16 @@ func (p *Page) Paste(ctx context.Context, text, html string) error {
 	if f.UID == "" {
 		return errNoFocus
 	}
-	return p.pasteAt(ctx, f, text, html)
+	return p.pasteAt(ctx, f, desktop.Content{desktop.Text: text, "text/html": html})
 }
 
-func (p *Page) pasteAt(ctx context.Context, f focus, text, html string) error {
-	text, taken, err := p.paste(ctx, f.Element, text, html, f.Kind != "")
+func (p *Page) pasteAt(ctx context.Context, f focus, content desktop.Content) error {
+	text, taken, err := p.paste(ctx, f.Element, content, f.Kind != "")
 	switch {
 	case err != nil:
 		return err
+	case text == "" && taken: // the page has read a format of its own
+		return nil
 	case f.Kind != "":
 		return f.check(ctx, p, text)
 	case !taken:
@@ -130,11 +132,11 @@ func (p *Page) pasteAt(ctx context.Context, f focus, text, html string) error {
 }
 
 // paste returns the plain text, and whether the page's own script took it. If not, it is inserted in a field.
-func (p *Page) paste(ctx context.Context, e Element, text, html string, isField bool) (plain string, taken bool, err error) {
+func (p *Page) paste(ctx context.Context, e Element, content desktop.Content, isField bool) (plain string, taken bool, err error) {
 	pasted, err := on[struct {
 		Taken bool   `json:"taken"`
 		Text  string `json:"text"`
-	}](ctx, p, e, "pasteIn", text, html)
+	}](ctx, p, e, "pasteIn", content)
 	if err == nil && !pasted.Taken && isField {
 		err = insertText(e.doc.process, pasted.Text).Wait(ctx)
 	}

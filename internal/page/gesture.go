@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
 )
@@ -161,7 +162,7 @@ func (s *Seat) paste(ctx context.Context, text string) (err error) {
 	}
 	defer p.EndAction()
 	if f := p.focus(ctx); f.UID != "" {
-		_, _, err = p.paste(ctx, f.Element, text, "", f.Kind != "")
+		_, _, err = p.paste(ctx, f.Element, desktop.Content{desktop.Text: text}, f.Kind != "")
 	}
 	if err != nil && s.blocking() == nil {
 		return fault.New(fault.ActionFailed, "The page may not have taken your paste.")
@@ -178,7 +179,7 @@ func (s *Seat) Copy(ctx context.Context) (text string) {
 		text, _ = on[string](ctx, s.page, f.Element, "selectedText")
 	}
 	if text == "" {
-		text, _ = s.desktop.Read()
+		text = s.desktop.Read()[desktop.Text]
 	}
 	return text
 }

@@ -100,6 +100,9 @@ func (p *Page) ReleaseButton(ctx context.Context, b Button) error {
 	if p.mouse.held&(1<<b.index()) == 0 {
 		return fault.New(fault.ActionFailed, "that button is not down").Advise(`Press it with type "down".`)
 	}
+	if b == middleButton {
+		p.guardSelection(ctx)
+	}
 	return p.withButton(ctx, p.frameAt(ctx, p.mouse.at), leftButton, func() error { return p.release(b, 1).Wait(ctx) })
 }
 

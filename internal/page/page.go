@@ -44,8 +44,9 @@ type Page struct {
 	// typedIn is the frame of a field that was typed in, and may not have been left yet.
 	typedIn frame
 	// mouse is where the mouse was left.
-	mouse  mouse
-	script script
+	mouse mouse
+	// scripts counts the agent's.
+	scripts int
 
 	reading atomic.Bool
 	// revived says that no page has been asked for since a crash.

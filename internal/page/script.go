@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -52,8 +53,7 @@ func (p *Page) Evaluate(ctx context.Context, script Script) (string, error) {
 		if ids, err = p.pageHandles(ctx, script.Args); err != nil {
 			return "", err
 		}
-		process := script.Args[0].doc.process
-		r, err = p.callWith(ctx, process, p.marked(process, function), ids...)
+		r, err = p.callWith(ctx, script.Args[0].doc.process, p.marked(function), ids...)
 	}
 	switch {
 	case refused(err):
@@ -67,10 +67,18 @@ func (p *Page) Evaluate(ctx context.Context, script Script) (string, error) {
 	return asJSON(r.Result, true), nil
 }
 
+// LastScript returns the name under which a debugger knows the agent's latest script.
+func (p *Page) LastScript() string { return fmt.Sprint("script-", p.scripts) }
+
+func (p *Page) marked(source string) string {
+	p.scripts++
+	return source + "\n//# sourceURL=" + p.LastScript() + "\n"
+}
+
 func (p *Page) evaluate(ctx context.Context, expression string) (runtime.CallFunctionOnResult, error) {
 	p.used[p.top()] = true
 	r, err := cdp.Call(ctx, p.top(), runtime.Evaluate, runtime.EvaluateParams{
-		Expression: p.marked(p.top(), expression), AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group,
+		Expression: p.marked(expression), AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group,
 	})
 	return runtime.CallFunctionOnResult(r), err
 }

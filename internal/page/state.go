@@ -47,9 +47,6 @@ type state struct {
 	dragged  *input.DragData // what the last drag carries
 	// accessible has the processes in which the Accessibility domain is on.
 	accessible map[cdp.Process]bool
-	// halting names the script that is being halted, if any, and scripts has the browser's IDs for that.
-	halting string
-	scripts []protocol.ScriptID
 }
 
 // chooser is a page's request for files.
@@ -68,7 +65,7 @@ func newState(main string) state {
 // Observe takes in one of the tab's events.
 func (p *Page) Observe(e cdp.Event) {
 	domain, _, _ := strings.Cut(e.Method, ".")
-	if domain != "Page" && domain != "Network" && domain != "Input" && domain != "Debugger" {
+	if domain != "Page" && domain != "Network" && domain != "Input" {
 		return
 	}
 	p.mu.Lock()
@@ -82,7 +79,6 @@ func (p *Page) Observe(e cdp.Event) {
 		})
 	}
 	p.state.onPage(e)
-	p.state.onDebugger(e)
 	if !e.Process.Worker {
 		p.state.onNetwork(e)
 	}

@@ -3,6 +3,8 @@ package reply
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
@@ -187,10 +189,15 @@ func (w WorkerEnded) String() string {
 // maxCopied is how much of a copied text a reply repeats.
 const maxCopied = 2000
 
-// Copied is what has gone to the session's clipboard.
-type Copied string
+// Copied is what has gone to the session's clipboard, by media type.
+type Copied map[string]string
 
-func (c Copied) String() string { return "Copied: " + text.Quote(string(c), maxCopied) }
+func (c Copied) String() string {
+	if c["text/plain"] == "" {
+		return "Copied, with no plain text: " + text.Line(strings.Join(slices.Sorted(maps.Keys(c)), ", "), maxTitle)
+	}
+	return "Copied: " + text.Quote(c["text/plain"], maxCopied)
+}
 
 // Prompt names something for which a page has asked the person, and which was refused.
 type Prompt string

@@ -112,7 +112,7 @@ func TestWhatAPageShowsIsNotMaskedByNameAndAllElseIs(t *testing.T) {
 		result Result
 		shows  bool
 	}{
-		{Article(link), true}, {Tree(`[e2] link "Go" ` + link), true}, {Copied(link), true},
+		{Article(link), true}, {Tree(`[e2] link "Go" ` + link), true}, {Copied{"text/plain": link}, true},
 		{Tree(`[e1] page ` + link), false}, {Value(link), false}, {Report(link), false}, {Moved{URL: link}, false}, {Note(link), false},
 		{Request{Request: request}, false}, {Requests{List: []capture.Request{request}}, false},
 	} {

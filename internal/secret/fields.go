@@ -5,6 +5,8 @@ import (
 	"html"
 	"net/url"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
@@ -32,9 +34,12 @@ type field struct {
 // they come inside one another, and cut short.
 type scanner struct {
 	text string
-	sent bool
-	// named is what the present object or tag calls its "value".
-	named kind
+	way  way
+	// named is what the present object or tag calls its "value", and unnamed is where that is, if it came first.
+	named   kind
+	unnamed [2]int
+	// within says that the object stands under a token's name.
+	within bool
 	// origin is that of the last address, which ends at originEnd.
 	origin    string
 	originEnd int
@@ -45,25 +50,38 @@ type scanner struct {
 	done int
 }
 
-func fieldsIn(text string, sent bool) []field {
-	s := scanner{text: text, sent: sent, kinds: map[string]kind{}}
+// way says what kind of text is searched.
+type way int
+
+const (
+	// received is any text, whose words may be the app's own.
+	received way = iota
+	sent
+	// markup has code in it, which only a change inside a string or a link leaves whole.
+	markup
+)
+
+func fieldsIn(text string, way way) []field {
+	s := scanner{text: text, way: way, kinds: map[string]kind{}}
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == ':' && strings.HasPrefix(text[i:], "://"):
 			s.address(i)
 		case c == ':':
 			s.member(i)
-		case c == ',':
+		case c == ' ' && way != markup:
+			s.logged(i)
+		case c == ',' && way != markup:
 			s.entry(i)
 		case c == '=':
 			s.parameter(i, i+1)
 		case c == '%' && i+3 <= len(text) && strings.EqualFold(text[i:i+3], "%3D"):
 			s.parameter(i, i+3)
 		case c == '>':
-			s.named = plain
+			s.named, s.unnamed = plain, [2]int{}
 			s.element(i)
 		case c == '}':
-			s.named = plain
+			s.named, s.unnamed, s.within = plain, [2]int{}, false
 		}
 		i = max(i, s.done-1)
 	}
@@ -72,7 +90,7 @@ func fieldsIn(text string, sent bool) []field {
 
 // add takes the text between two places, if it is a credential of that kind. A header's scheme is left out.
 func (s *scanner) add(k kind, start, end int, decode func(string) string) bool {
-	holds := k.holds(decode(s.text[start:end]), s.sent)
+	holds := k.holds(decode(s.text[start:end]), s.way == sent)
 	if n := len(scheme.FindString(s.text[start:end])); n > 0 && k != plain && k != password {
 		start, holds = start+n, start+n < end
 	}
@@ -155,7 +173,7 @@ func (s *scanner) kindOf(name string) kind {
 
 // kindFor also knows the "value" that follows a "name".
 func (s *scanner) kindFor(name string) kind {
-	if strings.EqualFold(name, "value") || name == "content" {
+	if isValue(name) {
 		return s.named
 	}
 	return s.kindOf(name)
@@ -164,16 +182,39 @@ func (s *scanner) kindFor(name string) kind {
 // string takes a quoted value, or notes it as the name of the next. It returns where that ends.
 func (s *scanner) string(name string, k kind, at int) (after int, ok bool) {
 	names := strings.EqualFold(name, "name") || strings.EqualFold(name, "key")
-	if k == plain && !names {
+	if k == plain && !names && !isValue(name) && !s.within {
 		return 0, false
 	}
 	start, end, after, ok := s.quoted(at)
-	if ok && names {
-		s.named = kindOf(s.text[start:min(end, start+maxName)])
-	} else if ok && k > likely {
+	switch {
+	case !ok:
+	case names:
+		s.named = s.kindOf(s.text[start:min(end, start+maxName)])
+		if s.named > likely && s.unnamed[0] >= s.done && s.unnamed[1] > 0 {
+			s.add(s.named, s.unnamed[0], s.unnamed[1], unescape)
+		}
+	case k > likely:
 		s.add(k, start, end, unescape)
+	case s.within && !strings.HasSuffix(strings.ToLower(name), "id"):
+		s.add(likely, start, end, unescape)
+	case isValue(name):
+		s.unnamed = [2]int{start, end}
 	}
 	return after, ok
+}
+
+func isValue(name string) bool { return strings.EqualFold(name, "value") || name == "content" }
+
+var loggedValue = regexp.MustCompile(`^(?:=>? )?["']?([\w.~+/=-]{16,})`)
+
+// logged is for a name and then a value that looks random, with a space between: token: abc, or KEY = "abc".
+func (s *scanner) logged(space int) {
+	name, _, _ := s.key(len(strings.TrimSuffix(s.text[:space], ":")))
+	if k := s.kindOf(name); k >= token {
+		if at := loggedValue.FindStringSubmatchIndex(s.text[space+1:]); at != nil && random(s.text[space+1:][at[2]:at[3]]) {
+			s.add(k, space+1+at[2], space+1+at[3], unescape)
+		}
+	}
 }
 
 var number = regexp.MustCompile(`^\d{3,}\b`)
@@ -181,6 +222,9 @@ var number = regexp.MustCompile(`^\d{3,}\b`)
 // member is for "name": "value", a list of such values, and a header's line.
 func (s *scanner) member(colon int) {
 	name, _, quoted := s.key(colon)
+	if s.way == markup && !quoted {
+		return
+	}
 	k, at := s.kindFor(name), s.skipSpace(colon+1)
 	if _, ok := s.string(name, k, at); ok || k <= likely {
 		return
@@ -190,7 +234,9 @@ func (s *scanner) member(colon int) {
 		for ok := true; ok && at < len(s.text) && strings.IndexByte("[,", s.text[at]) >= 0; at = s.skipSpace(at) {
 			at, ok = s.string(name, k, s.skipSpace(at+1))
 		}
-	case quoted && k == password:
+	case strings.HasPrefix(rest, "{"):
+		s.within = k == token
+	case quoted && k == password && s.way == sent:
 		if s.add(k, at, at+len(number.FindString(rest)), unescape) {
 			s.found[len(s.found)-1].number = true
 		}
@@ -226,6 +272,9 @@ func (s *scanner) parameter(sign, at int) {
 	if strings.Contains(name, "%") {
 		name = unescapeQuery(innerStart.ReplaceAllString(name, ""))
 	}
+	if s.way == markup && name != "name" && !isValue(name) && !s.inLink(name, sign, at) {
+		return
+	}
 	if after, ok := s.string(name, s.kindFor(name), at); ok {
 		if name == "name" && strings.HasPrefix(s.text[after:], "\r\n\r\n") {
 			s.add(s.named, after+4, s.until(after+4, "\r"), func(value string) string { return value })
@@ -233,7 +282,8 @@ func (s *scanner) parameter(sign, at int) {
 		return
 	}
 	k := s.kindOf(name)
-	if k == plain {
+	holdsJSON := escapedJSON.MatchString(s.text[at:min(len(s.text), at+9)])
+	if k == plain && !holdsJSON {
 		return
 	}
 	end := len(s.text)
@@ -243,10 +293,51 @@ func (s *scanner) parameter(sign, at int) {
 	if trimmed := strings.TrimRight(s.text[at:end], ",."); at < s.originEnd && strings.HasSuffix(trimmed, ")") { // a link in brackets
 		end = at + len(trimmed) - 1
 	}
-	sent := s.sent
-	s.sent = true // no label is written so
+	if at < s.originEnd { // as in a stack
+		end -= len(lineAndColumn.FindString(s.text[at:end]))
+	}
+	if holdsJSON {
+		s.escaped(at, end)
+		return
+	}
+	way := s.way
+	s.way = sent // no label is written so
 	s.add(k, at, end, unescapeQuery)
-	s.sent = sent
+	s.way = way
+}
+
+var (
+	escapedJSON   = regexp.MustCompile(`^(?i)(%5B)?(%7B|\{)%22`)
+	lineAndColumn = regexp.MustCompile(`:\d+:\d+$`)
+	linkValue     = regexp.MustCompile(`^[\w.%~+/-]{8,}=*[&#"'<\s]`)
+)
+
+func (s *scanner) inLink(name string, sign, at int) bool {
+	head := s.text[:max(0, sign-len(name))]
+	follows := strings.HasSuffix(head, "?") || strings.HasSuffix(head, "&amp;") || strings.HasSuffix(head, "&") && !strings.HasSuffix(head, "&&")
+	return follows && linkValue.MatchString(s.text[at:])
+}
+
+// escaped searches JSON that is a parameter's value.
+func (s *scanner) escaped(start, end int) {
+	var text []byte
+	var places []int // of each byte of text
+	for i := start; i < end; i++ {
+		c := s.text[i]
+		places = append(places, i)
+		if code, err := strconv.ParseUint(s.text[i+1:min(end, i+3)], 16, 8); c == '%' && err == nil && i+3 <= end {
+			c, i = byte(code), i+2
+		} else if c == '+' {
+			c = ' '
+		}
+		text = append(text, c)
+	}
+	places = append(places, end)
+	for _, f := range fieldsIn(string(text), sent) {
+		f.start, f.end = places[f.start], places[f.end]
+		s.found = append(s.found, f)
+	}
+	s.done = end
 }
 
 // element is for <name>value</name>.
@@ -306,18 +397,20 @@ func replace(text string, fields []field, with func(field) string) string {
 }
 
 // Holds reports whether a text has a credential under its name.
-func Holds(text string) bool { return fieldsIn(text, false) != nil }
+func Holds(text string) bool {
+	return slices.ContainsFunc(fieldsIn(text, received), func(f field) bool { return !tagged.MatchString(f.value) })
+}
 
 // Blank makes alike the requests that differ only in their credentials, be those masked or not.
 func Blank(request string) string {
-	return replace(request, fieldsIn(request, true), func(field) string { return "masked" })
+	return replace(request, fieldsIn(request, sent), func(field) string { return "masked" })
 }
 
 // CutAddress is [text.Line] for an address that is yet to be masked. It never cuts a credential, whose tag would then
 // stand for a part of it.
 func CutAddress(address string, limit int) string {
 	if len(address) > limit {
-		for _, f := range fieldsIn(address, true) {
+		for _, f := range fieldsIn(address, sent) {
 			if f.start < limit && limit <= f.end {
 				limit = f.end + 1
 			}

@@ -141,6 +141,11 @@ func (m *Mask) Names() (names []string) {
 
 // Hide returns a text with [secret:NAME] in the place of each value.
 func (m *Mask) Hide(text string) string {
+	return m.hide(text, func(string, int, int) bool { return false })
+}
+
+// hide leaves a value where spare says so, unless it is there in base64.
+func (m *Mask) hide(text string, spare func(text string, start, end int) bool) string {
 	if m.Empty() {
 		return text
 	}
@@ -157,7 +162,7 @@ func (m *Mask) Hide(text string) string {
 			if !v.opens[text[i]] && !afterCut {
 				continue
 			}
-			if n := v.match(text[i:], afterCut); n > 0 {
+			if n := v.match(text[i:], afterCut); n > 0 && (v.text != v.source || !spare(text, i, i+n)) {
 				hidden.WriteString(text[copied:i] + "[secret:" + v.name + "]")
 				copied, i = i+n, i+n-1
 				break

@@ -100,15 +100,10 @@ func (m Masker) Page(text string) string {
 }
 
 // Text is for any other text: it also hides what stands under a credential's name.
-func (m Masker) Text(text string) string { return m.byName(m.Page(text), false) }
+func (m Masker) Text(text string) string { return m.hide(text, received) }
 
 // Sent is for a request's body, or a message that a page has sent.
-func (m Masker) Sent(body string) string {
-	if m.memory == nil {
-		return body
-	}
-	return m.byName(m.hidePieces(m.inRequests.Hide(m.Page(body))), true)
-}
+func (m Masker) Sent(body string) string { return m.hide(body, sent) }
 
 // Address is for a request's, of which the query was sent as a body is.
 func (m Masker) Address(address string) string {
@@ -125,6 +120,8 @@ var notData = regexp.MustCompile(`script|css|^(image|audio|video|font)/|wasm|pdf
 func (m Masker) Received(mediaType, body string) string {
 	if notData.MatchString(mediaType) || !utf8.ValidString(body) {
 		return m.Page(body)
+	} else if strings.Contains(mediaType, "html") || strings.Contains(mediaType, "svg") {
+		return m.hide(body, markup)
 	}
 	return m.Text(body)
 }
@@ -153,16 +150,48 @@ func (m Masker) Header(name, value string) string {
 	if path, query, ok := strings.Cut(value, "?"); ok {
 		return m.Text(path) + "?" + m.At(path).Sent(query)
 	} else if strings.HasPrefix(name, "x-") || kindOf(name) != plain {
-		value = m.inRequests.Hide(value)
+		value = m.inRequests.hide(value, inWord)
 	}
 	return m.Text(value)
 }
 
-func (m Masker) byName(text string, sent bool) string {
-	if m.memory == nil || m.showNamed {
+func (m Masker) hide(text string, way way) string {
+	if m.memory == nil {
 		return text
 	}
-	return replace(text, fieldsIn(text, sent), m.tag)
+	text = m.anywhere.hide(text, inName)
+	if way == sent {
+		text = m.hidePieces(m.inRequests.hide(text, func(text string, start, end int) bool {
+			return inName(text, start, end) || inWord(text, start, end)
+		}))
+	}
+	if m.showNamed {
+		return text
+	}
+	text = replace(text, fieldsIn(text, way), m.tag)
+	return replace(text, m.tags.valuesIn(text), m.tag)
+}
+
+// inName reports whether a part of a text is in a credential's name. Someone's password may be "password", and with
+// that word hidden, the value after it would not be.
+func inName(text string, start, end int) bool {
+	s := scanner{text: text}
+	from := start - len(s.before(start, "_-"))
+	to := end + len(nameRest.FindString(text[end:min(len(text), end+maxName)]))
+	return kindOf(text[from:to]) != plain && afterName.MatchString(text[to:min(len(text), to+maxName)])
+}
+
+var (
+	nameRest  = regexp.MustCompile(`^[\w-]*`)
+	afterName = regexp.MustCompile(`^(\]|%5D)?(\\*["']|%22)?\s*([:=>]|%3[AD]|\r\n\r\n|(value|content)=|,\s*"value")|^"\r\n\r\n`)
+	wordEnd   = regexp.MustCompile(`[A-Za-z0-9]$`)
+	escapeEnd = regexp.MustCompile(`(%[0-9A-Fa-f]{2}|\\[nrt])$`)
+)
+
+// inWord reports whether a part of a text has letters or digits beside it, as "test" has in "latest".
+func inWord(text string, start, end int) bool {
+	head := text[max(0, start-3):start]
+	return wordEnd.MatchString(head) && !escapeEnd.MatchString(head) || wordEnd.MatchString(text[end:min(len(text), end+1)])
 }
 
 func (m Masker) tag(f field) string {

@@ -40,33 +40,54 @@ func TestNamesThatSayWhatTheyHold(t *testing.T) {
 func TestEachWayOfWritingAField(t *testing.T) {
 	m := NewMasker()
 	for given, want := range map[string]string{
-		`http://a/?access_token=Qzx7&x=1#id_token=Qzx7`:                 `http://a/?access_token=@&x=1#id_token=@`,
-		`http://a/?to=http%3A%2F%2Fb%3Fapi_key%3DQzx7%26x%3D1`:          `http://a/?to=http%3A%2F%2Fb%3Fapi_key%3D@%26x%3D1`,
-		`http://a/cb?code=4%2F0AbCdEf1234567890&state=s`:                `http://a/cb?code=@&state=s`,
-		`https://ada:Qzx7@a.test/`:                                      `https://ada:@@a.test/`,
-		`[go](http://a/?token=Qzx7w9).`:                                 `[go](http://a/?token=@).`,
-		`{"a": {"password" : "Q\"z\\"}, "b": "c"}`:                      `{"a": {"password" : "@"}, "b": "c"}`,
-		`{"body":"{\"password\":\"Q\\\"zx7\",\"b\":1}"}`:                `{"body":"{\"password\":\"@\",\"b\":1}"}`,
-		`{"auth-token":"{\"access_token\":\"Qzx7\",\"user\":\"ada\"}"}`: `{"auth-token":"{\"access_token\":\"@\",\"user\":\"ada\"}"}`,
-		`{"otp":481516,"max_tokens":4096,"secret":true}`:                `{"otp":"@","max_tokens":4096,"secret":true}`,
-		`{"Authorization":["Bearer Qzx7", "Qzx8"],"a":["b"]}`:           `{"Authorization":["Bearer @", "@"],"a":["b"]}`,
-		`[{"name":"sessionid","value":"Qzx7"},{"value":"x"}]`:           `[{"name":"sessionid","value":"@"},{"value":"x"}]`,
-		`[["accessToken","Qzx7"],["token","secret"]]`:                   `[["accessToken","@"],["token","secret"]]`,
-		`mutation { login(password: "qzx7") { token } }`:                `mutation { login(password: "@") { token } }`,
-		`{token: 'Qzx7w9', n: 1}`:                                       `{token: '@', n: 1}`,
-		`<a:Password>Qzx7</a:Password><code>x1234567890123456</code>`:   `<a:Password>@</a:Password><code>x1234567890123456</code>`,
-		`<meta name="csrf-token" content="Qzx7"><input value="x">`:      `<meta name="csrf-token" content="@"><input value="x">`,
-		"name=\"password\"\r\n\r\nQzx7\r\n--b":                          "name=\"password\"\r\n\r\n@\r\n--b",
-		"CONNECT\nAuthorization:Bearer Qzx7\nhost:a":                    "CONNECT\nAuthorization:Bearer @\nhost:a",
-		`theme=dark; sessionid=Qzx7`:                                    `theme=dark; sessionid=@`,
-		`{"refresh_token":"Qzx7…`:                                       `{"refresh_token":"@`,
-		`{"errors":{"password":["is too short"],"otp":"Not valid."}}`:   "",
-		`{"password":"Passwort","token":"ETH","credentials":"include"}`: "",
+		`http://a/?access_token=Qzx7&x=1#id_token=Qzx7`:                                                            `http://a/?access_token=@&x=1#id_token=@`,
+		`http://a/?to=http%3A%2F%2Fb%3Fapi_key%3DQzx7%26x%3D1`:                                                     `http://a/?to=http%3A%2F%2Fb%3Fapi_key%3D@%26x%3D1`,
+		`http://a/cb?code=4%2F0AbCdEf1234567890&state=s`:                                                           `http://a/cb?code=@&state=s`,
+		`https://ada:Qzx7@a.test/`:                                                                                 `https://ada:@@a.test/`,
+		`[go](http://a/?token=Qzx7w9).`:                                                                            `[go](http://a/?token=@).`,
+		`{"a": {"password" : "Q\"z\\"}, "b": "c"}`:                                                                 `{"a": {"password" : "@"}, "b": "c"}`,
+		`{"body":"{\"password\":\"Q\\\"zx7\",\"b\":1}"}`:                                                           `{"body":"{\"password\":\"@\",\"b\":1}"}`,
+		`{"auth-token":"{\"access_token\":\"Qzx7\",\"user\":\"ada\"}"}`:                                            `{"auth-token":"{\"access_token\":\"@\",\"user\":\"ada\"}"}`,
+		`{"otp":"481516","max_tokens":4096,"secret":true}`:                                                         `{"otp":"@","max_tokens":4096,"secret":true}`,
+		`{"Authorization":["Bearer Qzx7", "Qzx8"],"a":["b"]}`:                                                      `{"Authorization":["Bearer @", "@"],"a":["b"]}`,
+		`[{"name":"sessionid","value":"Qzx7"},{"value":"x"}]`:                                                      `[{"name":"sessionid","value":"@"},{"value":"x"}]`,
+		`[["accessToken","Qzx7"],["token","secret"]]`:                                                              `[["accessToken","@"],["token","secret"]]`,
+		`mutation { login(password: "qzx7") { token } }`:                                                           `mutation { login(password: "@") { token } }`,
+		`{token: 'Qzx7w9', n: 1}`:                                                                                  `{token: '@', n: 1}`,
+		`<a:Password>Qzx7</a:Password><code>x1234567890123456</code>`:                                              `<a:Password>@</a:Password><code>x1234567890123456</code>`,
+		`<meta name="csrf-token" content="Qzx7"><input value="x">`:                                                 `<meta name="csrf-token" content="@"><input value="x">`,
+		"name=\"password\"\r\n\r\nQzx7\r\n--b":                                                                     "name=\"password\"\r\n\r\n@\r\n--b",
+		"CONNECT\nAuthorization:Bearer Qzx7\nhost:a":                                                               "CONNECT\nAuthorization:Bearer @\nhost:a",
+		`theme=dark; sessionid=Qzx7`:                                                                               `theme=dark; sessionid=@`,
+		`token: Qzx7w9a1b2c3d4e5f6 and access_token Qzx8w9a1b2c3d4e5f6`:                                            `token: @ and access_token @`,
+		`Map {'token' => 'Qzx9w9a1b2c3d4e5f6'} API_KEY = "Qzx6w9a1b2c3d4e5f6"`:                                     `Map {'token' => '@'} API_KEY = "@"`,
+		`{password: 'correct horse battery'}`:                                                                      `{password: '@'}`,
+		`{"tokens":{"access":"Qzx5w9a1b2c3d4e5f6","id":"a1b2c3d4e5f6a1b2c3","type":"bearer"}}`:                     `{"tokens":{"access":"@","id":"a1b2c3d4e5f6a1b2c3","type":"bearer"}}`,
+		`<meta content="Qzx7" name="csrf-token">{"value":"Qzx7","name":"id_token_hint"}`:                           `<meta content="@" name="csrf-token">{"value":"@","name":"id_token_hint"}`,
+		`?variables=%7B%22password%22%3A%22Qzx7%22%2C%22a%22%3A1%7D`:                                               `?variables=%7B%22password%22%3A%22@%22%2C%22a%22%3A1%7D`,
+		`at http://a/app.js?access_token=Qzx7:12:34`:                                                               `at http://a/app.js?access_token=@:12:34`,
+		`{"pass":120,"tokens":["the","cat"],"token":"usdc","authentication":"failed","forgot_password":"Forgot?"}`: "",
+		`max_tokens=4096&has_password=1&token=dai`:                                                                 "",
+		`{"password":["too_short"],"reset_password":"/auth/reset","otp":"Mot de passe"}`:                           "",
+		`{"refresh_token":"Qzx7…`:                                                                                  `{"refresh_token":"@`,
+		`{"errors":{"password":["is too short"],"otp":"Not valid."}}`:                                              "",
+		`{"password":"Passwort","token":"ETH","credentials":"include"}`:                                            "",
 	} {
 		got := m.Text(given)
 		if anyTag.ReplaceAllString(got, "@") != cmp.Or(want, given) || m.Text(got) != got {
 			t.Errorf("%s became %s, and then %s", given, got, m.Text(got))
 		}
+	}
+	page := `<script>var token=get();e.password=t.value;a&&token==b;f("?token="+t+"x");x={secret:"s1"};d={"accessToken":"@"}</script>` +
+		`<a href="/a?b=1&amp;apikey=@" onclick="token=next1234">`
+	if got := m.Received("text/html", strings.ReplaceAll(page, "@", "Qzx7w9a1")); anyTag.ReplaceAllString(got, "@") != page {
+		t.Errorf("a page became %s", got)
+	}
+	if got := m.Sent(`{"otp":481516}`); anyTag.ReplaceAllString(got, "@") != `{"otp":"@"}` {
+		t.Errorf("a number became %s", got)
+	}
+	if got := m.Text("Arg #1: Qzx7w9a1b2c3d4e5f6"); !anyTag.MatchString(got) {
+		t.Errorf("a value that has a tag became %s", got)
 	}
 	if script := `login({password: "x1"})`; m.Received("text/javascript", script) != script {
 		t.Error("a script was changed")
@@ -92,7 +113,7 @@ func TestHeadersKeepWhatIsNoCredential(t *testing.T) {
 func TestAnyValueIsMaskedWholeAndAlike(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, value := NewMasker(), "Q7"+rapid.String().Draw(t, "value")
-		body, _ := json.Marshal(map[string]any{"a": value + "!", "password": value, "z": []int{1}})
+		body, _ := json.Marshal(map[string]any{"password": value, "z": []int{1}})
 		var masked map[string]any
 		if err := json.Unmarshal([]byte(m.Sent(string(body))), &masked); err != nil {
 			t.Fatal(err)
@@ -157,6 +178,24 @@ func TestWhatThePersonTypes(t *testing.T) {
 	}
 }
 
+func TestAPasswordThatIsAlsoANameHidesNoName(t *testing.T) {
+	m := NewMasker()
+	m.AddSecret("weak", "token")
+	for _, typed := range []string{"password", "secret", "test"} {
+		m.AddTyped(typed, "")
+	}
+	for given, want := range map[string]string{
+		`{"password":"Qzx7","v":"latest"}`:     `{"password":"@","v":"latest"}`,
+		`client_secret=Qzx7&access_token=Qzx7`: `client_secret=@&access_token=@`,
+		"name=\"password\"\r\n\r\nQzx7\r\n":    "name=\"password\"\r\n\r\n@\r\n",
+		`p=password&q=a%20test`:                `p=[secret:typed]&q=a%20[secret:typed]`,
+	} {
+		if got := anyTag.ReplaceAllString(m.Sent(given), "@"); got != want {
+			t.Errorf("%s became %s", given, got)
+		}
+	}
+}
+
 func TestATracesHeadersAndAddressesAreMasked(t *testing.T) {
 	var masked strings.Builder
 	given := `{"headers":[{"name":"x-auth-token","value":"Qzx7"},{"name":"a","value":"b"}],"url":"http://a/?apikey=Qzx7","secret": "Qzx7"}`
@@ -175,7 +214,8 @@ func FuzzMasker(f *testing.F) {
 		m.Sent(text)
 		m.Header("cookie", text)
 		CutAddress(text, 10)
-		if got := m.Text(text); got != text && !Holds(text) {
+		m.Received("text/html", text)
+		if got := NewMasker().Text(text); got != text && !Holds(text) {
 			t.Errorf("%q became %q", text, got)
 		}
 	})

@@ -19,7 +19,7 @@ func (m Masker) Copy(to io.Writer, from io.Reader, name string) error {
 	case strings.HasSuffix(name, ".html"):
 		page, err := io.ReadAll(from)
 		if err == nil {
-			_, err = io.WriteString(to, m.Text(string(page)))
+			_, err = io.WriteString(to, m.Received("text/html", string(page)))
 		}
 		return err
 	case strings.HasSuffix(name, ".gz"):

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // kind is what a name says of its value.
@@ -27,7 +28,7 @@ var (
 		token: strings.Fields(`token tokens secret secrets apikey apikeys accesskey secretkey privatekey authkey appkey masterkey signingkey
 			encryptionkey sessionkey licensekey subscriptionkey functionskey authorization authentication credential credentials cookie
 			sessid sessionid csrf xsrf codeverifier samlresponse clientassertion authcode authorizationcode devicecode
-			recoverycode recoverycodes backupcode backupcodes`),
+			tokenhint rememberme recoverycode recoverycodes backupcode backupcodes`),
 	}
 	lastWords = map[string]kind{
 		"pass": password, "pwd": password, "pw": password, "otp": password, "totp": password, "cvv": password, "cvc": password, "pin": password,
@@ -35,10 +36,12 @@ var (
 	}
 	wholeNames = map[string]kind{"key": likely, "code": likely, "sig": likely, "ticket": likely}
 	// qualifiers follow a name, and leave its meaning as it was.
-	qualifiers = strings.Fields("confirmation confirm again repeat new old current value hash header string raw plain")
+	qualifiers = strings.Fields("confirmation confirm again repeat new old current value hash header string raw plain v")
 	// harmless matches the tokens that only mark a place in a list, or a piece of text.
-	harmless = regexp.MustCompile(`(page|next|prev|previous|continuation|cursor|sync|delta|pagination|idempotency|design|stop)tokens?$`)
-	word     = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
+	harmless = regexp.MustCompile(`(page|next|prev|previous|continuation|cursor|sync|delta|pagination|idempotency|design|stop|remaining|limit|used|input|output|prompt|completion)tokens?$`)
+	// about starts a name that says something of a credential, or counts it.
+	about = strings.Fields("has is no max min num total forgot show hide require requires need needs use")
+	word  = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
 	// hints has a part of each of those, by which most names are passed over quickly.
 	hints = strings.Fields("pass pw tok secret key auth cred cook sess sid csrf xsrf code saml assert otp cv pin jwt bearer sig tick card")
 )
@@ -53,7 +56,7 @@ func kindOf(name string) kind {
 		words = words[:len(words)-1]
 	}
 	joined := strings.Join(words, "")
-	if k, ok := wholeNames[joined]; ok || joined == "" || harmless.MatchString(joined) {
+	if k, ok := wholeNames[joined]; ok || joined == "" || harmless.MatchString(joined) || len(words) > 1 && slices.Contains(about, words[0]) {
 		return k
 	}
 	for k, list := range endings {
@@ -68,11 +71,17 @@ func kindOf(name string) kind {
 func Named(name string) bool { return kindOf(name) >= token }
 
 var (
-	// nothing is what programs write where there is no credential.
-	nothing = strings.Fields("true false null undefined none include omit same-origin")
+	// state matches what programs write in a credential's place: that there is none, how it fared, or where to get one.
+	state = regexp.MustCompile(`^(?i)(true|false|null|undefined|none|include|omit|same-origin|ok|success|failed|expired|invalid|missing|` +
+		`required|revoked|blank|(too|not)_[a-z]+)$|^/[a-z/-]*$`)
 	// label matches one word of a page's text, as a file of translations has it for "password".
-	label   = regexp.MustCompile(`^(\p{Lu}\p{Ll}+|\p{Lu}{2,5}|[^\x00-\x7f]+)[:*]?$|^required$|^invalid$`)
+	label = regexp.MustCompile(`^(\p{Lu}\p{Ll}+|[^\x00-\x7f]+)[:*]?$`)
+	// sentence matches a message, where a passphrase is only words.
+	sentence = regexp.MustCompile(`^(\p{Lu}\p{Ll}+|[^\x00-\x7f]+) |(?i)(^| )(is|has|must|not|too|your|the|a|be|should|pass\w+)( |$)`)
+	// short matches what is too easily guessed to be a token, such as a coin's symbol or a count.
+	short   = regexp.MustCompile(`^([a-z]{1,4}|[A-Z]{1,5}|\d{1,5})$`)
 	oneWord = regexp.MustCompile(`^\pL\p{Ll}{0,11}$`)
+	uuid    = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	// scheme starts a header's credential.
 	scheme = regexp.MustCompile(`^(?i)(bearer|basic|token|digest|negotiate|ntlm|bot|dpop|apikey|aws4-hmac-sha256) +`)
 	tagged = regexp.MustCompile(`^\[(masked|secret):[^\]]+\]$`)
@@ -83,14 +92,22 @@ var (
 func (k kind) holds(value string, sent bool) bool {
 	spaced := strings.ContainsAny(value, " \n")
 	switch {
-	case k == plain, value == "", slices.Contains(nothing, value), strings.HasPrefix(value, "{\""):
+	case k == plain, value == "", state.MatchString(value), k == token && short.MatchString(value), strings.HasPrefix(value, "{\""):
 		return false
 	case tagged.MatchString(value), strings.HasPrefix(value, "-----BEGIN"):
 		return true
 	case k == likely:
-		return len(value) >= 16 && !spaced && strings.ContainsAny(value, "0123456789")
+		return random(value)
 	case k == probable:
 		return len(value) >= 6 && !spaced && !oneWord.MatchString(value)
 	}
-	return sent || !spaced && !label.MatchString(value)
+	return sent || !label.MatchString(value) && (!spaced || k == password && !sentence.MatchString(value))
+}
+
+// minRandom is the shortest text that is taken for a credential by its looks.
+const minRandom = 16
+
+func random(value string) bool {
+	return len(value) >= minRandom && !strings.ContainsAny(value, " \n:") && strings.ContainsAny(value, "0123456789") &&
+		strings.ContainsFunc(value, unicode.IsLetter)
 }

@@ -21,6 +21,8 @@ type tags struct {
 
 	mu     *sync.Mutex
 	issued map[string]*issued
+	// starts has, by their first bytes, the values that are random enough to be known anywhere.
+	starts map[string][]string
 	order  []string
 	size   int
 }
@@ -32,7 +34,7 @@ type issued struct {
 }
 
 func newTags() tags {
-	return tags{key: []byte(rand.Text()), mu: new(sync.Mutex), issued: map[string]*issued{}}
+	return tags{key: []byte(rand.Text()), mu: new(sync.Mutex), issued: map[string]*issued{}, starts: map[string][]string{}}
 }
 
 // issue returns a value's tag, which is longer than usual if another value has the short one. origin may be "".
@@ -49,6 +51,9 @@ func (t *tags) issue(value, origin string) string {
 	}
 	if t.issued[id] == nil {
 		t.issued[id] = &issued{value: strings.Clone(value)}
+		if own := t.issued[id].value; random(own) && !uuid.MatchString(own) { // which is mostly an ID too
+			t.starts[own[:minRandom]] = append(t.starts[own[:minRandom]], own)
+		}
 		t.order, t.size = append(t.order, id), t.size+len(value)+len(digest)
 	}
 	if known := t.issued[id]; origin != "" && !slices.Contains(known.origins, origin) {
@@ -56,9 +61,37 @@ func (t *tags) issue(value, origin string) string {
 	}
 	for ; t.size > maxTagged; t.order = t.order[1:] {
 		t.size -= len(t.issued[t.order[0]].value) + len(digest)
-		delete(t.issued, t.order[0])
+		t.forget(t.order[0])
 	}
 	return "[masked:" + id + "]"
+}
+
+func (t *tags) forget(id string) {
+	value := t.issued[id].value
+	start := value[:min(len(value), minRandom)]
+	if t.starts[start] = slices.DeleteFunc(t.starts[start], func(other string) bool { return other == value }); len(t.starts[start]) == 0 {
+		delete(t.starts, start)
+	}
+	delete(t.issued, id)
+}
+
+// valuesIn finds the long values that have tags, where a text has them under no name.
+func (t *tags) valuesIn(text string) (found []field) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := 0; len(t.starts) > 0 && i+minRandom <= len(text); i++ {
+		var longest string
+		for _, value := range t.starts[text[i:i+minRandom]] {
+			if len(value) > len(longest) && strings.HasPrefix(text[i:], value) {
+				longest = value
+			}
+		}
+		if longest != "" { // as a password, it gains no origin
+			found = append(found, field{start: i, end: i + len(longest), value: longest, kind: password})
+			i += len(longest) - 1
+		}
+	}
+	return found
 }
 
 var tagInAddress = regexp.MustCompile(`(?i)(?:\[|%5B)masked(?::|%3A)([0-9a-f]+)(?:\]|%5D)`)

@@ -206,7 +206,7 @@ func TestATextIsNoPartOfANumber(t *testing.T) {
 			t.Errorf("%s: got %v", shown, got)
 		}
 	}
-	if New(Ref{}, Text, "1.22 items").Says([]string{"22 items"}) || New(Ref{}, Page, "Saved").Says([]string{"Saved"}) {
+	if New(Ref{}, Text, "1.22 items").Says([]string{"22 items"}) || New(Ref{}, Text, "is -22").Says([]string{"22"}) || Shows(New(Ref{}, Page, "Saved"), []string{"Saved"}) {
 		t.Error("the end of a number, or a title, counted")
 	}
 }

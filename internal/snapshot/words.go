@@ -1,45 +1,55 @@
 package snapshot
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// Says reports whether a node of the tree has one of the texts, in this very case. A page's title does not count,
-// nor a part of a number: "$22" is not in "$220" or "$22.50".
+// Says reports whether a node of the tree has one of the texts, in this very case, and not as a part of a number:
+// "$22" is not in "$220" or "$22.50".
 func (n *Node) Says(texts []string) bool {
 	for node := range n.All() {
-		said := tidy(node.Name + " " + node.Value)
-		if node.Role != Page && slices.ContainsFunc(texts, func(t string) bool { return hasWhole(said, tidy(t)) }) {
+		if hasAny(node.Name+" "+node.Value, texts) {
 			return true
 		}
 	}
 	return false
 }
 
-// Uncut returns those of the texts that a tree does not show only as the parts of longer numbers, whose digits may
-// be in several nodes.
-func Uncut(root *Node, texts []string) []string {
-	words := tidy(Words(root).Name)
-	return slices.DeleteFunc(slices.Clone(texts), func(t string) bool {
-		t = tidy(t)
-		for n := range root.All() {
-			if hasWhole(tidy(n.Value), t) {
-				return false
-			}
+// Shows is [Node.Says] for what is drawn: text, what a field holds, and the placeholder of an empty one. A name that
+// only a screen reader is told does not count, nor a page's title.
+func Shows(root *Node, texts []string) bool {
+	var fieldShows func(*Node) bool
+	fieldShows = func(n *Node) bool {
+		return !n.Unseen && (hasAny(cmp.Or(n.Value, n.Placeholder), texts) || slices.ContainsFunc(n.Children, fieldShows))
+	}
+	return hasAny(Words(root).Name, texts) || fieldShows(root)
+}
+
+// Pieces returns the pieces of text that hold one of the texts.
+func Pieces(root *Node, texts []string) (pieces []*Node) {
+	for n := range root.All() {
+		if n.Role == Text && hasAny(n.Name, texts) {
+			pieces = append(pieces, n)
 		}
-		return strings.Contains(words, t) && !hasWhole(words, t)
-	})
+	}
+	return pieces
+}
+
+func hasAny(text string, parts []string) bool {
+	text = tidy(text)
+	return slices.ContainsFunc(parts, func(part string) bool { return hasWhole(text, tidy(part)) })
 }
 
 // inNumber matches a mark that stands in the middle of a number.
-var inNumber = regexp.MustCompile(`\d\|[.,]?\d|\d[.,]\|\d`)
+var inNumber = regexp.MustCompile(`\d\|[.,]?\d|\d[.,]\|\d|(^|[ (])-\|\d|−\|\d`)
 
 func hasWhole(text, part string) bool {
 	cuts := func(at int) bool {
 		around := func(s string) string { return strings.ReplaceAll(s, "|", " ") }
-		return inNumber.MatchString(around(text[max(0, at-2):at]) + "|" + around(text[at:min(len(text), at+2)]))
+		return inNumber.MatchString(around(text[max(0, at-len("−")):at]) + "|" + around(text[at:min(len(text), at+2)]))
 	}
 	for from := 0; from <= len(text); from++ {
 		i := strings.Index(text[from:], part)

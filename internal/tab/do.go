@@ -73,7 +73,7 @@ func (t *Tab) Do(ctx context.Context, o Options, work func(context.Context) erro
 	defer cancel(nil)
 	defer routine.Beside(ctx, func(ctx context.Context) { cancel(t.supervise(ctx, o)) })()
 	defer t.attachment.Work(ctx)()
-	t.Page.Unhalt()
+	t.dropHalts()
 	if o.Prompt {
 		defer routine.Beside(ctx, func(ctx context.Context) { cancel(t.watchForFreeze(ctx)) })()
 	}
@@ -203,7 +203,7 @@ func (t *Tab) stuck(ctx context.Context) bool {
 // it opens are captured from their start. It is for work under [Tab.Do].
 func (t *Tab) Act(ctx context.Context, wait page.Wait, input func() error) (page.Effects, error) {
 	defer t.browser.ExpectPopups()()
-	defer t.set.Desktop.Act()()
+	defer t.shield.Act()()
 	if t.browser.Guest() && t.State().Dialog == nil {
 		t.Page.AwaitFirstPaint(ctx)
 	}

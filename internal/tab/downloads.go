@@ -56,7 +56,7 @@ func (s *Set) TellDownloads(ctx context.Context, b *cdp.Browser, wait time.Durat
 // Navigate loads a page, or waits for the download that it turns out to be to begin. It is
 // for work under [Tab.Do].
 func (t *Tab) Navigate(ctx context.Context, n page.Navigation) (page.Arrival, error) {
-	defer t.set.Desktop.Act()()
+	defer t.shield.Act()()
 	before := len(t.browser.Downloads(t.owner))
 	arrival, err := t.Page.Navigate(ctx, n)
 	if arrival.Download {

@@ -119,7 +119,11 @@ func (s *Set) loseAll(why string) {
 			s.parting = strings.TrimSpace(back.String() + "\n" + s.parting)
 		}
 	}
-	s.open, s.selected, s.events = nil, 0, nil
+	s.open, s.selected = nil, 0
+	s.events = slices.DeleteFunc(s.events, func(event reply.Event) bool {
+		_, outlastsTabs := event.(reply.Note)
+		return !outlastsTabs
+	})
 }
 
 func placeOf(state cdp.Tab) reply.Place {
@@ -228,7 +232,7 @@ func (s *Set) TellNews(ctx context.Context) []reply.Event {
 	}
 	news := s.Desktop.TellNews()
 	if news.Copied != nil {
-		events = append(events, reply.Copied(*news.Copied))
+		events = append(events, reply.Copied(news.Copied))
 	}
 	for _, what := range news.Asked {
 		events = append(events, reply.Prompt(what))

@@ -45,8 +45,9 @@ type Tab struct {
 	// working and checking are when the work under way began, and its check that the page responds.
 	working, checking atomic.Pointer[time.Time]
 
-	uids uids
-	seen seen
+	halts *halts
+	uids  uids
+	seen  seen
 }
 
 // Follow returns what makes the tabs that a browser has found owners for. It is for [cdp.Options].

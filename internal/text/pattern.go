@@ -7,9 +7,12 @@ import (
 
 var globMarks = strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*")
 
+// maskTag matches, once it is quoted, what stands for a credential in an address that a reply has shown.
+var maskTag = regexp.MustCompile(`\\\[(masked|secret):[\w-]+\\\]`)
+
 // URLPattern matches the addresses that hold a part, or that fit a glob: for all of one, or for its path and what follows.
 func URLPattern(pattern string) *regexp.Regexp {
-	part := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\ufffd"))
+	part := maskTag.ReplaceAllString(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\ufffd")), "[^&#]+")
 	if !strings.Contains(pattern, "*") {
 		return regexp.MustCompile(part)
 	}

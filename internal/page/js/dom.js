@@ -159,6 +159,25 @@ export function linesOf(node) {
   return [...range.getClientRects()];
 }
 
+/**
+ * Says whether an inline element's margins and padding keep a number at its start, and at its end, from running
+ * into the text beside it.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+export function numberGaps(element, style) {
+  /** @type {(near: string | null | undefined, far: string | null | undefined, side: "Start" | "End") => boolean} */
+  const parts = (near, far, side) =>
+    /\d/.test(`${near?.at(-1)}${far?.at(0)}`) &&
+    Number.parseFloat(style[`marginInline${side}`]) + Number.parseFloat(style[`paddingInline${side}`]) > 2;
+  /** @type {(node: Node | null) => string} */
+  const edges = (node) => (node?.firstChild instanceof Text ? node.firstChild.data : (node?.nodeValue ?? ""));
+  return [
+    parts(edges(element.previousSibling), edges(element), "Start"),
+    parts(edges(element), edges(element.nextSibling), "End"),
+  ];
+}
+
 /** @param {Node} node */
 export function boxesOf(node) {
   const own = node instanceof Element ? [...node.getClientRects()] : [];

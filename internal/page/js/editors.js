@@ -105,28 +105,33 @@ export function copySelection(node, edit) {
   }
   const given = clipboardEvent(from, edit, {});
   if (given) {
-    return { text: given.getData("text/plain"), html: given.getData("text/html") };
+    return Object.fromEntries(given.types.map((type) => [type, given.getData(type)]));
   }
   const [selection, holder] = [getSelection(), document.createElement("div")];
   if (selection?.rangeCount && !from.matches("input, textarea")) {
     holder.append(selection.getRangeAt(0).cloneContents());
   }
-  const copied = { text: String(selection), html: holder.childElementCount ? holder.innerHTML : "" };
-  edit === "cut" && copied.text && document.execCommand("delete");
-  return copied;
+  const text = String(selection);
+  edit === "cut" && text && document.execCommand("delete");
+  return { "text/plain": text, "text/html": holder.childElementCount ? holder.innerHTML : "" };
+}
+
+/** @param {Node} node */
+export function blurIfScriptless(node) {
+  matchMedia("(scripting: none)").matches && focused(rootOf(node))?.blur();
 }
 
 /**
  * Pastes into what has the focus, and reports whether the page took that upon itself.
  * @param {Node} node
- * @param {string} text
- * @param {string} html
+ * @param {Record<string, string>} content by media type
  * @returns {{taken: boolean, text: string}} text is left to insert if it did not
  */
-export function pasteIn(node, text, html) {
+export function pasteIn(node, content) {
+  const { "text/plain": text, "text/html": html = "" } = content;
   const into = focused(rootOf(node)) ?? document.body;
   const plain = text || (new DOMParser().parseFromString(html, "text/html").body.textContent ?? "");
-  const taken = !!clipboardEvent(into, "paste", { "text/plain": plain, "text/html": html });
+  const taken = !!clipboardEvent(into, "paste", { ...content, "text/plain": plain });
   if (taken || !html || !into.isContentEditable) {
     return { taken, text: plain };
   }

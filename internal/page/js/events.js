@@ -40,13 +40,18 @@ export function fateOf(type) {
  * Gives an element a clipboard event whose data is not the person's clipboard.
  * @param {Element} element
  * @param {"copy" | "cut" | "paste"} type
- * @param {Record<string, string>} contents by media type
+ * @param {Record<string, string>} contents by media type; a picture is in base64
  * @returns the data, if the page took the event
  */
 export function clipboardEvent(element, type, contents) {
   const clipboardData = new DataTransfer();
   for (const [format, content] of Object.entries(contents)) {
-    content && clipboardData.setData(format, content);
+    if (/^image\/(png|jpeg|gif|webp)$/.test(format)) {
+      const bytes = Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
+      clipboardData.items.add(new File([bytes], format.replace("/", "."), { type: format }));
+    } else if (content) {
+      clipboardData.setData(format, content);
+    }
   }
   const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
   return element.dispatchEvent(event) ? null : clipboardData;

@@ -226,6 +226,7 @@ export function readFocused(node) {
  */
 export function prepareFill(node, values, exactly) {
   const control = controlOf(node);
+  givenSecrets.has(control) && control.style.removeProperty("-webkit-text-security");
   const before = readField(node);
   const { kind } = before;
   if (!kind) {

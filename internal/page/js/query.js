@@ -1,6 +1,6 @@
 // Finds the parts of a large document that a query can be about, so that only their
 // accessibility is asked for. It may find too much: Go decides what matches.
-import { allIn, elementOf, isDrawn, labelsOf, parentOf, tidy } from "./dom.js";
+import { allIn, elementOf, isDrawn, labelsOf, numberGaps, parentOf, tidy } from "./dom.js";
 import { faceOf } from "./editors.js";
 import { isConcealed, isSeen } from "./sight.js";
 import { prepareParts, sizeOf } from "./tree.js";
@@ -304,6 +304,7 @@ const FEW_CHILDREN = 20;
 /** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
 const drawsNoText = (element, style) =>
   style.contentVisibility === "hidden" ||
+  style.opacity === "0" ||
   element.matches("textarea, select:not([multiple], [size]), noscript, canvas, video, audio, iframe");
 
 /**
@@ -311,7 +312,7 @@ const drawsNoText = (element, style) =>
  * @param {string} text
  */
 function wholeIn(text) {
-  const uncut = String.raw`(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)`;
+  const uncut = String.raw`(?!(?<=\d)[.,]?\d|(?<=\d[.,]|(?:^|[ (])-|−)\d)`;
   return new RegExp(uncut + text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + uncut);
 }
 
@@ -344,7 +345,9 @@ export function holdsText(texts, seen) {
     const inner = likely.length
       ? likely.map((child) => wordsOf(child, true)).join("\0")
       : children.map((child) => wordsOf(child, quick && mayHold(child))).join("");
-    return /^(inline|contents)$/.test(style.display) && node.localName !== "br" ? inner : ` ${inner} `;
+    const inline = /^(inline|contents)$/.test(style.display) && node.localName !== "br";
+    const [before, after] = (inline ? numberGaps(node, style) : [true, true]).map((gap) => (gap ? " " : ""));
+    return before + inner + after;
   };
   const says = (/** @type {string} */ words) => texts.some((text) => wholeIn(tidy(text)).test(words));
   return mayHold(body) && [true, false].some((quick) => says(tidy(wordsOf(body, quick))));

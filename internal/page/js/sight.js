@@ -138,3 +138,8 @@ export function isBehindModal(element) {
   const hit = document.elementFromPoint(left + width / 2, top + height / 2);
   return !hit || lineage(hit).some((outer) => front.includes(outer));
 }
+
+/** @param {Node} node */
+export function isTransparent(node) {
+  return lineage(node).some((outer) => getComputedStyle(outer).opacity === "0");
+}

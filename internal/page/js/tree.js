@@ -1,5 +1,5 @@
 // Prepares a document's accessibility tree to be read, in ways that the page cannot see.
-import { isDrawn, lineage, linesOf, parentOf, rootOf, shownText, tidy } from "./dom.js";
+import { isDrawn, lineage, linesOf, numberGaps, parentOf, rootOf, shownText, tidy } from "./dom.js";
 import { drawnLines, drawnText, faceOf, hasGap } from "./editors.js";
 import { pictureOf } from "./hints.js";
 import { inFront, isConcealed } from "./sight.js";
@@ -195,6 +195,10 @@ function prepare(element, inherited) {
   if (display !== "inline" && display !== "contents" && element.matches(JOINED)) {
     isSpaced(element, "previousSibling") && flag(element, "space-before");
     isSpaced(element, "nextSibling") && flag(element, "space-after");
+  } else if (element.matches(JOINED)) {
+    const [before, after] = numberGaps(element, style);
+    before && flag(element, "space-before");
+    after && flag(element, "space-after");
   }
   if (element.hasAttributes() || element.localName === "label" || element.localName === "textarea") {
     flagStates(element);
