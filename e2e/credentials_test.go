@@ -188,6 +188,7 @@ func TestAnAssertionThatPassesIsTrue(t *testing.T) {
 		for page, there := range map[string]string{
 			`<p>Total: $220`:                         "$220",
 			`<p>Total: $22.50`:                       "$22.50",
+			`<p>Total: $22&#x202f;000`:               "$22 000",
 			`<p><b>Total: $22</b><sup>.50</sup>`:     "",
 			`<p aria-hidden=true>Total: $22<b>0</b>`: "",
 			`<title>Total: $22</title>`:              "",
@@ -214,5 +215,7 @@ func TestAnAssertionThatPassesIsTrue(t *testing.T) {
 			a.open(a.page("%s", page+filler))
 			a.do("wait_for", args{"text": "Total: $22"})
 		}
+		a.open(a.page("%s", `<p>Total: $22&nbsp;000`+filler))
+		a.do("wait_for", args{"text": "Total: $22 000"})
 	}
 }

@@ -17,7 +17,7 @@ var shownText string
 
 // wholeText defines the function of that name in a test.
 const wholeText = `// Matches one of some texts, where that is no part of a longer number.
-const wholeText = (texts = [""], uncut = /(?!(?<=\d)[.,]?\d|(?<=\d[.,]|(?:^|[ (])-|−)\d)/.source) =>
+const wholeText = (texts = [""], uncut = /(?!(?<=\d)[.,'’]?\d|(?<=\d[.,'’]|(?:^|[ (])-|−)\d)/.source) =>
   new RegExp(uncut + "(" + texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") + ")" + uncut);`
 
 func (s *spec) assertions(page, element string, args action.Args) (lines []string) {

@@ -201,6 +201,7 @@ func TestATextIsNoPartOfANumber(t *testing.T) {
 	for shown, holds := range map[string]bool{
 		"Total: $22": true, "Total: $22.": true, "Total: $22, paid": true, "Total: $220 or Total: $22": true,
 		"Total: $220": false, "Total: $22.50": false, "Total: $22,000": false,
+		"Total: $22\u202f000": false, "Total: $22’000": false, "Total: $22 300 items": true,
 	} {
 		if got := New(Ref{}, Text, shown).Says([]string{"Total: $22"}); got != holds {
 			t.Errorf("%s: got %v", shown, got)

@@ -39,20 +39,28 @@ func Pieces(root *Node, texts []string) (pieces []*Node) {
 }
 
 func hasAny(text string, parts []string) bool {
-	text = tidy(text)
+	text = tidy(groupSpace.ReplaceAllString(text, "$1"+groupMark+"$2"))
 	return slices.ContainsFunc(parts, func(part string) bool { return hasWhole(text, tidy(part)) })
 }
 
-// inNumber matches a mark that stands in the middle of a number.
-var inNumber = regexp.MustCompile(`\d\|[.,]?\d|\d[.,]\|\d|(^|[ (])-\|\d|−\|\d`)
+// groupMark stands for a space that groups a number's digits, as in French.
+const groupMark = "\x01"
+
+var (
+	groupSpace = regexp.MustCompile(`(\d)[\x{a0}\x{202f}](\d{2})`)
+	// inNumber matches a mark that stands in the middle of a number.
+	inNumber = regexp.MustCompile(`\d\|[.,'’\x01]?\d|\d[.,'’\x01]\|\d|(^|[ (])-\|\d|−\|\d`)
+)
 
 func hasWhole(text, part string) bool {
 	cuts := func(at int) bool {
 		around := func(s string) string { return strings.ReplaceAll(s, "|", " ") }
-		return inNumber.MatchString(around(text[max(0, at-len("−")):at]) + "|" + around(text[at:min(len(text), at+2)]))
+		const reach = len("0’")
+		return inNumber.MatchString(around(text[max(0, at-reach):at]) + "|" + around(text[at:min(len(text), at+reach)]))
 	}
+	spaced := strings.ReplaceAll(text, groupMark, " ")
 	for from := 0; from <= len(text); from++ {
-		i := strings.Index(text[from:], part)
+		i := strings.Index(spaced[from:], part)
 		if i < 0 {
 			break
 		}

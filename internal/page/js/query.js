@@ -308,12 +308,12 @@ const drawsNoText = (element, style) =>
   element.matches("textarea, select:not([multiple], [size]), noscript, canvas, video, audio, iframe");
 
 /**
- * Matches a text where it is no part of a longer number.
+ * Matches a text where it is no part of a longer number. A space that groups digits is given as \x01.
  * @param {string} text
  */
 function wholeIn(text) {
-  const uncut = String.raw`(?!(?<=\d)[.,]?\d|(?<=\d[.,]|(?:^|[ (])-|−)\d)`;
-  return new RegExp(uncut + text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + uncut);
+  const uncut = String.raw`(?!(?<=\d)[.,'’\x01]?\d|(?<=\d[.,'’\x01]|(?:^|[ (])-|−)\d)`;
+  return new RegExp(uncut + text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "[ \x01]") + uncut);
 }
 
 /**
@@ -350,7 +350,10 @@ export function holdsText(texts, seen) {
     return before + inner + after;
   };
   const says = (/** @type {string} */ words) => texts.some((text) => wholeIn(tidy(text)).test(words));
-  return mayHold(body) && [true, false].some((quick) => says(tidy(wordsOf(body, quick))));
+  return (
+    mayHold(body) &&
+    [true, false].some((quick) => says(tidy(wordsOf(body, quick).replace(/(?<=\d)[\xa0\u202f](?=\d{2})/g, "\x01"))))
+  );
 }
 
 /**
