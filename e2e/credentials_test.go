@@ -102,15 +102,15 @@ func TestExtraHeadersGoOnlyToTheSitesThatWereOpened(t *testing.T) {
 	url := w.page(`<a href="%s">Away</a>`, crossSite(w.page("Away")))
 	a := w.agent()
 	a.open(url)
-	w.contains(a.do("emulate", args{"extraHttpHeaders": args{"Authorization": "mine"}}), "so far: http://127.0.0.1.")
-	w.equal(gets(a, echo), "got mine")
+	w.contains(a.do("emulate", args{"extraHttpHeaders": args{"Authorization": "my-own"}}), "so far: http://127.0.0.1.")
+	w.equal(gets(a, echo), "got my-own")
 	w.equal(gets(a, crossSite(echo)), "got ")
 	w.equal(gets(a, away), "got ")
 	w.contains(a.do("get_network_request", args{"reqid": a.requestTo("GET " + echo)}), "authorization:[masked:")
 	a.do("click", target("link", "Away"))
 	w.equal(gets(a, crossSite(echo)), "got ")
 	a.open(crossSite(url))
-	w.equal(gets(a, crossSite(echo)), "got mine")
+	w.equal(gets(a, crossSite(echo)), "got my-own")
 	a.do("emulate", args{"extraHttpHeaders": ""})
 	w.equal(gets(a, crossSite(echo)), "got ")
 
@@ -188,7 +188,7 @@ func TestAnAssertionThatPassesIsTrue(t *testing.T) {
 		for page, there := range map[string]string{
 			`<p>Total: $220`:                         "$220",
 			`<p>Total: $22.50`:                       "$22.50",
-			`<p>Total: $22&#x202f;000`:               "$22 000",
+			`<p>Total: $22&#x202f;000`:               "longer number",
 			`<p><b>Total: $22</b><sup>.50</sup>`:     "",
 			`<p aria-hidden=true>Total: $22<b>0</b>`: "",
 			`<title>Total: $22</title>`:              "",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -14,7 +15,7 @@ import (
 
 func init() {
 	Register(action.GetCSSStyles, getCSSStyles)
-	Register(action.SetLogpoints, relay[action.SetLogpointsArgs])
+	Register(action.SetLogpoints, setLogpoints)
 	Register(action.ScreencastStart, screencastStart)
 	Register(action.ScreencastStop, screencastStop)
 	Register(action.StartTrace, startTrace)
@@ -52,6 +53,23 @@ func relay[A any](ctx context.Context, env *Env, args A) (reply.Result, error) {
 
 func relaySlow[A any](ctx context.Context, env *Env, args A) (reply.Result, error) {
 	return env.lease(ctx, devtools.Call{Args: args, Slow: true})
+}
+
+// setLogpoints asks again for a script that the worker lacks. One that has just started answers before the page has
+// told it of its scripts, and has no way to say when that is done.
+func setLogpoints(ctx context.Context, env *Env, args action.SetLogpointsArgs) (reply.Result, error) {
+	const longest = time.Second
+	for pause := longest / 16; ; pause *= 2 {
+		result, err := relay(ctx, env, args)
+		if err == nil || pause > longest || !strings.Contains(err.Error(), "No parsed script") {
+			return result, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }
 
 func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (reply.Result, error) {

@@ -55,6 +55,9 @@ func (p *Page) owner(d document, uid string) Element {
 func (p *Page) Prefetch(ctx context.Context, elements []Element) {
 	replies := map[Element]cdp.Pending[dom.ResolveNodeResult]{}
 	for _, e := range elements {
+		if e.doc == (document{}) {
+			continue // text that a style sheet made has no node
+		}
 		if w, err := p.world(ctx, e.doc.frame); err == nil && p.handles[e.Ref] == "" {
 			replies[e] = p.askFor(e, w.context)
 		}

@@ -242,10 +242,14 @@ func (s *scanner) member(colon int) {
 		}
 	case !quoted && (strings.Contains(name, "-") || strings.EqualFold(name, "authorization")):
 		line := rest[:s.until(at, "\r\n\"\\")-at]
-		if !strings.ContainsAny(line, "0123456789") { // it is a sentence
+		way := s.way
+		if at == colon+1 { // as no sentence is written
+			s.way = sent
+		} else if value := line[len(scheme.FindString(line)):]; strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789") {
 			k = plain
 		}
 		s.add(k, at, at+len(line), unescape)
+		s.way = way
 	}
 }
 

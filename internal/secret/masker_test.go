@@ -57,6 +57,7 @@ func TestEachWayOfWritingAField(t *testing.T) {
 		`<a:Password>Qzx7</a:Password><code>x1234567890123456</code>`:                                              `<a:Password>@</a:Password><code>x1234567890123456</code>`,
 		`<meta name="csrf-token" content="Qzx7"><input value="x">`:                                                 `<meta name="csrf-token" content="@"><input value="x">`,
 		"name=\"password\"\r\n\r\nQzx7\r\n--b":                                                                     "name=\"password\"\r\n\r\n@\r\n--b",
+		"- authorization:Basic dXNlcjpwYXNz\n- x-api-key:Letters\nx-api-key: onlyletters":                          "- authorization:Basic @\n- x-api-key:@\nx-api-key: @",
 		"CONNECT\nAuthorization:Bearer Qzx7\nhost:a":                                                               "CONNECT\nAuthorization:Bearer @\nhost:a",
 		`theme=dark; sessionid=Qzx7`:                                                                               `theme=dark; sessionid=@`,
 		`token: Qzx7w9a1b2c3d4e5f6 and access_token Qzx8w9a1b2c3d4e5f6`:                                            `token: @ and access_token @`,
