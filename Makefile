@@ -36,7 +36,7 @@ test-tools: e2e/node_modules/.installed
 # Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.
 test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep
-	cd e2e && go test -count=1 -timeout 0 -tags slow -run TestSlow -detect-races=false
+	cd e2e && go test -count=1 -timeout 0 -tags slow -run 'TestSlow|TestGateway_' -opencode 1.19 -detect-races=false
 
 # The race detector is off because it hides the broker's real use of memory.
 SOAK ?= 10m

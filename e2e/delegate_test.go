@@ -76,8 +76,8 @@ func TestTheClientsProjectIsTheDefaultAndTheLongestIdleServerStops(t *testing.T)
 	w.equal(slices.Contains(w.pids(isOpenCode), oldest), true)
 }
 
-func TestEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
-	onBoth(t, testEachAgentHasItsToolsAndACallCanChangeThem)
+func TestGateway_EachAgentHasItsToolsAndACallCanChangeThem(t *testing.T) {
+	onOpenCode(t, testEachAgentHasItsToolsAndACallCanChangeThem)
 }
 
 func testEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T, release string) {
@@ -106,7 +106,7 @@ func testEachAgentHasItsToolsAndACallCanChangeThem(t *testing.T, release string)
 	}
 }
 
-func TestProfilesAreEnforced(t *testing.T) { onBoth(t, testProfiles) }
+func TestGateway_ProfilesAreEnforced(t *testing.T) { onOpenCode(t, testProfiles) }
 
 func testProfiles(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -173,8 +173,8 @@ func testProfiles(t *testing.T, release string) {
 	w.equal(w.exists("ran"), false)
 }
 
-func TestAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T) {
-	onBoth(t, testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn)
+func TestGateway_AFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T) {
+	onOpenCode(t, testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn)
 }
 
 func testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T, release string) {
@@ -245,8 +245,8 @@ func TestTheModelIsChosenInOrderAndCompactionLosesNothing(t *testing.T) {
 	}
 }
 
-func TestTheBrowserAgentUsesTheSharedLogin(t *testing.T) {
-	onBoth(t, testTheBrowserAgentUsesTheSharedLogin)
+func TestGateway_TheBrowserAgentUsesTheSharedLogin(t *testing.T) {
+	onOpenCode(t, testTheBrowserAgentUsesTheSharedLogin)
 }
 
 func testTheBrowserAgentUsesTheSharedLogin(t *testing.T, release string) {

@@ -16,7 +16,7 @@ import (
 	"testing"
 )
 
-func TestEveryRunEnds(t *testing.T) { onBoth(t, testEveryRunEnds) }
+func TestGateway_EveryRunEnds(t *testing.T) { onOpenCode(t, testEveryRunEnds) }
 
 func testEveryRunEnds(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -79,8 +79,8 @@ func testEveryRunEnds(t *testing.T, release string) {
 	w.equal(c.ok("send_message", message(says("Back."))).at("summary"), "Back.")
 }
 
-func TestNoOpenCodeOutlivesAKilledGateway(t *testing.T) {
-	onBoth(t, testNoOpenCodeOutlivesAKilledGateway)
+func TestGateway_NoOpenCodeOutlivesAKilledGateway(t *testing.T) {
+	onOpenCode(t, testNoOpenCodeOutlivesAKilledGateway)
 }
 
 func testNoOpenCodeOutlivesAKilledGateway(t *testing.T, release string) {

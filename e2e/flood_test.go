@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -42,4 +44,30 @@ func TestSlowTheLastRowOfAHugeTable(t *testing.T) {
 	}
 	a.do("click", args{"uid": w.match(`\[(e\d+)\] button "Ship"`, a.do("take_snapshot", args{"find": "order 9999"}))})
 	w.equal(a.eval("done"), "true")
+}
+
+func TestSlowAScriptFulfilsMuchHasItsOwnClipboardAndIsPaused(t *testing.T) {
+	w := newWorld(t)
+	w.setSelection("clipboard", "the person's")
+	click, clicks := w.signal()
+	tick, ticks := w.signal()
+	url := w.page(`<input><button onclick="return fetch('%s').then(() => 0)">Go</button><script>setInterval(fetch, 20, "%s")</script>`, click, tick)
+	s := w.dashboard()
+	script := w.command("node", filepath.Join(repo, "e2e", "fulfil.mjs"), w.scriptAddress("script"), url)
+	script.Env = append(script.Env, "TMPDIR="+t.TempDir()) // it is killed, so it cannot tidy up
+	script.Stderr = os.Stderr
+	w.spawn(script)
+	w.titled("script", "40 whole")
+	w.equal(w.selection("clipboard"), "the person's")
+
+	s.pause(true)
+	awaitTicks := func() int64 {
+		from := ticks.Load()
+		w.eventually("the page to run on", func() bool { return ticks.Load() > from+20 })
+		return clicks.Load()
+	}
+	held := awaitTicks()
+	w.equal(awaitTicks(), held)
+	s.pause(false)
+	w.eventually("the script to go on", func() bool { return clicks.Load() > held })
 }

@@ -69,12 +69,10 @@ func (w *world) exists(path string) bool {
 	return err == nil
 }
 
-// onBoth runs a test on each major version of OpenCode.
-func onBoth(t *testing.T, test func(t *testing.T, release string)) {
+// onOpenCode runs a test on the release that -opencode names. `make test` takes version 2, and `make test-slow` version 1.
+func onOpenCode(t *testing.T, test func(t *testing.T, release string)) {
 	t.Parallel()
-	for _, release := range []string{"1.19", "2.2"} {
-		t.Run(release, func(t *testing.T) { test(t, release) })
-	}
+	t.Run(*gatewayRelease, func(t *testing.T) { test(t, *gatewayRelease) })
 }
 
 // offered checks a request's tools, which are given in version 1's words.

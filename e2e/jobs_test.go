@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-func TestAJobOutlivesItsGateway(t *testing.T) { onBoth(t, testAJobOutlivesItsGateway) }
+func TestGateway_AJobOutlivesItsGateway(t *testing.T) { onOpenCode(t, testAJobOutlivesItsGateway) }
 
 func testAJobOutlivesItsGateway(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -67,8 +67,8 @@ func TestAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
 	w.equal(c.ok("job_cancel", found).at("error.code"), "AGENT_ABORTED")
 }
 
-func TestAStoppedGatewayEndsItsOwnServersJobs(t *testing.T) {
-	onBoth(t, testAStoppedGatewayEndsItsOwnServersJobs)
+func TestGateway_AStoppedGatewayEndsItsOwnServersJobs(t *testing.T) {
+	onOpenCode(t, testAStoppedGatewayEndsItsOwnServersJobs)
 }
 
 func testAStoppedGatewayEndsItsOwnServersJobs(t *testing.T, release string) {
@@ -82,7 +82,7 @@ func testAStoppedGatewayEndsItsOwnServersJobs(t *testing.T, release string) {
 	g.listen().as(key).until("failed", job)
 }
 
-func TestAJobThatFailsSaysLittle(t *testing.T) { onBoth(t, testAJobThatFailsSaysLittle) }
+func TestGateway_AJobThatFailsSaysLittle(t *testing.T) { onOpenCode(t, testAJobThatFailsSaysLittle) }
 
 func testAJobThatFailsSaysLittle(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -112,8 +112,8 @@ func testAJobThatFailsSaysLittle(t *testing.T, release string) {
 	w.equal(c.plays("failed", failed.at("session"), g.script(stalls(&stalled))).at("error.code"), "AGENT_ABORTED")
 }
 
-func TestSuspiciousTextGoesToTheModerator(t *testing.T) {
-	onBoth(t, testSuspiciousTextGoesToTheModerator)
+func TestGateway_SuspiciousTextGoesToTheModerator(t *testing.T) {
+	onOpenCode(t, testSuspiciousTextGoesToTheModerator)
 }
 
 func testSuspiciousTextGoesToTheModerator(t *testing.T, release string) {

@@ -22,8 +22,9 @@ var (
 )
 
 var (
-	race = flag.Bool("detect-races", true, "build the programs with the race detector")
-	seed = flag.Uint64("seed", 1, "the seed of the tests that choose at random")
+	race           = flag.Bool("detect-races", true, "build the programs with the race detector")
+	gatewayRelease = flag.String("opencode", "2.2", "the release of OpenCode for the tests named TestGateway_")
+	seed           = flag.Uint64("seed", 1, "the seed of the tests that choose at random")
 )
 
 func TestMain(m *testing.M) {

@@ -20,8 +20,8 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 )
 
-func TestTokensAreCheckedAndKeysFollowed(t *testing.T) {
-	onBoth(t, testTokensAreCheckedAndKeysFollowed)
+func TestGateway_TokensAreCheckedAndKeysFollowed(t *testing.T) {
+	onOpenCode(t, testTokensAreCheckedAndKeysFollowed)
 }
 
 func testTokensAreCheckedAndKeysFollowed(t *testing.T, release string) {

@@ -20,8 +20,8 @@ func asks(question string) move {
 	return uses("question", args{"questions": []args{{"question": question, "header": "Choice", "options": []args{{"label": "Red", "description": "Warm"}}}}})
 }
 
-func TestEveryToolAndResourceUnderEveryPolicy(t *testing.T) {
-	onBoth(t, testEveryToolAndResourceUnderEveryPolicy)
+func TestGateway_EveryToolAndResourceUnderEveryPolicy(t *testing.T) {
+	onOpenCode(t, testEveryToolAndResourceUnderEveryPolicy)
 }
 
 func testEveryToolAndResourceUnderEveryPolicy(t *testing.T, release string) {
@@ -112,7 +112,9 @@ func testEveryToolAndResourceUnderEveryPolicy(t *testing.T, release string) {
 	}
 }
 
-func TestHandlesAreTheirOwnersAlone(t *testing.T) { onBoth(t, testHandlesAreTheirOwnersAlone) }
+func TestGateway_HandlesAreTheirOwnersAlone(t *testing.T) {
+	onOpenCode(t, testHandlesAreTheirOwnersAlone)
+}
 
 func testHandlesAreTheirOwnersAlone(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -170,8 +172,8 @@ func testHandlesAreTheirOwnersAlone(t *testing.T, release string) {
 	w.equal(ada.ok("session_list", nil).text, `{"sessions":[]}`)
 }
 
-func TestRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T) {
-	onBoth(t, testRightsNeverRiseAndTheBrowserIsItsOwnGrant)
+func TestGateway_RightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T) {
+	onOpenCode(t, testRightsNeverRiseAndTheBrowserIsItsOwnGrant)
 }
 
 func testRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T, release string) {
@@ -208,8 +210,8 @@ func testRightsNeverRiseAndTheBrowserIsItsOwnGrant(t *testing.T, release string)
 	w.eventually("its tabs to close", func() bool { return len(w.status().Sessions) == 1 })
 }
 
-func TestQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T) {
-	onBoth(t, testQuestionsAndPermissionsMakeTheRoundTrip)
+func TestGateway_QuestionsAndPermissionsMakeTheRoundTrip(t *testing.T) {
+	onOpenCode(t, testQuestionsAndPermissionsMakeTheRoundTrip)
 }
 
 func testQuestionsAndPermissionsMakeTheRoundTrip(t *testing.T, release string) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-func TestTheReviewerReadsHistoryAndNoSecret(t *testing.T) {
-	onBoth(t, testTheReviewerReadsHistoryAndNoSecret)
+func TestGateway_TheReviewerReadsHistoryAndNoSecret(t *testing.T) {
+	onOpenCode(t, testTheReviewerReadsHistoryAndNoSecret)
 }
 
 func testTheReviewerReadsHistoryAndNoSecret(t *testing.T, release string) {
@@ -34,8 +34,8 @@ func testTheReviewerReadsHistoryAndNoSecret(t *testing.T, release string) {
 	w.equal(w.exists("made") || w.read(filepath.Join(w.project, ".git", "index")) != index, false)
 }
 
-func TestAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T) {
-	onBoth(t, testAnAgentsFileHoldsAndAnIdleServerSeesChanges)
+func TestGateway_AnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T) {
+	onOpenCode(t, testAnAgentsFileHoldsAndAnIdleServerSeesChanges)
 }
 
 func testAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T, release string) {
@@ -67,7 +67,9 @@ func testAnAgentsFileHoldsAndAnIdleServerSeesChanges(t *testing.T, release strin
 	w.equal(g.logs(), "")
 }
 
-func TestAnApproverSeesTheWholeCommand(t *testing.T) { onBoth(t, testAnApproverSeesTheWholeCommand) }
+func TestGateway_AnApproverSeesTheWholeCommand(t *testing.T) {
+	onOpenCode(t, testAnApproverSeesTheWholeCommand)
+}
 
 func testAnApproverSeesTheWholeCommand(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -91,8 +93,8 @@ func testAnApproverSeesTheWholeCommand(t *testing.T, release string) {
 	c.refused("INVALID_HANDLE", "session_get", args{"session": label})
 }
 
-func TestAClientChoosesItsAgentAndWhereToFork(t *testing.T) {
-	onBoth(t, testAClientChoosesItsAgentAndWhereToFork)
+func TestGateway_AClientChoosesItsAgentAndWhereToFork(t *testing.T) {
+	onOpenCode(t, testAClientChoosesItsAgentAndWhereToFork)
 }
 
 func testAClientChoosesItsAgentAndWhereToFork(t *testing.T, release string) {

@@ -9,7 +9,9 @@ import (
 	"testing"
 )
 
-func TestAResetIsReportedAndCanBeUndone(t *testing.T) { onBoth(t, testAResetIsReportedAndCanBeUndone) }
+func TestGateway_AResetIsReportedAndCanBeUndone(t *testing.T) {
+	onOpenCode(t, testAResetIsReportedAndCanBeUndone)
+}
 
 func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
 	w := newHeadless(t)
@@ -49,8 +51,8 @@ func testAResetIsReportedAndCanBeUndone(t *testing.T, release string) {
 	w.contains(said, `no change to "a.text"`)
 }
 
-func TestADiffAppliesWhateverARunChanged(t *testing.T) {
-	onBoth(t, testADiffAppliesWhateverARunChanged)
+func TestGateway_ADiffAppliesWhateverARunChanged(t *testing.T) {
+	onOpenCode(t, testADiffAppliesWhateverARunChanged)
 }
 
 func testADiffAppliesWhateverARunChanged(t *testing.T, release string) {
@@ -89,8 +91,8 @@ func (g gateway) together(c caller, n int, worktree bool) (results []answer) {
 	return results
 }
 
-func TestTasksAtOnceKeepTheirChangesApart(t *testing.T) {
-	onBoth(t, testTasksAtOnceKeepTheirChangesApart)
+func TestGateway_TasksAtOnceKeepTheirChangesApart(t *testing.T) {
+	onOpenCode(t, testTasksAtOnceKeepTheirChangesApart)
 }
 
 func testTasksAtOnceKeepTheirChangesApart(t *testing.T, release string) {
@@ -120,8 +122,8 @@ func testTasksAtOnceKeepTheirChangesApart(t *testing.T, release string) {
 	w.equal(w.git("branch", "--list", "--format=x")+w.git("stash", "list")+w.git("diff", "--cached"), "x\n")
 }
 
-func TestABackgroundRunEndsWithItsGateway(t *testing.T) {
-	onBoth(t, testABackgroundRunEndsWithItsGateway)
+func TestGateway_ABackgroundRunEndsWithItsGateway(t *testing.T) {
+	onOpenCode(t, testABackgroundRunEndsWithItsGateway)
 }
 
 func testABackgroundRunEndsWithItsGateway(t *testing.T, release string) {
