@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ const (
 	workFor   = 5 * time.Second
 	leaveFor  = time.Minute
 	sampleFor = 30 * time.Second
+	idleRuns  = 5
 )
 
 // animation moves a box in every frame, and notes the time of each.
@@ -24,10 +26,13 @@ const animation = `<button>Go</button><div id=box style="width: 100px; height: 1
 		requestAnimationFrame(draw)
 	})</script>`
 
-// idleCost is what one run finds. The frames are those of workFor and of sampleFor.
-type idleCost struct {
-	workFrames, idleFrames int
-	browser, broker        time.Duration
+// animated is a browser with one such tab.
+type animated struct {
+	*client
+	worked          time.Time
+	browser, broker int
+	// The CPU times are those of sampleFor.
+	browserTime, brokerTime time.Duration
 }
 
 // idle measures an animated tab in a window: while an agent works in it, and once it has been left alone.
@@ -37,52 +42,57 @@ func (b *bench) idle() {
 	display, stop := startDisplay()
 	defer stop()
 
-	costs := map[*tool][]idleCost{}
-	for range min(*runs, longRuns) {
+	// All are sampled in the same seconds, since what else the machine does costs more than an idle tab.
+	tabs := map[*tool][]*animated{}
+	for range min(*runs, idleRuns) {
 		for _, t := range []*tool{ours, last} {
-			costs[t] = append(costs[t], b.animate(t, display))
+			c := t.startOn(display)
+			defer c.close()
+			tabs[t] = append(tabs[t], b.animate(c))
 		}
 	}
-	perSecond := func(label string, period time.Duration, unit string, of func(idleCost) int) {
+	time.Sleep(leaveFor)
+	sample := func() {
+		for _, a := range slices.Concat(tabs[ours], tabs[last]) {
+			a.browserTime, a.brokerTime = familyTime(a.browser)-a.browserTime, processes()[a.broker].own-a.brokerTime
+		}
+	}
+	sampled := time.Now()
+	sample()
+	time.Sleep(sampleFor)
+	sample()
+
+	perSecond := func(label string, period time.Duration, unit string, of func(*animated) int) {
 		cells := []any{label}
 		for _, t := range []*tool{ours, last} {
 			var samples []int
-			for _, cost := range costs[t] {
-				samples = append(samples, of(cost))
+			for _, a := range tabs[t] {
+				samples = append(samples, of(a))
 			}
-			cells = append(cells, fmt.Sprintf("%.1f%s", float64(median(samples))/period.Seconds(), unit))
+			rate := func(n int) float64 { return float64(n) / period.Seconds() }
+			cells = append(cells, fmt.Sprintf("%.1f%s (%.1f to %.1f)", rate(median(samples)), unit, rate(slices.Min(samples)), rate(slices.Max(samples))))
 		}
 		row(cells...)
 	}
 	header("An animated tab in a window, each second", ours.name, last.name)
-	perSecond("Frames while an agent works in it", workFor, "", func(c idleCost) int { return c.workFrames })
-	perSecond("Frames after a minute alone", sampleFor, "", func(c idleCost) int { return c.idleFrames })
-	perSecond("The browser's CPU time after a minute alone", sampleFor, " ms", func(c idleCost) int { return int(c.browser.Milliseconds()) })
-	perSecond("The broker's CPU time after a minute alone", sampleFor, " ms", func(c idleCost) int { return int(c.broker.Milliseconds()) })
+	perSecond("Frames while an agent works in it", workFor, "", func(a *animated) int { return a.frames(a.worked, workFor) })
+	perSecond("Frames after a minute alone", sampleFor, "", func(a *animated) int { return a.frames(sampled, sampleFor) })
+	perSecond("The browser's CPU time after a minute alone", sampleFor, " ms", func(a *animated) int { return int(a.browserTime.Milliseconds()) })
+	perSecond("The broker's CPU time after a minute alone", sampleFor, " ms", func(a *animated) int { return int(a.brokerTime.Milliseconds()) })
 }
 
-func (b *bench) animate(t *tool, display string) (cost idleCost) {
-	c := t.startOn(display)
-	defer c.close()
+// animate opens the animation, and works in it.
+func (b *bench) animate(c *client) *animated {
 	c.open(c, b.site.URL+"/animation")
 	status := c.status()
-	check(!status.Browser.Headless, "%s has no window", t.name)
+	check(!status.Browser.Headless, "%s has no window", c.name)
 
-	worked := time.Now()
-	for time.Since(worked) < workFor {
+	a := &animated{client: c, worked: time.Now(), browser: status.Browser.PID, broker: status.Broker.PID}
+	for time.Since(a.worked) < workFor {
 		c.do("click", args{"target": args{"role": "button", "name": "Go"}})
 		time.Sleep(time.Second) // as a quick model would
 	}
-	time.Sleep(leaveFor)
-
-	sampled := time.Now()
-	browser, broker := familyTime(status.Browser.PID), processes()[status.Broker.PID].own
-	time.Sleep(sampleFor)
-	cost.browser = familyTime(status.Browser.PID) - browser
-	cost.broker = processes()[status.Broker.PID].own - broker
-
-	cost.workFrames, cost.idleFrames = c.frames(worked, workFor), c.frames(sampled, sampleFor)
-	return cost
+	return a
 }
 
 // frames counts those that the animation drew in a period.
