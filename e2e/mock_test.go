@@ -135,9 +135,10 @@ func TestTrafficIsShownSavedAndPlayedBack(t *testing.T) {
 	a := w.routed("a")
 	a.open(server.URL)
 	w.titled("a", "é,1,2,255,0,254")
+	// The socket goes first, since its messages would push the streams' out of the tab's log.
+	a.eval(`await new Promise((done) => Object.assign(new WebSocket("/socket"), {onmessage: (e) => typeof e.data == "string" || done(),
+			onopen() { for (let i = 0; i < 1500; i++) this.send("hello " + i); this.send(new Uint8Array([1, 2, 3])) }})) && 1`)
 	a.eval(`await Promise.all([
-		new Promise((done) => Object.assign(new WebSocket("/socket"), {onmessage: (e) => typeof e.data == "string" || done(),
-			onopen() { for (let i = 0; i < 1500; i++) this.send("hello " + i); this.send(new Uint8Array([1, 2, 3])) }})),
 		new Promise((done) => new EventSource("/events").addEventListener("price", done)),
 		fetch("/events?fetched").then((r) => (window.reader = r.body.getReader()).read())]) && 1`)
 	w.contains(a.do("list_network_requests", args{"resourceTypes": "websocket"}), "/socket [101, 3002 message(s)]")
