@@ -130,7 +130,7 @@ func TestWhoIsTheSession(t *testing.T) {
 }
 
 func TestUIDsNeverNameAnotherElement(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.agent()
 	url := w.page(`<button id=go onclick="clicked = true">Go</button>`)
 	a.open(url)
@@ -149,7 +149,7 @@ func TestUIDsNeverNameAnotherElement(t *testing.T) {
 }
 
 func TestFailedNavigationsAreFailures(t *testing.T) {
-	w := newHeadless(t, "MAX_PAGES=2")
+	w := newWorld(t, "MAX_PAGES=2")
 	a := w.agent()
 	closed := "http://127.0.0.1:" + freePort(w)
 	w.contains(a.fails("NAVIGATION_FAILED", "navigate_page", args{"url": closed}), "ERR_CONNECTION_REFUSED")
@@ -167,7 +167,7 @@ func TestFailedNavigationsAreFailures(t *testing.T) {
 }
 
 func TestDialogsAreReportedAndAnswered(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.agent()
 	a.open(w.page(`<body onkeydown="alert('key'); after = true">`))
 	w.contains(a.do("press_key", args{"key": "a"}), `alert "key"`)

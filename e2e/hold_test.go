@@ -95,7 +95,7 @@ func TestPauseHoldsACallThatIsUnderWay(t *testing.T) {
 }
 
 func TestATakeOverHoldsACallAndOutlastsItsConnectionAndItsBroker(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.routed("a")
 	a.open(w.page(`<title>Bank</title><input id=p type=password autofocus oninput="document.title = value.length">`))
 	s := w.dashboard()
@@ -128,7 +128,7 @@ func TestATakeOverHoldsACallAndOutlastsItsConnectionAndItsBroker(t *testing.T) {
 }
 
 func TestAPasswordThatIsTypedAgainOrInBoxesIsMasked(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	sink, posts := w.signal()
 	a := w.routed("a")
 	a.open(w.page(`<title>Bank</title><form onsubmit="fetch('%s', {method: 'POST', body: new URLSearchParams(new FormData(this))}); return false">

@@ -117,7 +117,7 @@ func TestAPersonSignsInAsAnIdentityByHand(t *testing.T) {
 }
 
 func TestAFullDiskIsNamedAndCostsNoSignIn(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	dir := w.config().Identities()
 	w.must(os.MkdirAll(dir, 0o700))
 	a := w.contained(fmt.Sprintf("mount -t tmpfs -o size=4k none %s && echo full > %[1]s/filler", dir))
@@ -127,7 +127,7 @@ func TestAFullDiskIsNamedAndCostsNoSignIn(t *testing.T) {
 	w.contains(w.refuses("identity", "save", "admin"), "ACTION_FAILED", "admin.json: no space left on device", "run the command again")
 	w.must(os.Remove(fmt.Sprintf("/proc/%d/root%s/filler", a.adapter.Process.Pid, dir)))
 	w.contains(w.cli("identity", "save", "admin"), "1 cookie(s)")
-	w.cli("stop")
+	w.cli("stop", "--force")
 }
 
 // showsOwn waits for a tab of the person's.

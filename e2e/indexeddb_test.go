@@ -50,7 +50,7 @@ func TestASignInInIndexedDBGoesToAndFromPlaywright(t *testing.T) {
 }
 
 func TestWhatAnIdentityLeavesOutIsNamed(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	w.cli("open", "--identity", "tab", w.page(`<script>sessionStorage.token = "Qzx7"; document.title = "Only here"</script>`))
 	w.showsOwn("Only here")
 	w.contains(w.refuses("identity", "save", "tab"), "the session storage of "+w.url, "lend that tab")
@@ -79,7 +79,7 @@ func TestWhatAnIdentityLeavesOutIsNamed(t *testing.T) {
 			const [{token, zero, loop}, ...others] = e.target.result;
 			document.title = [localStorage.kept, token, 1 / zero, loop.self === loop, loop.__proto__ === "\ud800", others.length];
 		}}</script>`)), "Qzx7,Qzx7,-Infinity,true,true,0")
-	w.cli("stop")
+	w.cli("stop", "--force")
 }
 
 func TestASignInOutlastsItsBroker(t *testing.T) {

@@ -62,7 +62,7 @@ func TestWindowLayouts(t *testing.T) {
 }
 
 func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.routed("a")
 	b := a.as("b")
 	frame := crossSite(w.page(`<script>performance.mark('frame-of-a')</script>`))
@@ -90,7 +90,7 @@ func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
 }
 
 func TestEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	var fetched atomic.Int64
 	cached := w.handle(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=3600")
@@ -120,7 +120,7 @@ func TestEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
 }
 
 func TestAStuckCrossSiteFrameHoldsUpNobodyElse(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.routed("a")
 	b := a.as("b")
 	b.open(crossSite(w.page(`<title>Same site</title>`)))

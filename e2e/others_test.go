@@ -137,7 +137,7 @@ func TestSlowOtherClientsSubagentsHaveTheirOwnTabs(t *testing.T) {
 }
 
 func TestSlowAStoppedSubagentsTabsClose(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	c := w.allowed("claude")
 	sessions := func(n int) func() bool { return func() bool { return len(w.status().Sessions) == n } }
 	url, hits := w.signal()

@@ -76,7 +76,7 @@ func TestAKilledClientTakesItsAdapterAndTabs(t *testing.T) {
 }
 
 func TestAKilledRendererIsToldAndTheTabGoesOn(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.routed("a")
 	url, loads := w.signal()
 	page := w.page(`<title>Work</title><script>` + announce(url) + `</script>`)

@@ -70,7 +70,7 @@ func TestFlowsLeaveThePersonsLoginsAlone(t *testing.T) {
 }
 
 func TestAnInterruptedRunSkipsTheFlowsThatNeverStarted(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	url, visits := w.signal()
 	waits := w.flow("waits.json", "navigate_page", args{"url": url}, "wait_for", args{"text": "Never", "timeout": patience.Milliseconds()})
 	interrupted := func(flags ...string) string {

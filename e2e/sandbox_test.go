@@ -9,7 +9,7 @@ import (
 )
 
 func TestSlowCodexsReadOnlySandboxKeepsTheProjectUnchanged(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	c := w.allowed("codex")
 	for sandbox, saves := range map[string]bool{"read-only": false, "workspace-write": true} {
 		c.flags = []string{"--sandbox", sandbox}

@@ -38,7 +38,7 @@ func TestClientsStartingAtOnceShareOneLogin(t *testing.T) {
 }
 
 func TestSubagentsOnOneConnectionKeepTheirOwnPages(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	url := w.page(`<textarea id=notes autofocus></textarea>`)
 	parent := w.routed("parent")
 	agents := []*agent{parent, parent.as("child1"), parent.as("child2"), parent.as("child3")}
@@ -54,7 +54,7 @@ func TestSubagentsOnOneConnectionKeepTheirOwnPages(t *testing.T) {
 }
 
 func TestAClosedTabIsNeverReplacedByANeighbours(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	w.personal()
 	a := w.routed("a")
 	b := a.as("b")
@@ -85,7 +85,7 @@ func TestIdenticalPagesAreToldApart(t *testing.T) {
 }
 
 func TestPopupsBelongToTheirOpener(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	provider := crossSite(w.page(`<script>opener.postMessage(location.hash, '*'); close()</script>`))
 	leaf := w.page(`<title>Leaf</title>`)
 	middle := w.page(`<title>Middle</title><button onclick="window.open('%s')">Deeper</button>`, leaf)
@@ -112,7 +112,7 @@ func TestPopupsBelongToTheirOpener(t *testing.T) {
 
 // A ctrl-click's tab names no opener.
 func TestCtrlClickOpensATabOfTheSameSession(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.agent()
 	next := w.page(`<title>Next</title>`)
 	a.open(w.page(`<a href=%q id=link>Next</a>`, next))
@@ -122,7 +122,7 @@ func TestCtrlClickOpensATabOfTheSameSession(t *testing.T) {
 }
 
 func TestPopupStormStaysWithinTheCap(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	w.flags("--disable-popup-blocking")
 	w.personal()
 	a := w.routed("a")
@@ -139,7 +139,7 @@ func TestPopupStormStaysWithinTheCap(t *testing.T) {
 		return closed == 46
 	})
 	w.equal(len(w.sessionStatus("a").Pages), 5)
-	w.eventually("the others to close", func() bool { return len(w.person().tabs()) == 5 })
+	w.eventually("the others to close", func() bool { return len(w.person().tabs()) == 5+1 }) // with our page in front of them
 	a.contains(a.fails("PAGE_LIMIT", "new_page", args{"url": w.url + "/account"}), "MAX_PAGES")
 }
 

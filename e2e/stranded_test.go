@@ -15,7 +15,7 @@ import (
 )
 
 func TestATabThatKeepsReloadingIsClosed(t *testing.T) {
-	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
 	w.personal()
 	blocked, hits := w.signal()
 	loaded, loads := w.signal()

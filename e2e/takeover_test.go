@@ -14,7 +14,7 @@ const rows = `<title>Start</title><style>body{margin:0} body>:not(script){displa
 func (s screen) row(n int) point { return s.inTab(100, float64(50*n+25)) }
 
 func TestWhateverCanBeTypedArrives(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s, a := w.dashboard(), w.routed("a")
 	boxes := strings.Repeat(`<input maxlength=1 size=1 oninput="nextSibling?.focus(); report()">`, 6)
 	a.open(w.page(rows+`<input oninput="document.title = value"><form action=/login method=post><input type=password name=p style="width:100%%;height:100%%" oninput="document.title = [...value].join()"></form>
@@ -88,7 +88,7 @@ func TestWhateverCanBeTypedArrives(t *testing.T) {
 }
 
 func TestAPersonWorksRealWidgets(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s, a := w.dashboard(), w.routed("a")
 	find := func(selector string) (x, y float64) {
 		_, _ = fmt.Sscan(a.eval(fmt.Sprintf(`(e => (e.scrollIntoView({block: "center"}), document.title = "Widgets", b = e.getBoundingClientRect(), [b.x + b.width / 2, b.y + b.height / 2].join(" ")))(document.querySelector(%q))`, selector)), &x, &y)
@@ -112,7 +112,7 @@ func TestAPersonWorksRealWidgets(t *testing.T) {
 }
 
 func TestWhatThePictureLeavesOutCanBeAnswered(t *testing.T) {
-	w := newHeadless(t, "SHOW_SECRET_HEADERS=true")
+	w := newWorld(t, "SHOW_SECRET_HEADERS=true")
 	s, a := w.dashboard(), w.routed("a")
 	a.as("front").open(w.url + "/account") // only the tab in front opens a list for real
 	list := `<select aria-label=Country onchange="top.postMessage(value, '*')"><option>Chad<optgroup label=Europe><option disabled>Malta<option>Spain<option>Wales</select>`
@@ -219,7 +219,7 @@ func TestWhatThePictureLeavesOutCanBeAnswered(t *testing.T) {
 }
 
 func TestATakeOverFollowsAPopupAndOutlastsTheRequest(t *testing.T) {
-	w := newHeadless(t, "MAX_PAGES=1")
+	w := newWorld(t, "MAX_PAGES=1")
 	s, a := w.dashboard(), w.routed("a")
 	provider := crossSite(w.page(rows + `<button onclick="opener.postMessage('Approved', '*'); window.close()"></button>`))
 	a.open(w.page(rows+`<button onclick="window.open('%s', '', 'width=500,height=400')"></button><input oninput="document.title = value"><script>onmessage = (e) => document.title = e.data</script>`, provider))
@@ -314,7 +314,7 @@ func TestAPhoneCanSignIn(t *testing.T) {
 }
 
 func TestATakeOverHidesPasswordsThatGoAtOnceAndSaysWhoAsks(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s, a := w.dashboard(), w.routed("a")
 	field := `<input type=password oninput="if (value.length == 6) { fetch('/account', {method: 'POST', body: value}); document.title = 'Sent ' + ++sent; value = ''; blur() }">`
 	a.open(w.page(rows+field+`<button onclick="previousSibling.type = 'text'"></button><iframe src=%q style="border:0"></iframe><script>sent = 0</script>`,

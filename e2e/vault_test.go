@@ -3,7 +3,7 @@ package e2e
 import "testing"
 
 func TestASecretsCommandEndsWithTheBroker(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	w.program("hangs", "sleep 601 & wait")
 	w.program("unlocks", "sleep 602 >/dev/null & echo 481516")
 	w.settings(`{"secrets": {"hangs": {"hosts": ["127.0.0.1"], "command": ["hangs"]},
