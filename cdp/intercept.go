@@ -37,14 +37,19 @@ type pausedKey struct {
 }
 
 func (e *paused) request() Request {
-	r := Request{Method: e.Request.Method, URL: e.Request.URL, Type: e.Type, Header: http.Header{}}
-	for name, value := range e.Request.Headers {
-		r.Header.Set(name, value)
-	}
+	r := Request{Method: e.Request.Method, URL: e.Request.URL, Type: e.Type, Header: e.header()}
 	for _, part := range e.Request.Parts {
 		r.Body = append(r.Body, part.Bytes...)
 	}
 	return r
+}
+
+func (e *paused) header() http.Header {
+	header := http.Header{}
+	for name, value := range e.Request.Headers {
+		header.Set(name, value)
+	}
+	return header
 }
 
 // pass lets a request go on. With no headers it keeps its own.
@@ -107,9 +112,9 @@ func (k *tracker) onRequestPaused(event *message) {
 	})
 }
 
-// AddHeaders adds to each of an owned tab's requests the headers that a function gives for its address, which is
+// AddHeaders adds to each of an owned tab's requests the headers that a function gives for its origin, which is
 // asked again at each redirect. nil adds none. The tab then uses no service worker, whose requests are not its own.
-func (a *Attachment) AddHeaders(headers func(url string) map[string]string) {
+func (a *Attachment) AddHeaders(headers func(origin string) map[string]string) {
 	a.conn.mu.Lock()
 	defer a.conn.mu.Unlock()
 	k, t := a.tracker, a.tracker.tabs[a.target]
@@ -130,7 +135,7 @@ func withHeaders(e *paused, headers func(string) map[string]string) (all []*fetc
 	if headers == nil {
 		return nil
 	}
-	added, merged := headers(e.Request.URL), e.request().Header
+	added, merged := headers(origin(e.Request.URL)), e.header()
 	if len(added) == 0 || merged.Get("Access-Control-Request-Method") != "" { // a preflight carries no credentials
 		return nil
 	}

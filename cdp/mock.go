@@ -10,7 +10,6 @@ import (
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
-
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"

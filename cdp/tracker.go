@@ -107,7 +107,7 @@ type tab struct {
 	conditions network.Conditions
 	painters   int
 	// headers is nil unless [Attachment.AddHeaders] has set it.
-	headers func(url string) map[string]string
+	headers func(origin string) map[string]string
 }
 
 // cover reports whether the tab shows the page of [Placement.Covered].

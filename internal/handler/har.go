@@ -29,7 +29,7 @@ func saveHAR(ctx context.Context, env *Env, args action.SaveHARArgs) (reply.Resu
 		result := reply.Archived{Dropped: kept.Dropped}
 		for _, listed := range kept.List {
 			if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {
-				entry, whole := env.entryOf(ctx, r, t.Capture.Packets(r.ID))
+				entry, whole := entryOf(withBodies(ctx, r, t.Capture.Packets(r.ID)).Masked(env.Output.Mask))
 				hidePasswords(&entry, passwords)
 				if f.Log.Entries = append(f.Log.Entries, entry); !whole {
 					result.Bodiless++
@@ -46,15 +46,16 @@ func saveHAR(ctx context.Context, env *Env, args action.SaveHARArgs) (reply.Resu
 	})
 }
 
-// entryOf reports whether the entry has all the bodies that there were.
-func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture.Packet) (e har.Entry, whole bool) {
-	all := reply.Request{Request: r, Frames: frames}
-	all.Sent.Content, all.Sent.Err = r.Body(ctx)
-	all.Received.Content, all.Received.Err = r.ResponseBody(ctx)
-	all = all.Masked(env.Output.Mask)
-	r, frames = all.Request, all.Frames
-	sent, sentErr, received, err := all.Sent.Content, all.Sent.Err, all.Received.Content, all.Received.Err
+// withBodies fetches those of a request. One that is missing has its reason.
+func withBodies(ctx context.Context, r capture.Request, frames []capture.Packet) reply.Request {
+	whole := reply.Request{Request: r, Frames: frames}
+	whole.Sent.Content, whole.Sent.Err = r.Body(ctx)
+	whole.Received.Content, whole.Received.Err = r.ResponseBody(ctx)
+	return whole
+}
 
+// entryOf reports whether the entry has all the bodies that there were.
+func entryOf(r reply.Request) (e har.Entry, whole bool) {
 	millis := func(d time.Duration) float64 { return float64(max(0, d).Microseconds()) / 1000 }
 	e = har.Entry{Started: r.Started.UTC().Format("2006-01-02T15:04:05.000Z"), Type: r.Type, Mocked: r.Mocked}
 	e.Timings.Wait, e.Timings.Receive = millis(r.Answered), millis(r.Took-r.Answered)
@@ -62,7 +63,7 @@ func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture
 
 	address, _, _ := strings.Cut(r.URL, "#")
 	e.Request = har.Request{Method: r.Method, URL: har.Strict(address), Message: messageOf(r.Protocol, r.Headers), Query: queryOf(address)}
-	if sentErr == nil {
+	if sent := r.Sent.Content; r.Sent.Err == nil {
 		e.Request.BodySize, e.Request.PostData = len(sent), &har.PostData{MIMEType: headerIn(r.Headers, "content-type"), Text: string(sent)}
 	}
 
@@ -72,14 +73,14 @@ func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture
 	}
 	missing := func(err error) bool { return err != nil && !errors.Is(err, capture.ErrNoBody) }
 	switch {
-	case err == nil:
-		e.Response.Content.SetBody(received)
+	case r.Received.Err == nil:
+		e.Response.Content.SetBody(r.Received.Content)
 	case r.Type == "eventsource":
-		e.Response.Content.SetBody([]byte(eventStream(frames)))
-	case missing(err):
+		e.Response.Content.SetBody([]byte(eventStream(r.Frames)))
+	case missing(r.Received.Err):
 		e.Response.Content.Size = -1
 	}
-	for _, f := range frames {
+	for _, f := range r.Frames {
 		if r.Type == "websocket" {
 			e.Frames = append(e.Frames, har.Frame{
 				Type: map[bool]string{true: "send", false: "receive"}[f.Sent], Time: float64(f.Time.UnixMilli()) / 1000,
@@ -87,7 +88,7 @@ func (env *Env) entryOf(ctx context.Context, r capture.Request, frames []capture
 			})
 		}
 	}
-	return e, !missing(sentErr) && !missing(err)
+	return e, !missing(r.Sent.Err) && !missing(r.Received.Err)
 }
 
 // hidePasswords leaves a short one in an answer, where it is more likely a word that the app needs.

@@ -79,5 +79,6 @@ func (env *Env) body(
 		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
 	b.Saved, err = env.Output.SaveText(path, string(b.Content), mask(string(b.Content)))
+	b.Content = nil // the reply names the file, and need not mask it again
 	return b, err
 }

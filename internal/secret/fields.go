@@ -90,7 +90,12 @@ func fieldsIn(text string, way way) []field {
 
 // add takes the text between two places, if it is a credential of that kind. A header's scheme is left out.
 func (s *scanner) add(k kind, start, end int, decode func(string) string) bool {
-	holds := k.holds(decode(s.text[start:end]), s.way == sent)
+	return s.addAs(s.way, k, start, end, decode)
+}
+
+// addAs is add for a value whose place says more than the kind of text does.
+func (s *scanner) addAs(way way, k kind, start, end int, decode func(string) string) bool {
+	holds := k.holds(decode(s.text[start:end]), way == sent)
 	if n := len(scheme.FindString(s.text[start:end])); n > 0 && k != plain && k != password {
 		start, holds = start+n, start+n < end
 	}
@@ -244,12 +249,11 @@ func (s *scanner) member(colon int) {
 		line := rest[:s.until(at, "\r\n\"\\")-at]
 		way := s.way
 		if at == colon+1 { // as no sentence is written
-			s.way = sent
+			way = sent
 		} else if value := line[len(scheme.FindString(line)):]; strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789") {
 			k = plain
 		}
-		s.add(k, at, at+len(line), unescape)
-		s.way = way
+		s.addAs(way, k, at, at+len(line), unescape)
 	}
 }
 
@@ -304,10 +308,7 @@ func (s *scanner) parameter(sign, at int) {
 		s.escaped(at, end)
 		return
 	}
-	way := s.way
-	s.way = sent // no label is written so
-	s.add(k, at, end, unescapeQuery)
-	s.way = way
+	s.addAs(sent, k, at, end, unescapeQuery) // no label is written so
 }
 
 var (

@@ -3,7 +3,6 @@ package tab
 import (
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/emulate"
 )
@@ -27,9 +26,8 @@ func (t *Tab) SendHeaders(listed func(*url.URL) bool) (sites []string) {
 		t.attachment.AddHeaders(nil)
 		return nil
 	}
-	t.attachment.AddHeaders(func(address string) map[string]string {
-		origin := strings.SplitAfterN(address, "/", 4) // the rest may hold what Go refuses
-		u, err := url.Parse(strings.Join(origin[:min(len(origin), 3)], ""))
+	t.attachment.AddHeaders(func(origin string) map[string]string {
+		u, err := url.Parse(origin)
 		if err == nil && (listed(u) || emulate.OnSite(u, sites)) {
 			return headers
 		}
