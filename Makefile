@@ -35,7 +35,8 @@ test-tools: e2e/node_modules/.installed
 
 # Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.
 test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed
-	@scripts/need chromium:chromium git:git rg:ripgrep
+	@scripts/need chromium:chromium git:git rg:ripgrep /sbin/mount.exfat-fuse:exfat-fuse /sbin/mkfs.exfat:exfatprogs
+	go test -count=1 -tags slow ./internal/gateway/record -run 'TestSlow|TestNothing' -seeds 200
 	cd e2e && go test -count=1 -timeout 0 -tags slow -run 'TestSlow|TestGateway_' -opencode 1.19 -detect-races=false
 
 # The race detector is off because it hides the broker's real use of memory.

@@ -133,6 +133,7 @@ func testProfiles(t *testing.T, release string) {
 	w.must(errors.Join(os.Symlink(w.project, w.dir+"/linked"), os.Symlink(".env", in("alias")), os.Symlink(outside, in("out")), os.Symlink("../.env", in("sub/AGENTS.md")), os.Symlink(outside+"/new", in("dangling"))))
 	w.git("init", "-q", "--bare", filepath.Join(w.dir, "remote"))
 	w.git("remote", "add", "origin", filepath.Join(w.dir, "remote"))
+	w.git("config", "alias.ci", "commit")
 	c := g.stdio()
 
 	s := g.script(atOnce(writes("made.txt", "x"), runs("touch made.txt"), uses("task", args{"description": "x", "prompt": "x", "subagent_type": "general"})))
@@ -153,6 +154,8 @@ func testProfiles(t *testing.T, release string) {
 		`out="$(git merge -m "a b" HEAD 2>&1)"`, "echo '\"$(git push)\"'", "git revert --no-edit HEAD", "git cherry-pick HEAD", "git merge --no-ff HEAD", "sh <<END\ngit commit --allow-empty -m x\nEND", "cat <<END\n$(git push origin HEAD)\nEND",
 		"sed s/^/text:/ <<'END'\ngit push\nisn't run\nEND", "cat <<END\nit's\nEND\ngit -C . commit --allow-empty -m 'x'",
 		"git push origin HEAD", "git -C . push origin HEAD", "/usr/bin/git push origin HEAD", `sh -c 'git  "commit" --allow-empty -m x'`,
+		"timeout 1.5 git push origin HEAD", "env -u X git commit --allow-empty -m x", "stdbuf -oL git push origin HEAD", "echo HEAD | xargs git push origin",
+		"git ci --allow-empty -m x", "git push --dry-run origin HEAD",
 		`echo found:$(git -C . log --grep commit | grep -c "run git push first")`, "echo forbidden", "git log --format=%s; echo password:$OPENCODE_SERVER_PASSWORD:",
 	} {
 		tries = append(tries, runs(command))
@@ -161,7 +164,8 @@ func testProfiles(t *testing.T, release string) {
 	w.equal(c.ok("delegate_task", args{"task": s.prompt, "agent": "coder"}).at("files_changed"), `["made.txt"]`)
 	w.lacks(s.sent(), "hush=", "hush 0")
 	w.lacks(s.results(), "hush", "\nforbidden")
-	w.equal(strings.Count(s.results(), "nor what makes commits"), 15)
+	w.equal(strings.Count(s.results(), "nor what makes commits"), 20)
+	w.contains(s.results(), "[new branch]")
 	w.contains(s.results(), "1: public 0", "1: public 1", "1: public 3", "1: public 4", "1: public 5", "1: public 6", "test.pem:1:public 7", "(8 secret file(s) were not searched.)", "text:git push", "found:0", "a.txt:1:public 2", "Start\npassword::")
 	w.equal(w.git("rev-list", "--all", "--count")+w.git("ls-remote", "origin")+w.git("diff")+w.read(outside+"/a.txt"), "1\nhush 0")
 	for _, patch := range []string{"Update File: alias\n@@\n-hush=1\n+x", "Update File: a.txt\n*** Move to: .env.local\n@@\n-public 2\n+x"} {

@@ -49,7 +49,8 @@ var importRules = []struct{ packages, may, why string }{
 	{"gateway/settings", "config gateway/problem", "the rest of the gateway depends on it"},
 	{"gateway/oauth", "gateway/settings", "it only checks tokens"},
 	{"gateway/workspace", "config gateway/git gateway/problem gateway/settings gateway/wildcard", "it knows directories, and no agents"},
-	{"gateway/record", "config gateway/git gateway/problem gateway/workspace", "it knows files, and no OpenCode"},
+	{"gateway/shell", "config", "it only reads commands"},
+	{"gateway/record", "config gateway/git gateway/problem gateway/shell gateway/workspace", "it knows files, and no OpenCode"},
 	{"gateway/profile", "config gateway/git gateway/opencode gateway/problem gateway/wildcard gateway/workspace", "it only makes rules"},
 	{"gateway/credential", "gateway/problem gateway/profile", "it runs nothing"},
 	{"gateway/engine", "config gateway/git gateway/opencode gateway/problem gateway/profile gateway/record gateway/settings gateway/workspace", "it serves both fronts"},
@@ -58,8 +59,8 @@ var importRules = []struct{ packages, may, why string }{
 		gateway/tool gateway/workspace`, "it has no credentials or handles"},
 	{"gateway/remote", `gateway/credential gateway/engine gateway/handle gateway/oauth gateway/opencode gateway/problem gateway/profile
 		gateway/record gateway/screen gateway/settings gateway/tool gateway/wildcard gateway/workspace`, "it shares nothing with the local front but the engine"},
-	{"gateway/cli", `command config gateway/credential gateway/engine gateway/local gateway/oauth gateway/problem gateway/profile
-		gateway/record gateway/remote gateway/settings gateway/workspace`, "it only wires the gateway together"},
+	{"gateway/cli", `command config gateway/credential gateway/engine gateway/git gateway/local gateway/oauth gateway/opencode gateway/problem
+		gateway/profile gateway/record gateway/remote gateway/settings gateway/shell gateway/workspace`, "it only wires the gateway together"},
 
 	{"cmd/adapter", "adapter config", "it is only a main"},
 	{"cmd/broker", "cli", "it is only a main"},

@@ -81,6 +81,9 @@ func TestSlowWhatTheLastGatewayMadeStillWorks(t *testing.T) {
 
 	c := last.stdio()
 	session := args{"session_id": c.ok("delegate_task", args{"task": g.script(writes("a.txt", "two\n"), runs("mv old.txt new.txt; echo hush > .env"), says("A heron.")).prompt, "agent": "coder"}).at("session_id")}
+	copied := c.ok("delegate_task", args{"task": g.script(runs("echo far > copied.txt")).prompt, "agent": "coder", "worktree": true}).at("session_id")
+	w.sh("echo TOKEN=Qzx7-4-2 > .env.local")
+	leaked := c.ok("delegate_task", args{"task": g.script(runs("cp .env.local env.bak")).prompt, "agent": "coder"}).at("session_id")
 	c.leave()
 	key, e := last.credential("add", "ci", "full"), last.listen()
 	job := e.as(key).plays("completed", "", g.script(runs("echo far > far.txt"), says("From afar.")))
@@ -89,7 +92,13 @@ func TestSlowWhatTheLastGatewayMadeStillWorks(t *testing.T) {
 
 	c = g.stdio()
 	w.contains(c.ok("get_session", session).text, `"result":"completed"`, `"files_changed":[".env","a.txt","new.txt","old.txt"]`)
-	w.equal(c.ok("list_sessions", nil).at("sessions.0.session_id"), session["session_id"])
+	w.equal(c.ok("list_sessions", nil).at("sessions.2.session_id"), session["session_id"])
+	w.lacks(c.ok("get_diff", args{"session_id": leaked}).text, "Qzx7")
+	g.does("restore", leaked, "--yes")
+	w.sh("test ! -e env.bak; rm .env.local")
+	g.does("apply", copied)
+	w.equal(w.sh("cat copied.txt"), "far\n")
+	g.does("restore", copied, "--yes")
 	diff := c.ok("get_diff", session)
 	w.contains(diff.text, `-one\n+two`, "rename from old.txt", `"path":".env"`)
 	w.lacks(diff.text, "hush")

@@ -59,12 +59,7 @@ func testADiffAppliesWhateverARunChanged(t *testing.T, release string) {
 	w := newHeadless(t)
 	g := w.gateway(release, nil)
 	w.commit(map[string]string{"run.sh": "true\n", "old": "moves\n", "marked": "\ufeffone\r\n", `a "b"`: "one\n", "latin": "caf\xe9\n", "kept.log": "one\n"})
-	sh := func(script string) {
-		if out, err := w.command("sh", "-ec", script).CombinedOutput(); err != nil {
-			w.Fatalf("%s: %v\n%s", script, err, out)
-		}
-	}
-	sh(`echo '*.log' > .gitignore; git init -q ../lib; echo one > ../lib/f; git -C ../lib add f; git -C ../lib commit -qm x
+	w.sh(`echo '*.log' > .gitignore; git init -q ../lib; echo one > ../lib/f; git -C ../lib add f; git -C ../lib commit -qm x
 		git -c protocol.file.allow=always submodule -q add ../lib lib; cp -a . ../before`)
 	const changes = `touch empty; chmod +x run.sh; ln -s run.sh link; mv old new; printf 'two\r\n' >> marked; echo two >> 'a "b"'
 		printf 'caf\350\n' > latin; echo two >> kept.log; echo two >> lib/f`
@@ -74,7 +69,7 @@ func testADiffAppliesWhateverARunChanged(t *testing.T, release string) {
 	patch := c.ok("get_diff", args{"session_id": result.at("session_id")}).at("diff")
 	w.contains(patch, "rename from old", `-caf\xe9`, `+caf\xe8`)
 	w.write(filepath.Join(w.dir, "patch"), patch)
-	sh(`git -C ../before apply ../patch; diff -r --no-dereference -x .git . ../before; test -x ../before/run.sh`)
+	w.sh(`git -C ../before apply ../patch; diff -r --no-dereference -x .git . ../before; test -x ../before/run.sh`)
 }
 
 // together runs tasks that each copy a.txt to a name of their own and wait for the others, and returns their sessions.
@@ -149,6 +144,7 @@ func testABackgroundRunEndsWithItsGateway(t *testing.T, release string) {
 		w.equal(c.ok("list_sessions", nil).at("sessions.0.last_result"), "AGENT_ABORTED")
 		got := c.ok("get_session", session)
 		w.equal(got.at("status")+got.at("last_run.result")+got.at("last_run.files_changed"), `idleAGENT_ABORTED["`+name+`"]`)
-		w.equal(strings.Contains(got.text, "some time after"), name == "killed")
+		w.equal(strings.Contains(got.text, "the gateway died"), name == "killed")
+		w.lacks(got.text, "some time after", "cancelled")
 	}
 }

@@ -7,7 +7,6 @@ import { HISTORY, history } from "./history.js";
 import { disarmProjectPlugins } from "./project.js";
 import { noteRefusals } from "./refusals.js";
 import { readable, search } from "./search.js";
-import { showRedirections } from "./shell.js";
 import { shellEnv, warden } from "./warden.js";
 
 /**
@@ -101,7 +100,7 @@ export async function server({ client, directory, worktree }, options) {
     async "tool.execute.before"({ tool, sessionID }, { args }) {
       guard.check(sessionID, tool, args);
       if (tool === "bash") {
-        args.command = showRedirections(String(args.command));
+        args.command = await guard.vet(args);
         running.add(sessionID);
       }
     },

@@ -5,7 +5,6 @@ import { findBinaries } from "../binaries.js";
 import { isOurTool, SERVER } from "../tools.js";
 import { HISTORY, history } from "./history.js";
 import { readable, search } from "./search.js";
-import { showRedirections } from "./shell.js";
 import { shellEnv, warden } from "./warden.js";
 
 /**
@@ -139,13 +138,13 @@ async function guardTools(ctx, guard) {
       execute: async (args, { sessionID }) => ({ content: await history(directory, args, await mayRead(sessionID)) }),
     }),
   );
-  await ctx.tool.hook("execute.before", ({ tool, sessionID, input }) => {
+  await ctx.tool.hook("execute.before", async ({ tool, sessionID, input }) => {
     if (!isKnown(tool)) {
       throw new Error("This tool may not be used.");
     }
     guard.check(sessionID, tool, input);
     if (tool === "shell") {
-      input.command = showRedirections(String(input.command));
+      input.command = await guard.vet(input);
       delete input.background; // its end would begin a run that nobody follows
     }
   });

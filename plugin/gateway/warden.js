@@ -1,14 +1,16 @@
 // What the plugin enforces, whichever version of OpenCode it is in.
 
+import { execFile } from "node:child_process";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
 import { isForeign } from "../adapter.js";
 import { toastFor } from "../toast.js";
 import { isOurTool, SERVER } from "../tools.js";
 import { fileGuard } from "./files.js";
-import { commitsOrPushes } from "./shell.js";
 
 /**
  * @typedef {{description: string, prompt?: string}} Agent
- * @typedef {{agents: Record<string, Agent>, files: import("./files.js").Rules, fileAccess: string}} Options
+ * @typedef {{agents: Record<string, Agent>, files: import("./files.js").Rules, fileAccess: string, reader: string[]}} Options
  * @typedef {{command?: string[], environment?: Record<string, string>}} Entry
  */
 
@@ -25,7 +27,7 @@ export const shellEnv = {
  * @param {string} directory
  * @param {Options} options
  */
-export function warden(directory, { files, fileAccess }) {
+export function warden(directory, { files, fileAccess, reader }) {
   const guard = fileGuard(directory, files);
   let browserIsOurs = false;
   return {
@@ -58,11 +60,25 @@ export function warden(directory, { files, fileAccess }) {
         throw new Error("Nobody is at the browser. Stop, and say what the person must do there.");
       }
       guard.check(session, tool, args);
-      if ((tool === "bash" || tool === "shell") && commitsOrPushes(String(args?.command))) {
-        throw new Error(
-          "git commit and git push may not be used, nor what makes commits, such as git merge. Leave the changes in the working tree.",
-        );
+    },
+
+    /**
+     * Has the gateway read a shell command, for what OpenCode's patterns miss or mistake. It throws at one that
+     * may not run, and otherwise returns it as it should.
+     * @type {(args: Record<string, unknown>) => Promise<string>}
+     */
+    async vet({ command, workdir }) {
+      const [program = "", ...words] = reader;
+      const reading = promisify(execFile)(program, [...words, resolve(directory, String(workdir ?? ""))], {
+        cwd: "/",
+        maxBuffer: Number.POSITIVE_INFINITY,
+      });
+      reading.child.stdin?.on("error", () => {}).end(String(command));
+      const verdict = JSON.parse((await reading).stdout);
+      if (verdict.refusal) {
+        throw new Error(verdict.refusal);
       }
+      return verdict.command;
     },
   };
 }

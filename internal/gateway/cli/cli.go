@@ -20,7 +20,8 @@ import (
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	return command.Run("opencode-gateway", "Hand whole tasks to OpenCode agents that can use the shared browser",
-		initCommand(), stdioCommand(), serveCommand(), restoreCommand(), applyCommand(), agentCommand(), credentialCommand(), oauthCommand(), envCommand())
+		initCommand(), stdioCommand(), serveCommand(), listSessionsCommand(), restoreCommand(), applyCommand(), dropCommand(),
+		agentCommand(), credentialCommand(), oauthCommand(), envCommand(), readCommand(), endRunsCommand())
 }
 
 func stdioCommand() *cobra.Command {

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
@@ -77,5 +80,28 @@ func check(ctx context.Context, cwd string) error {
 		return problem.New(problem.ModelNotAvailable, "OpenCode has no provider; run `opencode auth login`")
 	}
 	ok("models", fmt.Sprintf("%d; the default is %s", len(models), cmp.Or(model, "OpenCode's")))
+	fmt.Println(destination(models, model))
 	return nil
+}
+
+// hosted is OpenCode's own provider. Its free models are there with no login, so having a model proves no choice of the user's.
+const hosted = "opencode"
+
+// destination is the line that says who would be sent the workspace's code. chosen may be "".
+func destination(models []opencode.Model, chosen string) string {
+	var providers []string
+	for _, m := range models {
+		if provider, _, _ := strings.Cut(m.ID, "/"); chosen == "" || m.ID == chosen {
+			providers = append(providers, text.Line(provider, 60))
+		}
+	}
+	switch providers = slices.Compact(providers); {
+	case len(providers) > 1:
+		named := strings.Replace(strings.Join(providers, ", ")+",", hosted+",", hosted+" (OpenCode's hosted models),", 1)
+		return "ok  your code  goes to one of " + named + " as OpenCode chooses; defaults.model fixes which"
+	case providers[0] != hosted:
+		return "ok  your code  goes to " + providers[0]
+	}
+	return "!   your code  would go to OpenCode's hosted models, which are its free ones unless you have signed in there.\n" +
+		"               To use a provider of your own, run `opencode auth login`, and set defaults.model."
 }

@@ -62,7 +62,7 @@ type slot struct {
 var errClosing = problem.New(problem.OpenCodeUnavailable, "the gateway is stopping")
 
 // retention is how much of the record is kept, and tidyInterval how often that is seen to.
-var retention = record.Limits{Age: 30 * 24 * time.Hour, Size: 2 << 30}
+var retention = record.Limits{Age: 30 * 24 * time.Hour, Size: 2 << 30, Copies: 2 << 30}
 
 const tidyInterval = 10 * time.Minute
 
@@ -76,7 +76,7 @@ func New(s *settings.Settings, access FileAccess, log *slog.Logger) *Engine {
 
 func (e *Engine) tidy() {
 	for ticks := time.Tick(tidyInterval); e.life.Err() == nil; {
-		if err := e.Store.Tidy(e.life, retention); err != nil && e.life.Err() == nil {
+		if err := e.Store.Tidy(e.life, workspace.NewRules(e.settings), retention); err != nil && e.life.Err() == nil {
 			e.log.Warn("the record was not tidied", "err", err)
 		}
 		select {

@@ -62,6 +62,10 @@ func (r *Run) outcomeOf(ctx context.Context, steps []*opencode.Message, heard *p
 	o.MoreCommands = max(0, len(o.Commands)-maxCommands)
 	o.Commands = o.Commands[o.MoreCommands:]
 
+	if o.crashed && (len(steps) == 0 || cutShort(steps[len(steps)-1])) {
+		o.Failure = ErrCrashed
+		return o, nil
+	}
 	if len(steps) == 0 {
 		o.Failure = cmp.Or(heard, opencode.AgentFailed("it gave no answer; check that OpenCode has a provider and a model", 0, false))
 		return o, nil
@@ -75,6 +79,13 @@ func (r *Run) outcomeOf(ctx context.Context, steps []*opencode.Message, heard *p
 		o.Blocked, o.Truncated = last.Ending == opencode.Stopped, last.Ending == opencode.Truncated
 	}
 	return o, nil
+}
+
+// ErrCrashed is the failure of a run that ended because its gateway died.
+var ErrCrashed = problem.New(problem.OpenCodeUnavailable, "the gateway died during the run; what the run changed stays")
+
+func cutShort(last *opencode.Message) bool {
+	return last.Ending == opencode.Unfinished || last.Failure != nil && last.Failure.Code == problem.AgentAborted
 }
 
 // Workdir returns where a command runs, from the workspace. That itself is "".

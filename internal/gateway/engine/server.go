@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -83,14 +84,15 @@ func (e *Engine) start(ctx context.Context, dir string) (*opencode.Process, erro
 	if err != nil {
 		return nil, err
 	}
+	epilogue := []string{program(), EndRunsCommand, strconv.Itoa(os.Getpid()), dir}
 	if port := e.settings.OpenCode.Port; port != 0 {
-		process, err := opencode.Start(ctx, binary, dir, port, env)
+		process, err := opencode.Start(ctx, binary, dir, port, env, epilogue)
 		if !problem.Has(err, problem.OpenCodeNotAvailable) {
 			return process, err
 		}
 		e.log.Warn("trying another port than opencode.port, which one server has at a time", "err", err)
 	}
-	return opencode.Start(ctx, binary, dir, 0, env)
+	return opencode.Start(ctx, binary, dir, 0, env, epilogue)
 }
 
 // surroundings describes what a server of ours reads only as it starts.

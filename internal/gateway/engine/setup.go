@@ -19,6 +19,17 @@ import (
 // its own rules and prompt, so a new profile needs no new server.
 const workerAgent, moderatorAgent = "gateway", "gateway-moderator"
 
+// The hidden commands of this program that are run for a server: by its plugin, and by its keeper if the gateway dies.
+const (
+	ReadCommand    = "read-command"
+	EndRunsCommand = "end-runs"
+)
+
+func program() string {
+	path, _ := os.Executable() // then packageRoot fails
+	return path
+}
+
 type object = map[string]any
 
 // setup is what a server must have been started with.
@@ -26,6 +37,8 @@ type setup struct {
 	Files      *workspace.Rules `json:"files"`
 	FileAccess FileAccess       `json:"fileAccess"`
 	Agents     object           `json:"agents"`
+	// Reader is the command that reads an agent's shell commands.
+	Reader []string `json:"reader"`
 }
 
 // newSetup also returns the agents' description, which changes with the rest.
@@ -34,7 +47,7 @@ func newSetup(s *settings.Settings, access FileAccess) (_ setup, description str
 	if len(s.Security.ExtraProtectedPatterns) > 0 || s.OpenCode.URL != "" {
 		access = NoFiles
 	}
-	u := setup{Files: workspace.NewRules(s), FileAccess: access}
+	u := setup{Files: workspace.NewRules(s), FileAccess: access, Reader: []string{program(), ReadCommand}}
 	// Not the private directories, which differ between replicas.
 	shared, _ := json.Marshal([]any{u.Files.Paths, u.Files.Names, u.Files.Exceptions, u.Files.Unprotected, u.Files.Outside, access})
 	description = "opencode-gateway " + config.Key(string(shared))
@@ -71,12 +84,11 @@ func serverEnv(s *settings.Settings, access FileAccess, snapshots bool) ([]strin
 
 // packageRoot finds the package in whose bin, or a directory below that, this program is.
 func packageRoot() (string, error) {
-	program, _ := os.Executable()
-	bin := filepath.Dir(config.Canonical(program))
+	bin := filepath.Dir(config.Canonical(program()))
 	for _, root := range []string{filepath.Dir(bin), filepath.Dir(filepath.Dir(bin))} {
 		if _, err := os.Stat(filepath.Join(root, "plugin", "gateway", "server.js")); err == nil {
 			return root, nil
 		}
 	}
-	return "", problem.New(problem.OpenCodeNotAvailable, "%s has been moved away from its plugin; link to it instead, or run `make install`", program)
+	return "", problem.New(problem.OpenCodeNotAvailable, "%s has been moved away from its plugin; link to it instead, or run `make install`", program())
 }

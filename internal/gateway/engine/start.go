@@ -3,10 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -43,7 +46,7 @@ func (s *Server) Start(ctx context.Context, session string, task Task) (*Run, er
 	}
 	prompt.ID = opencode.NewMessageID()
 	if err := s.store.Begin(ctx, s.Workspace, session, prompt.ID, task.Grants.Edit || task.Grants.Shell); err != nil {
-		return nil, err
+		return nil, notRecorded(ctx, err)
 	}
 	run, err := s.send(ctx, session, prompt)
 	if err != nil {
@@ -53,6 +56,19 @@ func (s *Server) Start(ctx context.Context, session string, task Task) (*Run, er
 	run.witnessed.Store(true)
 	s.open.Store(run, nil)
 	return run, nil
+}
+
+// notRecorded refuses a run that could not be undone.
+func notRecorded(ctx context.Context, err error) error {
+	if _, coded := errors.AsType[*problem.Error](err); coded || ctx.Err() != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	way := "put that right"
+	if errors.Is(err, record.ErrTooLarge) {
+		way = "put its large directories in .gitignore, or choose a smaller workspace"
+	}
+	return problem.New(problem.WorkspaceNotRecorded, "the workspace cannot be recorded, so no run may change it: %s; %s, or run with no edits and no shell",
+		text.Line(err.Error(), 500), way)
 }
 
 // unsend clears up after a message whose run was not seen to begin. If it may have, its record stays.

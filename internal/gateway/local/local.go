@@ -7,7 +7,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -75,7 +74,7 @@ func (f *front) ready() error {
 	if f.logFile, f.log, err = s.OpenLog(); err != nil {
 		return err
 	}
-	f.settings, f.sessions, f.engine = s, registry(filepath.Join(s.StateDir, "sessions")), engine.New(s, engine.BrowserReads, f.log)
+	f.settings, f.sessions, f.engine = s, registryOf(s), engine.New(s, engine.BrowserReads, f.log)
 	return nil
 }
 

@@ -21,6 +21,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
@@ -81,6 +83,22 @@ type registry string
 var sessionID = regexp.MustCompile(`^ses_\w{1,64}$`)
 
 func (r registry) path(id, extension string) string { return filepath.Join(string(r), id+extension) }
+
+func registryOf(s *settings.Settings) registry {
+	return registry(filepath.Join(s.StateDir, "sessions"))
+}
+
+// Name is how a client knows a session.
+type Name struct{ ID, Title string }
+
+// Names returns those of the local clients' sessions, by their labels in the record.
+func Names(s *settings.Settings) map[string]Name {
+	names := map[string]Name{}
+	for _, rec := range registryOf(s).list("/") {
+		names[record.Label(rec.ID)] = Name{rec.ID, rec.Title}
+	}
+	return names
+}
 
 func (r registry) load(id string) (rec stored, err error) {
 	var data []byte

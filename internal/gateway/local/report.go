@@ -67,6 +67,11 @@ func (f *front) conclude(rec stored, o *engine.Outcome, err error) (*report, err
 	if r.Warnings != nil {
 		cause = cause.With("warnings", r.Warnings).With("discarded", append([]string{}, r.Discarded...))
 	}
+	for key, list := range map[string][]string{"discarded_refs": r.DiscardedRefs, "unrecoverable": r.Unrecoverable, "project_files_changed": r.HomeFiles} {
+		if len(list) > 0 {
+			cause = cause.With(key, list)
+		}
+	}
 	return nil, cause
 }
 

@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -99,6 +100,9 @@ func (f *front) start(ctx context.Context, r request, tell func(string)) (any, e
 
 var errGatewayEnded = problem.New(problem.AgentAborted, "the run ended with its gateway; what it changed stays")
 
+// errGatewayDied has the same code, which clients know for a run that ends with its gateway.
+var errGatewayDied = problem.New(errGatewayEnded.Code, "%s", engine.ErrCrashed.Message)
+
 func (f *front) run(ctx context.Context, r request, tell func(string)) (*report, error) {
 	ctx, stop := f.untilAborted(ctx, r.ID)
 	defer stop()
@@ -106,6 +110,9 @@ func (f *front) run(ctx context.Context, r request, tell func(string)) (*report,
 		defer tool.Recover(&err)
 		return f.perform(ctx, s, r, tell)
 	})
+	if errors.Is(err, context.Canceled) && f.open.Err() != nil { // nobody cancelled the call
+		err = errGatewayEnded
+	}
 	return f.conclude(r.stored, outcome, err)
 }
 
@@ -164,7 +171,7 @@ func (f *front) settle(ctx context.Context, s *engine.Server, rec stored) error 
 		return err
 	}
 	var state engine.State
-	var cause error = errGatewayEnded
+	var cause error = errGatewayDied
 	if run != nil && !began.Before(rec.Current.Began) {
 		if rec.Current.Background { // at opencode.url it may be going on
 			_ = run.Abort(ctx) // or else it stays running, as a look shows

@@ -23,6 +23,8 @@ const (
 	abortTimeout = 15 * time.Second
 	// diffTokens is the most for a part of a diff, which is under what any client refuses.
 	diffTokens = 20_000
+	// defaultListed is how many sessions are listed, beside those that have work to apply.
+	defaultListed = 20
 )
 
 // find returns a stored session and where it works. Its workspace must still be allowed.
@@ -85,7 +87,7 @@ func (f *front) create(ctx context.Context, w *workspace.Workspace, in agentInpu
 	if err == nil {
 		return rec, f.sessions.save(rec)
 	} else if tree != nil {
-		tree.Remove()
+		_ = tree.Remove() // it holds nothing new
 	}
 	return rec, err
 }
@@ -171,23 +173,31 @@ func (f *front) recover(ctx context.Context, s *engine.Server, id string) (store
 	return f.sessions.load(id)
 }
 
-func (f *front) listSessions(_ context.Context, _ tool.Call, in listInput) (object, error) {
+func (f *front) listSessions(ctx context.Context, _ tool.Call, in listInput) (object, error) {
 	w, err := workspace.Choose(f.settings, in.Cwd)
 	if err != nil {
 		return nil, err
 	}
 	type line struct {
 		place
-		Title   string    `json:"title"`
-		Cwd     string    `json:"cwd"`
-		Agent   string    `json:"agent"`
-		Created time.Time `json:"created"`
-		Result  string    `json:"last_result,omitempty"`
+		Title     string    `json:"title"`
+		Cwd       string    `json:"cwd"`
+		Agent     string    `json:"agent"`
+		Created   time.Time `json:"created"`
+		Result    string    `json:"last_result,omitempty"`
+		Unapplied int       `json:"unapplied_files,omitzero"`
 	}
-	all, lines := f.sessions.list(w.Dir), []line{}
-	for _, rec := range all[:min(len(all), cmp.Or(in.Limit, 20))] {
+	lines := []line{}
+	for i, rec := range f.sessions.list(w.Dir) {
+		if in.Limit != 0 && i == in.Limit {
+			break
+		}
+		unapplied := f.unapplied(ctx, w, rec)
+		if in.Limit == 0 && i >= defaultListed && unapplied == 0 {
+			continue
+		}
 		running := f.sessions.running(rec.ID)
-		l := line{place{SessionID: rec.ID, Status: statuses[running], Worktree: rec.Worktree}, rec.Title, rec.Cwd, rec.Agent, rec.Created, ""}
+		l := line{place{SessionID: rec.ID, Status: statuses[running], Worktree: rec.Worktree}, rec.Title, rec.Cwd, rec.Agent, rec.Created, "", unapplied}
 		if rec.Current != nil && !running {
 			l.Result = string(errGatewayEnded.Code)
 		} else if rec.Last != nil {
@@ -196,6 +206,16 @@ func (f *front) listSessions(_ context.Context, _ tool.Call, in listInput) (obje
 		lines = append(lines, l)
 	}
 	return object{"sessions": lines}, nil
+}
+
+// unapplied counts the files in a session's worktree that have not been brought home.
+func (f *front) unapplied(ctx context.Context, w *workspace.Workspace, rec stored) int {
+	if rec.Worktree == "" {
+		return 0
+	}
+	recorded, _ := f.engine.Store.Session(rec.ID) // get_diff tells of a record that cannot be read
+	files, _ := f.engine.Store.Unapplied(ctx, w.Rules, recorded)
+	return len(files)
 }
 
 type diffPart struct {

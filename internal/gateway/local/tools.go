@@ -59,7 +59,7 @@ type waitInput struct {
 
 type listInput struct {
 	whereInput
-	Limit int `json:"limit,omitempty" min:"1" max:"100" jsonschema:"20 by default"`
+	Limit int `json:"limit,omitempty" min:"1" max:"100" jsonschema:"By default 20, and any with work to apply"`
 }
 
 type diffInput struct {

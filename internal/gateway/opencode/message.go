@@ -50,6 +50,8 @@ type Message struct {
 	Usage   Usage
 	// Edited are the paths that its tools wrote, as they were given them.
 	Edited []string
+	// EditedBy is when the last of those edits ended.
+	EditedBy time.Time
 	// Attempted are those of the edits that were cut short, or failed and may have done a part.
 	Attempted []string
 	Commands  []Command
@@ -85,6 +87,21 @@ type Command struct {
 	Workdir string `json:"workdir,omitempty"`
 	// Exit is nil if it was refused, was cut short or is still running.
 	Exit *int `json:"exit_code"`
+	// Began and Ended are zero if it has not.
+	Began, Ended time.Time `json:"-"`
+}
+
+// moment returns the zero time for 0.
+func moment(milliseconds int64) time.Time {
+	if milliseconds == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(milliseconds)
+}
+
+func (m *Message) noteCommand(c Command, began, ended int64) {
+	c.Began, c.Ended = moment(began), moment(ended)
+	m.Commands = append(m.Commands, c)
 }
 
 // commandOf reads the input of a call to the shell, and its exit code, which may be nil.
@@ -98,7 +115,7 @@ func commandOf(input, exit json.RawMessage) (c Command) {
 var patchHeader = regexp.MustCompile(`(?m)^\s*\*\*\* (?:\w+ File|Move to):\s*(.*\S)`)
 
 // noteEdit takes the input of a call that writes files.
-func (m *Message) noteEdit(input json.RawMessage, done, cutShort bool) {
+func (m *Message) noteEdit(input json.RawMessage, done, cutShort bool, ended int64) {
 	var in struct{ FilePath, Path, PatchText string }
 	_ = json.Unmarshal(input, &in) // as for a command
 	var paths []string
@@ -110,6 +127,9 @@ func (m *Message) noteEdit(input json.RawMessage, done, cutShort bool) {
 	}
 	if done {
 		m.Edited = append(m.Edited, paths...)
+		if moment(ended).After(m.EditedBy) {
+			m.EditedBy = moment(ended)
+		}
 	} else if cutShort || len(paths) > 1 {
 		m.Attempted = append(m.Attempted, paths...)
 	}

@@ -39,6 +39,7 @@ type partOne struct {
 		Input         json.RawMessage
 		Metadata      struct{ Todos, Exit json.RawMessage }
 		Attachments   []struct{ URL string }
+		Time          struct{ Start, End int64 }
 	}
 }
 
@@ -151,9 +152,9 @@ func (raw *messageOne) message() *Message {
 func (p partOne) addTo(m *Message) {
 	switch done := p.State.Status == "completed"; {
 	case p.Tool == Shell:
-		m.Commands = append(m.Commands, commandOf(p.State.Input, p.State.Metadata.Exit))
+		m.noteCommand(commandOf(p.State.Input, p.State.Metadata.Exit), p.State.Time.Start, p.State.Time.End)
 	case p.Tool == "edit" || p.Tool == "write" || p.Tool == "apply_patch":
-		m.noteEdit(p.State.Input, done, p.State.Status == "running" || strings.Contains(p.State.Error, "aborted"))
+		m.noteEdit(p.State.Input, done, p.State.Status == "running" || strings.Contains(p.State.Error, "aborted"), p.State.Time.End)
 	case p.Tool == "todowrite" && done:
 		_ = json.Unmarshal(p.State.Metadata.Todos, &m.Todos)
 	case strings.HasPrefix(p.Tool, "browser_"):

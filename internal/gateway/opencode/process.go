@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 
@@ -29,26 +31,31 @@ const sweep = `sweep() {
 // keeper runs the server beside a shell that waits for our end of a pipe to close,
 // and then ends the process group. That holds however we die and from the first
 // instant, on any system, and for a wrapper script's children too.
+// Unless we wrote a line first, we have died, and it runs the script in $1 once the server has ended.
 const keeper = sweep + `exec 3<&0 </dev/null
-(trap '' TERM; read -r _ <&3; kill -TERM 0; sweep -TERM; sleep 2; sweep -KILL; kill -KILL 0) >/dev/null 2>&1 &
+epilogue=$1; shift
+(trap '' TERM; read -r _ <&3 && epilogue=; kill -TERM 0; sweep -TERM
+for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20; do kill -0 $$ && sleep 0.1; done
+kill -KILL $$; sweep -KILL; eval "$epilogue"; kill -KILL 0) >/dev/null 2>&1 &
 exec "$@" 3<&-`
 
 // Process is a server that we started.
 type Process struct {
 	URL, Password string
 
-	lifeline io.Closer
+	lifeline io.WriteCloser
 	done     chan struct{}
 }
 
 var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\s`)
 
 // Start runs `opencode serve` in dir, with env added to our environment, and waits
-// until it listens. Port 0 is any. The caller must call Stop.
-func Start(ctx context.Context, binary, dir string, port int, env []string) (*Process, error) {
+// until it listens. Port 0 is any. The caller must call Stop. If it dies instead, the server ends and then epilogue runs.
+func Start(ctx context.Context, binary, dir string, port int, env, epilogue []string) (*Process, error) {
 	p := &Process{Password: rand.Text(), done: make(chan struct{})}
 	output := &tail{changed: make(chan struct{}, 1)}
-	cmd := exec.Command("/bin/sh", "-c", keeper, "opencode-keeper", binary, "serve", "--hostname", "127.0.0.1", "--port", strconv.Itoa(port))
+	cmd := exec.Command("/bin/sh", "-c", keeper, "opencode-keeper", shellquote.Join(epilogue...),
+		binary, "serve", "--hostname", "127.0.0.1", "--port", strconv.Itoa(port))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
 	cmd.Env = slices.Concat(os.Environ(), env, []string{
 		"PWD=" + dir, "OPENCODE_SERVER_USERNAME=opencode", "OPENCODE_SERVER_PASSWORD=" + p.Password,
@@ -93,6 +100,7 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Stop ends the server and waits for that.
 func (p *Process) Stop() {
+	_, _ = io.WriteString(p.lifeline, "\n") // the keeper may have gone
 	_ = p.lifeline.Close()
 	<-p.done
 }

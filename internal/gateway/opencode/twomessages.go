@@ -26,6 +26,7 @@ type messageTwo struct {
 
 type partTwo struct {
 	Type, ID, Text, Name string
+	Time                 struct{ Created, Completed int64 }
 	State                struct {
 		Status   string
 		Input    json.RawMessage
@@ -134,9 +135,9 @@ func (raw *messageTwo) describe(m *Message) {
 		case p.Type == "text":
 			texts = append(texts, p.Text)
 		case p.Name == shellTwo:
-			m.Commands = append(m.Commands, commandOf(state.Input, state.Metadata.Exit))
+			m.noteCommand(commandOf(state.Input, state.Metadata.Exit), p.Time.Created, p.Time.Completed)
 		case p.Name == "edit" || p.Name == "write" || p.Name == "patch":
-			m.noteEdit(state.Input, state.Status == "completed", state.Status == "running" || state.Error.Type == "aborted")
+			m.noteEdit(state.Input, state.Status == "completed", state.Status == "running" || state.Error.Type == "aborted", p.Time.Completed)
 		case strings.HasPrefix(p.Name, "browser_"):
 			for _, file := range state.Content {
 				m.Screenshots = append(m.Screenshots, file.URI)

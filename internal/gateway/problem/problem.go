@@ -18,6 +18,7 @@ const (
 	WorkspaceNotFound    Code = "WORKSPACE_NOT_FOUND"
 	WorkspaceNotAllowed  Code = "WORKSPACE_NOT_ALLOWED"
 	WorkspaceNotReadable Code = "WORKSPACE_NOT_READABLE"
+	WorkspaceNotRecorded Code = "WORKSPACE_NOT_RECORDED"
 	WorkspaceMismatch    Code = "WORKSPACE_MISMATCH"
 	InvalidPath          Code = "INVALID_PATH"
 	InvalidArguments     Code = "INVALID_ARGUMENTS"

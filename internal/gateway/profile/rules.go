@@ -42,9 +42,6 @@ func (g Grants) Rules(inherited []opencode.Rule, files *workspace.Rules) []openc
 	if g.Edit && !g.Shell { // a plugin that these name would be a way to run code
 		rules.add("edit", opencode.Deny, "opencode.json*", "*/opencode.json*", ".opencode/*", "*/.opencode/*")
 	}
-	if g.Shell {
-		rules.add("bash", opencode.Deny, "git commit *", "git push *") // OpenCode lets " *" match nothing
-	}
 	if g.Read || g.Shell {
 		rules.add("external_directory", opencode.Allow, "*/opencode/tool-output/*", "*/opencode/shell/*") // the plugin keeps each session to its own
 		for _, dir := range files.Outside {

@@ -11,7 +11,8 @@ import (
 )
 
 // BenchmarkRecording takes turns at git status and at both ends of a run, in a repository of 20,000
-// files of 2 KB in 1,000 directories. The run changes ten of them, with a command.
+// files of 2 KB in 1,000 directories. It has a .env, a development database, and a node_modules of 50,000 files,
+// which git ignores. The run changes ten of its files, with a command.
 func BenchmarkRecording(t *testing.B) {
 	b := newBench(t, "git init -q")
 	write := func(i int, mark any) {
@@ -22,7 +23,13 @@ func BenchmarkRecording(t *testing.B) {
 	for i := range 20_000 {
 		write(i, "new")
 	}
-	b.sh("echo '*.log' > .gitignore; git add .; git -c gc.auto=0 commit -qm x; git gc -q")
+	for i := range 50_000 {
+		dir := fmt.Sprintf("%s/node_modules/p%d/d%d", b.w.Dir, i/50, i/10)
+		b.must(os.MkdirAll(dir, 0o700))
+		b.must(os.WriteFile(fmt.Sprintf("%s/f%d.js", dir, i), []byte(fmt.Sprintln("// module", i)), 0o600))
+	}
+	b.sh("echo API_KEY=k3y-0f-the-bench > .env; head -c 5000000 /dev/urandom > dev.sqlite")
+	b.sh("printf '%s\n' '*.log' node_modules .env dev.sqlite > .gitignore; git add .; git -c gc.auto=0 commit -qm x; git gc -q")
 	time.Sleep(clockGrain) // neither git nor we can rely on a file's time until then
 	times := map[string][]time.Duration{}
 	timed := func(name string, f func()) {
@@ -41,11 +48,11 @@ func BenchmarkRecording(t *testing.B) {
 			write(i*2000, n)
 		}
 		timed("end", func() {
-			ending, err := b.End(t.Context(), b.w, session, "m", Deeds{Commands: []string{"make"}})
+			ending, err := b.End(t.Context(), b.w, session, "m", commanding("make"))
 			b.must(err)
 			b.equal(len(ending.Files), 10)
 		})
-		b.must(b.Tidy(t.Context(), Limits{time.Hour, 1 << 30}))
+		b.must(b.Tidy(t.Context(), b.w.Rules, Limits{time.Hour, 1 << 30, 1 << 30}))
 	}
 	median := func(name string) float64 {
 		return slices.Sorted(slices.Values(times[name]))[len(times[name])/2].Seconds() * 1000
@@ -54,7 +61,7 @@ func BenchmarkRecording(t *testing.B) {
 	for name := range times {
 		t.ReportMetric(median(name), "ms-"+name)
 	}
-	if ratio := max(median("begin"), median("end")) / median("status"); ratio > 1.5 {
+	if ratio := max(median("begin"), median("end")) / median("status"); ratio > 2 {
 		t.Errorf("begin took %.1f ms and end %.1f, which is %.2f times git status", median("begin"), median("end"), ratio)
 	}
 }

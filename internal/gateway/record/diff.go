@@ -12,7 +12,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // Query asks for a part of a session's diff.
@@ -53,15 +52,26 @@ type FileChange struct {
 // Diff returns what runs changed. For one that is open, that is whatever has changed so far.
 func (s *Store) Diff(ctx context.Context, w *workspace.Workspace, runs []Run, q Query) (*Diff, error) {
 	diff, err := holding(ctx, s, func() (*Diff, error) {
-		changes, unseen, err := s.chosen(ctx, w, runs, q.Run, q.Path)
+		chosen, each, err := s.chosen(ctx, w, runs, q.Run)
 		if err != nil {
 			return nil, err
 		}
-		p, err := newPager(config.Key(fmt.Sprint(changes, unseen)), q)
+		var changes []change
+		var unseen []string
+		for i, run := range chosen {
+			changes = append(changes, where(each[i], func(c change) bool { return run.lists(c) && under(c.path, q.Path) })...)
+			unseen = sorted(unseen, where(run.Unseen, func(path string) bool { return under(path, q.Path) }))
+		}
+		// A stand-in's ID comes from its content, so no cursor may.
+		p, err := newPager(config.Key(fmt.Sprint(where(changes, change.inGit), pathsOf(changes), unseen)), q)
 		if err != nil {
 			return nil, err
 		}
-		return p.diff, s.render(ctx, w, changes, unseen, q.Path, p)
+		known, err := s.secretsOf(ctx, w, runs)
+		if err != nil {
+			return nil, err
+		}
+		return p.diff, renderer{s, w, known, q.Path, p}.render(ctx, changes, unseen)
 	})
 	if _, coded := errors.AsType[*problem.Error](err); err != nil && !coded && ctx.Err() == nil {
 		return nil, problem.New(problem.DiffUnavailable, "the record cannot be read: %v", err)
@@ -69,33 +79,32 @@ func (s *Store) Diff(ctx context.Context, w *workspace.Workspace, runs []Run, q 
 	return diff, err
 }
 
-// chosen returns the changes of one run or of all, oldest first, under any of the paths.
-func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, runs []Run, number int, paths ...string) (all []change, unseen []string, err error) {
-	if number > len(runs) {
-		return nil, nil, problem.New(problem.InvalidArguments, "there is no run %d; the session has had %d", number, len(runs))
+// chosen returns one run or all, oldest first, and the changes of each. One whose end is not recorded ends now.
+func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, all []Run, number int) (runs []Run, changes [][]change, err error) {
+	if number > len(all) {
+		return nil, nil, problem.New(problem.InvalidArguments, "there is no run %d; the session has had %d", number, len(all))
 	}
-	for i, run := range runs {
+	for i, run := range all {
+		var own []change
 		switch {
 		case number != 0 && number != i+1:
 			continue
-		case run.Lost != "":
+		case run.Before == "" && run.Lost != "":
 			return nil, nil, problem.New(problem.DiffUnavailable, "there is no record of run %d: %s; ask for the other runs one by one", i+1, run.Lost)
-		case run.Open():
-			run.Commanded = true
-			if run.After, err = s.snapshot(ctx, w, scope{sub: run.Sub, known: true}); err != nil {
-				return nil, nil, err
+		case run.Before != "" && run.After == "":
+			if run.Commanded = true; run.Open() {
+				run.Repositories = lostRefs(ctx, run.Repositories, true, conduct{})
 			}
+			own, err = s.look(ctx, w, &run)
+		default:
+			own, err = s.changes(ctx, run)
 		}
-		changes, err := s.changes(ctx, run)
 		if err != nil {
 			return nil, nil, err
 		}
-		all, unseen = append(all, changes...), append(unseen, run.Unseen...)
+		runs, changes = append(runs, run), append(changes, own)
 	}
-	elsewhere := func(file string) bool {
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return under(file, path) })
-	}
-	return slices.DeleteFunc(all, func(c change) bool { return elsewhere(c.path) }), slices.DeleteFunc(sorted(unseen), elsewhere), nil
+	return runs, changes, nil
 }
 
 func under(file, path string) bool {
@@ -112,7 +121,7 @@ func layers(changes []change) (layered [][]change) {
 		switch {
 		case i == 0 || changes[i-1].path != c.path:
 			depth = 0
-		case changes[i-1].after == c.before:
+		case same(changes[i-1].after, c.before):
 			layered[depth][len(layered[depth])-1].after = c.after
 			continue
 		default:
@@ -126,123 +135,57 @@ func layers(changes []change) (layered [][]change) {
 	return layered
 }
 
-func (s *Store) render(ctx context.Context, w *workspace.Workspace, changes []change, unseen []string, named string, p *pager) error {
+// renderer gives a pager the files of a diff.
+type renderer struct {
+	*Store
+	w       *workspace.Workspace
+	secrets secrets
+	// named is the path that was asked for.
+	named string
+	*pager
+}
+
+func (r renderer) render(ctx context.Context, changes []change, unseen []string) error {
 	prefix := ""
-	if root := git.Root(w.Dir); root != "" && root != w.Dir {
-		prefix = w.Dir[len(root)+1:] + "/" // or git apply would pass over them
+	if root := git.Root(r.w.Dir); root != "" && root != r.w.Dir {
+		prefix = r.w.Dir[len(root)+1:] + "/" // or git apply would pass over them
 	}
 	for _, layer := range layers(changes) {
 		var shown []change
-		for _, c := range layer {
-			switch file := (FileChange{Path: c.path, Status: c.status()}); {
-			case c.before == c.after:
-			case !filepath.IsLocal(c.path):
-				p.omit(file, "it is outside the workspace")
-			case w.Protects(c.path):
-				p.omit(file, "it is a secret")
-			case !c.kept():
-				p.omit(file, fmt.Sprintf("it was a secret, is over %d MB, or cannot be read", maxFileSize>>20))
-			default:
+		for _, c := range where(layer, func(c change) bool { return !same(c.before, c.after) && !c.before.skipped() }) {
+			if why := r.withheld(c); why != "" {
+				r.omit(FileChange{Path: c.path, Status: c.status()}, why)
+			} else {
 				shown = append(shown, c)
 			}
 		}
-		if err := s.patches(ctx, shown, prefix, named, p); err != nil {
+		if err := r.patches(ctx, shown, prefix); err != nil {
 			return err
 		}
 	}
 	for _, path := range unseen {
 		if filepath.IsLocal(path) {
-			p.omit(FileChange{Path: path}, "its change is not recorded, as for a file that git ignores; read it")
+			r.omit(FileChange{Path: path}, "its change is not recorded; read it")
 		} else {
-			p.omit(FileChange{Path: path}, "it is outside the workspace")
+			r.omit(FileChange{Path: path}, "it is outside the workspace")
 		}
 	}
 	return nil
 }
 
-func (c change) status() string {
-	switch (entry{}) {
-	case c.before:
-		return "added"
-	case c.after:
-		return "deleted"
+// withheld says why a change has no patch, or returns "".
+func (r renderer) withheld(c change) string {
+	switch {
+	case !filepath.IsLocal(c.path):
+		return "it is outside the workspace"
+	case r.w.Protects(c.path):
+		return "it is a secret"
+	case c.before.is(secretFile) || c.after.is(secretFile) || r.secrets.copiedBy(c):
+		return "it is a copy of a secret"
+	case c.before.is(ignoredFile) || c.after.is(ignoredFile):
+		return "git ignores it, or did; read it"
+	case !c.inGit():
+		return fmt.Sprintf("it was a secret, is over %d MB, or cannot be read", maxFileSize>>20)
 	}
-	return "modified"
-}
-
-// pager is given all of a diff's files in order, and keeps those of one part.
-type pager struct {
-	diff *Diff
-	// digest tells a cursor of this diff from one of another.
-	digest string
-	// skip is the number of files before the part, and offset where in the next it begins.
-	skip, offset int
-	seen, room   int
-}
-
-func newPager(digest string, q Query) (*pager, error) {
-	const envelope = 300 // the reply's other fields
-	p := &pager{diff: &Diff{Files: []FileChange{}}, digest: digest, room: q.Tokens - envelope}
-	if _, err := fmt.Sscanf(q.Cursor, digest+".%d.%d", &p.skip, &p.offset); q.Cursor != "" && (err != nil || p.skip < 0 || p.offset < 0) {
-		return nil, problem.New(problem.InvalidArguments, "the cursor is another diff's, or the files have changed since; begin again without one")
-	}
-	return p, nil
-}
-
-// wants reports whether the next file's patch is needed.
-func (p *pager) wants() bool { return p.seen >= p.skip && p.diff.Cursor == "" }
-
-func (p *pager) omit(file FileChange, why string) {
-	file.Omitted = why
-	p.add(file, "")
-}
-
-// add splits a patch only if no part could hold all of it.
-func (p *pager) add(file FileChange, patch string) {
-	defer func() { p.seen++ }()
-	if !p.wants() {
-		if p.diff.Cursor != "" {
-			p.diff.More++
-		}
-		return
-	}
-	start := min(p.offset, len(patch))
-	patch, p.offset = patch[start:], 0
-	_, p.room = fitting(text.Marshal(file), p.room)
-	n, left := fitting(patch, p.room)
-	if left < 0 && len(p.diff.Files) > 0 {
-		p.diff.Cursor, p.diff.More = fmt.Sprintf("%s.%d.0", p.digest, p.seen), 1
-		return
-	}
-	if n < len(patch) {
-		if end := strings.LastIndexByte(patch[:n], '\n'); end > n/2 {
-			n = end + 1
-		}
-		file.Omitted, p.diff.Cursor = "the rest is in the next part", fmt.Sprintf("%s.%d.%d", p.digest, p.seen, start+n)
-	}
-	p.diff.Files, p.diff.Text, p.room = append(p.diff.Files, file), p.diff.Text+patch[:n], left
-}
-
-// fitting returns how many bytes of s fit in so many tokens once they are JSON, and the
-// tokens left, which are negative if that is not all. No byte is more than a token, and
-// lower-case letters and spaces pair up.
-func fitting(s string, tokens int) (n, left int) {
-	const whole = 10
-	left = tokens * whole
-	for i, r := range s {
-		switch {
-		case r == ' ' || r >= 'a' && r <= 'z':
-			left -= 6
-		case r == '\n' || r == '\t' || r == '\r' || r == '"' || r == '\\':
-			left -= 2 * whole
-		case r < ' ' || r == '\u2028' || r == '\u2029':
-			left -= len(`\u0000`) * whole
-		default:
-			left -= len(string(r)) * whole
-		}
-		if left < 0 {
-			return i, -1
-		}
-	}
-	return len(s), left / whole
+	return ""
 }

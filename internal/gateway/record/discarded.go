@@ -1,57 +1,133 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
-)
-
-const gitCommand = `\bgit\s+(?:-\S+\s+(?:[^-\s]\S*\s+)??)*`
-
-var (
-	usesGit   = regexp.MustCompile(gitCommand)
-	reverting = regexp.MustCompile(gitCommand + `(?:reset\b[^;&|\n]*--hard|(?:checkout|switch)\b[^;&|\n]*\s(?:--|\.|-f|--force)(?:\s|$)|restore\s)`)
-	checkout  = regexp.MustCompile(gitCommand + `checkout\b[^;&|\n]*`)
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
 
 // discarded returns the files that were not as the last commit had them, and that a run
 // has deleted or made so again. After a command that reverts, it may have edited them further.
-func discarded(ctx context.Context, dir string, run Run, changes []change, commands []string) (paths []string) {
-	if run.Head == "" || len(changes) == 0 {
+func (s *Store) discarded(ctx context.Context, w *workspace.Workspace, run Run, changes []change, did conduct) []string {
+	moved := map[string]bool{}
+	for _, c := range changes {
+		moved[c.after.sum()] = moved[c.after.sum()] || !c.before.exists()
+	}
+	root, usesGit := git.Root(w.Dir), did.script.GitDirs() != nil
+	changes = where(changes, func(c change) bool {
+		return c.before.exists() && s.kept(c.before) && !moved[c.before.sum()] && !versioning.MatchString(c.path) &&
+			(usesGit || filepath.IsLocal(c.path))
+	})
+	deleted := func(c change) bool { return !c.after.exists() }
+	r := repositoryFiles{root, w.Dir}
+	committed, err := r.committed(ctx, run.Head, changes)
+	if err != nil { // there is no commit, or it has gone too
+		return pathsOf(where(changes, func(c change) bool { return deleted(c) && (run.Head != "" || c.before.mode == standIn) }))
+	}
+	changes = where(changes, func(c change) bool {
+		return c.before.id != committed[c.path].id && (c.before.is(ignoredFile) || git.Root(filepath.Dir(filepath.Join(w.Dir, c.path))) == root)
+	})
+	tracked := func(c change) bool { return committed[c.path].exists() }
+	now, reverts := r.hashes(ctx, root, pathsOf(where(changes, func(c change) bool { return tracked(c) && regular(c.after) }))), did.script.Reverts()
+	changes = where(changes, func(c change) bool {
+		head := committed[c.path].id
+		return deleted(c) || tracked(c) && (c.after.id == head || now[c.path] == head || reverts.Cover(filepath.Join(w.Dir, c.path)))
+	})
+	before := s.hashesBefore(ctx, r, run, where(changes, func(c change) bool { return tracked(c) && regular(c.before) }))
+	return pathsOf(where(changes, func(c change) bool {
+		return !tracked(c) || cmp.Or(before[c.path], s.linkID(ctx, r, c.before)) != committed[c.path].id
+	}))
+}
+
+func regular(e entry) bool { return e.exists() && e.gitMode() != link }
+
+// repositoryFiles asks the user's git about files, which it takes and returns by their paths from dir. It alone
+// knows the repository's hash, and its rules for line endings and filters.
+type repositoryFiles struct{ root, dir string }
+
+func (r repositoryFiles) fromRoot(path string) string {
+	relative, _ := filepath.Rel(r.root, filepath.Join(r.dir, path)) // both are absolute
+	return relative
+}
+
+func (r repositoryFiles) committed(ctx context.Context, head string, changes []change) (map[string]entry, error) {
+	if head == "" || r.root == "" || len(changes) == 0 {
+		return nil, fs.ErrNotExist
+	}
+	var names []string
+	for _, c := range changes {
+		names = append(names, r.fromRoot(c.path))
+	}
+	found, err := entries(func(args ...string) (string, error) { return git.Output(git.Command(ctx, r.root, args...)) }, head, names)
+	byPath := map[string]entry{}
+	for i, c := range changes {
+		byPath[c.path] = found[names[i]]
+	}
+	return byPath, err
+}
+
+// hashes returns the IDs that files would be committed under, if top were the repository's.
+func (r repositoryFiles) hashes(ctx context.Context, top string, paths []string) map[string]string {
+	if len(paths) == 0 {
 		return nil
 	}
-	root, fromRoot := git.Root(dir), pathsOf(changes)
-	for i, path := range fromRoot {
-		fromRoot[i], _ = filepath.Rel(root, filepath.Join(dir, path)) // it fails only if the repository has gone
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString(`"` + pathEscapes.Replace(r.fromRoot(path)) + "\"\n")
 	}
-	committed, err := entries(func(args ...string) (string, error) { return git.Output(git.Command(ctx, cmp.Or(root, dir), args...)) }, run.Head, fromRoot)
+	cmd := git.Command(ctx, top, "--git-dir", filepath.Join(r.root, ".git"), "--work-tree=.", "hash-object", "--stdin-paths")
+	cmd.Stdin = strings.NewReader(input.String())
+	listed, _ := git.Output(cmd) // then each counts as uncommitted
+	ids := map[string]string{}
+	for i, id := range strings.Fields(listed) {
+		ids[paths[i]] = id
+	}
+	return ids
+}
+
+// hashesBefore is hashes for files as they were, under the attributes that there were.
+func (s *Store) hashesBefore(ctx context.Context, r repositoryFiles, run Run, changes []change) map[string]string {
+	if len(changes) == 0 {
+		return nil
+	}
+	scratch, err := os.MkdirTemp(s.path("copies"), "scratch-")
 	if err != nil {
 		return nil
 	}
-	moved := map[string]bool{}
-	for _, c := range changes {
-		moved[c.after.id] = moved[c.after.id] || c.before == entry{}
-	}
-	script := strings.Join(commands, "\n")
-	reverted, checkedOut, reaches := reverting.MatchString(script), checkout.FindAllString(script, -1), usesGit.MatchString(script)
-	for i, c := range changes {
-		head := committed[fromRoot[i]].id
-		uncommitted := c.before.id != "" && c.before.mode != standIn && c.before.id != head && !inSubmodule(c.path, dir)
-		named := slices.ContainsFunc(checkedOut, func(command string) bool { return strings.Contains(command, filepath.Base(c.path)) })
-		lost := reverted || named || c.after.id == "" || c.after.id == head
-		if uncommitted && lost && !moved[c.before.id] && (reaches || filepath.IsLocal(c.path)) {
-			paths = append(paths, c.path)
+	defer func() { _ = os.RemoveAll(scratch) }()
+	var files []change
+	all, _ := s.entries(ctx, run.Before, nil) // then there are no attributes
+	for name, e := range all {
+		if path.Base(name) == ".gitattributes" && s.kept(e) {
+			files = append(files, change{path: r.fromRoot(run.fromWorkspace(name)), after: e})
 		}
 	}
-	return paths
+	for _, c := range changes {
+		files = append(files, change{path: r.fromRoot(c.path), after: c.before})
+	}
+	if s.checkOut(ctx, scratch, files) != nil {
+		return nil
+	}
+	return r.hashes(ctx, scratch, pathsOf(changes))
 }
 
-// inSubmodule reports whether a file belongs to a repository inside the workspace's, whose commits are its own.
-func inSubmodule(path, dir string) bool {
-	return git.Root(filepath.Join(dir, filepath.Dir(path))) != git.Root(dir)
+// linkID returns the ID that a link would be committed under, or "" for any other entry.
+func (s *Store) linkID(ctx context.Context, r repositoryFiles, e entry) (id string) {
+	if e.gitMode() == link {
+		_ = s.each(ctx, []entry{e}, func(_ int, target []byte) (err error) { // then it counts as uncommitted
+			cmd := git.Command(ctx, r.root, "hash-object", "--stdin")
+			cmd.Stdin = bytes.NewReader(target)
+			id, err = git.Output(cmd)
+			return err
+		})
+	}
+	return strings.TrimSpace(id)
 }

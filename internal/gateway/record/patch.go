@@ -15,22 +15,26 @@ import (
 // maxBinaryPatch is the longest that a diff has unasked. No model can read one.
 const maxBinaryPatch = 16 << 10
 
-const patchStart = "diff --git "
+const patchStart, binaryPatch = "diff --git ", "\nGIT binary patch\n"
 
-// patches gives the pager git's patch for each change. named is the path that was asked for.
-func (s *Store) patches(ctx context.Context, changes []change, prefix, named string, p *pager) error {
+// patches gives the pager git's patch for each change.
+func (r renderer) patches(ctx context.Context, changes []change, prefix string) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	diff, err := s.diffCommand(ctx, changes, prefix)
+	diff, err := r.diffCommand(ctx, changes, prefix)
 	if err != nil {
 		return err
 	}
-	listed, err := git.Output(s.git(ctx, slices.Concat(diff, []string{"-z", "--name-status"})...))
+	listed, err := git.Output(r.git(ctx, slices.Concat(diff, []string{"-z", "--name-status"})...))
 	if err != nil {
 		return err
 	}
-	return s.stream(ctx, "", slices.Concat(diff, []string{"--binary"}), func(r *bufio.Reader) error {
+	byName := map[string]change{}
+	for _, c := range changes {
+		byName[prefix+c.path] = c
+	}
+	return r.stream(ctx, "", slices.Concat(diff, []string{"--binary"}), func(output *bufio.Reader) error {
 		for fields := git.Fields(listed); len(fields) > 0; {
 			status, count := fields[0][0], 1
 			if status == 'R' {
@@ -38,38 +42,51 @@ func (s *Store) patches(ctx context.Context, changes []change, prefix, named str
 			}
 			names := fields[1 : 1+count]
 			fields = fields[1+count:]
-			file := FileChange{Path: names[count-1][len(prefix):], Status: statuses[status]}
+			from, to := byName[names[0]], byName[names[count-1]]
+			file := FileChange{Path: to.path, Status: statuses[status]}
 			if status == 'R' {
-				file.From = names[0][len(prefix):]
+				file.From = from.path
 			}
-			if p.diff.Cursor != "" {
-				p.add(file, "")
+			if r.diff.Cursor != "" {
+				r.add(file, "")
 				continue
 			}
-			patch, err := nextPatch(r, status == 'T')
+			patch, err := nextPatch(output, status == 'T')
 			if err != nil {
 				return err
 			}
-			file.Additions, file.Deletions = countLines(patch)
-			switch {
-			case !p.wants():
-			case !utf8.ValidString(patch) || strings.ContainsRune(patch, 0):
-				exact, err := git.Output(s.git(ctx, slices.Concat([]string{"-c", "core.attributesFile=" + s.path("git/info/as-binary")}, diff, []string{"--binary", "--"}, names)...))
-				if err != nil {
+			if file.Additions, file.Deletions = countLines(patch); r.wants() {
+				if patch, file.Omitted, err = r.presentable(ctx, patch, slices.Concat(diff, []string{"--binary", "--"}, names), from, to); err != nil {
 					return err
 				}
-				if patch = escaped(patch); utf8.ValidString(exact) {
-					patch += exact
-				} else { // a link's target, to which attributes do not apply
-					file.Omitted = "it is not UTF-8, so it is only a comment"
-				}
-			case len(patch) > maxBinaryPatch && file.Path != named && strings.Contains(patch, "\nGIT binary patch\n"):
-				file.Omitted, patch = "it is binary and large; ask for its path", ""
 			}
-			p.add(file, patch)
+			r.add(file, patch)
 		}
 		return nil
 	})
+}
+
+// presentable returns a patch as a client may have it, and what that omits. again is git's arguments for it alone.
+func (r renderer) presentable(ctx context.Context, patch string, again []string, from, to change) (shown, omitted string, err error) {
+	shown = patch
+	switch {
+	case !utf8.ValidString(patch) || strings.ContainsRune(patch, 0):
+		exact, err := git.Output(r.git(ctx, append([]string{"-c", "core.attributesFile=" + r.path("git/info/as-binary")}, again...)...))
+		if err != nil {
+			return "", "", err
+		}
+		if shown = escaped(patch); utf8.ValidString(exact) {
+			shown += exact
+		} else { // a link's target, to which attributes do not apply
+			omitted = "it is not UTF-8, so it is only a comment"
+		}
+	case len(patch) > maxBinaryPatch && to.path != r.named && strings.Contains(patch, binaryPatch):
+		return "", "it is binary and large; ask for its path", nil
+	}
+	if leaks, err := r.leaks(ctx, r.secrets, shown, from.before, to.after); leaks || err != nil {
+		return "", "it holds a value from a secret", err
+	}
+	return shown, omitted, nil
 }
 
 var statuses = map[byte]string{'A': "added", 'D': "deleted", 'M': "modified", 'T': "modified", 'R': "renamed"}

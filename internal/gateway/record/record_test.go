@@ -78,9 +78,19 @@ func (b *bench) during(deeds Deeds, do func()) Ending {
 	return ending
 }
 
+func commanding(command string) Deeds { return Deeds{Commands: []Command{{Text: command}}} }
+
+func editing(paths ...string) Deeds {
+	d := Deeds{Edited: map[string]time.Time{}}
+	for _, path := range paths {
+		d.Edited[path] = time.Time{}
+	}
+	return d
+}
+
 func (b *bench) run(command string) Ending {
 	b.Helper()
-	return b.during(Deeds{Commands: []string{command}}, func() { b.sh(command) })
+	return b.during(commanding(command), func() { b.sh(command) })
 }
 
 func (b *bench) recorded(session string) Session {
@@ -105,7 +115,7 @@ func (b *bench) diff(q Query) (whole Diff) {
 
 func (b *bench) restore(session string, run int, paths ...string) (*Plan, string) {
 	b.Helper()
-	p, err := b.Restore(b.Context(), b.w, b.recorded(session), run, paths)
+	p, err := b.Restore(b.Context(), b.Undoings(b.w, session, b.recorded(session), run)[0], paths)
 	b.must(err)
 	undo, err := p.Carry(b.Context())
 	b.must(err)
@@ -208,12 +218,12 @@ func TestWhatGitWouldPassOverIsRecorded(t *testing.T) {
 	b.equal(diff.Files[:2], "[{.env added  0 0 it is a secret} {big added  0 0 it was a secret, is over 10 MB, or cannot be read}]")
 	b.equal(strings.Contains(b.sh("git --git-dir ../store/git cat-file --batch-all-objects --batch")+diff.Text, "hush"), false)
 	p, _ := b.restore("s", 0)
-	b.equal(fmt.Sprint(p.Left, b.sh("cat lib/f docs/config .env ../private/config")), "[.env big]1\n1\nhush\nhush\n")
+	b.equal(fmt.Sprint(p.Left, b.sh("cat lib/f docs/config ../private/config; ls -A")), "[]1\n1\nhush\n.git\n.gitignore\n.gitmodules\ndocs\ndraft\ninner\nkept.log\nlib\n")
 }
 
 func TestARunHasOnlyItsOwnChanges(t *testing.T) {
 	b := newBench(t, "git init -q ..; echo '*.log' > .gitignore; seq 20 > a; echo same > same")
-	edits := Deeds{Edited: []string{"a", "x.log", "same", "../out"}}
+	edits := editing("a", "x.log", "same", "../out")
 	b.equal(b.during(edits, func() { b.sh("echo 21 >> a; touch x.log mine") }).Files, "[../out a x.log]")
 	b.sh("sed -i.bak 's/^1$/mine/' a; rm a.bak")
 	b.equal(b.run("echo 22 >> a; printf 'caf\\351\\n' > latin").Number, 2)
@@ -246,7 +256,7 @@ func TestRunsThatOverlapBothSaySo(t *testing.T) {
 	sub := b.w.At(b.w.Dir + "/sub")
 	b.must(b.Begin(t.Context(), sub, "other", "m", true))
 	b.equal(b.run("true").Overlapped, true)
-	_, err := b.Restore(t.Context(), b.w, Session{}, 0, nil)
+	_, err := b.Restore(t.Context(), Undoing{Workspace: b.w}, nil)
 	b.equal(strings.Contains(fmt.Sprint(err), "at work"), true)
 	other, err := b.End(t.Context(), sub, "other", "m", Deeds{})
 	b.must(err)
@@ -260,7 +270,7 @@ func TestAWorktreeComesHomeWholeOrNotAtAll(t *testing.T) {
 	tree, err := b.Copy(t.Context(), b.w)
 	b.must(err)
 	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree = tree }))
-	b.equal(b.in(tree.Dir, "git status --short; git branch other; git log --format=%s; git remote"), " D .env\n M b\n?? staged\nx\n")
+	b.equal(b.in(tree.Dir, "git status --short; git branch other; git log --format=%s; git remote"), " D .env\n M b\nA  staged\nx\n")
 	b.in(tree.Dir, "echo 21 >> a; chmod +x a; echo theirs >> b; mkdir d; echo n > d/new; rm staged")
 	apply := func() *Plan {
 		p, err := b.Apply(t.Context(), b.w, "s", b.recorded("s"))
@@ -319,9 +329,9 @@ func TestTheStoreIsBoundedByAgeAndSize(t *testing.T) {
 		b.sh("rm " + session)
 		b.must(os.Chtimes(b.sessionFile(session), time.Time{}, time.Now().Add(time.Duration(i-3)*time.Hour)))
 	}
-	b.must(b.Tidy(t.Context(), Limits{150 * time.Minute, 1 << 20}))
+	b.must(b.Tidy(t.Context(), b.w.Rules, Limits{150 * time.Minute, 1 << 20, 0}))
 	b.equal(fmt.Sprint(len(b.recorded("aged").Runs), len(b.recorded("large").Runs)), "0 1")
-	b.must(b.Tidy(t.Context(), Limits{150 * time.Minute, 100_000}))
+	b.must(b.Tidy(t.Context(), b.w.Rules, Limits{150 * time.Minute, 100_000, 0}))
 	count, size := b.packs()
 	b.equal(count == 1 && size < 100_000 && b.recorded("large").Runs == nil, true)
 	b.run("echo x > x")
@@ -332,7 +342,7 @@ func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
 	b := newBench(t, "git init -q; mkdir app web; echo 1 > a; echo 1 > app/b; echo '*.log' > .gitignore; git add .; git commit -qm x; echo 2 > a")
 	b.w = &workspace.Workspace{Dir: b.w.Dir + "/app", Sub: "app/", Rules: b.w.Rules}
 	b.must(b.create())
-	b.mark("neighbour", filepath.Join(b.w.Dir, "../web"), filepath.Dir(b.w.Dir))
+	b.mark("neighbour", Run{Before: emptyTree, Sub: "web/"}, b.w.At(filepath.Join(b.w.Dir, "../web")))
 	ending := b.run("git reset -q --hard; echo 2 > b; touch ../web/theirs; for i in $(seq 200); do : > ../web/$i; done")
 	b.equal(fmt.Sprint(ending.Files, ending.Discarded, ending.Overlapped), "[../a b] [../a] false")
 	b.equal(b.diff(Query{}).Files, "[{../a modified  0 0 it is outside the workspace} {b modified  1 1 }]")
@@ -345,7 +355,7 @@ func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
 	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree, rec.Runs = tree, nil }))
 	home := b.w
 	b.w = home.At(tree.Dir)
-	b.equal(b.during(Deeds{Edited: []string{"x.log"}, Unknown: true}, func() { b.sh("echo 3 > ../a; echo x > x.log") }).Files, "[../a x.log]")
+	b.equal(b.during(Deeds{Edited: editing("x.log").Edited, Unknown: true}, func() { b.sh("echo 3 > ../a; echo x > x.log") }).Files, "[../a x.log]")
 	for range 2 {
 		p, err := b.Apply(t.Context(), home, "s", b.recorded("s"))
 		b.must(err)
@@ -358,13 +368,13 @@ func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
 	}
 }
 
-func TestARestoreKeepsWhatItDoesNotHave(t *testing.T) {
+func TestASecretThatIsMovedComesBack(t *testing.T) {
 	b := newBench(t, "git init -q; touch .gitignore; echo hush > id_rsa; seq 9 > a; git add .; git commit -qm x; echo data > .gitignore; echo mine > data; sleep 0.05")
 	ending := b.run("git checkout -q .gitignore; mv id_rsa deploy; echo 10 >> a")
-	b.equal(fmt.Sprint(ending.Files, ending.Unkept), "[.gitignore a deploy id_rsa] 1")
+	b.equal(fmt.Sprint(ending.Files, ending.Unkept), "[.gitignore a deploy id_rsa] []")
 	b.sh("echo mine >> a")
 	b.run("echo 11 >> a")
 	b.equal(strings.Contains(b.sh("git --git-dir ../store/git cat-file --batch-all-objects --batch"), "hush"), false)
 	p, _ := b.restore("s", 0)
-	b.equal(fmt.Sprint(p.Since, p.Left, b.sh("cat data deploy")), "[a] [deploy id_rsa]mine\nhush\n")
+	b.equal(fmt.Sprint(p.Since, p.Left, b.sh("cat data id_rsa; ls")), "[a] []mine\nhush\na\ndata\nid_rsa\n")
 }

@@ -1,41 +1,75 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
 
-// Begin records the start of a run. It reads the files only for one that may change them, and
-// if it cannot, the run is Lost.
+// Begin records the start of a run. It reads the files only for one that may change them, and fails if it cannot.
 func (s *Store) Begin(ctx context.Context, w *workspace.Workspace, session, message string, mayChange bool) error {
 	run := Run{Message: message, Began: time.Now(), Sub: w.Sub}
 	add := func(rec *Session) {
-		if rec.Dir, rec.Runs = w.Dir, append(rec.Runs, run); run.Open() {
-			s.mark(session, w.Dir, w.Above(run.Sub).Dir)
-		}
+		rec.Dir, rec.Runs = w.Dir, append(rec.Runs, run)
+		s.mark(session, run, w)
 	}
 	if !mayChange {
 		return s.Update(ctx, session, add)
 	}
-	if rec, _ := s.Session(session); rec.Worktree != nil { // Update tells of an error
-		run.Sub = rec.Worktree.Sub
-	}
+	rec, _ := s.Session(session) // Update tells of an error
 	_, err := holding(ctx, s, func() (_ any, err error) {
-		head := make(chan string)
-		go func() { head <- headOf(ctx, w.Dir) }()
-		run.Before, err = s.snapshot(ctx, w, scope{sub: run.Sub})
-		if run.Head = <-head; err != nil {
-			run.Lost = err.Error()
+		if t := rec.Worktree; t != nil {
+			home := Home{Run: Run{Message: message, Began: run.Began}, Dir: w.At(t.Home).Above(t.Sub).Dir}
+			if home.Run, err = s.open(ctx, w.At(home.Dir), home.Run); err != nil {
+				return nil, err
+			}
+			run.Sub, run.Home = t.Sub, &home
+		}
+		if run, err = s.open(ctx, w, run); err != nil {
+			return nil, err
 		}
 		return nil, s.Update(ctx, session, add)
 	})
 	return err
+}
+
+// open gives a run its start. The refs of a private copy are nobody's work.
+func (s *Store) open(ctx context.Context, w *workspace.Workspace, run Run) (Run, error) {
+	root := git.Root(w.Dir)
+	var own Repository
+	var failure error
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		if run.Head = headOf(ctx, w.Dir); root != "" && run.Home == nil {
+			own, failure = s.keepRepository(ctx, root)
+		}
+	})
+	before, err := s.snapshot(ctx, w, scope{sub: run.Sub})
+	if reading.Wait(); err != nil || failure != nil {
+		return run, cmp.Or(err, failure)
+	}
+	run.Before, run.Secrets, run.Whole = before.tree, before.secrets, true
+	if run.Home != nil {
+		run.Secrets = sorted(run.Secrets, run.Home.Secrets)
+		return run, nil
+	}
+	all := []Repository{own}
+	for _, dir := range where(before.repositories, func(dir string) bool { return dir != root }) {
+		inner, err := s.keepRepository(ctx, dir)
+		if err != nil {
+			return run, err
+		}
+		all = append(all, inner)
+	}
+	run.Repositories = where(all, func(r Repository) bool { return r.Refs != nil })
+	return run, nil
 }
 
 // headOf returns "" outside a repository, and before its first commit.
@@ -52,17 +86,6 @@ func (s *Store) Forget(ctx context.Context, session, message string) error {
 	})
 }
 
-// Deeds are what a run is known to have done.
-type Deeds struct {
-	// Edited are paths from the workspace, and Attempted those of edits that may not have been made.
-	Edited, Attempted []string
-	Commands          []string
-	// Unknown says that there may be more.
-	Unknown bool
-	// Witnessed says that the caller has followed the run to its end.
-	Witnessed bool
-}
-
 // Ending is a run that is over.
 type Ending struct {
 	Run
@@ -70,8 +93,8 @@ type Ending struct {
 	Number int
 	// Files are those that it changed, in order.
 	Files []string
-	// Unkept counts those of them whose content before is not kept.
-	Unkept int
+	// Unkept are those of them, and the directories, that cannot be brought back.
+	Unkept []string
 }
 
 // End records the end of a run. Only the first call for a run does, and the others tell the same.
@@ -79,12 +102,14 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 	rec, err := s.Session(session)
 	i := rec.Find(message)
 	if i < 0 {
-		return Ending{Files: sorted(deeds.Edited)}, err
+		return Ending{Files: deeds.edited()}, err
 	}
 	ending := Ending{Run: rec.Runs[i], Number: i + 1}
 	if ending.Before == "" {
-		ending.Files = sorted(deeds.Edited, ending.Unseen)
-		return ending, nil
+		if ending.Files = sorted(deeds.edited(), ending.Unseen); readMarker(s.markerFile(session)).Message == message {
+			ending.Run, err = s.finish(ctx, session, ending.Run, deeds)
+		}
+		return ending, err
 	}
 	return holding(ctx, s, func() (_ Ending, err error) {
 		var changes []change
@@ -93,78 +118,60 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 		} else {
 			changes, err = s.changes(ctx, ending.Run)
 		}
+		changes = where(changes, ending.lists)
 		ending.Files = sorted(pathsOf(changes), ending.Unseen)
-		ending.Unkept = len(slices.DeleteFunc(changes, func(c change) bool { return c.before.mode != standIn }))
+		ending.Unkept = sorted(pathsOf(where(changes, func(c change) bool { return !s.kept(c.before) })), ending.Unseen)
 		return ending, err
 	})
 }
 
-func sorted(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+// lists reports whether a change is worth a mention. The new files that git ignores are mostly what a build has made.
+func (r Run) lists(c change) bool {
+	return c.before.exists() || !c.after.is(ignoredFile) || among(r.Edited, c.path)
 }
 
 func (s *Store) close(ctx context.Context, w *workspace.Workspace, session string, run Run, deeds Deeds) (_ Run, changes []change, err error) {
-	run.Edited, run.Commanded = sorted(deeds.Edited, deeds.Attempted), deeds.Unknown || deeds.Commands != nil
-	if run.After, err = s.snapshot(ctx, w, scope{sub: run.Sub, known: true}); err == nil {
-		changes, err = s.changes(ctx, run)
+	did := deeds.read(w.Dir)
+	run.Edited, run.Commanded = sorted(deeds.edited(), deeds.Attempted), deeds.Unknown || deeds.Commands != nil
+	repositories := make(chan []Repository, 1)
+	go func(run Run) { repositories <- lostRefs(ctx, run.Repositories, run.Commanded, did) }(run)
+	changes, err = s.look(ctx, w, &run)
+	if run.Repositories = <-repositories; run.Home != nil {
+		run.Home = s.closeHome(ctx, w.At(run.Home.Dir), *run.Home, did)
 	}
-	if older := unignored(w.Dir, run, changes); err == nil && older != nil {
-		if run.After, err = s.without(ctx, run, older); err == nil {
-			changes, err = s.changes(ctx, run)
-		}
-	}
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return run, nil, context.Cause(ctx)
-	} else if err != nil {
+	case err != nil:
 		run.After, run.Lost = "", err.Error()
+	default:
+		run.Unseen = sorted(run.Unseen, s.unseen(ctx, w, run, did, changes))
 	}
-	run.Unseen, run.Discarded = s.unseen(ctx, run, sorted(deeds.Edited), changes), discarded(ctx, w.Dir, run, changes, deeds.Commands)
+	run.Own, run.Discarded = did.own(changes), s.discarded(ctx, w, run, changes, did)
 
 	ours := run.After
-	err = s.Update(ctx, session, func(rec *Session) {
-		if i := rec.Find(run.Message); i >= 0 && rec.Runs[i].Open() {
-			m := s.unmark(session)
-			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !deeds.Witnessed
-			rec.Runs[i] = run
-		} else if i >= 0 {
-			run = rec.Runs[i] // another call came first
-		}
-	})
-	if err == nil && (run.After != ours || run.Crowded) {
+	if run, err = s.finish(ctx, session, run, deeds); err == nil && (run.After != ours || run.Crowded) {
 		changes, err = s.changes(ctx, run)
 	}
 	return run, changes, err
 }
 
-// unignored returns the files that seem added only because a .gitignore has changed. They were there before the run.
-func unignored(dir string, run Run, changes []change) (paths []string) {
-	if !slices.ContainsFunc(changes, func(c change) bool { return filepath.Base(c.path) == ".gitignore" }) {
-		return nil
-	}
-	d, err := openDisk(dir)
-	if err != nil {
-		return nil
-	}
-	defer d.close()
-	moved := map[string]bool{} // moving a directory leaves its files' times as they were
-	for _, c := range changes {
-		moved[c.before.id] = true
-	}
-	for _, c := range changes {
-		if now := d.stat(c.path); c.before == (entry{}) && !moved[c.after.id] && now.isFile() && now.older(run.Began) {
-			paths = append(paths, c.path)
-		}
-	}
-	return paths
-}
-
-// without returns a run's last tree with some files taken out.
-func (s *Store) without(ctx context.Context, run Run, paths []string) (string, error) {
-	return s.build(ctx, run.After, func(b builder) {
-		for _, path := range paths {
-			b.set(filepath.Join(run.Sub, path), entry{})
+// finish stores a run's end, and returns that. If another call came first, it returns that one's.
+func (s *Store) finish(ctx context.Context, session string, run Run, deeds Deeds) (Run, error) {
+	err := s.Update(ctx, session, func(rec *Session) {
+		i, m := rec.Find(run.Message), readMarker(s.markerFile(session))
+		switch {
+		case i < 0:
+		case rec.Runs[i].Open() || m.Message == run.Message:
+			s.unmark(session)
+			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !deeds.Witnessed
+			run.Crashed = run.Late || deeds.crashed
+			rec.Runs[i] = run
+		default:
+			run = rec.Runs[i]
 		}
 	})
+	return run, err
 }
 
 // changes returns those of a run that has ended, with paths from its workspace.
@@ -173,54 +180,22 @@ func (s *Store) changes(ctx context.Context, run Run) ([]change, error) {
 		return nil, nil
 	}
 	changes, err := s.compare(ctx, run.Before, run.After)
-	for i, c := range changes {
-		changes[i].path, _ = filepath.Rel("/"+run.Sub, "/"+c.path) // both are absolute
-	}
-	return slices.DeleteFunc(changes, func(c change) bool {
-		neighbours := run.Crowded && !filepath.IsLocal(c.path) && !slices.Contains(run.Discarded, c.path)
-		return (!run.Commanded || neighbours) && !slices.Contains(run.Edited, c.path)
-	}), err
+	return run.credited(changes), err
 }
 
-// unseen returns the edited files that are in neither tree, and are not simply as they were.
-func (s *Store) unseen(ctx context.Context, run Run, edited []string, changes []change) []string {
-	rest := slices.DeleteFunc(edited, func(path string) bool {
-		return slices.ContainsFunc(changes, func(c change) bool { return c.path == path })
-	})
-	if len(rest) == 0 {
-		return nil
-	}
-	inside := slices.DeleteFunc(slices.Clone(rest), func(path string) bool { return !filepath.IsLocal(path) })
-	recorded, _ := s.entries(ctx, run.After+":"+run.Sub, inside) // then all of them are unseen
-	return slices.DeleteFunc(rest, func(path string) bool { return recorded[path] != entry{} })
-}
-
-func (s *Store) entries(ctx context.Context, tree string, paths []string) (map[string]entry, error) {
-	return entries(func(args ...string) (string, error) { return git.Output(s.git(ctx, args...)) }, tree, paths)
-}
-
-// Revision is a text file before and after, as another record has it. A side is nil if the file was not there.
-type Revision struct {
-	Path          string
-	Before, After *string
-}
-
-// Import gives a run that was recorded elsewhere its trees.
-func (s *Store) Import(ctx context.Context, run Run, revisions []Revision) (Run, error) {
-	side := func(content func(Revision) *string) (string, error) {
-		return s.build(ctx, emptyTree, func(b builder) {
-			for _, r := range revisions {
-				if content(r) != nil {
-					b.write(r.Path, plain, []byte(*content(r)))
-				}
-			}
-		})
-	}
-	return holding(ctx, s, func() (_ Run, err error) {
-		if run.Before, err = side(func(r Revision) *string { return r.Before }); err == nil {
-			run.After, err = side(func(r Revision) *string { return r.After })
+// credited returns those of the changes in its time that may be the run's, with paths from its workspace.
+func (r Run) credited(changes []change) (own []change) {
+	for _, c := range changes {
+		c.path = r.fromWorkspace(c.path)
+		neighbours := r.Crowded && !filepath.IsLocal(c.path) && !slices.Contains(r.Discarded, c.path)
+		if r.Commanded && !neighbours || among(r.Edited, c.path) {
+			own = append(own, c)
 		}
-		run.Commanded = true
-		return run, err
-	})
+	}
+	return own
+}
+
+func (r Run) fromWorkspace(name string) string {
+	path, _ := filepath.Rel("/"+r.Sub, "/"+name) // both are absolute
+	return path
 }

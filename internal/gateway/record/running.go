@@ -1,27 +1,30 @@
 package record
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
 )
 
-// marker tells other gateways of an open run. Markers change only inside Update.
+// marker tells other gateways of a run that is under way. Markers change only inside Update.
 type marker struct {
-	Version    int    `json:"version"`
+	Version int     `json:"version"`
+	Message string  `json:"message"`
+	Gateway proc.ID `json:"gateway"`
+	// Dir is its workspace, if it may change that.
 	Dir        string `json:"dir"`
-	PID        int    `json:"pid"`
 	Overlapped bool   `json:"overlapped"`
 	Crowded    bool   `json:"crowded"`
 }
 
 // alive reports whether the gateway that began the run still is.
-func (m marker) alive() bool { return m.PID > 0 && !errors.Is(unix.Kill(m.PID, 0), unix.ESRCH) }
+func (m marker) alive() bool { return m.Gateway.PID > 0 && m.Gateway.Alive() }
 
 func (s *Store) markerFile(session string) string { return s.path("running", Label(session)) }
 
@@ -45,28 +48,41 @@ func (s *Store) running(dir string) map[string]marker {
 	files, _ := os.ReadDir(s.path("running"))
 	for _, f := range files {
 		path := filepath.Join(s.path("running"), f.Name())
-		if m := readMarker(path); m.alive() && nested(dir, m.Dir) {
+		if m := readMarker(path); m.Dir != "" && nested(dir, m.Dir) && m.alive() {
 			found[path] = m
 		}
 	}
 	return found
 }
 
-// mark takes the run's workspace, and the top of what is recorded around it.
-func (s *Store) mark(session, dir, top string) {
-	own := marker{Version: formatVersion, Dir: dir, PID: os.Getpid()}
-	for path, m := range s.running(top) {
-		if path != s.markerFile(session) {
-			m.Crowded, m.Overlapped = true, m.Overlapped || nested(dir, m.Dir)
-			own.Crowded, own.Overlapped = true, own.Overlapped || nested(dir, m.Dir)
-			m.write(path)
+func (s *Store) mark(session string, run Run, w *workspace.Workspace) {
+	own := marker{Version: formatVersion, Message: run.Message}
+	own.Gateway, _ = proc.Find(os.Getpid())
+	if run.Open() {
+		own.Dir = w.Dir
+		for path, m := range s.running(w.Above(run.Sub).Dir) {
+			if path != s.markerFile(session) {
+				m.Crowded, m.Overlapped = true, m.Overlapped || nested(w.Dir, m.Dir)
+				own.Crowded, own.Overlapped = true, own.Overlapped || nested(w.Dir, m.Dir)
+				m.write(path)
+			}
 		}
 	}
 	own.write(s.markerFile(session))
 }
 
-func (s *Store) unmark(session string) marker {
-	m := readMarker(s.markerFile(session))
-	_ = os.Remove(s.markerFile(session))
-	return m
+func (s *Store) unmark(session string) { _ = os.Remove(s.markerFile(session)) }
+
+// Running reports whether a live gateway has a run of the session under way.
+func (s *Store) Running(session string) bool { return readMarker(s.markerFile(session)).alive() }
+
+// EndRuns records the end of the runs that a gateway had in a workspace when it died.
+func (s *Store) EndRuns(ctx context.Context, w *workspace.Workspace, pid int) (err error) {
+	for _, f := range oldestFirst(s.path("running")) {
+		if m := readMarker(s.path("running", f.Name())); m.Gateway.PID == pid && m.Dir == w.Dir {
+			_, failure := s.End(ctx, w, f.Name(), m.Message, Deeds{Unknown: true, Witnessed: true, crashed: true})
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,43 +25,78 @@ type Session struct {
 	// Worktree is set if Dir is a private copy.
 	Worktree *Worktree `json:"worktree,omitempty"`
 	Runs     []Run     `json:"runs"`
-	// Applied is set for an apply.
+	// Applied is set for an apply, and for what undoes one.
 	Applied *applied `json:"applied,omitempty"`
 }
 
-// applied is a session whose worktree was brought home, and the Base to which an undo takes that back.
+// applied is a session whose worktree was brought home or taken back, and the Base to which an undo returns that.
 type applied struct {
 	Session string `json:"session"`
 	Base    string `json:"base"`
 }
 
-// Run is a workspace before and after one message was answered.
+// Run is a workspace before and after one message was answered. A restore or an apply is one with no message.
 type Run struct {
 	Message string    `json:"message"`
 	Began   time.Time `json:"began"`
 	// Before and After are trees. A run that could change nothing has neither, and one that is open lacks After.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
-	// Sub is where the workspace is in those trees. Every other path starts at the workspace.
+	// Whole says that they have the files that git ignores, as those of version 1 do not.
+	Whole bool `json:"whole,omitzero"`
+	// Sub is where the workspace is in those trees. Every other relative path starts at the workspace.
 	Sub string `json:"sub,omitempty"`
 	// Head is the commit that was checked out when it began.
 	Head string `json:"head,omitempty"`
-	// Lost says why there is no record of a run that may have changed something.
+	// Lost says why there is no record of a run that may have changed something, or of its end.
 	Lost string `json:"lost,omitempty"`
+	// Copies are the private ones that its changes need. Secrets are those of all the secrets that were there.
+	Copies  []string `json:"copies,omitempty"`
+	Secrets []string `json:"secrets,omitempty"`
+	// Repositories has each of the workspace's while it is open, and then those in which it took something away.
+	Repositories []Repository `json:"repositories,omitempty"`
+	// Home is the same run in the project of which its workspace is a private copy.
+	Home *Home `json:"home,omitempty"`
 
 	// Edited are the files that its tools wrote. Unless it Commanded, any other change is someone else's.
 	Edited    []string `json:"edited,omitempty"`
 	Commanded bool     `json:"commanded,omitzero"`
-	// Unseen are the files that it changed and the trees do not show, such as those that git ignores.
+	// Own are the files whose last change is known to be the run's. Any other may be the person's.
+	Own []string `json:"own,omitempty"`
+	// Unseen are the files that it changed and the trees do not show, such as those outside the workspace.
 	Unseen []string `json:"unseen,omitempty"`
+	// Cleared are the directories that it removed, and that a tool can rebuild.
+	Cleared []string `json:"cleared,omitempty"`
 	// Discarded are files whose uncommitted work it threw away.
 	Discarded []string `json:"discarded,omitempty"`
 	// Overlapped says that another run could change the same files meanwhile.
 	Overlapped bool `json:"overlapped,omitzero"`
 	// Crowded says the same of the rest of the repository, where only what it Discarded is then taken for its own.
 	Crowded bool `json:"crowded,omitzero"`
-	// Late says that its end was recorded some time after it.
-	Late bool `json:"late,omitzero"`
+	// Crashed says that its gateway died while it ran, and Late that its end was recorded some time after it.
+	Crashed bool `json:"crashed,omitzero"`
+	Late    bool `json:"late,omitzero"`
+}
+
+// Home is a worktree's run as the real project saw it. Its Edited are the files that changed there while the run could have done it.
+type Home struct {
+	Run
+	// Dir is the project's top.
+	Dir string `json:"dir"`
+	// Reached says that the run is known to have gone there. Otherwise the changes are more likely the person's.
+	Reached bool `json:"reached,omitzero"`
+}
+
+func (r Run) homeDir() string {
+	if r.Home == nil {
+		return ""
+	}
+	return r.Home.Dir
+}
+
+// owns reports whether a file's last change is known to be the run's.
+func (r Run) owns(path string) bool {
+	return r.Message == "" || among(r.Own, path) || !r.Whole && among(r.Edited, path)
 }
 
 // Open reports whether the run's end is yet to be recorded.
@@ -89,7 +125,7 @@ func (s *Store) Session(session string) (rec Session, err error) {
 	data, err := os.ReadFile(s.sessionFile(session))
 	if errors.Is(err, fs.ErrNotExist) {
 		return rec, nil
-	} else if err != nil || json.Unmarshal(data, &rec) != nil || rec.Version != formatVersion {
+	} else if err != nil || json.Unmarshal(data, &rec) != nil || rec.Version < 1 || rec.Version > formatVersion {
 		return Session{}, problem.New(problem.DiffUnavailable, "%s is damaged, or is from a newer gateway; it is left as it is", s.sessionFile(session))
 	}
 	return rec, nil
@@ -116,4 +152,24 @@ func (s *Store) Update(ctx context.Context, session string, change func(*Session
 func (s *Store) Keep(session, name string, picture []byte) (string, error) {
 	path := s.path("pictures", Label(session), name)
 	return path, errors.Join(os.MkdirAll(s.path("pictures", Label(session)), 0o700), atomicfile.Write(path, picture))
+}
+
+// Stored is a session with its label, and when it was last changed.
+type Stored struct {
+	Session
+	Label   string
+	Changed time.Time
+}
+
+// Sessions returns all that can be read, the oldest first. Its error is for any other.
+func (s *Store) Sessions() (all []Stored, err error) {
+	for _, f := range oldestFirst(s.path("sessions")) {
+		if label, complete := strings.CutSuffix(f.Name(), ".json"); complete {
+			rec, failure := s.Session(label)
+			if err = errors.Join(err, failure); failure == nil {
+				all = append(all, Stored{rec, label, f.ModTime()})
+			}
+		}
+	}
+	return all, err
 }

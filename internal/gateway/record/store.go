@@ -1,9 +1,9 @@
 // Package record keeps a workspace's files as they were before and after each run, as
 // trees in a git repository of its own. Diffs, restoring and worktrees rest on that.
 //
-// It never stores a secret's content, and never writes to a user's repository. Any number of
-// gateways can share a store: each holds a shared lock while it uses trees, and only Tidy,
-// which has the lock alone, removes one.
+// A secret or an ignored file is never in that repository. It has a private copy, which never leaves but by a restore.
+// Nothing else changes a user's files or refs than a [Plan] that the person has asked for. Any number of gateways can
+// share a store: each holds a shared lock while it uses trees and copies, and only Tidy, which has the lock alone, removes one.
 package record
 
 import (
@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	formatVersion = 1
+	// Version 2 added the private copies and the refs. A record of version 1 is read as it is.
+	formatVersion = 2
 	lockPause     = 10 * time.Millisecond
 )
 
@@ -45,8 +46,8 @@ func (s *Store) path(parts ...string) string {
 	return filepath.Join(s.dir, filepath.Join(parts...))
 }
 
-// repository is the files of an empty one, which has no hooks or templates. HEAD comes last.
-var repository = [][2]string{
+// emptyRepository is the files of one that has no hooks or templates.
+var emptyRepository = [][2]string{
 	{"config", "[core]\nbare = true\nsharedRepository = 0600\ncompression = 1\nfsync = none\n[fastimport]\nunpackLimit = 0\n[repack]\nwriteBitmaps = false\nupdateServerInfo = false\n"},
 	{"info/exclude", "node_modules/\n"}, // for a workspace that is no repository
 	{"info/as-binary", "* binary\n"},
@@ -54,17 +55,21 @@ var repository = [][2]string{
 }
 
 func (s *Store) create() error {
-	if _, err := os.Stat(s.path("git", "HEAD")); err == nil {
+	const last = "copies"
+	if _, err := os.Stat(s.path(last)); err == nil {
 		return nil
 	}
 	var errs []error
-	for _, dir := range []string{"git/objects/pack", "git/refs", "git/info", "indexes", "sessions", "running", "pictures"} {
+	for _, dir := range []string{"git/objects/pack", "git/refs", "git/info", "indexes", "sessions", "running", "pictures", "histories"} {
 		errs = append(errs, os.MkdirAll(s.path(dir), 0o700))
 	}
-	for _, file := range repository {
+	for _, file := range emptyRepository {
 		errs = append(errs, atomicfile.Write(s.path("git", file[0]), []byte(file[1])))
 	}
-	return errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return os.MkdirAll(s.path(last), 0o700)
 }
 
 // lock takes one of the store's locks, in the way of try.

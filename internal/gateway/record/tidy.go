@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,20 +13,26 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
 
 // Limits bound a store.
 type Limits struct {
-	// Age is how long a session is kept after its last run.
+	// Age is how long a session is kept after its last run, and a private copy after the run that needs it.
 	Age time.Duration
 	// Size is in bytes. Past it the oldest sessions go, but for those that have a worktree or a run.
 	Size int64
+	// Copies is the same for the private copies, of which those of the oldest runs go.
+	Copies int64
 }
 
 // maxPacks is how many files of objects may gather. Each snapshot with a change adds one, and each slows git.
 const maxPacks = 100
 
-// tidied is when trees were last removed.
+// sweepAfter is how long a private copy may stay that no run needs.
+const sweepAfter = 24 * time.Hour
+
+// tidied is when trees or copies were last removed.
 func (s *Store) tidied() time.Time {
 	if info, err := os.Stat(s.path("git", "packed-refs")); err == nil {
 		return info.ModTime()
@@ -47,20 +52,26 @@ func oldestFirst(dir string) (infos []fs.FileInfo) {
 	return infos
 }
 
-func (s *Store) packs() (count int, size int64) {
-	files := oldestFirst(s.path("git", "objects", "pack"))
+func sizeOf(files []fs.FileInfo) (size int64) {
 	for _, f := range files {
 		size += f.Size()
 	}
-	return len(files) / 2, size // each has an index
+	return size
 }
 
-// Tidy brings the store within its limits, if it is time to.
-func (s *Store) Tidy(ctx context.Context, limits Limits) error {
+func (s *Store) packs() (count int, size int64) {
+	files := oldestFirst(s.path("git", "objects", "pack"))
+	return len(files) / 2, sizeOf(files) // each has an index
+}
+
+// Tidy brings the store within its limits, if it is time to. It never removes a worktree that has changes to apply.
+func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits) error {
+	expired := s.expired(ctx, rules, limits.Age)
 	count, size := s.packs()
-	sessions := oldestFirst(s.path("sessions"))
-	expired := len(sessions) > 0 && time.Since(sessions[0].ModTime()) > limits.Age
-	if count <= maxPacks && size <= limits.Size && !expired {
+	copies := oldestFirst(s.path("copies"))
+	repack := count > maxPacks || size > limits.Size || expired != nil
+	sweep := sizeOf(copies) > limits.Copies || len(copies) > 0 && min(time.Since(copies[0].ModTime()), time.Since(s.tidied())) > sweepAfter
+	if !repack && !sweep {
 		return nil
 	}
 	unlock, err := s.lock(ctx, "trees", (*flock.Flock).TryLockContext)
@@ -69,50 +80,87 @@ func (s *Store) Tidy(ctx context.Context, limits Limits) error {
 	}
 	defer unlock()
 
-	for _, dir := range []string{"sessions", "indexes"} {
-		for _, f := range oldestFirst(s.path(dir)) {
-			if time.Since(f.ModTime()) > limits.Age || dir == "indexes" && size > limits.Size {
-				s.drop(dir, f.Name())
-			}
+	for _, old := range expired {
+		if info, err := os.Stat(s.sessionFile(old.Label)); err == nil && info.ModTime().Equal(old.Changed) { // else it has just run
+			s.drop(old)
+		}
+	}
+	for _, f := range oldestFirst(s.path("indexes")) {
+		if time.Since(f.ModTime()) > limits.Age || size > limits.Size {
+			_ = os.Remove(s.path("indexes", f.Name())) // or else the next time
 		}
 	}
 	for {
-		spare, err := s.collect(ctx, limits)
-		if _, size = s.packs(); err != nil || size <= limits.Size || len(spare) < 2 {
+		all, err := s.Sessions()
+		if err != nil {
+			return err // its trees must stay
+		}
+		if err := errors.Join(s.collect(ctx, all, repack), s.sweep(ctx, all, limits)); err != nil {
 			return err
 		}
-		for _, name := range spare[:len(spare)/2] {
-			s.drop("sessions", name)
+		spare := where(all, func(rec Stored) bool { return rec.Worktree == nil && !s.Running(rec.Label) })
+		if _, size = s.packs(); size <= limits.Size || len(spare) < 2 {
+			return nil
+		}
+		for _, rec := range spare[:len(spare)/2] {
+			s.drop(rec)
 		}
 	}
 }
 
-func (s *Store) drop(dir, name string) {
-	label := strings.TrimSuffix(name, ".json")
-	for _, path := range []string{s.path(dir, name), s.path("pictures", label), s.path("running", label)} {
+// expired returns the sessions that are past an age. One whose worktree may have changes to apply starts that time anew.
+func (s *Store) expired(ctx context.Context, rules *workspace.Rules, age time.Duration) (expired []Stored) {
+	for _, f := range oldestFirst(s.path("sessions")) {
+		if time.Since(f.ModTime()) <= age {
+			break
+		}
+		label := strings.TrimSuffix(f.Name(), ".json")
+		rec, err := s.Session(label)
+		if err != nil {
+			continue
+		}
+		if files, err := s.Unapplied(ctx, rules, rec); err == nil && files == nil {
+			expired = append(expired, Stored{rec, label, f.ModTime()})
+		} else {
+			_ = os.Chtimes(s.sessionFile(label), time.Time{}, time.Now()) // or it is looked at again
+		}
+	}
+	return expired
+}
+
+func (s *Store) drop(rec Stored) {
+	if rec.Worktree != nil && rec.Worktree.Remove() != nil {
+		return
+	}
+	for _, path := range []string{s.sessionFile(rec.Label), s.path("pictures", rec.Label), s.markerFile(rec.Label)} {
 		_ = os.RemoveAll(path) // or else the next time
 	}
 }
 
-// collect removes the objects and worktrees that nothing names, and returns the sessions that could go, oldest first.
-func (s *Store) collect(ctx context.Context, limits Limits) (spare []string, err error) {
-	var trees, folders []string
-	for _, f := range oldestFirst(s.path("sessions")) {
-		name, complete := strings.CutSuffix(f.Name(), ".json")
-		rec, err := s.Session(name)
-		if complete && err != nil {
-			return nil, err // its trees must stay
-		}
+// runsOf returns all in some sessions, and those in their homes.
+func runsOf(all []Stored) (runs []Run) {
+	for _, rec := range all {
 		for _, run := range rec.Runs {
-			trees = append(trees, run.Before, run.After)
+			if runs = append(runs, run); run.Home != nil {
+				runs = append(runs, run.Home.Run)
+			}
 		}
+	}
+	return runs
+}
+
+// collect says which trees are in use, and if asked removes the objects that none of them has.
+func (s *Store) collect(ctx context.Context, all []Stored, repack bool) error {
+	var trees []string
+	for _, run := range runsOf(all) {
+		trees = append(trees, run.Before, run.After)
+	}
+	for _, rec := range all {
 		if rec.Applied != nil {
 			trees = append(trees, rec.Applied.Base)
 		}
 		if rec.Worktree != nil {
-			trees, folders = append(trees, rec.Worktree.Base), append(folders, filepath.Base(rec.Worktree.Folder))
-		} else if complete && !readMarker(s.markerFile(name)).alive() {
-			spare = append(spare, f.Name())
+			trees = append(trees, rec.Worktree.Base)
 		}
 	}
 	for _, f := range oldestFirst(s.path("indexes")) {
@@ -120,24 +168,58 @@ func (s *Store) collect(ctx context.Context, limits Limits) (spare []string, err
 		x.load(s.path("indexes", f.Name()))
 		trees = append(trees, x.Tree)
 	}
-	for _, f := range oldestFirst(s.worktrees) {
-		if !slices.Contains(folders, f.Name()) && time.Since(f.ModTime()) > limits.Age {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.worktrees, f.Name())))
-		}
-	}
-
 	var refs strings.Builder
 	for _, tree := range sorted(trees) {
 		if tree != "" {
 			refs.WriteString(tree + " refs/kept/" + tree + "\n")
 		}
 	}
-	if err := atomicfile.Write(s.path("git", "packed-refs"), []byte(refs.String())); err != nil {
-		return nil, err
+	if err := atomicfile.Write(s.path("git", "packed-refs"), []byte(refs.String())); err != nil || !repack {
+		return err
 	}
-	_, repackErr := git.Output(s.git(ctx, "repack", "-a", "-d", "-q", "--window=0"))
-	if repackErr == nil {
-		_, repackErr = git.Output(s.git(ctx, "prune"))
+	if _, err := git.Output(s.git(ctx, "repack", "-a", "-d", "-q", "--window=0")); err != nil {
+		return err
 	}
-	return spare, errors.Join(err, repackErr)
+	_, err := git.Output(s.git(ctx, "prune"))
+	return err
+}
+
+// sweep removes the private copies that no run needs, and past the limits those of the oldest runs.
+func (s *Store) sweep(ctx context.Context, all []Stored, limits Limits) (err error) {
+	spare := map[string]int64{}
+	for _, f := range oldestFirst(s.path("copies")) {
+		spare[f.Name()] = f.Size()
+	}
+	runs := where(runsOf(all), func(run Run) bool { return time.Since(run.Began) <= limits.Age })
+	slices.SortStableFunc(runs, func(a, b Run) int { return b.Began.Compare(a.Began) })
+	room := limits.Copies
+	for _, run := range runs {
+		needed, err := s.needs(ctx, run)
+		if err != nil {
+			return err
+		}
+		for _, sum := range needed {
+			if size := spare[sum]; size <= room || run.Open() {
+				room -= size
+				delete(spare, sum)
+			}
+		}
+	}
+	for sum := range spare {
+		err = errors.Join(err, os.RemoveAll(s.copyFile(sum)))
+	}
+	return err
+}
+
+// needs returns a run's private copies. Until its end is recorded, that is all those of its start.
+func (s *Store) needs(ctx context.Context, run Run) ([]string, error) {
+	sums := slices.Concat(run.Secrets, run.Copies)
+	for _, r := range run.Repositories {
+		sums = append(sums, r.Packs...)
+	}
+	if run.Before == "" || run.After != "" {
+		return sums, nil
+	}
+	all, err := s.compare(ctx, run.Before, emptyTree)
+	return append(sums, copiesOf(all)...), err
 }

@@ -2,8 +2,7 @@ package record
 
 import (
 	"bufio"
-	"context"
-	"crypto/sha1" //nolint:gosec // it is git's name for an object
+	"context" //nolint:gosec // it is git's name for an object
 	"fmt"
 	"io"
 	"os"
@@ -13,30 +12,16 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 )
 
-// The modes of a tree's entries.
-const (
-	plain, executable, link = "100644", "100755", "120000"
-	// standIn is for a file whose content is not kept. To git it is a submodule, whose ID needs
-	// no object. A real submodule is recorded as a directory.
-	standIn = "160000"
-)
-
 const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
-// entry is a file in a tree. The zero value is a file that is not there.
-type entry struct{ mode, id string }
+// Git takes no path with .git in it, so a repository's own files have another name in a tree.
+const hiddenGit = "/.git\x01/"
 
-// change is a file before and after.
-type change struct {
-	path          string
-	before, after entry
-}
+func toTree(path string) string   { return renamePart(path, "/.git/", hiddenGit) }
+func fromTree(path string) string { return renamePart(path, hiddenGit, "/.git/") }
 
-// kept reports whether the content of both sides is in the store.
-func (c change) kept() bool { return c.before.mode != standIn && c.after.mode != standIn }
-
-func blobID(content []byte) string {
-	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))) //nolint:gosec // as above
+func renamePart(path, from, to string) string {
+	return strings.Trim(strings.ReplaceAll("/"+path+"/", from, to), "/")
 }
 
 // builder edits a tree through git fast-import, which applies no filter and converts no line ending.
@@ -48,15 +33,15 @@ var pathEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 func (b builder) printf(format string, args ...any) { _, _ = fmt.Fprintf(b, format, args...) }
 
 func (b builder) set(path string, e entry) {
-	if e == (entry{}) {
-		b.printf("D \"%s\"\n", pathEscapes.Replace(path))
+	if !e.exists() {
+		b.printf("D \"%s\"\n", pathEscapes.Replace(toTree(path)))
 	} else {
-		b.printf("M %s %s \"%s\"\n", e.mode, e.id, pathEscapes.Replace(path))
+		b.printf("M %s %s \"%s\"\n", e.mode, e.id, pathEscapes.Replace(toTree(path)))
 	}
 }
 
 func (b builder) write(path, mode string, content []byte) {
-	b.printf("M %s inline \"%s\"\ndata %d\n", mode, pathEscapes.Replace(path), len(content))
+	b.printf("M %s inline \"%s\"\ndata %d\n", mode, pathEscapes.Replace(toTree(path)), len(content))
 	_, _ = b.Write(content)
 }
 
@@ -91,7 +76,7 @@ func (s *Store) sides(ctx context.Context, changes []change, prefix string) (bef
 	side := func(of func(change) entry) (string, error) {
 		return s.build(ctx, emptyTree, func(b builder) {
 			for _, c := range changes {
-				if of(c) != (entry{}) {
+				if of(c).exists() {
 					b.set(prefix+c.path, of(c))
 				}
 			}
@@ -111,7 +96,7 @@ func (s *Store) compare(ctx context.Context, before, after string) (changes []ch
 	raw, err := git.Output(s.git(ctx, "diff-tree", "-r", "-z", before, after))
 	for pair := range slices.Chunk(git.Fields(raw), 2) {
 		f := strings.Fields(pair[0][1:]) // both modes, then both IDs
-		changes = append(changes, change{pair[1], entryOf(f[0], f[2]), entryOf(f[1], f[3])})
+		changes = append(changes, change{fromTree(pair[1]), entryOf(f[0], f[2]), entryOf(f[1], f[3])})
 	}
 	return changes, err
 }
@@ -129,21 +114,22 @@ func entries(run func(args ...string) (string, error), tree string, paths []stri
 	if len(paths) > maxArguments {
 		paths = nil
 	}
-	listed, err := run(append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
+	args := []string{"ls-tree", "-r", "-z", tree, "--"}
+	for _, path := range paths {
+		args = append(args, toTree(path))
+	}
+	listed, err := run(args...)
 	found := map[string]entry{}
 	for _, line := range git.Fields(listed) {
 		about, path, _ := strings.Cut(line, "\t")
 		f := strings.Fields(about)
-		found[path] = entry{f[0], f[2]}
+		found[fromTree(path)] = entry{f[0], f[2]}
 	}
 	return found, err
 }
 
-func pathsOf(changes []change) (paths []string) {
-	for _, c := range changes {
-		paths = append(paths, c.path)
-	}
-	return paths
+func (s *Store) entries(ctx context.Context, tree string, paths []string) (map[string]entry, error) {
+	return entries(func(args ...string) (string, error) { return git.Output(s.git(ctx, args...)) }, tree, paths)
 }
 
 // stream hands a command's output to read, which need not read all of it.

@@ -1,16 +1,16 @@
 package record
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -34,7 +34,7 @@ type Worktree struct {
 }
 
 // Copy makes a worktree of home, with all of the repository around it.
-// Secrets and the files that git ignores are left out. A session's record must name it, or Tidy removes it.
+// Secrets and the files that git ignores are left out.
 func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree, error) {
 	top := home.Above(home.Sub)
 	if err := os.MkdirAll(s.worktrees, 0o700); err != nil {
@@ -50,17 +50,20 @@ func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree,
 		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.copyFiles(ctx, top, t.Sub, root)); err != nil {
 			return "", err
 		}
-		return s.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
+		base, err := s.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
+		return base.tree, err
 	})
 	if err != nil {
-		t.Remove()
-		return nil, err
+		return nil, errors.Join(err, t.Remove())
 	}
 	return t, nil
 }
 
 // Remove deletes the worktree.
-func (t *Worktree) Remove() { _ = os.RemoveAll(t.Folder) } // Tidy tries again
+func (t *Worktree) Remove() error { return os.RemoveAll(t.Folder) }
+
+// Exists reports whether it has not been removed.
+func (t *Worktree) Exists() bool { return disk(t.Dir).stat(".").isDir() }
 
 // cloneHistory makes a repository that borrows the objects of another and has its own refs. One
 // made by git worktree would share the user's branches and stash.
@@ -68,12 +71,51 @@ func cloneHistory(ctx context.Context, from, to string) error {
 	if !git.IsRoot(from) {
 		return nil
 	}
-	steps := [][]string{{"clone", "--quiet", "--mirror", "--shared", "--template=", "--origin=origin", "--", from, ".git"}, {"config", "core.bare", "false"}, {"config", "--remove-section", "remote.origin"}}
-	if head := headOf(ctx, from); head != "" {
-		steps = append(steps, []string{"read-tree", head})
+	steps := [][]string{
+		{"clone", "--quiet", "--mirror", "--shared", "--template=", "--origin=origin", "--", from, ".git"},
+		{"config", "core.bare", "false"},
+		{"config", "--remove-section", "remote.origin"},
 	}
-	for _, args := range steps {
+	for _, args := range append(steps, viewSettings(ctx, repo(from))...) {
 		if _, err := git.Output(git.Command(ctx, to, args...)); err != nil {
+			return err
+		}
+	}
+	return copyView(ctx, repo(from), to)
+}
+
+// viewing matches the settings that decide how git sees a working tree.
+var viewing = regexp.MustCompile(`^(core\.(sparsecheckout.*|autocrlf|eol|filemode|excludesfile|attributesfile)|index\.sparse|filter\..*)$`)
+
+// viewSettings returns the commands that give a copy those. A partial clone's also gets the remote that has what it lacks.
+func viewSettings(ctx context.Context, from repo) (commands [][]string) {
+	listed, _ := from.run(ctx, "config", "--list", "--show-scope", "-z") // then cloning fails too
+	settings := map[string]string{}
+	for pair := range slices.Chunk(git.Fields(listed), 2) {
+		if key, value, _ := strings.Cut(pair[1], "\n"); pair[0] == "local" || pair[0] == "worktree" {
+			settings[key] = value
+		}
+	}
+	for key, value := range settings {
+		remote, setting := strings.TrimSuffix(key, path.Ext(key)), path.Ext(key)
+		promises := settings[remote+".promisor"] == "true" && slices.Contains([]string{".url", ".promisor", ".partialclonefilter"}, setting)
+		if viewing.MatchString(key) || promises {
+			commands = append(commands, []string{"config", "--", key, value})
+		}
+	}
+	return commands
+}
+
+// copyView copies the index, which says what is staged and what a sparse checkout leaves out, and the rules beside it.
+func copyView(ctx context.Context, from repo, to string) error {
+	shared, _ := from.run(ctx, "rev-parse", "--shared-index-path") // few have one
+	for _, name := range []string{"index", filepath.Base(cmp.Or(shared, "index")), "info/exclude", "info/attributes", "info/sparse-checkout"} {
+		source, err := from.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
+		if err != nil {
+			return err
+		}
+		err = copyFile(config.Canonical(source), filepath.Join(to, ".git", name), stamp{Mode: 0o600})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
@@ -81,30 +123,25 @@ func cloneHistory(ctx context.Context, from, to string) error {
 }
 
 func (s *Store) copyFiles(ctx context.Context, from *workspace.Workspace, sub, to string) error {
-	d, err := openDisk(from.Dir)
+	v, err := s.survey(ctx, from, sub, nil)
 	if err != nil {
 		return err
 	}
-	defer d.close()
-	names, err := s.listAll(ctx, from.Dir, sub)
-	if err != nil {
-		return err
-	}
-	var failure error
-	copied := map[string]bool{}
-	err = s.walk(ctx, d, "", names, func(name string) bool { return copied[name] || failure != nil }, func(name string, now stamp) {
-		if copied[name] = true; !from.Protects(name) {
-			failure = errors.Join(ctx.Err(), copyFile(filepath.Join(from.Dir, name), filepath.Join(to, name), now))
+	for _, f := range v.files {
+		if !f.ignored && !from.Protects(f.name) {
+			if err := cmp.Or(ctx.Err(), copyFile(v.disk.path(f.name), filepath.Join(to, f.name), f.now)); err != nil {
+				return err
+			}
 		}
-	})
-	return errors.Join(err, failure)
+	}
+	return nil
 }
 
 func copyFile(from, to string, about stamp) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
-	if about.kind() == unix.S_IFLNK {
+	if about.isLink() {
 		target, err := os.Readlink(from)
 		return errors.Join(err, os.Symlink(target, to))
 	}
@@ -119,97 +156,4 @@ func copyFile(from, to string, about stamp) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close())
-}
-
-// Apply plans to bring home what has changed in a session's worktree. A text file that has
-// changed in both places is merged, unless the same lines have.
-func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session string, rec Session) (*Plan, error) {
-	t := rec.Worktree
-	home = home.Above(t.Sub)
-	return holding(ctx, s, func() (*Plan, error) {
-		base, err := s.entries(ctx, t.Base, nil)
-		if err != nil {
-			return nil, err
-		}
-		tree, err := s.record(ctx, home.At(t.Dir), scope{sub: t.Sub, also: slices.Collect(maps.Keys(base))})
-		if err != nil {
-			return nil, err
-		}
-		changes, err := s.compare(ctx, t.Base, tree)
-		if err != nil {
-			return nil, err
-		}
-		now, err := s.present(ctx, home, pathsOf(changes))
-		if err != nil {
-			return nil, err
-		}
-		p := &Plan{store: s, workspace: home, applies: &applied{Label(session), t.Base}, done: s.rebasing(applied{session, tree})}
-		for _, run := range rec.Runs {
-			for _, name := range run.Unseen {
-				if name = filepath.Join(t.Sub, name); filepath.IsLocal(name) && !sameFile(filepath.Join(home.Dir, name), filepath.Join(strings.TrimSuffix(t.Dir+"/", t.Sub), name)) {
-					p.Left = sorted(p.Left, []string{name})
-				}
-			}
-		}
-		for _, c := range changes {
-			ours, ok := now[c.path], true
-			if c.kept() && ours != c.before && ours != c.after {
-				c.after, ok = s.merge(ctx, c, ours)
-			}
-			if ok {
-				p.add(change{c.path, ours, c.after})
-			} else {
-				p.Conflicts = append(p.Conflicts, c.path)
-			}
-		}
-		return p, p.findObstacles()
-	})
-}
-
-// sameFile reports whether two paths have the same content, or both have none.
-func sameFile(a, b string) bool {
-	first, _ := os.ReadFile(a)
-	second, _ := os.ReadFile(b)
-	return bytes.Equal(first, second)
-}
-
-// rebasing returns the function that sets what a session's next apply starts from.
-func (s *Store) rebasing(to applied) func(context.Context) error {
-	return func(ctx context.Context) error {
-		return s.Update(ctx, to.Session, func(rec *Session) {
-			if rec.Worktree != nil {
-				rec.Worktree.Base = to.Base
-			}
-		})
-	}
-}
-
-// merge makes a change to a file that has become ours since. It fails if they conflict.
-func (s *Store) merge(ctx context.Context, c change, ours entry) (merged entry, ok bool) {
-	var ids, files []string
-	for _, e := range []entry{ours, c.before, c.after} {
-		if ids = append(ids, e.id); e.mode != plain && e.mode != executable {
-			return merged, false
-		}
-	}
-	scratch, err := os.MkdirTemp(s.dir, "merge-")
-	if err != nil {
-		return merged, false
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	err = s.contents(ctx, ids, func(i int, content []byte) error {
-		files = append(files, filepath.Join(scratch, strconv.Itoa(i)))
-		return os.WriteFile(files[i], content, 0o600)
-	})
-	if err != nil {
-		return merged, false
-	}
-	if _, err := git.Output(s.git(ctx, append([]string{"merge-file"}, files...)...)); err != nil {
-		return merged, false
-	}
-	id, err := git.Output(s.git(ctx, "hash-object", "-w", "--no-filters", files[0]))
-	if merged = (entry{ours.mode, strings.TrimSpace(id)}); c.after.mode != c.before.mode {
-		merged.mode = c.after.mode
-	}
-	return merged, err == nil
 }

@@ -137,6 +137,8 @@ func public(failure *problem.Error) *problem.Error {
 		return problem.New(problem.AgentFailed, "the agent could not finish").With("retryable", failure.Details["retryable"] == true)
 	case problem.NotGitRepository, problem.DiffUnavailable:
 		return problem.New(failure.Code, "no diff can be given")
+	case problem.WorkspaceNotRecorded:
+		return problem.New(failure.Code, "the workspace cannot be recorded, so no run may change it; the operator's log says why")
 	case problem.Internal:
 		return problem.New(failure.Code, "the gateway failed")
 	default:

@@ -26,11 +26,15 @@ type Rules struct {
 	Private []string `json:"private"`
 	// Outside holds the directories that may be used besides the workspace.
 	Outside []string `json:"outside"`
+
+	// own are those of Private that are not the user's secrets, but the files of this program, OpenCode and the browser.
+	own []string
 }
 
 // NewRules returns the browser's rules for secrets, and the user's own.
 func NewRules(s *settings.Settings) *Rules {
 	r := &Rules{Extra: []string{}, Private: s.Private(), Outside: append([]string{}, s.Security.AllowedDirectories...)}
+	r.own = append(s.Private(), config.Canonical(s.WorktreesDir()))
 	var whole []string // with all that is in them
 	whole, r.Names, r.Exceptions = secret.Patterns()
 	for _, pattern := range s.Security.ExtraProtectedPatterns {

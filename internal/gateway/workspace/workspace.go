@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
@@ -112,4 +113,10 @@ func (w *Workspace) Relative(path string) (string, error) {
 // Protects reports whether a clean path from the workspace is a secret's.
 func (w *Workspace) Protects(relative string) bool {
 	return w.Rules.protects(relative) || config.Within(filepath.Join(w.Dir, relative), w.Rules.Private...)
+}
+
+// Owns reports whether a clean path from the workspace is the gateway's own, OpenCode's or the browser's, as some in a home are.
+func (w *Workspace) Owns(relative string) bool {
+	path := filepath.Join(w.Dir, relative)
+	return slices.ContainsFunc(w.Rules.own, func(own string) bool { return config.Within(path, own) && !config.Within(w.Dir, own) })
 }

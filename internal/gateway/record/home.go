@@ -1,0 +1,78 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+)
+
+// closeHome records what a worktree's run may have done to the real project. The person is likely at work
+// there, so a change counts only if the run named the file, or had a command running at the time.
+func (s *Store) closeHome(ctx context.Context, w *workspace.Workspace, home Home, did conduct) *Home {
+	home.Commanded = true
+	changes, err := s.look(ctx, w, &home.Run)
+	if home.Commanded = false; err != nil {
+		home.After, home.Lost = "", err.Error()
+	}
+	own := func(path string) bool { return did.wroteLast(filepath.Join(w.Dir, path)) }
+	home.Own = sorted(where(pathsOf(changes), own))
+	home.Reached = home.Own != nil || did.reaches(w.Dir) || slices.ContainsFunc(home.Unseen, own)
+	suspect := func(path string) bool {
+		return own(path) || did.commanding(filepath.Join(w.Dir, path))
+	}
+	// What git ignores there changes all the time, as a server's log does.
+	changes = where(changes, func(c change) bool {
+		routine := c.after.is(ignoredFile) && !home.Reached
+		return suspect(c.path) && !routine
+	})
+	home.Edited, home.Copies = sorted(pathsOf(changes)), copiesOf(changes)
+	home.Unseen = where(home.Unseen, func(path string) bool { return home.Reached && suspect(path) })
+	home.Repositories = lostRefs(ctx, home.Repositories, home.Reached || slices.Contains(home.Edited, ".git/config"), did)
+	return &home
+}
+
+// Undoing is one thing that `restore` can take back for a session.
+type Undoing struct {
+	Workspace *workspace.Workspace
+	Session
+	// Number is that of the run in it, or 0 for all.
+	Number int
+}
+
+// Undoings returns what to take back, in order, for one of a session's runs or for all. If its worktree has been applied,
+// that is the applies. It includes what its runs did to the real project, and what they only may have done if one is named.
+func (s *Store) Undoings(w *workspace.Workspace, session string, rec Session, number int) []Undoing {
+	own := Undoing{w.At(rec.Dir), rec, number}
+	t := rec.Worktree
+	if t == nil {
+		return []Undoing{own}
+	}
+	home := Undoing{Workspace: w.At(t.Home).Above(t.Sub)}
+	for i, run := range rec.Runs {
+		if h := run.Home; h != nil && (number == i+1 || number == 0 && h.Reached) && h.Touched() {
+			home.Runs = append(home.Runs, h.Run)
+		}
+	}
+	all, _ := s.Sessions() // one that cannot be read cannot be undone
+	for _, other := range all {
+		if number == 0 && other.Applied != nil && Label(other.Applied.Session) == Label(session) {
+			home.Runs, home.Applied = append(home.Runs, other.Runs...), cmp.Or(home.Applied, other.Applied)
+		}
+	}
+	slices.SortStableFunc(home.Runs, func(a, b Run) int { return a.Began.Compare(b.Began) })
+	switch {
+	case home.Runs == nil:
+		return where([]Undoing{own}, func(Undoing) bool { return t.Exists() })
+	case home.Applied != nil || number != 0 || !t.Exists():
+		return []Undoing{home}
+	}
+	return []Undoing{home, own}
+}
+
+// Touched reports whether there may be anything to take back there.
+func (h *Home) Touched() bool {
+	return h != nil && (h.After == "" || len(h.Edited)+len(h.Unseen)+len(h.Repositories) > 0)
+}
