@@ -15,7 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 )
 
-// The slow tests run these with 1.18 as well.
+// The slow tests run these with 1.18 and 1.19 as well.
 var pluginTests = map[string]func(w *world, release string){
 	"conversations": conversationsShareALoginAndNotTabs,
 	"subagents":     subagentsHaveTheirOwnTabs,
@@ -36,7 +36,8 @@ func testPlugin(t *testing.T, releases ...string) {
 
 func TestOpenCode(t *testing.T) {
 	t.Parallel()
-	testPlugin(t, "1.19", "2.2")
+	testPlugin(t, "2.2")
+	t.Run("1.19/conversations", func(t *testing.T) { conversationsShareALoginAndNotTabs(newWorld(t), "1.19") })
 }
 
 func browserTools(s *script) string {

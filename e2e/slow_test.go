@@ -20,7 +20,7 @@ import (
 
 var releases = []string{"1.18", "1.19", "2.2"}
 
-func TestSlowOlderOpenCode(t *testing.T) { testPlugin(t, "1.18") }
+func TestSlowOlderOpenCode(t *testing.T) { testPlugin(t, "1.18", "1.19") }
 
 func TestSlowOlderOpenCodeEnforcesProfiles(t *testing.T) { testProfiles(t, "1.18") }
 
