@@ -110,7 +110,7 @@ func testAWorktreesWorkIsKeptAndCanBeUndone(t *testing.T, release string) {
 
 	escape := c.ok("send_message", args{"session_id": id, "message": g.script(runs("echo x > link/d.txt; echo y > " + w.project + "/stray")).prompt})
 	w.contains(escape.text, `"project_files_changed":["docs/d.txt","stray"]`, "left its worktree")
-	g.does(append(strings.Fields(w.match(`opencode-gateway (restore \S+ --run 2)`, escape.text)), "--yes")...)
+	g.does(append(strings.Fields(w.match(`opencode-gateway (restore \S+ --run 2 --project)`, escape.text)), "--yes")...)
 	w.equal(w.git("status", "--short"), "?? link\n")
 	c.leave()
 

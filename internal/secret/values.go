@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -16,36 +17,67 @@ func Template(p string) bool {
 }
 
 var (
-	// setting matches a name and its value on one line, as .env, INI, TOML and YAML files have them.
-	setting = regexp.MustCompile(`(?m)([\w.-]+)[ \t]*[=:][ \t]*["']?([^\s"']+(?: [^\s"'#][^\s"']*)*)`)
+	// setting matches a name and its value on one line, as .env, INI, JSON, TOML and YAML files have them.
+	setting = regexp.MustCompile(`(?m)([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"']+(?: [^\s"'#][^\s"']*)*)`)
+	// record matches the last field of a line of .pgpass or .htpasswd, and login a password as .netrc has it.
+	record = regexp.MustCompile(`(?m)^(?:[^\s:=/]+:)*([^\s:=/]+):([^\s:]+)\r?$`)
+	login  = regexp.MustCompile(`(?m)(?:^|\s)(password)[ \t]+(\S+)`)
 	// unbroken matches what may be a key under any name, or a line of one.
 	unbroken = regexp.MustCompile(`[A-Za-z0-9+/]{20,}`)
 	// guessable matches a value that any other file could hold by chance.
-	guessable = regexp.MustCompile(`^(.{0,7}|[a-z_-]{0,15}|\$\{?\w+\}?)$`)
+	guessable = regexp.MustCompile(`^(.{0,7}|[a-z_-]{0,15})$`)
+	// reference matches the name of a variable, in a value's place.
+	reference = regexp.MustCompile(`^\$\{?[A-Z_]+\}?$`)
 )
 
-// Values returns the texts by which a part of a secret file is known elsewhere. Its other settings, such as a port, are not.
-// A credential that could be a common word comes with its name.
-func Values(content string) (values []string) {
-	for _, match := range setting.FindAllStringSubmatch(content, -1) {
-		switch k, value := kindOf(match[1]), match[2]; {
-		case !k.holds(value, true) || strings.HasPrefix(value, "$") || strings.HasPrefix(value, "-----BEGIN"):
-		case guessable.MatchString(value):
-			values = append(values, match[0])
-		default:
-			values = append(values, value)
+// Value is a text by which a part of a secret file is known elsewhere.
+type Value struct {
+	Text string
+	// Name is set if Text could be a common word, and must then be on the same line.
+	Name string
+}
+
+// In reports whether a text holds the value.
+func (v Value) In(text string) bool {
+	if v.Name == "" || !strings.Contains(text, v.Text) {
+		return strings.Contains(text, v.Text)
+	}
+	for line := range strings.Lines(text) {
+		if before, after, named := strings.Cut(line, v.Name); named && strings.Contains(before+"\n"+after, v.Text) {
+			return true
 		}
+	}
+	return false
+}
+
+// Values returns the credentials in a secret file. Its other settings, such as a port, are none.
+func Values(content string) (values []Value) {
+	add := func(name, text string) {
+		if !guessable.MatchString(text) {
+			name = ""
+		} else if name == "" {
+			return
+		}
+		if !reference.MatchString(text) && !strings.HasPrefix(text, "-----BEGIN") {
+			values = append(values, Value{text, name})
+		}
+	}
+	for _, match := range setting.FindAllStringSubmatch(content, -1) {
+		if kindOf(match[1]).holds(match[2], true) {
+			add(match[1], match[2])
+		}
+	}
+	for _, match := range append(record.FindAllStringSubmatch(content, -1), login.FindAllStringSubmatch(content, -1)...) {
+		add(match[1], match[2])
 	}
 	for _, f := range fieldsIn(content, sent) {
-		if value := content[f.start:f.end]; !guessable.MatchString(value) && !strings.HasPrefix(value, "-----BEGIN") {
-			values = append(values, value)
+		add("", content[f.start:f.end])
+	}
+	for _, text := range unbroken.FindAllString(content, -1) {
+		if random(text) && strings.Count(text, "/") <= len(text)/12 {
+			add("", text)
 		}
 	}
-	for _, value := range unbroken.FindAllString(content, -1) {
-		if random(value) && strings.Count(value, "/") <= len(value)/12 {
-			values = append(values, value)
-		}
-	}
-	slices.Sort(values)
+	slices.SortFunc(values, func(a, b Value) int { return cmp.Or(strings.Compare(a.Text, b.Text), strings.Compare(a.Name, b.Name)) })
 	return slices.Compact(values)
 }

@@ -68,17 +68,19 @@ func describe(plan *record.Plan) (doubtful []string) {
 	}
 	list("In "+plan.Dir()+":", lines)
 	for _, r := range plan.Repositories {
-		lines = nil
+		if lines = nil; r.NeedsRepair() {
+			lines = []string{"put back its commits"}
+		}
 		for _, m := range r.Moves {
 			line := m.Describe()
-			if !r.Own && m.Before != "" {
+			if !m.Own && m.Before != "" {
 				line, doubtful = line+" "+perhaps, append(doubtful, m.Label())
 			}
 			lines = append(lines, line)
 		}
 		list("In the repository at "+r.Dir+":", lines)
 	}
-	list("These are left as they are, since they are too large to keep, were not recorded, or are a worktree's secrets or ignored files:", plan.Left)
+	list("These are left as they are, since they are too large to keep, were not recorded, or are a worktree's secrets, ignored files or commits:", plan.Left)
 	return doubtful
 }
 

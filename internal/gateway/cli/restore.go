@@ -25,6 +25,7 @@ func restoreCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 	}
 	run := cmd.Flags().Int("run", 0, "only what this run changed, counted from 1")
+	project := cmd.Flags().Bool("project", false, "only what changed in the real project while a worktree's run had a command running")
 	yes := cmd.Flags().Bool("yes", false, "do not ask")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("run") && *run < 1 {
@@ -34,15 +35,19 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return r.restore(cmd.Context(), *run, args[1:], newAsker(*yes))
+		undoings := r.store.Undoings(r.workspace, r.id, r.Session, *run)
+		if *project && r.Worktree != nil {
+			undoings = []record.Undoing{r.AtHome(r.workspace, *run, false)}
+		}
+		return r.restore(cmd.Context(), undoings, args[1:], newAsker(*yes))
 	}
 	return cmd
 }
 
-func (r recorded) restore(ctx context.Context, run int, paths []string, ask asker) (err error) {
+func (r recorded) restore(ctx context.Context, undoings []record.Undoing, paths []string, ask asker) (err error) {
 	var plans []*record.Plan
 	var unknown error
-	for _, u := range r.store.Undoings(r.workspace, r.id, r.Session, run) {
+	for _, u := range undoings {
 		plan, err := r.store.Restore(ctx, u, r.pathsIn(u.Workspace, paths))
 		switch {
 		case errors.Is(err, record.ErrNoChange):

@@ -81,15 +81,19 @@ func (e *Effects) warnOfLosses(ending record.Ending, restore string) {
 	repositories, unkept := ending.Repositories, ending.Unkept
 	if home := ending.Home; home.Touched() {
 		e.HomeFiles, repositories = first(slices.Concat(home.Edited, home.Unseen)), home.Repositories
-		const after = "; see project_files_changed. The user can take that back with: %s"
+		const after = "; see project_files_changed. The user can take that back with: %s --project"
 		e.warn(home.Reached, "The run left its worktree, and changed the real project"+after, restore)
 		e.warn(!home.Reached, "The real project changed while the run had a command running. That may be the user's own work, or the run's"+after, restore)
 	}
 	var refs []string
+	who := "The run"
 	for _, r := range repositories {
 		for _, m := range r.Moves {
 			if m.Loses() {
 				refs = append(refs, m.Label())
+			}
+			if m.Loses() && !m.Own {
+				who = "The run, or the user meanwhile,"
 			}
 		}
 		if r.Unkept {
@@ -99,7 +103,7 @@ func (e *Effects) warnOfLosses(ending record.Ending, restore string) {
 	e.Discarded, e.DiscardedRefs, e.Unrecoverable = first(ending.Discarded), first(refs), first(unkept)
 	e.warn(len(e.Discarded) > 0, "The run threw away uncommitted work in %d file(s), listed under discarded. The user can bring it back with: %s",
 		len(ending.Discarded), restore)
-	e.warn(len(refs) > 0, "The run deleted or moved back %s. The user can bring that back with: %s", some(refs), restore)
+	e.warn(len(refs) > 0, "%s deleted or moved back %s. The user can bring that back with: %s", who, some(refs), restore)
 	e.warn(len(unkept) > 0, "The run changed or removed %s, which cannot be restored: that is too large to keep, or is outside what is recorded.", some(unkept))
 	e.warn(len(ending.Cleared) > 0, "The run removed %s, which is not recorded, since a tool can rebuild it.", some(ending.Cleared))
 }

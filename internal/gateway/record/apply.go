@@ -25,8 +25,8 @@ func (s *Store) Unapplied(ctx context.Context, rules *workspace.Rules, rec Sessi
 	})
 }
 
-// pending returns a worktree's changes since its Base, and the files that a tool has written where the record does not
-// reach. Of the new files that git ignores, only those that a tool wrote are anyone's work. Paths start at its top.
+// pending returns a worktree's changes since its Base, and the work that the record does not reach: its own commits, and some files that a tool wrote.
+// Of the new files that git ignores, only those that a tool wrote are anyone's work. Paths start at its top.
 func (s *Store) pending(ctx context.Context, w *workspace.Workspace, rec Session) (changes []change, unseen []string, err error) {
 	t := rec.Worktree
 	var edited []string
@@ -46,13 +46,26 @@ func (s *Store) pending(ctx context.Context, w *workspace.Workspace, rec Session
 		unchanged := same(c.before, c.after) || c.before.mode == standIn && c.before.sum() == there.stat(c.path).sum()
 		return !made && !unchanged && !c.before.skipped() && !c.after.skipped() && !versioning.MatchString(c.path)
 	})
+	unseen = ownCommits(ctx, repo(there), repo(home))
 	if len(edited) == 0 {
-		return changes, nil, nil
+		return changes, unseen, nil
 	}
 	recorded, err := s.entries(ctx, now.tree, edited)
-	return changes, where(edited, func(name string) bool {
+	return changes, append(unseen, where(edited, func(name string) bool {
 		return !recorded[name].exists() && there.stat(name).isFile() && !sameFile(there.path(name), home.path(name))
-	}), err
+	})...), err
+}
+
+// ownCommits names a worktree's stashes and branches whose commits its home lacks.
+func ownCommits(ctx context.Context, there, home repo) (labels []string) {
+	all, _ := there.refs(ctx)
+	missing := home.missing(ctx, all.tips())
+	for name, value := range all {
+		if among(missing, commitOf(name, value)) {
+			labels = append(labels, "its "+Move{Name: name}.Label())
+		}
+	}
+	return labels
 }
 
 // sameFile reports whether two paths have the same content.

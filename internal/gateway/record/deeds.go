@@ -68,15 +68,15 @@ const grace = 50 * time.Millisecond
 
 // wroteLast reports whether the run wrote an absolute path by name, and nobody has since.
 func (did conduct) wroteLast(path string) bool {
-	when := time.Unix(0, touched(path)).Add(-grace)
+	when := time.Unix(0, touched(path))
 	_, err := os.Lstat(path)
-	by := func(ended time.Time) bool { return err != nil || ended.IsZero() || when.Before(ended) }
+	by := func(ended time.Time) bool { return err != nil || ended.IsZero() || when.Add(-grace).Before(ended) }
 	relative, _ := filepath.Rel(did.dir, path) // both are absolute
 	if ended, edited := did.Edited[relative]; edited && by(ended) {
 		return true
 	}
 	for i, c := range did.Commands {
-		if did.writes[i].Cover(path) && by(c.Ended) {
+		if did.writes[i].Cover(path) && by(c.Ended) && when.Add(grace).After(c.Began) {
 			return true
 		}
 	}
@@ -96,37 +96,47 @@ func (did conduct) commanding(path string) bool {
 	})
 }
 
+// writesIn reports whether a command is seen to write or remove something in a directory.
+func (did conduct) writesIn(dir string) bool {
+	return slices.ContainsFunc(slices.Concat(did.writes...), func(path string) bool { return config.Within(path, dir) })
+}
+
 // reaches reports whether a command names a directory, or runs git there.
 func (did conduct) reaches(dir string) bool {
-	return slices.ContainsFunc(did.Commands, func(c Command) bool { return strings.Contains(c.Text, dir) }) || did.usesGit(dir)
+	return slices.ContainsFunc(did.Commands, func(c Command) bool { return strings.Contains(c.Text, dir) }) ||
+		slices.ContainsFunc(did.script.GitDirs(), func(at string) bool { return config.Within(config.Canonical(at), dir) })
 }
 
-func (did conduct) usesGit(dir string) bool {
-	return slices.ContainsFunc(did.script.GitDirs(), func(at string) bool { return config.Within(config.Canonical(at), dir) })
-}
-
-// unseen returns what a run is known to have written where the record does not reach.
-func (s *Store) unseen(ctx context.Context, w *workspace.Workspace, run Run, did conduct, changes []change) []string {
-	top, changed := w.Above(run.Sub).Dir, sorted(pathsOf(changes))
-	paths := where(did.edited(), func(path string) bool { return !among(changed, path) })
-	var inside []string
-	for _, path := range sorted(slices.Concat(did.writes...)) {
-		relative, _ := filepath.Rel(w.Dir, path) // both are absolute
-		switch {
-		case among(changed, relative) || earlier(touched(path), run.Began) || config.Within(path, run.homeDir()):
-		case config.Within(path, top):
-			inside = append(inside, relative)
-		case !scratch(path, top):
+// written returns, from the workspace, those of some absolute paths that a command names and that have changed since the run began.
+func (did conduct) written(run Run, which func(path string) bool) (paths []string) {
+	for _, path := range where(sorted(slices.Concat(did.writes...)), which) {
+		if relative, err := filepath.Rel(did.dir, path); err == nil && !earlier(touched(path), run.Began) {
 			paths = append(paths, relative)
 		}
 	}
+	return paths
+}
+
+// outside returns what its commands wrote beyond the record's top.
+func (did conduct) outside(run Run, top string) []string {
+	return did.written(run, func(path string) bool { return !config.Within(path, top, run.homeDir()) && !scratch(path, top) })
+}
+
+// unseen returns what a run's tools wrote where the record does not reach, and what its commands did in a skipped directory.
+func (s *Store) unseen(ctx context.Context, w *workspace.Workspace, run Run, did conduct, changes []change) []string {
+	top, changed := w.Above(run.Sub).Dir, sorted(pathsOf(changes))
+	paths := where(did.edited(), func(path string) bool { return !among(changed, path) })
+	inside := where(did.written(run, func(path string) bool { return config.Within(path, top) }), func(path string) bool { return !among(changed, path) })
 	if len(paths)+len(inside) == 0 {
 		return nil
 	}
 	recorded, _ := s.entries(ctx, run.After, nil) // then all of them are unseen
 	for _, path := range inside {
 		for dir := filepath.Join(run.Sub, path); dir != "."; dir = filepath.Dir(dir) {
-			if recorded[dir].is(crowdedDir) {
+			switch e := recorded[dir]; {
+			case e.skipped() && w.Protects(path) && !versioning.MatchString(path):
+				paths = append(paths, path)
+			case e.is(crowdedDir):
 				paths = append(paths, run.fromWorkspace(dir))
 			}
 		}

@@ -150,10 +150,14 @@ func (r renderer) render(ctx context.Context, changes []change, unseen []string)
 	if root := git.Root(r.w.Dir); root != "" && root != r.w.Dir {
 		prefix = r.w.Dir[len(root)+1:] + "/" // or git apply would pass over them
 	}
+	ignored := map[string]bool{} // so that one which is moved stays out of sight
+	for _, c := range changes {
+		ignored[c.before.sum()] = ignored[c.before.sum()] || c.before.is(ignoredFile)
+	}
 	for _, layer := range layers(changes) {
 		var shown []change
 		for _, c := range where(layer, func(c change) bool { return !same(c.before, c.after) && !c.before.skipped() }) {
-			if why := r.withheld(c); why != "" {
+			if why := r.withheld(c, ignored[c.after.sum()] && !c.before.exists()); why != "" {
 				r.omit(FileChange{Path: c.path, Status: c.status()}, why)
 			} else {
 				shown = append(shown, c)
@@ -174,7 +178,7 @@ func (r renderer) render(ctx context.Context, changes []change, unseen []string)
 }
 
 // withheld says why a change has no patch, or returns "".
-func (r renderer) withheld(c change) string {
+func (r renderer) withheld(c change, wasIgnored bool) string {
 	switch {
 	case !filepath.IsLocal(c.path):
 		return "it is outside the workspace"
@@ -182,7 +186,7 @@ func (r renderer) withheld(c change) string {
 		return "it is a secret"
 	case c.before.is(secretFile) || c.after.is(secretFile) || r.secrets.copiedBy(c):
 		return "it is a copy of a secret"
-	case c.before.is(ignoredFile) || c.after.is(ignoredFile):
+	case c.before.is(ignoredFile) || c.after.is(ignoredFile) || wasIgnored:
 		return "git ignores it, or did; read it"
 	case !c.inGit():
 		return fmt.Sprintf("it was a secret, is over %d MB, or cannot be read", maxFileSize>>20)

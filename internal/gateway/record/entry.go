@@ -122,9 +122,14 @@ func pathsOf(changes []change) (paths []string) {
 	return paths
 }
 
-// where returns those of some items that meet a condition.
-func where[T any](items []T, meets func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !meets(item) })
+// where returns those of some items that meet a condition, or nil.
+func where[T any](items []T, meets func(T) bool) (those []T) {
+	for _, item := range items {
+		if meets(item) {
+			those = append(those, item)
+		}
+	}
+	return those
 }
 
 func sorted(lists ...[]string) []string {

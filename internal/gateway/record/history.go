@@ -38,12 +38,7 @@ type history struct {
 // keepRepository reads a repository's refs, and sees that the commits are kept. Its Refs are nil if git refuses it.
 func (s *Store) keepRepository(ctx context.Context, dir string) (Repository, error) {
 	own, remote := repo(dir).refs(ctx)
-	var tips []string
-	for name, value := range own {
-		if commit := commitOf(name, value); commit != "" {
-			tips = append(tips, commit)
-		}
-	}
+	tips := own.tips()
 	path := s.path("histories", config.Key(dir))
 	var known history
 	data, _ := os.ReadFile(path)
@@ -56,7 +51,7 @@ func (s *Store) keepRepository(ctx context.Context, dir string) (Repository, err
 	if repo(dir).size(ctx) <= maxWholeHistory {
 		remote = nil
 	}
-	known, err := s.extend(ctx, repo(dir), known, sorted(tips), remote)
+	known, err := s.extend(ctx, repo(dir), known, tips, remote)
 	if err != nil {
 		return Repository{}, err
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -23,9 +24,8 @@ func (s *Store) closeHome(ctx context.Context, w *workspace.Workspace, home Home
 	suspect := func(path string) bool {
 		return own(path) || did.commanding(filepath.Join(w.Dir, path))
 	}
-	// What git ignores there changes all the time, as a server's log does.
 	changes = where(changes, func(c change) bool {
-		routine := c.after.is(ignoredFile) && !home.Reached
+		routine := !home.Reached && c.after.is(ignoredFile) && (!c.before.exists() || path.Ext(c.path) == ".log") // as a server's are
 		return suspect(c.path) && !routine
 	})
 	home.Edited, home.Copies = sorted(pathsOf(changes)), copiesOf(changes)
@@ -42,20 +42,14 @@ type Undoing struct {
 	Number int
 }
 
-// Undoings returns what to take back, in order, for one of a session's runs or for all. If its worktree has been applied,
-// that is the applies. It includes what its runs did to the real project, and what they only may have done if one is named.
+// Undoings returns what to take back, in order, for one of a session's runs or for all. For all of a worktree that has been
+// applied, that is the applies. It includes what the runs are known to have done to the real project.
 func (s *Store) Undoings(w *workspace.Workspace, session string, rec Session, number int) []Undoing {
 	own := Undoing{w.At(rec.Dir), rec, number}
-	t := rec.Worktree
-	if t == nil {
+	if rec.Worktree == nil {
 		return []Undoing{own}
 	}
-	home := Undoing{Workspace: w.At(t.Home).Above(t.Sub)}
-	for i, run := range rec.Runs {
-		if h := run.Home; h != nil && (number == i+1 || number == 0 && h.Reached) && h.Touched() {
-			home.Runs = append(home.Runs, h.Run)
-		}
-	}
+	home := rec.AtHome(w, number, true)
 	all, _ := s.Sessions() // one that cannot be read cannot be undone
 	for _, other := range all {
 		if number == 0 && other.Applied != nil && Label(other.Applied.Session) == Label(session) {
@@ -63,13 +57,22 @@ func (s *Store) Undoings(w *workspace.Workspace, session string, rec Session, nu
 		}
 	}
 	slices.SortStableFunc(home.Runs, func(a, b Run) int { return a.Began.Compare(b.Began) })
-	switch {
-	case home.Runs == nil:
-		return where([]Undoing{own}, func(Undoing) bool { return t.Exists() })
-	case home.Applied != nil || number != 0 || !t.Exists():
+	if home.Applied != nil || !rec.Worktree.Exists() {
 		return []Undoing{home}
 	}
-	return []Undoing{home, own}
+	return where([]Undoing{home, own}, func(u Undoing) bool { return u.Runs != nil || u.Worktree != nil })
+}
+
+// AtHome returns what changed in the real project during one of a worktree's runs, or all. It can leave out
+// the runs that are not known to have gone there.
+func (s Session) AtHome(w *workspace.Workspace, number int, onlyReached bool) Undoing {
+	home := Undoing{Workspace: w.At(s.Worktree.Home).Above(s.Worktree.Sub)}
+	for i, run := range s.Runs {
+		if (number == 0 || number == i+1) && run.Home.Touched() && (run.Home.Reached || !onlyReached) {
+			home.Runs = append(home.Runs, run.Home.Run)
+		}
+	}
+	return home
 }
 
 // Touched reports whether there may be anything to take back there.

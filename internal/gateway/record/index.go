@@ -44,6 +44,8 @@ type file struct {
 	// StandIn is its entry's ID, if that is one, and Copied the size of its private copy.
 	StandIn string
 	Copied  int64
+	// Target is the sum of the secret to which it is a link, if it is one.
+	Target string
 }
 
 func (f *file) entry() entry {
@@ -138,7 +140,9 @@ func (x *index) sift(all []sighting) (changed []sighting, gone []string) {
 func (x *index) tally() {
 	x.secrets, x.copied = nil, 0
 	for _, f := range x.Files {
-		if x.copied += f.Copied; f.Copied >= minSecretSize && f.Copied <= maxSecretSize && f.entry().is(secretFile) {
+		if x.copied += f.Copied; f.Target != "" {
+			x.secrets = append(x.secrets, f.Target)
+		} else if f.Copied >= minSecretSize && f.Copied <= maxSecretSize && f.entry().is(secretFile) {
 			x.secrets = append(x.secrets, f.entry().sum())
 		}
 	}

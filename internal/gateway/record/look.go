@@ -98,8 +98,8 @@ func newJudge(d disk, run Run, changes []change) judge {
 	j := judge{disk: d, run: run, skipped: map[string]bool{}, sums: map[string]bool{}}
 	for _, c := range changes {
 		j.skipped[c.path], j.sums[c.before.sum()] = c.before.skipped(), true
-		if dir, ok := strings.CutSuffix(c.path, "config"); ok && path.Base(dir) == ".git" && !c.before.exists() {
-			j.newRepositories = append(j.newRepositories, dir)
+		if isGitConfig(c.path) && !c.before.exists() {
+			j.newRepositories = append(j.newRepositories, path.Dir(c.path)+"/")
 		}
 	}
 	return j

@@ -38,7 +38,7 @@ func TestWhatGitIgnoresComesBack(t *testing.T) {
 			after := files(b.w.Dir)
 			b.equal(fmt.Sprint(ending.Files, ending.Discarded, ending.Unkept), want+" []")
 			diff := text.Marshal(b.diff(Query{}))
-			b.equal(strings.Contains(diff, "hush") || strings.Contains(diff, "rows") || strings.Contains(diff, "+more"), false)
+			b.equal(strings.Contains(diff, "hush") || strings.Contains(diff, "rows") || strings.Contains(diff, "+more") || strings.Contains(diff, "+notes"), false)
 
 			_, undo := b.restore("s", 0)
 			now := files(b.w.Dir)
@@ -254,4 +254,47 @@ func TestADeadGatewayIsNotAtWork(t *testing.T) {
 	}
 	b.restore("s", 0)
 	b.equal(b.sh("cat a later"), "1\nmine\n")
+}
+
+func TestADamagedRepositoryIsMended(t *testing.T) {
+	const state = "git log --all --format=%s | sort; git status --short; git fsck --no-dangling 2>&1; git -C a/sub log --all --format=%s | sort; git -C a/sub status --short"
+	for command, unkept := range map[string]string{
+		"git -C a/sub branch -qD f; git -C a/sub reflog expire --expire=now --all; git -C a/sub gc -q --prune=now": "[]",
+		"rm -rf a/sub .git/modules": "[]", "rm -rf .git/objects/??": "[]", "rm .git/HEAD": "[]", "rm -rf .git": "[.git/worktrees/linked]",
+		"git worktree remove --force ../linked": "[.git/worktrees/linked]",
+	} {
+		t.Run(command, func(t *testing.T) {
+			b := newBench(t, `git init -q ../lib; echo 1 > ../lib/l; git -C ../lib add .; git -C ../lib commit -qm lib; git init -q; git submodule -q add ../lib a/sub
+				git commit -qm top; git worktree add -q ../linked; cd a/sub; git checkout -qb f; git commit -qm unpushed --allow-empty; git checkout -q -`)
+			was := b.sh(state)
+			ending := b.run(command)
+			b.equal(fmt.Sprint(ending.Unkept, len(ending.Repositories) > 0), fmt.Sprint(unkept, " ", !strings.Contains(command, "worktree")))
+			b.must(b.Tidy(t.Context(), b.w.Rules, Limits{time.Hour, 0, 1 << 30}))
+			b.restore("s", 0)
+			b.equal(b.sh(state), was)
+		})
+	}
+}
+
+func TestThePersonsOwnGitWorkIsMarked(t *testing.T) {
+	b := newBench(t, project+"git branch old; git branch theirs")
+	ending := b.during(commanding("git status; git branch; git branch -D old"), func() { b.sh("git branch -qD old theirs; git commit -q --amend -m mine") })
+	b.equal(where(ending.Repositories[0].Moves, func(m Move) bool { return m.Own })[0].Name, "refs/heads/old")
+	b.equal(len(where(ending.Repositories[0].Moves, func(m Move) bool { return !m.Own })), 2)
+
+	copies := Deeds{Commands: []Command{{Text: "cp -r ../templates/. .", Began: time.Now().Add(time.Minute)}}}
+	b.equal(b.during(copies, func() { b.sh("echo mine > a") }).Own, "[]")
+}
+
+func TestASecretIsKnownThroughALinkAndAfterARestart(t *testing.T) {
+	b := newBench(t, project+`echo TOKEN=shared-4-2 > ../shared; ln -s ../shared prod.env; mkdir build; echo x > build/.env; echo build >> .gitignore`)
+	b.equal(b.aged().run("cp prod.env copy; (echo; cat prod.env) > part; mv .env env.old; rm build/.env").Unkept, "[build/.env]")
+	b.equal(b.diff(Query{}).Text, "")
+	b.sh(`printf 'TOKEN=wide-4-2-wide\r\n' | iconv -t UTF-16 > windows.env`)
+	b.run("echo wide-4-2-wide >> a")
+	b.equal(b.diff(Query{}).Text, "")
+	b.must(os.Remove(b.sessionFile("s")))
+	b.Store = New(b.dir, b.worktrees)
+	b.run("rm env.old")
+	b.equal(b.diff(Query{}).Files, "[{env.old deleted  0 0 it is a copy of a secret}]")
 }

@@ -2,12 +2,16 @@ package record
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
 )
 
 // planMoves adds to a plan what puts back the refs that some runs took away.
@@ -16,15 +20,21 @@ func (p *Plan) planMoves(ctx context.Context, runs []Run) {
 	for _, run := range runs {
 		for _, r := range run.Repositories {
 			if whole[r.Dir] == nil {
-				whole[r.Dir] = &Repository{Dir: r.Dir, Own: true}
+				whole[r.Dir] = &Repository{Dir: r.Dir}
 			}
 			all := whole[r.Dir]
-			all.Moves, all.Packs, all.Own = append(all.Moves, r.Moves...), sorted(all.Packs, r.Packs), all.Own && r.Own
+			all.Packs = sorted(all.Packs, r.Packs)
+			for _, m := range r.Moves {
+				m.Own = m.Own || run.Message == ""
+				all.Moves = append(all.Moves, m)
+			}
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(whole)) {
 		r := *whole[dir]
-		if r.Moves = repo(dir).reverse(ctx, r.Moves); r.Moves != nil {
+		gone := slices.ContainsFunc(r.Moves, func(m Move) bool { return m.Name == head && m.After == "" })
+		r.repair = gone && r.Packs != nil && !repo(dir).succeeds(ctx, "rev-list", "--quiet", "--objects", "--missing=allow-promisor", "--all")
+		if r.Moves = repo(dir).reverse(ctx, r.Moves); r.Moves != nil || r.repair {
 			p.Repositories = append(p.Repositories, r)
 		}
 	}
@@ -35,7 +45,7 @@ func (r repo) reverse(ctx context.Context, moves []Move) (back []Move) {
 	var joined []Move
 	for _, m := range moves {
 		if i := slices.IndexFunc(joined, func(first Move) bool { return first.Name == m.Name && first.After == m.Before }); i >= 0 {
-			joined[i].After = m.After
+			joined[i].After, joined[i].Own = m.After, joined[i].Own && m.Own
 		} else {
 			joined = append(joined, m)
 		}
@@ -45,16 +55,16 @@ func (r repo) reverse(ctx context.Context, moves []Move) (back []Move) {
 	for _, m := range joined {
 		present := now[m.Name]
 		switch {
-		case present == m.Before:
+		case present == m.Before, slices.ContainsFunc(back, func(b Move) bool { return b.Name == m.Name && b.After == m.Before }):
 		case (present == m.After || present == "") && !taken[m.Name] && !obstructed(now, m.Name):
-			back, taken[m.Name] = append(back, Move{m.Name, present, m.Before}), true
+			back, taken[m.Name] = append(back, Move{m.Name, present, m.Before, m.Own}), true
 		case m.Loses() && !strings.HasPrefix(m.Name, stashPrefix) && !r.advances(ctx, m.Name, m.Before, present):
 			name := m.Name + "-" + short(m.Before)
 			if m.Name == head || obstructed(now, name) {
 				name = "refs/heads/restored-" + short(m.Before)
 			}
 			if now[name] == "" && !taken[name] {
-				back, taken[name] = append(back, Move{name, "", m.Before}), true
+				back, taken[name] = append(back, Move{name, "", m.Before, m.Own}), true
 			}
 		}
 	}
@@ -97,12 +107,18 @@ func (m Move) Describe() string {
 // move makes a repository's moves, and the repository itself if that has gone. The index follows the commit that is checked out.
 func (s *Store) move(ctx context.Context, planned Repository) error {
 	r := repo(planned.Dir)
-	if err := r.revive(ctx, planned.Moves); err != nil {
+	if err := r.revive(); err != nil {
 		return err
 	}
+	unpacked := planned.repair
+	if unpacked {
+		if err := s.unpack(ctx, r, planned.Packs); err != nil {
+			return err
+		}
+	}
 	was, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", head) // there may be none
-	unpacked := false
-	for _, m := range planned.Moves {
+	now, _ := r.refs(ctx)                                          // more may be left of it than could be read before
+	for _, m := range where(planned.Moves, func(m Move) bool { return now[m.Name] != m.After }) {
 		commit := commitOf(m.Name, m.After)
 		if !unpacked && !r.has(ctx, commit) {
 			if err := s.unpack(ctx, r, planned.Packs); err != nil {
@@ -118,26 +134,27 @@ func (s *Store) move(ctx context.Context, planned Repository) error {
 			return err
 		}
 	}
-	if now, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", head); now != was && now != "" {
+	if is, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", head); is != was && is != "" {
 		// This keeps what is staged. Where it cannot, it changes nothing.
-		_, _ = r.run(ctx, append([]string{"read-tree", "-m", "-i"}, strings.Fields(was+" "+now)...)...)
+		_, _ = r.run(ctx, append([]string{"read-tree", "-m", "-i"}, strings.Fields(was+" "+is)...)...)
 	}
 	return nil
 }
 
-func (r repo) revive(ctx context.Context, moves []Move) error {
-	if r.succeeds(ctx, "rev-parse", "--git-dir") {
+// revive makes what git needs of a repository's own directory, where that is missing. Its settings come back as a file.
+func (r repo) revive() error {
+	if statAt(unix.AT_FDCWD, r.gitDir()).isFile() { // it is elsewhere
 		return nil
 	}
-	args := []string{"init", "--quiet", "--template="}
-	if slices.ContainsFunc(moves, func(m Move) bool { return len(commitOf(m.Name, m.After)) == 2*sha256.Size }) {
-		args = append(args, "--object-format=sha256")
+	for _, dir := range []string{"objects/pack", "objects/info", "refs/heads", "refs/tags"} {
+		if err := os.MkdirAll(filepath.Join(r.gitDir(), dir), 0o777); err != nil {
+			return err
+		}
 	}
-	if err := os.MkdirAll(string(r), 0o777); err != nil {
-		return err
+	if _, err := os.Lstat(filepath.Join(r.gitDir(), head)); err == nil {
+		return nil
 	}
-	_, err := r.run(ctx, args...)
-	return err
+	return atomicfile.Replace(filepath.Join(r.gitDir(), head), strings.NewReader("ref: refs/heads/unborn\n"))
 }
 
 // set fails if the ref is no longer as the move expects.

@@ -161,7 +161,7 @@ func (p *Plan) record(ctx context.Context) (label string, err error) {
 		if err != nil {
 			return "", err
 		}
-		run.Repositories = append(run.Repositories, Repository{Dir: r.Dir, Moves: r.Moves, Own: true, Packs: kept.Packs})
+		run.Repositories = append(run.Repositories, Repository{Dir: r.Dir, Moves: r.Moves, Packs: kept.Packs})
 	}
 	undoing := Session{Dir: p.workspace.Dir, Runs: []Run{run}}
 	if p.rebase != nil {

@@ -19,12 +19,13 @@ type Repository struct {
 	Refs refs `json:"refs,omitempty"`
 	// Moves are those of them that a run took away, once it is over.
 	Moves []Move `json:"moves,omitempty"`
-	// Own says that the run used git there. Otherwise the moves may be the person's.
-	Own bool `json:"own,omitzero"`
 	// Packs are the private copies that hold its commits. There are none if those are too large.
 	Packs []string `json:"packs,omitempty"`
 	// Unkept says that they are, and that the repository has lost them.
 	Unkept bool `json:"unkept,omitzero"`
+
+	// repair says, in a plan, that it has gone or has lost objects.
+	repair bool
 }
 
 // refs has each one's commit by its full name. HEAD has a branch's full name instead, unless it is detached.
@@ -33,11 +34,22 @@ type refs map[string]string
 
 const head, stashPrefix, remotePrefix = "HEAD", "stash/", "refs/remotes/"
 
+func (all refs) tips() (commits []string) {
+	for name, value := range all {
+		if commit := commitOf(name, value); commit != "" {
+			commits = append(commits, commit)
+		}
+	}
+	return sorted(commits)
+}
+
 // Move is a ref before and after. A side is "" if it was not there.
 type Move struct {
 	Name   string `json:"name"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Own says that a command of the run's accounts for it. Otherwise it may be the person's.
+	Own bool `json:"own,omitzero"`
 }
 
 // commitOf returns "" if a ref's value is none.
@@ -76,7 +88,20 @@ func short(value string) string {
 // repo is the directory of one. Git never takes the one around it in its place, and fetches nothing.
 type repo string
 
+// isModule reports whether it is where a repository keeps a submodule's.
+func (r repo) isModule() bool { return strings.Contains(string(r), "/.git/modules/") }
+
+func (r repo) gitDir() string {
+	if r.isModule() {
+		return string(r)
+	}
+	return filepath.Join(string(r), ".git")
+}
+
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	if r.isModule() { // whose working tree may have gone
+		args = append([]string{"--git-dir=.", "--work-tree=."}, args...)
+	}
 	cmd := git.Command(ctx, string(r), args...)
 	cmd.Env = append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(string(r)), "GIT_NO_LAZY_FETCH=1")
 	return cmd
@@ -143,13 +168,18 @@ func lostRefs(ctx context.Context, all []Repository, possible bool, did conduct)
 	for _, r := range all {
 		at := repo(r.Dir)
 		now, _ := at.refs(ctx)
+		tips := now.tips()
+		kept := where(r.Refs.tips(), func(commit string) bool { return among(tips, commit) })
+		if r.Packs != nil && (did.writesIn(filepath.Join(at.gitDir(), "objects")) || at.missing(ctx, kept) != nil) {
+			now = nil // a ref is worth nothing without its objects
+		}
 		for _, name := range slices.Sorted(maps.Keys(r.Refs)) {
 			if was := r.Refs[name]; was != now[name] && !at.advances(ctx, name, was, now[name]) {
-				r.Moves = append(r.Moves, Move{name, was, now[name]})
+				r.Moves = append(r.Moves, Move{name, was, now[name], now == nil || did.script.Moves(name)})
 				r.Unkept = r.Unkept || r.Packs == nil && !at.has(ctx, commitOf(name, was))
 			}
 		}
-		if r.Refs, r.Own = nil, now == nil || did.usesGit(r.Dir); r.Moves != nil {
+		if r.Refs = nil; r.Moves != nil {
 			lost = append(lost, r)
 		}
 	}
@@ -160,3 +190,18 @@ func lostRefs(ctx context.Context, all []Repository, possible bool, did conduct)
 func (r repo) has(ctx context.Context, commit string) bool {
 	return commit == "" || r.succeeds(ctx, "rev-list", "--quiet", commit, "--not", "--all")
 }
+
+// missing returns those of some objects that it does not hold.
+func (r repo) missing(ctx context.Context, ids []string) (missing []string) {
+	if len(ids) == 0 {
+		return nil
+	}
+	cmd := r.command(ctx, "cat-file", "--batch-check=%(objectname)")
+	cmd.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
+	listed, _ := git.Output(cmd) // then it holds none
+	held := slices.Sorted(strings.SplitSeq(listed, "\n"))
+	return where(ids, func(id string) bool { return !among(held, id) })
+}
+
+// NeedsRepair reports whether a plan gives it back its own directory, or the objects in that.
+func (r Repository) NeedsRepair() bool { return r.repair }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // ErrNoChange is wrapped by the error for a path that no run changed.
@@ -32,7 +31,7 @@ func (s *Store) Restore(ctx context.Context, u Undoing, paths []string) (*Plan, 
 		var known []string
 		for i, run := range runs {
 			known = slices.Concat(known, pathsOf(changes[i]), run.Unseen)
-			changes[i], p.Left = where(changes[i], func(c change) bool { return wanted(c.path) }), sorted(p.Left, where(run.Unseen, wanted))
+			changes[i], p.Left = where(changes[i], func(c change) bool { return wanted(c.path) }), sorted(p.Left, where(run.Unseen, wanted), where(run.Outside, wanted))
 			runs[i].Repositories = where(run.Repositories, func(r Repository) bool {
 				dotGit, _ := filepath.Rel(u.Workspace.Dir, filepath.Join(r.Dir, ".git")) // both are absolute
 				known = append(known, dotGit)
@@ -86,7 +85,7 @@ func (p *Plan) planFiles(ctx context.Context, runs []Run, changes [][]change) er
 	for _, name := range names {
 		switch f := fates[name]; {
 		case f.before.skipped():
-		case !f.before.exists() && strings.HasSuffix("/"+name, "/.git/config"): // a repository is never removed, and needs that
+		case !f.before.exists() && isGitConfig(name): // a repository is never removed, and needs that
 		case f.after.fromVersion1() && !f.before.exists() && now[name].exists(): // it may be all that is left of a secret that was moved
 			p.Left = append(p.Left, name)
 		case !p.add(change{name, now[name], f.before}):

@@ -120,14 +120,14 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 		}
 		changes = where(changes, ending.lists)
 		ending.Files = sorted(pathsOf(changes), ending.Unseen)
-		ending.Unkept = sorted(pathsOf(where(changes, func(c change) bool { return !s.kept(c.before) })), ending.Unseen)
+		ending.Unkept = sorted(pathsOf(where(changes, func(c change) bool { return !s.kept(c.before) })), ending.Unseen, ending.Outside)
 		return ending, err
 	})
 }
 
 // lists reports whether a change is worth a mention. The new files that git ignores are mostly what a build has made.
 func (r Run) lists(c change) bool {
-	return c.before.exists() || !c.after.is(ignoredFile) || among(r.Edited, c.path)
+	return r.Message == "" || c.before.exists() || !c.after.is(ignoredFile) || among(r.Edited, c.path)
 }
 
 func (s *Store) close(ctx context.Context, w *workspace.Workspace, session string, run Run, deeds Deeds) (_ Run, changes []change, err error) {
@@ -147,6 +147,7 @@ func (s *Store) close(ctx context.Context, w *workspace.Workspace, session strin
 	default:
 		run.Unseen = sorted(run.Unseen, s.unseen(ctx, w, run, did, changes))
 	}
+	run.Outside = did.outside(run, w.Above(run.Sub).Dir)
 	run.Own, run.Discarded = did.own(changes), s.discarded(ctx, w, run, changes, did)
 
 	ours := run.After

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
@@ -16,7 +19,10 @@ import (
 const minSecretSize, maxSecretSize = 5, 1 << 20
 
 // secrets are what no patch may hold.
-type secrets struct{ sums, values []string }
+type secrets struct {
+	sums   []string
+	values []secret.Value
+}
 
 // secretsOf returns those that were in a workspace during some runs. For a run whose copies are not kept,
 // those that are there now stand in.
@@ -33,14 +39,15 @@ func (s *Store) secretsOf(ctx context.Context, w *workspace.Workspace, runs []Ru
 	}
 	known.sums = sorted(known.sums)
 	for _, sum := range known.sums {
-		content, _ := os.ReadFile(s.copyFile(sum)) // it may be too old
+		content, _ := os.ReadFile(s.copyFile(sum))                                   // it may be too old
+		content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what it cannot read
 		known.values = append(known.values, secret.Values(string(content))...)
 	}
 	if known.values == nil {
 		return known, nil
 	}
 	samples, err := s.templates(ctx, runs[0].Before)
-	known.values = where(sorted(known.values), func(value string) bool { return !strings.Contains(samples, value) })
+	known.values = where(known.values, func(v secret.Value) bool { return !v.In(samples) })
 	return known, err
 }
 
@@ -65,7 +72,7 @@ func (known secrets) copiedBy(c change) bool {
 }
 
 func (known secrets) in(text string) bool {
-	return slices.ContainsFunc(known.values, func(value string) bool { return strings.Contains(text, value) })
+	return slices.ContainsFunc(known.values, func(v secret.Value) bool { return v.In(text) })
 }
 
 // leaks reports whether a patch holds a secret's value. A binary one is packed, so its files are searched.

@@ -63,8 +63,10 @@ type Run struct {
 	Commanded bool     `json:"commanded,omitzero"`
 	// Own are the files whose last change is known to be the run's. Any other may be the person's.
 	Own []string `json:"own,omitempty"`
-	// Unseen are the files that it changed and the trees do not show, such as those outside the workspace.
+	// Unseen are the files that it changed and the trees do not show, such as those in a directory that is skipped.
 	Unseen []string `json:"unseen,omitempty"`
+	// Outside are the paths beyond the record that its commands are seen to have written. They are often no loss, as a cache's are not.
+	Outside []string `json:"outside,omitempty"`
 	// Cleared are the directories that it removed, and that a tool can rebuild.
 	Cleared []string `json:"cleared,omitempty"`
 	// Discarded are files whose uncommitted work it threw away.

@@ -5,11 +5,15 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
 )
@@ -134,13 +138,17 @@ func (in *intake) classify(changed []sighting) (arrivals []arrival, size int64) 
 // versioning matches what a system of version control keeps. It is out of an agent's bounds, but a hook may be the copy of any script.
 var versioning = regexp.MustCompile(`(^|/)\.(git|hg|svn|jj|bzr)(/|$)`)
 
+func isGitConfig(name string) bool {
+	return path.Base(name) == "config" && strings.Contains("/"+name, "/.git/")
+}
+
 func (in *intake) kindOf(f sighting) kind {
 	switch {
 	case f.now.isDir() && slices.Contains(rebuildableDirs, path.Base(f.name)):
 		return rebuildableDir
 	case f.now.isDir():
 		return crowdedDir
-	case versioning.MatchString(f.name) && !strings.HasSuffix(f.name, ".git/config"):
+	case versioning.MatchString(f.name) && !isGitConfig(f.name):
 		return ignoredFile
 	case in.w.Protects(f.name):
 		return secretFile
@@ -165,8 +173,13 @@ func (in *intake) take(b builder, a arrival) error {
 	}
 	content, ok := disk(in.w.Dir).content(a.found, limit)
 	sum, size := sumOf(content), int64(len(content))
-	if ok && !a.now.isLink() && among(in.secrets, sum) && !secret.Template(a.name) {
-		a.kind = secretFile
+	if ok && !a.now.isLink() && a.kind != secretFile && among(in.secrets, sum) && !secret.Template(a.name) {
+		a.kind, in.index.unsaved = secretFile, saveAfter+1 // only the index knows, once the secret itself has gone
+	}
+	if a.kind == secretFile && a.now.isLink() {
+		if err := in.takeTarget(a.name, f); err != nil {
+			return err
+		}
 	}
 	switch {
 	case !ok:
@@ -187,4 +200,21 @@ func (in *intake) take(b builder, a arrival) error {
 	f.StandIn = cmp.Or(a.kind, largeFile).entry(a.now.Mode, sum).id
 	b.set(a.name, f.entry())
 	return nil
+}
+
+// takeTarget learns the secret to which a link leads, wherever that is. No stamp of the link's tells when it changes.
+func (in *intake) takeTarget(name string, f *file) error {
+	f.Read = stamp{}
+	target := config.Canonical(filepath.Join(in.w.Dir, name))
+	now := statAt(unix.AT_FDCWD, target)
+	if !now.isFile() || now.isLink() || now.Size < minSecretSize {
+		return nil
+	}
+	content, ok := disk("/").content(found{target, now}, maxSecretSize)
+	if !ok {
+		return nil
+	}
+	f.Target = sumOf(content)
+	in.secrets = sorted(in.secrets, []string{f.Target})
+	return in.store.saveCopy(f.Target, content)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
@@ -60,7 +61,7 @@ type survey struct {
 	files []sighting
 	// visited are the directories in which git has listed something.
 	visited map[string]*folder
-	// repositories are the directories that have a .git.
+	// repositories are the directories that have a .git, and those in it that are a submodule's.
 	repositories []string
 }
 
@@ -215,23 +216,39 @@ func (v *survey) takeIgnored(first found) {
 	}
 }
 
-func (v *survey) takeRepository(dotGit found) {
-	hooks, _ := v.disk.read(dotGit.name+"/hooks/", maxIgnored) // there may be none
-	own := append(where(hooks, func(f found) bool { return !strings.HasSuffix(f.name, ".sample") }), dotGit)
+// takeRepository notes what a person writes in a repository's own directory, and the same for its submodules.
+func (v *survey) takeRepository(gitDir found) {
+	if !gitDir.now.isDir() { // it names the directory
+		if gitDir.now.isFile() {
+			v.take(gitDir)
+		}
+		return
+	}
+	inside := func(dir string) []found {
+		all, _ := v.disk.read(gitDir.name+dir, maxIgnored) // there may be none
+		return all
+	}
+	own := where(inside("/hooks/"), func(f found) bool { return !strings.HasSuffix(f.name, ".sample") })
 	for _, name := range gitFiles {
-		name = dotGit.name + "/" + name
+		name = gitDir.name + "/" + name
 		own = append(own, found{name, v.disk.stat(name)})
 	}
-	for _, f := range own {
-		if f.now.isFile() && (f == dotGit || dotGit.now.isDir()) {
-			v.take(f)
+	for _, f := range where(own, func(f found) bool { return f.now.isFile() }) {
+		v.take(f)
+	}
+	for _, linked := range inside("/worktrees/") { // which is elsewhere, so that only its end can be told
+		v.take(found{linked.name, stamp{Mode: unix.S_IFDIR}})
+	}
+	for queue := inside("/modules/"); len(queue) > 0; queue = queue[1:] {
+		if module := queue[0]; v.disk.stat(module.name + "/HEAD").isFile() {
+			v.takeRepository(module)
+		} else if module.now.isDir() { // its name has a slash
+			queue = append(queue, inside(module.name[len(gitDir.name):]+"/")...)
 		}
 	}
-	if dotGit.now.isDir() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.repositories = append(v.repositories, v.disk.path(path.Dir(dotGit.name)))
-	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.repositories = append(v.repositories, strings.TrimSuffix(v.disk.path(gitDir.name), "/.git"))
 }
 
 func (v *survey) take(f found) {

@@ -85,9 +85,11 @@ func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits)
 			s.drop(old)
 		}
 	}
-	for _, f := range oldestFirst(s.path("indexes")) {
-		if time.Since(f.ModTime()) > limits.Age || size > limits.Size {
-			_ = os.Remove(s.path("indexes", f.Name())) // or else the next time
+	for _, dir := range []string{"indexes", "histories"} {
+		for _, f := range oldestFirst(s.path(dir)) {
+			if time.Since(f.ModTime()) > limits.Age || dir == "indexes" && size > limits.Size {
+				_ = os.Remove(s.path(dir, f.Name())) // or else the next time
+			}
 		}
 	}
 	for {

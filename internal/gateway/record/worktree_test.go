@@ -45,6 +45,9 @@ func TestAWorktreeIsKeptUntilItIsApplied(t *testing.T) {
 	b.equal(fmt.Sprint(outlasts(), b.unapplied(), b.sh("cat a .env")), "true [.env]2\nAPI_KEY=hush-4-2-hush\n")
 	b.sh("cp " + tree.w.Dir + "/.env .")
 	b.equal(b.apply().Left, "[]")
+	tree.run("git stash -q; echo 2 > a")
+	b.equal(outlasts(), true)
+	tree.run("git stash drop -q")
 	b.equal(outlasts(), false)
 }
 
@@ -84,9 +87,13 @@ func TestAWorktreesRunThatReachesHomeIsSeen(t *testing.T) {
 	quick := Deeds{Commands: []Command{{Text: "make", Began: time.Now().Add(-time.Minute), Ended: time.Now().Add(-time.Second)}}}
 	b.equal(tree.during(quick, func() { b.sh("echo mine > a; git branch -qD side") }).Home.Touched(), false)
 	ending := tree.during(commanding("make"), func() { b.sh("echo mine > docs/d; echo more >> dev.sqlite") })
-	b.equal(fmt.Sprint(ending.Home.Reached, ending.Home.Edited), "false [docs/d]")
+	b.equal(fmt.Sprint(ending.Home.Reached, ending.Home.Edited), "false [dev.sqlite docs/d]")
 	p, _ := b.restore("s", ending.Number)
-	b.equal(fmt.Sprint(p.Doubtful, b.sh("cat a docs/d")), "[docs/d]mine\n1\n")
+	b.equal(p.Dir(), tree.w.Dir)
+	p, err := b.Restore(t.Context(), b.recorded("s").AtHome(b.w, ending.Number, false), nil)
+	b.must(err)
+	_, err = p.Carry(t.Context())
+	b.equal(fmt.Sprint(err, p.Doubtful, b.sh("cat a docs/d dev.sqlite")), "<nil> [dev.sqlite docs/d]mine\n1\nrows\n")
 }
 
 func TestAWorktreeIsAsTheWorkingTreeIs(t *testing.T) {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,9 +17,15 @@ type gitCall struct {
 
 var gitOptionsWithValues = strings.Fields("-C -c --git-dir --work-tree --namespace --config-env")
 
+var plainWord = regexp.MustCompile(`^[a-z][a-z-]+$`)
+
 func (s Script) gitCalls() (calls []gitCall) {
 	for _, c := range s {
-		for _, args := range c.calls("git") {
+		all := c.calls("git")
+		if len(c.words) > 1 && strings.Contains(c.words[0], unknown) && (c.words[1] == "commit" || c.words[1] == "push") {
+			all = append(all, c.words[1:]) // as in $(which git) push
+		}
+		for _, args := range all {
 			call := gitCall{dir: c.dir}
 			for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
 				if len(args) == 1 || !slices.Contains(gitOptionsWithValues, args[0]) {
@@ -34,7 +41,8 @@ func (s Script) gitCalls() (calls []gitCall) {
 			}
 			if len(args) > 0 {
 				call.verb, call.args = args[0], args[1:]
-			} else if len(c.calls("xargs")) > 0 {
+			}
+			if len(c.calls("xargs")) > 0 && !plainWord.MatchString(call.verb) {
 				call.verb = unknown
 			}
 			calls = append(calls, call)
@@ -77,9 +85,9 @@ func (s Script) commits(aliases Aliases, depth int) bool {
 		case "commit":
 			return !g.has("--dry-run") || g.has("--no-dry-run")
 		case "push", "send-pack":
-			return !g.has("--dry-run", "-n") || g.has("--no-dry-run")
+			return !g.has("--dry-run", "-n", "-nv", "-vn", "-nu", "-un", "-nf", "-fn") || g.has("--no-dry-run")
 		case "merge", "pull", "rebase", "am":
-			return !g.has("--abort", "--quit", "--ff-only", "--squash")
+			return !g.has("--abort", "--quit", "--ff-only", "--squash") || g.has("--no-ff", "--ff", "--no-squash")
 		case "revert", "cherry-pick":
 			return !g.has("--abort", "--quit", "--no-commit", "-n")
 		case "subtree", "filter-branch", "filter-repo":
@@ -134,4 +142,20 @@ func (s Script) Reverts() (paths Paths) {
 		}
 	}
 	return paths
+}
+
+// Moves reports whether it has git delete or move a ref, which is given by its full name or as stash/COMMIT.
+func (s Script) Moves(ref string) bool {
+	return slices.ContainsFunc(s.gitCalls(), func(g gitCall) bool {
+		named := slices.ContainsFunc(g.args, func(arg string) bool { return arg == ref || strings.HasSuffix(ref, "/"+arg) })
+		switch {
+		case ref == "HEAD":
+			return g.verb == "checkout" || g.verb == "switch" || g.verb == "branch" && g.has("-m", "-M")
+		case strings.HasPrefix(ref, "stash/"):
+			return g.verb == "stash" && g.has("drop", "clear", "pop", "branch") || g.verb == "reflog" && g.has("expire", "delete")
+		case g.verb == "reset":
+			return strings.HasPrefix(ref, "refs/heads/") && slices.ContainsFunc(operands(g.args), func(arg string) bool { return arg != "HEAD" && arg != "." })
+		}
+		return named && slices.Contains([]string{"branch", "tag", "update-ref", "checkout", "switch"}, g.verb)
+	})
 }

@@ -107,6 +107,9 @@ func (r *reader) statement(s *syntax.Stmt) (c command, texts []string) {
 			}
 		}
 	}
+	if declaration, ok := s.Cmd.(*syntax.DeclClause); ok {
+		r.assign(declaration.Args)
+	}
 	call, ok := s.Cmd.(*syntax.CallExpr)
 	if !ok {
 		return c, texts
@@ -116,15 +119,21 @@ func (r *reader) statement(s *syntax.Stmt) (c command, texts []string) {
 	}
 	switch {
 	case len(c.words) == 0:
-		for _, assignment := range call.Assigns {
-			r.variables[assignment.Name.Value], _ = expand.Literal(r.config(), assignment.Value)
-		}
+		r.assign(call.Assigns)
 	case len(c.words) == 2 && (c.words[0] == "cd" || c.words[0] == "pushd"):
 		r.variables["PWD"] = c.resolve(c.words[1])
 	case c.words[0] == "echo" || c.words[0] == "printf":
 		texts = append(texts, strings.Join(c.words[1:], " "))
 	}
 	return c, texts
+}
+
+func (r *reader) assign(assignments []*syntax.Assign) {
+	for _, a := range assignments {
+		if a.Name != nil && !a.Naked {
+			r.variables[a.Name.Value], _ = expand.Literal(r.config(), a.Value)
+		}
+	}
 }
 
 var noFile = regexp.MustCompile(`^(\d|-|/dev/(null|stdout|stderr))$`)
@@ -178,15 +187,20 @@ func (c command) calls(programs ...string) (all [][]string) {
 	return all
 }
 
-var scriptOption = regexp.MustCompile(`^-[a-zA-Z]*c$`)
+var (
+	scriptOption = regexp.MustCompile(`^-[a-zA-Z]*c$`)
+	// shellOption matches what follows a shell's -o, and its input by name.
+	shellOption = regexp.MustCompile(`^(pipefail|errexit|errtrace|nounset|xtrace|noglob|posix|extglob|/dev/stdin)$`)
+)
 
 // innerScript returns the script that a command hands to a shell, or reports that it starts one which reads its input.
 func (c command) innerScript() (script string, fromInput bool) {
-	for _, args := range c.calls("sh", "bash", "zsh", "dash", "ksh", "su", "flock") {
+	for _, args := range c.calls("sh", "bash", "zsh", "dash", "ksh", "su", "flock", "script") {
 		if i := slices.IndexFunc(args, scriptOption.MatchString); i >= 0 {
 			return strings.Join(operands(args[i:]), "\n"), false
 		}
-		fromInput = fromInput || len(operands(args)) == 0
+		namesFile := slices.ContainsFunc(operands(args), func(arg string) bool { return !shellOption.MatchString(arg) })
+		fromInput = fromInput || !namesFile || slices.Contains(args, "-s")
 	}
 	for _, args := range c.calls("eval", "trap", "watch") {
 		return strings.Join(args, " "), fromInput
