@@ -144,7 +144,7 @@ func TestAConfiguredServerIsCheckedAndFollowedWithoutEvents(t *testing.T) {
 
 	out, err := w.command(binary("opencode-gateway"), "init").CombinedOutput()
 	w.must(err)
-	w.contains(string(out), "workspace  "+w.project, proxy.URL, "goes to scripted", binary("opencode-gateway")+" stdio")
+	w.contains(string(out), "workspace  "+w.project, proxy.URL, "goes to one of opencode (OpenCode's hosted models), scripted", binary("opencode-gateway")+" stdio")
 	lost.Store(true)
 	g.stdio().refused("WORKSPACE_MISMATCH", "list_models", nil)
 }
