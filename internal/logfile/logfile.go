@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"golang.org/x/sys/unix"
 )
 
 // MaxSize is the size at which a file is renamed to end in .1 and another begun.
@@ -55,14 +57,34 @@ func (f *File) Follow(opened func(*os.File) error) error {
 func (f *File) Write(p []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	named, err := os.Stat(f.path)
-	if open, _ := f.file.Stat(); err != nil || !os.SameFile(named, open) {
+	if size, current := f.named(); !current {
 		_ = f.open() // another process has begun a new one
-	} else if named.Size()+int64(len(p)) > MaxSize {
-		_ = os.Rename(f.path, f.path+".1")
+	} else if size+int64(len(p)) > MaxSize {
+		f.rotate()
 		_ = f.open() // failing that, the old file is better than none
 	}
 	return f.file.Write(p)
+}
+
+// rotate renames the open file, unless another process has. That one's new file would otherwise replace the full one.
+func (f *File) rotate() {
+	fd := int(f.file.Fd())
+	if unix.Flock(fd, unix.LOCK_EX) == nil {
+		defer func() { _ = unix.Flock(fd, unix.LOCK_UN) }()
+	}
+	if _, current := f.named(); current {
+		_ = os.Rename(f.path, f.path+".1")
+	}
+}
+
+// named returns the size of the file at the path, and whether that is the open one.
+func (f *File) named() (size int64, current bool) {
+	named, err := os.Stat(f.path)
+	open, _ := f.file.Stat()
+	if err != nil || !os.SameFile(named, open) {
+		return 0, false
+	}
+	return named.Size(), true
 }
 
 // Close closes the current file.

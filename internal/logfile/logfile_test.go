@@ -2,8 +2,10 @@ package logfile
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 )
 
@@ -25,6 +27,30 @@ func TestTwoPrivateFilesHoldTheLatestLines(t *testing.T) {
 	for name, want := range map[string]int64{path: 2 * MaxSize / 5, path + ".1": MaxSize} {
 		if info, err := os.Stat(name); err != nil || info.Size() != want || info.Mode().Perm() != 0o600 {
 			t.Errorf("%s: got %+v, %v; want %d private bytes", name, info, err, want)
+		}
+	}
+}
+
+func TestWritersThatFindItFullTogetherRotateItOnce(t *testing.T) {
+	for range 200 {
+		path := filepath.Join(t.TempDir(), "log")
+		var writers sync.WaitGroup
+		start := make(chan struct{})
+		for range 4 {
+			f, err := Open(path)
+			if err = errors.Join(err, os.Truncate(path, MaxSize)); err != nil {
+				t.Fatal(err)
+			}
+			writers.Go(func() {
+				<-start
+				_, _ = f.Write([]byte("x"))
+				_ = f.Close()
+			})
+		}
+		close(start)
+		writers.Wait()
+		if info, err := os.Stat(path + ".1"); err != nil || info.Size() < MaxSize {
+			t.Fatalf("the full file is lost: %+v, %v", info, err)
 		}
 	}
 }
