@@ -12,15 +12,15 @@ build: node_modules/.worker
 
 PREFIX ?= $(HOME)/.local
 install uninstall: node_modules/.worker
-	@go run ./internal/pack $@ '$(PREFIX)'
+	@go run ./tools/pack $@ '$(PREFIX)'
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 dist: node_modules/.worker
-	@go run ./internal/pack dist dist $(PLATFORMS)
+	@go run ./tools/pack dist dist $(PLATFORMS)
 
 demo: build
 	@scripts/need chromium:chromium
-	go run ./internal/demo
+	go run ./tools/demo
 
 # The race detector needs a C compiler. e2e runs in its own directory, where Go shows its
 # progress, and each of its tests has a deadline of its own.
@@ -53,9 +53,9 @@ fuzz:
 		echo $$name; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ) || exit 1; \
 	done
 
-bench: build bench/node_modules/.installed
+bench: build tools/bench/node_modules/.installed
 	@scripts/need chromium:chromium git:git Xvfb:xvfb
-	go run ./bench $(BENCH)
+	go run ./tools/bench $(BENCH)
 
 bench-gateway: node_modules/.worker e2e/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep
@@ -64,7 +64,7 @@ bench-gateway: node_modules/.worker e2e/node_modules/.installed
 
 lint: $(GOLANGCI) node_modules/.linters
 	$(GOLANGCI) run
-	GOOS=darwin GOARCH=arm64 go vet ./cmd/... ./internal/...
+	GOOS=darwin GOARCH=arm64 go vet ./cmd/... ./internal/... ./tools/pack ./tools/demo
 	GOOS=linux GOARCH=arm64 go vet ./cmd/...
 	go mod tidy -diff
 	node_modules/.bin/biome ci --error-on-warnings
@@ -72,10 +72,10 @@ lint: $(GOLANGCI) node_modules/.linters
 
 # Rewrites the files that derive from the tables of actions and settings.
 generate:
-	go test ./internal/action ./internal/config -run TestDerivedFiles -update
+	go test ./internal/action ./internal/policy/config -run TestDerivedFiles -update
 
 clean:
-	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules bench/node_modules
+	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules tools/bench/node_modules
 
 node_modules/.worker: package-lock.json
 	$(NPM_CI) --omit=dev

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
 )
 
 // direct asks the server of external without the gateway.

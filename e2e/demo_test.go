@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 func TestDemo(t *testing.T) {
@@ -21,7 +21,7 @@ func runDemo(w *world, headless bool) {
 	launched := filepath.Join(w.dir, "launched")
 	w.program("chromium", `echo "$@" >> `+launched+"\nPATH='"+os.Getenv("PATH")+"' exec "+w.chromium()+` "$@"`)
 	demo := filepath.Join(w.dir, "demo")
-	w.must(exec.Command("go", "build", "-o", demo, module+"internal/demo").Run())
+	w.must(exec.Command("go", "build", "-o", demo, module+"tools/demo").Run())
 	started := filepath.Join(w.dir, "worker-started")
 	w.set("DOWNSTREAM_COMMAND=" + w.program("launcher", "touch "+started))
 	defer func() { w.equal(slices.Contains(files(w.dir), started), false) }()

@@ -14,8 +14,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 // playwright runs the project's tests under the real runner, and reports whether they passed.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 // accounts serves a page whose title is its cookies and its stored token. With ?NAME it first signs that in.

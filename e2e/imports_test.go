@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -9,11 +10,20 @@ import (
 
 const module = "github.com/opencode-browser-mcp/opencode-browser-mcp/"
 
+// groups are the folders of internal, from the bottom up. No package imports one from a group above its own.
+var groups = strings.Fields("base policy action ipc page formats chrome broker front gateway")
+
+// floorOf returns -1 for a package that is in none of them.
+func floorOf(path string) int {
+	group, _, _ := strings.Cut(strings.TrimPrefix(path, module+"internal/"), "/")
+	return slices.Index(groups, group)
+}
+
 // leaves may be imported by any package but the first three of importRules.
 var leaves = strings.Fields("atomicfile effect fault har jsonc logfile loopback proc routine secret stdio text turn version")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
-// The names are without internal/.
+// The names are without their folders, but for the gateway's and the commands'.
 var importRules = []struct{ packages, may, why string }{
 	{"ownership", "", "it is pure"},
 	{"persistence", "ownership atomicfile", "it stores ownership and nothing of the browser's"},
@@ -82,7 +92,10 @@ func goList(t *testing.T, format, pkg string) string {
 func TestImportRules(t *testing.T) {
 	short := func(path string) (string, bool) {
 		name, ours := strings.CutPrefix(path, module)
-		return strings.TrimPrefix(name, "internal/"), ours
+		if name = strings.TrimPrefix(name, "internal/"); !strings.HasPrefix(name, "gateway/") && !strings.HasPrefix(name, "cmd/") {
+			name = filepath.Base(name)
+		}
+		return name, ours
 	}
 	for line := range strings.Lines(goList(t, `{{.ImportPath}} {{join .Imports " "}}`, "...")) {
 		paths := strings.Fields(line)
@@ -101,6 +114,8 @@ func TestImportRules(t *testing.T) {
 		for _, path := range paths[1:] {
 			if imported, ours := short(path); ours && !slices.Contains(allowed, imported) {
 				t.Errorf("%s may not import %s: %s", pkg, imported, importRules[i].why)
+			} else if ours && floorOf(path) > floorOf(paths[0]) && floorOf(paths[0]) >= 0 {
+				t.Errorf("%s may not import %s, which is in a group above its own", pkg, imported)
 			}
 		}
 	}
@@ -114,7 +129,7 @@ func TestWhatIsNotLinked(t *testing.T) {
 		{"internal/gateway/engine", "modelcontextprotocol", "it serves both fronts"},
 	} {
 		deps := strings.Fields(goList(t, `{{join .Deps " "}}`, rule.pkg))
-		if !slices.Contains(deps, module+"internal/config") {
+		if !slices.Contains(deps, module+"internal/policy/config") {
 			t.Fatalf("these are not the dependencies of %s: %v", rule.pkg, deps)
 		}
 		for _, dep := range deps {

@@ -152,7 +152,7 @@ func TestAnUpgradeKillsNoWork(t *testing.T) {
 	old.open(w.url + "/login?user=ada")
 	broker := w.status().Broker.PID
 
-	compatible := w.connect(connection{command: []string{w.release("adapter", "internal/version/version.go", `Number = "`, `Number = "9`)}})
+	compatible := w.connect(connection{command: []string{w.release("adapter", "internal/base/version/version.go", `Number = "`, `Number = "9`)}})
 	w.contains(compatible.open(w.url+"/account"), "Signed in as ada")
 	incompatible := w.connect(connection{command: []string{w.release("adapter", "internal/ipc/protocol.go", "Protocol = ", "Protocol = 9")}})
 	w.contains(incompatible.fails("VERSION_MISMATCH", "list_pages", nil), "Close the other", strconv.Itoa(broker))

@@ -12,8 +12,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/kballard/go-shellquote"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 func (a *agent) mock(rules ...args) string {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 // opencode is a real OpenCode with our plugin and a scripted model.

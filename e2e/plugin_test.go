@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 // The slow tests run these with 1.18 and 1.19 as well.

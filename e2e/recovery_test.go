@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 // strand kills the broker and its only client, and returns the browser's pid.

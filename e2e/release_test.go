@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 // An adapter starts the broker that is beside it, so whichever comes first chooses.

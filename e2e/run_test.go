@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
 // flow writes a file of steps, each an action and its arguments, and returns its name.

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 )
 
 var releases = []string{"1.18", "1.19", "2.2"}
@@ -100,7 +100,7 @@ func (w *world) browsesWith(release, plugin string) {
 func TestSlowTarballsNeedNeitherNodeNorBun(t *testing.T) {
 	dirs, platform := []string{t.TempDir(), t.TempDir()}, runtime.GOOS+"-"+runtime.GOARCH
 	for _, dir := range dirs {
-		sh(t, `go run ./internal/pack dist "$@"`, dir, platform)
+		sh(t, `go run ./tools/pack dist "$@"`, dir, platform)
 	}
 	sh(t, `diff -r "$1" "$2"`, dirs...)
 	prefix := filepath.Join(dirs[0], "opencode-browser-mcp-"+version.Number)

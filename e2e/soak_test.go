@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
 )
 
 var soakFor = flag.Duration("soak", 30*time.Second, "how long the soak test runs")

@@ -17,10 +17,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 // patience bounds every wait. It tells a hang from a slow machine and is no speed target.

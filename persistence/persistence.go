@@ -14,7 +14,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 

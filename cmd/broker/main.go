@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/cli"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

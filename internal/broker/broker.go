@@ -15,15 +15,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/dashboard"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/logfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/dashboard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/chrome/browser"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
 

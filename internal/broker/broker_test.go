@@ -6,9 +6,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/testenv"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
 
 // serve runs a broker inside the test, where goleak can see it.

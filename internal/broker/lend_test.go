@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 )
 
 func TestATabIsPickedOnlyWhenOneFits(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
 )
 
 // titleTimeout lets status describe a browser that has stopped answering.

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/browser"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/tab"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/worker"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/chrome/browser"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/chrome/worker"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 

@@ -3,9 +3,9 @@ package broker
 import (
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 

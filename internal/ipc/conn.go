@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
 )
 
 const (

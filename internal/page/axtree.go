@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
 // axNodes collects one document's accessibility nodes, in any order and perhaps not all.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
 )
 
 // blurPause is longer than pages wait, once the focus has gone, before they clear a text that is no option.

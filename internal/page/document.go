@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/cdproto/dom"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
 // document is one of the documents that a frame has shown.

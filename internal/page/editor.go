@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 )
 
 // copied is what an editor gives to a copy.

@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
 )
 
 // maxRetyped is longer than any mask.

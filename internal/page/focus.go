@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
 )
 
 // theFocus is what errors call an element that the model did not name.

@@ -7,7 +7,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 )
 
 // maxPDF is far above any page's print.

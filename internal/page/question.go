@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
 // maxQuestion bounds a page's words in one.

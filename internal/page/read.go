@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/markdown"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/markdown"
 )
 
 // drawing is one process's documents as DOMSnapshot gives them: the tree that is

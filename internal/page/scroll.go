@@ -6,7 +6,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
 )
 
 // Scroll moves the page, or what holds the element if there is one. With no direction it

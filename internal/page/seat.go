@@ -14,8 +14,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/desktop"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 

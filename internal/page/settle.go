@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/effect"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
 )
 
 const (

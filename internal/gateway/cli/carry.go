@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 func list(heading string, paths []string) {

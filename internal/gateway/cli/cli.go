@@ -11,7 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/local"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 const browserUsage = "let its agents use the signed-in browser, with every login in it"

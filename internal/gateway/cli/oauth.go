@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/command"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 )

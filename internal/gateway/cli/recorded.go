@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // recorded is a session that the person has named.

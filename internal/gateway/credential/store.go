@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 

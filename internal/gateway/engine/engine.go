@@ -15,10 +15,10 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 )
 
 // FileAccess is what the browser may do with the workspace's files.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 )
 
 // memo is an answer of OpenCode's that many callers share. The zero value has none yet.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 const (

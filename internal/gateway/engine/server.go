@@ -16,12 +16,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 // settingsAge is how long a server's agents and models are taken to be unchanged.

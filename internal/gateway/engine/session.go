@@ -10,11 +10,11 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 func (s *Server) rules(ctx context.Context, g profile.Grants) ([]opencode.Rule, error) {

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 

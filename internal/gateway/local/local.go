@@ -12,15 +12,15 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/logfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/stdio"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/stdio"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
 const instructions = "Hands a whole task to an OpenCode agent in this working tree. The agent sees only what you send, so say what done looks like. " +

@@ -6,8 +6,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
 )
 
 // progressInterval is well inside the 60 s after which clients give up on a silent call.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // maxAnswer stays under the 25,000 tokens at which Claude Code refuses a result.

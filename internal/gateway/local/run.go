@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
@@ -15,8 +17,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/routine"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 const reporting = `Another agent has handed you this task and reads only your last message. Nobody can answer questions. ` +

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
 // MetadataPath is where RFC 9728 puts a resource's metadata, before the resource's own path.

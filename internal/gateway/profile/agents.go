@@ -14,9 +14,9 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // Default is the agent of a call that names none.

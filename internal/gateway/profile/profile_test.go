@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 func TestOnlyTheUsersFilesCanWiden(t *testing.T) {

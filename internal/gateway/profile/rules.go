@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
 const project = `git init -qb main; printf '%s\n' .env '*.sqlite' '*.local' node_modules data > .gitignore; echo 1 > a; git add .; git commit -qm first

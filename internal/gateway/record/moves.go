@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 )
 
 // planMoves adds to a plan what puts back the refs that some runs took away.

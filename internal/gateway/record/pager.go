@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // pager is given all of a diff's files in order, and keeps those of one part.

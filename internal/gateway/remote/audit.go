@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/logfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
 )
 
 const auditVersion = 1

@@ -5,11 +5,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 const defaultWait = 10 * time.Second

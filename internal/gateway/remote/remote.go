@@ -18,14 +18,14 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/logfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/logfile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/turn"
 )
 
 const (

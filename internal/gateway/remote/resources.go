@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // addResources offers what the tools do, through the same functions and so the same checks.

@@ -8,13 +8,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/version"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
 const instructions = "Runs an OpenCode agent in one workspace on another machine. Begin with agent_run. While a job is running, call job_get; " +

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/jsonc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/jsonc"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )

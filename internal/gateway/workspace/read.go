@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/proc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 // MaxFile is the size of the largest file that Read returns.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
 // Rules say which files are out of bounds. As JSON they are options of plugin/gateway.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/wildcard"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/text"
 )
 
 const (

@@ -1,0 +1,206 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+const (
+	glanceInterval = 500 * time.Millisecond
+	commandTimeout = 30 * time.Second
+	// maxCommand has room for 20 MB of files, in base64.
+	maxCommand = 28 << 20
+	// maxRecent is how many of a session's actions the widest card shows.
+	maxRecent = 12
+)
+
+// viewer is one open page. One goroutine has its state. Others read the socket, make the
+// cards' pictures, run slow commands and serve a take-over; all end with it.
+type viewer struct {
+	backend Backend
+	dropped *dropped
+	ws      *websocket.Conn
+	helpers sync.WaitGroup
+
+	watching bool
+	// sent has the last message of each kind that is not sent twice.
+	sent     map[string][]byte
+	requests []string
+	tabs     map[ownership.Target]subject
+	// inView are those whose cards are on the screen.
+	inView   []ownership.Target
+	gallery  gallery
+	takeover *takeover
+}
+
+// command is a message from the page.
+type command struct {
+	Do, Session, Request, Text string
+	Target                     ownership.Target
+	Targets                    []ownership.Target
+	On                         bool
+	Fit                        page.Size
+	Gesture                    page.Gesture
+	// Success is what to tell the person if it works.
+	Success string
+}
+
+func (v *viewer) serve(ctx context.Context) {
+	defer v.helpers.Wait()
+	lasting := ctx
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer func() { _ = v.ws.CloseNow() }()
+	defer v.drop()
+
+	v.sent = map[string][]byte{"control": []byte("false")} // a page that comes back is about to ask for its tab
+	v.ws.SetReadLimit(maxCommand)
+	commands := make(chan command)
+	v.helpers.Go(func() {
+		defer cancel()
+		for c := (command{}); wsjson.Read(ctx, v.ws, &c) == nil; c = (command{}) {
+			select {
+			case commands <- c:
+			case <-ctx.Done():
+			}
+		}
+	})
+	v.gallery.wanted = make(chan []subject, 1)
+	v.helpers.Go(func() { v.gallery.run(ctx, v) })
+	for glances := time.Tick(glanceInterval); ; {
+		changed := v.follow(lasting)
+		select {
+		case c := <-commands:
+			v.obey(lasting, c)
+		case <-glances:
+			if v.watching || !slices.Equal(v.backend.Requests(), v.requests) {
+				v.glance(ctx)
+			}
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// send is safe for concurrent use.
+func (v *viewer) send(ctx context.Context, kind string, content any) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout) // a write that is cut short closes the socket
+	defer cancel()
+	_ = wsjson.Write(ctx, v.ws, map[string]any{kind: content}) // and so does any other failure
+}
+
+// update sends what differs from the last of its kind.
+func (v *viewer) update(ctx context.Context, kind string, content any) {
+	if data, _ := json.Marshal(content); !bytes.Equal(data, v.sent[kind]) { // plain data
+		v.sent[kind] = data
+		v.send(ctx, kind, json.RawMessage(data))
+	}
+}
+
+// report tells the person how a command went. It is safe for concurrent use.
+func (v *viewer) report(ctx context.Context, success string, err error) {
+	if err != nil {
+		v.send(ctx, "error", fault.From(err).Message)
+	} else if success != "" {
+		v.send(ctx, "success", success)
+	}
+}
+
+// glance sends the state, and has pictures made of the cards that are in view.
+func (v *viewer) glance(ctx context.Context) {
+	v.requests = v.backend.Requests()
+	status, own := v.backend.Status(ctx), []ipc.PageStatus{}
+	status.Broker.MemoryBytes = 0 // it never stops changing
+	v.tabs = map[ownership.Target]subject{}
+	takenOver := map[ownership.Target]bool{} // perhaps on another screen, whose size a picture could undo
+	for i := range status.Sessions {
+		s := &status.Sessions[i]
+		s.WorkerMemoryBytes, s.Recent = 0, s.Recent[max(0, len(s.Recent)-maxRecent):]
+		for _, p := range s.Pages {
+			target := ownership.Target(p.Target)
+			v.tabs[target] = subject{ownership.Session(s.ID), target, fmt.Sprint(p, s.Recent)}
+			takenOver[target] = s.TakenOver
+		}
+	}
+	if b := v.backend.Browser(); b != nil && status.Browser != nil {
+		for _, t := range b.Unowned() {
+			p := ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title}
+			if t.Dialog != nil {
+				p.Dialog = t.Dialog.Type
+			}
+			own = append(own, p)
+			if status.Browser.Headless && status.Browser.Attached == "" { // else they are on the screen, and only named here
+				v.tabs[t.Target] = subject{cdp.Person, t.Target, fmt.Sprint(p)}
+			}
+		}
+	}
+	v.update(ctx, "state", map[string]any{"status": status, "own": own})
+
+	var wanted []subject
+	for _, target := range v.inView {
+		if t, open := v.tabs[target]; open && v.watching && v.takeover == nil && !takenOver[target] {
+			wanted = append(wanted, t)
+		}
+	}
+	v.gallery.want(wanted)
+}
+
+func (v *viewer) obey(ctx context.Context, c command) {
+	switch c.Do {
+	case "gesture", "seen":
+		v.pass(ctx, c)
+		return
+	case "watch":
+		v.watching, v.inView = c.On, c.Targets
+	case "control":
+		v.control(ctx, c.Target, c.Fit)
+	case "pause":
+		v.report(ctx, c.Success, v.backend.Pause(c.Session, c.On))
+	case "answer":
+		if c.Request != "" { // which would answer any
+			v.report(ctx, c.Success, v.backend.Answer(c.Session, c.Request, c.On))
+		}
+	default:
+		t := v.tabs[c.Target]
+		v.helpers.Go(func() { v.report(ctx, c.Success, v.carryOut(ctx, c, t)) })
+	}
+	v.glance(ctx)
+}
+
+// carryOut is for the commands that wait for the browser.
+func (v *viewer) carryOut(ctx context.Context, c command, t subject) error {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	switch b := v.backend.Browser(); {
+	case c.Do == "open":
+		return v.backend.Open(ctx, c.Text)
+	case c.Do == "release":
+		return v.backend.Release(c.Session)
+	case c.Do == "lend":
+		return v.backend.Lend(ctx, c.Session, string(c.Target))
+	case b == nil || t.target == "":
+		return errGone
+	case c.Do == "close":
+		return b.CloseTab(ctx, t.owner, t.target)
+	case c.Do == "raise":
+		return b.Raise(ctx, t.owner, t.target)
+	}
+	return nil
+}
+
+var errGone = fault.New(fault.PageNotFound, "That tab has closed.")

@@ -1,0 +1,175 @@
+package handler
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
+)
+
+const (
+	// maxTargetName is longer than a name that a test should hang on.
+	maxTargetName = 80
+	// maxRowNames is how many of a row's texts are tried as its name.
+	maxRowNames = 4
+)
+
+// describer looks for a target that only one element fits.
+type describer struct {
+	env *Env
+	tab *tab.Tab
+	tab.Element
+}
+
+// describe says what an element is, while it is still there. given is how the model named it.
+func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given action.Element) *flow.Target {
+	d := describer{env, t, e}
+	id, _ := t.Page.Identify(ctx, e.Element) // if it has gone, the action says so
+	if !id.SameFields || id.Frames != nil {
+		env.described = nil
+	}
+	target := d.best(ctx, id.TestID, id.Selector, id.Frames != nil, given)
+	target.Frames, target.Kind, target.Secret, target.Recased, target.Unique = id.Frames, id.Kind, id.Secret, id.Recased, true
+	return target
+}
+
+func (d describer) best(ctx context.Context, testID, selector string, framed bool, given action.Element) *flow.Target {
+	named := flow.Target{Role: snapshot.New(d.Ref, d.Known.Role, "").ARIARole(), Name: strings.Join(strings.Fields(d.Known.Name), " ")}
+	named.Exact = named.Name != ""
+	if named.Role == "generic" || named.Role == snapshot.Text {
+		named.Role = ""
+	}
+	hasName := named.Name != "" && len(named.Name) <= maxTargetName && d.env.Output.Mask.Page(named.Name) == named.Name
+	if hasName && given == (action.Element{Role: named.Role, Name: named.Name, Exact: given.Exact}) { // which has just been found to be one
+		return &named
+	}
+	var namesakes tab.Found
+	if hasName {
+		if namesakes = d.namesakes(ctx, &named); d.alone(namesakes) {
+			return &named
+		}
+	}
+	if t := (&flow.Target{TestID: testID}); testID != "" && d.alone(d.search(ctx, t)) {
+		return t
+	}
+	for _, row := range d.rowsIn(namesakes.Tree) {
+		inRow := named
+		if inRow.Within = row; d.alone(d.search(ctx, &inRow)) {
+			return &inRow
+		}
+	}
+	if t := (&flow.Target{Selector: given.Selector}); t.Selector != "" && d.alone(d.search(ctx, t)) {
+		return t
+	}
+	if i := d.indexIn(namesakes); i >= 0 && !framed { // where each frame counts for itself
+		named.Nth = &i
+		return &named
+	}
+	t := &flow.Target{Selector: selector}
+	if found := d.search(ctx, t); len(found.Nodes) > 1 {
+		t.Nth = new(max(0, d.indexIn(found)))
+	}
+	return t
+}
+
+// namesakes is search, but spares a form of many fields a reading of the page for each.
+func (d describer) namesakes(ctx context.Context, named *flow.Target) (found tab.Found) {
+	if tree := d.env.described; tree != nil {
+		if found.Matches = d.env.locator(elementFor(named)).Match(tree, false); d.alone(found) {
+			return found
+		}
+	}
+	if found = d.search(ctx, named); found.Whole {
+		d.env.described = found.Tree
+	}
+	return found
+}
+
+func (d describer) search(ctx context.Context, t *flow.Target) tab.Found {
+	found, err := d.tab.Search(ctx, d.env.locator(elementFor(t)), false)
+	if err != nil {
+		return tab.Found{}
+	}
+	return found
+}
+
+func (d describer) indexIn(found tab.Found) int {
+	return slices.IndexFunc(found.Nodes, func(n *snapshot.Node) bool { return n.Ref == d.Ref })
+}
+
+func (d describer) alone(found tab.Found) bool { return len(found.Nodes) == 1 && d.indexIn(found) == 0 }
+
+// rowsIn returns ways to name the innermost row, item or article that the element is in. tree may be nil.
+func (d describer) rowsIn(tree *snapshot.Node) (rows []*flow.Target) {
+	if tree == nil {
+		return nil
+	}
+	var row *snapshot.Node
+	for n := range tree.All() {
+		if snapshot.IsRecord(n.ARIARole()) && n.Lookup(d.Ref) != nil {
+			row = n
+		}
+	}
+	if row == nil {
+		return nil
+	}
+	for n := range row.All() {
+		if len(n.Children) != 1 || n.Children[0].Role != snapshot.Text || n.Ref == d.Ref || len(rows) == maxRowNames {
+			continue
+		}
+		if name := strings.Join(strings.Fields(n.Children[0].Name), " "); name != "" && len(name) <= maxTargetName {
+			rows = append(rows, &flow.Target{Role: row.ARIARole(), Name: name, Exact: true})
+		}
+	}
+	return rows
+}
+
+func elementFor(t *flow.Target) action.Element {
+	e := action.Element{Role: t.Role, Name: t.Name, Exact: t.Exact, TestID: t.TestID, Selector: t.Selector, Nth: t.Nth}
+	if t.Within != nil {
+		e.Within = new(elementFor(t.Within))
+	}
+	return e
+}
+
+// asGiven keeps a target as the model wrote it, but for a uid in it.
+func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *flow.Target {
+	if given.UID != "" {
+		e, err := t.Element(given.UID)
+		if err != nil {
+			return nil
+		}
+		return env.describe(ctx, t, e, given)
+	}
+	target := &flow.Target{Role: given.Role, Name: given.Name, Exact: given.Exact, TestID: given.TestID, Selector: given.Selector, Nth: given.Nth}
+	if given.Within != nil {
+		if target.Within = env.asGiven(ctx, t, *given.Within); target.Within == nil {
+			return nil
+		}
+		target.Frames = target.Within.Frames
+	}
+	return target
+}
+
+// enrich adds to a wait's target what a test needs to know of the elements that it found. target may be nil.
+func (env *Env) enrich(ctx context.Context, t *tab.Tab, target *flow.Target, matches []*snapshot.Node) {
+	if target == nil || len(matches) == 0 {
+		return
+	}
+	if id, err := t.Page.Identify(ctx, t.Page.Elements(matches[:1])[0]); err == nil {
+		target.Frames, target.Kind, target.Recased = id.Frames, id.Kind, id.Recased
+	}
+	target.Exact = target.Exact || snapshot.Target{Role: target.Role, Name: target.Name}.FitsExactly(matches[0])
+	d := describer{env: env, tab: t}
+	d.Ref = matches[0].Ref
+	for outer := target.Within; outer != nil; outer = outer.Within {
+		if outer.Name != "" && !outer.Exact {
+			outer.Exact = true // for the search, and for good if that still finds the element
+			outer.Exact = d.indexIn(d.search(ctx, target)) >= 0
+		}
+	}
+}

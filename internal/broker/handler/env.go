@@ -1,0 +1,173 @@
+package handler
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/devtools"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/mock"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/vault"
+)
+
+// Env is all that one step of a call may use.
+type Env struct {
+	Browser  *cdp.Browser
+	Headless bool
+	Tabs     *tab.Set
+	Lease    *devtools.Lease
+	// Guard has the session's limits and the calling client too.
+	Guard  guard.Guard
+	Output output.Gate
+	Person Person
+	Vault  vault.Vault
+	Flow   *flow.Recorder
+	// Mocks are the rules in force, as they stood when the step began.
+	Mocks []mock.Rule
+	// SwapMocks puts rules in force for the session, and returns the last.
+	SwapMocks func(*mock.Set) *mock.Set
+
+	// Jar is for the tabs that name none.
+	Jar Jar
+	// NoteSecret has a secret masked, for every session, before it is typed.
+	NoteSecret func(name, value string)
+	// Last says that no step follows.
+	Last bool
+	// Replay says that no model reads the reply, and that the step is not to be recorded.
+	Replay bool
+	// Overtook says that another call of the session is still running.
+	Overtook bool
+	// NoImages says that the caller has nowhere to show one.
+	NoImages bool
+
+	// URL is set to where the step acts, unless it is set already.
+	URL string
+
+	// Untouched says that a step which may change its page has not begun to, so that it can start again.
+	Untouched bool
+
+	action *action.Action
+	page   string
+	tab    *tab.Tab
+	// usesUID says that the step has named an element that cannot be looked for again.
+	usesUID bool
+	// targets has what each of its elements was.
+	targets map[string]*flow.Target
+	// described is the whole tree in which the last of them was looked for, if that may serve for the next.
+	described *snapshot.Node
+	// keyed is what its keys typed in a password's field.
+	keyed string
+	// dialogs counts those that it has answered itself.
+	dialogs atomic.Int32
+}
+
+// Person is whoever watches over a session.
+type Person interface {
+	// Ask shows a request until withdraw is called. answer gets whether it was done.
+	// One that is unanswered is kept if they have taken over, and asking it again waits on.
+	Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool))
+}
+
+// Tab returns the one that the step is for.
+func (env *Env) Tab() (*tab.Tab, error) {
+	t, err := env.Tabs.Pick(env.page, env.action.Class == action.Writes)
+	if err == nil && env.URL == "" {
+		env.URL = t.State().URL
+	}
+	env.tab = t
+	return t, err
+}
+
+// permittedTab is Tab for an action that reads or uses the page. It refuses one that is
+// out of bounds, as it can be by the person's hand or through its history.
+func (env *Env) permittedTab() (*tab.Tab, error) {
+	t, err := env.Tab()
+	if err != nil {
+		return nil, err
+	}
+	if at := t.State().URL; at != "" && !strings.HasPrefix(at, "chrome-error:") {
+		return t, env.Guard.Allows(at)
+	}
+	return t, nil
+}
+
+// work is what a handler does in a tab.
+type work func(context.Context, *tab.Tab) (reply.Result, error)
+
+// Do runs work in the step's tab. If an element that a target described goes before it is
+// used, as on a page that reloads, the work starts again.
+func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Result, err error) {
+	t, err := env.permittedTab()
+	if err != nil {
+		return nil, err
+	}
+	err = t.Do(ctx, o, func(ctx context.Context) (err error) {
+		for deadline := time.Now().Add(2 * page.Patience); ; t.Page.EndAction() {
+			result, err = do(ctx, t)
+			if !fault.Has(err, fault.StaleElement) || env.usesUID || time.Now().After(deadline) {
+				return err
+			}
+		}
+	})
+	return result, err
+}
+
+// locator turns an argument into what a tab looks for.
+func (env *Env) locator(given action.Element) tab.Locator {
+	env.usesUID = env.usesUID || given.UID != ""
+	l := tab.Locator{UID: given.UID, Target: snapshot.Target{Role: given.Role, Name: given.Name, Exact: given.Exact && given.Name != ""}, Selector: given.Selector, Nth: given.Nth}
+	if given.TestID != "" {
+		if l.Selector != "" {
+			l.Selector = ":is(" + l.Selector + ")"
+		}
+		l.Selector += `[data-testid="` + cssEscapes.Replace(given.TestID) + `"]`
+	}
+	if given.Within != nil {
+		l.Within = new(env.locator(*given.Within))
+	}
+	return l
+}
+
+var cssEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\a `, "\r", `\d `, "\f", `\c `)
+
+// element returns what an argument names.
+func (env *Env) element(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
+	e, err := t.Locate(ctx, env.locator(given))
+	if err == nil && env.records() {
+		env.noteElement(given, env.describe(ctx, t, e, given))
+	}
+	return e, err
+}
+
+// elements returns what several arguments name. One that is not given names none.
+func (env *Env) elements(ctx context.Context, t *tab.Tab, given ...action.Element) (found []tab.Element, err error) {
+	found = make([]tab.Element, len(given))
+	for i := 0; i < len(given) && err == nil; i++ {
+		if given[i].Given() {
+			found[i], err = env.element(ctx, t, given[i])
+		}
+	}
+	return found, err
+}
+
+// ErrHeld ends a step because the person has paused its session, or taken over.
+var ErrHeld = errors.New("the person holds the session")
+
+// headerHost reports whether the user lets an address have any tab's extra headers.
+func (env *Env) headerHost() func(*url.URL) bool {
+	hosts := env.Guard.Limits.HeaderHosts
+	return func(u *url.URL) bool { return guard.Listed(hosts, u) }
+}

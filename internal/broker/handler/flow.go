@@ -1,0 +1,116 @@
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
+)
+
+func init() { Register(action.ExportFlow, exportFlow) }
+
+func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ reply.Result, err error) {
+	env.notePopups()
+	f, err := env.Flow.Flow(args.All, filepath.Dir(args.FilePath), env.Output.Mask.ShowingNamed(false))
+	if errors.Is(err, flow.ErrNoStart) {
+		return nil, fault.New(fault.ActionFailed, "no step that is remembered has loaded an address").Advise("Start with navigate_page. Steps are forgotten when the session or its broker ends.")
+	}
+	result := reply.Exported{Steps: len(f.Steps), Variables: f.Variables, Notes: f.Notes}
+	for _, s := range f.Steps {
+		if s.Action == action.WaitFor.Action {
+			result.Assertions, result.EndsUnmet = result.Assertions+1, s.Unmet
+		}
+	}
+	source := f.JSON()
+	if result.Playwright = filepath.Ext(args.FilePath) != ".json"; result.Playwright {
+		title, _, _ := strings.Cut(filepath.Base(args.FilePath), ".")
+		source, result.Notes = f.Playwright(title)
+	}
+	result.Saved, err = env.Output.SaveMasked(args.FilePath, []byte(env.Output.Mask.Page(string(source))))
+	return result, err
+}
+
+// records reports whether the step belongs in a flow: it changes a page, or asserts something of one.
+func (env *Env) records() bool {
+	a := env.action
+	return !env.Replay && !a.NeedsWorker && a != action.SelectPage.Action && (a.Class != action.Reads || a == action.WaitFor.Action)
+}
+
+// keyOf tells a step's elements apart.
+func keyOf(given action.Element) string { return text.Marshal(given) }
+
+// noteElement remembers what an element was.
+func (env *Env) noteElement(given action.Element, target *flow.Target) {
+	if env.targets == nil {
+		env.targets = map[string]*flow.Target{}
+	}
+	env.targets[keyOf(given)] = target
+}
+
+// noteTyping is called before a text goes to whatever has the focus.
+func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
+	if t.Page.FocusIsSecret(ctx) {
+		env.Flow.NotePassword(typed, "")
+	}
+}
+
+// noteFilling is called before a field gets a value. A replay has described no element, yet may save its traffic.
+func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, given action.Field) {
+	target := env.targets[keyOf(given.Element)]
+	if target == nil {
+		id, _ := t.Page.Identify(ctx, field.Element) // if it has gone, the action says so
+		target = &flow.Target{Kind: id.Kind, Secret: id.Secret}
+	}
+	if target.Kind == "text" && (target.Secret || page.NamesPassword(field.Known.Name) || secret.Named(field.Known.Name)) {
+		env.Flow.NotePassword(given.Value, field.Known.Name)
+	}
+}
+
+func (env *Env) notePopups() {
+	tabs, _ := env.Tabs.States()
+	for _, t := range tabs {
+		if t.Opener != 0 {
+			env.Flow.SawPopup(t.Number, t.Opener)
+		}
+	}
+}
+
+// record remembers a step that has succeeded, or a wait that has run out of time.
+func (env *Env) record(args action.Args, unmet bool) {
+	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.dialogs.Load())}, true
+	step.Args = env.action.Map(args, func(p action.Param, value any) any {
+		if p.Kind != action.ElementRef {
+			return value
+		}
+		var given action.Element
+		_ = json.Unmarshal([]byte(text.Marshal(value)), &given) // it has been checked
+		whole = whole && env.targets[keyOf(given)] != nil
+		return env.targets[keyOf(given)]
+	})
+	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "overwrite", "waitForStableDom"} {
+		delete(step.Args, ours)
+	}
+	for _, rule := range env.Mocks {
+		step.Hits = append(step.Hits, rule.Hits)
+	}
+	if env.tab != nil {
+		step.Tab, step.Emulation = int(env.tab.Handle), env.tab.Emulation()
+	}
+	if !whole {
+		step = flow.Step{Lost: "a " + env.action.Name + " named an element that had gone"}
+	} else if env.keyed != "" {
+		step = flow.Step{Lost: "keys were pressed in a password's field, which fill would have made a variable", Keyed: env.keyed}
+	}
+	env.Flow.Add(step)
+	env.notePopups()
+}

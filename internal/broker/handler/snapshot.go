@@ -1,0 +1,110 @@
+package handler
+
+import (
+	"context"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
+)
+
+func init() { Register(action.TakeSnapshot, takeSnapshot) }
+
+func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (reply.Result, error) {
+	result, err := env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
+		if t.Page.ShowsPDF() {
+			return env.saveShownPDF(ctx, t)
+		}
+		roots, err := env.elements(ctx, t, args.Root)
+		if err != nil {
+			return nil, err
+		}
+		return snapshotOf(ctx, t, roots[0], args)
+	})
+	if err != nil || args.FilePath == "" {
+		return result, err
+	}
+	return env.Output.SaveResult(args.FilePath, result, "\n")
+}
+
+func wholeSnapshot(ctx context.Context, t *tab.Tab) (reply.Tree, error) {
+	result, err := snapshotOf(ctx, t, tab.Element{}, action.TakeSnapshotArgs{})
+	tree, _ := result.(reply.Tree)
+	return tree, err
+}
+
+func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.TakeSnapshotArgs) (_ reply.Result, err error) {
+	var v tab.View
+	switch {
+	case args.Root.Given():
+		v, err = t.LookFor(ctx, page.Query{Within: []page.Element{root.Element}})
+	case strings.TrimSpace(args.Find) != "" && !args.Diff && !args.Verbose:
+		v, err = t.Query(ctx, page.Query{Texts: []string{args.Find}, Thorough: true})
+	default:
+		v, err = t.Look(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var previous *snapshot.Node
+	outline := snapshot.Outline(v.Tree)
+	if v.Whole {
+		previous = t.NoteSnapshot(outline)
+	}
+
+	shown, style := outline, t.Style()
+	if style.URLs = args.Verbose; args.Verbose {
+		shown = snapshot.Verbose(v.Tree)
+	}
+	if args.Root.Given() {
+		if inTree := v.Tree.Lookup(root.Ref); inTree == nil {
+			return nil, t.Page.Missing(ctx, root.Element)
+		} else if shown = shown.Lookup(root.Ref); shown == nil || shown.Role == "row" && !args.Verbose { // an outline leaves it, or its cells, out
+			shown = snapshot.Outline(inTree)
+		}
+	}
+	switch shown = narrow(shown, args); {
+	case args.Diff && previous != nil:
+		earlier := previous
+		if args.Root.Given() {
+			earlier = previous.Lookup(root.Ref)
+		}
+		return diff(style, snapshot.Diff(previous, outline), shown, narrow(earlier, args)), nil
+	case shown != nil:
+		return reply.Tree(style.Tree(shown)), nil
+	}
+	return reply.NotFound{Text: args.Find, Split: snapshot.Words(v.Tree).Says([]string{args.Find})}, nil
+}
+
+// narrow applies a snapshot's find and filter. It returns nil if nothing is found.
+func narrow(tree *snapshot.Node, args action.TakeSnapshotArgs) *snapshot.Node {
+	if tree != nil && strings.TrimSpace(args.Find) != "" {
+		tree = snapshot.Find(tree, args.Find)
+	}
+	if tree != nil && args.Filter == "interactive" {
+		tree = snapshot.Interactive(tree)
+	}
+	return tree
+}
+
+// diff writes the changes to nodes that one of some trees has. A tree may be nil.
+func diff(style snapshot.Style, changes []snapshot.Change, trees ...*snapshot.Node) reply.Tree {
+	shown := map[snapshot.Ref]bool{}
+	for _, tree := range trees {
+		if tree != nil {
+			for n := range tree.All() {
+				shown[n.Ref] = true
+			}
+		}
+	}
+	var lines []string
+	for _, change := range changes {
+		if shown[change.Node.Ref] {
+			lines = append(lines, style.Change(change))
+		}
+	}
+	return reply.Diff(lines)
+}

@@ -1,0 +1,170 @@
+package reply
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+)
+
+// Tree is a snapshot, or a part of one.
+type Tree string
+
+func (t Tree) String() string { return string(t) }
+
+// without leaves the page's title and address out of its line, if they are those of a place.
+func (t Tree) without(said Place) string {
+	first, _, _ := strings.Cut(string(t), "\n")
+	if said.URL == "" || !strings.HasSuffix(first, " "+said.URL) {
+		return string(t)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(first, " "+said.URL), " "+text.Quote(said.Title, maxTitle)) + string(t[len(first):])
+}
+
+// Diff is the lines in which a snapshot differs from the last.
+func Diff(lines []string) Tree {
+	return Tree(cmp.Or(strings.Join(lines, "\n"), "No change since the last snapshot."))
+}
+
+// NotFound is a search with no element to show.
+type NotFound struct {
+	Text string
+	// Split says that it is there, but in no one element.
+	Split bool
+}
+
+func (n NotFound) String() string {
+	if n.Split {
+		return "That text runs across several elements. Find a part of it."
+	}
+	return "Nothing on the page holds " + text.Quote(n.Text, maxTitle) + "."
+}
+
+// Appeared is a text that was waited for.
+type Appeared struct {
+	// In is what holds it, if one element does.
+	In Tree
+	// Hidden says that it is in the document, and not in what a person sees.
+	Hidden bool
+}
+
+func (a Appeared) String() string {
+	if a.Hidden {
+		return "Found, though it is hidden."
+	}
+	return cmp.Or(a.In.String(), "Found.")
+}
+
+// Met is the end of a wait for something other than a text.
+type Met struct{ Changes Changes }
+
+func (m Met) String() string { return "It holds." + m.Changes.String() }
+
+// SavedPDF is a tab's PDF file, whose text cannot be read in the tab.
+type SavedPDF Saved
+
+func (s SavedPDF) String() string { return "The tab shows a PDF. " + Saved(s).String() }
+
+// Article is a page as Markdown.
+type Article string
+
+func (a Article) String() string { return string(a) }
+
+// Value is what a script returned, on one line.
+type Value string
+
+func (v Value) String() string { return string(v) }
+
+// Report is DevTools' own account of something, which quotes the page.
+type Report string
+
+func (r Report) String() string { return string(r) }
+
+// Saved is the path of a file that was written.
+type Saved string
+
+func (s Saved) String() string { return "Saved to " + string(s) }
+
+// Screenshot is a picture that is shown, saved, or both.
+type Screenshot struct {
+	Image *Image
+	// Width and Height are those of the picture as it was taken.
+	Width, Height int
+	// Saved is the picture as it was taken. With Image, that was scaled down.
+	Saved Saved
+	// TooLarge says that it is saved because it cannot be shown.
+	TooLarge bool
+	// PixelsPerPoint is how many of its pixels make one of click_at's; 0 unless it is of the viewport.
+	PixelsPerPoint float64
+	// Shown is less than Whole, in CSS pixels, if it leaves something out.
+	Shown, Whole float64
+	Sideways     bool
+	// Labels counts the uids that are drawn on it, if any were asked for.
+	Labels *int
+}
+
+func (s Screenshot) String() string {
+	var words string
+	switch {
+	case s.TooLarge:
+		words = "The screenshot is too large to show. " + s.Saved.String()
+	case s.Image == nil:
+		words = s.Saved.String()
+	case s.Saved != "":
+		words = fmt.Sprintf("Screenshot, scaled down from %dx%d. In full: %v", s.Width, s.Height, s.Saved)
+	default:
+		words = fmt.Sprintf("Screenshot, %dx%d.", s.Width, s.Height)
+	}
+	if s.Labels != nil {
+		words += fmt.Sprintf("\n%d control(s) are framed, each with its uid in the same colour.", *s.Labels)
+	}
+	if s.PixelsPerPoint != 0 && math.Abs(s.PixelsPerPoint-1) > 0.002 {
+		words += fmt.Sprintf("\nFor click_at, divide its pixels by %.4g.", s.PixelsPerPoint)
+	}
+	if s.Shown < s.Whole {
+		side := "height"
+		if s.Sideways {
+			side = "width"
+		}
+		words += fmt.Sprintf("\nIt is cut: it shows %.0f px of a %s of %.0f. Scroll for the rest, or make room with resize_page.", s.Shown, side, s.Whole)
+	}
+	return words
+}
+
+// Setting is one thing that a tab emulates.
+type Setting struct{ Name, Value string }
+
+func (s Setting) String() string { return s.Name + " " + text.Line(s.Value, maxURL) }
+
+// Emulating is what a tab emulates now.
+type Emulating struct {
+	InForce []Setting
+	// Dropped names what it did before, and does no longer.
+	Dropped []string
+	// ServiceWorker says that one makes requests for the page, past its network conditions.
+	ServiceWorker bool
+	// HeadersTo names the sites and hosts that get its extra headers. It is nil if there are no such headers.
+	HeadersTo []string
+}
+
+func (e Emulating) String() string {
+	words := "Emulating " + cmp.Or(join(e.InForce, "; "), "nothing") + "."
+	if e.Dropped != nil {
+		words += " Dropped: " + strings.Join(e.Dropped, ", ") + "."
+	}
+	if e.HeadersTo != nil {
+		words += " The headers go only to the sites that you open in this tab, and to the user's headerHosts; so far: " +
+			text.Line(cmp.Or(strings.Join(e.HeadersTo, ", "), "none"), maxURL) + "."
+	}
+	if e.ServiceWorker {
+		words += " The page has a service worker, whose own requests still use the real network."
+	}
+	return words
+}
+
+// Resized is a viewport's new size.
+type Resized struct{ Width, Height int }
+
+func (r Resized) String() string { return fmt.Sprintf("Resized to %dx%d.", r.Width, r.Height) }

@@ -1,0 +1,82 @@
+package session
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+)
+
+// question is a request_user. One that runs out of time during a take-over stays, until the session does something else.
+type question struct {
+	ipc.UserRequest
+	// answer holds whether it was done, until a call has heard that.
+	answer   chan bool
+	answered bool
+}
+
+// Request returns what the session is waiting for the person to do, or nil.
+func (s *Session) Request() *ipc.UserRequest {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.request()
+}
+
+func (s *Session) request() *ipc.UserRequest {
+	if s.asking == nil || s.asking.answered {
+		return nil
+	}
+	return new(s.asking.UserRequest)
+}
+
+// Answer answers the session's request, if that has this ID or the ID is empty. It returns the request, or nil.
+func (s *Session) Answer(id string, done bool) *ipc.UserRequest {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	request := s.request()
+	if request == nil || id != "" && id != request.ID {
+		return nil
+	}
+	s.asking.answered = true
+	s.asking.answer <- done
+	return request
+}
+
+// dropQuestion ends one for which no call waits. The next reply has its answer, if that came late. It needs mu.
+func (s *Session) dropQuestion() (declined bool) {
+	if q := s.asking; q != nil && len(q.answer) > 0 {
+		outcome := "done"
+		if declined = !<-q.answer; declined {
+			outcome = "declined"
+		}
+		s.tabs.Note(reply.Note(fmt.Sprintf("The person has since answered your request %s: %s.", text.Quote(q.Message, 80), outcome)))
+	}
+	s.asking = nil
+	return declined
+}
+
+// person is the person as handlers reach them.
+type person struct{ *Session }
+
+func (s person) Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.asking == nil || s.asking.Message != message {
+		s.dropQuestion()
+		s.asking = &question{UserRequest: ipc.UserRequest{ID: strings.ToLower(rand.Text()[:6]), Message: message, Since: time.Now()}, answer: make(chan bool, 1)}
+	}
+	s.asking.Page, s.invited = page.String(), true
+	return s.asking.answer, func(unanswered bool) bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if unanswered && s.takeOvers > 0 {
+			return true
+		}
+		s.dropQuestion()
+		return false
+	}
+}

@@ -1,0 +1,37 @@
+package session
+
+import (
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
+)
+
+// gateFor returns what writes a step's files.
+func (s *Session) gateFor(request Request, limits config.Limits, args action.Args) output.Gate {
+	gate := output.Gate{Files: &s.files, Mask: s.mask(limits), Tell: s.tabs.Note}
+	if request.Lasting || request.Replay { // which come from a shell
+		gate.Policy = output.Replace
+	} else if args.Bool("overwrite") {
+		gate.Policy = output.KeepCopy
+	}
+	return gate
+}
+
+// saveText keeps a reply that was too long, and returns its path.
+func (s *Session) saveText(masked string) (string, error) {
+	saved, err := output.Gate{Files: &s.files}.SaveMasked(s.files.Path("output", ".txt"), []byte(masked))
+	return string(saved), err
+}
+
+// ownFiles returns those that the session has written or downloaded.
+func (s *Session) ownFiles() []string {
+	own := s.files.Paths()
+	if b := s.tabs.Browser(); b != nil {
+		for _, d := range b.Downloads(s.id) {
+			if d.Path != "" {
+				own = append(own, config.Canonical(d.Path))
+			}
+		}
+	}
+	return own
+}

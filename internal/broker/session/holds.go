@@ -1,0 +1,199 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/handler"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+)
+
+const (
+	// pauseTimeout is how long a call waits for the person to let it go on.
+	pauseTimeout = 30 * time.Second
+	// stopTimeout gives up on a step that is slow to end. It sends its page nothing more all the same.
+	stopTimeout = 3 * time.Second
+)
+
+// holds are the person's reasons for a session to wait.
+type holds struct {
+	paused    bool
+	takeOvers int
+	// changed is closed at the next change, if anyone waits for one.
+	changed chan struct{}
+	// waiting counts the calls that do.
+	waiting int
+	// working has the means to stop each step that is under way.
+	working map[*working]bool
+	// handled says that the person has been in its tabs since its last action.
+	handled bool
+	// invited says that its last action asked them.
+	invited bool
+}
+
+type working struct {
+	stop  context.CancelCauseFunc
+	ended chan struct{}
+	// by is what stopped it, if anything has.
+	by *hold
+}
+
+// hold is one of those reasons, as the model is told of it.
+type hold struct{ what, advice string }
+
+var (
+	pause    = &hold{"has paused this session", "Tell them what you were about to do, and try again later. They can resume it in `opencode-browser dashboard`."}
+	takeOver = &hold{"has taken over your tab", "Wait for them with request_user, or try again later."}
+)
+
+func (h *hold) refusal() error {
+	return fault.New(fault.Busy, "the person %s, so nothing was done", h.what).Advise("%s", h.advice)
+}
+
+func (h *hold) interrupted(action string) error {
+	return fault.New(fault.Busy, "the person %s, which stopped %s after it had begun", h.what, action).
+		Advise("It may have taken effect, so look at the page before you repeat it. %s", h.advice)
+}
+
+// reason returns nil unless the session is held.
+func (h *holds) reason() *hold {
+	switch {
+	case h.takeOvers > 0:
+		return takeOver
+	case h.paused:
+		return pause
+	}
+	return nil
+}
+
+func (h *holds) held() bool { return h.reason() != nil }
+
+// changeHolds returns once the steps that the change has stopped have ended.
+func (s *Session) changeHolds(change func()) {
+	s.mu.Lock()
+	change()
+	if s.used = time.Now(); s.changed != nil {
+		close(s.changed)
+		s.changed = nil
+	}
+	var stopped []*working
+	for w := range s.working {
+		if s.held() {
+			w.by, stopped = s.reason(), append(stopped, w)
+			w.stop(handler.ErrHeld)
+		}
+	}
+	s.mu.Unlock()
+
+	limit, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	for _, w := range stopped {
+		select {
+		case <-w.ended:
+		case <-limit.Done():
+		}
+	}
+}
+
+// Pause stops the session's action and holds its next ones, or lets them go.
+func (s *Session) Pause(paused bool) {
+	if s.changeHolds(func() { s.paused = paused }); paused {
+		s.tabs.Desktop.StepAside()
+	}
+}
+
+// TakeOver does the same while the person works in its tabs.
+func (s *Session) TakeOver() (handBack func()) {
+	s.changeHolds(func() { s.takeOvers++ })
+	s.tabs.Desktop.StepAside()
+	return func() { s.changeHolds(func() { s.takeOvers, s.handled = s.takeOvers-1, true }) }
+}
+
+// Held reports whether the person has paused the session, or has taken over.
+func (s *Session) Held() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.held()
+}
+
+// withholdsNews keeps what the person is doing from a call that they have stopped.
+func (s *Session) withholdsNews(failure *fault.Error) bool {
+	return failure != nil && failure.Code == fault.Busy && s.Held()
+}
+
+// whileFree runs work once the session is not held, and stops it if it is held again. It then returns that hold.
+// Work that only asks the person goes on through a take-over, since they are there to be asked.
+func (s *Session) whileFree(
+	ctx context.Context, asks bool, work func(context.Context) (reply.Result, error),
+) (result reply.Result, by *hold, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	w := &working{stop: stop, ended: make(chan struct{})}
+	s.mu.Lock()
+	if err = s.awaitHolds(ctx, asks); err == nil && !asks {
+		s.working[w] = true
+	}
+	s.mu.Unlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.working, w)
+		close(w.ended)
+		if err != nil && errors.Is(context.Cause(ctx), handler.ErrHeld) {
+			by = w.by
+		}
+	}()
+	result, err = work(ctx)
+	return result, nil, err
+}
+
+func (s *Session) awaitResume(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.awaitHolds(ctx, false)
+}
+
+// awaitHolds needs mu, and lets go of it while it waits.
+func (s *Session) awaitHolds(ctx context.Context, asks bool) (err error) {
+	for timeout := time.After(pauseTimeout); err == nil && s.held() && (!asks || s.takeOvers == 0); {
+		if s.changed == nil {
+			s.changed = make(chan struct{})
+		}
+		changed, reason := s.changed, s.reason()
+		s.waiting++
+		s.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case <-timeout:
+			err = reason.refusal()
+		}
+		s.mu.Lock()
+		s.waiting--
+	}
+	return err
+}
+
+// moveOn is for an action that does not ask the person. Its reply says what they have done meanwhile. One
+// that acts on a page is refused if they have declined, which the model cannot have known.
+func (s *Session) moveOn(acts bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	declined := s.dropQuestion()
+	if s.handled && !s.invited {
+		s.flow.Add(flow.Step{Lost: "what the person did when they took over"})
+		s.tabs.Note(reply.Note("The person took over your tabs for a while, so they may have changed."))
+	}
+	s.handled, s.invited = false, false
+	if declined && acts {
+		return fault.New(fault.Cancelled, "the person has declined your request, so nothing was done").Advise("Do not try to get round it. Tell them what is left undone.")
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/mock"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
+)
+
+// maxDialog is how much of a dialog's message the status has.
+const maxDialog = 500
+
+// memo is this package's part of a stored session.
+type memo struct {
+	Limits  config.Limits `json:"limits"`
+	Bound   bool          `json:"bound,omitzero"`
+	Lasting bool          `json:"lasting,omitzero"`
+	Parting string        `json:"parting,omitempty"`
+	Mocked  bool          `json:"mocked,omitzero"`
+	// Mocks are what its rules kept from their servers.
+	Mocks []mock.Outline `json:"mocks,omitempty"`
+	// Paused says that the person held it, by Pause or by a take-over.
+	Paused bool `json:"paused,omitzero"`
+	// Secrets are names, never values.
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+// New returns a session that goes on from a stored one, or from the zero value.
+// One that still has tabs keeps its limits too.
+func New(id ownership.Session, host Host, limits config.Limits, dir string, stored persistence.Session) *Session {
+	m := memo{Limits: limits}
+	_ = json.Unmarshal(stored.Memo, &m) // there may be none
+	s := &Session{id: id, host: host, limits: limits, used: time.Now()}
+	s.files.Dir, s.working, s.paused = dir, map[*working]bool{}, m.Paused
+	s.calls, s.endCalls = context.WithCancelCause(context.Background())
+	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
+	s.tabs.Desktop.Typed = host.Mask().AddTyped
+	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
+	if len(stored.Tabs) > 0 {
+		s.limits, s.bound, s.lasting, s.mocks = m.Limits, m.Bound, m.Lasting, mock.Failing(m.Mocks)
+	}
+	s.secrets, s.lostMocks = m.Secrets, m.Mocked
+	return s
+}
+
+// Record returns what to store of the session, apart from what it owns.
+func (s *Session) Record() persistence.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tabs := s.tabs.Stored()
+	m, _ := json.Marshal(memo{ // plain data
+		Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: s.secrets, Paused: s.held(),
+		Mocked: s.mocks != nil || s.lostMocks, Mocks: s.mocks.Outlines(),
+	})
+	// To the minute, so that most calls leave the stored state as it was.
+	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: m}
+}
+
+// ID is the session's name.
+func (s *Session) ID() ownership.Session { return s.id }
+
+// Desktop is what its pages have in place of the person's.
+func (s *Session) Desktop() *desktop.Desktop { return &s.tabs.Desktop }
+
+// Limits returns the session's limits as they stand.
+func (s *Session) Limits() config.Limits {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.limits
+}
+
+// Status describes the session without disturbing it.
+func (s *Session) Status() ipc.SessionStatus {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := ipc.SessionStatus{
+		ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.title, Client: text.Line(s.caller.Name, maxLine),
+		Paused: s.held(), TakenOver: s.takeOvers > 0, Request: s.request(), Recent: slices.Clone(s.recent), Mocks: len(s.mocks.Rules()),
+	}
+	if s.caller.Client != nil {
+		status.Project = guard.Guard{Client: s.caller.Client, Roots: s.caller.Roots}.Project()
+	}
+	if s.running != nil {
+		status.Running = &ipc.Running{Action: s.running.Action, Since: s.running.Since, Held: s.waiting > 0}
+	}
+	if worker, ok := s.lease.Status(); ok {
+		status.WorkerPID = &worker.PID
+	}
+	tabs, selected := s.tabs.States()
+	if s.endpoint != nil {
+		status.Scripts = new(s.endpoint.clients)
+	}
+	hide := s.host.Mask().Page
+	for _, t := range tabs {
+		page := ipc.PageStatus{
+			Page: reply.Handle(t.Number).String(), Target: string(t.Target), URL: hide(t.URL), Title: hide(t.Title), Selected: t.Number == selected, Lent: t.Lent,
+		}
+		if t.Dialog != nil {
+			page.Dialog = t.Dialog.Type + ": " + text.Cut(hide(t.Dialog.Message), maxDialog)
+		}
+		status.Pages = append(status.Pages, page)
+	}
+	return status
+}

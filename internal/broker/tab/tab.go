@@ -1,0 +1,139 @@
+// Package tab holds a session's tabs: for each its page, uids, capture and emulation, and
+// for them all the selection and what the model has yet to hear.
+//
+// It reaches the browser only under the session's own ID, and knows nothing of actions.
+//
+// Only the call whose turn it is may work in a [Tab]. A [Set] is safe for concurrent use.
+// Its lock may be held while the browser's state is read, and never while waiting.
+package tab
+
+import (
+	"net/url"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// Tab is one owned tab. It lasts from before the tab's first load until it closes.
+type Tab struct {
+	Handle  reply.Handle
+	Target  ownership.Target
+	Page    *page.Page
+	Capture *capture.Log
+	// FinishFilm, if set, puts the screencast that is being recorded where it was asked for.
+	FinishFilm func(reply.Result, error) (reply.Result, error)
+
+	browser    *cdp.Browser
+	owner      ownership.Session
+	attachment *cdp.Attachment
+	lent       bool
+	shield     *desktop.Shield
+	// opened has the addresses of the sites that the agent has loaded in it.
+	opened []string
+	// set gives out uids. It is the one that has taken the tab in.
+	set *Set
+
+	emulation atomic.Pointer[emulate.State]
+	// working and checking are when the work under way began, and its check that the page responds.
+	working, checking atomic.Pointer[time.Time]
+
+	halts *halts
+	uids  uids
+	seen  seen
+}
+
+// Follow returns what makes the tabs that a browser has found owners for. It is for [cdp.Options].
+// desktopOf returns the [Set.Desktop] of a session, and must not block.
+func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
+	return func(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
+		t := &Tab{
+			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
+			browser: b, owner: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
+		}
+		t.emulation.Store(new(emulate.State))
+		return follower{t}
+	}
+}
+
+// follower is the side of a tab that the browser's connection calls.
+type follower struct{ *Tab }
+
+func (t follower) SetUp(p cdp.Process) []cdp.Command {
+	commands := capture.SetUp(p)
+	if !p.Worker {
+		commands = append(append(commands, page.Focus), t.shield.SetUp()...)
+	}
+	if emulated := t.emulation.Load(); len(emulated.List()) > 0 {
+		commands = append(commands, emulate.Commands(p, emulate.State{}, *emulated)...)
+	}
+	return commands
+}
+
+func (t follower) Observe(e cdp.Event) {
+	t.Page.Observe(e)
+	t.Capture.Observe(e)
+	t.shield.Observe(e)
+	if e.Method == cdp.ViewLeft {
+		t.repeatEmulation()
+	}
+}
+
+// Browser is the one that the tab is in.
+func (t *Tab) Browser() *cdp.Browser { return t.browser }
+
+// Owner is the tab's session.
+func (t *Tab) Owner() ownership.Session { return t.owner }
+
+// State returns the tab's state now, or the zero value once it has closed.
+func (t *Tab) State() cdp.Tab {
+	state, _ := t.among(t.browser.Tabs(t.owner))
+	return state
+}
+
+// Origin returns the scheme and host of the tab's address, or "" if that has no host.
+func (t *Tab) Origin() string {
+	u, err := url.Parse(t.State().URL)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+// Inputs counts the keys, presses and texts that its page has been given.
+func (t *Tab) Inputs() int { return t.attachment.Inputs() }
+
+// Open reports whether the tab is still there.
+func (t *Tab) Open() bool { return t.State().Number != 0 }
+
+func (t *Tab) among(tabs []cdp.Tab) (cdp.Tab, bool) {
+	if i := slices.IndexFunc(tabs, func(other cdp.Tab) bool { return other.Target == t.Target }); i >= 0 {
+		return tabs[i], true
+	}
+	return cdp.Tab{}, false
+}
+
+// dialogOver returns the tab whose dialog may be holding up one: itself, or one that may
+// share its renderer.
+func dialogOver(state cdp.Tab, tabs []cdp.Tab) (cdp.Tab, bool) {
+	for _, other := range slices.Concat([]cdp.Tab{state}, tabs) {
+		if other.Dialog != nil && other.Family == state.Family {
+			return other, true
+		}
+	}
+	return cdp.Tab{}, false
+}
+
+// DialogOver returns the state of the tab whose dialog may be holding up this one.
+func (t *Tab) DialogOver() (cdp.Tab, bool) {
+	tabs := t.browser.Tabs(t.owner)
+	state, _ := t.among(tabs)
+	return dialogOver(state, tabs)
+}

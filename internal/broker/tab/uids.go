@@ -1,0 +1,69 @@
+package tab
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
+)
+
+// maxUIDs is when a page that never navigates forgets the elements it has dropped.
+const maxUIDs = 200_000
+
+// uids names the elements of a tab's present document. The zero value has none.
+type uids struct {
+	numbers  map[snapshot.Ref]int
+	elements map[int]named
+}
+
+// named is an element as the model last saw it.
+type named struct {
+	ref snapshot.Ref
+	reply.Element
+}
+
+// name returns a node's uid, which is new if it has none.
+func (u *uids) name(n *snapshot.Node, issue func() int) string {
+	if u.numbers == nil {
+		u.numbers, u.elements = map[snapshot.Ref]int{}, map[int]named{}
+	}
+	number := u.numbers[n.Ref]
+	if number == 0 {
+		number = issue()
+		u.numbers[n.Ref] = number
+	}
+	u.elements[number] = named{n.Ref, reply.Element{Role: n.Role, Name: n.Name}}
+	return "e" + strconv.Itoa(number)
+}
+
+func (u *uids) find(uid string) (named, bool) {
+	number, _ := strconv.Atoi(strings.TrimPrefix(uid, "e"))
+	element, ok := u.elements[number]
+	return element, ok
+}
+
+// prune forgets what is not in a whole tree, if there is too much.
+func (u *uids) prune(tree *snapshot.Node) {
+	if len(u.numbers) <= maxUIDs {
+		return
+	}
+	present := map[snapshot.Ref]bool{}
+	for n := range tree.All() {
+		present[n.Ref] = true
+	}
+	maps.DeleteFunc(u.numbers, func(ref snapshot.Ref, _ int) bool { return !present[ref] })
+	maps.DeleteFunc(u.elements, func(_ int, e named) bool { return !present[e.ref] })
+}
+
+// Issued reports whether the session can have been given a uid, now or for an earlier page.
+func (t *Tab) Issued(uid string) bool {
+	number, err := strconv.Atoi(strings.TrimPrefix(uid, "e"))
+	return err == nil && number > 0 && int64(number) <= t.set.issued.Load()
+}
+
+// Style writes the tab's nodes, and gives them their uids as it does.
+func (t *Tab) Style() snapshot.Style {
+	return snapshot.Style{UID: func(n *snapshot.Node) string { return t.uids.name(n, t.set.Issue) }}
+}

@@ -1,0 +1,84 @@
+package adapter
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+)
+
+func badDispatch(format string, args ...any) error {
+	return fault.New(fault.InvalidArguments, format, args...).
+		Advise(`Call it like {"action":"navigate_page","args":{"url":"https://example.com"}}.`)
+}
+
+// parseDispatch checks every step, so that none runs unless all can.
+func parseDispatch(arguments any) ([]step, error) {
+	fields, _ := action.Unquote(arguments).(map[string]any)
+	given := action.Unquote(fields["steps"])
+	items, isList := given.([]any)
+	if given == nil || given == "" || isList && len(items) == 0 && fields["action"] != nil {
+		delete(fields, "steps")
+		s, err := parseStep(fields)
+		return []step{s}, err
+	}
+	if !isList {
+		items = []any{given}
+	}
+	switch name, _ := fields["action"].(string); {
+	case name != "":
+		return nil, badDispatch("give action or steps, not both")
+	case len(items) == 0:
+		return nil, badDispatch("steps is empty")
+	case len(items) > ipc.MaxSteps:
+		return nil, fault.New(fault.InputTooLarge, "%d steps are more than %d", len(items), ipc.MaxSteps).Advise("Split them into several calls.")
+	}
+	for name, value := range fields {
+		if args, _ := value.(map[string]any); name != "steps" && value != nil && value != "" && (args == nil || len(args) > 0) {
+			return nil, badDispatch("%s does not belong beside steps", text.Quote(name, 80))
+		}
+	}
+	steps := make([]step, len(items))
+	for i, item := range items {
+		var err error
+		if steps[i], err = parseStep(item); err != nil {
+			return nil, fault.From(err).At("step %d of %d, so none ran", i+1, len(items))
+		}
+	}
+	return steps, nil
+}
+
+func parseStep(arguments any) (step, error) {
+	fields, ok := action.Unquote(arguments).(map[string]any)
+	if !ok || fields == nil {
+		return step{}, badDispatch("dispatch takes a JSON object")
+	}
+	name, ok := fields["action"].(string)
+	if !ok {
+		return step{}, badDispatch("dispatch needs action, the name of an action, or steps")
+	}
+	act, err := action.Find(name)
+	if err != nil {
+		return step{}, err
+	}
+	given := fields["args"]
+	delete(fields, "action")
+	delete(fields, "args")
+	for _, extra := range slices.Sorted(maps.Keys(fields)) {
+		if !act.Takes(extra) {
+			names := append(slices.Sorted(maps.Keys(act.Schema().Properties)), "args")
+			return step{}, act.Misuse(action.Unknown("", extra, names))
+		}
+		if given != nil {
+			return step{}, badDispatch("%s belongs inside args", extra)
+		}
+	}
+	if len(fields) > 0 {
+		given = fields // the model left out the args around them
+	}
+	args, err := act.Check(given)
+	return step{act, args}, err
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+)
+
+const maxArguments = 8 << 20
+
+func callCommand() *cobra.Command {
+	var session string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "call --session ID ACTION [JSON]",
+		Short: "Run one action, from a shell or a script",
+		Long: "Run one action in a session. The session and its tabs outlive the command, until it is released or has been idle.\n" +
+			"With - for JSON, the arguments come from standard input. The action help lists the others.",
+		Example: `  opencode-browser call --session ci navigate_page '{"url":"localhost:3000"}'` + "\n  opencode-browser call --session ci take_snapshot",
+		Args:    cobra.RangeArgs(1, 2),
+		ValidArgsFunction: func(_ *cobra.Command, given []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+			for _, a := range action.All() {
+				if len(given) == 0 {
+					names = append(names, cobra.CompletionWithDesc(a.Name, a.Summary))
+				}
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "help" {
+				return printHelp(strings.Join(args[1:], ""))
+			}
+			if session == "" {
+				return command.Misuse(errors.New("call needs --session ID; any name will do"))
+			}
+			response := call(cmd.Context(), session, args[0], strings.Join(args[1:], ""))
+			if asJSON {
+				_ = printJSON(map[string]any{"ok": response.Error == nil, "text": response.Text, "error": response.Error})
+			} else if response.Text != "" {
+				fmt.Println(response.Text)
+			}
+			if response.Error == nil {
+				return nil
+			} else if asJSON {
+				return command.ErrReported
+			}
+			return response.Error
+		},
+	}
+	cmd.Flags().StringVar(&session, "session", "", "the session to act in")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	_ = cmd.RegisterFlagCompletionFunc("session", completeSessions)
+	return cmd
+}
+
+func printHelp(arguments string) error {
+	decoded, err := action.Decode([]byte(arguments))
+	if err != nil {
+		return err
+	}
+	help, err := action.Explain(decoded)
+	if err == nil {
+		fmt.Println(help)
+	}
+	return err
+}
+
+// call checks the action first, so that a slip starts nothing.
+func call(ctx context.Context, session, name, arguments string) ipc.Response {
+	step := ipc.Step{Action: name, Args: []byte(arguments)}
+	if arguments == "-" {
+		step.Args, _ = io.ReadAll(io.LimitReader(os.Stdin, maxArguments+1))
+	}
+	cfg, err := loadConfig()
+	if len(step.Args) > maxArguments {
+		err = fault.New(fault.InputTooLarge, "the arguments are over 8 MiB").Advise("Pass large content as a file.")
+	} else if err == nil {
+		_, _, err = action.Parse(name, step.Args)
+	}
+	if err != nil {
+		return ipc.Response{Error: fault.From(err)}
+	}
+	step.Args = bytes.TrimSpace(step.Args)
+	return demand(ctx, cfg, ipc.Request{Op: ipc.OpCall, Session: session, Steps: []ipc.Step{step}, Lasting: true, Variables: cfg.SecretVariables(os.Environ())})
+}

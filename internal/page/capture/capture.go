@@ -1,0 +1,131 @@
+// Package capture keeps what one tab has logged and requested, from before its first load.
+//
+// What it keeps is bounded in count and in bytes, whatever a page does, and it counts what
+// it drops. Bodies and logged objects stay in the browser until they are asked for. It
+// words nothing for a model.
+package capture
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/chromedp/cdproto/audits"
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/debugger"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+)
+
+// The limits for one tab. docs/actions.md states them.
+const (
+	maxMessages, maxMessageBytes = 2000, 2 << 20
+	maxRequests, maxRequestBytes = 1000, 4 << 20
+	maxPackets, maxPacketBytes   = 2000, 2 << 20
+	// maxText bounds one message, header or address.
+	maxText = 10_000
+	// maxLoads is how many navigations are covered.
+	maxLoads = 3
+	// maxKeptBody is the largest request body that outlasts its page.
+	maxKeptBody = 64 << 10
+	// The browser keeps this much of response bodies, in all and of one.
+	maxBodies, maxBody = 100 << 20, 50 << 20
+	// asyncDepth is how many timers and awaits a stack is followed back through.
+	asyncDepth = 8
+)
+
+// Log is one tab's console and requests. It is safe for concurrent use.
+type Log struct {
+	main protocol.FrameID
+
+	mu sync.Mutex
+	// load counts the documents of the main frame.
+	load     int
+	console  ring[Message]
+	requests ring[Request]
+	packets  ring[Packet]
+	chains   map[network.RequestID]*chain
+	// early holds the headers that have come ahead of their requests.
+	early map[network.RequestID]*chain
+	// sawLoad says that the request for the present document was seen.
+	sawLoad bool
+	watch   watch
+	// onScript is set while scripts are being listed.
+	onScript func(cdp.Process, *debugger.EventScriptParsed)
+}
+
+// New returns the log of the tab whose main frame this is.
+func New(mainFrame string) *Log {
+	l := &Log{main: protocol.FrameID(mainFrame), chains: map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{}}
+	l.console = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes, onDrop: l.release}
+	l.requests = ring[Request]{maxCount: maxRequests, maxBytes: maxRequestBytes, onDrop: l.forgetChain}
+	l.packets = ring[Packet]{maxCount: maxPackets, maxBytes: maxPacketBytes}
+	return l
+}
+
+// The Runtime domain takes this too, though only Debugger lists it.
+var asyncStacks = cdp.Command{Method: "Runtime.setAsyncCallStackDepth", Params: debugger.SetAsyncCallStackDepthParams{MaxDepth: asyncDepth}}
+
+// SetUp returns the commands that make one of a tab's processes report to a log.
+func SetUp(p cdp.Process) []cdp.Command {
+	commands := []cdp.Command{
+		cdp.Bind(network.Enable, network.EnableParams{
+			MaxTotalBufferSize: new(int64(maxBodies)), MaxResourceBufferSize: new(int64(maxBody)), MaxPostDataSize: new(int64(maxKeptBody)),
+		}),
+		cdp.Bind(runtime.Enable, protocol.Empty{}),
+		asyncStacks,
+		cdp.Bind(log.Enable, protocol.Empty{}),
+	}
+	if !p.Worker {
+		commands = append(commands, cdp.Bind(audits.Enable, protocol.Empty{}))
+	}
+	return commands
+}
+
+// Observe takes in one of the tab's events.
+func (l *Log) Observe(e cdp.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cdp.On(e, page.FrameNavigated, l.onNavigated)
+	cdp.On(e, debugger.ScriptParsed, func(script *debugger.EventScriptParsed) {
+		if l.onScript != nil {
+			l.onScript(e.Process, script)
+		}
+	})
+	l.observeConsole(e)
+	l.observeNetwork(e)
+	l.observeStreams(e)
+}
+
+func (l *Log) onNavigated(e *page.EventFrameNavigated) {
+	if e.Frame.ID != l.main {
+		return
+	}
+	l.load++
+	// The document was asked for while the last one was showing.
+	document := l.chains[network.RequestID(e.Frame.LoaderID)]
+	restored := e.Type == page.NavigationTypeBackForwardCacheRestore
+	if l.sawLoad = document != nil && !restored; l.sawLoad {
+		for _, hop := range document.hops {
+			hop.load = l.load
+		}
+	}
+	l.console.forgetBefore(l.load - maxLoads + 1)
+	l.requests.forgetBefore(l.load - maxLoads + 1)
+	l.packets.forgetBefore(l.load - maxLoads + 1)
+}
+
+// firstLoad returns the oldest load that a listing covers.
+func (l *Log) firstLoad(preserved bool) int {
+	if preserved {
+		return l.load - maxLoads + 1
+	}
+	return l.load
+}
+
+// bounded cuts a page's text, and lets go of the rest of it.
+func bounded(s string) string { return strings.Clone(text.Cut(s, maxText)) }
