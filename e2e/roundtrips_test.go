@@ -1,9 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 )
 
@@ -22,26 +22,24 @@ func TestAnActionSendsFewCommands(t *testing.T) {
 		most   int
 	}{
 		{"click", func(int) args { return args{"uid": button} }, 35},
-		{"fill", func(round int) args { return args{"uid": field, "value": strings.Repeat("x", round+1)} }, 35},
+		{"fill", func(round int) args { return args{"uid": field, "value": fmt.Sprint("name ", round)} }, 35},
 		{"evaluate_script", func(int) args { return args{"function": "() => out.textContent"} }, 7},
 	} {
-		// The first round installs what later ones use, and a busy machine can add a look at whether the page responds.
-		var fewest []string
-		for round := range 5 {
+		// The first round installs what later ones use, and a busy machine adds looks at whether the page responds. Nothing takes any away.
+		var sent []string
+		round := 0
+		if !poll(func() bool {
 			before := len(w.read(log))
 			a.do(c.action, c.args(round))
-			var sent []string
+			sent, round = nil, round+1
 			for _, match := range method.FindAllStringSubmatch(w.read(log)[before:], -1) {
 				if match[1] != "Runtime.releaseObjectGroup" { // which nobody waits for, so that it may be seen a round late
 					sent = append(sent, match[1])
 				}
 			}
-			if round == 0 || len(sent) < len(fewest) {
-				fewest = sent
-			}
-		}
-		if len(fewest) == 0 || len(fewest) > c.most {
-			t.Errorf("%s sent %d commands, where %d are allowed: %v", c.action, len(fewest), c.most, fewest)
+			return len(sent) > 0 && len(sent) <= c.most
+		}) {
+			t.Errorf("%s sent %d commands, where %d are allowed: %v", c.action, len(sent), c.most, sent)
 		}
 	}
 }
