@@ -70,9 +70,9 @@ lint: $(GOLANGCI) node_modules/.linters
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc
 
-# Rewrites the files that derive from the tables of actions and settings.
+# Rewrites the files that derive from the tables of actions and settings, and the bundle of the page's helpers.
 generate:
-	go test ./internal/action ./internal/policy/config -run TestDerivedFiles -update
+	go test ./internal/action ./internal/policy/config ./internal/page -run TestDerivedFiles -update
 
 clean:
 	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules tools/bench/node_modules

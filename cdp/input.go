@@ -12,13 +12,16 @@ import (
 // worldName is the JavaScript world in which our scripts run, unseen by the page's.
 const worldName = "opencode-browser"
 
-// nextInput settles at the next input, and half a second after its start at the soonest.
-const nextInput = `new Promise(resolve => setTimeout(() => {
+// inputPause is the least time between two notices of input.
+const inputPause = 500 * time.Millisecond
+
+// nextInput settles at the next input. It sets no timer, which an action would take for the page's own.
+const nextInput = `new Promise(resolve => {
 	const listening = new AbortController();
 	for (const type of ["pointerdown", "keydown", "wheel"]) {
 		addEventListener(type, e => e.isTrusted && (listening.abort(), resolve(true)), {capture: true, passive: true, signal: listening.signal});
 	}
-}, globalThis.noticed ? 500 : (globalThis.noticed = true, 0)))`
+})`
 
 // noticeInput keeps the tab's time of last input current while a frame's document
 // lasts. It waits on a promise because a binding would need Runtime.enable, which
@@ -37,7 +40,7 @@ func (k *tracker) awaitInput(t *tab, session target.SessionID, world runtime.Exe
 	post(k.conn, session, runtime.Evaluate, params, func(r runtime.EvaluateResult, err error) {
 		if err == nil && r.Result != nil && r.Result.Type == "boolean" {
 			t.touched = time.Now()
-			k.awaitInput(t, session, world)
+			k.after(inputPause, func() { k.awaitInput(t, session, world) })
 		}
 	})
 }

@@ -46,7 +46,7 @@ func (c Command) to(session target.SessionID) message {
 	return m
 }
 
-// Pending waits for the result of a command. It may be called once, or never.
+// Pending waits for the result of a command. It may be called again only if its context ended first.
 type Pending[R any] func(context.Context) (R, error)
 
 // Wait waits for a command whose result is of no interest.

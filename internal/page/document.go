@@ -1,97 +1,84 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
-// document is one of the documents that a frame has shown.
-type document struct {
-	frame
+// Document is one of the documents that a frame has shown.
+type Document struct {
+	Frame
+	Number int
 	commit int
-	// parent is the number of the document whose node owner holds the frame.
-	parent, owner int
+	// owner is the element that holds the frame.
+	owner snapshot.Ref
 }
 
-func (p *Page) current(d document) bool { return p.commitOf(d.frame) == d.commit }
-
-// number returns the number of the frame's present document.
-func (p *Page) number(d document) int {
-	d.commit = p.commitOf(d.frame)
-	for n, known := range p.documents {
-		if known == d {
-			return n
+// Document returns the one that it shows now. owner is the element that holds it, if that is known.
+func (f Frame) Document(owner snapshot.Ref) Document {
+	p, d := f.page, Document{Frame: f, commit: f.commits(), owner: owner}
+	for _, known := range p.documents {
+		if d.Number = known.Number; known == d {
+			return d
 		}
 	}
 	p.numbered++
-	p.documents[p.numbered] = d
-	return p.numbered
+	d.Number = p.numbered
+	p.documents[d.Number] = d
+	return d
+}
+
+// Document returns the main frame's.
+func (p *Page) Document() Document { return p.Main().Document(snapshot.Ref{}) }
+
+// Current reports whether its frame still shows it.
+func (d Document) Current() bool { return d.commits() == d.commit }
+
+// Element returns one of its nodes.
+func (d Document) Element(node int, uid string) Element {
+	return Element{uid, snapshot.Ref{Document: d.Number, Node: node}, d}
 }
 
 // Knows reports whether a node's document may still be showing.
 func (p *Page) Knows(ref snapshot.Ref) bool {
 	d, ok := p.documents[ref.Document]
-	return ok && p.current(d) && (d.parent == 0 || p.Knows(snapshot.Ref{Document: d.parent}))
+	return ok && d.Current() && (d.owner.Document == 0 || p.Knows(d.owner))
 }
 
 // RefOf names a node of the topmost frame of a process, if that frame has been read.
 func (p *Page) RefOf(process cdp.Process, node int) (snapshot.Ref, bool) {
-	for number, d := range p.documents {
-		if ref := (snapshot.Ref{Document: number, Node: node}); d.process == process && string(d.id) == process.Frame && p.Knows(ref) {
+	for _, d := range p.documents {
+		if ref := d.Element(node, "").Ref; d.Process == process && string(d.ID) == process.Frame && p.Knows(ref) {
 			return ref, true
 		}
 	}
 	return snapshot.Ref{}, false
 }
 
-// forgetOldDocuments drops what is kept of documents that have gone.
-func (p *Page) forgetOldDocuments() {
-	maps.DeleteFunc(p.documents, func(n int, _ document) bool { return !p.Knows(snapshot.Ref{Document: n}) })
-	maps.DeleteFunc(p.secret, func(ref snapshot.Ref, _ bool) bool { return !p.Knows(ref) })
-	maps.DeleteFunc(p.worlds, func(f frame, w world) bool { return p.commitOf(f) != w.commit })
+// ForgetOld drops what is kept of documents that have gone.
+func (p *Page) ForgetOld() {
+	maps.DeleteFunc(p.documents, func(n int, _ Document) bool { return !p.Knows(snapshot.Ref{Document: n}) })
+	maps.DeleteFunc(p.Passwords, func(ref snapshot.Ref, _ bool) bool { return !p.Knows(ref) })
+	maps.DeleteFunc(p.worlds, func(f Frame, w *world) bool { return f.commits() != w.commit })
 }
 
-// childFrame returns the frame that an element holds.
-func (p *Page) childFrame(ctx context.Context, parent frame, owner protocol.BackendNodeID) (frame, bool) {
-	r, err := cdp.Call(ctx, parent.process, dom.DescribeNode, dom.DescribeNodeParams{BackendNodeID: owner})
-	if err != nil || r.Node.FrameID == "" {
-		return frame{}, false
+// PageObject returns its node as an object of the page's own world, which lasts as long as the document.
+func (d Document) PageObject(ctx context.Context, node int) (runtime.RemoteObjectID, error) {
+	w, err := d.world(ctx)
+	if err != nil || w.document != "" {
+		return cmp.Or(w, &world{}).document, err
 	}
-	if process, ok := p.tab.ProcessOf(string(r.Node.FrameID)); ok {
-		return frame{r.Node.FrameID, process}, true
+	r, err := cdp.Call(ctx, d.Process, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: protocol.BackendNodeID(node)})
+	if err == nil {
+		w.document = r.Object.ObjectID
 	}
-	return frame{r.Node.FrameID, parent.process}, true
-}
-
-// frameInMiddle returns the frame in the middle of the viewport, if that is not the main one.
-func (p *Page) frameInMiddle(ctx context.Context) (frame, bool) {
-	main := p.mainFrame()
-	size, err := help[[2]float64](ctx, p, main, "viewportSize")
-	if err != nil {
-		return frame{}, false
-	}
-	inner := p.frameAt(ctx, Point{size[0] / 2, size[1] / 2})
-	return inner, inner != main
-}
-
-// frameAt returns the frame at a point, as far in as the first that has a process of its own.
-func (p *Page) frameAt(ctx context.Context, at Point) frame {
-	main := p.mainFrame()
-	scrolled, _ := help[Point](ctx, p, main, "scrollOffset")
-	at = at.plus(scrolled)
-	hit, err := cdp.Call(ctx, main.process, dom.GetNodeForLocation, dom.GetNodeForLocationParams{X: int64(at.X), Y: int64(at.Y)})
-	if err != nil {
-		return main
-	}
-	outer := frame{hit.FrameID, main.process}
-	if child, ok := p.childFrame(ctx, outer, hit.BackendNodeID); ok {
-		return child
-	}
-	return outer
+	return w.document, err
 }

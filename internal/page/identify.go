@@ -15,26 +15,26 @@ type Identity struct {
 	Secret bool   `json:"secret"`
 	// Recased says that a style may have changed the case of its name, or of its row's.
 	Recased bool `json:"recased"`
-	// SameFields says that its document is small, and shows the fields that it did for the last element.
-	SameFields bool `json:"sameFields"`
+	// Changed is the last of its watcher's rounds in which its document changed.
+	Changed int `json:"changed"`
 	// Frames has a selector for each that it is in, the outermost first.
 	Frames []string `json:"-"`
 }
 
-// Identify describes an element.
-func (p *Page) Identify(ctx context.Context, e Element) (Identity, error) {
-	id, err := on[Identity](ctx, p, e, "identify", smallDocument)
-	id.Secret = id.Secret || p.secret[e.Ref]
-	for d := e.doc; d.parent != 0 && err == nil; d = p.documents[d.parent] {
-		var selector string
-		selector, err = on[string](ctx, p, p.owner(d, e.UID), "selectorOf")
+// Identify describes the element. found is what the helper has just said of it, or nil.
+func (e Element) Identify(ctx context.Context, found *Identity) (id Identity, err error) {
+	if found != nil {
+		id = *found
+	} else if id, err = identify(e).Run(ctx); err != nil {
+		return id, err
+	}
+	id.Secret = id.Secret || e.Doc.page.Passwords[e.Ref]
+	for owner := range e.Owners() {
+		selector, err := selectorOf(owner).Run(ctx)
+		if err != nil {
+			return id, err
+		}
 		id.Frames = slices.Insert(id.Frames, 0, selector)
 	}
-	return id, err
-}
-
-// FocusIsSecret reports whether keys would go to a password's field.
-func (p *Page) FocusIsSecret(ctx context.Context) bool {
-	f := p.focus(ctx)
-	return f.Secret || p.secret[f.Ref]
+	return id, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -77,36 +78,45 @@ type Arrival struct {
 	Download bool
 }
 
-// Navigate loads a page.
-func (p *Page) Navigate(ctx context.Context, n Navigation) (a Arrival, err error) {
+// Navigator loads pages in a tab.
+type Navigator struct {
+	Page *Page
+	// revived says that no page has been asked for since a crash.
+	revived atomic.Bool
+}
+
+// Go loads a page.
+func (v *Navigator) Go(ctx context.Context, n Navigation) (a Arrival, err error) {
+	p := v.Page
 	if n.InitScript != "" {
-		added, err := cdp.Call(ctx, p.top(), cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: n.InitScript})
+		added, err := cdp.Call(ctx, p.Top(), cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: n.InitScript})
 		if err != nil {
 			return a, err
 		}
-		defer cdp.Post(p.top(), cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(added))
+		defer cdp.Post(p.Top(), cdppage.RemoveScriptToEvaluateOnNewDocument, cdppage.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
 	// Chromium drops a page without a word if the renderer that was to take it dies, as
 	// the first one after a crash may. None of the page has run by then. A reload is not
 	// repeated, since it may send a form.
-	if a, err = p.load(ctx, n); errors.Is(err, errDropped) && cmp.Or(n.Kind, "url") == "url" {
-		return p.load(ctx, n)
+	if a, err = v.load(ctx, n); errors.Is(err, errDropped) && cmp.Or(n.Kind, "url") == "url" {
+		return v.load(ctx, n)
 	}
 	return a, err
 }
 
-func (p *Page) load(ctx context.Context, n Navigation) (a Arrival, err error) {
+func (v *Navigator) load(ctx context.Context, n Navigation) (a Arrival, err error) {
+	p := v.Page
 	if p.Loading() { // its end must not be taken for ours
-		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
+		cdp.Post(p.Top(), cdppage.StopLoading, protocol.Empty{})
 		p.until(ctx, loadTimeout, func(s *state) bool { return !s.loading })
 	}
 	var steps, commits int
 	p.write(func(s *state) { steps, commits, s.status, s.failure = s.steps, s.commits[s.main], 0, "" })
 
-	started := time.Now()
+	since := p.Mark()
 	limited, cancel := context.WithTimeout(ctx, n.Timeout)
 	defer cancel()
-	begun, err := p.begin(limited, n)
+	begun, err := v.begin(limited, n)
 	if a.Download = begun.IsDownload; a.Download || err != nil && limited.Err() == nil {
 		return a, err
 	}
@@ -127,7 +137,7 @@ func (p *Page) load(ctx context.Context, n Navigation) (a Arrival, err error) {
 	case !arrived && read(p, committed):
 		return a, ErrStillLoading
 	case !arrived:
-		cdp.Post(p.top(), cdppage.StopLoading, protocol.Empty{})
+		cdp.Post(p.Top(), cdppage.StopLoading, protocol.Empty{})
 		return a, fault.New(fault.NavigationFailed, "the server did not answer in time").Advise("Check that it is running. A larger timeout waits longer.")
 	case failure == cdp.Aborted && !read(p, committed):
 		return a, errDropped
@@ -135,24 +145,27 @@ func (p *Page) load(ctx context.Context, n Navigation) (a Arrival, err error) {
 		return a, navigationFailed(failure)
 	}
 	p.until(limited, loadTimeout, done)
-	p.settle(ctx, started, quietPause/4)
+	since.Settle(ctx, ArrivalPause, func(ctx context.Context, pause time.Duration) {
+		_ = settle(p.Main(), pause.Milliseconds(), SettleLimit.Milliseconds()).Do(ctx)
+	})
 	return Arrival{Status: read(p, func(s *state) int { return s.status })}, context.Cause(ctx)
 }
 
-func (p *Page) begin(ctx context.Context, n Navigation) (r cdppage.NavigateResult, err error) {
+func (v *Navigator) begin(ctx context.Context, n Navigation) (r cdppage.NavigateResult, err error) {
+	p := v.Page
 	switch n.Kind {
 	case "reload":
-		return r, cdp.Send(p.top(), cdppage.Reload, cdppage.ReloadParams{IgnoreCache: &n.IgnoreCache}).Wait(ctx)
+		return r, cdp.Send(p.Top(), cdppage.Reload, cdppage.ReloadParams{IgnoreCache: &n.IgnoreCache}).Wait(ctx)
 	case "back":
-		return r, p.travel(ctx, -1, n.Allows)
+		return r, v.travel(ctx, -1, n.Allows)
 	case "forward":
-		return r, p.travel(ctx, +1, n.Allows)
+		return r, v.travel(ctx, +1, n.Allows)
 	}
-	r, err = cdp.Call(ctx, p.top(), cdppage.Navigate, cdppage.NavigateParams{URL: n.URL})
-	if refused(err) {
+	r, err = cdp.Call(ctx, p.Top(), cdppage.Navigate, cdppage.NavigateParams{URL: n.URL})
+	if Refused(err) {
 		r.ErrorText = err.Error()
 	}
-	revived := p.revived.Swap(false)
+	revived := v.revived.Swap(false)
 	if r.ErrorText == "" || r.IsDownload {
 		return r, err
 	}
@@ -164,10 +177,11 @@ func (p *Page) begin(ctx context.Context, n Navigation) (r cdppage.NavigateResul
 }
 
 // NoteRevived says that the tab has crashed, and has been given a blank page.
-func (p *Page) NoteRevived() { p.revived.Store(true) }
+func (v *Navigator) NoteRevived() { v.revived.Store(true) }
 
-func (p *Page) travel(ctx context.Context, step int, allows func(string) error) error {
-	history, err := cdp.Call(ctx, p.top(), cdppage.GetNavigationHistory, protocol.Empty{})
+func (v *Navigator) travel(ctx context.Context, step int, allows func(string) error) error {
+	p := v.Page
+	history, err := cdp.Call(ctx, p.Top(), cdppage.GetNavigationHistory, protocol.Empty{})
 	if err != nil {
 		return err
 	}
@@ -175,10 +189,7 @@ func (p *Page) travel(ctx context.Context, step int, allows func(string) error) 
 		if err := allows(history.Entries[i].URL); err != nil {
 			return err
 		}
-		return cdp.Send(p.top(), cdppage.NavigateToHistoryEntry, cdppage.NavigateToHistoryEntryParams{EntryID: history.Entries[i].ID}).Wait(ctx)
+		return cdp.Send(p.Top(), cdppage.NavigateToHistoryEntry, cdppage.NavigateToHistoryEntryParams{EntryID: history.Entries[i].ID}).Wait(ctx)
 	}
 	return fault.New(fault.NavigationFailed, "the tab's history ends here").Advise("Give a url instead.")
 }
-
-// Loading reports whether the tab is on its way to a page.
-func (p *Page) Loading() bool { return read(p, func(s *state) bool { return s.loading }) }

@@ -1,17 +1,15 @@
-// Package page reads and operates one tab and its frames over the DevTools protocol.
+// Package page is one tab's page: its frames, documents and elements, what its events have said, and the calling of
+// our helpers in it. The packages below it read it and give it input.
 //
-// Its scripts run in a world of their own, where a page can neither see nor change
-// them. Reading never changes the page. An element is used only while its very document
-// lasts. The package knows nothing of sessions, replies or workers.
+// The helpers run in a world of their own, where a page can neither see nor change them. An element is used only
+// while its very document lasts. None of these packages knows of sessions, replies or workers.
 package page
 
 import (
 	"errors"
 	"sync"
-	"sync/atomic"
 
 	"github.com/chromedp/cdproto/emulation"
-	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -29,28 +27,15 @@ type Page struct {
 	tab *cdp.Attachment
 
 	// documents are numbered from 1, and never renumbered.
-	documents map[int]document
+	documents map[int]Document
 	numbered  int
-	worlds    map[frame]world
-	secret    map[snapshot.Ref]bool // whether a field has held a password
+	worlds    map[Frame]*world
+	// Passwords says of some fields whether they have held one.
+	Passwords map[snapshot.Ref]bool
 
-	// These last until EndAction.
-	handles      map[snapshot.Ref]runtime.RemoteObjectID
-	used         map[cdp.Process]bool // where group has handles
-	intercepting map[cdp.Process]bool // where file choosers are held back
-
-	// acting is the input that Act is running.
-	acting acting
-	// typedIn is the frame of a field that was typed in, and may not have been left yet.
-	typedIn frame
-	// mouse is where the mouse was left.
-	mouse mouse
-	// scripts counts the agent's.
-	scripts int
-
-	reading atomic.Bool
-	// revived says that no page has been asked for since a crash.
-	revived atomic.Bool
+	// These last until Release.
+	handles map[snapshot.Ref]runtime.RemoteObjectID
+	used    map[cdp.Process]bool // where group has handles
 
 	mu      sync.Mutex
 	state   state
@@ -61,8 +46,8 @@ type Page struct {
 // of the Page domain are needed, and for waiting on requests those of Network.
 func New(tab *cdp.Attachment) *Page {
 	return &Page{
-		tab: tab, documents: map[int]document{}, worlds: map[frame]world{}, secret: map[snapshot.Ref]bool{},
-		handles: map[snapshot.Ref]runtime.RemoteObjectID{}, used: map[cdp.Process]bool{}, intercepting: map[cdp.Process]bool{},
+		tab: tab, documents: map[int]Document{}, worlds: map[Frame]*world{}, Passwords: map[snapshot.Ref]bool{},
+		handles: map[snapshot.Ref]runtime.RemoteObjectID{}, used: map[cdp.Process]bool{},
 		state: newState(tab.Top().Frame), changed: make(chan struct{}),
 	}
 }
@@ -71,22 +56,25 @@ func New(tab *cdp.Attachment) *Page {
 // animation frames and takes no keys.
 var Focus = cdp.Bind(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 
-// EndAction frees what the last action held in the page.
-func (p *Page) EndAction() {
+// Release frees what the last action held in the page.
+func (p *Page) Release() {
 	for process := range p.used {
 		cdp.Post(process, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	}
-	for process := range p.intercepting {
-		cdp.Post(process, cdppage.SetInterceptFileChooserDialog, cdppage.SetInterceptFileChooserDialogParams{})
-	}
 	clear(p.handles)
 	clear(p.used)
-	clear(p.intercepting)
 }
 
-// top is the process of the main frame.
-func (p *Page) top() cdp.Process { return p.tab.Top() }
+// Top is the process of the main frame.
+func (p *Page) Top() cdp.Process { return p.tab.Top() }
 
-// refused reports whether the browser answered with an error, as it does for
-// whatever has left the page.
-func refused(err error) bool { return errors.Is(err, cdp.ErrCommand) }
+// Loading reports whether the tab is on its way to a page.
+func (p *Page) Loading() bool { return read(p, func(s *state) bool { return s.loading }) }
+
+// ShowsPDF reports whether the tab shows a PDF file, whose text is in no document.
+func (p *Page) ShowsPDF() bool {
+	return read(p, func(s *state) bool { return s.mediaType == "application/pdf" })
+}
+
+// Refused reports whether the browser answered with an error, as it does for whatever has left the page.
+func Refused(err error) bool { return errors.Is(err, cdp.ErrCommand) }

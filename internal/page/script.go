@@ -32,31 +32,37 @@ type Script struct {
 	Args  []Element
 }
 
+// Scripts runs an agent's.
+type Scripts struct {
+	Page  *Page
+	count int
+}
+
 // Evaluate runs a script, and returns its result as one line of JSON; or as a word such
 // as undefined or NaN.
-func (p *Page) Evaluate(ctx context.Context, script Script) (string, error) {
+func (s *Scripts) Evaluate(ctx context.Context, script Script) (string, error) {
 	function := "async function (...args) { return (" + stringify + ")(await (\n" + strings.TrimRight(script.Source, "; \t\r\n") + "\n)(...args)) }"
 	var r runtime.CallFunctionOnResult
 	var err error
 	switch {
 	case script.Plain:
-		if r, err = p.evaluate(ctx, script.Source); err == nil && r.ExceptionDetails == nil {
+		if r, err = s.evaluate(ctx, script.Source); err == nil && r.ExceptionDetails == nil {
 			if r.Result.ObjectID == "" {
 				return asJSON(r.Result, false), nil
 			}
-			r, err = p.callWith(ctx, p.top(), stringify, r.Result.ObjectID)
+			r, err = callWith(ctx, s.Page.Top(), stringify, r.Result.ObjectID)
 		}
 	case script.Args == nil:
-		r, err = p.evaluate(ctx, "("+function+")()")
+		r, err = s.evaluate(ctx, "("+function+")()")
 	default:
 		var ids []runtime.RemoteObjectID
-		if ids, err = p.pageHandles(ctx, script.Args); err != nil {
+		if ids, err = pageHandles(ctx, script.Args); err != nil {
 			return "", err
 		}
-		r, err = p.callWith(ctx, script.Args[0].doc.process, p.marked(function), ids...)
+		r, err = callWith(ctx, script.Args[0].Doc.Process, s.marked(function), ids...)
 	}
 	switch {
-	case refused(err):
+	case Refused(err):
 		return "", fault.New(fault.ActionFailed, "the page went away before the script had finished").Advise("It may have taken effect. Return before navigating.")
 	case err != nil:
 		return "", err
@@ -67,23 +73,23 @@ func (p *Page) Evaluate(ctx context.Context, script Script) (string, error) {
 	return asJSON(r.Result, true), nil
 }
 
-// LastScript returns the name under which a debugger knows the agent's latest script.
-func (p *Page) LastScript() string { return fmt.Sprint("script-", p.scripts) }
+// Last returns the name under which a debugger knows the agent's latest script.
+func (s *Scripts) Last() string { return fmt.Sprint("script-", s.count) }
 
-func (p *Page) marked(source string) string {
-	p.scripts++
-	return source + "\n//# sourceURL=" + p.LastScript() + "\n"
+func (s *Scripts) marked(source string) string {
+	s.count++
+	return source + "\n//# sourceURL=" + s.Last() + "\n"
 }
 
-func (p *Page) evaluate(ctx context.Context, expression string) (runtime.CallFunctionOnResult, error) {
-	p.used[p.top()] = true
-	r, err := cdp.Call(ctx, p.top(), runtime.Evaluate, runtime.EvaluateParams{
-		Expression: p.marked(expression), AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group,
+func (s *Scripts) evaluate(ctx context.Context, expression string) (runtime.CallFunctionOnResult, error) {
+	s.Page.used[s.Page.Top()] = true
+	r, err := cdp.Call(ctx, s.Page.Top(), runtime.Evaluate, runtime.EvaluateParams{
+		Expression: s.marked(expression), AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group,
 	})
 	return runtime.CallFunctionOnResult(r), err
 }
 
-func (p *Page) callWith(ctx context.Context, process cdp.Process, function string, ids ...runtime.RemoteObjectID) (runtime.CallFunctionOnResult, error) {
+func callWith(ctx context.Context, process cdp.Process, function string, ids ...runtime.RemoteObjectID) (runtime.CallFunctionOnResult, error) {
 	params := runtime.CallFunctionOnParams{FunctionDeclaration: function, ObjectID: ids[0], AwaitPromise: new(true), UserGesture: new(true), ObjectGroup: group}
 	for _, id := range ids {
 		params.Arguments = append(params.Arguments, &runtime.CallArgument{ObjectID: id})
@@ -92,15 +98,15 @@ func (p *Page) callWith(ctx context.Context, process cdp.Process, function strin
 }
 
 // pageHandles returns elements of one document as objects of the page's own world.
-func (p *Page) pageHandles(ctx context.Context, elements []Element) (ids []runtime.RemoteObjectID, err error) {
+func pageHandles(ctx context.Context, elements []Element) (ids []runtime.RemoteObjectID, err error) {
 	for _, e := range elements {
-		if e.doc != elements[0].doc {
+		if e.Doc != elements[0].Doc {
 			return nil, fault.New(fault.InvalidArguments, "the elements are in different frames").Advise("Run a script for each frame.")
 		}
-		if err := p.CheckPresent(ctx, e); err != nil {
+		if err := e.CheckPresent(ctx); err != nil {
 			return nil, err
 		}
-		id, err := p.resolve(ctx, e, 0)
+		id, err := e.resolve(0)(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -124,4 +130,23 @@ func asJSON(r *runtime.RemoteObject, stringified bool) string {
 }
 
 // Interrupt ends whatever script is keeping the page busy.
-func (p *Page) Interrupt() { cdp.Send(p.top(), runtime.TerminateExecution, protocol.Empty{}) }
+func (s *Scripts) Interrupt() { cdp.Send(s.Page.Top(), runtime.TerminateExecution, protocol.Empty{}) }
+
+// Test runs a function or an expression in the page's own world. If that is not true, it returns
+// what it is or throws. Only a script that cannot be parsed is an error.
+func (s *Scripts) Test(ctx context.Context, source string) (instead string, err error) {
+	r, err := s.evaluate(ctx, `(async () => { try {
+		const given = (`+"\n"+strings.TrimRight(source, "; \t\r\n")+"\n"+`), value = await (typeof given === "function" ? given() : given);
+		return value ? "" : value === "" ? "it gave an empty string" : "it gave " + value;
+	} catch (error) { return "it threw " + error } })()`)
+	switch {
+	case Refused(err):
+		return "the page was on its way out", nil
+	case err != nil:
+		return "", err
+	case r.ExceptionDetails != nil:
+		return "", fault.New(fault.InvalidArguments, "function: %s", thrown(r.ExceptionDetails)).Advise(`Give a function or an expression, such as "() => window.ready".`)
+	}
+	_ = jsonv2.Unmarshal(r.Result.Value, &instead, lenient) // it is a string
+	return text.Line(instead, maxReason), nil
+}

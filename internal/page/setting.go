@@ -9,9 +9,9 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
-// Zoom returns the person's zoom of the page, where 1 is none.
-func (p *Page) Zoom(ctx context.Context) (float64, error) {
-	metrics, err := cdp.Call(ctx, p.top(), cdppage.GetLayoutMetrics, protocol.Empty{})
+// Zoom returns the person's zoom of its page, where 1 is none.
+func (f Frame) Zoom(ctx context.Context) (float64, error) {
+	metrics, err := cdp.Call(ctx, f.Process, cdppage.GetLayoutMetrics, protocol.Empty{})
 	if err != nil {
 		return 1, err
 	}
@@ -25,12 +25,12 @@ type Region struct {
 }
 
 // ResolveRegion returns the browser's spelling of each part, or "" if it knows none such.
-func (p *Page) ResolveRegion(ctx context.Context, r Region) (Region, error) {
-	return help[Region](ctx, p, p.mainFrame(), "resolveRegion", r.Locale, r.Timezone)
+func (f Frame) ResolveRegion(ctx context.Context, r Region) (Region, error) {
+	return resolveRegion(f, r.Locale, r.Timezone).Run(ctx)
 }
 
-// HasServiceWorker reports whether one answers the main document's requests.
-func (p *Page) HasServiceWorker(ctx context.Context) bool {
-	has, _ := help[bool](ctx, p, p.mainFrame(), "hasServiceWorker")
+// HasServiceWorker reports whether one answers its document's requests.
+func (f Frame) HasServiceWorker(ctx context.Context) bool {
+	has, _ := hasServiceWorker(f).Run(ctx)
 	return has
 }

@@ -42,17 +42,17 @@ type state struct {
 	requests map[network.RequestID]time.Time
 	sent     int // how many there have been
 	popups   int
-	chooser  chooser // the last
+	chooser  Chooser // the last
 	choosers int
 	dragged  *input.DragData // what the last drag carries
 	// accessible has the processes in which the Accessibility domain is on.
 	accessible map[cdp.Process]bool
 }
 
-// chooser is a page's request for files.
-type chooser struct {
-	input    protocol.BackendNodeID // if there is one
-	multiple bool
+// Chooser is a page's request for files.
+type Chooser struct {
+	Input    int // its node, if there is one
+	Multiple bool
 }
 
 func newState(main string) state {
@@ -126,7 +126,7 @@ func (s *state) onPage(e cdp.Event) {
 		}
 	})
 	cdp.On(e, cdppage.FileChooserOpened, func(e *cdppage.EventFileChooserOpened) {
-		s.chooser = chooser{e.BackendNodeID, e.Mode == cdppage.FileChooserOpenedModeSelectMultiple}
+		s.chooser = Chooser{int(e.BackendNodeID), e.Mode == cdppage.FileChooserOpenedModeSelectMultiple}
 		s.choosers++
 	})
 	cdp.On(e, input.DragIntercepted, func(e *input.EventDragIntercepted) { s.dragged = e.Data })

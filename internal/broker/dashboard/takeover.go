@@ -9,7 +9,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
@@ -26,27 +26,27 @@ const (
 	maxFit = 4000
 )
 
-// takeover is the person's use of one session's tabs, or of their own.
-type takeover struct {
+// takeOver is the person's use of one session's tabs, or of their own.
+type takeOver struct {
 	browser *cdp.Browser
 	owner   ownership.Session
-	fit     page.Size
+	fit     takeover.Size
 	end     func()
 	// known are the owner's tabs that are not news. trail has those that the person has been in, the present one last.
 	known, trail []ownership.Target
-	seat         *seat
+	live         *liveTab
 }
 
-// seat serves one tab, with a goroutine for gestures and one for pictures.
-type seat struct {
+// liveTab serves one tab, with a goroutine for gestures and one for pictures.
+type liveTab struct {
 	target   ownership.Target
-	gestures chan page.Gesture
+	gestures chan takeover.Gesture
 	// seen says that the page has shown the last picture. A page that is hidden does not say so.
 	seen  chan struct{}
 	leave func()
 }
 
-func (t *takeover) tabs() []cdp.Tab {
+func (t *takeOver) tabs() []cdp.Tab {
 	if t.owner == cdp.Person {
 		return t.browser.Unowned()
 	}
@@ -54,12 +54,12 @@ func (t *takeover) tabs() []cdp.Tab {
 }
 
 // control takes over a tab, or with "" hands back.
-func (v *viewer) control(ctx context.Context, target ownership.Target, fit page.Size) {
+func (v *viewer) control(ctx context.Context, target ownership.Target, fit takeover.Size) {
 	v.sent["control"] = nil // the page waits to hear
 	v.glance(ctx)           // the tab may be a moment old
 	tab, listed := v.tabs[target]
 	b := v.backend.Browser()
-	if !listed || b == nil || v.takeover != nil && v.takeover.owner != tab.owner {
+	if !listed || b == nil || v.takeOver != nil && v.takeOver.owner != tab.owner {
 		v.handBack()
 	}
 	if !listed || b == nil {
@@ -68,57 +68,57 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit page.
 		}
 		return
 	}
-	if v.takeover == nil {
+	if v.takeOver == nil {
 		handBack := v.backend.TakeOver(string(tab.owner))
 		v.dropped.end(tab.owner)
 		attended, expected := b.Attend(tab.owner), b.ExpectPopups()
-		v.takeover = &takeover{browser: b, owner: tab.owner, end: func() {
+		v.takeOver = &takeOver{browser: b, owner: tab.owner, end: func() {
 			attended()
 			expected()
 			handBack()
 		}}
-		for _, other := range v.takeover.tabs() {
-			v.takeover.known = append(v.takeover.known, other.Target)
+		for _, other := range v.takeOver.tabs() {
+			v.takeOver.known = append(v.takeOver.known, other.Target)
 			if other.Target == target {
-				v.takeover.trail = []ownership.Target{other.From}
+				v.takeOver.trail = []ownership.Target{other.From}
 			}
 		}
 	}
-	if t := v.takeover; t.seat != nil { // its size may change
-		t.seat.leave()
-		t.seat = nil
+	if t := v.takeOver; t.live != nil { // its size may change
+		t.live.leave()
+		t.live = nil
 	}
-	v.takeover.trail = append(v.takeover.trail, target)
+	v.takeOver.trail = append(v.takeOver.trail, target)
 	if min(fit.Width, fit.Height) < 1 || max(fit.Width, fit.Height) > maxFit {
-		fit = page.Size{}
+		fit = takeover.Size{}
 	}
-	v.takeover.fit = fit
+	v.takeOver.fit = fit
 }
 
 func (v *viewer) handBack() {
-	if t := v.takeover; t != nil {
-		if t.seat != nil {
-			t.seat.leave()
+	if t := v.takeOver; t != nil {
+		if t.live != nil {
+			t.live.leave()
 		}
 		t.end()
-		v.takeover = nil
+		v.takeOver = nil
 	}
 }
 
 // drop leaves the session held, since the person may be in the middle of a sign-in.
 func (v *viewer) drop() {
-	if t := v.takeover; t != nil {
-		if t.seat != nil {
-			t.seat.leave()
+	if t := v.takeOver; t != nil {
+		if t.live != nil {
+			t.live.leave()
 		}
 		v.dropped.keep(t.owner, t.end)
 	}
 }
 
-// follow seats the person in a popup that has opened, or where they came from when their tab has closed. It
+// follow moves the person to a popup that has opened, or to where they came from when their tab has closed. It
 // returns what will tell of the next change.
 func (v *viewer) follow(ctx context.Context) (changed <-chan struct{}) {
-	t := v.takeover
+	t := v.takeOver
 	if t == nil {
 		v.update(ctx, "control", false)
 		return nil
@@ -132,19 +132,19 @@ func (v *viewer) follow(ctx context.Context) (changed <-chan struct{}) {
 		v.handBack()
 		return v.follow(ctx)
 	}
-	if t.seat != nil && t.seat.target != present.Target {
-		t.seat.leave()
-		t.seat = nil
+	if t.live != nil && t.live.target != present.Target {
+		t.live.leave()
+		t.live = nil
 	}
 	v.update(ctx, "control", map[string]any{"session": t.owner, "target": present.Target, "url": present.URL})
-	if t.seat == nil {
-		t.seat = v.sit(ctx, *t, subject{owner: t.owner, target: present.Target})
+	if t.live == nil {
+		t.live = v.connect(ctx, *t, subject{owner: t.owner, target: present.Target})
 	}
 	return changed
 }
 
 // advance brings the trail up to date, and returns the tab at its end.
-func (t *takeover) advance(tabs []cdp.Tab) (present cdp.Tab, ok bool) {
+func (t *takeOver) advance(tabs []cdp.Tab) (present cdp.Tab, ok bool) {
 	open := map[ownership.Target]cdp.Tab{}
 	for _, tab := range tabs {
 		open[tab.Target] = tab
@@ -163,12 +163,12 @@ func (t *takeover) advance(tabs []cdp.Tab) (present cdp.Tab, ok bool) {
 	return open[t.trail[len(t.trail)-1]], true
 }
 
-// pass hands a command to the seat, unless it was meant for a tab that the person has since left.
+// pass hands a command to the live tab, unless it was meant for a tab that the person has since left.
 func (v *viewer) pass(ctx context.Context, c command) {
-	if v.takeover == nil || v.takeover.seat.target != c.Target {
+	if v.takeOver == nil || v.takeOver.live.target != c.Target {
 		return
 	}
-	if s := v.takeover.seat; c.Do == "seen" {
+	if s := v.takeOver.live; c.Do == "seen" {
 		select {
 		case s.seen <- struct{}{}:
 		default:
@@ -182,11 +182,11 @@ func (v *viewer) pass(ctx context.Context, c command) {
 	}
 }
 
-func (v *viewer) sit(ctx context.Context, t takeover, tab subject) *seat {
+func (v *viewer) connect(ctx context.Context, t takeOver, tab subject) *liveTab {
 	var work sync.WaitGroup
 	working, abandon := context.WithCancel(ctx)
 	filming, stopFilming := context.WithCancel(working)
-	s := &seat{target: tab.target, gestures: make(chan page.Gesture, maxGestures), seen: make(chan struct{}, 1)}
+	s := &liveTab{target: tab.target, gestures: make(chan takeover.Gesture, maxGestures), seen: make(chan struct{}, 1)}
 	s.leave = func() {
 		defer abandon()
 		defer time.AfterFunc(leaveTimeout, abandon).Stop()
@@ -195,7 +195,7 @@ func (v *viewer) sit(ctx context.Context, t takeover, tab subject) *seat {
 		work.Wait()
 	}
 	work.Go(func() {
-		at, err := page.TakeSeat(working, t.browser, tab.owner, tab.target, t.fit, v.backend.Conceal)
+		at, err := takeover.Begin(working, t.browser, tab.owner, tab.target, t.fit, v.backend.Conceal)
 		if err != nil { // it has closed
 			return
 		}
@@ -206,7 +206,7 @@ func (v *viewer) sit(ctx context.Context, t takeover, tab subject) *seat {
 	return s
 }
 
-func (s *seat) perform(ctx context.Context, v *viewer, at *page.Seat) {
+func (s *liveTab) perform(ctx context.Context, v *viewer, at *takeover.Tab) {
 	var told any
 	for looks, look := time.Tick(lookInterval), true; ; {
 		if look && len(s.gestures) == 0 {
@@ -232,7 +232,7 @@ func (s *seat) perform(ctx context.Context, v *viewer, at *page.Seat) {
 	}
 }
 
-func (s *seat) film(ctx context.Context, v *viewer, at *page.Seat, tab subject) {
+func (s *liveTab) film(ctx context.Context, v *viewer, at *takeover.Tab, tab subject) {
 	var last picture
 	for pause := quickest; ctx.Err() == nil; pause = min(pause+quickest/4, slowest) {
 		if last.retake(ctx, v, tab, at.Picture) {

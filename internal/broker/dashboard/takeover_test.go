@@ -9,7 +9,7 @@ import (
 )
 
 func TestATakeOverFollowsItsOwnPopupsAndComesBack(t *testing.T) {
-	over := takeover{known: []ownership.Target{"a", "b", "old"}, trail: []ownership.Target{"", "a"}}
+	over := takeOver{known: []ownership.Target{"a", "b", "old"}, trail: []ownership.Target{"", "a"}}
 	// Each tab is its name, and then its opener's.
 	for _, step := range []struct{ open, want string }{
 		{"a b old<a", "a"}, {"a b stranger<b lone", "a"}, {"a b p<a", "p"}, {"a b p<a q<p", "q"}, {"a b q<p", "q"}, {"a b", "a"}, {"b", ""},

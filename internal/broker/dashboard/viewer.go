@@ -9,13 +9,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
+
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
@@ -44,7 +45,7 @@ type viewer struct {
 	// inView are those whose cards are on the screen.
 	inView   []ownership.Target
 	gallery  gallery
-	takeover *takeover
+	takeOver *takeOver
 }
 
 // command is a message from the page.
@@ -53,8 +54,8 @@ type command struct {
 	Target                     ownership.Target
 	Targets                    []ownership.Target
 	On                         bool
-	Fit                        page.Size
-	Gesture                    page.Gesture
+	Fit                        takeover.Size
+	Gesture                    takeover.Gesture
 	// Success is what to tell the person if it works.
 	Success string
 }
@@ -153,7 +154,7 @@ func (v *viewer) glance(ctx context.Context) {
 
 	var wanted []subject
 	for _, target := range v.inView {
-		if t, open := v.tabs[target]; open && v.watching && v.takeover == nil && !takenOver[target] {
+		if t, open := v.tabs[target]; open && v.watching && v.takeOver == nil && !takenOver[target] {
 			wanted = append(wanted, t)
 		}
 	}

@@ -113,7 +113,7 @@ func (l *loan) address(ctx context.Context, c Call, args map[string]any) (done f
 		return done, err
 	}
 	if c.Element != nil {
-		page, done = l.view.Spotlight(c.Element.Process(), c.Element.Ref.Node)
+		page, done = l.view.Spotlight(c.Element.Doc.Process, c.Element.Ref.Node)
 	}
 	if args["pageId"], err = l.pageID(ctx, page); err != nil || c.Element == nil {
 		return done, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
@@ -11,8 +13,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 )
 
-// input describes an action that a person could do.
-type input struct {
+// interaction describes an action that a person could do.
+type interaction struct {
 	verb reply.Verb
 	// on names the elements that are found before it starts.
 	on []action.Element
@@ -31,53 +33,83 @@ type gesture struct {
 func on(elements ...action.Element) []action.Element { return elements }
 
 // perform gives input to the step's tab, waits for what that sets off, and says what came of it.
-func (env *Env) perform(ctx context.Context, in input, do func(context.Context, gesture) error) (reply.Result, error) {
+func (env *Env) perform(ctx context.Context, in interaction, do func(context.Context, gesture) error) (reply.Result, error) {
 	env.Untouched = true
-	return env.Do(ctx, tab.Options{Prompt: true}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		on, err := env.elements(ctx, t, in.on...)
-		if err != nil {
-			return nil, err
-		}
-		acted := reply.Acted{Verb: in.verb}
-		for _, e := range on {
-			if e.UID != "" {
-				acted.Elements = append(acted.Elements, e.Known)
+	options := tab.Options{Prompt: true}
+	for _, given := range in.on {
+		options.UIDs = append(options.UIDs, given.UID)
+	}
+	return env.Do(ctx, options, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
+		g := gesture{Tab: t, result: &reply.Acted{Verb: in.verb}}
+		for _, given := range in.on {
+			e, err := env.locate(ctx, t, given)
+			if err != nil {
+				return nil, err
+			}
+			if g.on = append(g.on, e); e.UID != "" {
+				g.result.Elements = append(g.result.Elements, e.Known)
 			}
 		}
-		if !in.snapshot && !env.Replay {
-			t.Baseline(ctx)
+		err := env.act(ctx, in, g, do)
+		if state := t.State(); err == nil && in.snapshot && state.Number != 0 && !state.Closing {
+			g.result.Snapshot, err = wholeSnapshot(ctx, t)
 		}
-		loads, wait := t.State().Loads, page.ForQuiet
-		if in.verb == reply.Filled && !env.Last || env.Replay { // the next step waits for what it needs
-			wait = page.ForRequests
-		}
-		inputs := t.Inputs()
-		err = env.act(ctx, t, wait, &acted, func() error { return do(ctx, gesture{t, on, &acted}) })
-		env.Untouched = in.verb == reply.Clicked && t.Inputs() == inputs // a click changes nothing while it waits for its element
-		switch state := t.State(); {
-		case err != nil || state.Number == 0 || state.Closing:
-		case in.snapshot:
-			acted.Snapshot, err = wholeSnapshot(ctx, t)
-		case env.Last && state.Loads == loads && !acted.Loading: // else the news says where the tab is
-			acted.Changes = t.Changes(ctx, in.verb)
-		}
-		return acted, err
+		return *g.result, err
 	})
 }
 
-// act runs input in a tab, and adds what it set off to the result.
-func (env *Env) act(ctx context.Context, t *tab.Tab, wait page.Wait, acted *reply.Acted, do func() error) error {
-	effects, err := t.Act(ctx, wait, do)
+// act is the three steps of an action, whose elements have been found.
+func (env *Env) act(ctx context.Context, in interaction, g gesture, do func(context.Context, gesture) error) error {
+	plan := input.Plan{Wait: input.ForStillness}
+	if in.verb == reply.Filled && !env.Last || env.Replay { // the next step waits for what it needs
+		plan.Wait = input.ForRequests
+	}
+	if len(g.on) > 0 {
+		plan.Subject, plan.Clicks = g.on[0].OrNil(), in.verb == reply.Clicked
+	}
+	if !in.snapshot && !env.Replay {
+		g.Baseline(ctx)
+	}
+	loads, inputs, tellsChanges := g.State().Loads, g.Inputs(), env.Last && !in.snapshot
+	a := g.Begin(ctx, plan, tellsChanges)
+	defer a.End()
+	for i, e := range g.on {
+		env.noteElement(ctx, g.Tab, in.on[i], e, a.Subject)
+		a.Subject = nil // it is the first one's
+	}
+
+	err := do(ctx, g)
+	env.Untouched = in.verb == reply.Clicked && g.Inputs() == inputs // a click changes nothing while it waits for its element
+
+	for over := false; ; over = a.Linger(ctx) {
+		var outcome input.Outcome
+		outcome, err = env.finish(ctx, a, err, g.result)
+		state := g.State()
+		if err != nil || !tellsChanges || state.Number == 0 || state.Closing || state.Loads != loads || outcome.Loading {
+			return err // the news says where the tab is
+		}
+		g.result.Changes = g.Changes(ctx, in.verb, outcome.Reading)
+		idle := outcome.Idle && g.result.Changes.None() && (in.verb == reply.Clicked || in.verb == reply.Pressed)
+		if !idle || over {
+			g.result.Nothing = idle && g.result.Changes.Certain
+			return nil
+		}
+	}
+}
+
+// finish waits for what an action has set off, and adds that to its result. failure is the action's own.
+func (env *Env) finish(ctx context.Context, a *tab.Action, failure error, acted *reply.Acted) (input.Outcome, error) {
+	outcome, err := a.Finish(ctx, failure)
 	if errors.Is(err, tab.ErrClosed) {
-		return nil // as a Close button should
+		return outcome, nil // as a Close button should
 	}
-	acted.AsksForFiles = effects.AskedForFiles && acted.Verb == reply.Clicked
-	acted.Loading, acted.RequestPending = effects.Loading, effects.Pending
-	if effects.Failure != cdp.Aborted {
-		acted.LoadFailure, acted.LoadAdvice = effects.Failure, page.Advice(effects.Failure)
+	acted.AsksForFiles = outcome.AskedForFiles && acted.Verb == reply.Clicked
+	acted.Loading, acted.RequestPending = outcome.Loading, outcome.Pending
+	if outcome.Failure != cdp.Aborted {
+		acted.LoadFailure, acted.LoadAdvice = outcome.Failure, page.Advice(outcome.Failure)
 	}
-	if acted.Findings = effects.Findings; err != nil {
+	if acted.Findings = outcome.Findings; err != nil {
 		env.Tabs.Note(acted.Findings)
 	}
-	return err
+	return outcome, err
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -74,9 +76,9 @@ func (env *Env) inspect(ctx context.Context, t *tab.Tab, messages []capture.Mess
 			return nil, err
 		}
 		if env.Guard.HasHostRules() {
-			return t.Page.Fetch(ctx, p, url)
+			return read.Fetch(ctx, t.Page, p, url)
 		}
-		return t.Page.Load(ctx, p, url)
+		return read.Load(ctx, t.Page, p, url)
 	}})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -23,21 +24,21 @@ type describer struct {
 	env *Env
 	tab *tab.Tab
 	tab.Element
+	// latest is the tree as it was last read, and current is set if that is whole and up to date.
+	latest, current *snapshot.Node
 }
 
 // describe says what an element is, while it is still there. given is how the model named it.
-func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given action.Element) *flow.Target {
-	d := describer{env, t, e}
-	id, _ := t.Page.Identify(ctx, e.Element) // if it has gone, the action says so
-	if !id.SameFields || id.Frames != nil {
-		env.described = nil
-	}
-	target := d.best(ctx, id.TestID, id.Selector, id.Frames != nil, given)
+// found is what the page has just said of it, or nil.
+func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given action.Element, found *page.Identity) *flow.Target {
+	id, _ := e.Identify(ctx, found) // if it has gone, the action says so
+	d := describer{env: env, tab: t, Element: e}
+	target := d.best(ctx, id, given)
 	target.Frames, target.Kind, target.Secret, target.Recased, target.Unique = id.Frames, id.Kind, id.Secret, id.Recased, true
 	return target
 }
 
-func (d describer) best(ctx context.Context, testID, selector string, framed bool, given action.Element) *flow.Target {
+func (d describer) best(ctx context.Context, id page.Identity, given action.Element) *flow.Target {
 	named := flow.Target{Role: snapshot.New(d.Ref, d.Known.Role, "").ARIARole(), Name: strings.Join(strings.Fields(d.Known.Name), " ")}
 	named.Exact = named.Name != ""
 	if named.Role == "generic" || named.Role == snapshot.Text {
@@ -47,16 +48,17 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 	if hasName && given == (action.Element{Role: named.Role, Name: named.Name, Exact: given.Exact}) { // which has just been found to be one
 		return &named
 	}
+	d.latest, d.current = d.tab.Trees(ctx, id)
 	var namesakes tab.Found
 	if hasName {
-		if namesakes = d.namesakes(ctx, &named); d.alone(namesakes) {
+		if namesakes = d.search(ctx, &named); d.alone(namesakes) {
 			return &named
 		}
 	}
-	if t := (&flow.Target{TestID: testID}); testID != "" && d.alone(d.search(ctx, t)) {
+	if t := (&flow.Target{TestID: id.TestID}); id.TestID != "" && d.alone(d.search(ctx, t)) {
 		return t
 	}
-	for _, row := range d.rowsIn(namesakes.Tree) {
+	for _, row := range d.rowsIn(hasName) {
 		inRow := named
 		if inRow.Within = row; d.alone(d.search(ctx, &inRow)) {
 			return &inRow
@@ -65,34 +67,32 @@ func (d describer) best(ctx context.Context, testID, selector string, framed boo
 	if t := (&flow.Target{Selector: given.Selector}); t.Selector != "" && d.alone(d.search(ctx, t)) {
 		return t
 	}
-	if i := d.indexIn(namesakes); i >= 0 && !framed { // where each frame counts for itself
+	if i := d.indexIn(namesakes); i >= 0 && id.Frames == nil { // where each frame counts for itself
 		named.Nth = &i
 		return &named
 	}
-	t := &flow.Target{Selector: selector}
+	t := &flow.Target{Selector: id.Selector}
 	if found := d.search(ctx, t); len(found.Nodes) > 1 {
 		t.Nth = new(max(0, d.indexIn(found)))
 	}
 	return t
 }
 
-// namesakes is search, but spares a form of many fields a reading of the page for each.
-func (d describer) namesakes(ctx context.Context, named *flow.Target) (found tab.Found) {
-	if tree := d.env.described; tree != nil {
-		if found.Matches = d.env.locator(elementFor(named)).Match(tree, false); d.alone(found) {
-			return found
+// search asks the page only if the tree that is at hand cannot tell, and never reads all of a large one.
+func (d describer) search(ctx context.Context, t *flow.Target) (found tab.Found) {
+	l := d.env.locator(elementFor(t))
+	if l.Frugal = true; l.Within != nil {
+		l.Within.Frugal = true
+	}
+	switch {
+	case d.current == nil || l.Selector != "":
+		found, _ = d.tab.Search(ctx, l, false)
+	case l.Within == nil:
+		found.Matches = l.Match(d.current, false)
+	default:
+		for _, row := range l.Within.MatchContainer(d.current, false).Nodes {
+			found.Nodes = append(found.Nodes, l.Match(row, false).Nodes...)
 		}
-	}
-	if found = d.search(ctx, named); found.Whole {
-		d.env.described = found.Tree
-	}
-	return found
-}
-
-func (d describer) search(ctx context.Context, t *flow.Target) tab.Found {
-	found, err := d.tab.Search(ctx, d.env.locator(elementFor(t)), false)
-	if err != nil {
-		return tab.Found{}
 	}
 	return found
 }
@@ -103,13 +103,13 @@ func (d describer) indexIn(found tab.Found) int {
 
 func (d describer) alone(found tab.Found) bool { return len(found.Nodes) == 1 && d.indexIn(found) == 0 }
 
-// rowsIn returns ways to name the innermost row, item or article that the element is in. tree may be nil.
-func (d describer) rowsIn(tree *snapshot.Node) (rows []*flow.Target) {
-	if tree == nil {
+// rowsIn returns ways to name the innermost row, item or article that the element is in.
+func (d describer) rowsIn(hasName bool) (rows []*flow.Target) {
+	if !hasName || d.latest == nil {
 		return nil
 	}
 	var row *snapshot.Node
-	for n := range tree.All() {
+	for n := range d.latest.All() {
 		if snapshot.IsRecord(n.ARIARole()) && n.Lookup(d.Ref) != nil {
 			row = n
 		}
@@ -143,7 +143,7 @@ func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *
 		if err != nil {
 			return nil
 		}
-		return env.describe(ctx, t, e, given)
+		return env.describe(ctx, t, e, given, nil)
 	}
 	target := &flow.Target{Role: given.Role, Name: given.Name, Exact: given.Exact, TestID: given.TestID, Selector: given.Selector, Nth: given.Nth}
 	if given.Within != nil {
@@ -160,7 +160,7 @@ func (env *Env) enrich(ctx context.Context, t *tab.Tab, target *flow.Target, mat
 	if target == nil || len(matches) == 0 {
 		return
 	}
-	if id, err := t.Page.Identify(ctx, t.Page.Elements(matches[:1])[0]); err == nil {
+	if id, err := t.Page.Elements(matches[:1])[0].Identify(ctx, nil); err == nil {
 		target.Frames, target.Kind, target.Recased = id.Frames, id.Kind, id.Recased
 	}
 	target.Exact = target.Exact || snapshot.Target{Role: target.Role, Name: target.Name}.FitsExactly(matches[0])

@@ -76,7 +76,7 @@ func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		e, err := env.element(ctx, t, args.Element)
 		if err == nil {
-			err = t.Page.CheckPresent(ctx, e.Element)
+			err = e.CheckPresent(ctx)
 		}
 		if err != nil {
 			return nil, err

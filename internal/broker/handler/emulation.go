@@ -49,7 +49,7 @@ func emulatePage(ctx context.Context, env *Env, args action.EmulateArgs) (reply.
 		if sites := t.SendHeaders(env.headerHost()); len(settings.Headers) > 0 {
 			result.HeadersTo = append(append([]string{}, sites...), env.Guard.Limits.HeaderHosts...)
 		}
-		result.ServiceWorker = err == nil && settings.Network != "" && t.Page.HasServiceWorker(ctx)
+		result.ServiceWorker = err == nil && settings.Network != "" && t.Page.Main().HasServiceWorker(ctx)
 		return result, err
 	})
 }
@@ -82,7 +82,7 @@ func settingsFor(args action.EmulateArgs, before emulate.Settings) (s emulate.Se
 // resolveRegion asks the page for its own spelling of each. The browser takes one that it
 // does not know without a word.
 func resolveRegion(ctx context.Context, t *tab.Tab, s emulate.Settings) (locale, timezone string, err error) {
-	known, err := t.Page.ResolveRegion(ctx, page.Region{Locale: s.Locale, Timezone: s.Timezone})
+	known, err := t.Page.Main().ResolveRegion(ctx, page.Region{Locale: s.Locale, Timezone: s.Timezone})
 	switch {
 	case err != nil:
 	case s.Locale != "" && known.Locale == "":

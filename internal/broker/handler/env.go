@@ -66,8 +66,6 @@ type Env struct {
 	usesUID bool
 	// targets has what each of its elements was.
 	targets map[string]*flow.Target
-	// described is the whole tree in which the last of them was looked for, if that may serve for the next.
-	described *snapshot.Node
 	// keyed is what its keys typed in a password's field.
 	keyed string
 	// dialogs counts those that it has answered itself.
@@ -115,7 +113,7 @@ func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Re
 		return nil, err
 	}
 	err = t.Do(ctx, o, func(ctx context.Context) (err error) {
-		for deadline := time.Now().Add(2 * page.Patience); ; t.Page.EndAction() {
+		for deadline := time.Now().Add(2 * page.Patience); ; t.Page.Release() {
 			result, err = do(ctx, t)
 			if !fault.Has(err, fault.StaleElement) || env.usesUID || time.Now().After(deadline) {
 				return err
@@ -143,22 +141,28 @@ func (env *Env) locator(given action.Element) tab.Locator {
 
 var cssEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\a `, "\r", `\d `, "\f", `\c `)
 
-// element returns what an argument names.
+// locate returns what an argument names. One that is not given names none.
+func (env *Env) locate(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
+	if !given.Given() {
+		return tab.Element{}, nil
+	}
+	return t.Locate(ctx, env.locator(given))
+}
+
+// element is locate, and remembers what the element is.
 func (env *Env) element(ctx context.Context, t *tab.Tab, given action.Element) (tab.Element, error) {
-	e, err := t.Locate(ctx, env.locator(given))
-	if err == nil && env.records() {
-		env.noteElement(given, env.describe(ctx, t, e, given))
+	e, err := env.locate(ctx, t, given)
+	if err == nil {
+		env.noteElement(ctx, t, given, e, nil)
 	}
 	return e, err
 }
 
-// elements returns what several arguments name. One that is not given names none.
+// elements returns what several arguments name.
 func (env *Env) elements(ctx context.Context, t *tab.Tab, given ...action.Element) (found []tab.Element, err error) {
 	found = make([]tab.Element, len(given))
 	for i := 0; i < len(given) && err == nil; i++ {
-		if given[i].Given() {
-			found[i], err = env.element(ctx, t, given[i])
-		}
+		found[i], err = env.element(ctx, t, given[i])
 	}
 	return found, err
 }

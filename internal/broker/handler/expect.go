@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -27,8 +29,8 @@ func (w *wait) testElement(ctx context.Context) (unmet, error) {
 	nodes := w.locator.Pick(found.Nodes)
 	w.matches = nodes
 	var shown []*snapshot.Node
-	var conditions []*page.Condition
-	for i, c := range w.Page.Conditions(ctx, w.Page.Elements(nodes)) {
+	var conditions []*read.Condition
+	for i, c := range read.Conditions(ctx, w.Page.Elements(nodes)) {
 		// A styled box hides its input, which is checked or not all the same.
 		if c != nil && (c.Visible && !found.Unseen || strings.HasSuffix(state, "checked") && w.args.Count == nil) {
 			shown, conditions = append(shown, nodes[i]), append(conditions, c)
@@ -43,13 +45,13 @@ func (w *wait) testElement(ctx context.Context) (unmet, error) {
 		return w.List(ctx, found)
 	}
 
-	switch wrong := slices.IndexFunc(conditions, func(c *page.Condition) bool { return w.differs(state, c) != "" }); {
+	switch wrong := slices.IndexFunc(conditions, func(c *read.Condition) bool { return w.differs(state, c) != "" }); {
 	case state == "hidden" && shown != nil:
 		return unmet{wanted: fmt.Sprint(w.locator, " was not hidden"), advice: "It shows:" + list()}, nil
 	case state == "hidden":
 		return unmet{}, nil
 	case w.args.Count != nil:
-		fitting := len(slices.DeleteFunc(slices.Clone(conditions), func(c *page.Condition) bool { return w.differs(state, c) != "" }))
+		fitting := len(slices.DeleteFunc(slices.Clone(conditions), func(c *read.Condition) bool { return w.differs(state, c) != "" }))
 		if fitting == *w.args.Count {
 			return unmet{}, nil
 		}
@@ -70,7 +72,7 @@ func (w *wait) testElement(ctx context.Context) (unmet, error) {
 }
 
 // differs says how an element is not as the wait wants it, or returns "".
-func (w *wait) differs(state string, c *page.Condition) string {
+func (w *wait) differs(state string, c *read.Condition) string {
 	ticked := map[string]string{"true": "checked", "false": "unchecked", "mixed": "partly checked"}[c.Value]
 	switch {
 	case state == "enabled" && c.Disabled:

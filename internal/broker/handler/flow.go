@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -49,8 +51,14 @@ func (env *Env) records() bool {
 // keyOf tells a step's elements apart.
 func keyOf(given action.Element) string { return text.Marshal(given) }
 
-// noteElement remembers what an element was.
-func (env *Env) noteElement(given action.Element, target *flow.Target) {
+// noteElement remembers what an element is, if the step is recorded. id is what the page has just said of it, or nil.
+func (env *Env) noteElement(ctx context.Context, t *tab.Tab, given action.Element, e tab.Element, id *page.Identity) {
+	if e.UID != "" && env.records() {
+		env.noteTarget(given, env.describe(ctx, t, e, given, id))
+	}
+}
+
+func (env *Env) noteTarget(given action.Element, target *flow.Target) {
 	if env.targets == nil {
 		env.targets = map[string]*flow.Target{}
 	}
@@ -59,7 +67,7 @@ func (env *Env) noteElement(given action.Element, target *flow.Target) {
 
 // noteTyping is called before a text goes to whatever has the focus.
 func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
-	if t.Page.FocusIsSecret(ctx) {
+	if t.Keyboard.FocusIsSecret(ctx) {
 		env.Flow.NotePassword(typed, "")
 	}
 }
@@ -68,10 +76,10 @@ func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
 func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, given action.Field) {
 	target := env.targets[keyOf(given.Element)]
 	if target == nil {
-		id, _ := t.Page.Identify(ctx, field.Element) // if it has gone, the action says so
+		id, _ := field.Identify(ctx, nil) // if it has gone, the action says so
 		target = &flow.Target{Kind: id.Kind, Secret: id.Secret}
 	}
-	if target.Kind == "text" && (target.Secret || page.NamesPassword(field.Known.Name) || secret.Named(field.Known.Name)) {
+	if target.Kind == "text" && (target.Secret || read.NamesPassword(field.Known.Name) || secret.Named(field.Known.Name)) {
 		env.Flow.NotePassword(given.Value, field.Known.Name)
 	}
 }

@@ -18,13 +18,13 @@ func init() {
 }
 
 func uploadFile(ctx context.Context, env *Env, args action.UploadFileArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Attached, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		return g.Page.Upload(ctx, g.on[0].Element, args.FilePaths)
+	return env.perform(ctx, interaction{reply.Attached, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		return g.Form.Upload(ctx, g.on[0].Element, args.FilePaths)
 	})
 }
 
 func fill(ctx context.Context, env *Env, args action.FillArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Filled, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+	return env.perform(ctx, interaction{reply.Filled, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
 		return env.fill(ctx, g, g.on[0], args.Field)
 	})
 }
@@ -33,7 +33,7 @@ func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given ac
 	g.NoteFilled(field)
 	env.noteFilling(ctx, g.Tab, field, given)
 	if given.Secret != "" {
-		return g.Page.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
+		return g.Form.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
 			value, err := env.Vault.For(ctx, given.Secret, origin)
 			if err == nil {
 				env.NoteSecret(given.Secret, value)
@@ -42,21 +42,21 @@ func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given ac
 		})
 	}
 	if given.Values != nil {
-		return g.Page.Choose(ctx, field.Element, given.Values)
+		return g.Form.Choose(ctx, field.Element, given.Values)
 	}
-	return g.Page.Fill(ctx, field.Element, given.Value)
+	return g.Form.Fill(ctx, field.Element, given.Value)
 }
 
 // fillForm finds each field at its turn, since filling one may reveal the next.
 func fillForm(ctx context.Context, env *Env, args action.FillFormArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Filled, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+	return env.perform(ctx, interaction{reply.Filled, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
 		var known []page.Element
 		for _, given := range args.Elements {
 			if field, err := g.Element(given.Element.UID); err == nil {
 				known = append(known, field.Element)
 			}
 		}
-		g.Page.Prefetch(ctx, known)
+		page.Prefetch(ctx, known...)
 		for i, given := range args.Elements {
 			field, err := env.element(ctx, g.Tab, given.Element)
 			if err == nil {

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 )
 
 func init() {
@@ -16,7 +17,7 @@ func init() {
 }
 
 func checkKeys(a *action.Action, combination string) error {
-	if _, err := page.ParseKeys(combination); err != nil {
+	if _, err := input.ParseKeys(combination); err != nil {
 		return a.Misuse(err)
 	}
 	return nil
@@ -27,12 +28,12 @@ func checkKey(args action.PressKeyArgs) error {
 }
 
 func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Result, error) {
-	keys, _ := page.ParseKeys(args.Key) // it has been checked
-	return env.perform(ctx, input{reply.Pressed, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		if typed := page.TextOf(keys); typed != "" && g.Page.FocusIsSecret(ctx) {
+	keys, _ := input.ParseKeys(args.Key) // it has been checked
+	return env.perform(ctx, interaction{reply.Pressed, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		if typed := input.TextOf(keys); typed != "" && g.Keyboard.FocusIsSecret(ctx) {
 			env.keyed = typed
 		}
-		return g.Page.Press(ctx, &env.Tabs.Desktop, keys...)
+		return g.Keyboard.Press(ctx, &env.Tabs.Desktop, keys...)
 	})
 }
 
@@ -41,19 +42,19 @@ func checkSubmitKey(args action.TypeTextArgs) error {
 }
 
 func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Result, error) {
-	keys, _ := page.ParseKeys(args.SubmitKey) // it has been checked, and may be none
-	return env.perform(ctx, input{verb: reply.Typed}, func(ctx context.Context, g gesture) error {
+	keys, _ := input.ParseKeys(args.SubmitKey) // it has been checked, and may be none
+	return env.perform(ctx, interaction{verb: reply.Typed}, func(ctx context.Context, g gesture) error {
 		env.noteTyping(ctx, g.Tab, args.Text)
-		if err := g.Page.Type(ctx, args.Text); err != nil || keys == nil {
+		if err := g.Keyboard.Type(ctx, args.Text); err != nil || keys == nil {
 			return err
 		}
-		return g.Page.Press(ctx, &env.Tabs.Desktop, keys...)
+		return g.Keyboard.Press(ctx, &env.Tabs.Desktop, keys...)
 	})
 }
 
 func paste(ctx context.Context, env *Env, args action.PasteArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Pasted, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+	return env.perform(ctx, interaction{reply.Pasted, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
 		env.noteTyping(ctx, g.Tab, args.Text)
-		return g.Page.Paste(ctx, args.Text, args.HTML)
+		return g.Keyboard.Paste(ctx, args.Text, args.HTML)
 	})
 }

@@ -10,12 +10,13 @@ import (
 	"math"
 	"os"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/screenshot"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/picture"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -57,7 +58,7 @@ func encodePicture(m image.Image, format string) []byte {
 }
 
 // annotate draws on a screenshot the uids of the controls that show in it, and counts them.
-func annotate(ctx context.Context, t *tab.Tab, shot page.Shot, taken page.Screenshot) (data []byte, count *int, err error) {
+func annotate(ctx context.Context, t *tab.Tab, shot screenshot.Shot, taken screenshot.Picture) (data []byte, count *int, err error) {
 	m, err := decodePicture(bytes.NewReader(taken.Data), "the screenshot")
 	if err != nil {
 		return nil, nil, err
@@ -73,7 +74,7 @@ func annotate(ctx context.Context, t *tab.Tab, shot page.Shot, taken page.Screen
 		}
 	}
 	var labels []picture.Label
-	for i, place := range t.Page.Places(ctx, taken, t.Page.Elements(controls)) {
+	for i, place := range screenshot.Places(ctx, t.Page, taken, t.Page.Elements(controls)) {
 		if place.Overlaps(m.Bounds()) {
 			labels = append(labels, picture.Label{Text: t.Style().UID(controls[i]), Box: place})
 		}
@@ -82,7 +83,7 @@ func annotate(ctx context.Context, t *tab.Tab, shot page.Shot, taken page.Screen
 }
 
 // compare saves the new screenshot only if there is a path for it.
-func (env *Env) compare(ctx context.Context, t *tab.Tab, older image.Image, taken page.Screenshot, path string) (reply.Result, error) {
+func (env *Env) compare(ctx context.Context, t *tab.Tab, older image.Image, taken screenshot.Picture, path string) (reply.Result, error) {
 	newer, err := decodePicture(bytes.NewReader(taken.Data), "the screenshot")
 	if err != nil {
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -18,59 +20,59 @@ func init() {
 	Register(action.Scroll, scroll)
 }
 
-func clickOf(args action.Clicking) page.Click {
-	c := page.Click{Button: page.Button(args.Button), Count: args.ClickCount}
+func clickOf(args action.Clicking) input.Click {
+	c := input.Click{Button: input.Button(args.Button), Count: args.ClickCount}
 	if args.DblClick {
 		c.Count = 2
 	}
 	for _, name := range args.Modifiers {
-		keys, _ := page.ParseKeys(name) // it is one of four
+		keys, _ := input.ParseKeys(name) // it is one of four
 		c.Modifiers = append(c.Modifiers, keys...)
 	}
 	return c
 }
 
 func click(ctx context.Context, env *Env, args action.ClickArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Clicked, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		return g.Page.Click(ctx, g.on[0].Element, clickOf(args.Clicking))
+	return env.perform(ctx, interaction{reply.Clicked, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		return g.Mouse.Click(ctx, g.on[0].Element, clickOf(args.Clicking))
 	})
 }
 
 func clickAt(ctx context.Context, env *Env, args action.ClickAtArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Clicked, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		return g.Page.ClickAt(ctx, page.Point(args.Point), clickOf(args.Clicking))
+	return env.perform(ctx, interaction{reply.Clicked, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		return g.Mouse.ClickAt(ctx, page.Point(args.Point), clickOf(args.Clicking))
 	})
 }
 
 func hover(ctx context.Context, env *Env, args action.HoverArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Hovered, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		return g.Page.Hover(ctx, g.on[0].Element)
+	return env.perform(ctx, interaction{reply.Hovered, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		return g.Mouse.Hover(ctx, g.on[0].Element)
 	})
 }
 
 func drag(ctx context.Context, env *Env, args action.DragArgs) (reply.Result, error) {
-	return env.perform(ctx, input{reply.Dragged, on(args.From, args.To), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		from := page.Place{Element: g.on[0].OrNil(), Point: page.Point(*cmp.Or(args.FromPoint, new(action.Point)))}
-		to := page.Place{Element: g.on[1].OrNil(), Point: page.Point(*cmp.Or(args.ToPoint, args.By, new(action.Point))), Relative: args.By != nil}
-		return g.Page.Drag(ctx, from, to)
+	return env.perform(ctx, interaction{reply.Dragged, on(args.From, args.To), args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
+		from := input.Place{Element: g.on[0].OrNil(), Point: page.Point(*cmp.Or(args.FromPoint, new(action.Point)))}
+		to := input.Place{Element: g.on[1].OrNil(), Point: page.Point(*cmp.Or(args.ToPoint, args.By, new(action.Point))), Relative: args.By != nil}
+		return g.Mouse.Drag(ctx, from, to)
 	})
 }
 
 var mouseVerbs = map[string]reply.Verb{"move": reply.MovedMouse, "down": reply.HeldButton, "up": reply.ReleasedButton, "wheel": reply.Scrolled}
 
 func mouse(ctx context.Context, env *Env, args action.MouseArgs) (reply.Result, error) {
-	return env.perform(ctx, input{mouseVerbs[args.Type], nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) (err error) {
+	return env.perform(ctx, interaction{mouseVerbs[args.Type], nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) (err error) {
 		if args.X != nil {
-			err = g.Page.MoveMouse(ctx, page.Point{X: *args.X, Y: *args.Y})
+			err = g.Mouse.MoveTo(ctx, page.Point{X: *args.X, Y: *args.Y})
 		}
 		switch {
 		case err != nil:
 		case args.Type == "down":
-			err = g.Page.HoldButton(ctx, page.Button(args.Button))
+			err = g.Mouse.HoldButton(ctx, input.Button(args.Button))
 		case args.Type == "up":
-			err = g.Page.ReleaseButton(ctx, page.Button(args.Button))
+			err = g.Mouse.ReleaseButton(ctx, input.Button(args.Button))
 		case args.Type == "wheel":
-			g.result.Position, err = g.Page.Wheel(ctx, page.Point{X: args.DeltaX, Y: args.DeltaY})
+			g.result.Position, err = g.Mouse.Wheel(ctx, page.Point{X: args.DeltaX, Y: args.DeltaY})
 		}
 		return err
 	})
@@ -80,8 +82,8 @@ func scroll(ctx context.Context, env *Env, args action.ScrollArgs) (reply.Result
 	if !args.Element.Given() || args.Amount != 0 {
 		args.Direction = cmp.Or(args.Direction, "down")
 	}
-	return env.perform(ctx, input{reply.Scrolled, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) (err error) {
-		g.result.Position, err = g.Page.Scroll(ctx, g.on[0].OrNil(), args.Direction, args.Amount)
+	return env.perform(ctx, interaction{reply.Scrolled, on(args.Element), args.IncludeSnapshot}, func(ctx context.Context, g gesture) (err error) {
+		g.result.Position, err = g.Mouse.Scroll(ctx, g.on[0].OrNil(), args.Direction, args.Amount)
 		return err
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -44,7 +46,7 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 		pressed := make(chan bool, 1)
 		if !env.Headless && env.Browser.Raise(ctx, t.Owner(), t.Target) == nil {
 			defer routine.Beside(ctx, func(ctx context.Context) {
-				if done, err := t.Page.Ask(ctx, message); err == nil {
+				if done, err := takeover.Ask(ctx, t.Page, message); err == nil {
 					pressed <- done
 				}
 			})()

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
@@ -27,7 +29,7 @@ func readPage(ctx context.Context, env *Env, args action.ReadPageArgs) (reply.Re
 		if err != nil {
 			return nil, err
 		}
-		content, err := t.Page.Content(ctx, roots[0].OrNil())
+		content, err := read.Content(ctx, t.Page, roots[0].OrNil())
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +48,7 @@ func (env *Env) saveShownPDF(ctx context.Context, t *tab.Tab) (reply.Result, err
 	if u, err := url.Parse(t.State().URL); err == nil && u.Scheme == "file" {
 		return reply.SavedPDF(u.Path), nil
 	}
-	pdf, err := t.Page.ShownPDF(ctx)
+	pdf, err := read.ShownPDF(ctx, t.Page)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +58,7 @@ func (env *Env) saveShownPDF(ctx context.Context, t *tab.Tab) (reply.Result, err
 
 func savePDF(ctx context.Context, env *Env, args action.SavePDFArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		pdf, err := t.Page.PDF(ctx)
+		pdf, err := read.PDF(ctx, t.Page)
 		if err != nil {
 			return nil, err
 		}

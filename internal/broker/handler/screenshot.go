@@ -10,12 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/screenshot"
+
 	_ "golang.org/x/image/webp" // so that the size of a WebP screenshot can be read
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 )
 
 // Model providers refuse more than these, the second once it is in base64.
@@ -26,7 +27,7 @@ var imageFormats = map[string]string{".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "
 func init() { Register(action.TakeScreenshot, takeScreenshot) }
 
 func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArgs) (reply.Result, error) {
-	shot := page.Shot{Format: cmp.Or(args.Format, imageFormats[strings.ToLower(filepath.Ext(args.FilePath))], "png"), FullPage: args.FullPage}
+	shot := screenshot.Shot{Format: cmp.Or(args.Format, imageFormats[strings.ToLower(filepath.Ext(args.FilePath))], "png"), FullPage: args.FullPage}
 	if args.Quality != nil {
 		shot.Quality = new(int64(*args.Quality))
 	}
@@ -48,7 +49,7 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 			}
 			shot.Element = &e.Element
 		}
-		taken, err := t.Page.Screenshot(ctx, shot)
+		taken, err := screenshot.Take(ctx, t.Page, shot)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +74,7 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 	})
 }
 
-func describeScreenshot(shot page.Shot, taken page.Screenshot) (reply.Screenshot, error) {
+func describeScreenshot(shot screenshot.Shot, taken screenshot.Picture) (reply.Screenshot, error) {
 	size, _, err := image.DecodeConfig(bytes.NewReader(taken.Data))
 	result := reply.Screenshot{Width: size.Width, Height: size.Height}
 	if cut := taken.Cut; cut != nil {
@@ -96,7 +97,7 @@ func show(ctx context.Context, t *tab.Tab, result *reply.Screenshot, picture []b
 	if len(picture) > maxImageBytes {
 		mimeType = "image/jpeg"
 	}
-	small, err := t.Page.Shrink(ctx, picture, mimeType, maxImageSide)
+	small, err := screenshot.Shrink(ctx, t.Page, picture, mimeType, maxImageSide)
 	if result.TooLarge = err != nil || len(small) > maxImageBytes; !result.TooLarge {
 		result.Image = &reply.Image{MIMEType: mimeType, Data: small}
 		result.PixelsPerPoint *= min(1, maxImageSide/float64(side))

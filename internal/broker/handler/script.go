@@ -6,6 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -48,9 +50,9 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 			script.Args = append(script.Args, e.Element)
 		}
 		if args.WaitForStableDOM != nil && !*args.WaitForStableDOM {
-			return evaluate(ctx, t, script, page.ForNavigation)
+			return evaluate(ctx, t, script, input.ForNavigation)
 		}
-		return evaluate(ctx, t, script, page.ForQuiet)
+		return evaluate(ctx, t, script, input.ForStillness)
 	})
 	if err != nil || args.FilePath == "" {
 		return result, err
@@ -78,13 +80,12 @@ func (env *Env) scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, stri
 	}
 }
 
-func evaluate(ctx context.Context, t *tab.Tab, script page.Script, wait page.Wait) (reply.Result, error) {
-	var value string
-	_, err := t.Act(ctx, wait, func() (err error) {
-		value, err = t.Page.Evaluate(ctx, script)
-		endIfGivenUp(ctx, t)
-		return err
-	})
+func evaluate(ctx context.Context, t *tab.Tab, script page.Script, wait input.Wait) (reply.Result, error) {
+	a := t.Begin(ctx, input.Plan{Wait: wait}, false)
+	defer a.End()
+	value, err := t.Scripts.Evaluate(ctx, script)
+	endIfGivenUp(ctx, t)
+	_, err = a.Finish(ctx, err)
 	if errors.Is(err, tab.ErrClosed) && value != "" { // it returned, and then the tab closed
 		err = nil
 	}
@@ -98,7 +99,7 @@ func endIfGivenUp(ctx context.Context, t *tab.Tab) {
 	}
 	held, ctx := errors.Is(context.Cause(ctx), ErrHeld), context.WithoutCancel(ctx)
 	if t.Silent(ctx, yieldTimeout) && !t.Page.Loading() {
-		t.Page.Interrupt()
+		t.Scripts.Interrupt()
 	}
 	if held {
 		ctx, cancel := context.WithTimeout(ctx, yieldTimeout)

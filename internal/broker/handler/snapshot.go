@@ -4,10 +4,11 @@ import (
 	"context"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -40,9 +41,9 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	var v tab.View
 	switch {
 	case args.Root.Given():
-		v, err = t.LookFor(ctx, page.Query{Within: []page.Element{root.Element}})
+		v, err = t.Look(ctx, root.Element)
 	case strings.TrimSpace(args.Find) != "" && !args.Diff && !args.Verbose:
-		v, err = t.Query(ctx, page.Query{Texts: []string{args.Find}, Thorough: true})
+		v, err = t.Query(ctx, read.Query{Texts: []string{args.Find}, Thorough: true})
 	default:
 		v, err = t.Look(ctx)
 	}
@@ -52,7 +53,7 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	var previous *snapshot.Node
 	outline := snapshot.Outline(v.Tree)
 	if v.Whole {
-		previous = t.NoteSnapshot(outline)
+		previous = t.NoteSnapshot(v.Tree, outline)
 	}
 
 	shown, style := outline, t.Style()
@@ -61,7 +62,7 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	}
 	if args.Root.Given() {
 		if inTree := v.Tree.Lookup(root.Ref); inTree == nil {
-			return nil, t.Page.Missing(ctx, root.Element)
+			return nil, root.Missing(ctx)
 		} else if shown = shown.Lookup(root.Ref); shown == nil || shown.Role == "row" && !args.Verbose { // an outline leaves it, or its cells, out
 			shown = snapshot.Outline(inTree)
 		}

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -206,7 +208,10 @@ func handleDialog(ctx context.Context, env *Env, args action.HandleDialogArgs) (
 		return tab.Stop, ""
 	}
 	err = t.Do(ctx, tab.Options{OnDialog: onDialog, Unchecked: true}, func(ctx context.Context) error {
-		return env.act(ctx, t, page.ForQuiet, &acted, func() error { return answer(ctx) })
+		a := t.Begin(ctx, input.Plan{Wait: input.ForStillness}, false)
+		defer a.End()
+		_, err := env.finish(ctx, a, answer(ctx), &acted)
+		return err
 	})
 	return acted, err
 }

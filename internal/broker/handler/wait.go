@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -58,29 +60,29 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
 		if args.Element.Given() && env.records() {
 			target := env.asGiven(ctx, t, args.Element)
-			env.noteElement(args.Element, target)
+			env.noteTarget(args.Element, target)
 			defer func() { env.enrich(ctx, t, target, w.matches) }()
 		}
 		patient, cancel := context.WithDeadline(ctx, w.started.Add(w.limit))
 		defer cancel()
 		for last := []unmet{{wanted: "nothing could be checked", instead: "the page is too large to read so soon"}}; ; w.view.Pause(patient) {
-			w.late, w.large, w.drawn, w.view = patient.Err() != nil, t.Large(ctx), false, tab.View{}
+			w.late, w.large, w.drawn, w.view = patient.Err() != nil, read.Large(ctx, t.Page), false, tab.View{}
 			failed, err := w.lookInTime(ctx)
 			switch {
 			case errors.Is(err, errOverdue) && w.drawn && failed == nil:
 				return reply.Appeared{}, nil
 			case errors.Is(err, errOverdue):
-				return nil, w.timeout(last, reply.Changes{TooLarge: true})
+				return nil, w.timeout(last, reply.Changes{})
 			case err != nil:
 				return nil, err
 			case failed == nil && w.appeared != nil:
 				return w.appeared, nil
 			case failed == nil && env.Last:
-				return reply.Met{Changes: t.ChangesIn(ctx, w.view)}, nil
+				return reply.Met{Changes: t.ChangesSeen(ctx)}, nil
 			case failed == nil:
 				return reply.Met{}, nil
 			case w.late:
-				return nil, w.timeout(failed, t.ChangesIn(ctx, w.view))
+				return nil, w.timeout(failed, t.ChangesSeen(ctx))
 			}
 			last = failed
 		}
@@ -145,7 +147,7 @@ func (w *wait) testURL(context.Context) (unmet, error) {
 func (w *wait) testFunction(ctx context.Context) (unmet, error) {
 	limited, cancel := context.WithTimeout(ctx, max(w.limit-time.Since(w.started), page.Patience))
 	defer cancel()
-	instead, err := w.Page.Test(limited, w.args.Function)
+	instead, err := w.Scripts.Test(limited, w.args.Function)
 	if endIfGivenUp(limited, w.Tab); err != nil && limited.Err() != nil {
 		w.late, instead, err = true, "it did not return", nil
 	}
@@ -158,31 +160,31 @@ func (w *wait) testFunction(ctx context.Context) (unmet, error) {
 // shown returns the part of the page that holds one of some texts, and whether one shows, if only across several elements.
 func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, shows bool, err error) {
 	for drawn := false; ; drawn = true {
-		if w.view, err = w.Query(ctx, page.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
+		if w.view, err = w.Query(ctx, read.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
 			return nil, false, err
 		}
-		if tree := w.view.Tree; snapshot.Shows(tree, texts) && !w.Page.Transparent(ctx, snapshot.Pieces(tree, texts)) {
+		if tree := w.view.Tree; snapshot.Shows(tree, texts) && !read.Transparent(ctx, w.Page, snapshot.Pieces(tree, texts)) {
 			if in = snapshot.Find(snapshot.Outline(tree), texts...); in != nil && !in.Says(texts) {
 				in = nil
 			}
 			return in, true, nil
 		}
 		// The tree lacks what is kept from screen readers, and what has only just come.
-		if shows = drawn; shows || !w.Page.HoldsText(ctx, texts, true) {
+		if shows = drawn; shows || !read.HoldsText(ctx, w.Page, texts, true) {
 			return nil, shows, nil
 		}
 	}
 }
 
 func (w *wait) testText(ctx context.Context) (unmet, error) {
-	w.drawn = w.large && w.Page.HoldsText(ctx, w.args.Text, true)
+	w.drawn = w.large && read.HoldsText(ctx, w.Page, w.args.Text, true)
 	in, shows, err := w.shown(ctx, w.args.Text)
 	switch {
 	case err != nil:
 		return unmet{}, err
 	case in != nil:
 		w.appeared = reply.Appeared{In: reply.Tree(w.Style().Tree(in))}
-	case shows || w.args.Visible != nil && !*w.args.Visible && w.Page.HoldsText(ctx, w.args.Text, false):
+	case shows || w.args.Visible != nil && !*w.args.Visible && read.HoldsText(ctx, w.Page, w.args.Text, false):
 		w.appeared = reply.Appeared{Hidden: !shows}
 	case w.late:
 		return unmet{"the text did not appear", "the page is at " + secret.CutAddress(w.State().URL, maxURL), w.textInstead(ctx)}, nil
@@ -194,7 +196,7 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 
 // textInstead says what the page has in place of a text that has not appeared.
 func (w *wait) textInstead(ctx context.Context) string {
-	if w.Page.HoldsText(ctx, w.args.Text, false) {
+	if read.HoldsText(ctx, w.Page, w.args.Text, false) {
 		return `The text is in the document, but hidden. "visible":false counts that.`
 	}
 	v := w.view
@@ -220,7 +222,7 @@ func (w *wait) textInstead(ctx context.Context) string {
 }
 
 func (w *wait) testTextGone(ctx context.Context) (unmet, error) {
-	if w.large && w.Page.HoldsText(ctx, w.args.TextGone, true) { // which is much quicker to tell than where
+	if w.large && read.HoldsText(ctx, w.Page, w.args.TextGone, true) { // which is much quicker to tell than where
 		return unmet{wanted: "the text did not go"}, nil
 	}
 	in, shows, err := w.shown(ctx, w.args.TextGone)

@@ -53,6 +53,9 @@ type Acted struct {
 	// RequestPending says that a request which it made has had no answer.
 	RequestPending bool
 
+	// Nothing says that the page was given time to answer, and did not.
+	Nothing bool
+
 	Changes Changes
 	// Snapshot is set if one was asked for.
 	Snapshot Tree
@@ -71,6 +74,8 @@ func (a Acted) String() string {
 		words += " The next page did not load: " + text.Line(a.LoadFailure, maxTitle) + ". " + a.LoadAdvice
 	case a.Loading:
 		words += " The next page is still loading."
+	case a.Nothing:
+		words += " Nothing changed in the page's text or controls."
 	case a.RequestPending:
 		words += " A request that it made is still under way."
 	}
@@ -108,15 +113,20 @@ type Changes struct {
 	Lines []string
 	// More counts those that are left out.
 	More int
-	// TooLarge and Unreadable say why they are not known.
-	TooLarge, Unreadable bool
+	// TooMany and Unreadable say why they are not known.
+	TooMany, Unreadable bool
+	// Certain says that no line is missing because the page had not been read before.
+	Certain bool
 }
+
+// None reports whether nothing is known to have changed.
+func (c Changes) None() bool { return c.Lines == nil && !c.TooMany && !c.Unreadable }
 
 // String starts each change on a new line.
 func (c Changes) String() string {
 	switch {
-	case c.TooLarge:
-		return "\nThe page is too large to list what changed; use take_snapshot with find."
+	case c.TooMany:
+		return "\nToo much has changed to list; use take_snapshot with find."
 	case c.Unreadable:
 		return "\nWhat changed could not be read; take a snapshot."
 	}

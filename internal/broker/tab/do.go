@@ -3,6 +3,7 @@ package tab
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -56,6 +57,8 @@ type Options struct {
 	Unchecked bool
 	// Prompt is for work that a live page never keeps silent for long.
 	Prompt bool
+	// UIDs are those that the work will use. Getting hold of them shows that the page responds.
+	UIDs []string
 }
 
 // Do runs work in the tab, once its page has shown that it responds. It ends the work's
@@ -63,12 +66,12 @@ type Options struct {
 func (t *Tab) Do(ctx context.Context, o Options, work func(context.Context) error) error {
 	t.working.Store(new(time.Now()))
 	defer t.working.Store(nil)
+	defer t.Page.Release()
 	if !o.Unchecked {
-		if err := t.checkAlive(ctx); err != nil {
+		if err := t.checkAlive(ctx, o.UIDs); err != nil {
 			return err
 		}
 	}
-	defer t.Page.EndAction()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer routine.Beside(ctx, func(ctx context.Context) { cancel(t.supervise(ctx, o)) })()
@@ -125,7 +128,7 @@ func (t *Tab) watchForFreeze(ctx context.Context) error {
 	for ticks := time.Tick(frozenAfter / 2); ; {
 		select {
 		case <-ticks:
-			if !t.Page.Reading() && t.Silent(ctx, frozenAfter) && !t.Page.Loading() && !t.Page.Reading() {
+			if !t.reader.Busy() && t.Silent(ctx, frozenAfter) && !t.Page.Loading() && !t.reader.Busy() {
 				return ErrFrozen
 			}
 		case <-ctx.Done():
@@ -155,7 +158,7 @@ func (t *Tab) interruption() error {
 }
 
 // checkAlive fails unless the tab's page can take an action.
-func (t *Tab) checkAlive(ctx context.Context) error {
+func (t *Tab) checkAlive(ctx context.Context, uids []string) error {
 	t.checking.Store(new(time.Now()))
 	defer t.checking.Store(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, frozenAfter, ErrFrozen)
@@ -163,7 +166,7 @@ func (t *Tab) checkAlive(ctx context.Context) error {
 	answered := make(chan error, 1)
 	defer routine.Beside(ctx, func(ctx context.Context) {
 		defer close(answered)
-		answered <- t.browser.Ping(ctx, t.owner, t.Target)
+		answered <- t.probe(ctx, uids)
 	})()
 	for {
 		changed := t.browser.Changed()
@@ -178,6 +181,21 @@ func (t *Tab) checkAlive(ctx context.Context) error {
 		case <-changed:
 		}
 	}
+}
+
+// probe waits for any answer from the page.
+func (t *Tab) probe(ctx context.Context, uids []string) error {
+	var elements []page.Element
+	for _, uid := range uids {
+		if e, err := t.Element(uid); err == nil {
+			elements = append(elements, e.Element)
+		}
+	}
+	page.Prefetch(ctx, elements...)
+	if slices.ContainsFunc(elements, page.Element.Held) {
+		return nil
+	}
+	return t.browser.Ping(ctx, t.owner, t.Target)
 }
 
 // Silent reports whether the page gives no sign of life for so long.
@@ -197,25 +215,6 @@ func (t *Tab) stuck(ctx context.Context) bool {
 		return time.Since(*checking) >= stuckIfSilent
 	}
 	return time.Since(*working) > stuckIfRunning || t.Silent(ctx, stuckIfSilent)
-}
-
-// Act runs input and waits for what it sets off, as [page.Page.Act] does. The popups that
-// it opens are captured from their start. It is for work under [Tab.Do].
-func (t *Tab) Act(ctx context.Context, wait page.Wait, input func() error) (page.Effects, error) {
-	defer t.browser.ExpectPopups()()
-	defer t.shield.Act()()
-	if t.browser.Guest() && t.State().Dialog == nil {
-		t.Page.AwaitFirstPaint(ctx)
-	}
-	downloads := len(t.browser.Downloads(t.owner))
-	if wait != page.ForNavigation {
-		t.Capture.Watch()
-	}
-	effects, err := t.Page.Act(ctx, wait, input)
-	if effects.Popups > 0 || effects.Failure == cdp.Aborted {
-		t.set.awaitOpening(ctx, t.browser, downloads)
-	}
-	return effects, err
 }
 
 func refreshTitles(ctx context.Context, b *cdp.Browser) {

@@ -58,7 +58,7 @@ func (s *Set) TellDownloads(ctx context.Context, b *cdp.Browser, wait time.Durat
 func (t *Tab) Navigate(ctx context.Context, n page.Navigation) (page.Arrival, error) {
 	defer t.shield.Act()()
 	before := len(t.browser.Downloads(t.owner))
-	arrival, err := t.Page.Navigate(ctx, n)
+	arrival, err := t.navigator.Go(ctx, n)
 	if arrival.Download {
 		t.set.await(ctx, t.browser, openingTimeout, func() bool { return len(t.browser.Downloads(t.owner)) > before })
 	}

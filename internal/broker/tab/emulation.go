@@ -53,7 +53,7 @@ func (t *Tab) followZoom(ctx context.Context) {
 		return
 	}
 	var err error
-	if state.Zoom, err = t.Page.Zoom(ctx); err == nil {
+	if state.Zoom, err = t.Page.Main().Zoom(ctx); err == nil {
 		_ = t.apply(ctx, state)
 	}
 }

@@ -39,7 +39,7 @@ func (t *Tab) HaltScript(ctx context.Context) {
 		t.halts = h
 	}
 	t.halts.loads = t.State().Loads
-	script, ok := t.halts.await(ctx, t.Page.LastScript())
+	script, ok := t.halts.await(ctx, t.Scripts.Last())
 	if !ok {
 		return // nothing of it is left
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
@@ -51,7 +53,10 @@ func (t *Tab) Element(uid string) (Element, error) {
 // UIDs returns the uid of the element in each of an issue's cases, or "" if there is none to show.
 func (t *Tab) UIDs(ctx context.Context, cases []capture.Case) []string {
 	uids := make([]string, len(cases))
-	v, err := t.lookWithin(ctx, maxCompared)
+	if read.Large(ctx, t.Page) {
+		return uids
+	}
+	v, err := t.Look(ctx)
 	for i, c := range cases {
 		if ref, ok := t.Page.RefOf(c.Process, c.Node); ok && err == nil {
 			if n := v.Tree.Lookup(ref); n != nil {
@@ -80,9 +85,6 @@ func (t *Tab) Locate(ctx context.Context, l Locator) (Element, error) {
 			return Element{}, fault.New(fault.AmbiguousTarget, "%d elements match %v", count, l).
 				Advise("Use a uid, or add within or nth (from 0):%s", t.List(ctx, found))
 		case index < count && (count == 1 || l.Nth != nil):
-			if found.Tree != nil && found.Whole && t.seen.reported == nil {
-				t.seen.told(snapshot.Outline(found.Tree))
-			}
 			return t.Element(t.Style().UID(found.Nodes[index]))
 		case late:
 			return Element{}, t.notFound(ctx, found)
@@ -116,7 +118,7 @@ func (t *Tab) List(ctx context.Context, found Found) string {
 	var lines strings.Builder
 	listed, outline := found.Nodes[:min(len(found.Nodes), maxListed)], snapshot.New(snapshot.Ref{}, snapshot.Page, "")
 	if found.Tree == nil {
-		t.Page.Name(ctx, listed)
+		read.Name(ctx, t.Page, listed)
 	} else {
 		outline = snapshot.Outline(found.Tree)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
@@ -20,6 +22,8 @@ type Locator struct {
 	Within   *Locator
 	// Nth picks one of several.
 	Nth *int
+	// Frugal finds nothing, sooner than read all of a large page.
+	Frugal bool
 }
 
 func (l Locator) String() string {
@@ -32,6 +36,9 @@ func (l Locator) String() string {
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
+
+// wholeView stands for one that a search did not need.
+var wholeView = View{View: read.View{Whole: true}}
 
 // Found is what one search has found. It has no tree if a selector or a uid was all that it took.
 type Found struct {
@@ -53,7 +60,7 @@ func (t *Tab) search(ctx context.Context, l Locator, thorough bool, match func(*
 	defer func() { found.took = time.Since(started) }()
 	if l.UID != "" {
 		e, err := t.Element(l.UID)
-		return Found{View: View{Whole: true}, Of: l, Matches: snapshot.Matches{Nodes: []*snapshot.Node{snapshot.New(e.Ref, e.Known.Role, e.Known.Name)}}}, err
+		return Found{View: wholeView, Of: l, Matches: snapshot.Matches{Nodes: []*snapshot.Node{snapshot.New(e.Ref, e.Known.Role, e.Known.Name)}}}, err
 	}
 	var scopes []page.Element
 	if outer := l.Within; outer != nil {
@@ -63,21 +70,21 @@ func (t *Tab) search(ctx context.Context, l Locator, thorough bool, match func(*
 		}
 		if scopes = t.Page.Elements(found.Nodes); outer.UID != "" {
 			scopes[0].UID = outer.UID
-			if err := t.Page.CheckPresent(ctx, scopes[0]); err != nil {
+			if err := scopes[0].CheckPresent(ctx); err != nil {
 				return found, err
 			}
 		}
 	}
-	found = Found{View: View{Whole: true}, Of: l}
+	found = Found{View: wholeView, Of: l}
 	if l.Selector != "" {
-		t.sawDocument(t.Page.Document())
-		if found.Matches, err = t.Page.Select(ctx, l.Selector, scopes); err != nil || found.Nodes == nil || l.Target == (snapshot.Target{}) {
+		t.sawDocument(t.Page.Document().Number)
+		if found.Matches, err = read.Select(ctx, t.Page, l.Selector, scopes); err != nil || found.Nodes == nil || l.Target == (snapshot.Target{}) {
 			return found, err
 		}
 		scopes = t.Page.Elements(found.Nodes)
 	}
 	found.scoped = scopes != nil
-	if found.View, found.Matches, err = t.match(ctx, l.Target, scopes, thorough, match); l.Selector != "" {
+	if found.View, found.Matches, err = t.match(ctx, l, scopes, thorough, match); l.Selector != "" {
 		found.Nodes = slices.DeleteFunc(found.Nodes, func(n *snapshot.Node) bool {
 			return n.Role != snapshot.Text && !n.Within // what is only inside an element that matches
 		})
@@ -98,21 +105,27 @@ func (l Locator) Pick(nodes []*snapshot.Node) []*snapshot.Node {
 }
 
 func (t *Tab) match(
-	ctx context.Context, target snapshot.Target, scopes []page.Element, thorough bool, match func(*snapshot.Node, bool) snapshot.Matches,
+	ctx context.Context, l Locator, scopes []page.Element, thorough bool, match func(*snapshot.Node, bool) snapshot.Matches,
 ) (v View, m snapshot.Matches, err error) {
-	q := page.Query{Role: target.ChromiumRole(), Within: scopes}
+	target := l.Target
+	q := read.Query{Role: target.ChromiumRole(), Within: scopes, Frugal: l.Frugal}
 	if strings.TrimSpace(target.Name) != "" {
 		q.Texts = []string{target.Name}
 	}
-	if v, err = t.Query(ctx, q); err != nil {
+	if q.Texts == nil && q.Role == "" && scopes == nil { // anything fits
+		v, err = t.Look(ctx)
+	} else {
+		v, err = t.Query(ctx, q)
+	}
+	if err != nil || v.TooMuch {
 		return v, m, err
 	}
 	// Only the whole tree can show that no name fits better, or which are the nearest.
 	m = match(v.Tree, scopes != nil)
-	if doubtful := thorough && m.Nodes == nil || scopes == nil && target.FitsOnlyInPart(m.Nodes); v.Whole || !doubtful {
+	if doubtful := thorough && m.Nodes == nil || scopes == nil && target.FitsOnlyInPart(m.Nodes); v.Whole || !doubtful || l.Frugal {
 		return v, m, nil
 	}
-	if v, err = t.LookFor(ctx, q); err != nil {
+	if v, err = t.Look(ctx, scopes...); err != nil {
 		return v, m, err
 	}
 	return v, match(v.Tree, scopes != nil), nil

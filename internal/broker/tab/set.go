@@ -275,7 +275,7 @@ func (s *Set) Revive(ctx context.Context, b *cdp.Browser) (crashed []reply.Place
 	defer cancel()
 	for _, t := range s.tabs() {
 		if t.State().Crashed {
-			t.Page.NoteRevived()
+			t.navigator.NoteRevived()
 		}
 	}
 	for _, state := range b.Tabs(s.owner) {

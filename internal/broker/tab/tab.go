@@ -13,6 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/form"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -24,16 +28,23 @@ import (
 
 // Tab is one owned tab. It lasts from before the tab's first load until it closes.
 type Tab struct {
-	Handle  reply.Handle
-	Target  ownership.Target
-	Page    *page.Page
-	Capture *capture.Log
+	Handle   reply.Handle
+	Target   ownership.Target
+	Page     *page.Page
+	Mouse    *input.Mouse
+	Keyboard *input.Keyboard
+	Form     *form.Form
+	Scripts  *page.Scripts
+	Capture  *capture.Log
 	// FinishFilm, if set, puts the screencast that is being recorded where it was asked for.
 	FinishFilm func(reply.Result, error) (reply.Result, error)
 
 	browser    *cdp.Browser
 	owner      ownership.Session
 	attachment *cdp.Attachment
+	actor      *input.Actor
+	reader     *read.Reader
+	navigator  *page.Navigator
 	lent       bool
 	shield     *desktop.Shield
 	// opened has the addresses of the sites that the agent has loaded in it.
@@ -58,6 +69,9 @@ func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
 			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
 			browser: b, owner: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
 		}
+		t.actor, t.reader, t.navigator, t.Scripts = input.NewActor(t.Page), read.NewReader(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}
+		t.Mouse, t.Keyboard = input.NewMouse(t.actor), input.NewKeyboard(t.actor)
+		t.Form = form.New(t.actor, t.Mouse)
 		t.emulation.Store(new(emulate.State))
 		return follower{t}
 	}

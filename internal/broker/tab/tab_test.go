@@ -185,7 +185,7 @@ func TestAUIDIsOneElementsForEver(t *testing.T) {
 		other, _ := s.Open(s.Context(), s.browser.Browser, cdp.Placement{})
 		button := snapshot.New(snapshot.Ref{Document: 1, Node: 7}, "button", "Go")
 		got := []string{s.first.Style().UID(button), other.Style().UID(button), s.first.Style().UID(button)}
-		s.first.saw(View{Tree: snapshot.New(snapshot.Ref{Document: 2, Node: 1}, snapshot.Page, "")})
+		s.first.sawDocument(2)
 		if got = append(got, s.first.Style().UID(button)); fmt.Sprint(got) != "[e1 e2 e1 e3]" {
 			s.Errorf("got %v", got)
 		}

@@ -1,4 +1,5 @@
 // Sees what a page makes of a field as it is left, which is when many clamp, round or clear a value.
+import { delay } from "./clock.js";
 import { focused, nameOf } from "./dom.js";
 import { isSecret, readFocused } from "./fields.js";
 
@@ -33,7 +34,7 @@ export function awaitCommit() {
     on(["change", "blur"], () => {
       if (typed === undefined) {
         typed = field.value;
-        setTimeout(end);
+        delay(0).then(end);
         // Before what the click or the key does next, such as clearing a form that it has sent.
         on(["pointerup", "click", "keydown", "keyup", "submit", "beforeinput"], end);
       }

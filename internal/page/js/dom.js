@@ -4,14 +4,6 @@ export const HIDDEN = "is not visible";
 export const FIELD = "input:not([type=hidden]), textarea, select";
 export const CONTROL = `${FIELD}, a[href], button, summary, [role=button], [role=link], [onclick], [tabindex]`;
 
-/** Waits for the next frame, or for a moment if the frame is not being drawn. */
-export function nextFrame() {
-  return new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    setTimeout(resolve, 50);
-  });
-}
-
 /**
  * Returns the element that stands for a node: a text's parent, or the node itself.
  * @param {Node} node
@@ -69,9 +61,9 @@ export function focused(/** @type {DocumentOrShadowRoot} */ root = document) {
   return /** @type {HTMLElement | null} */ (element);
 }
 
-/** @param {ShadowRoot} [root] */
+/** @param {ShadowRoot | null} root */
 export function focusIn(root) {
-  return [focused(root) ?? []].flat();
+  return [focused(root ?? document) ?? []].flat();
 }
 
 /** @param {Node} node */
@@ -143,15 +135,6 @@ export function describe(element) {
   return `<${element.localName}${element.id ? `#${element.id}` : ""}> ${tidy(element.textContent).slice(0, 60)}`;
 }
 
-/**
- * Waits by the page's own clock, so that its earlier timers have run however busy the machine is.
- * @param {number} time
- * @returns {Promise<void>}
- */
-export function delay(time) {
-  return new Promise((resolve) => setTimeout(resolve, time));
-}
-
 /** @param {Node} node */
 export function linesOf(node) {
   const range = new Range();
@@ -184,53 +167,17 @@ export function boxesOf(node) {
   return [...own, ...linesOf(node)].filter((box) => box.width > 1 && box.height > 1);
 }
 
-export function scrollOffset() {
-  return { x: scrollX, y: scrollY };
-}
-
-export function viewportSize() {
-  return [innerWidth, innerHeight];
-}
-
 /**
- * @param {string} locale
- * @param {string} timeZone
+ * Counts the elements in a node, those in open shadow roots too, until it is past a limit.
+ * @param {Node} node
+ * @param {number} limit
  */
-export function resolveRegion(locale, timeZone) {
-  const known = (/** @type {() => string | undefined} */ resolve) => {
-    try {
-      return resolve() ?? "";
-    } catch {
-      return "";
-    }
-  };
-  return {
-    locale: known(() => Intl.DateTimeFormat.supportedLocalesOf(locale)[0]),
-    timeZone: known(() => new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone),
-  };
-}
-
-/**
- * @param {string} url
- * @param {number} limit in characters
- */
-export async function fetchText(url, limit) {
-  return (await (await fetch(url)).text()).slice(0, limit);
-}
-
-/**
- * Returns the file that the document shows, in base 64.
- * @param {number} limit in bytes
- */
-export async function fetchOwnFile(limit) {
-  const file = await (await fetch(location.href, { cache: "force-cache" })).blob();
-  const reader = new FileReader();
-  reader.readAsDataURL(file.size > limit ? new Blob() : file);
-  await new Promise((resolve) => reader.addEventListener("loadend", resolve));
-  return `${reader.result}`.replace(/^.*?(,|$)/, "");
-}
-
-/** Reports whether a service worker answers this document's requests. */
-export function hasServiceWorker() {
-  return !!navigator.serviceWorker?.controller;
+export function sizeOf(node, limit) {
+  const walker = document.createTreeWalker(node, NodeFilter.SHOW_ELEMENT);
+  let size = 0;
+  for (let at = /** @type {Node | null} */ (node); at && size <= limit; at = walker.nextNode()) {
+    const { shadowRoot } = /** @type {Element} */ (at);
+    size += 1 + (shadowRoot ? sizeOf(shadowRoot, limit - size) : 0);
+  }
+  return size;
 }

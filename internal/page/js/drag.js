@@ -1,5 +1,6 @@
 // Measures what is dragged, and where it must go.
-import { elementOf, lineage, nextFrame, parentOf } from "./dom.js";
+import { nextFrame } from "./clock.js";
+import { elementOf, lineage, parentOf } from "./dom.js";
 
 /**
  * Returns a node's box as it would be with nothing scrolled.

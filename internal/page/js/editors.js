@@ -1,5 +1,6 @@
 // Editors keep their text themselves, and draw only some of it. All take a paste and answer a copy.
-import { focused, lineage, nextFrame, rootOf, shownText, textsIn } from "./dom.js";
+import { nextFrame } from "./clock.js";
+import { focused, lineage, rootOf, shownText, textsIn } from "./dom.js";
 import { clipboardEvent } from "./events.js";
 import { isSecret } from "./fields.js";
 

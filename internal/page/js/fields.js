@@ -1,17 +1,6 @@
 // Tells what kind of control something is, by how it takes a value, and reads and sets the native ones.
-import {
-  allIn,
-  elementOf,
-  FIELD,
-  focused,
-  HIDDEN,
-  isDrawn,
-  lineage,
-  nextFrame,
-  rootOf,
-  shownText,
-  tidy,
-} from "./dom.js";
+import { nextFrame } from "./clock.js";
+import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, rootOf, shownText, tidy } from "./dom.js";
 import { drawnText, faceOf, plainSpaces } from "./editors.js";
 import { isBehindModal, isSeen } from "./sight.js";
 

@@ -1,6 +1,7 @@
 // Checks what a page does with the files that it is given.
 import { elementOf } from "./dom.js";
 import { listen, watch } from "./events.js";
+import { endRound, seen } from "./watcher.js";
 
 /**
  * Returns the file input that a node is, or is the label of.
@@ -40,26 +41,25 @@ export function readFiles(input) {
   };
 }
 
-const CHANGES = { subtree: true, childList: true, characterData: true };
-let changes = 0;
-const changing = new MutationObserver((records) => {
-  changes += records.length;
-});
+/** The count of edits from which the page is taken to answer a drop. */
+let editsBefore = Infinity;
 
 /** @param {boolean} own What is dragged is the page's own, and not files. */
 export function watchDrop(own) {
   watch(["dragover", "drop"]);
   // A list may make room as something is dragged over it, and have nothing left to do at the drop.
-  changes = 0;
-  own && changing.observe(document, CHANGES);
+  editsBefore = own ? edits() : Infinity;
   // For files, from the drop on: most pages light up while files are over them, and go dark again.
-  listen("drop", () => changing.observe(document, CHANGES));
+  listen("drop", () => {
+    editsBefore = Math.min(editsBefore, edits());
+  });
+}
+
+function edits() {
+  endRound();
+  return seen.edits;
 }
 
 export function dropChangedPage() {
-  return changes > 0;
-}
-
-export function endDrop() {
-  changing.disconnect();
+  return edits() > editsBefore;
 }

@@ -1,7 +1,7 @@
 // What a test could know an element by, beside its role and name.
-import { allIn, elementOf, isDrawn, rootOf } from "./dom.js";
+import { elementOf, rootOf } from "./dom.js";
 import { readField } from "./fields.js";
-import { exceeds } from "./tree.js";
+import { lastChange } from "./watcher.js";
 
 /** An ID that a framework has made up is another at the next build. */
 const MADE_UP = /\d{2}|[^\w-]|^_|_$/;
@@ -9,28 +9,21 @@ const MADE_UP = /\d{2}|[^\w-]|^_|_$/;
 /** A name that a test can hang on comes from fewer elements than this. */
 const MAX_NAMING = 50;
 
-/**
- * @param {Node} node
- * @param {number} small Up to this many elements, the document's fields are compared.
- */
-export function identify(node, small) {
+/** @param {Node} node */
+export function identify(node) {
   const element = elementOf(node);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   const { kind, secret } = readField(node);
   const own = control.matches("select") ? "select" : control.matches("input[type=file]") ? "file" : kind;
   const testId = element.getAttribute("data-testid") ?? "";
-  const sameFields = !exceeds(small) && hasSameFields();
-  return { testId, selector: selectorOf(element), kind: own, secret, recased: isRecased(element), sameFields };
-}
-
-let fields = { count: 0, all: new WeakSet() };
-
-/** Reports whether the document shows the same fields as when this was last called. */
-function hasSameFields() {
-  const now = allIn(document, "input, textarea, select, iframe, [role], [contenteditable]").filter(isDrawn);
-  const same = now.length === fields.count && now.every((field) => fields.all.has(field));
-  fields = { count: now.length, all: new WeakSet(now) };
-  return same;
+  return {
+    testId,
+    selector: selectorOf(element),
+    kind: own,
+    secret,
+    recased: isRecased(element),
+    changed: lastChange(),
+  };
 }
 
 /**
@@ -55,8 +48,10 @@ export function selectorOf(element) {
   for (let e = /** @type {Element | null} */ (element); e; e = e.parentElement) {
     const tag = CSS.escape(e.localName);
     const name = e.getAttribute("name");
-    const place =
-      [...(e.parentNode?.children ?? [])].filter((other) => other.localName === e?.localName).indexOf(e) + 1;
+    let place = 0;
+    for (let other = /** @type {Element | null} */ (e); other; other = other.previousElementSibling) {
+      place += other.localName === e.localName ? 1 : 0;
+    }
     const steps = [
       e.id && !MADE_UP.test(e.id) && `#${CSS.escape(e.id)}`,
       name && `${tag}[name="${CSS.escape(name)}"]`,

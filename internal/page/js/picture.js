@@ -1,5 +1,6 @@
 // Measuring what a screenshot is to show, and scaling it.
-import { boxesOf, elementOf, labelsOf, lineage, nextFrame, parentOf, rootOf } from "./dom.js";
+import { delay, nextFrame } from "./clock.js";
+import { boxesOf, elementOf, labelsOf, lineage, parentOf, rootOf } from "./dom.js";
 import { inParent } from "./pointer.js";
 
 /**
@@ -50,7 +51,7 @@ export async function exposedBox(node) {
       resolve(entry?.intersectionRect ?? whole);
     }, options);
     observer.observe(element);
-    setTimeout(resolve, 2000, whole); // a frame that is not being drawn
+    delay(2000).then(() => resolve(whole)); // a frame that is not being drawn
   });
   return { box: { left, top, right, bottom }, width: whole.width, height: whole.height, pane: paneIn(element) };
 }

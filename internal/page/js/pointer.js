@@ -1,4 +1,5 @@
 // Finding where the mouse must go.
+import { nextFrame } from "./clock.js";
 import {
   boxesOf,
   describe,
@@ -9,7 +10,6 @@ import {
   labelsOf,
   lineage,
   linesOf,
-  nextFrame,
   parentOf,
   rootOf,
   textsIn,
@@ -17,6 +17,7 @@ import {
 import { faceOf } from "./editors.js";
 import { listen, watch } from "./events.js";
 import { announce } from "./fields.js";
+import { mayMove } from "./settle.js";
 
 /** What can hold more of its kind, each of which takes its own clicks. */
 const NESTING = "li, details, [role=treeitem], [role^=menuitem], [role=option], [role=tab]";
@@ -115,6 +116,11 @@ function clickBoxes(node) {
   return [...(own ? linesOf(own) : []), ...boxesOf(node).slice(0, 30)];
 }
 
+/** @param {Node} node */
+function placeOf(node) {
+  return JSON.stringify(elementOf(node).getBoundingClientRect());
+}
+
 /** @type {WeakMap<Node, number>} How many looks in a row have found each moving. */
 const restless = new WeakMap();
 /** After this many, it is not on its way anywhere: it bobs, or shrinks from the mouse. */
@@ -123,10 +129,13 @@ const RESTLESS = 15;
 /**
  * Returns a node's click boxes once it is still, or the part that stays put of one that never is.
  * @param {Node} node
+ * @param {boolean} scrolled It has just been scrolled to, which the page hears of at the next frame.
  */
-async function steadyBoxes(node) {
+async function steadyBoxes(node, scrolled) {
   const [was] = clickBoxes(node);
-  await nextFrame();
+  if (scrolled || mayMove()) {
+    await nextFrame();
+  }
   const boxes = clickBoxes(node);
   const [now] = boxes;
   const looks = JSON.stringify(now) === JSON.stringify(was) ? 0 : (restless.get(node) ?? 0) + 1;
@@ -155,8 +164,9 @@ export async function aim(node, purpose, misses = 0) {
   let problem = HIDDEN;
   for (const part of parts) {
     for (const block of /** @type {const} */ (["nearest", "center", "start", "end"])) {
+      const from = placeOf(part);
       elementOf(part).scrollIntoView({ block, inline: block, behavior: "instant" });
-      const boxes = await steadyBoxes(part);
+      const boxes = await steadyBoxes(part, placeOf(part) !== from);
       if (!boxes) {
         return { problem: "keeps moving" };
       }
@@ -216,19 +226,18 @@ function guardPress(node) {
     .map(rootOf)
     .findLast((root) => root instanceof ShadowRoot && root.mode === "closed");
   const parts = closed instanceof ShadowRoot ? [closed.host] : partsOf(node);
-  const place = () => JSON.stringify(elementOf(node).getBoundingClientRect());
   let [pressedAt, leftField, released] = ["", false, false];
 
   const pressed = (/** @type {Element} */ top) => {
     const missed = node.isConnected && !reaches(top, parts, !closed); // else it has been drawn anew
     const active = focused();
     known = { landed: missed ? "missed" : "hit", on: describe(top) };
-    pressedAt = place();
+    pressedAt = placeOf(node);
     leftField = !!active && (active.matches(FIELD) || active.isContentEditable) && !reaches(active, parts, false);
   };
   // What opens something over itself, or goes, has acted on the press. What moves or is drawn anew waits for a click.
   const slipped = (/** @type {Element} */ top) =>
-    !reaches(top, parts, false) && (node.isConnected ? place() !== pressedAt : describe(top) === known.on);
+    !reaches(top, parts, false) && (node.isConnected ? placeOf(node) !== pressedAt : describe(top) === known.on);
   const judge = (/** @type {Event} */ event) => {
     const top = /** @type {Element} */ (event.composedPath()[0]);
     if (!event.isTrusted) {

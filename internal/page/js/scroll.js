@@ -1,5 +1,6 @@
 // Scrolling a page and its panes.
-import { elementOf, lineage, nextFrame } from "./dom.js";
+import { nextFrame } from "./clock.js";
+import { elementOf, lineage } from "./dom.js";
 import { faceOf } from "./editors.js";
 
 function scrollRoot() {

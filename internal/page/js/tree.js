@@ -1,5 +1,5 @@
 // Prepares a document's accessibility tree to be read, in ways that the page cannot see.
-import { isDrawn, lineage, linesOf, numberGaps, parentOf, rootOf, shownText, tidy } from "./dom.js";
+import { elementOf, isDrawn, lineage, linesOf, numberGaps, parentOf, shownText, tidy } from "./dom.js";
 import { drawnLines, drawnText, faceOf, hasGap } from "./editors.js";
 import { pictureOf } from "./hints.js";
 import { inFront, isConcealed } from "./sight.js";
@@ -10,82 +10,82 @@ const JOINED = "span, strong, em, code, time, mark, abbr, ins, del, sub, sup";
 /** The elements that need no cursor to be known for what they are. */
 const NATIVE = "a[href], button, input, label, select, summary, html, body";
 
+/**
+ * What Go needs, beside Chromium's accessibility nodes, to make a tree of a document or of some parts of it.
+ * @typedef {object} Reading
+ * @property {Document} document
+ * @property {Node[] | null} parts null for the whole
+ * @property {Element[]} around These are read without what is in them.
+ * @property {ShadowRoot[]} shadowRoots
+ * @property {{node: Node, word: string}[]} flags what the accessibility tree does not say
+ * @property {boolean} covered The page is behind a modal.
+ * @property {boolean} revealed It must be ended, since more is laid out than the page has asked for.
+ */
+
+/** @type {() => Reading} */
+const blank = () => ({
+  document,
+  parts: null,
+  around: [],
+  shadowRoots: [],
+  flags: [],
+  covered: false,
+  revealed: false,
+});
+
+let reading = blank();
 /** Undoes what the last reading did. */
-let reading = new AbortController();
-
-/** @type {Map<Node, boolean>} The shadow roots in this reading, and whether each holds a flag. */
-const shadowRoots = new Map();
-
-/** @param {boolean} flagged */
-export function shadowRootsRead(flagged) {
-  return [...shadowRoots.keys()].filter((root) => !flagged || shadowRoots.get(root));
-}
+let undo = new AbortController();
 
 export function endReading() {
-  shadowRoots.clear();
-  reading.abort();
-  reading = new AbortController();
+  undo.abort();
+  [undo, reading] = [new AbortController(), blank()];
+}
+
+/** Hands the reading over, and keeps none of its nodes alive. */
+function prepared() {
+  const done = reading;
+  reading = blank();
+  return done;
 }
 
 /**
- * Counts the elements in a node, those in open shadow roots too, until it is past a limit.
- * @param {Node} node
- * @param {number} limit
- */
-export function sizeOf(node, limit) {
-  const walker = document.createTreeWalker(node, NodeFilter.SHOW_ELEMENT);
-  let size = 0;
-  for (let at = /** @type {Node | null} */ (node); at && size <= limit; at = walker.nextNode()) {
-    const { shadowRoot } = /** @type {Element} */ (at);
-    size += 1 + (shadowRoot ? sizeOf(shadowRoot, limit - size) : 0);
-  }
-  return size;
-}
-
-/** @param {number} limit */
-export function exceeds(limit) {
-  return sizeOf(document, limit) > limit;
-}
-
-/**
- * Prepares the whole document, unless it has more elements than a limit.
- * @param {number} limit 0 for none
+ * Prepares the whole document.
  * @param {Node[]} scopes what a search is to look within
  */
-export function prepareDocument(limit, ...scopes) {
+export function prepareWhole(scopes) {
   endReading();
-  if (limit && exceeds(limit)) {
-    return false;
-  }
   if (document.documentElement) {
     prepare(document.documentElement, "auto");
     flagContext([document.documentElement], scopes);
   }
-  return true;
+  return prepared();
 }
 
 /**
- * Prepares some parts of the document.
- * @param {Node[]} nodes
+ * Prepares some parts of the document, and the elements around them.
+ * @param {Node[]} parts
  * @param {Node[]} scopes
+ * @param {Node[]} containers Their own state is wanted, and which children they have.
  */
-export function prepareParts(nodes, scopes) {
+export function prepareParts(parts, scopes, containers = []) {
   endReading();
-  /** @type {Map<Element, boolean>} whether each is concealed */
-  const around = new Map();
-  for (const node of nodes) {
-    const parent = parentOf(node);
-    for (let outer = parent; outer && !around.has(outer); outer = parentOf(outer)) {
-      const style = getComputedStyle(outer);
-      reveal(outer, style);
-      around.set(outer, isConcealed(outer, style));
-    }
-    if (lineage(node).some((outer) => around.get(outer))) {
-      flagWhole(node, "hidden");
-    }
-    node instanceof Element && prepare(node, parent ? getComputedStyle(parent).cursor : "auto");
+  const within = (/** @type {Node} */ node) => lineage(node).filter((outer) => outer !== node);
+  const all = new Set(parts);
+  reading.parts = [...all].filter((part) => !within(part).some((outer) => all.has(outer)));
+  const around = new Set([...reading.parts.flatMap(within), ...containers.flatMap(lineage)]);
+  reading.around = [...around].filter((element) => !lineage(element).some((outer) => all.has(outer)));
+  const cursorAround = (/** @type {Node} */ node) => getComputedStyle(parentOf(node) ?? elementOf(node)).cursor;
+  for (const element of reading.around) {
+    const style = getComputedStyle(element);
+    reveal(element, style);
+    flagOwn(element, style, cursorAround(element));
   }
-  flagContext(nodes, scopes);
+  for (const part of reading.parts) {
+    part instanceof Element && prepare(part, cursorAround(part));
+  }
+  flagContext([...reading.parts, ...reading.around], scopes);
+  return prepared();
 }
 
 /**
@@ -99,18 +99,21 @@ function flagContext(nodes, scopes) {
   const flagBehind = (/** @type {Node} */ node) => {
     if (!leadsToFront.has(/** @type {Element} */ (node))) {
       flagWhole(node, "behind");
-    } else if (!front.includes(/** @type {Element} */ (node))) {
+    } else if (
+      !front.includes(/** @type {Element} */ (node)) &&
+      !reading.around.includes(/** @type {Element} */ (node))
+    ) {
       node.childNodes.forEach(flagBehind);
     }
   };
   if (front.length) {
-    nodes.filter((node) => !front.some((layer) => layer.contains(node))).forEach(flagBehind);
+    nodes.filter((node) => !front.some((layer) => lineage(node).includes(layer))).forEach(flagBehind);
   }
-  if (front.length || document.querySelector("dialog:modal")) {
-    flag(document.documentElement, "covered");
-  }
+  reading.covered = !!front.length || !!document.querySelector("dialog:modal");
   for (const scope of scopes) {
-    flagWhole(scope, "within");
+    flagWhole(scope, "within", (node) =>
+      node.addEventListener("mouseup", () => {}, { passive: true, signal: undo.signal }),
+    );
   }
 }
 
@@ -132,27 +135,30 @@ export function revealDocument() {
 function reveal(element, style) {
   if (style.contentVisibility === "auto") {
     const override = element.animate({ contentVisibility: ["visible", "visible"] }, { fill: "forwards" }); // no attribute changes
-    reading.signal.addEventListener("abort", () => override.cancel());
+    undo.signal.addEventListener("abort", () => override.cancel());
+    reading.revealed = true;
   }
 }
 
 /**
- * Tells Go what the accessibility tree does not. A listener is the one mark that DevTools
- * lists by node and that the page cannot see.
  * @param {Node} node
  * @param {string} word perhaps with "=" and a value
  */
 function flag(node, word) {
-  rootOf(node) instanceof ShadowRoot && shadowRoots.set(rootOf(node), true);
-  node.addEventListener(`flag:${word}`, () => {}, { signal: reading.signal });
+  reading.flags.push({ node, word });
 }
 
+const included = new WeakSet();
+const ignore = () => {};
+
 /**
- * Puts an element in the tree, which has whatever listens to the mouse.
+ * Puts an element in the tree, which has whatever listens to the mouse. It stays there until it is prepared again,
+ * so that the tree keeps its shape around the parts that are read next.
  * @param {Node} node
  */
 function include(node) {
-  node.addEventListener("mouseup", () => {}, { passive: true, signal: reading.signal });
+  included.add(node);
+  node.addEventListener("mouseup", ignore, { passive: true });
 }
 
 /**
@@ -160,30 +166,48 @@ function include(node) {
  * @param {Node} node
  * @param {string} word
  */
-function flagWhole(node, word) {
+function flagWhole(node, word, putInTree = include) {
   flag(node, word);
   if (node instanceof Element && !node.matches("script, style, head")) {
-    include(node);
+    putInTree(node);
     if (/^(none|presentation)$/.test(node.role ?? "")) {
       // which stays out of the tree whatever it does
       for (const child of node.childNodes) {
-        flagWhole(child, word);
+        flagWhole(child, word, putInTree);
       }
     }
   }
 }
 
 /**
+ * Prepares an element and all that is in it.
  * @param {Element} element
  * @param {string} inherited its parent's cursor
  */
 function prepare(element, inherited) {
+  included.delete(element) && element.removeEventListener("mouseup", ignore);
   const style = getComputedStyle(element);
-  const { cursor, display } = style;
-  if (display === "none") {
+  if (style.display === "none") {
     return;
   }
+  const { cursor } = style;
+  element.shadowRoot && reading.shadowRoots.push(element.shadowRoot);
   reveal(element, style);
+  for (const parent of [element, element.shadowRoot]) {
+    for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
+      prepare(child, cursor);
+    }
+  }
+  flagOwn(element, style, inherited);
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {string} inherited
+ */
+function flagOwn(element, style, inherited) {
+  const { cursor, display } = style;
   if (isConcealed(element, style)) {
     flagWhole(element, "hidden");
   }
@@ -203,12 +227,6 @@ function prepare(element, inherited) {
   if (element.hasAttributes() || element.localName === "label" || element.localName === "textarea") {
     flagStates(element);
     flagStandIn(element, style);
-  }
-  element.shadowRoot && !shadowRoots.has(element.shadowRoot) && shadowRoots.set(element.shadowRoot, false);
-  for (const parent of [element, element.shadowRoot]) {
-    for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
-      prepare(child, cursor);
-    }
   }
 }
 

@@ -23,7 +23,7 @@ func Diff(before, after *Node) (changes []Change) {
 		case n.Ref == (Ref{}):
 		case was == nil:
 			changes = append(changes, Change{Mark: '+', Node: n})
-		case plain.describe(was) != plain.describe(n):
+		case !was.plainlySame(n) && plain.describe(was) != plain.describe(n):
 			changes = append(changes, Change{Mark: '~', Node: n, Before: was})
 		}
 		delete(old, n.Ref)
@@ -51,6 +51,11 @@ func Diff(before, after *Node) (changes []Change) {
 		}
 		return replaced
 	})
+}
+
+// plainlySame spares most nodes of a large page from being written twice.
+func (n *Node) plainlySame(other *Node) bool {
+	return n.Details == other.Details && n.Role == other.Role && n.Name == other.Name && n.Clickable == other.Clickable
 }
 
 // OnlyValue reports whether nothing changed but what a control holds.

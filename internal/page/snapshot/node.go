@@ -32,7 +32,9 @@ type Node struct {
 	// Unseen says that it is out of sight or behind a modal, with all that is in it.
 	Unseen bool
 	// Within says that a target is to be looked for in it.
-	Within   bool
+	Within bool
+	// Touched says that it has come or changed since its document was last read.
+	Touched  bool
 	Children []*Node
 }
 
@@ -46,6 +48,8 @@ type Details struct {
 	States []string
 	// Options are those of a drop-down list. Only an outline has them.
 	Options []string
+	// Missing are the nodes that a gap stands for. With none, it stands for all of its parent's children.
+	Missing []Ref
 }
 
 // NoDetails are those of a plain node.
@@ -75,9 +79,6 @@ const (
 	Frame = "iframe"
 	Text  = "text"
 )
-
-// Gap is the role of a node that stands for the parts of a page that were not read.
-const Gap = "…"
 
 type roleSet map[string]bool
 

@@ -28,7 +28,7 @@ const address = /** @type {HTMLInputElement} */ (find(dialog, ".url"));
  * Where the broker has seated the person.
  * @type {Messages["control"]}
  */
-let seat = false;
+let controlled = false;
 /** @type {Messages["sight"]} */
 let sight = NO_SIGHT;
 /** @type {Session[] | undefined} */
@@ -38,12 +38,12 @@ let fitted = innerWidth < NARROW;
 let onCopied = () => {};
 
 /** @param {object} gesture */
-const perform = (gesture) => seat && send({ do: "gesture", target: seat.target, gesture });
+const perform = (gesture) => controlled && send({ do: "gesture", target: controlled.target, gesture });
 
 /** @param {string} target */
 export function takeOver(target) {
   if (!dialog.open) {
-    seat = false;
+    controlled = false;
     picture.removeAttribute("src");
     dialog.showModal();
   }
@@ -57,7 +57,7 @@ export function takeOver(target) {
 function handBack() {
   settleKeys();
   send({ do: "control", target: "" });
-  seat = false;
+  controlled = false;
   sight = NO_SIGHT;
   showQuestion(undefined, perform);
   dialog.close();
@@ -66,17 +66,17 @@ function handBack() {
 /** @param {Session[] | undefined} now Undefined while there is no connection. */
 export function renderTakeover(now) {
   sessions = now;
-  if (seat) {
-    render(seat.target);
+  if (controlled) {
+    render(controlled.target);
   }
 }
 
 /** @param {string} target */
 function render(target) {
   const session = sessions?.find(({ id, pages }) =>
-    seat ? id === seat.session : pages.some((tab) => tab.target === target),
+    controlled ? id === controlled.session : pages.some((tab) => tab.target === target),
   );
-  const url = seat ? seat.url : (session?.pages.find((tab) => tab.target === target)?.url ?? "");
+  const url = controlled ? controlled.url : (session?.pages.find((tab) => tab.target === target)?.url ?? "");
   const [origin, request] = [originOf(url), session?.request];
   const others = sessions?.filter((other) => other.request && other !== session) ?? [];
   find(dialog, ".ask").classList.toggle("quiet", !request);
@@ -189,7 +189,7 @@ wire(dialog, {
   keyboard: tool(() => showKeyboard(true)),
   fit: tool(() => {
     fitted = !fitted;
-    takeOver(seat ? seat.target : "");
+    takeOver(controlled ? controlled.target : "");
   }),
 });
 find(dialog, ".place form").onsubmit = (event) => {
@@ -199,36 +199,36 @@ find(dialog, ".place form").onsubmit = (event) => {
 dialog.onclose = () => dialog.open || handBack();
 showKeyboard(false);
 // Not at every change of size, which a keyboard makes too.
-matchMedia("(orientation: portrait)").onchange = () => fitted && seat && takeOver(seat.target);
+matchMedia("(orientation: portrait)").onchange = () => fitted && controlled && takeOver(controlled.target);
 
-on("connected", () => seat && takeOver(seat.target)); // a phone drops it while the person fetches a code
+on("connected", () => controlled && takeOver(controlled.target)); // a phone drops it while the person fetches a code
 on("copied", (text) => onCopied(text));
 on("control", (now) => {
   if (!now || !dialog.open) {
-    if (seat) {
+    if (controlled) {
       toast("The take-over has ended, because its tab has closed.");
       handBack();
     }
     return;
   }
-  if (seat && seat.target !== now.target) {
+  if (controlled && controlled.target !== now.target) {
     picture.removeAttribute("src");
     sight = NO_SIGHT;
     showQuestion(undefined, perform);
-    seat = false; // what is being composed was not meant for this tab
+    controlled = false; // what is being composed was not meant for this tab
     settleKeys();
   }
-  seat = now;
+  controlled = now;
   render(now.target);
 });
 on("sight", (now) => {
-  if (seat) {
+  if (controlled) {
     if (now.takesText !== sight.takesText) {
       showKeyboard(now.takesText);
     }
     const answered = sight.question && !now.question;
     sight = now;
-    render(seat.target);
+    render(controlled.target);
     showQuestion(now.question, perform);
     if (answered) {
       field.focus();
@@ -236,7 +236,7 @@ on("sight", (now) => {
   }
 });
 on("picture", ({ target, jpeg }) => {
-  if (seat && target === seat.target) {
+  if (controlled && target === controlled.target) {
     picture.setAttribute("src", `data:image/jpeg;base64,${jpeg}`);
     requestAnimationFrame(() => send({ do: "seen", target })); // which waits while this page is hidden
   }

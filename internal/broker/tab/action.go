@@ -1,0 +1,56 @@
+package tab
+
+import (
+	"context"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+)
+
+// Action is some input to a tab, from its beginning until what it has set off is over.
+type Action struct {
+	// Subject is what the page says of the plan's element, or nil.
+	Subject *page.Identity
+
+	tab       *Tab
+	downloads int
+	ends      []func()
+}
+
+// Begin starts one, under [Tab.Do]. The popups that it opens are captured from their start. tellsChanges says
+// that [Tab.Changes] will follow.
+func (t *Tab) Begin(ctx context.Context, plan input.Plan, tellsChanges bool) *Action {
+	a := &Action{tab: t, downloads: len(t.browser.Downloads(t.owner))}
+	a.ends = []func(){t.actor.End, t.shield.Act(), t.browser.ExpectPopups()}
+	if t.browser.Guest() && t.State().Dialog == nil {
+		input.AwaitFirstPaint(ctx, t.Page)
+	}
+	if plan.Wait != input.ForNavigation {
+		t.Capture.Watch()
+	}
+	if tellsChanges {
+		plan.Heard = t.reader.Heard()
+	}
+	a.Subject = t.actor.Begin(ctx, plan)
+	return a
+}
+
+// Finish is [input.Actor.Finish], and also waits to name a popup or a download.
+func (a *Action) Finish(ctx context.Context, failure error) (input.Outcome, error) {
+	outcome, err := a.tab.actor.Finish(ctx, failure)
+	if outcome.Popups > 0 || outcome.Failure == cdp.Aborted {
+		a.tab.set.awaitOpening(ctx, a.tab.browser, a.downloads)
+	}
+	return outcome, err
+}
+
+// Linger is [input.Actor.Linger].
+func (a *Action) Linger(ctx context.Context) (over bool) { return a.tab.actor.Linger(ctx) }
+
+// End must be called once.
+func (a *Action) End() {
+	for _, end := range a.ends {
+		end()
+	}
+}

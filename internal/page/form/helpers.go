@@ -1,0 +1,67 @@
+package form
+
+import (
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+)
+
+func prepareFill(e page.Element, values []string, exactly bool) page.Call[input.Field] {
+	return page.On[input.Field](e, "prepareFill", values, exactly)
+}
+
+func readField(e page.Element) page.Call[input.Field] { return page.On[input.Field](e, "readField") }
+func takeFocus(e page.Element) page.Call[bool]        { return page.On[bool](e, "takeFocus") }
+
+func controlIn(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "controlIn").WithNodes()
+}
+
+func boxesOfField(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "boxesOfField").WithNodes()
+}
+
+func editorFor(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "editorFor").WithNodes()
+}
+
+func copyOut(e page.Element) page.Call[copied]  { return page.On[copied](e, "copyOut") }
+func readRange(e page.Element) page.Call[gauge] { return page.On[gauge](e, "readRange") }
+
+func fieldForSecret(e page.Element) page.Call[secretField] {
+	return page.On[secretField](e, "fieldForSecret")
+}
+
+func enterSecret(e page.Element, origin, value string) page.Call[bool] {
+	return page.On[bool](e, "enterSecret", origin, value)
+}
+
+func noteStrangers(e page.Element) page.Call[page.None] {
+	return page.On[page.None](e, "noteStrangers")
+}
+func readList(e page.Element) page.Call[list] { return page.On[list](e, "readList") }
+
+func openerOf(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "openerOf").WithNodes()
+}
+
+func optionNamed(e page.Element, label string) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "optionNamed", label).WithNodes()
+}
+
+func turnList(e page.Element, restart bool) page.Call[bool] {
+	return page.On[bool](e, "turnList", restart)
+}
+
+func dropFocus(e page.Element) page.Call[page.None]   { return page.On[page.None](e, "dropFocus") }
+func regainFocus(e page.Element) page.Call[page.None] { return page.On[page.None](e, "regainFocus") }
+
+func fileInputOf(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "fileInputOf").WithNodes()
+}
+
+func spareFileInput(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "spareFileInput").WithNodes()
+}
+
+func sizeOfSpareFile(e page.Element) page.Call[int64] { return page.On[int64](e, "sizeOfSpareFile") }
+func readFiles(e page.Element) page.Call[fileInput]   { return page.On[fileInput](e, "readFiles") }

@@ -1,0 +1,84 @@
+package input
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
+)
+
+// MaxHeld is how much of a value a reply repeats.
+const MaxHeld = 300
+
+// Field is what a helper reads of a control.
+type Field struct {
+	page.Verdict
+	// Kind says how it takes a value; see kindOf in fields.js.
+	Kind   string `json:"kind"`
+	Value  string `json:"value"`
+	Secret bool   `json:"secret"`
+	// Invalid is why the browser would not submit it.
+	Invalid   string `json:"invalid"`
+	MaxLength int    `json:"maxLength"`
+	// Selected says that typing may replace some of it.
+	Selected bool `json:"selected"`
+
+	// These are read before a fill. Want is what a native control was set to.
+	Want string `json:"want"`
+	// Slides says that it is a range input.
+	Slides bool `json:"slides"`
+	// Mac says that the page takes Meta for Control, and Part that the control is only a part of an editor.
+	Mac  bool `json:"mac"`
+	Part bool `json:"part"`
+
+	// These are read of the focus. All is the value of a field in parts, and Nowhere says that no element has it.
+	All        string `json:"all"`
+	SingleLine bool   `json:"singleLine"`
+	Nowhere    bool   `json:"nowhere"`
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Lines returns a text with its lines ended as a field ends them.
+func Lines(s string) string { return lineEnds.Replace(s) }
+
+// FullLines returns a text without its blank lines.
+func FullLines(s string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(s, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" }), "\n")
+}
+
+// Excerpt returns a value, or of a long one the part where it begins to differ.
+func Excerpt(held, want string) string {
+	same := 0
+	for same < min(len(held), len(want)) && held[same] == want[same] {
+		same++
+	}
+	start := same - MaxHeld/4
+	if len(held) <= MaxHeld || start <= 0 {
+		return text.Cut(held, MaxHeld)
+	}
+	for !utf8.RuneStart(held[start]) {
+		start--
+	}
+	return "…" + text.Cut(held[start:], MaxHeld)
+}
+
+// ReportHeld says that a control does not hold quite what was asked for.
+func (a *Actor) ReportHeld(e page.Element, held Field, want string) {
+	if held.Secret {
+		a.Report(effect.HoldsSecret, e, "")
+	} else {
+		a.Report(effect.Holds, e, Excerpt(held.Value, want))
+	}
+}
+
+// Command is the key that the page's shortcuts begin with.
+func (f Field) Command() string {
+	if f.Mac {
+		return "Meta"
+	}
+	return "Control"
+}

@@ -1,0 +1,57 @@
+// Our own waits, and what tells them from the page's.
+//
+// A document numbers its timers in one sequence, whichever world sets them, and its requests for frames in another.
+// So a gap between two of our numbers shows that the page has left itself something to do.
+
+const ours = { timers: 0, frames: 0 };
+
+/**
+ * Waits by the page's own clock, so that its earlier timers have run however busy the machine is.
+ * @param {number} time
+ * @returns {Promise<void>}
+ */
+export function delay(time) {
+  ours.timers++;
+  return new Promise((resolve) => setTimeout(resolve, time));
+}
+
+/** Waits for the next frame, or for a moment if the frame is not being drawn. */
+export async function nextFrame() {
+  ours.frames++;
+  await Promise.race([new Promise(requestAnimationFrame), delay(50)]);
+}
+
+/**
+ * Waits until the page has run all that it had queued, or for a time.
+ * @param {number} limit
+ */
+export async function idle(limit) {
+  await Promise.race([scheduler.postTask(() => {}, { priority: "background" }), delay(limit)]);
+}
+
+/** Counts the timers that the page has set, and the frames that it has asked for. */
+export function pagePlans() {
+  const [timer, frame] = [Number(setTimeout(() => {})), requestAnimationFrame(() => {})];
+  clearTimeout(timer);
+  cancelAnimationFrame(frame);
+  return { timers: timer - ++ours.timers, frames: frame - ++ours.frames };
+}
+
+/** A page with no content is drawn this long after its first frame, at the latest. */
+const PAINT_HOLD_MS = 600;
+
+/** @type {Promise<unknown> | undefined} */
+let painted;
+
+export async function firstPaint() {
+  painted ??= new Promise((resolve) => {
+    const observer = new PerformanceObserver((list) => {
+      list.getEntriesByName("first-contentful-paint").length && resolve(undefined);
+    });
+    observer.observe({ type: "paint", buffered: true });
+    ours.frames++;
+    requestAnimationFrame(() => delay(PAINT_HOLD_MS).then(resolve));
+    delay(4 * PAINT_HOLD_MS).then(resolve); // it may never be drawn
+  });
+  await painted;
+}

@@ -1,0 +1,58 @@
+// The functions that Go calls. Each has a typed twin in a helpers.go.
+export { begin, finish } from "./action.js";
+export { closeBanner, showBanner } from "./banner.js";
+export { isLarge, prepareChanges, prepareDocument } from "./changes.js";
+export { delay, firstPaint, nextFrame } from "./clock.js";
+export { awaitCommit, endCommit } from "./commit.js";
+export { focusIn, sizeOf } from "./dom.js";
+export { noteNeighbour, overshoot, restingPlace, whereabouts } from "./drag.js";
+export { blurIfScriptless, copyOut, copySelection, pasteIn } from "./editors.js";
+export { fateOf, watch } from "./events.js";
+export {
+  boxesOfField,
+  conditionOf,
+  controlIn,
+  editorFor,
+  enterSecret,
+  fieldForSecret,
+  isSecret,
+  prepareFill,
+  readField,
+  readFocused,
+  readRange,
+  takeFocus,
+} from "./fields.js";
+export { dropChangedPage, fileInputOf, readFiles, sizeOfSpareFile, spareFileInput, watchDrop } from "./files.js";
+export { explain } from "./hints.js";
+export { identify, selectorOf } from "./identify.js";
+export { dropFocus, noteStrangers, openerOf, optionNamed, readList, regainFocus, turnList } from "./options.js";
+export {
+  boxIfInFrame,
+  boxInParent,
+  exposedBox,
+  paneIn,
+  paneOfFrame,
+  pictureScale,
+  pixelRatio,
+  shrink,
+  uncoveredBox,
+  viewportCorner,
+} from "./picture.js";
+export { aim, awaitLanding, endGuard, guardMenu, menuWasOffered, prepareClick, throughFrame } from "./pointer.js";
+export { afterWheel, scrollFrom, scrollPage, watchWheel } from "./scroll.js";
+export { prepareSearch } from "./search.js";
+export { glance, isSelector, matching } from "./selector.js";
+export { fetchOwnFile, fetchText, hasServiceWorker, resolveRegion, scrollOffset, viewportSize } from "./setting.js";
+export { awaitStir, settle } from "./settle.js";
+export { isTransparent } from "./sight.js";
+export {
+  answerControl,
+  describeChooser,
+  describeFocus,
+  describeViewport,
+  failedForLogin,
+  isPopupOpen,
+  selectedText,
+} from "./takeover.js";
+export { holdsText } from "./text.js";
+export { endReading, revealDocument } from "./tree.js";

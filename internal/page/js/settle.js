@@ -1,0 +1,87 @@
+// Tells when a page has answered an action, and is still.
+import { delay, idle, nextFrame, pagePlans } from "./clock.js";
+import { catchUp, seen, stir, watching } from "./watcher.js";
+
+/** How things stood when the action began. In a document that came with it, nothing had happened. */
+let before = { timers: 0, frames: 0, stirs: 0, scrolls: 0, restless: false };
+/** How they stood when the page was last found still. */
+let still = { frames: -1, stirs: -1, moves: -1 };
+
+/** Reports whether anything may be on its way somewhere, since the page was last found still. */
+export function mayMove() {
+  catchUp();
+  return (
+    seen.moves !== still.moves ||
+    pagePlans().frames !== still.frames ||
+    document.getAnimations().some((animation) => animation.playState === "running")
+  );
+}
+
+/** @param {number} pause */
+export function notePlans(pause) {
+  const restless = seen.stirs !== still.stirs && performance.now() - seen.stirredAt < pause;
+  before = { ...pagePlans(), stirs: seen.stirs, scrolls: seen.scrolls, restless };
+}
+
+/** Reports whether the document was changing already when the action began, as an advertisement does. */
+export function wasRestless() {
+  return before.restless;
+}
+
+export function hasScrolled() {
+  return seen.scrolls > before.scrolls;
+}
+
+/** Returns the animations that are bringing some text in or taking it away. */
+function comingsAndGoings() {
+  return document.getAnimations().filter((animation) => {
+    const { target } = /** @type {KeyframeEffect} */ (animation.effect);
+    const property = animation instanceof CSSTransition ? animation.transitionProperty : "opacity";
+    return (
+      animation.playState === "running" &&
+      Number(animation.effect?.getComputedTiming().endTime) <= 500 &&
+      /^(opacity|transform|translate|(max-)?height|visibility)$/.test(property) &&
+      !!target?.textContent?.trim() &&
+      !target.matches("label, a, button")
+    );
+  });
+}
+
+/**
+ * Waits until the page is still. That is at once if it has done nothing, and at the next frame if it has left itself
+ * nothing to do. One that has set a timer must not change for a pause.
+ * @param {number} pause 0 only lets the page run what is due
+ * @param {number} limit
+ */
+export async function settle(pause, limit) {
+  const started = performance.now();
+  await watching(async () => {
+    await (pause ? idle(pause) : delay(0));
+    for (let stirs = -1; pause && stirs !== seen.stirs && performance.now() < started + limit; catchUp()) {
+      stirs = seen.stirs;
+      if (stirs > before.stirs || pagePlans().frames > before.frames) {
+        await nextFrame();
+        await idle(pause);
+      }
+      if (comingsAndGoings().length) {
+        await delay(pause);
+        stir(); // what has faded out is taken away a moment later
+      } else if (pagePlans().timers > before.timers) {
+        await delay(Math.max(started, seen.stirredAt) + pause - performance.now());
+      }
+    }
+  });
+  // A page that asks for every frame is never taken to be still.
+  still = { frames: before.frames, stirs: seen.stirs, moves: seen.moves };
+}
+
+/**
+ * Waits until the page stirs again after it has settled, or for a time.
+ * @param {number} limit
+ */
+export async function awaitStir(limit) {
+  const deadline = performance.now() + limit;
+  do {
+    await delay(Math.min(10, deadline - performance.now()));
+  } while (seen.stirs === still.stirs && performance.now() < deadline);
+}
