@@ -35,6 +35,14 @@ var editTask = task{
 				[]string{"click", "@" + find(`button "Save[^[]*\[[^\]]*ref=(e\d+)`, seen)}, []string{"wait", "--url", "**/done"})
 		},
 	},
+	bare: func(t *bare, url string) string {
+		t.open(url)
+		t.look()
+		t.eval(`{const editor = document.querySelector('.CodeMirror').CodeMirror; editor.focus(); editor.execCommand('selectAll')}`)
+		t.call("Input.insertText", args{"text": strings.Replace(settings, "30", "60", 1)})
+		t.eval(`document.querySelector('.CodeMirror').CodeMirror.display.input.poll()`)
+		return t.click("button", loaded)
+	},
 }
 
 // The model knows the button's name, and not whether a script or a request is at fault.
@@ -56,5 +64,9 @@ var deadButtonTask = task{
 		agentBrowser: func(c *client, url string) string {
 			return c.shell([]string{"batch", "open " + url, "find text Export click", "wait 200", "network requests --status 500"}, []string{"errors", "--json"})
 		},
+	},
+	bare: func(t *bare, url string) string {
+		t.open(url)
+		return t.click("button", "Runtime.exceptionThrown") + t.eval("0")
 	},
 }

@@ -37,8 +37,7 @@ type animated struct {
 
 // idle measures an animated tab in a window: while an agent works in it, and once it has been left alone.
 func (b *bench) idle() {
-	last, remove := lastRelease()
-	defer remove()
+	last := b.last()
 	display, stop := startDisplay()
 	defer stop()
 

@@ -9,27 +9,38 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
 var (
-	runs = flag.Int("runs", 9, "how many runs each median is of")
-	only = flag.String("only", "", "run only the sections that match this")
-	show = flag.Bool("v", false, "print every call and reply")
+	runs  = flag.Int("runs", 9, "how many runs each median is of")
+	only  = flag.String("only", "", "run only the sections that match this")
+	peers = flag.String("peers", "", "compare only with the peers whose names match this")
+	show  = flag.Bool("v", false, "print every call and reply")
 )
 
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
+	tools = slices.DeleteFunc(tools, func(t *tool) bool { return t != ours && !regexp.MustCompile(*peers).MatchString(t.name) })
 	b := &bench{site: newSite()}
 	defer b.site.Close()
+	remove := func() {}
+	b.last = sync.OnceValue(func() (last *tool) {
+		last, remove = lastRelease()
+		return last
+	})
+	defer func() { remove() }()
 	for _, section := range []struct {
 		name string
 		run  func()
 	}{
-		{"Tasks, headless", b.headlessTasks}, {"Tasks, in a window", b.windowTasks}, {"Idle", b.idle},
-		{"Snapshots", b.snapshots}, {"Starting", b.starts}, {"Actions", b.actions},
-		{"Large pages", b.largePages}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
+		{"Tasks, headless", headless(b.tasks)}, {"Tasks, in a window", inWindow(b.tasks)}, {"Idle", b.idle},
+		{"Snapshots", b.snapshots}, {"Starting", b.starts},
+		{"Actions, headless", headless(b.actions)}, {"Actions, in a window", inWindow(b.actions)},
+		{"Large pages, headless", headless(b.largePages)}, {"Large pages, in a window", inWindow(b.largePages)},
+		{"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {
 			fmt.Printf("\n### %s\n\n", section.name)
@@ -38,7 +49,21 @@ func main() {
 	}
 }
 
-type bench struct{ site *site }
+func headless(run func(display string)) func() { return func() { run(noDisplay) } }
+
+func inWindow(run func(display string)) func() {
+	return func() {
+		display, stop := startDisplay()
+		defer stop()
+		run(display)
+	}
+}
+
+type bench struct {
+	site *site
+	// last builds the last release, once.
+	last func() *tool
+}
 
 // must panics, so that the deferred calls stop every process that is running.
 func must[T any](value T, err error) T {
@@ -71,21 +96,21 @@ func header(cells ...any) {
 	fmt.Println(strings.Repeat("| --- ", len(cells)) + "|")
 }
 
-// across writes a row with a cell for each tool.
-func across(label string, cell func(*tool) any) {
+// across writes a row with a cell for each tool, and then any more.
+func across(label string, cell func(*tool) any, more ...any) {
 	cells := []any{label}
 	for _, t := range tools {
 		cells = append(cells, cell(t))
 	}
-	row(cells...)
+	row(append(cells, more...)...)
 }
 
-func toolHeader(label string) {
+func toolHeader(label string, more ...any) {
 	cells := []any{label}
 	for _, t := range tools {
 		cells = append(cells, t.name)
 	}
-	header(cells...)
+	header(append(cells, more...)...)
 }
 
 func median[T ~int | ~int64](values []T) T {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -77,12 +79,14 @@ func (b *bench) starts() {
 	row("To a new session's first page, browser up", median(joined), "", "", "")
 }
 
-func (b *bench) actions() {
-	our, bare := ours.start(), devtools.start()
-	defer our.close()
-	defer bare.close()
+// actions times each on a page where a click changes a count, and a key goes to a field.
+func (b *bench) actions(display string) {
+	clients := []*client{ours.startOn(display), b.last().startOn(display), devtools.startOn(display)}
+	for _, c := range clients {
+		defer c.close()
+	}
 	url := b.site.URL + "/small"
-	header("Action", ours.name, "A bare worker")
+	header("Action", ours.name, b.last().name, "Ratio", "A bare worker")
 	for _, a := range []struct {
 		name, element string
 		args          args
@@ -90,7 +94,7 @@ func (b *bench) actions() {
 		{"navigate_page", "", args{"url": url}},
 		{"take_snapshot", "", args{}},
 		{"click", `button "Go"`, args{}},
-		{"fill", `textbox "Name"`, args{"value": "Ada"}},
+		{"fill", `textbox "Name"`, args{"value": "Ada #"}},
 		{"press_key", "", args{"key": "a"}},
 		{"evaluate_script", "", args{"function": "() => document.title"}},
 		{"take_screenshot", "", args{}},
@@ -99,16 +103,29 @@ func (b *bench) actions() {
 		{"click", `link "File"`, args{}},
 		{"click", `link "Away"`, args{}},
 	} {
-		ours.open(our, url)
-		devtools.open(bare, url)
-		ourArgs, bareArgs, times := maps.Clone(a.args), maps.Clone(a.args), 3**runs
-		if bareArgs["pageId"] = 1; a.element != "" {
-			ourArgs["uid"] = find(`\[(e\d+)\] `+a.element, our.do("take_snapshot", args{}))
-			bareArgs["uid"] = find(`uid=(\S+) `+a.element, bare.call("take_snapshot", args{"pageId": 1}))
+		var medians []time.Duration
+		for _, c := range clients {
+			c.open(c, url)
+			do, arguments, uid := func(name string, a args) string { return c.do(name, a) }, maps.Clone(a.args), `\[(e\d+)\] `
+			if c.tool == devtools {
+				do, uid = func(name string, a args) string { a["pageId"] = 1; return c.call(name, a) }, `uid=(\S+) `
+			}
+			if a.element != "" {
+				arguments["uid"] = find(uid+a.element, do("take_snapshot", args{}))
+			}
+			times := 3 * *runs
+			if strings.HasPrefix(a.element, "link") {
+				times = 3 // within the tab limit
+			}
+			medians = append(medians, medianTime(times, func() {
+				if value, ok := a.args["value"].(string); ok { // so that each fill changes the field
+					arguments["value"] = strings.Replace(value, "#", strconv.Itoa(c.calls), 1)
+				}
+				do(a.name, arguments)
+			}))
 		}
-		if strings.HasPrefix(a.element, "link") {
-			times = 3 // within the tab limit
-		}
-		row(strings.TrimSpace(a.name+" "+a.element), medianTime(times, func() { our.do(a.name, ourArgs) }), medianTime(times, func() { bare.call(a.name, bareArgs) }))
+		row(strings.TrimSpace(a.name+" "+a.element), medians[0], medians[1], ratio(medians[0], medians[1]), medians[2])
 	}
 }
+
+func ratio(a, b time.Duration) string { return fmt.Sprintf("%.2f", a.Seconds()/b.Seconds()) }

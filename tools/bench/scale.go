@@ -66,38 +66,6 @@ func (b *bench) scale() {
 	}
 }
 
-// largePages times the first query of a page that has just loaded, which is the slowest.
-func (b *bench) largePages() {
-	released, remove := lastRelease()
-	defer remove()
-	now, last := ours.start(), released.start()
-	defer now.close()
-	defer last.close()
-
-	header("The last row of a table", "1,000 rows", "10,000 rows", "20,000 rows", "The last release, 10,000 rows")
-	for _, query := range []struct {
-		name, action string
-		args         func(text string) args
-	}{
-		{"`find`", "take_snapshot", func(text string) args { return args{"find": text} }},
-		{"A target", "evaluate_script", func(text string) args {
-			return args{"function": "e => e.textContent", "args": []args{{"role": "cell", "name": text}}, "waitForStableDom": false}
-		}},
-		{"`wait_for`", "wait_for", func(text string) args { return args{"text": text} }},
-	} {
-		measure := func(c *client, rows int) time.Duration {
-			samples, text := make([]time.Duration, longRuns), fmt.Sprintf("TRK%dX", rows)
-			for i := range samples {
-				c.open(c, fmt.Sprint(b.site.URL, "/table?rows=", rows))
-				samples[i] = timed(func() { find("("+text+")", c.do(query.action, query.args(text))) })
-			}
-			c.open(c, "about:blank")
-			return median(samples)
-		}
-		row(query.name, measure(now, 1000), measure(now, 10000), measure(now, 20000), measure(last, 10000))
-	}
-}
-
 // kilobytes returns a field of a process's file in /proc, in bytes.
 func kilobytes(pid int, file, field string) int64 {
 	content := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))))

@@ -53,7 +53,10 @@ func newSite() *site {
 	}
 	fixed := func(body string) func(*http.Request) string { return func(*http.Request) string { return body } }
 	page("/signin", "Sign in", fixed(form(signInFields)))
-	page("/form", "Checkout", fixed(form(longFields)))
+	page("/form", "Checkout", func(r *http.Request) string {
+		others, _ := strconv.Atoi(r.FormValue("others"))
+		return form(longFields) + repeat(others/2, `<p><a href="/item/#">Item #</a></p>`)
+	})
 	page("/done", "Thank you", func(r *http.Request) string {
 		_ = r.ParseForm()
 		s.sent.Store(&r.PostForm)
@@ -78,7 +81,8 @@ func newSite() *site {
 		<div role=tablist><button role=tab aria-selected=true>Basic</button><button role=tab>Advanced</button></div>
 		<input type=range aria-label="Weight #"><button>Save #</button><a href="/help/#">Help</a></section>`)))
 	page("/animation", "Animation", fixed(animation))
-	page("/small", "Small", fixed(`<input aria-label=Name><button>Go</button><a href=/file>File</a><a href=/broken target=_blank rel=noopener>Away</a>`))
+	page("/small", "Small", fixed(`<input aria-label=Name autofocus><button onclick="count.textContent++">Go</button><output id=count>0</output>
+		<a href=/file>File</a><a href=/broken target=_blank rel=noopener>Away</a>`))
 	mux.HandleFunc("/file", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Disposition", "attachment") })
 	mux.HandleFunc("/go_spec.html", func(w http.ResponseWriter, r *http.Request) {
 		root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))

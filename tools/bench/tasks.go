@@ -18,18 +18,23 @@ type task struct {
 	answer string
 	fields []field
 	plays  map[*tool]func(c *client, url string) string
+	// bare does it with DevTools commands alone.
+	bare func(t *bare, url string) string
+}
+
+// fieldsIn returns the arguments of fill_form for the fields in one of our snapshots.
+func fieldsIn(snapshot string, fields []field) (elements []args) {
+	for _, f := range fields {
+		elements = append(elements, args{"uid": find(`\[(e\d+)\] `+f.role+` "`+f.label, snapshot), "value": f.value})
+	}
+	return elements
 }
 
 func formTask(name, path string, fields []field) task {
 	return task{name: name, path: path, answer: "/done", fields: fields, plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
 			seen := c.do("navigate_page", args{"url": url}, "take_snapshot", args{"filter": "interactive"})
-			uid := func(role, name string) string { return find(`\[(e\d+)\] `+role+` "`+name, seen) }
-			var elements []args
-			for _, f := range fields {
-				elements = append(elements, args{"uid": uid(f.role, f.label), "value": f.value})
-			}
-			return c.do("fill_form", args{"elements": elements}, "click", args{"uid": uid("button", "Continue")})
+			return c.do("fill_form", args{"elements": fieldsIn(seen, fields)}, "click", args{"uid": find(`\[(e\d+)\] button "Continue`, seen)})
 		},
 		devtools: func(c *client, url string) string {
 			c.open(c, url)
@@ -62,7 +67,7 @@ func formTask(name, path string, fields []field) task {
 			}
 			return c.batch(append(commands, []string{"click", ref("button", "Continue")}, []string{"wait", "--url", "**/done"})...)
 		},
-	}}
+	}, bare: func(t *bare, url string) string { return t.fillAndSend(url, fields) }}
 }
 
 const (
@@ -86,7 +91,7 @@ var everyday = []task{
 			return c.code("await page.goto('" + url + "');return page.locator('tr',{hasText:'ORD-1873'}).innerText()")
 		},
 		agentBrowser: func(c *client, url string) string { return c.batch([]string{"open", url}, []string{"eval", findRow}) },
-	}},
+	}, bare: func(t *bare, url string) string { return t.open(url) + t.eval(findRow) }},
 	{name: "Read an article", path: "/article", answer: "Bay of Fundy", plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
 			return c.do("navigate_page", args{"url": url}, "read_page", args{"links": false})
@@ -101,7 +106,7 @@ var everyday = []task{
 		agentBrowser: func(c *client, url string) string {
 			return c.batch([]string{"open", url}, []string{"get", "text", "main"})
 		},
-	}},
+	}, bare: func(t *bare, url string) string { return t.open(url) + t.eval(mainText) }},
 	{name: "Diagnose a console error", path: "/broken", answer: "reading 'total'", plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
 			return c.do("navigate_page", args{"url": url})
@@ -116,7 +121,7 @@ var everyday = []task{
 		agentBrowser: func(c *client, url string) string {
 			return c.shell([]string{"open", url}, []string{"errors", "--json"}) // only its JSON has the message
 		},
-	}},
+	}, bare: (*bare).open},
 }
 
 var allTasks = append(slices.Clone(everyday), editTask, deadButtonTask)
@@ -126,36 +131,31 @@ type cost struct {
 	time          time.Duration
 }
 
-func (b *bench) headlessTasks() { b.tasks(noDisplay) }
-
-func (b *bench) windowTasks() {
-	display, stop := startDisplay()
-	defer stop()
-	b.tasks(display)
-}
-
 // tasks counts the definitions once for each task, as if each were a conversation.
 func (b *bench) tasks(display string) {
 	definitions, costs := map[*tool]int{}, map[*tool][]cost{}
 	for _, t := range tools {
 		definitions[t], costs[t] = b.play(t, display)
 	}
-	toolHeader("Calls / tokens without definitions / time")
-	across("Definitions and instructions, tokens", func(t *tool) any { return definitions[t] })
-	exchanged, took := map[*tool]int{}, map[*tool]time.Duration{}
+	floor := b.floor(display)
+	toolHeader("Calls / tokens without definitions / time", "The floor")
+	across("Definitions and instructions, tokens", func(t *tool) any { return definitions[t] }, "")
+	exchanged, took, least := map[*tool]int{}, map[*tool]time.Duration{}, time.Duration(0)
 	for i, task := range allTasks {
 		across(task.name, func(t *tool) any {
 			c := costs[t][i]
-			if i < len(everyday) {
-				exchanged[t] += c.tokens
-				took[t] += c.time
-			}
 			return fmt.Sprintf("%d / %d / %d ms", c.calls, c.tokens, c.time.Milliseconds())
-		})
+		}, floor[i])
 	}
-	across("The first five, time", func(t *tool) any { return took[t] })
-	across("The first five, tokens without definitions", func(t *tool) any { return exchanged[t] })
-	across("The first five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(everyday)*definitions[t] })
+	for i := range everyday {
+		least += floor[i]
+		for _, t := range tools {
+			exchanged[t], took[t] = exchanged[t]+costs[t][i].tokens, took[t]+costs[t][i].time
+		}
+	}
+	across("The first five, time", func(t *tool) any { return took[t] }, least)
+	across("The first five, tokens without definitions", func(t *tool) any { return exchanged[t] }, "")
+	across("The first five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(everyday)*definitions[t] }, "")
 }
 
 func (b *bench) play(t *tool, display string) (definitions int, costs []cost) {

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+// largePages times the first query of a page that has just loaded, which is the slowest.
+func (b *bench) largePages(display string) {
+	now, last := ours.startOn(display), b.last().startOn(display)
+	defer now.close()
+	defer last.close()
+
+	header("The last row of a table", "1,000 rows", "10,000 rows", "20,000 rows", "The last release, 10,000 rows", "Ratio")
+	for _, query := range []struct {
+		name, action string
+		args         func(text string) args
+	}{
+		{"`find`", "take_snapshot", func(text string) args { return args{"find": text} }},
+		{"A target", "evaluate_script", func(text string) args {
+			return args{"function": "e => e.textContent", "args": []args{{"role": "cell", "name": text}}, "waitForStableDom": false}
+		}},
+		{"`wait_for`", "wait_for", func(text string) args { return args{"text": text} }},
+	} {
+		measure := func(c *client, rows int) time.Duration {
+			samples, text := make([]time.Duration, longRuns), fmt.Sprintf("TRK%dX", rows)
+			for i := range samples {
+				c.open(c, fmt.Sprint(b.site.URL, "/table?rows=", rows))
+				samples[i] = timed(func() { find("("+text+")", c.do(query.action, query.args(text))) })
+			}
+			c.open(c, "about:blank")
+			return median(samples)
+		}
+		mine, theirs := measure(now, 10000), measure(last, 10000)
+		row(query.name, measure(now, 1000), mine, measure(now, 20000), theirs, ratio(mine, theirs))
+	}
+
+	fmt.Println()
+	header("`fill_form` of 20 fields", "In 100 elements", "In 5,000", "Ratio")
+	for _, c := range []*client{now, last} {
+		small, large := b.fillAmong(c, 0), b.fillAmong(c, 4900)
+		row(c.name, small, large, ratio(large, small))
+	}
+}
+
+// fillAmong times the long form in a page with so many other elements.
+func (b *bench) fillAmong(c *client, others int) time.Duration {
+	samples := make([]time.Duration, longRuns)
+	for i := range samples {
+		elements := fieldsIn(c.do("navigate_page", args{"url": fmt.Sprint(b.site.URL, "/form?others=", others)}, "take_snapshot", args{"filter": "interactive"}), longFields)
+		samples[i] = timed(func() { c.do("fill_form", args{"elements": elements}) })
+	}
+	return median(samples)
+}
