@@ -1,5 +1,6 @@
 // Finds what a page has said in answer to an action.
 import { FIELD, isDrawn, nameOf, shownText, tidy } from "./dom.js";
+import { matchingIn } from "./parts.js";
 import { isSeen } from "./sight.js";
 import { allRoots, touched } from "./watcher.js";
 
@@ -19,7 +20,7 @@ addEventListener("invalid", (event) => refused.push(/** @type {HTMLInputElement}
 /** @param {boolean} complaints */
 function saidNow(complaints) {
   const selector = complaints ? `${ALERT}, ${COMPLAINT}` : ALERT;
-  const found = allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+  const found = matchingIn(allRoots(), selector);
   const shown = found.slice(0, 200).filter((element) => {
     const { width, height } = element.getBoundingClientRect();
     const mere = !element.matches(ALERT);

@@ -3,7 +3,7 @@ import { elementOf, isDrawn, parentOf, sizeOf } from "./dom.js";
 import { dependants, framesIn, isSmall, outweighs, widened } from "./parts.js";
 import { inFront } from "./sight.js";
 import { prepareParts, prepareWhole } from "./tree.js";
-import { changesAfter, sweep } from "./watcher.js";
+import { allRoots, changesAfter, sweep } from "./watcher.js";
 
 /**
  * What Go has of the document: its tree as it was at the end of a round, whole or in parts.
@@ -59,12 +59,12 @@ export function prepareChanges(heard, blind = false) {
   modal === covered || sweep();
   covered = modal;
   const { round, lost, sweeping, elements, ...nodes } = changesAfter(heard.round);
-  const large = elements.length > AFFORDABLE;
+  const [large, roots] = [elements.length > AFFORDABLE, allRoots()];
 
   const fits = (/** @type {Node} */ node) => !large || sizeOf(node, AFFORDABLE) <= AFFORDABLE / 10;
   // Of a large element that is only restyled, the watcher's survey has found the effects.
   const changed = [...nodes.touched, ...nodes.restyled.filter(fits), ...nodes.shrunk.filter(isSmall)];
-  const parts = [...changed, ...dependants([...changed, ...nodes.shrunk].filter(isSmall), elements)]
+  const parts = [...changed, ...dependants([...changed, ...nodes.shrunk].filter(isSmall), roots)]
     .filter((node) => node !== document && elementOf(node) && !document.head?.contains(node))
     .map(widened)
     .filter(isDrawn);
@@ -77,7 +77,7 @@ export function prepareChanges(heard, blind = false) {
     large && (lost || [...new Set(parts)].reduce((sum, part) => sum + sizeOf(part, AFFORDABLE), 0) > AFFORDABLE);
   const reading = whole
     ? prepareWhole([])
-    : prepareParts(tooMuch ? [] : [...parts, ...framesIn(elements)], [], tooMuch ? [] : containers);
+    : prepareParts(tooMuch ? [] : [...parts, ...framesIn(roots)], [], tooMuch ? [] : containers);
   const outdated = large && (tooMuch || sweeping);
   if (!tooMuch && (outdated || !heard.whole)) {
     reading.flags.push(...flagTouched(lost ? [document.documentElement ?? []].flat() : nodes.touched));

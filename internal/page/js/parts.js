@@ -35,17 +35,25 @@ export function outweighs(parts, total) {
   return left < 0;
 }
 
-/** @param {Element[]} elements */
-export function framesIn(elements) {
-  return elements.filter((e) => (e.localName === "iframe" || e.localName === "frame") && isDrawn(e));
+/**
+ * @param {ParentNode[]} roots the document and its open shadow roots
+ * @param {string} selector
+ */
+export function matchingIn(roots, selector) {
+  return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+}
+
+/** @param {ParentNode[]} roots */
+export function framesIn(roots) {
+  return matchingIn(roots, "iframe, frame").filter(isDrawn);
 }
 
 /**
  * Returns the elements whose lines in a snapshot take something from one of some nodes.
  * @param {Node[]} nodes
- * @param {Element[]} elements all of the document's
+ * @param {ParentNode[]} roots
  */
-export function dependants(nodes, elements) {
+export function dependants(nodes, roots) {
   if (!nodes.length) {
     return [];
   }
@@ -58,13 +66,13 @@ export function dependants(nodes, elements) {
   const refers = (/** @type {Element} */ e) =>
     [...(e.ariaLabelledByElements ?? []), ...(e.ariaDescribedByElements ?? [])].some((source) => around.has(source));
   // An editor's text is its input's value.
-  const edits = (/** @type {Element} */ e) =>
-    (e.localName === "textarea" || e.role === "textbox") && around.has(faceOf(e));
+  const edits = (/** @type {Element} */ e) => around.has(faceOf(e));
   const named = [...around].map(
     (e) => e.control ?? (e.matches("legend, caption, figcaption, title") ? e.parentElement : null),
   );
   return [
-    ...elements.filter((e) => (e.hasAttributes() || e.localName === "textarea") && (refers(e) || edits(e))),
+    ...matchingIn(roots, "[aria-labelledby], [aria-describedby]").filter(refers),
+    ...matchingIn(roots, "textarea, [role=textbox]").filter(edits),
     ...named.filter(Boolean),
     ...nodes.flatMap((node) => (elementOf(node) && isDrawn(node) ? [] : labelsOf(node))), // a hidden input is seen as its label
   ];

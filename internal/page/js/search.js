@@ -2,7 +2,7 @@
 // accessibility is asked for. It may find too much: Go decides what matches.
 import { isLarge, prepareDocument } from "./changes.js";
 import { elementOf, isDrawn, parentOf } from "./dom.js";
-import { dependants, framesIn, isSmall, outweighs, widened } from "./parts.js";
+import { dependants, framesIn, isSmall, matchingIn, outweighs, widened } from "./parts.js";
 import { LOOSE, squeeze } from "./text.js";
 import { prepareParts } from "./tree.js";
 
@@ -233,14 +233,12 @@ function findParts({ texts, role, thorough }, scopes) {
     hits = search(content, labels, generated(elements));
   }
   const unseen = texts.length ? NAMED_BY_BROWSER : role ? `${IMPLICIT[role]}, [role~=${role} i]` : ":not(*)";
-  hits = hits.concat(roots.flatMap((root) => [...root.querySelectorAll(unseen)]));
+  hits = hits.concat(matchingIn(roots, unseen));
   if (hits.length > most) {
     return null;
   }
-  const drawn = [...hits, ...dependants(hits, elements)].filter(isDrawn);
-  const parts = [...drawn.flatMap((hit) => partsAround(hit, role === "article")), ...framesIn(elements)].filter(
-    isDrawn,
-  );
+  const drawn = [...hits, ...dependants(hits, roots)].filter(isDrawn);
+  const parts = [...drawn.flatMap((hit) => partsAround(hit, role === "article")), ...framesIn(roots)].filter(isDrawn);
   if (hits.some((hit) => document.head?.contains(hit))) {
     parts.push(document.head); // for the title, which is the name of the tree's root
   }

@@ -56,10 +56,13 @@ function comingsAndGoings() {
 export async function settle(pause, limit) {
   const started = performance.now();
   await watching(async () => {
-    await (pause ? idle(pause) : delay(0));
+    const busy = () => seen.stirs > before.stirs || pagePlans().frames > before.frames;
+    if (!pause || !busy()) {
+      await (pause ? idle(pause) : delay(0));
+    }
     for (let stirs = -1; pause && stirs !== seen.stirs && performance.now() < started + limit; catchUp()) {
       stirs = seen.stirs;
-      if (stirs > before.stirs || pagePlans().frames > before.frames) {
+      if (busy()) {
         await nextFrame();
         await idle(pause);
       }

@@ -3,7 +3,7 @@
 // Time is counted in rounds. Each beginning of an action and each reading ends one, and Go says up to which it has
 // heard, so a reading that is given up loses nothing.
 import { FIELD, parentOf } from "./dom.js";
-import { isSmall } from "./parts.js";
+import { isSmall, matchingIn } from "./parts.js";
 
 /** Past this many nodes, a log says only that much has changed. */
 const MAX_LOGGED = 4000;
@@ -253,7 +253,7 @@ export function changesAfter(heard) {
 /** Returns the last round in which the document changed, or in which a style showed or hid a control. */
 export function lastChange() {
   catchUp();
-  const controls = allRoots().flatMap((root) => [...root.querySelectorAll(`${FIELD}, [contenteditable]`)]);
+  const controls = matchingIn(allRoots(), `${FIELD}, [contenteditable]`);
   return ledger && controls.every((control) => shows(ledger?.get(control)) === isShowing(control))
     ? seen.change
     : round;
