@@ -23,10 +23,10 @@ demo: build
 	go run ./tools/demo
 
 # The race detector needs a C compiler. e2e runs in its own directory, where Go shows its
-# progress, and each of its tests has a deadline of its own.
+# progress, and each of its tests has a deadline of its own. Many wait for a timeout, so one more runs than there are cores.
 test: node_modules/.worker test-tools
 	go test -race -count=1 $$(go list ./... | grep -v /e2e$$)
-	cd e2e && go test -race -count=1 -timeout 0
+	cd e2e && go test -race -count=1 -timeout 0 -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 test-tools: e2e/node_modules/.installed
 	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux script:bsdutils \

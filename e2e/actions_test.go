@@ -119,7 +119,7 @@ var effects = map[string]func(a *agent){
 	"click": func(a *agent) {
 		next := a.page(`<title>Next</title>`)
 		a.open(a.page(form+`<a href=%q>Onward</a>`, next))
-		a.equal(a.do("click", args{"uid": a.uid(`button "Buy"`), "dblClick": true}), "Clicked.")
+		a.equal(a.do("click", args{"uid": a.uid(`button "Buy"`), "dblClick": true}), clickedInVain)
 		a.equal(a.eval("log.join()"), "enter,click,click,double")
 		a.contains(a.do("click", args{"uid": a.uid("link"), "includeSnapshot": true}), `page "Next"`, `t1 is now at "Next" `+next)
 	},
@@ -338,7 +338,7 @@ func inOneBrowser(w *world, tests map[string]func(*agent)) {
 	client := w.routed("")
 	for _, name := range slices.Sorted(maps.Keys(tests)) {
 		w.TB.(*testing.T).Run(name, func(t *testing.T) {
-			a := client.as(name)
+			a := client.as(t.Name())
 			a.world = w.in(t)
 			defer a.cli("release", a.id)
 			tests[name](a)

@@ -274,3 +274,6 @@ func (a *agent) fill(role, name, value string) {
 	a.Helper()
 	a.do("fill", args{"target": args{"role": role, "name": name}, "value": value})
 }
+
+// clickedInVain is the reply to a click that changes nothing that a snapshot shows.
+const clickedInVain = "Clicked. Nothing changed in the page's text or controls."

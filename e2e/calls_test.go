@@ -43,7 +43,7 @@ func TestListingToolsAndHelpStartNothing(t *testing.T) {
 }
 
 func TestDirectTools(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	a := w.connect(connection{flags: []string{"--direct"}})
 	tools := a.tools()
 	w.equal(len(tools), len(action.All()))
@@ -56,7 +56,7 @@ func TestDirectTools(t *testing.T) {
 }
 
 func TestNearMissesAreCoerced(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	a := w.agent()
 	url := w.page(form)
 	w.contains(a.do("navigate_page", `{"url":"`+url+`","timeout":"30000"}`), `t1 "Form"`)
@@ -76,7 +76,7 @@ func TestNearMissesAreCoerced(t *testing.T) {
 }
 
 func TestMisspellingsAreFixedOnTheSecondTry(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	a := w.agent()
 	arguments := args{"ulr": w.url + "/account"}
 	unknown := a.fails("UNKNOWN_ACTION", "navigate", arguments)
@@ -88,7 +88,7 @@ func TestMisspellingsAreFixedOnTheSecondTry(t *testing.T) {
 }
 
 func TestPathsResolveInTheCallersProject(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	url := w.page(form)
 	projects := []string{w.mkdir("a"), w.mkdir("b b"), w.mkdir("c")}
 	agents := []*agent{
@@ -130,7 +130,7 @@ func TestWhoIsTheSession(t *testing.T) {
 }
 
 func TestUIDsNeverNameAnotherElement(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	url := w.page(`<button id=go onclick="clicked = true">Go</button>`)
 	a.open(url)
@@ -167,7 +167,7 @@ func TestFailedNavigationsAreFailures(t *testing.T) {
 }
 
 func TestDialogsAreReportedAndAnswered(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<body onkeydown="alert('key'); after = true">`))
 	w.contains(a.do("press_key", args{"key": "a"}), `alert "key"`)
@@ -186,7 +186,7 @@ func TestDialogsAreReportedAndAnswered(t *testing.T) {
 }
 
 func TestCancelledCallFreesItsSession(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<title>Still here</title>`))
 	url, hits := w.signal()
@@ -258,7 +258,7 @@ func (c *wire) next() string {
 }
 
 func TestBadInputLeavesTheConnectionUsable(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	c := w.wire()
 	c.line("not JSON")
 	w.contains(c.next(), `"code":-32700`)
@@ -273,7 +273,7 @@ func TestBadInputLeavesTheConnectionUsable(t *testing.T) {
 }
 
 func TestCallsOfOneSessionRunInTheOrderSent(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	c := w.wire()
 	c.call(1, "navigate_page", `{"url":"`+w.page(`<script>var seen = []</script>`)+`"}`)
 	const calls = 20
@@ -293,7 +293,7 @@ func TestCallsOfOneSessionRunInTheOrderSent(t *testing.T) {
 }
 
 func TestClosePageWaitsBehindCallsThatAreOnlySlow(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	c := w.wire()
 	url := w.page(`<title>Slow</title>`)
 	c.call(1, "navigate_page", `{"url":"`+url+`"}`)

@@ -16,7 +16,7 @@ func (s *site) failing(code int) string {
 }
 
 func TestAReplySaysWhatWentWrong(t *testing.T) {
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"errors and failed requests": func(a *agent) {
 			a.open(a.page(`<button onclick="save()">Throw</button><button onclick="fetch('%s', {method: 'POST'})">Post</button><button>Calm</button>
 				<button onclick="for (let i = 0; i < 9; i++) { Promise.reject(Error('no ' + i)); fetch('%[1]s' + i) }">Flood</button>
@@ -26,7 +26,7 @@ func TestAReplySaysWhatWentWrong(t *testing.T) {
 			flood := a.do("click", target("button", "Flood"))
 			a.contains(flood, "no 2", "and 6 more; see list_console_messages", "and 6 more; see list_network_requests")
 			a.lacks(flood, "no 3")
-			a.equal(a.do("click", target("button", "Catch")), "Clicked.")
+			a.equal(a.do("click", target("button", "Catch")), clickedInVain)
 			a.eval("new Promise(done => { setTimeout(() => earlier()); setTimeout(done) })")
 			a.lacks(a.do("click", target("button", "Calm")), "\nError:")
 		},
@@ -64,13 +64,7 @@ func TestAReplySaysWhatWentWrong(t *testing.T) {
 		"an alert that comes again": func(a *agent) {
 			a.open(a.page(`<button onclick="said.textContent = 'Wrong password'">Again</button><button>Other</button><p role=alert id=said>Wrong password</p>`))
 			a.contains(a.do("click", target("button", "Again")), `Alert: "Wrong password"`)
-			a.equal(a.do("click", target("button", "Other")), "Clicked.")
-		},
-		"changes in a large page": func(a *agent) {
-			a.open(a.page(`<button onclick="textContent = 'Done'">Go</button>` + strings.Repeat("<a href=#>Link</a> ", 1500)))
-			a.contains(a.do("click", target("button", "Go")), `button "Done"`)
-			a.open(a.page(`<button onclick="textContent = 'Done'">Go</button>` + strings.Repeat("<b></b>", 5000)))
-			a.contains(a.do("click", target("button", "Go")), "too large to list what changed")
+			a.equal(a.do("click", target("button", "Other")), clickedInVain)
 		},
 		"a page that does not load": func(a *agent) {
 			locked := a.handle(func(w http.ResponseWriter, r *http.Request) {
@@ -94,7 +88,7 @@ func TestAReplySaysWhatWentWrong(t *testing.T) {
 }
 
 func TestInputIsChecked(t *testing.T) {
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"a click reaches the element itself": func(a *agent) {
 			a.open(a.page(`<style>#icon { width: 80px; height: 80px } #icon:hover { width: 20px; height: 20px }</style>
 				<div style="position:fixed;inset:0 0 auto;height:60px;background:#eee">Bar</div><div style="height:50px"></div><button style="height:30px">Under</button>
@@ -104,7 +98,7 @@ func TestInputIsChecked(t *testing.T) {
 				<script>hits = []; onclick = e => hits.push(e.target.ariaLabel ?? e.target.textContent)</script>`))
 			a.do("scroll", args{"amount": 50})
 			for _, name := range []string{"Under", "Parent", "Icon", "Bobbing"} {
-				a.equal(a.do("click", args{"target": args{"name": name}}), "Clicked.")
+				a.equal(a.do("click", args{"target": args{"name": name}}), clickedInVain)
 			}
 			a.equal(a.eval("hits.join()"), "Under,Parent,Icon,Bobbing")
 		},

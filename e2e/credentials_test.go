@@ -178,7 +178,7 @@ func TestNoQuestionIsAcceptedUnlessTheCallSaysSo(t *testing.T) {
 }
 
 func TestAnAssertionThatPassesIsTrue(t *testing.T) {
-	a := newWorld(t).agent()
+	a := newShared(t).agent()
 	wait := func(more args) reply {
 		given := args{"text": "Total: $22", "timeout": 100}
 		maps.Copy(given, more)

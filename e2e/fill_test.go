@@ -10,7 +10,7 @@ import (
 )
 
 func TestFill(t *testing.T) {
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"a value that the page strips": func(a *agent) {
 			a.open(a.page(`<input aria-label=Digits oninput="value = value.replace(/\D/g, '')"><input type=password aria-label=Key oninput="value = value.slice(1)">
 				<input aria-label=Late oninput="setTimeout(() => value = '')"><input type=email aria-label=Mail>`))
@@ -111,7 +111,7 @@ func TestFill(t *testing.T) {
 
 // TestFillLeavesTheValueOrSaysOtherwise makes fields that treat their input in all sorts of ways.
 func TestFillLeavesTheValueOrSaysOtherwise(t *testing.T) {
-	a := newWorld(t).agent()
+	a := newShared(t).agent()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	text := func() (s string) {

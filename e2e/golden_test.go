@@ -23,8 +23,7 @@ var update = flag.Bool("update", false, "rewrite the replies in testdata/replies
 // Each file in testdata/replies is a small site, and then a conversation with it: a line that starts with > is a call,
 // and its reply follows. They show what a model reads, so that any change to that is seen in a diff.
 func TestReplies(t *testing.T) {
-	w := newWorld(t)
-	w.agent().open("about:blank") // which keeps the browser for them all
+	w := newShared(t)
 	paths, _ := filepath.Glob("testdata/replies/*.txtar")
 	w.equal(len(paths) > 0, true)
 	for _, path := range paths {

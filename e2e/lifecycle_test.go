@@ -1,14 +1,10 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -129,37 +125,6 @@ func TestDeletionEndsACallAndIgnoresALeavePrompt(t *testing.T) {
 	w.coded("CANCELLED", <-frozen)
 	w.equal(len(w.person().tabs()), 1)
 	w.equal(b.do("evaluate_script", args{"function": "() => document.title"}), `"Signed out"`)
-}
-
-// release builds a program of cmd as another release would be, with one constant changed.
-func (w *world) release(program, file, from, to string) string {
-	w.Helper()
-	dir := w.mkdir(filepath.Base(file))
-	source, changed := filepath.Join(repo, file), filepath.Join(dir, "changed.go")
-	w.contains(w.read(source), from)
-	w.write(changed, strings.Replace(w.read(source), from, to, 1))
-	overlay, _ := json.Marshal(args{"Replace": args{source: changed}})
-	w.write(filepath.Join(dir, "overlay.json"), string(overlay))
-	if out, err := exec.Command("go", "build", "-race", "-overlay", filepath.Join(dir, "overlay.json"), "-o", dir, filepath.Join(repo, "cmd", program)).CombinedOutput(); err != nil {
-		w.Fatalf("%v: %s", err, out)
-	}
-	return filepath.Join(dir, program)
-}
-
-func TestAnUpgradeKillsNoWork(t *testing.T) {
-	w := newHeadless(t)
-	old := w.agent()
-	old.open(w.url + "/login?user=ada")
-	broker := w.status().Broker.PID
-
-	compatible := w.connect(connection{command: []string{w.release("adapter", "internal/base/version/version.go", `Number = "`, `Number = "9`)}})
-	w.contains(compatible.open(w.url+"/account"), "Signed in as ada")
-	incompatible := w.connect(connection{command: []string{w.release("adapter", "internal/ipc/protocol.go", "Protocol = ", "Protocol = 9")}})
-	w.contains(incompatible.fails("VERSION_MISMATCH", "list_pages", nil), "Close the other", strconv.Itoa(broker))
-	diagnosis, _ := w.command(w.release("broker", "internal/ipc/protocol.go", "Protocol = ", "Protocol = 9"), "doctor").Output()
-	w.contains(string(diagnosis), "failed Broker     VERSION_MISMATCH")
-	w.equal(old.evalIn("t1", "document.title"), "Signed in as ada")
-	w.equal(w.status().Broker.PID, broker)
 }
 
 func TestLaterClientsAreToldOnceAndCanOnlyNarrow(t *testing.T) {

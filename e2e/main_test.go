@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 		_ = os.RemoveAll(install)
 		os.Exit(1)
 	}
-	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
+	goleak.VerifyTestMain(suite{m}, goleak.Cleanup(func(code int) {
 		_ = os.RemoveAll(install)
 		os.Exit(code)
 	}))

@@ -171,7 +171,7 @@ func TestTrafficIsShownSavedAndPlayedBack(t *testing.T) {
 }
 
 func TestScreenshotsAreAnnotatedAndCompared(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<body style="font:14px sans-serif"><p id=total>Total: 3</p><svg width=200 height=100><circle id=dot cx=50 cy=50 r=40 fill=navy /></svg>
 		<button style="position:absolute;left:300px;top:200px;width:100px;height:40px">Pay</button><iframe srcdoc="<a href=#>Framed</a>"></iframe>

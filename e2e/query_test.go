@@ -36,7 +36,7 @@ var placings = []string{
 // A search that narrows the page first must answer as one of the whole tree does, which
 // take_snapshot reads when it is given a root.
 func TestAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	word := func(i int) string { return fmt.Sprintf("word%dx", i) }
@@ -65,7 +65,7 @@ func TestAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
 
 // Each control is far from a decoy whose text a search of the DOM finds more easily.
 func TestADecoyHidesNoBetterMatchInALargePage(t *testing.T) {
-	a := newWorld(t).agent()
+	a := newShared(t).agent()
 	for _, filler := range []int{600, 5200} {
 		var body strings.Builder
 		for _, part := range []string{
@@ -90,7 +90,7 @@ func TestADecoyHidesNoBetterMatchInALargePage(t *testing.T) {
 }
 
 func TestAWaitThatFailsInALargePageSaysWhatChanged(t *testing.T) {
-	a := newWorld(t).agent()
+	a := newShared(t).agent()
 	arrived := make(chan struct{})
 	url := a.handle(func(_ http.ResponseWriter, r *http.Request) {
 		select {
@@ -125,7 +125,7 @@ func TestReadingLeavesAPageAndItsExtensionsUnharmed(t *testing.T) {
 }
 
 func TestAWaitDoesNotOutlastItsDeadlineForALargePage(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	// Once it is asked, it keeps every look waiting for as long as the test likes.
 	release := make(chan struct{})

@@ -108,7 +108,7 @@ func TestEveryReplyFitsItsBudgetAndLosesNothing(t *testing.T) {
 }
 
 func TestLargeImagesAreScaledAndKeptInFull(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<meta http-equiv=Content-Security-Policy content="img-src 'none'"><body style="margin:0;height:8000px;background:#fff">`))
 	r := a.try("take_screenshot", args{"fullPage": true})

@@ -11,7 +11,7 @@ import (
 )
 
 // An adapter starts the broker that is beside it, so whichever comes first chooses.
-func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
+func TestSlowAnUpgradeCostsNoTabAndNoLogin(t *testing.T) {
 	dir := t.TempDir()
 	if err := testenv.BuildLastRelease(repo, dir); err != nil {
 		t.Fatal(err)
@@ -22,44 +22,42 @@ func TestSlowTheLastReleaseWorksWithThisOne(t *testing.T) {
 		return w.processes()[w.status().Broker.PID] == filepath.Join(dir, "bin", "opencode-browser")+" serve --detached"
 	}
 
-	t.Run("its adapter, this broker", func(t *testing.T) {
+	t.Run("its adapter is told to restart", func(t *testing.T) {
 		w := newHeadless(t)
-		w.connect(this).as("first").open(w.url + "/login?user=ada")
-		a := w.connect(last).as("second")
-		w.contains(a.open(w.url+"/account"), `t1 "Signed in as ada"`)
-		a.open(w.page(form + `<script>console.error('heard')</script>`))
-		r := a.steps("emulate", args{"colorScheme": "dark"}, "fill", args{"target": "Name", "value": "Ada"}, "press_key", args{"key": "End"}, "take_snapshot",
-			"list_console_messages", "get_css_styles", target("button", "Buy"), "take_screenshot", args{"filePath": "s.png"}, "take_screenshot")
-		w.contains(r.text, `value="Ada"`, "heard", "Saved to "+filepath.Join(w.project, "s.png"))
-		w.picture(r)
-		a.fails("STALE_ELEMENT", "click", args{"uid": "e9999"})
-		a.workerOf("second")
+		a := w.connect(this).as("first")
+		a.open(w.url + "/login?user=ada")
+		broker := w.status().Broker.PID
+		w.contains(w.connect(last).as("second").fails("VERSION_MISMATCH", "list_pages", nil), "Restart the client")
+		w.equal(a.eval("document.title"), "Signed in as ada")
+		w.equal(w.status().Broker.PID, broker)
 	})
 
-	t.Run("its broker runs nothing for this adapter", func(t *testing.T) {
+	t.Run("its broker is stopped", func(t *testing.T) {
 		w := newHeadless(t)
 		w.connect(last).as("a").open(w.url + "/account")
-		a := w.connect(this).as("b")
-		w.contains(a.fails("VERSION_MISMATCH", "navigate_page", args{"url": w.url}), "opencode-browser stop")
+		said, _ := w.command(binary("opencode-browser"), "status").CombinedOutput()
+		w.contains(string(said), "of an older release")
 		w.cli("stop")
-		a.open(w.url + "/account")
+		w.eventually("the browser to close", func() bool { return w.count(isBrowser) == 0 })
 	})
 
-	t.Run("this broker adopts its browser", func(t *testing.T) {
+	t.Run("its broker is replaced, while its adapter runs", func(t *testing.T) {
 		w := newHeadless(t, "MAX_PAGES=2")
 		old := w.connect(last).as("a")
 		old.open(w.url + "/login?user=ada")
 		old.do("new_page", args{"url": w.page(`<button onclick="console.log(document.cookie)">Go</button>`), "isolatedContext": "guest"})
 		old.eval("document.cookie = 'jar=guest'")
 		uid := old.uid("button")
-		w.equal(brokerIsLasts(w), true)
-		browser := old.strand()
+		old.evalIn("t1", "document.cookie = 'brief=kept'") // with no expiry
+		browser := w.pids(isBrowser)[0]
 
 		w.set("MAX_PAGES=")
 		a := w.connect(this).as("a")
 		w.contains(a.do("list_pages", nil), `t1 "Signed in as ada"`, `[isolatedContext "guest"] [selected]`, "The broker was replaced")
 		w.equal(w.status().Browser.PID, browser)
 		w.equal(brokerIsLasts(w), false)
+		w.contains(a.evalIn("t1", "document.cookie"), "user=ada", "brief=kept")
+		w.contains(old.fails("VERSION_MISMATCH", "list_pages", nil), "Restart the client")
 		a.fails("STALE_ELEMENT", "click", args{"uid": uid})
 		w.lacks(a.do("take_snapshot", nil), "["+uid+"]")
 		a.click("button")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -21,8 +22,8 @@ func TestAnActionSendsFewCommands(t *testing.T) {
 		args   func(round int) args
 		most   int
 	}{
-		{"click", func(int) args { return args{"uid": button} }, 35},
-		{"fill", func(round int) args { return args{"uid": field, "value": fmt.Sprint("name ", round)} }, 35},
+		{"click", func(int) args { return args{"uid": button} }, 12},
+		{"fill", func(round int) args { return args{"uid": field, "value": fmt.Sprint("name ", round)} }, 16},
 		{"evaluate_script", func(int) args { return args{"function": "() => out.textContent"} }, 7},
 	} {
 		// The first round installs what later ones use, and a busy machine adds looks at whether the page responds. Nothing takes any away.
@@ -31,11 +32,10 @@ func TestAnActionSendsFewCommands(t *testing.T) {
 		if !poll(func() bool {
 			before := len(w.read(log))
 			a.do(c.action, c.args(round))
+			a.eventually("its last command", func() bool { return strings.Contains(w.read(log)[before:], "Runtime.releaseObjectGroup") })
 			sent, round = nil, round+1
 			for _, match := range method.FindAllStringSubmatch(w.read(log)[before:], -1) {
-				if match[1] != "Runtime.releaseObjectGroup" { // which nobody waits for, so that it may be seen a round late
-					sent = append(sent, match[1])
-				}
+				sent = append(sent, match[1])
 			}
 			return len(sent) > 0 && len(sent) <= c.most
 		}) {

@@ -70,7 +70,7 @@ func TestAClosedTabIsNeverReplacedByANeighbours(t *testing.T) {
 }
 
 func TestIdenticalPagesAreToldApart(t *testing.T) {
-	w := newHeadless(t)
+	w := newShared(t)
 	url := w.page(`<title>Same</title><input id=field aria-label=Field>`)
 	a, b := w.agent(), w.agent()
 	a.open(url)

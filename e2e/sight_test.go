@@ -17,7 +17,7 @@ func (a *agent) sees(body string, arguments args, want ...string) {
 }
 
 func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"headers": func(a *agent) {
 			a.sees(`<table><tr><th onclick=1 aria-sort=descending>Price<div onclick=1></div><th><button>Name</button><th>City<tr><td>1<td>Ada<td>Oslo</table>`, nil,
 				"table", ` row "Price | Name | City"`, `  columnheader "Price" descending clickable`, `  button "Name"`, ` row "1 | Ada | Oslo"`)
@@ -89,7 +89,7 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 }
 
 func TestReadPage(t *testing.T) {
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"white space that is kept": func(a *agent) {
 			a.open(a.page("<div style=white-space:pre>def f():\n    return <b>1</b></div><p style=white-space:pre-wrap>One\nTwo</p>"))
 			a.contains(a.do("read_page", nil), "```\ndef f():\n    return 1\n```", "One  \nTwo")

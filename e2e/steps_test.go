@@ -13,7 +13,7 @@ const signIn = `<title>Sign in</title><h1>Sign in</h1><form action=/login><label
 <label>Password <input type=password></label><button>Sign in</button></form>`
 
 func TestStepsRunInOneCall(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a, url := w.agent(), w.page(signIn)
 	r := a.steps(
 		"navigate_page", args{"url": url},
@@ -30,7 +30,7 @@ func TestStepsRunInOneCall(t *testing.T) {
 }
 
 func TestStepsAreCheckedFirstAndStopAtAFailure(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<script>var ran = []</script><input type=file aria-label=File id=file><button onclick="ran.push(confirm('Sure?'))">Ask</button>`))
 	mark := func(n string) args { return args{"function": "() => ran.push(" + n + ")"} }
@@ -52,7 +52,7 @@ func TestStepsAreCheckedFirstAndStopAtAFailure(t *testing.T) {
 }
 
 func TestTargetsReachIntoFramesAndShadowRoots(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	widget := func(name, more string) string {
 		return `<div style="height:900px"></div><input aria-label="` + name + ` field"><button>` + name + `</button><script>
@@ -83,7 +83,7 @@ func TestTargetsReachIntoFramesAndShadowRoots(t *testing.T) {
 }
 
 func TestATargetThatIsNotOneElementSaysWhatThereIs(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<body onclick="clicked = event.target.id"><button id=all>Save all</button><button id=exact>Save</button><a href=#>Settings</a>
 		<table><tr><th>Who<th><tr><td>Ada<td><button id=ada>Delete</button><tr><td>Bob<td><button id=bob>Delete</button></table>`))
@@ -132,7 +132,7 @@ func TestElementsAreUsedAsAPersonWould(t *testing.T) {
 }
 
 func TestAReplySaysWhatChanged(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	slow := w.handle(func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(300 * time.Millisecond) // as a server takes its time

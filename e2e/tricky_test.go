@@ -29,7 +29,7 @@ func TestClicksLandOnlyWhereTheyAreMeantTo(t *testing.T) {
 }
 
 func TestReadingKeepsThePagesMeaning(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<p>2<sup>10</sup> <del>$20</del><ins>$10</ins><p><span style="display:inline-block">7</span><span style="display:inline-block">8</span>
 		<table><tr><th>Plan<th>Seats<tr><td><h3>Pro</h3><td><ul><li>10<li>5</ul></table>
@@ -41,7 +41,7 @@ func TestReadingKeepsThePagesMeaning(t *testing.T) {
 }
 
 func TestSnapshotsHaveSpacesWhereAReaderSeesThem(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<style>div {display: flex} .gap {gap: 1em} code {display: inline-block; padding: 4px}</style>
 		<div class=gap><span>Due</span><span>to<b>day</b></span>or<strong>never</strong></div>
@@ -55,7 +55,7 @@ func TestSnapshotsHaveSpacesWhereAReaderSeesThem(t *testing.T) {
 }
 
 func TestSnapshotsShowWhatTheAccessibilityTreeLeavesOut(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<style>.hand {cursor: pointer}</style><body onclick="hit = event.target.className">
 		<p>Sort by <span class="hand price">price</span></p><div class=hand><h3>Kettle</h3><button>Buy</button></div><div class=hand><button>Alone</button></div>
@@ -71,7 +71,7 @@ func TestSnapshotsShowWhatTheAccessibilityTreeLeavesOut(t *testing.T) {
 }
 
 func TestScrollingEntersAFrameThatFillsThePage(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a, tall := w.agent(), w.page(`<div style="height:5000px"></div>`)
 	for _, src := range []string{tall, crossSite(tall)} {
 		a.open(w.page(`<iframe src=%q style="position:fixed;inset:0;width:100%%;height:100%%"></iframe>`, src))
@@ -80,7 +80,7 @@ func TestScrollingEntersAFrameThatFillsThePage(t *testing.T) {
 }
 
 func TestAReplySaysThatARequestIsStillUnderWay(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	never := w.handle(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	a.open(w.page(`<button onclick="fetch('%s')">Save</button><button>Other</button>`, never))

@@ -6,7 +6,7 @@ import (
 )
 
 func TestTargetsBySelectorAndWithin(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	const listen = `<script>onclick = e => top.postMessage(e.composedPath()[0].id, '*')</script>`
 	a.open(w.page(`<table><tr><th>Order<th><tr><td>Order 1<td><button id=one>Ship</button><tr><td>Order 12<td><button id=twelve>Ship</button></table>
@@ -41,11 +41,11 @@ func TestTargetsBySelectorAndWithin(t *testing.T) {
 }
 
 func TestButtonsModifiersAndCounts(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<body style=margin:0><button style="width:100px;height:50px" oncontextmenu="return false">Menu</button><button>Plain</button><a href=%q>Away</a>
 		<script>onmouseup = e => last = [e.button, e.detail, e.shiftKey, e.altKey, e.ctrlKey].join()</script>`, w.page("<title>Away</title>")))
-	w.equal(a.do("click", args{"target": "Menu", "button": "right"}), "Clicked.")
+	w.equal(a.do("click", args{"target": "Menu", "button": "right"}), clickedInVain)
 	w.equal(a.eval("last"), "2,1,false,false,false")
 	w.contains(a.do("click", args{"target": "Plain", "button": "right"}), "no menu of its own")
 	a.do("click_at", args{"x": 10, "y": 10, "modifiers": []string{"Shift", "Alt"}, "clickCount": 3})
@@ -62,7 +62,7 @@ func TestButtonsModifiersAndCounts(t *testing.T) {
 }
 
 func TestAWaitIsAlsoAnAssertion(t *testing.T) {
-	w := newWorld(t)
+	w := newShared(t)
 	a := w.agent()
 	a.open(w.page(`<p id=busy>Saving</p><button id=go disabled>Go</button><input type=checkbox id=box aria-label=Box><input id=sum aria-label=Sum value=1>
 		<input type=password aria-label=Key value=hunter2><ul id=list><li>A</ul>`))

@@ -57,7 +57,7 @@ const indented = "if (a) {\n    b(\"c\", [\n        1,\n}"
 
 func TestEditorsTakeExactlyTheText(t *testing.T) {
 	long := strings.TrimSuffix(strings.Repeat(indented+"\n", 200), "\n")
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"Monaco": func(a *agent) {
 			a.openWidgets("monaco")
 			a.do("wait_for", args{"text": "return 1", "timeout": patience.Milliseconds()})
@@ -90,7 +90,7 @@ func TestEditorsTakeExactlyTheText(t *testing.T) {
 
 func TestWidgetsTakeTheirValues(t *testing.T) {
 	both := []string{"Oslo", "Tromsø"}
-	inOneBrowser(newWorld(t), map[string]func(*agent){
+	inOneBrowser(newShared(t), map[string]func(*agent){
 		"MUI": func(a *agent) {
 			a.openWidgets("react")
 			for _, name := range []string{"Autocomplete", "Select"} {

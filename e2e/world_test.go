@@ -44,8 +44,13 @@ type world struct {
 func newWorld(t *testing.T, settings ...string) *world {
 	w := newHeadless(t, settings...)
 	w.display()
+	w.flags(plainFrame)
 	return w
 }
+
+// plainFrame spares a window the address bar's popups and its own animations, which no page sees. With no graphics
+// card they take a third of a browser's start.
+const plainFrame = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup --animation-duration-scale=0"
 
 // newHeadless is for what differs with no window, and for tests of processes and files, where no page is looked at.
 func newHeadless(t *testing.T, settings ...string) *world {
@@ -71,7 +76,9 @@ func newWorldAlone(t testing.TB, settings ...string) *world {
 	w.set("HEADLESS=true", "LINGER_SECONDS=0.2", "LOG=debug", "STARTUP_SECONDS=60", "ARGS="+testenv.Offline)
 	w.set(settings...)
 	w.login() // never the real user's
-	t.Cleanup(w.supervise())
+	if t != &sharing {
+		t.Cleanup(w.supervise())
+	}
 	t.Cleanup(w.end)
 	return w
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
@@ -41,6 +43,9 @@ func main() {
 }
 
 func run(options adapter.Options) (err error) {
+	// A person may run dozens of these, and each only passes messages on. By default each would keep 4 MB of garbage.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(10)
 	if options.Dir, err = os.Getwd(); err != nil {
 		return err
 	}

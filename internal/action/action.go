@@ -41,6 +41,8 @@ type Action struct {
 
 	// rule checks what no single parameter can. It returns what is wrong, or "".
 	rule func(Args) string
+	// ignores names an argument that other tools take, and that would change nothing here.
+	ignores string
 	// arguments is the type that its [Spec] has, which a test compares with Params.
 	arguments reflect.Type
 }

@@ -55,6 +55,11 @@ func (a *Action) Check(value any) (Args, error) {
 	if value == nil || value == "" {
 		value = map[string]any{}
 	}
+	if given, ok := Unquote(value).(map[string]any); ok && a.ignores != "" {
+		given = maps.Clone(given)
+		delete(given, a.ignores)
+		value = given
+	}
 	checked, err := a.object().coerce(value, "")
 	args, _ := checked.(Args)
 	if err == nil && a.rule != nil {

@@ -36,10 +36,10 @@ var NewPage = define[NewPageArgs](tabsFamily, Action{
 		of(URL, "url", "Address to load").required(),
 		str("isolatedContext", "Name of a separate, signed-out cookie jar to open it in"),
 		str("identity", "Name of one of the user's saved sign-ins, to open it as, in a cookie jar of your own"),
-		flag("background", "Has no effect: tabs always open in the background"),
 		timeout,
 	},
 	Example: `{"url":"http://localhost:3000/admin"}`,
+	ignores: "background", // tabs always open there
 	rule: func(a Args) string {
 		if a.String("identity") != "" && a.String("isolatedContext") != "" {
 			return "give identity or isolatedContext, not both"

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -32,7 +33,7 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 		}
 	case ipc.OpRelease:
 		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
-	case ipc.OpOpen, ipc.OpSignIn, ipc.OpSave, ipc.OpTabs, ipc.OpLend, ipc.OpEndpoint:
+	case ipc.OpOpen, ipc.OpSave, ipc.OpTabs, ipc.OpLend, ipc.OpEndpoint:
 		cfg, err := c.settings()
 		if err != nil {
 			return failed(err)
@@ -58,8 +59,7 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 		b.force.Store(request.Force)
 		return failed(nil)
 	default:
-		return failed(fault.New(fault.VersionMismatch, "the running broker is too old for %.40q", request.Op).
-			Advise("Run `opencode-browser stop` when its sessions are done, and try again."))
+		return failed(fmt.Errorf("there is no operation %.40q", request.Op))
 	}
 }
 

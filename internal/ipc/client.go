@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -17,6 +18,10 @@ import (
 
 // ErrNoBroker means that no broker serves the profile.
 var ErrNoBroker = errors.New("no broker is running")
+
+// ErrOlderBroker means that the profile's broker is of an older release. [Connect] replaces that.
+var ErrOlderBroker = fault.New(fault.VersionMismatch, "the running broker is of an older release").
+	Advise("The next call replaces it, and keeps its tabs and sign-ins.")
 
 var errLost = fault.New(fault.BrokerLost, "the broker went away during the call").
 	Advise("The action may have taken effect. The next call starts a new broker: look at the page before you repeat it.")
@@ -32,7 +37,6 @@ type Client struct {
 	// PID is the broker's process.
 	PID int
 
-	rules     int
 	conn      *Conn
 	done      chan struct{}
 	heard     atomic.Int64 // counts the broker's messages
@@ -47,6 +51,10 @@ type Client struct {
 // Dial connects to the profile's broker, or fails with [ErrNoBroker]. It fills
 // in hello's version and environment.
 func Dial(ctx context.Context, cfg *config.Config, hello Hello) (*Client, error) {
+	return dial(ctx, cfg, hello, false)
+}
+
+func dial(ctx context.Context, cfg *config.Config, hello Hello, replace bool) (*Client, error) {
 	n := readNote(cfg.Paths)
 	if n.Socket == "" {
 		return nil, ErrNoBroker
@@ -56,12 +64,17 @@ func Dial(ctx context.Context, cfg *config.Config, hello Hello) (*Client, error)
 		return nil, ErrNoBroker
 	}
 	c := &Client{conn: newConn(socket), done: make(chan struct{}), pending: map[uint64]chan Response{}}
-	hello.Protocol, hello.Version, hello.Env, hello.Dir = Protocol, version.Number, cfg.Env, cfg.Dir
+	hello.Release, hello.Env, hello.Dir = version.Release, cfg.Env, cfg.Dir
 	hello.Program, _ = os.Executable()
-	if err = checkPeer(socket, os.Getuid()); err != nil {
+	pid, err := checkPeer(socket, os.Getuid())
+	if err != nil {
 		err = fmt.Errorf("%s: %w", n.Socket, err)
 	} else {
 		err = c.greet(ctx, hello)
+	}
+	// A broker that is asked to stop closes its browser. One that is killed leaves that for the next to adopt.
+	if replace && errors.Is(err, ErrOlderBroker) && pid > 0 && syscall.Kill(pid, syscall.SIGKILL) == nil {
+		err = ErrNoBroker
 	}
 	if err != nil {
 		_ = socket.Close()
@@ -85,22 +98,13 @@ func (c *Client) greet(ctx context.Context, hello Hello) error {
 		return errSilent
 	case err != nil:
 		return ErrNoBroker // it is on its way out
-	case welcome.Protocol != Protocol:
-		return mismatch(hello.Version, welcome)
+	case welcome.Release < version.Release:
+		return ErrOlderBroker
 	case welcome.Error != nil:
 		return welcome.Error
 	}
-	c.PID, c.rules = welcome.PID, welcome.Rules
+	c.PID = welcome.PID
 	return nil
-}
-
-// Honours fails if the broker would run a call without some of this release's rules. It can still be stopped.
-func (c *Client) Honours() error {
-	if c.rules >= rules {
-		return nil
-	}
-	return fault.New(fault.VersionMismatch, "the running broker (pid %d) is of an older release, which lacks some safeguards", c.PID).
-		Advise("Run `opencode-browser stop` when its sessions are done, and try again.")
 }
 
 func (c *Client) receive() {

@@ -35,21 +35,22 @@ func newConn(socket net.Conn) *Conn {
 	return &Conn{socket: socket, r: bufio.NewReader(socket)}
 }
 
-// checkPeer asks the kernel, so it holds even if the directory's mode does not.
-func checkPeer(socket *net.UnixConn, want int) error {
+// checkPeer asks the kernel, so it holds even if the directory's mode does not. It returns the peer's
+// process, or 0 if that is in a namespace which this one cannot see.
+func checkPeer(socket *net.UnixConn, want int) (pid int, err error) {
 	raw, err := socket.SyscallConn()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var uid int
 	var peerErr error
-	if err := raw.Control(func(fd uintptr) { uid, peerErr = proc.PeerUID(fd) }); err != nil || peerErr != nil {
-		return errors.Join(err, peerErr)
+	if err := raw.Control(func(fd uintptr) { uid, pid, peerErr = proc.Peer(fd) }); err != nil || peerErr != nil {
+		return 0, errors.Join(err, peerErr)
 	}
 	if uid != want {
-		return fmt.Errorf("the peer is user %d, not %d: %w", uid, want, os.ErrPermission)
+		return 0, fmt.Errorf("the peer is user %d, not %d: %w", uid, want, os.ErrPermission)
 	}
-	return nil
+	return pid, nil
 }
 
 // Send writes one message. A failed write closes the connection.

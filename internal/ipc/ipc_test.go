@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/testenv"
 )
@@ -97,10 +98,10 @@ func TestAnotherProtocolIsToldSo(t *testing.T) {
 	conn := newConn(socket)
 	defer func() { _ = conn.Close() }()
 	var welcome Welcome
-	if err := errors.Join(conn.Send(Hello{Protocol: Protocol + 1}), conn.Receive(&welcome)); err != nil {
+	if err := errors.Join(conn.Send(Hello{Release: version.Release - 1}), conn.Receive(&welcome)); err != nil {
 		t.Fatal(err)
 	}
-	if welcome.Error == nil || welcome.Error.Code != fault.VersionMismatch {
+	if welcome.Error == nil || welcome.Error.Code != fault.VersionMismatch || welcome.Release != version.Release-1 {
 		t.Errorf("got %+v", welcome)
 	}
 }
@@ -136,7 +137,7 @@ func FuzzHandshake(f *testing.F) {
 		})
 		var welcome Welcome
 		err := newConn(far).Receive(&welcome)
-		if welcomed := err == nil && welcome.Error == nil; welcomed != (admitted != nil) || welcomed && admitted.Protocol != Protocol {
+		if welcomed := err == nil && welcome.Error == nil; welcomed != (admitted != nil) || welcomed && admitted.Release != version.Release {
 			t.Errorf("admitted %+v, and answered %+v, %v", admitted, welcome, err)
 		}
 	})

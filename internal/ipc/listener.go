@@ -177,9 +177,10 @@ func (l *Listener) Accept() (*Conn, error) {
 			}
 		case err != nil:
 			return nil, err
-		case checkPeer(socket, l.uid) == nil:
-			return newConn(socket), nil
 		default:
+			if _, err := checkPeer(socket, l.uid); err == nil {
+				return newConn(socket), nil
+			}
 			_ = socket.Close()
 		}
 	}
@@ -218,20 +219,14 @@ func (c *Conn) Greet(admit func(Hello) error) error {
 	if err := c.receiveHandshake(&hello); err != nil {
 		return err
 	}
-	welcome := Welcome{Protocol: Protocol, Version: version.Number, PID: os.Getpid(), Rules: rules}
-	var refusal error
-	if hello.Protocol != Protocol {
-		refusal = mismatch(hello.Version, welcome)
-	} else {
+	welcome := Welcome{Release: min(version.Release, hello.Release), PID: os.Getpid()}
+	var refusal error = fault.New(fault.VersionMismatch, "the running broker is of another release than this client").
+		Advise("Restart the client, which then runs the release that is installed. Its tabs and sign-ins are kept.")
+	if hello.Release == version.Release {
 		refusal = admit(hello)
 	}
 	if refusal != nil && !errors.As(refusal, &welcome.Error) {
 		return refusal
 	}
 	return errors.Join(c.Send(welcome), refusal)
-}
-
-func mismatch(client string, broker Welcome) *fault.Error {
-	return fault.New(fault.VersionMismatch, "this client is version %.40q and cannot talk to the running broker, version %.40q", client, broker.Version).
-		Advise("Close the other agent windows that use the browser; the broker (pid %d) exits soon after the last. Then try again.", broker.PID)
 }

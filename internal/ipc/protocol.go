@@ -14,19 +14,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
-// Protocol changes only when an older peer could misread a message. New fields
-// and operations do not change it, so releases can share a running broker.
-const Protocol = 1
-
-// rules rises when a request or a setting gains a restriction, which an older broker would ignore.
-const rules = 1
-
 // Hello is a client's first message.
 type Hello struct {
-	Protocol int        `json:"protocol"`
-	Version  string     `json:"version"`
-	Env      config.Env `json:"env,omitempty"`
-	Dir      string     `json:"dir,omitempty"`
+	// Release is the client's. Its name on the wire, like Welcome's, must never change.
+	Release int        `json:"protocol"`
+	Env     config.Env `json:"env,omitempty"`
+	Dir     string     `json:"dir,omitempty"`
 	// Program is the client's executable, beside which its worker is installed.
 	Program string `json:"program,omitempty"`
 	// Holds keeps the broker and its browser up while this connection lasts.
@@ -37,11 +30,10 @@ type Hello struct {
 
 // Welcome answers a Hello. After an Error the broker hangs up.
 type Welcome struct {
-	Protocol int          `json:"protocol"`
-	Version  string       `json:"version"`
-	PID      int          `json:"pid"`
-	Error    *fault.Error `json:"error,omitempty"`
-	Rules    int          `json:"rules,omitzero"`
+	// Release is the older of the two sides' releases.
+	Release int          `json:"protocol"`
+	PID     int          `json:"pid"`
+	Error   *fault.Error `json:"error,omitempty"`
 }
 
 // Op is the kind of a request.
@@ -51,9 +43,8 @@ type Op string
 const (
 	OpCall      Op = "call"      // run actions in a session
 	OpCancel    Op = "cancel"    // give up the request with this ID; has no response
-	OpOpen      Op = "open"      // open a tab for the person at Text
-	OpSignIn    Op = "signIn"    // do so as Identity
-	OpSave      Op = "save"      // keep what that holds as Identity
+	OpOpen      Op = "open"      // open a tab for the person at Text, as Identity if that is set
+	OpSave      Op = "save"      // keep what such a tab holds as Identity
 	OpTabs      Op = "tabs"      // list the person's tabs
 	OpLend      Op = "lend"      // give a session the one that Text names
 	OpReclaim   Op = "reclaim"   // take it back

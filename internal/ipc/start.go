@@ -26,25 +26,25 @@ const (
 	firstPause, lastPause = 10 * time.Millisecond, 500 * time.Millisecond
 )
 
-// Connect dials the profile's broker, starting one if there is none. Clients that
-// do so at once each start one, and all but the one that gets the lock exit.
+// Connect dials the profile's broker, starting one if there is none or only an older one.
+// Clients that do so at once each start one, and all but the one that gets the lock exit.
 func Connect(ctx context.Context, cfg *config.Config, hello Hello) (*Client, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
 		fault.New(fault.BrokerLost, "no broker answered within %v", startTimeout).
 			Advise("Another process holds %s. See %s.", cfg.Paths.Lock(), cfg.Paths.Log()))
 	defer cancel()
 
-	client, err := Dial(ctx, cfg, hello)
+	client, err := dial(ctx, cfg, hello, true)
 	for pause := firstPause; errors.Is(err, ErrNoBroker); pause = min(2*pause, lastPause) {
 		if err := start(ctx, cfg); err != nil {
 			return nil, err
 		}
-		if client, err = Dial(ctx, cfg, hello); !errors.Is(err, ErrNoBroker) {
+		if client, err = dial(ctx, cfg, hello, true); !errors.Is(err, ErrNoBroker) {
 			break
 		}
 		select {
 		case <-time.After(pause):
-			client, err = Dial(ctx, cfg, hello)
+			client, err = dial(ctx, cfg, hello, true)
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}

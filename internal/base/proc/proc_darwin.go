@@ -41,13 +41,14 @@ func Dependent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true}
 }
 
-// PeerUID returns the user at the other end of a Unix socket.
-func PeerUID(fd uintptr) (int, error) {
+// Peer returns the user and the process at the other end of a Unix socket.
+func Peer(fd uintptr) (uid, pid int, err error) {
 	cred, err := unix.GetsockoptXucred(int(fd), unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	return int(cred.Uid), nil
+	pid, err = unix.GetsockoptInt(int(fd), unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	return int(cred.Uid), pid, err
 }
 
 // Name returns the name of the process's program, or "".

@@ -51,13 +51,13 @@ func Dependent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// PeerUID returns the user at the other end of a Unix socket.
-func PeerUID(fd uintptr) (int, error) {
+// Peer returns the user and the process at the other end of a Unix socket.
+func Peer(fd uintptr) (uid, pid int, err error) {
 	cred, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	return int(cred.Uid), nil
+	return int(cred.Uid), int(cred.Pid), nil
 }
 
 // Name returns the name of the process's program, or "".

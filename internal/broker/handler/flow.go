@@ -105,7 +105,7 @@ func (env *Env) record(args action.Args, unmet bool) {
 		whole = whole && env.targets[keyOf(given)] != nil
 		return env.targets[keyOf(given)]
 	})
-	for _, ours := range []string{"page", "includeSnapshot", "background", "filePath", "overwrite", "waitForStableDom"} {
+	for _, ours := range []string{"page", "includeSnapshot", "filePath", "overwrite", "waitForStableDom"} {
 		delete(step.Args, ours)
 	}
 	for _, rule := range env.Mocks {

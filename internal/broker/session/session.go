@@ -121,9 +121,6 @@ type Step struct {
 // Submit queues the request without blocking. The caller must call run.
 func (s *Session) Submit(request Request) (run func(context.Context) ipc.Response) {
 	s.mu.Lock()
-	if request.Roots == nil && request.Client == s.caller.Client { // an older adapter sends them only with a path
-		request.Roots = s.caller.Roots
-	}
 	s.limits, s.bound = s.limits.Narrow(request.Client), s.bound || request.Bound
 	s.lasting, s.caller = s.lasting || request.Lasting, request.Caller
 	place, calls, limits := s.queue.Join(), s.calls, s.limits

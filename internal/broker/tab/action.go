@@ -42,6 +42,7 @@ func (a *Action) Finish(ctx context.Context, failure error) (input.Outcome, erro
 	if outcome.Popups > 0 || outcome.Failure == cdp.Aborted {
 		a.tab.set.awaitOpening(ctx, a.tab.browser, a.downloads)
 	}
+	outcome.Idle = outcome.Idle && !a.tab.Capture.Threw()
 	return outcome, err
 }
 

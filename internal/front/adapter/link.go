@@ -58,7 +58,7 @@ func (l *link) open(ctx context.Context, connect connector, shortLives int) (*ip
 	}
 	l.use(cfg)
 	l.watchers.Go(func() { l.watch(client, shortLives) })
-	return client, client.Honours()
+	return client, nil
 }
 
 func (l *link) use(cfg *config.Config) {
@@ -104,7 +104,7 @@ func (l *link) renew(ctx context.Context, shortLives int) (client *ipc.Client, e
 		}
 		if cfg.Paths.Home == l.cfg.Paths.Home {
 			l.use(cfg)
-			return client, client.Honours()
+			return client, nil
 		}
 		old := client // the file now names another profile
 		l.watchers.Go(func() { old.Retire(l.life) })

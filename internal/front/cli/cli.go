@@ -95,6 +95,9 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 		connect = ipc.Connect // only a broker can close it properly
 	}
 	client, err := connect(ctx, cfg, ipc.Hello{})
+	if request.Op == ipc.OpStop && errors.Is(err, ipc.ErrOlderBroker) {
+		client, err = ipc.Connect(ctx, cfg, ipc.Hello{})
+	}
 	if errors.Is(err, ipc.ErrNoBroker) {
 		return response, 0, nil
 	}
@@ -122,9 +125,6 @@ func demand(ctx context.Context, cfg *config.Config, request ipc.Request) ipc.Re
 		return ipc.Response{Error: fault.From(err)}
 	}
 	defer client.Close()
-	if err := client.Honours(); err != nil {
-		return ipc.Response{Error: fault.From(err)}
-	}
 	return client.Send(request)(ctx)
 }
 

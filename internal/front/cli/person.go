@@ -45,7 +45,7 @@ func openCommand() *cobra.Command {
 			} else if err := identity.CheckName(name); err != nil {
 				return err
 			}
-			request.Op, request.Identity = ipc.OpSignIn, name // which an older broker refuses
+			request.Identity = name
 			err := report(cmd, request)
 			if err == nil {
 				fmt.Printf("Sign in there, then run `opencode-browser identity save %s`.\n", name)

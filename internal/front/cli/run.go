@@ -211,9 +211,6 @@ func (r replayer) replay(ctx context.Context, o *outcome) error {
 		return err
 	}
 	defer client.Close()
-	if err := client.Honours(); err != nil {
-		return err
-	}
 	if r.shared { // its pages must be gone before the next flow starts
 		defer func() { client.Send(ipc.Request{Op: ipc.OpRelease, Session: request.Session})(ctx) }()
 	}

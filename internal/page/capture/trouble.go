@@ -104,3 +104,10 @@ func (l *Log) TellTroubles() (now, late Troubles) {
 func (r Request) troubled() bool {
 	return (r.Status >= 400 || r.Broken()) && r.Type != "other" && r.Type != "preflight" && !strings.Contains(r.Failure, "ERR_BLOCKED_BY_CLIENT")
 }
+
+// Threw reports whether the page has thrown an error that nothing caught, since the watch began.
+func (l *Log) Threw() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.console.after(l.watch.began.message), func(e *entry[Message]) bool { return e.value.exception != 0 })
+}

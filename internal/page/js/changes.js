@@ -1,6 +1,6 @@
 // Chooses what to read of a document: all of it, or the parts that the watcher has seen change.
 import { elementOf, isDrawn, parentOf, sizeOf } from "./dom.js";
-import { dependants, framesIn, isSmall, outweighs, widened } from "./parts.js";
+import { dependants, framesIn, isSmall, outweighs, SIZABLE, widened } from "./parts.js";
 import { inFront } from "./sight.js";
 import { prepareParts, prepareWhole } from "./tree.js";
 import { allRoots, changesAfter, sweep } from "./watcher.js";
@@ -21,10 +21,11 @@ export function isLarge() {
 }
 
 /**
- * Returns flags for all that is in some nodes, by which Go tells what has come from what it has never read.
+ * Returns a flag for each node that is in some.
  * @param {Node[]} nodes
+ * @param {string} word
  */
-function flagTouched(nodes) {
+function flagAll(nodes, word) {
   const all = new Set();
   const visit = (/** @type {Node} */ node) => {
     if (!all.has(node) && (node instanceof Element || node.nodeValue?.trim())) {
@@ -34,7 +35,7 @@ function flagTouched(nodes) {
     }
   };
   nodes.forEach(visit);
-  return [...all].map((node) => ({ node, word: "touched" }));
+  return [...all].map((node) => ({ node, word }));
 }
 
 /**
@@ -61,7 +62,7 @@ export function prepareChanges(heard, blind = false) {
   const { round, lost, sweeping, elements, ...nodes } = changesAfter(heard.round);
   const [large, roots] = [elements.length > AFFORDABLE, allRoots()];
 
-  const fits = (/** @type {Node} */ node) => !large || sizeOf(node, AFFORDABLE) <= AFFORDABLE / 10;
+  const fits = (/** @type {Node} */ node) => !large || sizeOf(node, SIZABLE) <= SIZABLE;
   // Of a large element that is only restyled, the watcher's survey has found the effects.
   const changed = [...nodes.touched, ...nodes.restyled.filter(fits), ...nodes.shrunk.filter(isSmall)];
   const parts = [...changed, ...dependants([...changed, ...nodes.shrunk].filter(isSmall), roots)]
@@ -80,7 +81,14 @@ export function prepareChanges(heard, blind = false) {
     : prepareParts(tooMuch ? [] : [...parts, ...framesIn(roots)], [], tooMuch ? [] : containers);
   const outdated = large && (tooMuch || sweeping);
   if (!tooMuch && (outdated || !heard.whole)) {
-    reading.flags.push(...flagTouched(lost ? [document.documentElement ?? []].flat() : nodes.touched));
+    // By these Go tells what has come from what it has never read.
+    const come = lost ? [document.documentElement ?? []].flat() : nodes.touched;
+    reading.flags = reading.flags.concat(flagAll(come, "touched"));
+  }
+  if (!tooMuch && !whole) {
+    // Chromium keeps some of what is hidden in its tree, where Go would take it to be as it was.
+    const hidden = nodes.restyled.filter((node) => !isDrawn(node) && fits(node));
+    reading.flags = reading.flags.concat(flagAll(hidden, "gone").filter(({ node }) => !isDrawn(node)));
   }
   return { ...reading, round, large, tooMuch, outdated, shrank: nodes.shrunk.length > 0 };
 }

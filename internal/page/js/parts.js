@@ -4,6 +4,8 @@ import { faceOf } from "./editors.js";
 
 /** What has at most this many elements is read whole: a card, a toolbar, a paragraph. */
 const SMALL = 40;
+/** What has more elements than this is no part of a page, but much of it. */
+export const SIZABLE = 400;
 /** An element costs this many times more in a part than in the whole, and parts cost this many elements to begin with. */
 const [PART_COST, START_COST] = [3, 150];
 

@@ -2,11 +2,11 @@
 //
 // Time is counted in rounds. Each beginning of an action and each reading ends one, and Go says up to which it has
 // heard, so a reading that is given up loses nothing.
-import { FIELD, parentOf } from "./dom.js";
-import { isSmall, matchingIn } from "./parts.js";
+import { FIELD, parentOf, sizeOf } from "./dom.js";
+import { isSmall, matchingIn, SIZABLE } from "./parts.js";
 
 /** Past this many nodes, a log says only that much has changed. */
-const MAX_LOGGED = 4000;
+const MAX_LOGGED = 8000;
 /** The attributes that a snapshot's line is made of. Any other can only change how things look. */
 const TELLING = /^(aria-|(role|value|checked|selected|disabled|readonly|required|open|href|alt|title|placeholder)$)/;
 
@@ -193,6 +193,7 @@ function survey() {
     } else if (was !== undefined && !flipped.add(element).has(parentOf(element))) {
       (shows(now) ? touched : restyled).add(element);
       shows(now) || shrunk.add(parentOf(element));
+      shows(now) || sizeOf(element, SIZABLE) <= SIZABLE || sweep();
     }
   }
   return elements;
@@ -235,10 +236,10 @@ export function changesAfter(heard) {
   const unwatched = !ledger || heard >= round;
   const elements = unwatched ? elementsIn(document) : survey();
   const ended = endRound();
-  for (const log of [touched, restyled, shrunk]) {
-    log.forget(unwatched ? 0 : heard);
-  }
   const lost = unwatched || seen.overflow > heard;
+  for (const log of [touched, restyled, shrunk]) {
+    log.forget(lost ? ended : heard);
+  }
   return {
     round: ended,
     lost,

@@ -24,6 +24,8 @@ type axNodes struct {
 	listens map[int][]string
 	// flags has the words that the reading has for each DOM node.
 	flags map[int][]string
+	// gone has the DOM nodes that have been hidden, some of which Chromium still lists.
+	gone map[int]bool
 	// pictures are the nodes that tree.js has flagged so.
 	pictures map[*snapshot.Node]bool
 	// latest is the first node of the latest reply, which is the one that was asked for.
@@ -38,14 +40,33 @@ type axEntry struct {
 	outOfReach bool
 }
 
-func newAXNodes(d page.Document, reading page.Reading) *axNodes {
+// newAXNodes takes the tree as it was last read, or nil.
+func newAXNodes(d page.Document, reading page.Reading, latest *snapshot.Node) *axNodes {
 	a := &axNodes{
-		document: d, reading: reading, byID: map[axID]axEntry{}, listens: map[int][]string{}, flags: map[int][]string{}, pictures: map[*snapshot.Node]bool{},
+		document: d, reading: reading, byID: map[axID]axEntry{}, listens: map[int][]string{}, flags: map[int][]string{},
+		gone: map[int]bool{}, pictures: map[*snapshot.Node]bool{},
 	}
 	for _, flag := range reading.Flags {
-		a.flags[flag.Node.ID] = append(a.flags[flag.Node.ID], flag.Word)
+		if flag.Word == "gone" {
+			a.gone[flag.Node.ID] = true
+		} else {
+			a.flags[flag.Node.ID] = append(a.flags[flag.Node.ID], flag.Word)
+		}
+	}
+	if len(a.gone) > 0 && latest != nil {
+		a.spreadGone(latest, false)
 	}
 	return a
+}
+
+// spreadGone adds what was in the nodes that have gone, such as the browser's own parts of a select.
+func (a *axNodes) spreadGone(n *snapshot.Node, gone bool) {
+	if n.Ref.Document == a.document.Number && (gone || a.gone[n.Ref.Node]) {
+		a.gone[n.Ref.Node], gone = true, true
+	}
+	for _, child := range n.Children {
+		a.spreadGone(child, gone)
+	}
 }
 
 // axReply is the result of any command that lists nodes.
@@ -116,6 +137,8 @@ func (a *axNodes) link(id axID) *snapshot.Node {
 		switch child, fetched := a.byID[id]; {
 		case child.node != nil:
 			n.Children, gap = append(n.Children, a.link(id)), nil
+		case !fetched && a.gone[int(id)]:
+			n.Children, gap = append(n.Children, snapshot.New(a.document.Element(int(id), "").Ref, "", "")), nil
 		case !fetched && a.reading.Parts != nil:
 			if gap == nil {
 				gap = snapshot.NewGap()

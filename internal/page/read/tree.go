@@ -101,7 +101,7 @@ func (p *pass) document(ctx context.Context, d page.Document, depth int) (*snaps
 	if err != nil {
 		return nil, err
 	}
-	nodes := newAXNodes(d, reading)
+	nodes := newAXNodes(d, reading, p.latest)
 	err = nodes.fetch(ctx)
 	if reading.Revealed {
 		endReading(d.Frame).Post()
