@@ -45,7 +45,7 @@ type Options struct {
 	// [Browser.Root], [Browser.Product] and [Browser.PID].
 	Accept func(*Browser) error
 	// Gates are in force from the start, and judge the requests that a predecessor left waiting.
-	Gates map[ownership.Session]Gate
+	Gates map[ownership.Session]Rules
 	// Downloads is the directory under which isolated contexts save their files.
 	// With none they cannot download.
 	Downloads string
@@ -67,15 +67,15 @@ type FollowFunc func(*Browser, ownership.Session, ownership.Tab, *Attachment) Fo
 func Connect(ctx context.Context, t Transport, owners *ownership.Table, options Options) (*Browser, error) {
 	c := newConn()
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
-	b.tracker.downloadDir, b.tracker.guest, b.tracker.windowless = options.Downloads, options.Guest, options.Windowless
+	b.tracker.downloads.dir, b.tracker.guest, b.tracker.windowless = options.Downloads, options.Guest, options.Windowless
 	if options.Follow != nil {
 		b.tracker.follow = func(t *tab) Follower { return options.Follow(b, t.owner, t.claim, t.attachment) }
 	}
-	for s, gate := range options.Gates {
-		b.tracker.gates[s] = &gate
+	for s, rules := range options.Gates {
+		b.tracker.interceptor.rules[s] = &rules
 	}
 	if options.Predecessor != "" {
-		c.stray = b.tracker.judgeHeld
+		c.stray = b.tracker.interceptor.judgeHeld
 	}
 	c.start(t)
 	var err error
@@ -105,20 +105,20 @@ func (b *Browser) Done() <-chan struct{} { return b.conn.done }
 func (b *Browser) Close() {
 	b.conn.stop()
 	<-b.conn.done
-	b.tracker.checks.Wait()
+	b.tracker.interceptor.checks.Wait()
 	b.tracker.popups.expiry.Stop()
 }
 
 // Leave is Close, after telling the browser to stop reporting to us.
 func (b *Browser) Leave(ctx context.Context) {
-	b.conn.locked(func() { b.tracker.forget(Person) })
+	b.conn.locked(func() { b.tracker.closer.forget(Person) })
 	_, _ = call(ctx, b.conn, "", target.DetachFromTarget, target.DetachFromTargetParams{SessionID: b.root})
 	b.Close()
 }
 
 // Quit asks the browser to save its profile and exit. The sessions' tabs close
 // first, or a profile that restores its tabs would bring them back as the person's, and
-// what they send as they go would meet no gate.
+// what they send as they go would meet no rules.
 func (b *Browser) Quit(ctx context.Context) error {
 	closing, cancel := context.WithTimeout(ctx, 2*tabTimeout)
 	defer cancel()
@@ -126,7 +126,7 @@ func (b *Browser) Quit(ctx context.Context) error {
 		none = true
 		for _, t := range b.tracker.tabs {
 			if !t.personal() && !t.closing {
-				b.tracker.close(t)
+				b.tracker.closer.close(t)
 			}
 			none = none && !t.closing
 		}

@@ -17,9 +17,15 @@ import (
 const (
 	// closePause is how long a tab gets before it is told again. Chromium drops a close that meets a navigation.
 	closePause = 250 * time.Millisecond
-	// departure is how long a released session's gate stays, for the requests that outlive their pages.
+	// departure is how long a released session's rules stay, for the requests that outlive their pages.
 	departure = 30 * time.Second
 )
+
+// closer closes tabs, and remembers for a moment those that have gone.
+type closer struct {
+	part
+	departed []departed
+}
 
 // CloseTab closes one of the session's tabs, whatever its page is doing, and
 // waits until it is gone. One that was lent goes back instead.
@@ -27,7 +33,7 @@ func (b *Browser) CloseTab(ctx context.Context, s ownership.Session, id ownershi
 	var t *tab
 	b.conn.locked(func() {
 		if t = b.tracker.owned(s, target.ID(id)); t != nil {
-			b.tracker.close(t)
+			b.tracker.closer.close(t)
 		}
 	})
 	if t == nil {
@@ -44,36 +50,36 @@ func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
 		gone = true
 		for _, t := range k.tabs {
 			if t.owner == s && t.claim.Lent { // first, so that its popups go back too
-				k.close(t)
+				k.closer.close(t)
 			}
 		}
 		for _, t := range k.tabs {
 			if t.owner == s {
 				gone = false
-				k.close(t)
+				k.closer.close(t)
 			}
 		}
 		if gone {
-			k.forget(s)
+			k.closer.forget(s)
 		}
 		return gone
 	})
 }
 
-func (k *tracker) forget(s ownership.Session) {
-	for _, id := range k.owners.Release(s).Contexts {
-		k.dispose(id)
+func (z *closer) forget(s ownership.Session) {
+	for _, id := range z.tracker.owners.Release(s).Contexts {
+		z.tracker.contexts.dispose(id)
 	}
-	delete(k.losses, s)
-	k.forgetDownloads(s, 0)
-	gate := k.gates[s]
-	k.after(departure, func() {
-		if k.gates[s] == gate { // else it has come back
-			delete(k.gates, s)
-			delete(k.bulk, s)
-			delete(k.losses, s)
-			k.interceptAll()
-			k.popups.expiry.Reset(gestureLife)
+	delete(z.tracker.losses, s)
+	z.tracker.downloads.forgetDownloads(s, 0)
+	rules := z.tracker.interceptor.rules[s]
+	z.tracker.after(departure, func() {
+		if z.tracker.interceptor.rules[s] == rules { // else it has come back
+			delete(z.tracker.interceptor.rules, s)
+			delete(z.tracker.mocker.bulk, s)
+			delete(z.tracker.losses, s)
+			z.tracker.interceptor.interceptAll()
+			z.tracker.popups.expiry.Reset(gestureLife)
 		}
 	})
 }
@@ -90,71 +96,71 @@ func (k *tracker) after(d time.Duration, f func()) {
 }
 
 // close closes a tab, as soon as it cannot be held.
-func (k *tracker) close(t *tab) {
+func (z *closer) close(t *tab) {
 	if t.closing {
 		return
 	}
 	t.closing = true
-	k.mockClosing(t)
+	z.tracker.mocker.mockClosing(t)
 	switch {
 	case t.claim.Lent:
 		t.attaching = true
-		k.giveBack(t)
+		z.tracker.giveBack(t)
 	case t.session != "":
-		k.closeNow(t)
+		z.closeNow(t)
 	default:
-		k.onceHoldsAreKnown()
+		z.tracker.watcher.onceHoldsAreKnown()
 	}
 }
 
 // closeNow keeps only the interception of the tab's requests. Chromium 156 crashes if a tab
 // closes while a session is being told of a dialog in one of its cross-site frames.
-func (k *tracker) closeNow(t *tab) {
+func (z *closer) closeNow(t *tab) {
 	t.attaching = true // so that it is not done again
-	if k.guest {
-		k.keepOpen(t)
+	if z.tracker.guest {
+		z.tracker.keepOpen(t)
 	} else {
-		k.keepCookies(t)
+		z.tracker.jar.keepCookies(t)
 	}
-	for session, r := range k.conn.routes {
+	for session, r := range z.conn.routes {
 		switch {
-		case r.listener == k && k.tabOf(session) == t:
-			post(k.conn, session, page.Disable, protocol.Empty{}, nil)
+		case r.listener == z.tracker && z.tracker.tabOf(session) == t:
+			post(z.conn, session, page.Disable, protocol.Empty{}, nil)
 		case r.target == t.info.TargetID:
-			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
+			post(z.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)
 		}
 	}
-	k.insist(t, closePause)
+	z.insist(t, closePause)
 }
 
-func (k *tracker) insist(t *tab, pause time.Duration) {
-	if k.tabs[t.info.TargetID] == t {
-		post(k.conn, k.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.info.TargetID}, nil)
-		k.after(pause, func() {
-			k.starve(t)
-			k.insist(t, min(pause+closePause, tabTimeout))
+func (z *closer) insist(t *tab, pause time.Duration) {
+	if z.tracker.tabs[t.info.TargetID] == t {
+		post(z.conn, z.tracker.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.info.TargetID}, nil)
+		z.tracker.after(pause, func() {
+			z.cutOff(t)
+			z.insist(t, min(pause+closePause, tabTimeout))
 		})
 	}
 }
 
-// starve stops a tab's navigations, so that the next close meets none.
-func (k *tracker) starve(t *tab) {
-	if k.tabs[t.info.TargetID] == t && t.session != "" && !t.starved {
-		t.starved = true
-		post(k.conn, t.session, fetch.Enable, fetch.EnableParams{}, nil)
+// cutOff stops a tab's navigations, so that the next close meets none.
+func (z *closer) cutOff(t *tab) {
+	if z.tracker.tabs[t.info.TargetID] == t && t.session != "" && !t.cutOff {
+		t.cutOff = true
+		post(z.conn, t.session, fetch.Enable, fetch.EnableParams{}, nil)
 	}
 }
 
-func (k *tracker) remove(t *tab) {
-	k.endDelays(func(d *delayed) bool { return d.tab == t })
-	if k.owned(t.owner, t.info.TargetID) != nil {
-		k.lose(t.owner, t.state())
+func (z *closer) remove(t *tab) {
+	z.tracker.mocker.endDelays(func(d *delayed) bool { return d.tab == t })
+	if z.tracker.owned(t.owner, t.info.TargetID) != nil {
+		z.lose(t.owner, t.state())
 	}
 	if t.owner != "" {
-		k.departed = append(k.departed[max(0, len(k.departed)-maxDeparted+1):], departed{t.owner, t.frames})
+		z.departed = append(z.departed[max(0, len(z.departed)-maxDeparted+1):], departed{t.owner, t.frames})
 	}
-	delete(k.tabs, t.info.TargetID)
-	for c := range k.clients {
+	delete(z.tracker.tabs, t.info.TargetID)
+	for c := range z.tracker.clients {
 		delete(c.view.shown, t.info.TargetID)
 	}
 	if a := t.attachment; a != nil && a.session == "" {
@@ -172,9 +178,9 @@ type departed struct {
 	frames map[protocol.FrameID]bool
 }
 
-func (k *tracker) lose(s ownership.Session, last Tab) {
-	k.owners.Drop(last.Target)
-	losses := k.losses[s]
+func (z *closer) lose(s ownership.Session, last Tab) {
+	z.tracker.owners.Drop(last.Target)
+	losses := z.tracker.losses[s]
 	losses.Closed = append(losses.Closed[max(0, len(losses.Closed)-maxLosses+1):], last)
-	k.losses[s] = losses
+	z.tracker.losses[s] = losses
 }

@@ -43,55 +43,56 @@ func (b *Browser) HoldsSessionCookies(ctx context.Context) bool {
 // them when its last window closes, which would sign everybody out whenever the
 // sessions happen to be between tabs.
 type jar struct {
+	part
 	kept []map[string]any
 	// busy counts the commands that are under way.
 	busy int
 }
 
 // keepCookies is called before a tab closes.
-func (k *tracker) keepCookies(closing *tab) {
-	if closing.info.BrowserContextID != k.shared || !k.vacant("") {
+func (j *jar) keepCookies(closing *tab) {
+	if closing.info.BrowserContextID != j.tracker.shared || !j.tracker.vacant("") {
 		return
 	}
-	k.jar.busy++
-	post(k.conn, k.root, getCookies, protocol.Empty{}, func(all cookies, _ error) {
-		k.jar.kept = append(k.jar.kept, slices.DeleteFunc(all.List, lasting)...)
-		k.returnCookies()
-		k.replaceCookies(minCookiePause)
-		k.jar.busy--
-		k.signal()
+	j.busy++
+	post(j.conn, j.tracker.root, getCookies, protocol.Empty{}, func(all cookies, _ error) {
+		j.kept = append(j.kept, slices.DeleteFunc(all.List, lasting)...)
+		j.returnCookies()
+		j.replaceCookies(minCookiePause)
+		j.busy--
+		j.tracker.signal()
 	})
 }
 
 // returnCookies puts back what was kept, once the profile has a window again.
-func (k *tracker) returnCookies() {
-	if k.inhabited("") {
-		k.setKeptCookies()
-		k.jar.kept = nil
+func (j *jar) returnCookies() {
+	if j.tracker.inhabited("") {
+		j.setKeptCookies()
+		j.kept = nil
 	}
 }
 
 // replaceCookies waits for Chromium to delete the cookies, which no event tells, and puts
 // them straight back so that they outlast this program too.
-func (k *tracker) replaceCookies(pause time.Duration) {
-	if len(k.jar.kept) == 0 || pause > maxCookiePause {
+func (j *jar) replaceCookies(pause time.Duration) {
+	if len(j.kept) == 0 || pause > maxCookiePause {
 		return
 	}
-	post(k.conn, k.root, getCookies, protocol.Empty{}, func(all cookies, err error) {
+	post(j.conn, j.tracker.root, getCookies, protocol.Empty{}, func(all cookies, err error) {
 		if err == nil && len(slices.DeleteFunc(all.List, lasting)) == 0 {
-			k.setKeptCookies()
+			j.setKeptCookies()
 		} else {
-			k.after(pause, func() { k.replaceCookies(2 * pause) })
+			j.tracker.after(pause, func() { j.replaceCookies(2 * pause) })
 		}
 	})
 }
 
-func (k *tracker) setKeptCookies() {
-	for one := range slices.Chunk(k.jar.kept, 1) { // or one that is refused would cost the rest
-		k.jar.busy++
-		post(k.conn, k.root, setCookies, cookies{one}, func(protocol.Empty, error) {
-			k.jar.busy--
-			k.signal()
+func (j *jar) setKeptCookies() {
+	for one := range slices.Chunk(j.kept, 1) { // or one that is refused would cost the rest
+		j.busy++
+		post(j.conn, j.tracker.root, setCookies, cookies{one}, func(protocol.Empty, error) {
+			j.busy--
+			j.tracker.signal()
 		})
 	}
 }

@@ -31,11 +31,18 @@ type download struct {
 	context ownership.Context // if it is isolated
 }
 
+// downloads follows the files that owned tabs save.
+type downloads struct {
+	part
+	all []*download
+	dir string
+}
+
 // Downloads returns the session's downloads, oldest first.
 func (b *Browser) Downloads(s ownership.Session) (downloads []Download) {
 	b.conn.mu.Lock()
 	defer b.conn.mu.Unlock()
-	for _, d := range b.tracker.downloads {
+	for _, d := range b.tracker.downloads.all {
 		if d.owner == s {
 			downloads = append(downloads, d.Download)
 		}
@@ -46,15 +53,15 @@ func (b *Browser) Downloads(s ownership.Session) (downloads []Download) {
 // watchDownloads changes nothing about where the profile's files go. An isolated
 // context has no such place, and overwrites files in one that it is given, so each
 // call gives it a new one.
-func (k *tracker) watchDownloads(context ownership.Context) {
+func (l *downloads) watchDownloads(context ownership.Context) {
 	params := browser.SetDownloadBehaviorParams{Behavior: "default", BrowserContextID: protocol.BrowserContextID(context), EventsEnabled: new(true)}
-	if context != "" && k.downloadDir != "" {
-		params.Behavior, params.DownloadPath = "allow", filepath.Join(k.downloadDir, "download-"+strings.ToLower(rand.Text()[:8]))
+	if context != "" && l.dir != "" {
+		params.Behavior, params.DownloadPath = "allow", filepath.Join(l.dir, "download-"+strings.ToLower(rand.Text()[:8]))
 	}
-	post(k.conn, k.root, browser.SetDownloadBehavior, params, nil)
+	post(l.conn, l.tracker.root, browser.SetDownloadBehavior, params, nil)
 }
 
-func (k *tracker) onDownloadEvent(event *message) {
+func (l *downloads) onDownloadEvent(event *message) {
 	var e struct {
 		browser.EventDownloadProgress
 		Frame protocol.FrameID `json:"frameId"`
@@ -64,35 +71,35 @@ func (k *tracker) onDownloadEvent(event *message) {
 	if decode(event.Params, &e) != nil {
 		return
 	}
-	if i := slices.IndexFunc(k.downloads, func(d *download) bool { return d.ID == e.GUID }); i >= 0 {
-		d := k.downloads[i]
+	if i := slices.IndexFunc(l.all, func(d *download) bool { return d.ID == e.GUID }); i >= 0 {
+		d := l.all[i]
 		if d.Received, d.Total = int64(e.ReceivedBytes), int64(e.TotalBytes); e.State != "" && d.State != string(e.State) {
 			d.State, d.Path = string(e.State), e.FilePath
 			if d.context != "" {
-				k.watchDownloads(d.context)
+				l.watchDownloads(d.context)
 			}
-			k.signal()
+			l.tracker.signal()
 		}
-		k.tellDrivers(*d, event)
+		l.tellDrivers(*d, event)
 		return
 	}
-	if t := k.tabWith(e.Frame); t != nil {
+	if t := l.tracker.tabWith(e.Frame); t != nil {
 		begun := Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}
-		k.downloads = append(k.downloads, &download{begun, t.owner, k.owners.Holding(t.owner).Contexts[t.context]})
-		k.tellDrivers(*k.downloads[len(k.downloads)-1], event)
-		k.forgetDownloads(t.owner, maxDownloads)
-		k.signal()
+		l.all = append(l.all, &download{begun, t.owner, l.tracker.owners.Holding(t.owner).Contexts[t.context]})
+		l.tellDrivers(*l.all[len(l.all)-1], event)
+		l.forgetDownloads(t.owner, maxDownloads)
+		l.tracker.signal()
 	}
 }
 
 // forgetDownloads keeps only the session's latest downloads.
-func (k *tracker) forgetDownloads(s ownership.Session, keep int) {
-	for i, d := range slices.Backward(k.downloads) {
+func (l *downloads) forgetDownloads(s ownership.Session, keep int) {
+	for i, d := range slices.Backward(l.all) {
 		if d.owner != s {
 			continue
 		}
 		if keep--; keep < 0 {
-			k.downloads = slices.Delete(k.downloads, i, i+1)
+			l.all = slices.Delete(l.all, i, i+1)
 		}
 	}
 }

@@ -27,7 +27,7 @@ type Driver struct {
 }
 
 // NewDriverView returns a view that shows all of the session's tabs, with their titles, and lets its
-// clients open and close tabs and isolated contexts. The session's [Gate] also judges the addresses and files that they name.
+// clients open and close tabs and isolated contexts. The session's [Rules] also judges the addresses and files that they name.
 func (b *Browser) NewDriverView(s ownership.Session, d Driver) *View {
 	v := b.NewView(s)
 	v.driver = &d
@@ -152,7 +152,7 @@ func (c *client) closePolitely(cmd *command) {
 	acknowledge(c, cmd)
 	post(c.conn, t.session, page.Navigate, page.NavigateParams{URL: "about:blank"}, func(r page.NavigateResult, _ error) {
 		if r.ErrorText != Aborted {
-			b.tracker.close(t)
+			b.tracker.closer.close(t)
 		}
 	})
 }
@@ -210,11 +210,11 @@ func (c *client) endContext(ctx context.Context, name string) error {
 		for _, t := range b.tracker.tabs {
 			if t.owner == s && t.context == name {
 				gone = false
-				b.tracker.close(t)
+				b.tracker.closer.close(t)
 			}
 		}
 		if gone {
-			b.tracker.dropContext(s, name)
+			b.tracker.contexts.dropContext(s, name)
 		}
 		return gone
 	})

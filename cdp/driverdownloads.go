@@ -29,8 +29,8 @@ func (c *client) askForDownloads(cmd *command) {
 }
 
 // tellDrivers passes on a download's event. They hear that it is complete only once they have their copy.
-func (k *tracker) tellDrivers(d download, event *message) {
-	for c := range k.clients {
+func (l *downloads) tellDrivers(d download, event *message) {
+	for c := range l.tracker.clients {
 		wanted, ok := c.deliveries[d.context]
 		if !ok || c.view.session != d.owner {
 			continue

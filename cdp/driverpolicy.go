@@ -79,7 +79,7 @@ func onPage(c *client, cmd *command) {
 
 // readCookies leaves out those of the hosts that the session may not reach.
 func (c *client) readCookies(cmd *command) {
-	gate := c.view.browser.tracker.gateOf(c.view.session)
+	rules := c.view.browser.tracker.interceptor.rulesOf(c.view.session)
 	c.send(cmd, cmd.Params, func(reply *message) {
 		c.later(cmd, func(context.Context) (any, error) {
 			var jar cookies
@@ -93,7 +93,7 @@ func (c *client) readCookies(cmd *command) {
 				if number, _ := cookie["sourcePort"].(float64); number > 0 {
 					port = fmt.Sprint(":", number)
 				}
-				refused := func(host string) bool { return gate.check(scheme+"://"+host+port+"/") != nil }
+				refused := func(host string) bool { return rules.check(scheme+"://"+host+port+"/") != nil }
 				return refused(strings.TrimPrefix(domain, ".")) || strings.HasPrefix(domain, ".") && refused("any"+domain)
 			})
 			return jar, err
@@ -103,7 +103,7 @@ func (c *client) readCookies(cmd *command) {
 
 var readsPage = regexp.MustCompile(`^(Runtime\.(evaluate|callFunctionOn)|Page\.(capture|print|getResource|startScreencast)|DOM|Accessibility|Input)`)
 
-// vet has the gate judge what a command names and no request will show. It runs without conn.mu.
+// vet has the rules judge what a command names and no request will show. It runs without conn.mu.
 func (c *client) vet(cmd *command) error {
 	var params struct {
 		URL   string   `json:"url"`
@@ -126,16 +126,16 @@ func (c *client) vet(cmd *command) error {
 	for _, path := range append(params.Files, params.Data.Files...) {
 		addresses = append(addresses, (&url.URL{Scheme: "file", Path: path}).String())
 	}
-	var gate Gate
+	var rules Rules
 	c.conn.locked(func() {
 		k := c.view.browser.tracker
-		gate = k.gateOf(c.view.session)
+		rules = k.interceptor.rulesOf(c.view.session)
 		if t := k.tabOf(cmd.Session); t != nil && t.restored != "" && readsPage.MatchString(cmd.Method) {
 			addresses = append(addresses, t.restored)
 		}
 	})
 	for _, address := range addresses {
-		if err := gate.check(address); err != nil {
+		if err := rules.check(address); err != nil {
 			return err
 		}
 	}

@@ -11,34 +11,34 @@ import (
 )
 
 // While no connection is alive, the browser holds the requests that the last one was to judge, and
-// lets them all go when that is detached. So its successor first judges them, and puts up its own gates.
+// lets them all go when that is detached. So its successor first judges them, and puts up its own rules.
 
-// handoverTimeout gives up on the pages that are too busy to take new gates.
+// handoverTimeout gives up on the pages that are too busy to take new rules.
 const handoverTimeout = 2 * time.Second
 
-// judgeHeld answers a request that was put to a predecessor. Whose it is may not be known yet, so any gate can refuse it.
-func (k *tracker) judgeHeld(event *message) {
+// judgeHeld answers a request that was put to a predecessor. Whose it is may not be known yet, so any rules can refuse it.
+func (n *interceptor) judgeHeld(event *message) {
 	var e paused
 	if event.Method != fetch.RequestPaused.Method || decode(event.Params, &e) != nil {
 		return
 	}
-	gates := slices.Collect(maps.Values(k.gates))
-	if t := k.tabWith(e.Frame); t != nil {
-		gates = []*Gate{new(k.gateOf(t.owner))}
+	rules := slices.Collect(maps.Values(n.rules))
+	if t := n.tracker.tabWith(e.Frame); t != nil {
+		rules = []*Rules{new(n.rulesOf(t.owner))}
 	}
-	k.held++
-	k.checks.Go(func() {
+	n.held++
+	n.checks.Go(func() {
 		key := pausedKey{event.Session, e.ID}
 		answer := key.pass(nil)
-		if slices.ContainsFunc(gates, func(g *Gate) bool { return g.check(e.Request.URL) != nil }) {
+		if slices.ContainsFunc(rules, func(g *Rules) bool { return g.check(e.Request.URL) != nil }) {
 			answer = key.fail("BlockedByClient")
-		} else if slices.ContainsFunc(gates, func(g *Gate) bool { return g.Mocks != nil && g.Mocks.Answer(e.request()) != nil }) {
+		} else if slices.ContainsFunc(rules, func(g *Rules) bool { return g.Mocks != nil && g.Mocks.Answer(e.request()) != nil }) {
 			answer = key.fail("Failed")
 		}
-		k.conn.locked(func() {
-			k.conn.answer(answer)
-			k.held--
-			k.signal()
+		n.conn.locked(func() {
+			n.conn.answer(answer)
+			n.held--
+			n.tracker.signal()
 		})
 	})
 }
@@ -54,7 +54,7 @@ func (b *Browser) succeed(ctx context.Context, roots []string) error {
 		}
 	}
 	return b.until(ctx, func() bool {
-		if k.held > 0 {
+		if k.interceptor.held > 0 {
 			return false
 		}
 		for _, root := range roots {
@@ -70,7 +70,7 @@ func (b *Browser) succeed(ctx context.Context, roots []string) error {
 func (k *tracker) repeatSetUp() {
 	for _, t := range k.tabs {
 		for _, session := range k.sessionsOf(t) {
-			if k.condition(t, session); t.attachment != nil {
+			if k.sockets.condition(t, session); t.attachment != nil {
 				t.attachment.setUp(session)
 			}
 		}

@@ -26,21 +26,21 @@ const nextInput = `new Promise(resolve => {
 // noticeInput keeps the tab's time of last input current while a frame's document
 // lasts. It waits on a promise because a binding would need Runtime.enable, which
 // pages can detect and which would bring us every console message.
-func (k *tracker) noticeInput(t *tab, session target.SessionID, frame protocol.FrameID) {
+func (w *watcher) noticeInput(t *tab, session target.SessionID, frame protocol.FrameID) {
 	params := page.CreateIsolatedWorldParams{FrameID: frame, WorldName: worldName}
-	post(k.conn, session, page.CreateIsolatedWorld, params, func(world page.CreateIsolatedWorldResult, err error) {
+	post(w.conn, session, page.CreateIsolatedWorld, params, func(world page.CreateIsolatedWorldResult, err error) {
 		if err == nil {
-			k.awaitInput(t, session, world.ExecutionContextID)
+			w.awaitInput(t, session, world.ExecutionContextID)
 		}
 	})
 }
 
-func (k *tracker) awaitInput(t *tab, session target.SessionID, world runtime.ExecutionContextID) {
+func (w *watcher) awaitInput(t *tab, session target.SessionID, world runtime.ExecutionContextID) {
 	params := runtime.EvaluateParams{Expression: nextInput, ContextID: world, AwaitPromise: new(true)}
-	post(k.conn, session, runtime.Evaluate, params, func(r runtime.EvaluateResult, err error) {
+	post(w.conn, session, runtime.Evaluate, params, func(r runtime.EvaluateResult, err error) {
 		if err == nil && r.Result != nil && r.Result.Type == "boolean" {
 			t.touched = time.Now()
-			k.after(inputPause, func() { k.awaitInput(t, session, world) })
+			w.tracker.after(inputPause, func() { w.awaitInput(t, session, world) })
 		}
 	})
 }

@@ -62,52 +62,52 @@ func (p pausedKey) fail(reason network.ErrorReason) message {
 }
 
 // onRequestPaused refuses a request only if it is refused to everyone it may be for.
-func (k *tracker) onRequestPaused(event *message) {
+func (n *interceptor) onRequestPaused(event *message) {
 	e := new(paused)
 	if decode(event.Params, e) != nil {
 		return
 	}
-	key, t := pausedKey{event.Session, e.ID}, k.tabOf(event.Session)
-	gates := map[ownership.Session]Gate{}
+	key, t := pausedKey{event.Session, e.ID}, n.tracker.tabOf(event.Session)
+	rules := map[ownership.Session]Rules{}
 	var mocks Mocks
 	var headers func(string) map[string]string
 	switch {
 	case e.Failure != "":
-		k.onParked(key)
+		n.tracker.mocker.onParked(key)
 		return
-	case t == nil && isParking(e.Request.URL), t != nil && t.starved:
-		k.conn.answer(key.fail("Aborted"))
+	case t == nil && isParking(e.Request.URL), t != nil && t.cutOff:
+		n.conn.answer(key.fail("Aborted"))
 		return
 	case t == nil:
-		for _, s := range k.askers(e.Frame) {
-			gates[s] = k.gateOf(s)
+		for _, s := range n.askers(e.Frame) {
+			rules[s] = n.rulesOf(s)
 		}
-		mocks = k.mocksOfClosed(e.Frame)
+		mocks = n.tracker.mocker.mocksOfClosed(e.Frame)
 	default:
-		gates[t.owner] = k.gateOf(t.owner)
-		mocks, headers = k.mocksFor(t.owner, e), t.headers
+		rules[t.owner] = n.rulesOf(t.owner)
+		mocks, headers = n.tracker.mocker.mocksFor(t.owner, e), t.headers
 	}
-	k.checks.Go(func() {
-		refusals := judge(gates, e.Request.URL)
+	n.checks.Go(func() {
+		refusals := judge(rules, e.Request.URL)
 		var mocked *Response
 		if refusals == nil && mocks != nil {
 			mocked = mocks.Answer(e.request())
 		}
 		onward := key.pass(withHeaders(e, headers))
-		k.conn.mu.Lock()
-		defer k.conn.mu.Unlock()
+		n.conn.mu.Lock()
+		defer n.conn.mu.Unlock()
 		for s, refusal := range refusals {
-			k.deny(s, refusal)
+			n.deny(s, refusal)
 		}
 		switch {
 		case refusals != nil:
-			k.conn.answer(key.fail("BlockedByClient"))
+			n.conn.answer(key.fail("BlockedByClient"))
 		case mocked == nil:
-			k.conn.answer(onward)
+			n.conn.answer(onward)
 		case t == nil || t.closing:
-			k.conn.answer(key.fail("Aborted"))
+			n.conn.answer(key.fail("Aborted"))
 		default:
-			k.mock(&delayed{pausedKey: key, tab: t, response: *mocked, onward: onward}, Hop{network.RequestID(e.NetworkID), e.Request.URL})
+			n.tracker.mocker.mock(&delayed{pausedKey: key, tab: t, response: *mocked, onward: onward}, Hop{network.RequestID(e.NetworkID), e.Request.URL})
 		}
 	})
 }
@@ -123,9 +123,9 @@ func (a *Attachment) AddHeaders(headers func(origin string) map[string]string) {
 	}
 	t.headers = headers
 	for _, session := range k.sessionsOf(t) {
-		k.bypassCaches(t, session)
+		k.interceptor.bypassCaches(t, session)
 		if !k.conn.routes[session].worker {
-			k.intercept(t, session)
+			k.interceptor.intercept(t, session)
 		}
 	}
 }
@@ -155,8 +155,8 @@ func entriesOf(header http.Header) []*fetch.HeaderEntry {
 	return entries
 }
 
-func (k *tracker) bypassCaches(t *tab, session target.SessionID) {
-	mocked := k.gateOf(t.owner).Mocks != nil
-	post(k.conn, session, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: mocked}, nil)
-	post(k.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: mocked || t.headers != nil}, nil)
+func (n *interceptor) bypassCaches(t *tab, session target.SessionID) {
+	mocked := n.rulesOf(t.owner).Mocks != nil
+	post(n.conn, session, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: mocked}, nil)
+	post(n.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: mocked || t.headers != nil}, nil)
 }

@@ -26,7 +26,7 @@ type Undoer interface {
 	Undo(Process) []Command
 }
 
-// Lend gives one of the person's tabs to a session, or fails with [ownership.ErrFull] or its gate's refusal. Whatever would
+// Lend gives one of the person's tabs to a session, or fails with [ownership.ErrFull] or its rules' refusal. Whatever would
 // close the tab gives it back.
 func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Target) (err error) {
 	k := b.tracker
@@ -35,7 +35,7 @@ func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Ta
 		if t := k.owned(Person, target.ID(id)); t == nil {
 			err = ErrNoTab
 		} else if claim, err = k.owners.Lend(s, id); err == nil {
-			k.watch(t, s, claim)
+			k.watcher.watch(t, s, claim)
 			k.signal()
 		}
 	})
@@ -51,13 +51,13 @@ func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Ta
 	return err
 }
 
-// checkFrames has the session's gate judge the frames that a tab had loaded before it was lent.
+// checkFrames has the session's rules judge the frames that a tab had loaded before it was lent.
 func (b *Browser) checkFrames(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	var gate Gate
+	var rules Rules
 	var sessions []target.SessionID
 	b.conn.locked(func() {
 		if t := b.tracker.owned(s, target.ID(id)); t != nil {
-			gate, sessions = b.tracker.gateOf(s), b.tracker.sessionsOf(t)
+			rules, sessions = b.tracker.interceptor.rulesOf(s), b.tracker.sessionsOf(t)
 		}
 	})
 	ctx, cancel := context.WithTimeoutCause(ctx, tabTimeout, ErrAsleep)
@@ -68,7 +68,7 @@ func (b *Browser) checkFrames(ctx context.Context, s ownership.Session, id owner
 			return err
 		}
 		for _, frame := range framesIn(r.FrameTree) {
-			if err := gate.check(frame.URL); err != nil && strings.HasPrefix(frame.URL, "http") {
+			if err := rules.check(frame.URL); err != nil && strings.HasPrefix(frame.URL, "http") {
 				return err
 			}
 		}
@@ -102,7 +102,7 @@ func (k *tracker) giveBack(t *tab) {
 	for _, popup := range k.tabs {
 		if popup.owner == t.owner && popup.family == t.family && !popup.closing {
 			popup.claim.Lent = true
-			k.close(popup)
+			k.closer.close(popup)
 		}
 	}
 	waiting := 1
@@ -112,7 +112,7 @@ func (k *tracker) giveBack(t *tab) {
 		}
 	}
 	for _, session := range k.sessionsOf(t) {
-		commands := k.undivertSockets(t, session)
+		commands := k.sockets.undivertSockets(t, session)
 		if undoer, ok := t.state().Follower.(Undoer); ok {
 			commands = append(commands, undoer.Undo(t.attachment.process(session))...)
 		}
@@ -132,7 +132,7 @@ func (k *tracker) letGo(t *tab) {
 	}
 	k.relay(t, &message{Method: target.TargetDestroyed.Method, Params: raw(target.EventTargetDestroyed{TargetID: id})})
 	clear(t.frames) // what they ask for is the person's from now on
-	k.remove(t)
+	k.closer.remove(t)
 	k.tabs[id] = &tab{info: t.info, created: t.created, conditions: Unthrottled}
 	for session, r := range k.conn.routes {
 		if r.target == id {
@@ -140,5 +140,5 @@ func (k *tracker) letGo(t *tab) {
 		}
 	}
 	k.afterAllSent(k.signal)
-	k.onceHoldsAreKnown() // it may be tended
+	k.watcher.onceHoldsAreKnown() // it may be tended
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-// Mocked is the method of an event that this package adds: a [Gate] is answering a request. Its parameters are a [Hop].
+// Mocked is the method of an event that this package adds: a [Rules] is answering a request. Its parameters are a [Hop].
 const Mocked = "Broker.mocked"
 
 // Hop names one step of a request and its redirects.
@@ -47,24 +47,33 @@ type Response struct {
 	// Status is 0 if the request goes on to its server after the delay, or if it is to Abort.
 	Status int
 	Abort  bool
-	// Refusal, if set, is why it is to Abort. The session is told, as of a [Gate]'s.
+	// Refusal, if set, is why it is to Abort. The session is told, as of a [Rules]'s.
 	Refusal error
 	Header  http.Header
 	Body    []byte
+}
+
+// mocker answers the requests that a session has mocked.
+type mocker struct {
+	part
+	// mockedClosings counts the tabs with mocks that are closing, or have just closed.
+	mockedClosings int
+	delayed        map[pausedKey]*delayed
+	bulk           map[ownership.Session]chan struct{} // holds a token while a large answer is on its way
 }
 
 func (r *Response) onlyDelays() bool { return r.Status == 0 && !r.Abort }
 
 // mocksFor returns nil for a shared worker's script, which the tabs of other sessions would run too.
 // The request for that has the worker's own ID.
-func (k *tracker) mocksFor(s ownership.Session, e *paused) Mocks {
-	mocks := k.gateOf(s).Mocks
-	if mocks == nil || k.workers[target.ID(e.NetworkID)].Type != "shared_worker" {
+func (o *mocker) mocksFor(s ownership.Session, e *paused) Mocks {
+	mocks := o.tracker.interceptor.rulesOf(s).Mocks
+	if mocks == nil || o.tracker.workers[target.ID(e.NetworkID)].Type != "shared_worker" {
 		return mocks
 	}
-	losses := k.losses[s]
+	losses := o.tracker.losses[s]
 	losses.Unmocked = e.Request.URL
-	k.losses[s] = losses
+	o.tracker.losses[s] = losses
 	return nil
 }
 
@@ -98,34 +107,34 @@ type delayed struct {
 	ready, ended chan struct{}
 }
 
-func (k *tracker) mock(d *delayed, hop Hop) {
-	k.afterAllSent(func() { // the follower is called by the connection's reader alone
+func (o *mocker) mock(d *delayed, hop Hop) {
+	o.tracker.afterAllSent(func() { // the follower is called by the connection's reader alone
 		if d.tab.attachment != nil {
 			d.tab.attachment.deliver(&message{Method: Mocked, Params: raw(hop)})
 		}
 	})
 	r := &d.response
 	if r.Refusal != nil {
-		k.deny(d.tab.owner, r.Refusal)
+		o.tracker.interceptor.deny(d.tab.owner, r.Refusal)
 	}
 	if r.Delay == 0 && len(r.Body) <= smallMessage {
-		k.conn.answer(d.answer())
+		o.conn.answer(d.answer())
 		return
 	}
 	d.ready, d.ended = make(chan struct{}), make(chan struct{})
-	k.delayed[d.pausedKey] = d
+	o.delayed[d.pausedKey] = d
 	if parking := parkingFor(hop.URL); parking != nil && !r.onlyDelays() {
 		r.Header = withFullLocation(r.Header, hop.URL)
 		params := fetch.ContinueRequestParams{RequestID: d.id, URL: parking.String(), InterceptResponse: new(true)}
-		k.conn.answer(Bind(fetch.ContinueRequest, params).to(d.session))
+		o.conn.answer(Bind(fetch.ContinueRequest, params).to(d.session))
 	} else {
 		close(d.ready)
 	}
-	if k.bulk[d.tab.owner] == nil {
-		k.bulk[d.tab.owner] = make(chan struct{}, 1)
+	if o.bulk[d.tab.owner] == nil {
+		o.bulk[d.tab.owner] = make(chan struct{}, 1)
 	}
-	room := k.bulk[d.tab.owner]
-	k.checks.Go(func() { k.answerLater(d, room) })
+	room := o.bulk[d.tab.owner]
+	o.tracker.interceptor.checks.Go(func() { o.answerLater(d, room) })
 }
 
 // withFullLocation keeps a redirect from being relative to where its request is parked.
@@ -142,17 +151,17 @@ func withFullLocation(header http.Header, address string) http.Header {
 }
 
 // onParked fails a request that nobody is to answer any more.
-func (k *tracker) onParked(key pausedKey) {
-	if d := k.delayed[key]; d != nil {
+func (o *mocker) onParked(key pausedKey) {
+	if d := o.delayed[key]; d != nil {
 		close(d.ready)
 	} else {
-		k.conn.answer(key.fail("Failed"))
+		o.conn.answer(key.fail("Failed"))
 	}
 }
 
 // answerLater runs without conn.mu. A session's large answers go one at a time, each when the browser has taken the
 // last, so that they take little memory and nobody's commands wait behind many.
-func (k *tracker) answerLater(d *delayed, room chan struct{}) {
+func (o *mocker) answerLater(d *delayed, room chan struct{}) {
 	due := make(chan struct{})
 	defer time.AfterFunc(d.response.Delay, func() { close(due) }).Stop()
 	for _, awaited := range []chan struct{}{d.ready, due} {
@@ -160,7 +169,7 @@ func (k *tracker) answerLater(d *delayed, room chan struct{}) {
 		case <-awaited:
 		case <-d.ended:
 			return
-		case <-k.conn.done:
+		case <-o.conn.done:
 			return
 		}
 	}
@@ -173,12 +182,12 @@ func (k *tracker) answerLater(d *delayed, room chan struct{}) {
 		}
 	}
 	answer := d.answer()
-	_, _ = await(context.Background(), k.conn, func(finish func(struct{}, error)) {
-		if k.delayed[d.pausedKey] == d {
-			delete(k.delayed, d.pausedKey)
-			k.conn.answer(answer)
+	_, _ = await(context.Background(), o.conn, func(finish func(struct{}, error)) {
+		if o.delayed[d.pausedKey] == d {
+			delete(o.delayed, d.pausedKey)
+			o.conn.answer(answer)
 		}
-		k.afterAllSent(func() { finish(struct{}{}, nil) })
+		o.tracker.afterAllSent(func() { finish(struct{}{}, nil) })
 	})
 }
 
@@ -201,40 +210,40 @@ func (d *delayed) answer() message {
 }
 
 // endDelays fails some of the requests that wait. One that was only to be slow goes on, if its tab does.
-func (k *tracker) endDelays(which func(*delayed) bool) {
-	for key, d := range k.delayed {
+func (o *mocker) endDelays(which func(*delayed) bool) {
+	for key, d := range o.delayed {
 		if !which(d) {
 			continue
 		}
-		delete(k.delayed, key)
+		delete(o.delayed, key)
 		close(d.ended)
 		if d.response.onlyDelays() && (!d.tab.closing || d.tab.claim.Lent) {
-			k.conn.answer(d.onward)
+			o.conn.answer(d.onward)
 		} else {
-			k.conn.answer(d.fail("Failed"))
+			o.conn.answer(d.fail("Failed"))
 		}
 	}
 }
 
 // mockClosing has the whole browser watched for a moment, since what a page sends as it goes is past its own session.
-func (k *tracker) mockClosing(t *tab) {
-	k.endDelays(func(d *delayed) bool { return d.tab == t })
-	if k.gateOf(t.owner).Mocks == nil || t.claim.Lent {
+func (o *mocker) mockClosing(t *tab) {
+	o.endDelays(func(d *delayed) bool { return d.tab == t })
+	if o.tracker.interceptor.rulesOf(t.owner).Mocks == nil || t.claim.Lent {
 		return
 	}
-	k.mockedClosings++
-	k.interceptAll()
-	k.after(tabTimeout, func() {
-		k.mockedClosings--
-		k.interceptAll()
+	o.mockedClosings++
+	o.tracker.interceptor.interceptAll()
+	o.tracker.after(tabTimeout, func() {
+		o.mockedClosings--
+		o.tracker.interceptor.interceptAll()
 	})
 }
 
 // mocksOfClosed returns those of a frame whose tab is closing or has closed, or nil.
-func (k *tracker) mocksOfClosed(frame protocol.FrameID) Mocks {
-	t, askers := k.tabWith(frame), k.askers(frame)
-	if _, shared := k.workers[target.ID(frame)]; shared || len(askers) != 1 || t != nil && !t.closing {
+func (o *mocker) mocksOfClosed(frame protocol.FrameID) Mocks {
+	t, askers := o.tracker.tabWith(frame), o.tracker.interceptor.askers(frame)
+	if _, shared := o.tracker.workers[target.ID(frame)]; shared || len(askers) != 1 || t != nil && !t.closing {
 		return nil
 	}
-	return k.gateOf(askers[0]).Mocks
+	return o.tracker.interceptor.rulesOf(askers[0]).Mocks
 }

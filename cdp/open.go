@@ -79,7 +79,7 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 			case t == nil:
 				err = ErrNoTab
 			case ctx.Err() != nil:
-				k.close(t) // the session may be gone by now
+				k.closer.close(t) // the session may be gone by now
 				err = context.Cause(ctx)
 			default:
 				err = k.claim(t, s, "")
@@ -157,7 +157,7 @@ func (k *tracker) uncover() {
 	}
 	for _, t := range k.tabs {
 		if t.cover() && !t.closing && !needed[t.info.BrowserContextID] && len(k.opening) == 0 {
-			k.close(t)
+			k.closer.close(t)
 		}
 	}
 }

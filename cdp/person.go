@@ -29,23 +29,23 @@ func (b *Browser) openUnowned(ctx context.Context, in ownership.Context, url str
 
 // tends reports whether we listen for the dialogs of a tab of the person's. One that opens
 // while nobody listens can never be answered.
-func (k *tracker) tends(t *tab) bool { return k.windowless && t.personal() && !t.fresh() }
+func (w *watcher) tends(t *tab) bool { return w.tracker.windowless && t.personal() && !t.fresh() }
 
-func (k *tracker) tend(session target.SessionID) {
-	post(k.conn, session, page.Enable, page.EnableParams{}, nil)
-	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
-	k.signal()
+func (w *watcher) tend(session target.SessionID) {
+	post(w.conn, session, page.Enable, page.EnableParams{}, nil)
+	post(w.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
+	w.tracker.signal()
 }
 
 // Attend says that the person is at work in the session's tabs until done is called. A sign-in's
 // popup is then not closed for being one too many.
 func (b *Browser) Attend(s ownership.Session) (done func()) {
 	k := b.tracker
-	k.conn.locked(func() { k.attended[s]++ })
+	k.conn.locked(func() { k.watcher.attended[s]++ })
 	return func() {
 		k.conn.locked(func() {
-			if k.attended[s]--; k.attended[s] == 0 {
-				delete(k.attended, s)
+			if k.watcher.attended[s]--; k.watcher.attended[s] == 0 {
+				delete(k.watcher.attended, s)
 			}
 		})
 	}

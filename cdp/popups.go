@@ -21,6 +21,7 @@ var nothing = target.Filter{{Exclude: true}}
 // would wait for ever; so it is asked to only while an owned page may open one, or
 // would get round its rules if it did.
 type popups struct {
+	part
 	expected int
 	holding  bool
 	expiry   *time.Timer
@@ -34,7 +35,7 @@ func (b *Browser) ExpectPopups() (done func()) {
 	k := b.tracker
 	k.conn.locked(func() {
 		k.popups.expected++
-		k.holdPopups(true)
+		k.popups.holdPopups(true)
 	})
 	return func() {
 		k.conn.locked(func() {
@@ -44,72 +45,72 @@ func (b *Browser) ExpectPopups() (done func()) {
 	}
 }
 
-func (k *tracker) expirePopups() {
-	k.conn.locked(func() { k.holdPopups(k.popups.expected > 0 || k.gatesEarly()) })
+func (p *popups) expirePopups() {
+	p.conn.locked(func() { p.holdPopups(p.expected > 0 || p.tracker.interceptor.anyEarly()) })
 }
 
-// gatesEarly reports whether any session has rules that a page must get before it runs.
-func (k *tracker) gatesEarly() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(k.gates)), func(g *Gate) bool { return g.early() })
+// anyEarly reports whether any session has rules that a page must get before it runs.
+func (n *interceptor) anyEarly() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(n.rules)), func(g *Rules) bool { return g.early() })
 }
 
-func (k *tracker) holdPopups(hold bool) {
-	if k.popups.holding == hold || k.guest { // it would attach to each of the person's tabs
+func (p *popups) holdPopups(hold bool) {
+	if p.holding == hold || p.tracker.guest { // it would attach to each of the person's tabs
 		return
 	}
-	k.popups.holding = hold
+	p.holding = hold
 	if !hold {
-		attachChildren(k.conn, k.root, false, nothing) // turning it off would end the sessions that it has made
+		attachChildren(p.conn, p.tracker.root, false, nothing) // turning it off would end the sessions that it has made
 		return
 	}
-	post(k.conn, k.root, target.SetAutoAttach, autoAttach(true, pagesOnly), func(protocol.Empty, error) { k.dropSpareSessions() })
+	post(p.conn, p.tracker.root, target.SetAutoAttach, autoAttach(true, pagesOnly), func(protocol.Empty, error) { p.dropSpareSessions() })
 }
 
 // dropSpareSessions deals with those that Chromium gives us for the pages which are open
 // already. Nothing is ever sent on one. An owned tab keeps its own, and so gets no other.
-func (k *tracker) dropSpareSessions() {
-	for session, r := range k.conn.routes {
-		switch t := k.tabs[r.target]; {
-		case r.parent != k.root || r.listener != k || k.popups.held[session] || t != nil && t.session == session:
+func (p *popups) dropSpareSessions() {
+	for session, r := range p.conn.routes {
+		switch t := p.tracker.tabs[r.target]; {
+		case r.parent != p.tracker.root || r.listener != p.tracker || p.held[session] || t != nil && t.session == session:
 		case t != nil && t.owner != "":
 			r.listener = nil
 		default:
-			k.conn.detach(session)
+			p.conn.detach(session)
 		}
 	}
 }
 
 // onHeld hands a page that waits at its start to its owner, and lets go of any other.
-func (k *tracker) onHeld(session target.SessionID, id target.ID) {
-	k.popups.held[session] = true
+func (p *popups) onHeld(session target.SessionID, id target.ID) {
+	p.held[session] = true
 	served := func() {
-		delete(k.popups.held, session)
-		k.serveTabs()
+		delete(p.held, session)
+		p.tracker.watcher.serveTabs()
 	}
-	k.afterAllSent(func() { // by then it has its owner
-		if t := k.tabs[id]; t != nil && k.needsSession(t) {
-			k.takeSession(t, session)
+	p.tracker.afterAllSent(func() { // by then it has its owner
+		if t := p.tracker.tabs[id]; t != nil && p.tracker.watcher.needsSession(t) {
+			p.tracker.watcher.takeSession(t, session)
 			served()
 			return
 		} else if t != nil && t.owner != "" && t.session == "" { // it is refused, and runs for a moment all the same
 			t.session = session
-			post(k.conn, session, network.Enable, network.EnableParams{}, nil)
-			k.condition(t, session)
-			k.intercept(t, session)
-			post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, func(protocol.Empty, error) { served() })
+			post(p.conn, session, network.Enable, network.EnableParams{}, nil)
+			p.tracker.sockets.condition(t, session)
+			p.tracker.interceptor.intercept(t, session)
+			post(p.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, func(protocol.Empty, error) { served() })
 			return
 		}
 		// Its opener waits with it, and would go on waiting if it were only detached, or closed.
-		post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, func(protocol.Empty, error) {
-			k.conn.detach(session)
+		post(p.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, func(protocol.Empty, error) {
+			p.conn.detach(session)
 			served()
 		})
 	})
 }
 
-func (k *tracker) isHeld(t *tab) bool {
-	for session := range k.popups.held {
-		if r := k.conn.routes[session]; r != nil && r.target == t.info.TargetID {
+func (p *popups) isHeld(t *tab) bool {
+	for session := range p.held {
+		if r := p.conn.routes[session]; r != nil && r.target == t.info.TargetID {
 			return true
 		}
 	}

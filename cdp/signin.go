@@ -32,7 +32,7 @@ func (b *Browser) OpenSignIn(ctx context.Context, name string, seed Storage, url
 	if err != nil {
 		return err
 	}
-	b.conn.locked(func() { b.tracker.noteOrigins(id, seed.Origins()...) })
+	b.conn.locked(func() { b.tracker.contexts.noteOrigins(id, seed.Origins()...) })
 	return b.openUnowned(ctx, id, url)
 }
 
@@ -42,7 +42,7 @@ func (b *Browser) SignIns() map[string]SignIn {
 	defer b.conn.mu.Unlock()
 	all := map[string]SignIn{}
 	for name, id := range b.tracker.owners.Holding(Person).Contexts {
-		all[name] = SignIn{id, slices.Sorted(maps.Keys(b.tracker.visited[id]))}
+		all[name] = SignIn{id, slices.Sorted(maps.Keys(b.tracker.contexts.visited[id]))}
 	}
 	return all
 }
@@ -63,30 +63,30 @@ func (b *Browser) ResumeSignIn(ctx context.Context, name string, earlier SignIn)
 	if err := k.owners.ClaimContext(Person, name, earlier.Context); err != nil {
 		return err
 	}
-	k.watchDownloads(earlier.Context)
-	k.noteOrigins(earlier.Context, earlier.Origins...)
+	k.downloads.watchDownloads(earlier.Context)
+	k.contexts.noteOrigins(earlier.Context, earlier.Origins...)
 	for _, t := range k.tabs {
-		k.noteVisit(t)
+		k.contexts.noteVisit(t)
 	}
 	return nil
 }
 
 // noteOrigins adds those of some addresses to a sign-in's.
-func (k *tracker) noteOrigins(id ownership.Context, addresses ...string) {
-	if k.visited[id] == nil {
-		k.visited[id] = map[string]bool{}
+func (x *contexts) noteOrigins(id ownership.Context, addresses ...string) {
+	if x.visited[id] == nil {
+		x.visited[id] = map[string]bool{}
 	}
 	for _, address := range addresses {
 		if strings.HasPrefix(address, "http") {
 			scheme, host, _ := strings.Cut(origin(address), "://")
-			k.visited[id][scheme+"://"+host[strings.LastIndexByte(host, '@')+1:]] = true
+			x.visited[id][scheme+"://"+host[strings.LastIndexByte(host, '@')+1:]] = true
 		}
 	}
 }
 
-func (k *tracker) noteVisit(t *tab) {
-	if id := ownership.Context(t.info.BrowserContextID); k.visited[id] != nil {
-		k.noteOrigins(id, t.info.URL)
+func (x *contexts) noteVisit(t *tab) {
+	if id := ownership.Context(t.info.BrowserContextID); x.visited[id] != nil {
+		x.noteOrigins(id, t.info.URL)
 	}
 }
 
@@ -99,14 +99,14 @@ func (b *Browser) ReadSignIn(ctx context.Context, name string) (held Storage, om
 	var tabs []target.ID
 	b.conn.locked(func() {
 		for _, t := range b.tracker.tabs {
-			if ownership.Context(t.info.BrowserContextID) == id && !t.closing && !t.errand {
+			if ownership.Context(t.info.BrowserContextID) == id && !t.closing && !t.scratch {
 				tabs = append(tabs, t.info.TargetID)
 			}
 		}
 	})
 	for _, t := range tabs {
 		addresses, sessionStorage, err := b.surveyTab(ctx, t)
-		b.conn.locked(func() { b.tracker.noteOrigins(id, addresses...) })
+		b.conn.locked(func() { b.tracker.contexts.noteOrigins(id, addresses...) })
 		if errors.Is(err, context.DeadlineExceeded) {
 			omitted = append(omitted, "anything that is only in a tab which did not respond")
 		} else if sessionStorage != "" {
@@ -149,5 +149,5 @@ func (b *Browser) surveyTab(ctx context.Context, id target.ID) (addresses []stri
 
 // EndSignIn forgets that context. Its tabs stay open, and can no longer be saved.
 func (b *Browser) EndSignIn(name string) {
-	b.conn.locked(func() { b.tracker.dropContext(Person, name) })
+	b.conn.locked(func() { b.tracker.contexts.dropContext(Person, name) })
 }

@@ -21,23 +21,28 @@ type SocketRule struct {
 // Unthrottled is the network as it is.
 var Unthrottled = network.Conditions{DownloadThroughput: -1, UploadThroughput: -1}
 
+// socketGuard holds WebSockets to the rules, since they cannot be intercepted.
+type socketGuard struct {
+	part
+}
+
 // Throttle slows the network of an owned tab, now and in its later processes. A tab has
-// one list of conditions, which this shares with [Gate.Sockets].
+// one list of conditions, which this shares with [Rules.Sockets].
 func (a *Attachment) Throttle(conditions network.Conditions) {
 	a.conn.mu.Lock()
 	defer a.conn.mu.Unlock()
 	if k, t := a.tracker, a.tracker.tabs[a.target]; t != nil && t.owner != "" {
 		t.conditions = conditions
 		for _, session := range k.sessionsOf(t) {
-			k.condition(t, session)
+			k.sockets.condition(t, session)
 		}
 	}
 }
 
 // condition gives one of a tab's processes its list. The first that fits counts.
-func (k *tracker) condition(t *tab, session target.SessionID) {
+func (g *socketGuard) condition(t *tab, session target.SessionID) {
 	list := []*network.Conditions{}
-	for _, rule := range k.gateOf(t.owner).Sockets {
+	for _, rule := range g.tracker.interceptor.rulesOf(t.owner).Sockets {
 		c := t.conditions
 		c.URLPattern, c.Offline = rule.Pattern, c.Offline || rule.Refuse
 		list = append(list, &c)
@@ -45,7 +50,7 @@ func (k *tracker) condition(t *tab, session target.SessionID) {
 	if t.conditions != Unthrottled {
 		list = append(list, new(t.conditions))
 	}
-	post(k.conn, session, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: list}, nil)
+	post(g.conn, session, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: list}, nil)
 }
 
 //go:embed sockets.js
@@ -55,40 +60,40 @@ var socketsModule string
 const nowhere = "ws://localhost:1/ruled-out/"
 
 // divertSockets backs up a process's conditions with a script. A later one is added to the earlier, since rules only narrow.
-func (k *tracker) divertSockets(t *tab, session target.SessionID) {
-	rules := k.gateOf(t.owner).Sockets
+func (g *socketGuard) divertSockets(t *tab, session target.SessionID) {
+	rules := g.tracker.interceptor.rulesOf(t.owner).Sockets
 	if rules == nil {
 		return
 	}
 	_, function, _ := strings.Cut(socketsModule, "\nexport ")
-	k.conn.send(k.everywhere(session, fmt.Sprintf("(%s)(%s, %q, %q)", function, raw(rules), nowhere, t.info.TargetID)).to(session), func(*message) {})
+	g.conn.send(g.everywhere(session, fmt.Sprintf("(%s)(%s, %q, %q)", function, raw(rules), nowhere, t.info.TargetID)).to(session), func(*message) {})
 }
 
 // undivertSockets ends that script's rules, by an event whose name no page knows.
-func (k *tracker) undivertSockets(t *tab, session target.SessionID) []Command {
-	if k.gateOf(t.owner).Sockets == nil {
+func (g *socketGuard) undivertSockets(t *tab, session target.SessionID) []Command {
+	if g.tracker.interceptor.rulesOf(t.owner).Sockets == nil {
 		return nil
 	}
-	return []Command{k.everywhere(session, fmt.Sprintf("dispatchEvent(new Event(%q))", t.info.TargetID))}
+	return []Command{g.everywhere(session, fmt.Sprintf("dispatchEvent(new Event(%q))", t.info.TargetID))}
 }
 
 // everywhere runs a script in a worker, or in each of a process's documents, now and later.
-func (k *tracker) everywhere(session target.SessionID, script string) Command {
-	if k.conn.routes[session].worker {
+func (g *socketGuard) everywhere(session target.SessionID, script string) Command {
+	if g.conn.routes[session].worker {
 		return Bind(runtime.Evaluate, runtime.EvaluateParams{Expression: script})
 	}
 	return Bind(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script, RunImmediately: new(true)})
 }
 
 // onSocket only tells the session, since the browser has refused it.
-func (k *tracker) onSocket(t *tab, event *message) {
+func (g *socketGuard) onSocket(t *tab, event *message) {
 	var e struct {
 		URL string `json:"url"`
 	}
-	if gate := k.gateOf(t.owner); gate.Sockets != nil && decode(event.Params, &e) == nil {
-		k.checks.Go(func() {
-			if refusal := gate.check("http" + strings.TrimPrefix(strings.TrimPrefix(e.URL, nowhere), "ws")); refusal != nil {
-				k.conn.locked(func() { k.deny(t.owner, refusal) })
+	if rules := g.tracker.interceptor.rulesOf(t.owner); rules.Sockets != nil && decode(event.Params, &e) == nil {
+		g.tracker.interceptor.checks.Go(func() {
+			if refusal := rules.check("http" + strings.TrimPrefix(strings.TrimPrefix(e.URL, nowhere), "ws")); refusal != nil {
+				g.conn.locked(func() { g.tracker.interceptor.deny(t.owner, refusal) })
 			}
 		})
 	}

@@ -143,7 +143,7 @@ func (b *Browser) atEach(ctx context.Context, id ownership.Context, origins []st
 	if origins == nil {
 		return nil
 	}
-	p, end, err := b.errand(ctx, id)
+	p, end, err := b.openScratch(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -174,15 +174,15 @@ func (b *Browser) atEach(ctx context.Context, id ownership.Context, origins []st
 	return nil
 }
 
-// errand opens such a tab. The caller must call end.
-func (b *Browser) errand(ctx context.Context, id ownership.Context) (p Process, end func(), err error) {
+// openScratch opens such a tab. The caller must call end.
+func (b *Browser) openScratch(ctx context.Context, id ownership.Context) (p Process, end func(), err error) {
 	k := b.tracker
 	params := target.CreateTargetParams{URL: openingURL, Background: new(true), BrowserContextID: protocol.BrowserContextID(id)}
 	t, err := await(context.WithoutCancel(ctx), b.conn, func(finish func(*tab, error)) {
 		post(b.conn, b.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
 			t := k.tabs[r.TargetID]
 			if t != nil {
-				t.errand = true
+				t.scratch = true
 			} else if err == nil {
 				err = ErrNoTab
 			}
@@ -195,7 +195,7 @@ func (b *Browser) errand(ctx context.Context, id ownership.Context) (p Process, 
 	var tabID target.ID
 	b.conn.locked(func() { tabID = t.info.TargetID })
 	end = func() {
-		b.conn.locked(func() { k.close(t) })
+		b.conn.locked(func() { k.closer.close(t) })
 		_ = b.until(ctx, func() bool { return k.tabs[tabID] != t })
 	}
 	setUp := []Command{

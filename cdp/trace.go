@@ -19,6 +19,7 @@ var errTracing = &protocolError{-32000, "Tracing has already been started (possi
 
 // tracing is who has the browser's one recorder.
 type tracing struct {
+	part
 	reserved *View
 	current  *recording
 }
@@ -38,7 +39,7 @@ func (v *View) ReserveTracing() (release func(), ok bool) {
 	k := v.browser.tracker
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
-	if k.traceTakenFrom(v) {
+	if k.tracing.traceTakenFrom(v) {
 		return nil, false
 	}
 	k.tracing.reserved = v
@@ -46,16 +47,16 @@ func (v *View) ReserveTracing() (release func(), ok bool) {
 }
 
 // recording returns the trace that is under way, or nil.
-func (k *tracker) recording() *recording {
-	if r := k.tracing.current; r != nil && k.conn.routes[r.session] != nil {
+func (g *tracing) recording() *recording {
+	if r := g.current; r != nil && g.conn.routes[r.session] != nil {
 		return r
 	}
 	return nil
 }
 
-func (k *tracker) traceTakenFrom(v *View) bool {
-	r := k.recording()
-	return k.tracing.reserved != nil && k.tracing.reserved != v || r != nil && r.client.view != v
+func (g *tracing) traceTakenFrom(v *View) bool {
+	r := g.recording()
+	return g.reserved != nil && g.reserved != v || r != nil && r.client.view != v
 }
 
 func (c *client) tracing() *tracing { return &c.view.browser.tracker.tracing }
@@ -68,7 +69,7 @@ func (c *client) startTrace(cmd *command) {
 	case decode(cmd.Params, &params) != nil || params == nil || params["perfettoConfig"] != nil:
 		c.fail(cmd, errInvalidParams)
 		return
-	case k.traceTakenFrom(c.view) || k.recording() != nil:
+	case k.tracing.traceTakenFrom(c.view) || k.tracing.recording() != nil:
 		c.fail(cmd, errTracing)
 		return
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -67,9 +66,9 @@ type Losses struct {
 	Closed []Tab
 	// Refused counts popups that were closed because of the session's limit.
 	Refused int
-	// Denied holds the reasons that its [Gate] gave for the latest requests it refused.
+	// Denied holds the reasons that its [Rules] gave for the latest requests it refused.
 	Denied []error
-	// Unmocked is the script of the last shared worker that started while its [Gate] had mocks.
+	// Unmocked is the script of the last shared worker that started while its [Rules] had mocks.
 	Unmocked string
 	// Contexts names its empty isolated contexts that were ended to make room.
 	Contexts []string
@@ -82,10 +81,10 @@ type tab struct {
 	info    target.Info
 	created time.Time
 	closing bool
-	// errand says that it is open for a moment, for a task of our own.
-	errand bool
-	// starved says that it is slow to close, and gets no more answers from the network.
-	starved bool
+	// scratch says that it is open for a moment, for a task of our own.
+	scratch bool
+	// cutOff says that it is slow to close, and gets no more answers from the network.
+	cutOff bool
 
 	owner   ownership.Session // empty for a person's tab
 	claim   ownership.Tab     // zero for a popup that was refused
@@ -97,7 +96,7 @@ type tab struct {
 	// attachment is the follower's use of that session, if there is one.
 	attachment *Attachment
 	loads      int
-	// restored is the address of its document, if that came back from the cache with no request for a gate to judge.
+	// restored is the address of its document, if that came back from the cache with no request for the rules to judge.
 	restored   string
 	crashed    bool
 	dialog     *Dialog
@@ -115,7 +114,7 @@ func (t *tab) cover() bool {
 	return t.owner == "" && strings.HasPrefix(t.info.URL, coverURL[:strings.IndexByte(coverURL, ' ')])
 }
 
-func (t *tab) personal() bool { return t.owner == "" && !t.cover() && !t.closing && !t.errand }
+func (t *tab) personal() bool { return t.owner == "" && !t.cover() && !t.closing && !t.scratch }
 
 func (t *tab) state() Tab {
 	url, title := t.info.URL, t.info.Title
@@ -142,58 +141,54 @@ type link struct {
 // tracker follows every tab and decides who owns the new ones. It keeps a session
 // only with owned tabs and those that it tends, and reads no other. Its methods need conn.mu.
 type tracker struct {
-	conn     *conn
-	root     target.SessionID
-	owners   *ownership.Table
-	tabs     map[target.ID]*tab
-	departed []departed
-	workers  map[target.ID]target.Info // those that tabs share
-	links    []link
-	losses   map[ownership.Session]Losses
-	clients  map[*client]bool
-	changed  chan struct{}
-	tracing  tracing
-	contexts []ownership.Context // the latest to have a tab opened in it last
-	gates    map[ownership.Session]*Gate
-	checks   sync.WaitGroup
-	held     int // a predecessor's requests that are being judged
-	// mockedClosings counts the tabs with mocks that are closing, or have just closed.
-	mockedClosings int
-	downloads      []*download
-	downloadDir    string
-	popups         popups
-	jar            jar
-	follow         func(*tab) Follower
-	guest          bool
-	windowless     bool
-	attended       map[ownership.Session]int
-	delayed        map[pausedKey]*delayed
-	bulk           map[ownership.Session]chan struct{}   // holds a token while a large answer is on its way
-	started        bool                                  // the tabs that were open have been discovered
-	visited        map[ownership.Context]map[string]bool // the origins of each sign-in
+	conn       *conn
+	root       target.SessionID
+	owners     *ownership.Table
+	tabs       map[target.ID]*tab
+	workers    map[target.ID]target.Info // those that tabs share
+	links      []link
+	losses     map[ownership.Session]Losses
+	clients    map[*client]bool
+	changed    chan struct{}
+	follow     func(*tab) Follower
+	guest      bool
+	windowless bool
+	started    bool // the tabs that were open have been discovered
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
+
+	// Its parts. Each has its own state, and shares the lock.
+	interceptor interceptor
+	mocker      mocker
+	sockets     socketGuard
+	popups      popups
+	jar         jar
+	tracing     tracing
+	downloads   downloads
+	contexts    contexts
+	closer      closer
+	watcher     watcher
+}
+
+// part is what each of the tracker's parts starts with.
+type part struct {
+	conn    *conn
+	tracker *tracker
 }
 
 func newTracker(c *conn, owners *ownership.Table) *tracker {
 	k := &tracker{
-		conn:    c,
-		owners:  owners,
-		tabs:    map[target.ID]*tab{},
-		workers: map[target.ID]target.Info{},
-		losses:  map[ownership.Session]Losses{},
-		clients: map[*client]bool{},
-		changed: make(chan struct{}),
-		gates:   map[ownership.Session]*Gate{},
-		visited: map[ownership.Context]map[string]bool{},
-		opening: map[protocol.BrowserContextID]int{},
-
-		attended: map[ownership.Session]int{},
-		delayed:  map[pausedKey]*delayed{},
-		bulk:     map[ownership.Session]chan struct{}{},
+		conn: c, owners: owners, tabs: map[target.ID]*tab{}, workers: map[target.ID]target.Info{}, losses: map[ownership.Session]Losses{},
+		clients: map[*client]bool{}, changed: make(chan struct{}), opening: map[protocol.BrowserContextID]int{},
 	}
-	k.popups = popups{held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.expirePopups)}
+	p := part{c, k}
+	k.interceptor.part, k.interceptor.rules = p, map[ownership.Session]*Rules{}
+	k.mocker = mocker{part: p, delayed: map[pausedKey]*delayed{}, bulk: map[ownership.Session]chan struct{}{}}
+	k.contexts = contexts{part: p, visited: map[ownership.Context]map[string]bool{}}
+	k.watcher = watcher{part: p, attended: map[ownership.Session]int{}}
+	k.popups = popups{part: p, held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.popups.expirePopups)}
+	k.sockets.part, k.jar.part, k.tracing.part, k.downloads.part, k.closer.part = p, p, p, p, p
 	return k
 }
 
@@ -201,14 +196,14 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 	k.conn.locked(func() {
 		k.root = root
-		k.watchDownloads("")
-		if len(k.gates) > 0 {
-			k.interceptAll()
-			k.holdPopups(k.gatesEarly())
+		k.downloads.watchDownloads("")
+		if len(k.interceptor.rules) > 0 {
+			k.interceptor.interceptAll()
+			k.popups.holdPopups(k.interceptor.anyEarly())
 		}
 		post(k.conn, root, target.GetBrowserContexts, protocol.Empty{}, func(r target.GetBrowserContextsResult, err error) {
 			if k.shared = r.DefaultBrowserContextID; err == nil && k.guest {
-				k.forgetContextsBut(r.BrowserContextIDs)
+				k.contexts.forgetContextsBut(r.BrowserContextIDs)
 			}
 		})
 	})
@@ -219,17 +214,17 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 	k.conn.locked(func() {
 		for _, s := range k.owners.Sessions() {
 			for _, context := range k.owners.Holding(s).Contexts {
-				k.watchDownloads(context)
+				k.downloads.watchDownloads(context)
 			}
 			for _, claim := range k.owners.Holding(s).Tabs {
 				if k.tabs[target.ID(claim.Target)] == nil {
-					k.lose(s, Tab{Tab: claim})
+					k.closer.lose(s, Tab{Tab: claim})
 				}
 			}
 		}
 		for _, t := range k.tabs {
 			if t.owner == "" && t.fresh() {
-				k.close(t)
+				k.closer.close(t)
 			}
 		}
 		k.adoptPopups()
@@ -279,15 +274,15 @@ func (k *tracker) signal() {
 
 func (k *tracker) onEvent(event *message) {
 	if event.Method == fetch.RequestPaused.Method {
-		k.onRequestPaused(event)
+		k.interceptor.onRequestPaused(event)
 	} else if strings.HasPrefix(event.Method, "Page.screencast") { // of paint, which nobody watches
 		return
 	} else if strings.HasPrefix(event.Method, "Browser.download") {
-		k.onDownloadEvent(event)
+		k.downloads.onDownloadEvent(event)
 	} else if event.Session == k.root {
 		k.onTargetEvent(event)
 	} else if t := k.tabOf(event.Session); t != nil {
-		k.onPageEvent(t, event)
+		k.watcher.onPageEvent(t, event)
 		if t.attachment != nil {
 			t.attachment.deliver(event)
 		}
@@ -298,7 +293,7 @@ func (k *tracker) onTargetEvent(event *message) {
 	if event.Method == target.AttachedToTarget.Method {
 		var e target.EventAttachedToTarget
 		if decode(event.Params, &e) == nil && e.WaitingForDebugger {
-			k.onHeld(e.SessionID, e.TargetInfo.TargetID)
+			k.popups.onHeld(e.SessionID, e.TargetInfo.TargetID)
 		}
 		return
 	}
@@ -328,13 +323,13 @@ func (k *tracker) onTargetEvent(event *message) {
 		t.info = e.Info
 		k.relay(t, event)
 		k.showToDrivers(t)
-		k.noteVisit(t)
+		k.contexts.noteVisit(t)
 	case event.Method == target.TargetCrashed.Method:
 		t.crashed, t.dialog = true, nil
 		k.relay(t, event)
 	case event.Method == target.TargetDestroyed.Method:
 		k.relay(t, event)
-		k.remove(t)
+		k.closer.remove(t)
 		k.uncover()
 	default:
 		return
@@ -354,17 +349,17 @@ func (k *tracker) relay(t *tab, event *message) {
 func (k *tracker) add(info target.Info) {
 	t := &tab{info: info, created: time.Now(), conditions: Unthrottled}
 	k.tabs[info.TargetID] = t
-	k.returnCookies()
+	k.jar.returnCookies()
 	if s, claim, ok := k.owners.Owner(ownership.Target(info.TargetID)); ok {
-		k.watch(t, s, claim)
+		k.watcher.watch(t, s, claim)
 	} else if opener := k.tabs[info.OpenerID]; opener != nil {
 		k.links = slices.DeleteFunc(k.links, func(l link) bool { return l.from == opener })
 		k.inherit(t, opener)
 	} else {
 		k.matchLinks()
 	}
-	if k.tends(t) {
-		k.onceHoldsAreKnown()
+	if k.watcher.tends(t) {
+		k.watcher.onceHoldsAreKnown()
 	}
 }
 
@@ -400,7 +395,7 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 	var room int
 	if t.fresh() {
 		opener = ""
-	} else if k.attended[s] > 0 {
+	} else if k.watcher.attended[s] > 0 {
 		room = signInRoom
 	}
 	claim, err := k.owners.ClaimBeyond(s, ownership.Target(t.info.TargetID), opener, room)
@@ -408,7 +403,7 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 		k.refuse(t, s)
 	}
 	if err == nil {
-		k.watch(t, s, claim)
+		k.watcher.watch(t, s, claim)
 		k.signal()
 	}
 	return err
@@ -417,7 +412,7 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 // refuse closes a tab that a session may not have. It gets the owner so that its popups and requests are judged too.
 func (k *tracker) refuse(t *tab, s ownership.Session) {
 	t.owner, t.frames = s, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true}
-	k.close(t)
+	k.closer.close(t)
 }
 
 func flat(id target.ID) target.AttachToTargetParams {

@@ -15,37 +15,43 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
+// watcher keeps a DevTools session with each tab that needs one, and takes in its events.
+type watcher struct {
+	part
+	attended map[ownership.Session]int
+}
+
 // watch keeps a session on an owned tab, without which a dialog could not be answered.
-func (k *tracker) watch(t *tab, s ownership.Session, claim ownership.Tab) {
+func (w *watcher) watch(t *tab, s ownership.Session, claim ownership.Tab) {
 	t.owner, t.claim, t.frames = s, claim, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true}
-	for name, id := range k.owners.Holding(s).Contexts {
+	for name, id := range w.tracker.owners.Holding(s).Contexts {
 		if string(id) == string(t.info.BrowserContextID) {
 			t.context = name
 		}
 	}
 	t.family = cmp.Or(claim.Opener, claim.Number)
-	for _, other := range k.tabs {
+	for _, other := range w.tracker.tabs {
 		if other.owner == s && claim.Opener != 0 && other.claim.Number == claim.Opener {
 			t.family = other.family
 		}
 	}
-	if k.follow != nil {
-		t.attachment = &Attachment{conn: k.conn, tracker: k, target: t.info.TargetID, shared: true}
-		t.attachment.follower = k.follow(t)
+	if w.tracker.follow != nil {
+		t.attachment = &Attachment{conn: w.conn, tracker: w.tracker, target: t.info.TargetID, shared: true}
+		t.attachment.follower = w.tracker.follow(t)
 	}
 	if t.session != "" { // it was tended
-		k.takeSession(t, t.session)
+		w.takeSession(t, t.session)
 	}
-	k.onceHoldsAreKnown()
-	k.showToDrivers(t)
+	w.onceHoldsAreKnown()
+	w.tracker.showToDrivers(t)
 }
 
 // onceHoldsAreKnown calls serveTabs when we have heard whether each tab so far is held.
-func (k *tracker) onceHoldsAreKnown() {
-	if k.popups.holding {
-		k.afterAllSent(k.serveTabs)
+func (w *watcher) onceHoldsAreKnown() {
+	if w.tracker.popups.holding {
+		w.tracker.afterAllSent(w.serveTabs)
 	} else {
-		k.serveTabs()
+		w.serveTabs()
 	}
 }
 
@@ -54,84 +60,84 @@ func (k *tracker) afterAllSent(f func()) {
 	post(k.conn, k.root, browser.GetVersion, protocol.Empty{}, func(browser.GetVersionResult, error) { f() })
 }
 
-func (k *tracker) needsSession(t *tab) bool {
-	return (t.claim.Number != 0 || k.tends(t)) && !t.attaching && !t.closing
+func (w *watcher) needsSession(t *tab) bool {
+	return (t.claim.Number != 0 || w.tends(t)) && !t.attaching && !t.closing
 }
 
 // serveTabs attaches to the owned tabs that have no session, and closes the unwanted ones.
 // Both wait while a tab is held.
-func (k *tracker) serveTabs() {
-	for _, t := range k.tabs {
+func (w *watcher) serveTabs() {
+	for _, t := range w.tracker.tabs {
 		switch {
-		case t.attaching || k.isHeld(t):
+		case t.attaching || w.tracker.popups.isHeld(t):
 		case t.closing:
-			k.closeNow(t)
-		case k.needsSession(t):
+			w.tracker.closer.closeNow(t)
+		case w.needsSession(t):
 			t.attaching = true
-			post(k.conn, k.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
+			post(w.conn, w.tracker.root, target.AttachToTarget, flat(t.info.TargetID), func(r target.AttachToTargetResult, err error) {
 				switch {
 				case t.closing && t.claim.Lent:
-					k.conn.detach(r.SessionID)
+					w.conn.detach(r.SessionID)
 				case t.closing:
-					k.closeNow(t)
+					w.tracker.closer.closeNow(t)
 				case err == nil: // else it closed meanwhile
-					k.takeSession(t, r.SessionID)
+					w.takeSession(t, r.SessionID)
 				}
 			})
 		}
 	}
 }
 
-func (k *tracker) takeSession(t *tab, session target.SessionID) {
+func (w *watcher) takeSession(t *tab, session target.SessionID) {
 	t.attaching, t.session = true, session
 	if t.owner == "" {
-		k.tend(session)
+		w.tend(session)
 		return
 	}
 	if t.attachment != nil {
 		t.attachment.session = session
 		defer t.attachment.flush()
 	}
-	k.watchProcess(t, session)
+	w.watchProcess(t, session)
 	// Showing a prerendered page would swap the tab's target for one with no owner.
-	post(k.conn, session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
-	k.signal()
+	post(w.conn, session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false}, nil)
+	w.tracker.signal()
 }
 
 // watchProcess sets up one of a tab's processes, which is held at its start if it is new,
 // and always lets it go.
-func (k *tracker) watchProcess(t *tab, session target.SessionID) {
-	r := k.conn.routes[session]
+func (w *watcher) watchProcess(t *tab, session target.SessionID) {
+	r := w.conn.routes[session]
 	if r == nil {
 		return
 	}
 	if !r.worker { // whose requests are intercepted as its page's
-		k.intercept(t, session)
+		w.tracker.interceptor.intercept(t, session)
 	}
 	if !r.worker && !t.closing {
-		post(k.conn, session, page.Enable, page.EnableParams{}, nil)
+		post(w.conn, session, page.Enable, page.EnableParams{}, nil)
 	}
 	children := framesOnly
 	if t.attachment != nil {
 		t.attachment.setUp(session)
 		children = framesAndWorkers
 	}
-	if k.gateOf(t.owner).Sockets != nil || t.conditions != Unthrottled {
-		k.condition(t, session)
+	if w.tracker.interceptor.rulesOf(t.owner).Sockets != nil || t.conditions != Unthrottled {
+		w.tracker.sockets.condition(t, session)
 	}
-	k.divertSockets(t, session)
-	if k.gateOf(t.owner).Mocks != nil || t.headers != nil {
-		k.bypassCaches(t, session)
+	w.tracker.sockets.divertSockets(t, session)
+	if w.tracker.interceptor.rulesOf(t.owner).Mocks != nil || t.headers != nil {
+		w.tracker.interceptor.bypassCaches(t, session)
 	}
-	attachChildren(k.conn, session, true, children)
-	post(k.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
+	attachChildren(w.conn, session, true, children)
+	post(w.conn, session, runtime.RunIfWaitingForDebugger, protocol.Empty{}, nil)
 	if r.worker || t.fresh() { // there is no frame to find, nor input to notice
 		return
 	}
-	post(k.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {
+	post(w.conn, session, page.GetFrameTree, protocol.Empty{}, func(r page.GetFrameTreeResult, _ error) {
 		for _, frame := range framesIn(r.FrameTree) {
 			t.frames[frame.ID] = true
-			k.noticeInput(t, session, frame.ID)
+			w.noticeInput(t, session, frame.ID)
 		}
 	})
 }
@@ -174,7 +180,7 @@ func (k *tracker) tabOf(session target.SessionID) *tab {
 	return nil
 }
 
-func (k *tracker) onPageEvent(t *tab, event *message) {
+func (w *watcher) onPageEvent(t *tab, event *message) {
 	if t.owner == "" && !strings.HasPrefix(event.Method, "Page.javascriptDialog") {
 		t.crashed = t.crashed && event.Method != page.FrameNavigated.Method
 		return
@@ -183,11 +189,11 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 	case target.AttachedToTarget.Method:
 		var e target.EventAttachedToTarget
 		if decode(event.Params, &e) == nil {
-			k.watchProcess(t, e.SessionID)
+			w.watchProcess(t, e.SessionID)
 		}
 		return
 	case network.WebSocketCreated.Method:
-		k.onSocket(t, event)
+		w.tracker.sockets.onSocket(t, event)
 		return
 	case page.FrameAttached.Method, page.FrameDetached.Method:
 		var e page.EventFrameDetached
@@ -216,7 +222,7 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 		if decode(event.Params, &e) != nil {
 			return
 		}
-		k.noticeInput(t, event.Session, e.Frame.ID)
+		w.noticeInput(t, event.Session, e.Frame.ID)
 		if e.Frame.Parent != "" {
 			return
 		}
@@ -229,10 +235,10 @@ func (k *tracker) onPageEvent(t *tab, event *message) {
 		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {
 			return
 		}
-		k.links = append(k.links, link{from: t, url: e.URL, at: time.Now()})
-		k.matchLinks()
+		w.tracker.links = append(w.tracker.links, link{from: t, url: e.URL, at: time.Now()})
+		w.tracker.matchLinks()
 	default:
 		return
 	}
-	k.signal()
+	w.tracker.signal()
 }

@@ -67,7 +67,7 @@ func (b *Broker) serveDashboard() (string, error) {
 	address, err := b.dashboard.Start()
 	b.expect()
 	for _, s := range b.sessions.all() {
-		s.Gate() // against its port
+		s.EnforceRules() // against its port
 	}
 	return address, err
 }

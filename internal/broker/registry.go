@@ -174,8 +174,8 @@ func (r *registry) all() []*session.Session {
 }
 
 // gates returns the rules of each session that has tabs.
-func (r *registry) gates() map[ownership.Session]cdp.Gate {
-	gates := map[ownership.Session]cdp.Gate{}
+func (r *registry) gates() map[ownership.Session]cdp.Rules {
+	gates := map[ownership.Session]cdp.Rules{}
 	for _, s := range r.all() {
 		if len(r.owners.Holding(s.ID()).Tabs) > 0 {
 			gates[s.ID()] = s.Rules()

@@ -31,7 +31,7 @@ type Env struct {
 	Lease    *devtools.Lease
 	// Guard has the session's limits and the calling client too.
 	Guard  guard.Guard
-	Output output.Gate
+	Output output.Writer
 	Person Person
 	Vault  vault.Vault
 	Flow   *flow.Recorder

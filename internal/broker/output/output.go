@@ -97,8 +97,8 @@ const (
 	Replace
 )
 
-// Gate writes the files of one step.
-type Gate struct {
+// Writer writes the files of one step.
+type Writer struct {
 	*Files
 	Mask   secret.Masker
 	Policy Policy
@@ -107,7 +107,7 @@ type Gate struct {
 }
 
 // Check fails if a path could not be written now.
-func (g Gate) Check(path string) error {
+func (g Writer) Check(path string) error {
 	if g.Policy == Refuse && g.foreign(path) {
 		return fault.New(fault.FileExists, "%s exists, and is not as you wrote it", text.Quote(path, 400)).
 			Advise(`Give another path, or add "overwrite":true to replace it.`)
@@ -116,12 +116,12 @@ func (g Gate) Check(path string) error {
 }
 
 // SaveResult writes what a reply would have said, masked as that would be.
-func (g Gate) SaveResult(path string, result reply.Result, end string) (reply.Saved, error) {
+func (g Writer) SaveResult(path string, result reply.Result, end string) (reply.Saved, error) {
 	return g.SaveText(path, result.String()+end, reply.Masked(g.Mask, result)+end)
 }
 
 // SaveText writes the masked form of a text, and tells if that differs, since the file is then no true copy.
-func (g Gate) SaveText(path, text, masked string) (reply.Saved, error) {
+func (g Writer) SaveText(path, text, masked string) (reply.Saved, error) {
 	saved, err := g.SaveMasked(path, []byte(masked))
 	if err == nil && masked != text {
 		g.Tell(reply.Note("The credentials in " + filepath.Base(path) + " are masked."))
@@ -130,12 +130,12 @@ func (g Gate) SaveText(path, text, masked string) (reply.Saved, error) {
 }
 
 // SaveMasked writes what has been masked field by field, or is no text.
-func (g Gate) SaveMasked(path string, data []byte) (reply.Saved, error) {
+func (g Writer) SaveMasked(path string, data []byte) (reply.Saved, error) {
 	return reply.Saved(path), g.write(path, bytes.NewReader(data))
 }
 
 // Copy writes a masked copy of a file, which may be huge.
-func (g Gate) Copy(from, to string) error {
+func (g Writer) Copy(from, to string) error {
 	f, err := os.Open(from)
 	if err != nil {
 		return Failed(err)
@@ -150,7 +150,7 @@ func (g Gate) Copy(from, to string) error {
 // writers take turns at a path, so that of two sessions with one name for a new file, the second is refused.
 var writers [64]turn.Queue
 
-func (g Gate) write(path string, content io.Reader) error {
+func (g Writer) write(path string, content io.Reader) error {
 	place := writers[crc32.ChecksumIEEE([]byte(path))%uint32(len(writers))].Join()
 	defer place.Leave()
 	<-place.Ready()

@@ -16,9 +16,9 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
-func gateIn(t *testing.T) (g Gate, told *[]reply.Event) {
+func writerIn(t *testing.T) (g Writer, told *[]reply.Event) {
 	told = new([]reply.Event)
-	return Gate{&Files{Dir: t.TempDir()}, secret.NewMasker(), Refuse, func(e reply.Event) { *told = append(*told, e) }}, told
+	return Writer{&Files{Dir: t.TempDir()}, secret.NewMasker(), Refuse, func(e reply.Event) { *told = append(*told, e) }}, told
 }
 
 func contentOf(path string) string {
@@ -29,8 +29,8 @@ func contentOf(path string) string {
 func TestNothingThatAnotherWroteIsEverLost(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		dir := t.TempDir()
-		a, toldA := gateIn(t)
-		b, toldB := gateIn(t)
+		a, toldA := writerIn(t)
+		b, toldB := writerIn(t)
 		writer := map[string]*Files{} // nil for the person
 		for i := range rapid.IntRange(1, 12).Draw(r, "steps") {
 			path, content := filepath.Join(dir, rapid.SampledFrom([]string{"x", "y"}).Draw(r, "name")), fmt.Sprintf("%03d", i)
@@ -40,7 +40,7 @@ func TestNothingThatAnotherWroteIsEverLost(t *testing.T) {
 				writer[path] = nil
 				continue
 			}
-			g, told := []Gate{a, b}[who], []*[]reply.Event{toldA, toldB}[who]
+			g, told := []Writer{a, b}[who], []*[]reply.Event{toldA, toldB}[who]
 			g.Policy, *told = rapid.SampledFrom([]Policy{Refuse, KeepCopy}).Draw(r, "policy"), nil
 			foreign := before != "" && writer[path] != g.Files
 			_, err := g.SaveMasked(path, []byte(content))
@@ -65,7 +65,7 @@ func TestOfManySessionsWithOneNameOneWritesIt(t *testing.T) {
 	var wrote atomic.Int64
 	var all sync.WaitGroup
 	for range 16 {
-		g, _ := gateIn(t)
+		g, _ := writerIn(t)
 		all.Go(func() {
 			if _, err := g.SaveMasked(path, []byte(g.Dir)); err == nil {
 				wrote.Add(1)
@@ -78,7 +78,7 @@ func TestOfManySessionsWithOneNameOneWritesIt(t *testing.T) {
 }
 
 func TestAStagedFileGetsItsNameOrIsKept(t *testing.T) {
-	g, _ := gateIn(t)
+	g, _ := writerIn(t)
 	path := filepath.Join(t.TempDir(), "trace.txt")
 	work := func(staged string) (reply.Result, error) {
 		renamed := strings.TrimSuffix(staged, ".txt") + ".json"

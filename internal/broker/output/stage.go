@@ -12,17 +12,19 @@ import (
 // Stage is a directory of the session's in which the worker writes what is then moved to a path. Given the model's
 // own, it would change the extension and so overwrite a file that nobody named, and destroy the old file before it had the new.
 type Stage struct {
-	gate      Gate
+	writer    Writer
 	dir, path string
 	// isDir says that the path is a directory for several files.
 	isDir bool
 }
 
 // Stage returns one for a file, or for a directory of files.
-func (g Gate) Stage(path string, isDir bool) Stage { return Stage{g, g.Path("stage", ""), path, isDir} }
+func (g Writer) Stage(path string, isDir bool) Stage {
+	return Stage{g, g.Path("stage", ""), path, isDir}
+}
 
 // Staged has a worker write to a path, which may be "" for none.
-func (g Gate) Staged(path string, isDir bool, write func(path string) (reply.Result, error)) (reply.Result, error) {
+func (g Writer) Staged(path string, isDir bool, write func(path string) (reply.Result, error)) (reply.Result, error) {
 	if path == "" {
 		return write("")
 	}
@@ -52,8 +54,8 @@ func (s Stage) Finish(result reply.Result, err error) (reply.Result, error) {
 		if s.isDir {
 			to = filepath.Join(s.path, file.Name())
 		}
-		err := s.gate.Copy(from, to)
-		if own := s.gate.Path("recording", filepath.Ext(to)); fault.Has(err, fault.FileExists) && s.gate.Copy(from, own) == nil {
+		err := s.writer.Copy(from, to)
+		if own := s.writer.Path("recording", filepath.Ext(to)); fault.Has(err, fault.FileExists) && s.writer.Copy(from, own) == nil {
 			return nil, fault.From(err).Advise("That is as it was. The new file is %s.", own)
 		} else if err != nil {
 			return nil, err

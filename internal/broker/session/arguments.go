@@ -17,7 +17,7 @@ import (
 // checker turns a step's arguments into the exact paths and addresses that the session's rules allow.
 type checker struct {
 	guard.Guard
-	output output.Gate
+	output output.Writer
 }
 
 // checkSteps tests every step before any runs, and returns the first that fails. Paths are
@@ -25,7 +25,7 @@ type checker struct {
 func (s *Session) checkSteps(request Request, g guard.Guard) (int, *fault.Error) {
 	var written bool
 	for i, step := range request.Steps {
-		c := checker{g, s.gateFor(request, g.Limits, step.Args)}
+		c := checker{g, s.writerFor(request, g.Limits, step.Args)}
 		_, err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
 			if kind == action.InputFile && written && !secret.Path(value) || kind == action.URL && isPath(value) {
 				return value, nil

@@ -101,7 +101,7 @@ func (s *Session) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 			if err != nil {
 				return err
 			}
-			return output.Gate{Files: &s.files, Policy: output.Replace}.Copy(from, to)
+			return output.Writer{Files: &s.files, Policy: output.Replace}.Copy(from, to)
 		},
 	}).ServeHTTP(w, r)
 }

@@ -6,20 +6,20 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
-// gateFor returns what writes a step's files.
-func (s *Session) gateFor(request Request, limits config.Limits, args action.Args) output.Gate {
-	gate := output.Gate{Files: &s.files, Mask: s.mask(limits), Tell: s.tabs.Note}
+// writerFor returns what writes a step's files.
+func (s *Session) writerFor(request Request, limits config.Limits, args action.Args) output.Writer {
+	writer := output.Writer{Files: &s.files, Mask: s.mask(limits), Tell: s.tabs.Note}
 	if request.Lasting || request.Replay { // which come from a shell
-		gate.Policy = output.Replace
+		writer.Policy = output.Replace
 	} else if args.Bool("overwrite") {
-		gate.Policy = output.KeepCopy
+		writer.Policy = output.KeepCopy
 	}
-	return gate
+	return writer
 }
 
 // saveText keeps a reply that was too long, and returns its path.
 func (s *Session) saveText(masked string) (string, error) {
-	saved, err := output.Gate{Files: &s.files}.SaveMasked(s.files.Path("output", ".txt"), []byte(masked))
+	saved, err := output.Writer{Files: &s.files}.SaveMasked(s.files.Path("output", ".txt"), []byte(masked))
 	return string(saved), err
 }
 

@@ -17,7 +17,7 @@ func (s *Session) Attach(b *cdp.Browser) {
 		s.detach(previous)
 	}
 	s.tabs.Attach(b)
-	s.Gate()
+	s.EnforceRules()
 }
 
 // Detach tells the session that the browser has gone, and its tabs with it.

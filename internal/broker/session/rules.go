@@ -17,19 +17,19 @@ func (s *Session) guardFor(caller Caller, limits config.Limits) guard.Guard {
 }
 
 // Rules returns those for what the session's tabs ask for, as they are now.
-func (s *Session) Rules() cdp.Gate {
+func (s *Session) Rules() cdp.Rules {
 	s.mu.Lock()
 	caller, limits, mocks := s.caller, s.limits, s.mocks
 	s.mu.Unlock()
 	g := s.guardFor(caller, limits)
-	gate := cdp.Gate{Patterns: g.Watched(), Check: g.Allows}
+	rules := cdp.Rules{Patterns: g.Watched(), Check: g.Allows}
 	for _, rule := range g.Sockets() {
-		gate.Sockets = append(gate.Sockets, cdp.SocketRule(rule))
+		rules.Sockets = append(rules.Sockets, cdp.SocketRule(rule))
 	}
 	if mocks != nil {
-		gate.Mocks = mocks
+		rules.Mocks = mocks
 	}
-	return gate
+	return rules
 }
 
 func (s *Session) mockRules() []mock.Rule {
@@ -39,7 +39,7 @@ func (s *Session) mockRules() []mock.Rule {
 }
 
 func (s *Session) swapMocks(now *mock.Set) (last *mock.Set) {
-	defer s.Gate()
+	defer s.EnforceRules()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.lostMocks {
@@ -65,9 +65,9 @@ func (s *Session) tellLostMocks(step Step) error {
 	return nil
 }
 
-// Gate puts them in force.
-func (s *Session) Gate() {
+// EnforceRules puts them in force.
+func (s *Session) EnforceRules() {
 	if b := s.tabs.Browser(); b != nil {
-		b.SetGate(s.id, s.Rules())
+		b.SetRules(s.id, s.Rules())
 	}
 }

@@ -50,7 +50,7 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	for i, step := range request.Steps {
 		step = s.onSite(step)
 		env := &handler.Env{
-			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.gateFor(request, limits, step.Args), Person: person{s},
+			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.writerFor(request, limits, step.Args), Person: person{s},
 			Vault: secrets, NoteSecret: s.noteSecret, Mocks: s.mockRules(), SwapMocks: s.swapMocks, Flow: &s.flow,
 			Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
 		}

@@ -59,8 +59,8 @@ func (s *Server) importRuns(ctx context.Context, session string, rec record.Sess
 // importRun takes a user's message, and all up to the next.
 func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (record.Run, error) {
 	run := record.Run{Message: messages[0].ID, Began: messages[0].Created}
-	deeds := s.deeds(messages)
-	if len(deeds.Edited) == 0 && deeds.Attempted == nil && deeds.Commands == nil {
+	activity := s.activityIn(messages)
+	if len(activity.Edited) == 0 && activity.Attempted == nil && activity.Commands == nil {
 		return run, nil
 	} else if !slices.ContainsFunc(messages, func(m *opencode.Message) bool { return m.Snapshot.Taken }) {
 		run.Lost = notKept
@@ -96,7 +96,7 @@ func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (r
 // snapshotFiles returns the files that steps changed. OpenCode's own list has whatever anyone
 // changed meanwhile, so it counts only if a step ran a command, or an edit was cut short.
 func (s *Server) snapshotFiles(steps []*opencode.Message) []string {
-	files := slices.Collect(maps.Keys(s.deeds(steps).Edited))
+	files := slices.Collect(maps.Keys(s.activityIn(steps).Edited))
 	for _, step := range steps {
 		for _, path := range step.Snapshot.Files {
 			if relative, err := filepath.Rel(s.Workspace.Dir, path); err == nil && (step.Commands != nil || step.Attempted != nil) {

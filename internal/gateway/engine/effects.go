@@ -46,9 +46,9 @@ func NoEffects() Effects { return Effects{Files: []string{}, Commands: []opencod
 // effects records the run's end, if nobody has. unknown says that there may be more steps.
 func (r *Run) effects(ctx context.Context, steps []*opencode.Message, unknown bool) (Effects, error) {
 	s, e := r.server, NoEffects()
-	deeds := s.deeds(steps)
-	deeds.Unknown, deeds.Witnessed = unknown, r.witnessed.Load()
-	ending, err := s.store.End(ctx, s.Workspace, r.Session, r.Message, deeds)
+	activity := s.activityIn(steps)
+	activity.Unknown, activity.Witnessed = unknown, r.witnessed.Load()
+	ending, err := s.store.End(ctx, s.Workspace, r.Session, r.Message, activity)
 	if ctx.Err() != nil {
 		return e, context.Cause(ctx)
 	}
@@ -63,7 +63,7 @@ func (r *Run) effects(ctx context.Context, steps []*opencode.Message, unknown bo
 	e.warn(e.Overlapped, "Another run overlapped this one in the workspace, so these changes may include some of its own.")
 	e.warn(ending.Late && ending.Before != "", "The files were recorded some time after the run, so these changes may include later ones.")
 	e.warn(ending.Lost != "", "The run's end could not be recorded, so files_changed lacks what commands changed. A restore can still put back its start.")
-	e.warn(err != nil || ending.Number == 0 && deeds.Commands != nil && !steps[0].Snapshot.Taken,
+	e.warn(err != nil || ending.Number == 0 && activity.Commands != nil && !steps[0].Snapshot.Taken,
 		"The files were not recorded, so files_changed lacks what commands changed, and nothing can be restored.")
 	return e, nil
 }
@@ -121,7 +121,7 @@ func some(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-func (s *Server) deeds(steps []*opencode.Message) (d record.Deeds) {
+func (s *Server) activityIn(steps []*opencode.Message) (d record.Activity) {
 	d.Edited = map[string]time.Time{}
 	for _, step := range steps {
 		for _, path := range step.Edited {

@@ -110,13 +110,13 @@ func TestAWorkspaceThatIsRemovedComesBack(t *testing.T) {
 
 func TestWhatMayBeThePersonsIsMarked(t *testing.T) {
 	b := newBench(t, project+"for f in edited overwritten named theirs; do echo 1 > $f; done")
-	deeds := commanding("cat theirs; echo 2 > named; make")
+	activity := commanding("cat theirs; echo 2 > named; make")
 	b.must(b.Begin(t.Context(), b.w, "s", "m", true))
 	b.sh("echo 2 | tee edited named > overwritten")
-	deeds.Edited = map[string]time.Time{"edited": time.Now(), "overwritten": time.Now()}
+	activity.Edited = map[string]time.Time{"edited": time.Now(), "overwritten": time.Now()}
 	time.Sleep(2 * grace)
 	b.sh("echo mine | tee theirs > overwritten")
-	_, err := b.End(t.Context(), b.w, "s", "m", deeds)
+	_, err := b.End(t.Context(), b.w, "s", "m", activity)
 	b.must(err)
 	p, undo := b.restore("s", 0)
 	b.equal(fmt.Sprint(len(p.Files), p.Doubtful), "4 [overwritten theirs]")
@@ -248,7 +248,7 @@ func TestADeadGatewayIsNotAtWork(t *testing.T) {
 	b.must(b.EndRuns(t.Context(), b.w, os.Getpid()))
 	b.sh("echo mine > later")
 	for session, want := range map[string]string{"s": "[a] true false", "reader": "[] true true"} {
-		ending, err := b.End(t.Context(), b.w, session, "m", Deeds{})
+		ending, err := b.End(t.Context(), b.w, session, "m", Activity{})
 		b.must(err)
 		b.equal(fmt.Sprint(ending.Files, ending.Crashed, ending.Late), want)
 	}
@@ -282,7 +282,7 @@ func TestThePersonsOwnGitWorkIsMarked(t *testing.T) {
 	b.equal(where(ending.Repositories[0].Moves, func(m Move) bool { return m.Own })[0].Name, "refs/heads/old")
 	b.equal(len(where(ending.Repositories[0].Moves, func(m Move) bool { return !m.Own })), 2)
 
-	copies := Deeds{Commands: []Command{{Text: "cp -r ../templates/. .", Began: time.Now().Add(time.Minute)}}}
+	copies := Activity{Commands: []Command{{Text: "cp -r ../templates/. .", Began: time.Now().Add(time.Minute)}}}
 	b.equal(b.during(copies, func() { b.sh("echo mine > a") }).Own, "[]")
 }
 

@@ -76,12 +76,12 @@ func TestNothingThatARunOrThePersonWroteIsLost(t *testing.T) {
 			}
 			before := h.state()
 			h.must(h.Begin(t.Context(), h.w, "s", "m", true))
-			deeds := commanding(h.act(false))
+			activity := commanding(h.act(false))
 			if h.IntN(2) == 0 {
 				h.act(true)
 			}
-			deeds.Commands = append(deeds.Commands, Command{Text: h.act(false)})
-			ending, err := h.End(t.Context(), h.w, "s", "m", deeds)
+			activity.Commands = append(activity.Commands, Command{Text: h.act(false)})
+			ending, err := h.End(t.Context(), h.w, "s", "m", activity)
 			h.must(err)
 			h.equal(fmt.Sprint(ending.Lost, ending.Unkept), "[]")
 			ended := h.state()

@@ -67,21 +67,21 @@ func (b *bench) in(dir, script string) string {
 
 func (b *bench) sh(script string) string { b.Helper(); return b.in(b.w.Dir, script) }
 
-func (b *bench) during(deeds Deeds, do func()) Ending {
+func (b *bench) during(activity Activity, do func()) Ending {
 	b.Helper()
 	b.runs++
 	b.must(b.Begin(b.Context(), b.w, "s", fmt.Sprint(b.runs), true))
 	do()
-	ending, err := b.End(b.Context(), b.w, "s", fmt.Sprint(b.runs), deeds)
+	ending, err := b.End(b.Context(), b.w, "s", fmt.Sprint(b.runs), activity)
 	b.must(err)
 	b.equal(ending.Lost, "")
 	return ending
 }
 
-func commanding(command string) Deeds { return Deeds{Commands: []Command{{Text: command}}} }
+func commanding(command string) Activity { return Activity{Commands: []Command{{Text: command}}} }
 
-func editing(paths ...string) Deeds {
-	d := Deeds{Edited: map[string]time.Time{}}
+func editing(paths ...string) Activity {
+	d := Activity{Edited: map[string]time.Time{}}
 	for _, path := range paths {
 		d.Edited[path] = time.Time{}
 	}
@@ -191,7 +191,7 @@ func TestADiffReproducesAnyChangeAndARestoreUndoesIt(t *testing.T) {
 			before, repository := files(b.w.Dir), files(b.w.Dir+"/.git/refs")
 			index, _ := os.ReadFile(b.w.Dir + "/.git/index")
 			for range 1 + seed%2 {
-				b.during(Deeds{Unknown: true}, some)
+				b.during(Activity{Unknown: true}, some)
 			}
 			after, patch := files(b.w.Dir), b.diff(Query{}).Text
 			b.must(os.WriteFile(b.w.Dir+"/../patch", []byte(patch), 0o600))
@@ -258,7 +258,7 @@ func TestRunsThatOverlapBothSaySo(t *testing.T) {
 	b.equal(b.run("true").Overlapped, true)
 	_, err := b.Restore(t.Context(), Undoing{Workspace: b.w}, nil)
 	b.equal(strings.Contains(fmt.Sprint(err), "at work"), true)
-	other, err := b.End(t.Context(), sub, "other", "m", Deeds{})
+	other, err := b.End(t.Context(), sub, "other", "m", Activity{})
 	b.must(err)
 	b.equal(other.Overlapped && !b.run("true").Overlapped, true)
 }
@@ -296,7 +296,7 @@ func TestNoPartCostsMoreThanItsTokens(t *testing.T) {
 	codec, err := tokenizer.Get(tokenizer.O200kBase)
 	b, r := newBench(t, ""), rand.New(rand.NewPCG(1, 0))
 	b.must(err)
-	b.during(Deeds{Unknown: true}, func() {
+	b.during(Activity{Unknown: true}, func() {
 		for i, span := range [][2]rune{{'a', 'z'}, {'!', '~'}, {1, 31}, {0x20000, 0x2a000}} {
 			var content strings.Builder
 			for range 9000 {
@@ -324,7 +324,7 @@ func TestTheStoreIsBoundedByAgeAndSize(t *testing.T) {
 	for i, session := range []string{"aged", "large", "s"} {
 		b.must(b.Begin(t.Context(), b.w, session, "m", true))
 		b.sh("head -c " + []string{"9", "300000", "9"}[i] + " /dev/urandom > " + session)
-		_, err := b.End(t.Context(), b.w, session, "m", Deeds{Unknown: true})
+		_, err := b.End(t.Context(), b.w, session, "m", Activity{Unknown: true})
 		b.must(err)
 		b.sh("rm " + session)
 		b.must(os.Chtimes(b.sessionFile(session), time.Time{}, time.Now().Add(time.Duration(i-3)*time.Hour)))
@@ -355,7 +355,7 @@ func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
 	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree, rec.Runs = tree, nil }))
 	home := b.w
 	b.w = home.At(tree.Dir)
-	b.equal(b.during(Deeds{Edited: editing("x.log").Edited, Unknown: true}, func() { b.sh("echo 3 > ../a; echo x > x.log") }).Files, "[../a x.log]")
+	b.equal(b.during(Activity{Edited: editing("x.log").Edited, Unknown: true}, func() { b.sh("echo 3 > ../a; echo x > x.log") }).Files, "[../a x.log]")
 	for range 2 {
 		p, err := b.Apply(t.Context(), home, "s", b.recorded("s"))
 		b.must(err)

@@ -98,23 +98,23 @@ type Ending struct {
 }
 
 // End records the end of a run. Only the first call for a run does, and the others tell the same.
-func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, message string, deeds Deeds) (Ending, error) {
+func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, message string, activity Activity) (Ending, error) {
 	rec, err := s.Session(session)
 	i := rec.Find(message)
 	if i < 0 {
-		return Ending{Files: deeds.edited()}, err
+		return Ending{Files: activity.edited()}, err
 	}
 	ending := Ending{Run: rec.Runs[i], Number: i + 1}
 	if ending.Before == "" {
-		if ending.Files = sorted(deeds.edited(), ending.Unseen); readMarker(s.markerFile(session)).Message == message {
-			ending.Run, err = s.finish(ctx, session, ending.Run, deeds)
+		if ending.Files = sorted(activity.edited(), ending.Unseen); readMarker(s.markerFile(session)).Message == message {
+			ending.Run, err = s.finish(ctx, session, ending.Run, activity)
 		}
 		return ending, err
 	}
 	return holding(ctx, s, func() (_ Ending, err error) {
 		var changes []change
 		if ending.Open() {
-			ending.Run, changes, err = s.close(ctx, w, session, ending.Run, deeds)
+			ending.Run, changes, err = s.close(ctx, w, session, ending.Run, activity)
 		} else {
 			changes, err = s.changes(ctx, ending.Run)
 		}
@@ -130,9 +130,9 @@ func (r Run) lists(c change) bool {
 	return r.Message == "" || c.before.exists() || !c.after.is(ignoredFile) || among(r.Edited, c.path)
 }
 
-func (s *Store) close(ctx context.Context, w *workspace.Workspace, session string, run Run, deeds Deeds) (_ Run, changes []change, err error) {
-	did := deeds.read(w.Dir)
-	run.Edited, run.Commanded = sorted(deeds.edited(), deeds.Attempted), deeds.Unknown || deeds.Commands != nil
+func (s *Store) close(ctx context.Context, w *workspace.Workspace, session string, run Run, activity Activity) (_ Run, changes []change, err error) {
+	did := activity.read(w.Dir)
+	run.Edited, run.Commanded = sorted(activity.edited(), activity.Attempted), activity.Unknown || activity.Commands != nil
 	repositories := make(chan []Repository, 1)
 	go func(run Run) { repositories <- lostRefs(ctx, run.Repositories, run.Commanded, did) }(run)
 	changes, err = s.look(ctx, w, &run)
@@ -151,22 +151,22 @@ func (s *Store) close(ctx context.Context, w *workspace.Workspace, session strin
 	run.Own, run.Discarded = did.own(changes), s.discarded(ctx, w, run, changes, did)
 
 	ours := run.After
-	if run, err = s.finish(ctx, session, run, deeds); err == nil && (run.After != ours || run.Crowded) {
+	if run, err = s.finish(ctx, session, run, activity); err == nil && (run.After != ours || run.Crowded) {
 		changes, err = s.changes(ctx, run)
 	}
 	return run, changes, err
 }
 
 // finish stores a run's end, and returns that. If another call came first, it returns that one's.
-func (s *Store) finish(ctx context.Context, session string, run Run, deeds Deeds) (Run, error) {
+func (s *Store) finish(ctx context.Context, session string, run Run, activity Activity) (Run, error) {
 	err := s.Update(ctx, session, func(rec *Session) {
 		i, m := rec.Find(run.Message), readMarker(s.markerFile(session))
 		switch {
 		case i < 0:
 		case rec.Runs[i].Open() || m.Message == run.Message:
 			s.unmark(session)
-			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !deeds.Witnessed
-			run.Crashed = run.Late || deeds.crashed
+			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !activity.Witnessed
+			run.Crashed = run.Late || activity.crashed
 			rec.Runs[i] = run
 		default:
 			run = rec.Runs[i]

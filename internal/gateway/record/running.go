@@ -80,7 +80,7 @@ func (s *Store) Running(session string) bool { return readMarker(s.markerFile(se
 func (s *Store) EndRuns(ctx context.Context, w *workspace.Workspace, pid int) (err error) {
 	for _, f := range oldestFirst(s.path("running")) {
 		if m := readMarker(s.path("running", f.Name())); m.Gateway.PID == pid && m.Dir == w.Dir {
-			_, failure := s.End(ctx, w, f.Name(), m.Message, Deeds{Unknown: true, Witnessed: true, crashed: true})
+			_, failure := s.End(ctx, w, f.Name(), m.Message, Activity{Unknown: true, Witnessed: true, crashed: true})
 			err = errors.Join(err, failure)
 		}
 	}

@@ -84,7 +84,7 @@ func TestAWorktreesRunThatReachesHomeIsSeen(t *testing.T) {
 	}
 
 	// The person works on at home.
-	quick := Deeds{Commands: []Command{{Text: "make", Began: time.Now().Add(-time.Minute), Ended: time.Now().Add(-time.Second)}}}
+	quick := Activity{Commands: []Command{{Text: "make", Began: time.Now().Add(-time.Minute), Ended: time.Now().Add(-time.Second)}}}
 	b.equal(tree.during(quick, func() { b.sh("echo mine > a; git branch -qD side") }).Home.Touched(), false)
 	ending := tree.during(commanding("make"), func() { b.sh("echo mine > docs/d; echo more >> dev.sqlite") })
 	b.equal(fmt.Sprint(ending.Home.Reached, ending.Home.Edited), "false [dev.sqlite docs/d]")

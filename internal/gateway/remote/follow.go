@@ -118,7 +118,7 @@ func (g *Gateway) adopt(ctx context.Context, server *engine.Server, id string) (
 	if err != nil || sessionErr != nil {
 		return j, false
 	}
-	r := deedOf(session)
+	r := claimOf(session)
 	owner, _ := all.ByID(r.Owner)
 	owner.ID = r.Owner // though it may have been removed
 	o, err := g.verify(caller{Credential: owner}, server, session)

@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// deedKey is where in a session's metadata its deed is.
-	deedKey      = "gateway"
-	deedVersion  = 1
+	// claimKey is where in a session's metadata its claim is.
+	claimKey     = "gateway"
+	claimVersion = 1
 	maxApprovals = 200
 )
 
-// deed says whose a session is. Its proof names the session too, so the copy
+// ownerClaim says whose a session is. Its proof names the session too, so the copy
 // that a fork inherits proves nothing.
-type deed struct {
+type ownerClaim struct {
 	terms
 	Proof string `json:"proof"`
 }
@@ -58,19 +58,19 @@ func (g *Gateway) tag(c caller) string { return "[" + g.keys.Prove("tag", c.ID)[
 
 // claim makes a session the caller's, on these terms.
 func (g *Gateway) claim(ctx context.Context, o *owned) error {
-	o.Version, o.Owner = deedVersion, o.owner.ID
-	return o.server.Annotate(ctx, o.ID, deedKey, deed{o.terms, g.keys.Prove("session", o.ID, o.terms)})
+	o.Version, o.Owner = claimVersion, o.owner.ID
+	return o.server.Annotate(ctx, o.ID, claimKey, ownerClaim{o.terms, g.keys.Prove("session", o.ID, o.terms)})
 }
 
-// deedOf returns the zero value for a session that has none. It proves nothing.
-func deedOf(session *opencode.Session) (r deed) {
-	_ = json.Unmarshal(session.Metadata[deedKey], &r)
+// claimOf returns the zero value for a session that has none. It proves nothing.
+func claimOf(session *opencode.Session) (r ownerClaim) {
+	_ = json.Unmarshal(session.Metadata[claimKey], &r)
 	return r
 }
 
 func (g *Gateway) verify(c caller, server *engine.Server, session *opencode.Session) (*owned, error) {
-	r := deedOf(session)
-	if r.Version != deedVersion || r.Owner != c.ID || !g.keys.Proves(r.Proof, "session", session.ID, r.terms) {
+	r := claimOf(session)
+	if r.Version != claimVersion || r.Owner != c.ID || !g.keys.Proves(r.Proof, "session", session.ID, r.terms) {
 		return nil, handle.ErrInvalid
 	}
 	return &owned{session, r.terms, c, server}, nil

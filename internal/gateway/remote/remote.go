@@ -62,7 +62,7 @@ type Gateway struct {
 	// followed has the session of each job that one of followers is tending, by its message.
 	followed  sync.Map
 	followers sync.WaitGroup
-	// approving is held while a deed's approvals are read and written back.
+	// approving is held while a claim's approvals are read and written back.
 	approving turn.Queue
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
-// Deeds are what a run is known to have done.
-type Deeds struct {
+// Activity is what a run is known to have done.
+type Activity struct {
 	// Edited has the paths, from the workspace, that its tools wrote, and when each last ended.
 	Edited map[string]time.Time
 	// Attempted are those of edits that may not have been made.
@@ -36,19 +36,19 @@ type Command struct {
 	Began, Ended time.Time
 }
 
-func (d Deeds) edited() []string { return slices.Sorted(maps.Keys(d.Edited)) }
+func (d Activity) edited() []string { return slices.Sorted(maps.Keys(d.Edited)) }
 
-// conduct is a run's deeds with their commands read.
+// conduct is a run's activity with its commands read.
 type conduct struct {
-	Deeds
+	Activity
 	dir string
 	// writes has what each command is seen to write, with links followed.
 	writes []shell.Paths
 	script shell.Script
 }
 
-func (d Deeds) read(dir string) conduct {
-	did := conduct{Deeds: d, dir: dir}
+func (d Activity) read(dir string) conduct {
+	did := conduct{Activity: d, dir: dir}
 	for _, c := range d.Commands {
 		script, _ := shell.Parse(c.Text, filepath.Join(dir, c.Dir)) // then it is seen to write nothing
 		var writes shell.Paths

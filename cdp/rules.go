@@ -1,0 +1,170 @@
+package cdp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/target"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
+)
+
+// Rules decides which requests a session's tabs may make.
+type Rules struct {
+	// Patterns select the addresses to ask about; * stands for any text.
+	Patterns []string
+	// Check returns why an address is refused, or nil. It may block, and is called
+	// concurrently. A panic refuses.
+	Check func(url string) error
+	// Sockets are for WebSockets, in tabs whose [Follower] enables the Network domain. The first that fits counts.
+	Sockets []SocketRule
+	// Mocks, if set, are asked about each request that Check allows but a shared worker's. The tabs then use
+	// neither the cache nor a service worker. The answers that they have yet to give end when they are replaced.
+	Mocks Mocks
+}
+
+// interceptor holds each owned tab's requests to its session's rules.
+type interceptor struct {
+	part
+	rules  map[ownership.Session]*Rules
+	checks sync.WaitGroup
+	held   int // a predecessor's requests that are being judged
+}
+
+// SetRules applies to the session's tabs, their frames and their popups, from the
+// next request on and until the session is released.
+func (b *Browser) SetRules(s ownership.Session, rules Rules) {
+	k := b.tracker
+	k.conn.mu.Lock()
+	defer k.conn.mu.Unlock()
+	old := k.interceptor.rulesOf(s)
+	k.interceptor.rules[s] = &rules
+	if old.Mocks != rules.Mocks {
+		k.mocker.endDelays(func(d *delayed) bool { return d.tab.owner == s })
+	}
+	if slices.Equal(old.Patterns, rules.Patterns) && slices.Equal(old.Sockets, rules.Sockets) && (old.Mocks == nil) == (rules.Mocks == nil) {
+		return
+	}
+	if rules.early() {
+		k.popups.holdPopups(true)
+	}
+	for _, t := range k.tabs {
+		if t.owner != s || t.cutOff {
+			continue
+		}
+		for _, session := range k.sessionsOf(t) {
+			k.sockets.divertSockets(t, session)
+			if old.Mocks != nil || rules.Mocks != nil {
+				k.interceptor.bypassCaches(t, session)
+			}
+			if k.sockets.condition(t, session); !k.conn.routes[session].worker {
+				k.interceptor.intercept(t, session)
+			}
+		}
+	}
+	k.interceptor.interceptAll()
+}
+
+// early reports whether a page must get the rules before it runs.
+func (g *Rules) early() bool { return g.Sockets != nil || g.Mocks != nil }
+
+func (n *interceptor) rulesOf(s ownership.Session) Rules { return *cmp.Or(n.rules[s], new(Rules)) }
+
+func (n *interceptor) intercept(t *tab, session target.SessionID) {
+	rules := n.rulesOf(t.owner)
+	if rules.Mocks != nil || t.headers != nil {
+		rules.Patterns = []string{"*"}
+	}
+	n.pause(session, rules.Patterns)
+}
+
+// pause has a session hold the requests that fit some patterns, and no others.
+func (n *interceptor) pause(session target.SessionID, patterns []string) {
+	var params fetch.EnableParams
+	for _, pattern := range patterns {
+		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
+	}
+	if params.Patterns == nil {
+		post(n.conn, session, fetch.Disable, protocol.Empty{}, nil)
+	} else {
+		post(n.conn, session, fetch.Enable, params, nil)
+	}
+}
+
+// interceptAll watches the whole browser, because a popup or a sandboxed frame makes
+// requests before anything can attach to it. Those of unowned tabs go straight on.
+func (n *interceptor) interceptAll() {
+	var patterns []string
+	for _, rules := range n.rules {
+		patterns = append(patterns, rules.Patterns...)
+	}
+	if n.tracker.mocker.mockedClosings > 0 {
+		patterns = []string{"*"}
+	}
+	n.pause(n.tracker.root, slices.Compact(slices.Sorted(slices.Values(patterns))))
+}
+
+// askers returns those for whom a frame or a worker makes its requests. [Person] has no rules.
+func (n *interceptor) askers(frame protocol.FrameID) (sessions []ownership.Session) {
+	if t := n.tracker.tabWith(frame); t != nil {
+		return []ownership.Session{t.owner}
+	}
+	for _, t := range n.tracker.closer.departed {
+		if t.frames[frame] {
+			return []ownership.Session{t.owner}
+		}
+	}
+	// A shared worker or a service worker serves every tab of its origin.
+	if worker, ok := n.tracker.workers[target.ID(frame)]; ok {
+		for _, t := range n.tracker.tabs {
+			if t.info.BrowserContextID == worker.BrowserContextID && origin(t.info.URL) == origin(worker.URL) {
+				sessions = append(sessions, t.owner)
+			}
+		}
+	}
+	return sessions
+}
+
+func origin(address string) string {
+	scheme, rest, _ := strings.Cut(strings.TrimPrefix(address, "blob:"), "://")
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + host
+}
+
+func (n *interceptor) deny(s ownership.Session, refusal error) {
+	losses := n.tracker.losses[s]
+	losses.Denied = append(losses.Denied[max(0, len(losses.Denied)-maxLosses+1):], refusal)
+	n.tracker.losses[s] = losses
+}
+
+// judge returns each session's refusal, or nil if any allows the address.
+func judge(rules map[ownership.Session]Rules, url string) (refusals map[ownership.Session]error) {
+	for s, rules := range rules {
+		refusal := rules.check(url)
+		if refusal == nil {
+			return nil
+		}
+		if refusals == nil {
+			refusals = map[ownership.Session]error{}
+		}
+		refusals[s] = refusal
+	}
+	return refusals
+}
+
+func (g Rules) check(url string) (refusal error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			refusal = fmt.Errorf("the check of a request failed: %v", cause)
+		}
+	}()
+	if g.Check == nil {
+		return nil
+	}
+	return g.Check(url)
+}
