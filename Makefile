@@ -25,6 +25,7 @@ demo: build
 # The race detector needs a C compiler. e2e runs in its own directory, where Go shows its
 # progress, and each of its tests has a deadline of its own. Many wait for a timeout, so one more runs than there are cores.
 test: node_modules/.worker test-tools
+	node --test plugin/*.test.js
 	go test -race -count=1 $$(go list ./... | grep -v /e2e$$)
 	cd e2e && go test -race -count=1 -timeout 0 -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 

@@ -126,7 +126,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	clients.Wait()
 	b.dashboard.Close()
 	for _, s := range b.sessions.all() {
-		s.EndScripts()
+		s.Scripts.EndScripts()
 	}
 	b.browsers.close(b.force.Load())
 	b.sessions.save()

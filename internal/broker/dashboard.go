@@ -55,7 +55,7 @@ func (b backend) Lend(ctx context.Context, id, target string) error {
 func (b backend) Requests() (ids []string) {
 	b.expected.Store(0)
 	for _, s := range b.sessions.all() {
-		if request := s.Request(); request != nil {
+		if request := s.Supervision.Request(); request != nil {
 			ids = append(ids, request.ID)
 		}
 	}
@@ -65,7 +65,7 @@ func (b backend) Requests() (ids []string) {
 func (b backend) Pause(id string, paused bool) error {
 	s, err := b.session(id)
 	if err == nil {
-		s.Pause(paused)
+		s.Supervision.Pause(paused)
 		b.sessions.save()
 	}
 	return err
@@ -78,7 +78,7 @@ func (b backend) TakeOver(id string) (handBack func()) {
 		return func() {} // the tab is the person's
 	}
 	defer b.sessions.save()
-	resume := s.TakeOver()
+	resume := s.Supervision.TakeOver()
 	return func() {
 		resume()
 		b.sessions.save()

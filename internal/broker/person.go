@@ -109,7 +109,7 @@ func (b *Broker) answer(id, request string, done bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	switch answered := s.Answer(request, done); {
+	switch answered := s.Supervision.Answer(request, done); {
 	case answered != nil && done:
 		return "Done: " + text.Quote(answered.Message, 500), nil
 	case answered != nil:

@@ -50,7 +50,7 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	case ipc.OpTitle:
 		s, err := b.session(request.Session)
 		if err == nil {
-			s.SetTitle(request.Text)
+			s.Supervision.SetTitle(request.Text)
 		}
 		return failed(err)
 	case ipc.OpStatus:
@@ -94,7 +94,7 @@ func (b *Broker) endpoint(ctx context.Context, client *config.Config, id string)
 		return "", err
 	}
 	defer func() { b.sessions.owners.SetLimit(s.ID(), s.Limits().MaxPages) }()
-	return s.Endpoint(ctx, session.Caller{Client: client})
+	return s.Scripts.Endpoint(ctx, session.Caller{Client: client})
 }
 
 // notice says, once for each browser, how that differs from what the client asked for.

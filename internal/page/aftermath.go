@@ -16,8 +16,10 @@ const (
 	ClickTimeout = 10 * time.Second
 	// requestTimeout is how long it waits for the requests that it set off.
 	requestTimeout = 2 * time.Second
-	// A page that has set a timer is still when it has not changed for TimerPause. None is waited for past SettleLimit.
-	TimerPause, SettleLimit = 40 * time.Millisecond, 500 * time.Millisecond
+	// TimerPause is how long a page that has set a timer must not change, to count as still.
+	TimerPause = 40 * time.Millisecond
+	// SettleLimit is how long it is given for that.
+	SettleLimit = 500 * time.Millisecond
 	// ArrivalPause is TimerPause for a page that has just loaded, whose timers are seldom an answer to anything.
 	ArrivalPause = TimerPause / 4
 )

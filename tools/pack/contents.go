@@ -33,7 +33,7 @@ func common() (contents, error) {
 	c := contents{}
 	for _, root := range []string{"CHANGELOG.md", "LICENSE", "README.md", "SECURITY.md", "docs", "plugin", "skills", "node_modules/chrome-devtools-mcp"} {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
+			if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, ".test.js") {
 				c[path], err = os.ReadFile(path)
 			}
 			return err

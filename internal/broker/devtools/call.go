@@ -78,7 +78,7 @@ func (l *Lease) Call(ctx context.Context, c Call) (reply.Report, error) {
 	done, err := w.address(prompt, c, args)
 	defer done()
 	if err == nil && c.Records {
-		err = w.tellThrottling(prompt, c.Tab.Emulation(), args["pageId"])
+		err = w.tellThrottling(prompt, c.Tab.Emulator.Settings(), args["pageId"])
 	}
 	if err != nil {
 		return "", err

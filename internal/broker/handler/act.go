@@ -68,7 +68,7 @@ func (env *Env) act(ctx context.Context, in interaction, g gesture, do func(cont
 		plan.Subject, plan.Clicks = g.on[0].OrNil(), in.verb == reply.Clicked
 	}
 	if !in.snapshot && !env.Replay {
-		g.Baseline(ctx)
+		g.Tree.Baseline(ctx)
 	}
 	loads, inputs, tellsChanges := g.State().Loads, g.Inputs(), env.Last && !in.snapshot
 	a := g.Begin(ctx, plan, tellsChanges)
@@ -88,7 +88,7 @@ func (env *Env) act(ctx context.Context, in interaction, g gesture, do func(cont
 		if err != nil || !tellsChanges || state.Number == 0 || state.Closing || state.Loads != loads || outcome.Loading {
 			return err // the news says where the tab is
 		}
-		g.result.Changes = g.Changes(ctx, in.verb, outcome.Reading)
+		g.result.Changes = g.Tree.Changes(ctx, in.verb, outcome.Reading)
 		idle := outcome.Idle && g.result.Changes.None() && (in.verb == reply.Clicked || in.verb == reply.Pressed)
 		if !idle || over {
 			g.result.Nothing = idle && g.result.Changes.Certain

@@ -62,7 +62,7 @@ func getConsoleMessage(ctx context.Context, env *Env, args action.GetConsoleMess
 		env.inspect(ctx, t, one, true)
 		result := reply.Message{Message: one[0]}
 		if m.Issue != nil && m.OfPresentPage {
-			result.UIDs = t.UIDs(ctx, m.Issue.Cases)
+			result.UIDs = t.Tree.UIDs(ctx, m.Issue.Cases)
 		}
 		return result, nil
 	})

@@ -48,7 +48,7 @@ func (d describer) best(ctx context.Context, id page.Identity, given action.Elem
 	if hasName && given == (action.Element{Role: named.Role, Name: named.Name, Exact: given.Exact}) { // which has just been found to be one
 		return &named
 	}
-	d.latest, d.current = d.tab.Trees(ctx, id)
+	d.latest, d.current = d.tab.Tree.Trees(ctx, id)
 	var namesakes tab.Found
 	if hasName {
 		if namesakes = d.search(ctx, &named); d.alone(namesakes) {
@@ -86,7 +86,7 @@ func (d describer) search(ctx context.Context, t *flow.Target) (found tab.Found)
 	}
 	switch {
 	case d.current == nil || l.Selector != "":
-		found, _ = d.tab.Search(ctx, l, false)
+		found, _ = d.tab.Tree.Search(ctx, l, false)
 	case l.Within == nil:
 		found.Matches = l.Match(d.current, false)
 	default:
@@ -139,7 +139,7 @@ func elementFor(t *flow.Target) action.Element {
 // asGiven keeps a target as the model wrote it, but for a uid in it.
 func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *flow.Target {
 	if given.UID != "" {
-		e, err := t.Element(given.UID)
+		e, err := t.Tree.Element(given.UID)
 		if err != nil {
 			return nil
 		}

@@ -113,7 +113,7 @@ func lighthouseAudit(ctx context.Context, env *Env, args action.LighthouseAuditA
 		return env.lease(ctx, devtools.Call{Args: args, Records: true, Slow: true})
 	})
 	if env.tab != nil {
-		env.tab.RestoreEmulation() // it has had a device of its own
+		env.tab.Emulator.Restore() // it has had a device of its own
 	}
 	return result, err
 }

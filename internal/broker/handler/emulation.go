@@ -27,13 +27,13 @@ func init() {
 
 func resizePage(ctx context.Context, env *Env, args action.ResizePageArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		return reply.Resized(args), t.Emulate(ctx, t.Emulation().Resized(args.Width, args.Height))
+		return reply.Resized(args), t.Emulator.Set(ctx, t.Emulator.Settings().Resized(args.Width, args.Height))
 	})
 }
 
 func emulatePage(ctx context.Context, env *Env, args action.EmulateArgs) (reply.Result, error) {
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		before := t.Emulation()
+		before := t.Emulator.Settings()
 		settings, err := settingsFor(args, before)
 		if err == nil {
 			settings.Locale, settings.Timezone, err = resolveRegion(ctx, t, settings)
@@ -41,7 +41,7 @@ func emulatePage(ctx context.Context, env *Env, args action.EmulateArgs) (reply.
 		if err != nil {
 			return nil, err
 		}
-		if err = t.Emulate(ctx, settings); errors.Is(err, cdp.ErrCommand) {
+		if err = t.Emulator.Set(ctx, settings); errors.Is(err, cdp.ErrCommand) {
 			err = fault.New(fault.ActionFailed, "the browser refused: %s", text.Line(err.Error(), maxURL)).
 				Advise("The emulation is as it was. A tab and its popups can have only one locale and one timezone between them.")
 		}

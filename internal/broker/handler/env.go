@@ -146,7 +146,7 @@ func (env *Env) locate(ctx context.Context, t *tab.Tab, given action.Element) (t
 	if !given.Given() {
 		return tab.Element{}, nil
 	}
-	return t.Locate(ctx, env.locator(given))
+	return t.Tree.Locate(ctx, env.locator(given))
 }
 
 // element is locate, and remembers what the element is.

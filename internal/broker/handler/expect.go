@@ -19,8 +19,8 @@ import (
 func (w *wait) testElement(ctx context.Context) (unmet, error) {
 	state := cmp.Or(w.args.State, "visible")
 	absent := state == "hidden" || w.args.Count != nil && *w.args.Count == 0
-	found, err := w.Search(ctx, w.locator, w.late && !absent && !w.large)
-	if fault.Has(err, fault.StaleElement) && absent && w.Issued(w.locator.UID) {
+	found, err := w.Tree.Search(ctx, w.locator, w.late && !absent && !w.large)
+	if fault.Has(err, fault.StaleElement) && absent && w.Tree.Issued(w.locator.UID) {
 		return unmet{}, nil
 	} else if err != nil {
 		return unmet{}, err
@@ -42,7 +42,7 @@ func (w *wait) testElement(ctx context.Context) (unmet, error) {
 		if found.Nodes = shown; !w.late {
 			return ""
 		}
-		return w.List(ctx, found)
+		return w.Tree.List(ctx, found)
 	}
 
 	switch wrong := slices.IndexFunc(conditions, func(c *read.Condition) bool { return w.differs(state, c) != "" }); {
@@ -59,7 +59,7 @@ func (w *wait) testElement(ctx context.Context) (unmet, error) {
 	case shown == nil && nodes != nil:
 		return unmet{wanted: fmt.Sprint(w.locator, " did not show"), instead: "it is hidden, or behind a modal"}, nil
 	case shown == nil && w.late && found.Nodes == nil:
-		return unmet{wanted: fmt.Sprintf("no %v appeared", found.Of), advice: w.Nearest(ctx, found)}, nil
+		return unmet{wanted: fmt.Sprintf("no %v appeared", found.Of), advice: w.Tree.Nearest(ctx, found)}, nil
 	case shown == nil:
 		return unmet{wanted: fmt.Sprintf("no %v appeared", found.Of), instead: fmt.Sprintf("only %d match", len(found.Nodes))}, nil
 	case len(shown) > 1 && (state != "visible" || w.args.Value != nil):

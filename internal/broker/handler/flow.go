@@ -73,7 +73,7 @@ func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
 }
 
 // noteFilling is called before a field gets a value. A replay has described no element, yet may save its traffic.
-func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, given action.Field) {
+func (env *Env) noteFilling(ctx context.Context, field tab.Element, given action.Field) {
 	target := env.targets[keyOf(given.Element)]
 	if target == nil {
 		id, _ := field.Identify(ctx, nil) // if it has gone, the action says so
@@ -112,7 +112,7 @@ func (env *Env) record(args action.Args, unmet bool) {
 		step.Hits = append(step.Hits, rule.Hits)
 	}
 	if env.tab != nil {
-		step.Tab, step.Emulation = int(env.tab.Handle), env.tab.Emulation()
+		step.Tab, step.Emulation = int(env.tab.Handle), env.tab.Emulator.Settings()
 	}
 	if !whole {
 		step = flow.Step{Lost: "a " + env.action.Name + " named an element that had gone"}

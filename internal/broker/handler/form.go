@@ -30,8 +30,8 @@ func fill(ctx context.Context, env *Env, args action.FillArgs) (reply.Result, er
 }
 
 func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given action.Field) error {
-	g.NoteFilled(field)
-	env.noteFilling(ctx, g.Tab, field, given)
+	g.Tree.NoteFilled(field)
+	env.noteFilling(ctx, field, given)
 	if given.Secret != "" {
 		return g.Form.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
 			value, err := env.Vault.For(ctx, given.Secret, origin)
@@ -52,7 +52,7 @@ func fillForm(ctx context.Context, env *Env, args action.FillFormArgs) (reply.Re
 	return env.perform(ctx, interaction{reply.Filled, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
 		var known []page.Element
 		for _, given := range args.Elements {
-			if field, err := g.Element(given.Element.UID); err == nil {
+			if field, err := g.Tree.Element(given.Element.UID); err == nil {
 				known = append(known, field.Element)
 			}
 		}

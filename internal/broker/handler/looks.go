@@ -63,7 +63,7 @@ func annotate(ctx context.Context, t *tab.Tab, shot screenshot.Shot, taken scree
 	if err != nil {
 		return nil, nil, err
 	}
-	v, err := t.Look(ctx)
+	v, err := t.Tree.Look(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,7 +76,7 @@ func annotate(ctx context.Context, t *tab.Tab, shot screenshot.Shot, taken scree
 	var labels []picture.Label
 	for i, place := range screenshot.Places(ctx, t.Page, taken, t.Page.Elements(controls)) {
 		if place.Overlaps(m.Bounds()) {
-			labels = append(labels, picture.Label{Text: t.Style().UID(controls[i]), Box: place})
+			labels = append(labels, picture.Label{Text: t.Tree.Style().UID(controls[i]), Box: place})
 		}
 	}
 	return encodePicture(picture.Annotate(m, labels, max(1, int(math.Round(taken.Scale)))), shot.Format), new(len(labels)), context.Cause(ctx)

@@ -41,11 +41,11 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	var v tab.View
 	switch {
 	case args.Root.Given():
-		v, err = t.Look(ctx, root.Element)
+		v, err = t.Tree.Look(ctx, root.Element)
 	case strings.TrimSpace(args.Find) != "" && !args.Diff && !args.Verbose:
-		v, err = t.Query(ctx, read.Query{Texts: []string{args.Find}, Thorough: true})
+		v, err = t.Tree.Query(ctx, read.Query{Texts: []string{args.Find}, Thorough: true})
 	default:
-		v, err = t.Look(ctx)
+		v, err = t.Tree.Look(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -53,10 +53,10 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	var previous *snapshot.Node
 	outline := snapshot.Outline(v.Tree)
 	if v.Whole {
-		previous = t.NoteSnapshot(v.Tree, outline)
+		previous = t.Tree.NoteSnapshot(v.Tree, outline)
 	}
 
-	shown, style := outline, t.Style()
+	shown, style := outline, t.Tree.Style()
 	if style.URLs = args.Verbose; args.Verbose {
 		shown = snapshot.Verbose(v.Tree)
 	}

@@ -78,11 +78,11 @@ func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Resu
 			case failed == nil && w.appeared != nil:
 				return w.appeared, nil
 			case failed == nil && env.Last:
-				return reply.Met{Changes: t.ChangesSeen(ctx)}, nil
+				return reply.Met{Changes: t.Tree.ChangesSeen(ctx)}, nil
 			case failed == nil:
 				return reply.Met{}, nil
 			case w.late:
-				return nil, w.timeout(failed, t.ChangesSeen(ctx))
+				return nil, w.timeout(failed, t.Tree.ChangesSeen(ctx))
 			}
 			last = failed
 		}
@@ -160,7 +160,7 @@ func (w *wait) testFunction(ctx context.Context) (unmet, error) {
 // shown returns the part of the page that holds one of some texts, and whether one shows, if only across several elements.
 func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, shows bool, err error) {
 	for drawn := false; ; drawn = true {
-		if w.view, err = w.Query(ctx, read.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
+		if w.view, err = w.Tree.Query(ctx, read.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
 			return nil, false, err
 		}
 		if tree := w.view.Tree; snapshot.Shows(tree, texts) && !read.Transparent(ctx, w.Page, snapshot.Pieces(tree, texts)) {
@@ -183,7 +183,7 @@ func (w *wait) testText(ctx context.Context) (unmet, error) {
 	case err != nil:
 		return unmet{}, err
 	case in != nil:
-		w.appeared = reply.Appeared{In: reply.Tree(w.Style().Tree(in))}
+		w.appeared = reply.Appeared{In: reply.Tree(w.Tree.Style().Tree(in))}
 	case shows || w.args.Visible != nil && !*w.args.Visible && read.HoldsText(ctx, w.Page, w.args.Text, false):
 		w.appeared = reply.Appeared{Hidden: !shows}
 	case w.late:
@@ -201,7 +201,7 @@ func (w *wait) textInstead(ctx context.Context) string {
 	}
 	v := w.view
 	if !v.Whole && !w.large {
-		v, _ = w.Look(ctx)
+		v, _ = w.Tree.Look(ctx)
 	}
 	if v.Tree == nil || !v.Whole {
 		return "The page is too large to quote."
@@ -234,7 +234,7 @@ func (w *wait) testTextGone(ctx context.Context) (unmet, error) {
 	}
 	u := unmet{wanted: "the text did not go"}
 	if in != nil && w.late {
-		u.advice = "It is in:\n" + text.Cut(w.Style().Tree(in), 5*maxQuoted)
+		u.advice = "It is in:\n" + text.Cut(w.Tree.Style().Tree(in), 5*maxQuoted)
 	}
 	return u, nil
 }

@@ -20,42 +20,42 @@ type question struct {
 }
 
 // Request returns what the session is waiting for the person to do, or nil.
-func (s *Session) Request() *ipc.UserRequest {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.request()
+func (v *Supervision) Request() *ipc.UserRequest {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	return v.request()
 }
 
-func (s *Session) request() *ipc.UserRequest {
-	if s.asking == nil || s.asking.answered {
+func (v *Supervision) request() *ipc.UserRequest {
+	if v.asking == nil || v.asking.answered {
 		return nil
 	}
-	return new(s.asking.UserRequest)
+	return new(v.asking.UserRequest)
 }
 
 // Answer answers the session's request, if that has this ID or the ID is empty. It returns the request, or nil.
-func (s *Session) Answer(id string, done bool) *ipc.UserRequest {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	request := s.request()
+func (v *Supervision) Answer(id string, done bool) *ipc.UserRequest {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	request := v.request()
 	if request == nil || id != "" && id != request.ID {
 		return nil
 	}
-	s.asking.answered = true
-	s.asking.answer <- done
+	v.asking.answered = true
+	v.asking.answer <- done
 	return request
 }
 
 // dropQuestion ends one for which no call waits. The next reply has its answer, if that came late. It needs mu.
-func (s *Session) dropQuestion() (declined bool) {
-	if q := s.asking; q != nil && len(q.answer) > 0 {
+func (v *Supervision) dropQuestion() (declined bool) {
+	if q := v.asking; q != nil && len(q.answer) > 0 {
 		outcome := "done"
 		if declined = !<-q.answer; declined {
 			outcome = "declined"
 		}
-		s.tabs.Note(reply.Note(fmt.Sprintf("The person has since answered your request %s: %s.", text.Quote(q.Message, 80), outcome)))
+		v.session.tabs.Note(reply.Note(fmt.Sprintf("The person has since answered your request %s: %s.", text.Quote(q.Message, 80), outcome)))
 	}
-	s.asking = nil
+	v.asking = nil
 	return declined
 }
 
@@ -65,18 +65,18 @@ type person struct{ *Session }
 func (s person) Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.asking == nil || s.asking.Message != message {
-		s.dropQuestion()
-		s.asking = &question{UserRequest: ipc.UserRequest{ID: strings.ToLower(rand.Text()[:6]), Message: message, Since: time.Now()}, answer: make(chan bool, 1)}
+	if s.Supervision.asking == nil || s.Supervision.asking.Message != message {
+		s.Supervision.dropQuestion()
+		s.Supervision.asking = &question{UserRequest: ipc.UserRequest{ID: strings.ToLower(rand.Text()[:6]), Message: message, Since: time.Now()}, answer: make(chan bool, 1)}
 	}
-	s.asking.Page, s.invited = page.String(), true
-	return s.asking.answer, func(unanswered bool) bool {
+	s.Supervision.asking.Page, s.Supervision.invited = page.String(), true
+	return s.Supervision.asking.answer, func(unanswered bool) bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if unanswered && s.takeOvers > 0 {
+		if unanswered && s.Supervision.takeOvers > 0 {
 			return true
 		}
-		s.dropQuestion()
+		s.Supervision.dropQuestion()
 		return false
 	}
 }

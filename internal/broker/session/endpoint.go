@@ -23,31 +23,37 @@ type endpoint struct {
 	clients int
 }
 
+// Scripts serves the programs that drive a session's tabs through its endpoint. The session's lock guards it.
+type Scripts struct {
+	session  *Session
+	endpoint *endpoint
+}
+
 // Endpoint returns the address of the session's view for scripts, which lasts until the session is released.
-func (s *Session) Endpoint(ctx context.Context, caller Caller) (string, error) {
-	s.mu.Lock()
-	if s.limits, s.used = s.limits.Narrow(caller.Client), time.Now(); s.caller.Client == nil {
-		s.caller = caller
+func (x *Scripts) Endpoint(ctx context.Context, caller Caller) (string, error) {
+	x.session.mu.Lock()
+	if x.session.limits, x.session.used = x.session.limits.Narrow(caller.Client), time.Now(); x.session.caller.Client == nil {
+		x.session.caller = caller
 	}
-	s.mu.Unlock()
-	if err := s.guardFor(caller, s.Limits()).NoScripts(); err != nil {
+	x.session.mu.Unlock()
+	if err := x.session.guardFor(caller, x.session.Limits()).NoScripts(); err != nil {
 		return "", fault.From(err).Advise("An endpoint runs scripts. Use a session for which allowScripts is true.")
 	}
-	if _, err := s.browser(ctx, caller); err != nil {
+	if _, err := x.session.browser(ctx, caller); err != nil {
 		return "", err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.endpoint == nil {
-		address, err := loopback.Listen(s.calls)
+	x.session.mu.Lock()
+	defer x.session.mu.Unlock()
+	if x.endpoint == nil {
+		address, err := loopback.Listen(x.session.calls)
 		if err != nil {
 			return "", err
 		}
 		e := &endpoint{Endpoint: address}
-		e.Bind(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveScript(e, caller, w, r) }))
-		s.endpoint = e
+		e.Bind(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { x.serveScript(e, caller, w, r) }))
+		x.endpoint = e
 	}
-	return s.endpoint.URL, nil
+	return x.endpoint.URL, nil
 }
 
 // browser makes the running browser the session's, outside a call.
@@ -59,55 +65,55 @@ func (s *Session) browser(ctx context.Context, caller Caller) (*cdp.Browser, err
 	return b, err
 }
 
-func (s *Session) serveScript(e *endpoint, caller Caller, w http.ResponseWriter, r *http.Request) {
+func (x *Scripts) serveScript(e *endpoint, caller Caller, w http.ResponseWriter, r *http.Request) {
 	now, err := caller.Client.Current()
-	s.mu.Lock()
-	if s.endpoint != e {
-		s.mu.Unlock()
+	x.session.mu.Lock()
+	if x.endpoint != e {
+		x.session.mu.Unlock()
 		http.Error(w, "the session has ended", http.StatusGone)
 		return
 	} else if err == nil {
-		s.limits = s.limits.Narrow(now)
+		x.session.limits = x.session.limits.Narrow(now)
 	}
 	e.clients++
 	e.serving.Add(1)
-	limits := s.limits
-	s.mu.Unlock()
+	limits := x.session.limits
+	x.session.mu.Unlock()
 	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		e.clients, s.used = e.clients-1, time.Now()
+		x.session.mu.Lock()
+		defer x.session.mu.Unlock()
+		e.clients, x.session.used = e.clients-1, time.Now()
 		e.serving.Done()
 	}()
 
 	var b *cdp.Browser
-	if err = cmp.Or(err, s.guardFor(caller, limits).NoScripts()); err == nil {
-		b, err = s.browser(r.Context(), caller)
+	if err = cmp.Or(err, x.session.guardFor(caller, limits).NoScripts()); err == nil {
+		b, err = x.session.browser(r.Context(), caller)
 	}
-	entry := ipc.Activity{Time: time.Now(), Session: string(s.id), Action: "script", Outcome: "ok"}
+	entry := ipc.Activity{Time: time.Now(), Session: string(x.session.id), Action: "script", Outcome: "ok"}
 	if err != nil {
 		entry.Outcome = string(fault.From(err).Code)
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	}
-	if s.host.Audit(entry); err != nil {
+	if x.session.host.Audit(entry); err != nil {
 		return
 	}
-	b.NewDriverView(s.id, cdp.Driver{
-		Placement: handler.Place(cdp.Placement{}, limits, s.host.Headless()),
-		Held:      s.Held,
-		Admit:     s.awaitResume,
+	b.NewDriverView(x.session.id, cdp.Driver{
+		Placement: handler.Place(cdp.Placement{}, limits, x.session.host.Headless()),
+		Held:      x.session.Supervision.Held,
+		Admit:     x.session.Supervision.awaitResume,
 		Deliver: func(from, to string) error {
-			to, err := s.guardFor(caller, s.Limits()).Output(to)
+			to, err := x.session.guardFor(caller, x.session.Limits()).Output(to)
 			if err != nil {
 				return err
 			}
-			return output.Writer{Files: &s.files, Policy: output.Replace}.Copy(from, to)
+			return output.Writer{Files: &x.session.files, Policy: output.Replace}.Copy(from, to)
 		},
 	}).ServeHTTP(w, r)
 }
 
 // scripted reports whether a script is connected. It needs mu.
-func (s *Session) scripted() bool { return s.endpoint != nil && s.endpoint.clients > 0 }
+func (x *Scripts) scripted() bool { return x.endpoint != nil && x.endpoint.clients > 0 }
 
 // close waits for the clients, whose context has ended. e may be nil.
 func (e *endpoint) close() {
@@ -118,11 +124,11 @@ func (e *endpoint) close() {
 }
 
 // EndScripts closes the endpoint, and leaves the tabs. No call may be under way.
-func (s *Session) EndScripts() {
-	s.mu.Lock()
-	ended := s.endpoint
-	s.endpoint = nil
-	s.endCalls(errReleased)
-	s.mu.Unlock()
+func (x *Scripts) EndScripts() {
+	x.session.mu.Lock()
+	ended := x.endpoint
+	x.endpoint = nil
+	x.session.endCalls(errReleased)
+	x.session.mu.Unlock()
 	ended.close()
 }

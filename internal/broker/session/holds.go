@@ -72,21 +72,21 @@ func (h *holds) reason() *hold {
 func (h *holds) held() bool { return h.reason() != nil }
 
 // changeHolds returns once the steps that the change has stopped have ended.
-func (s *Session) changeHolds(change func()) {
-	s.mu.Lock()
+func (v *Supervision) changeHolds(change func()) {
+	v.session.mu.Lock()
 	change()
-	if s.used = time.Now(); s.changed != nil {
-		close(s.changed)
-		s.changed = nil
+	if v.session.used = time.Now(); v.changed != nil {
+		close(v.changed)
+		v.changed = nil
 	}
 	var stopped []*working
-	for w := range s.working {
-		if s.held() {
-			w.by, stopped = s.reason(), append(stopped, w)
+	for w := range v.working {
+		if v.session.Supervision.held() {
+			w.by, stopped = v.reason(), append(stopped, w)
 			w.stop(handler.ErrHeld)
 		}
 	}
-	s.mu.Unlock()
+	v.session.mu.Unlock()
 
 	limit, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
@@ -99,51 +99,51 @@ func (s *Session) changeHolds(change func()) {
 }
 
 // Pause stops the session's action and holds its next ones, or lets them go.
-func (s *Session) Pause(paused bool) {
-	if s.changeHolds(func() { s.paused = paused }); paused {
-		s.tabs.Desktop.StepAside()
+func (v *Supervision) Pause(paused bool) {
+	if v.changeHolds(func() { v.paused = paused }); paused {
+		v.session.tabs.Desktop.StepAside()
 	}
 }
 
 // TakeOver does the same while the person works in its tabs.
-func (s *Session) TakeOver() (handBack func()) {
-	s.changeHolds(func() { s.takeOvers++ })
-	s.tabs.Desktop.StepAside()
-	return func() { s.changeHolds(func() { s.takeOvers, s.handled = s.takeOvers-1, true }) }
+func (v *Supervision) TakeOver() (handBack func()) {
+	v.changeHolds(func() { v.takeOvers++ })
+	v.session.tabs.Desktop.StepAside()
+	return func() { v.changeHolds(func() { v.takeOvers, v.handled = v.takeOvers-1, true }) }
 }
 
 // Held reports whether the person has paused the session, or has taken over.
-func (s *Session) Held() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.held()
+func (v *Supervision) Held() bool {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	return v.session.Supervision.held()
 }
 
 // withholdsNews keeps what the person is doing from a call that they have stopped.
-func (s *Session) withholdsNews(failure *fault.Error) bool {
-	return failure != nil && failure.Code == fault.Busy && s.Held()
+func (v *Supervision) withholdsNews(failure *fault.Error) bool {
+	return failure != nil && failure.Code == fault.Busy && v.Held()
 }
 
 // whileFree runs work once the session is not held, and stops it if it is held again. It then returns that hold.
 // Work that only asks the person goes on through a take-over, since they are there to be asked.
-func (s *Session) whileFree(
+func (v *Supervision) whileFree(
 	ctx context.Context, asks bool, work func(context.Context) (reply.Result, error),
 ) (result reply.Result, by *hold, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := &working{stop: stop, ended: make(chan struct{})}
-	s.mu.Lock()
-	if err = s.awaitHolds(ctx, asks); err == nil && !asks {
-		s.working[w] = true
+	v.session.mu.Lock()
+	if err = v.awaitHolds(ctx, asks); err == nil && !asks {
+		v.working[w] = true
 	}
-	s.mu.Unlock()
+	v.session.mu.Unlock()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.working, w)
+		v.session.mu.Lock()
+		defer v.session.mu.Unlock()
+		delete(v.working, w)
 		close(w.ended)
 		if err != nil && errors.Is(context.Cause(ctx), handler.ErrHeld) {
 			by = w.by
@@ -153,21 +153,21 @@ func (s *Session) whileFree(
 	return result, nil, err
 }
 
-func (s *Session) awaitResume(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.awaitHolds(ctx, false)
+func (v *Supervision) awaitResume(ctx context.Context) error {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	return v.awaitHolds(ctx, false)
 }
 
 // awaitHolds needs mu, and lets go of it while it waits.
-func (s *Session) awaitHolds(ctx context.Context, asks bool) (err error) {
-	for timeout := time.After(pauseTimeout); err == nil && s.held() && (!asks || s.takeOvers == 0); {
-		if s.changed == nil {
-			s.changed = make(chan struct{})
+func (v *Supervision) awaitHolds(ctx context.Context, asks bool) (err error) {
+	for timeout := time.After(pauseTimeout); err == nil && v.session.Supervision.held() && (!asks || v.takeOvers == 0); {
+		if v.changed == nil {
+			v.changed = make(chan struct{})
 		}
-		changed, reason := s.changed, s.reason()
-		s.waiting++
-		s.mu.Unlock()
+		changed, reason := v.changed, v.reason()
+		v.waiting++
+		v.session.mu.Unlock()
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -175,23 +175,23 @@ func (s *Session) awaitHolds(ctx context.Context, asks bool) (err error) {
 		case <-timeout:
 			err = reason.refusal()
 		}
-		s.mu.Lock()
-		s.waiting--
+		v.session.mu.Lock()
+		v.waiting--
 	}
 	return err
 }
 
 // moveOn is for an action that does not ask the person. Its reply says what they have done meanwhile. One
 // that acts on a page is refused if they have declined, which the model cannot have known.
-func (s *Session) moveOn(acts bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	declined := s.dropQuestion()
-	if s.handled && !s.invited {
-		s.flow.Add(flow.Step{Lost: "what the person did when they took over"})
-		s.tabs.Note(reply.Note("The person took over your tabs for a while, so they may have changed."))
+func (v *Supervision) moveOn(acts bool) error {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	declined := v.dropQuestion()
+	if v.handled && !v.invited {
+		v.session.flow.Add(flow.Step{Lost: "what the person did when they took over"})
+		v.session.tabs.Note(reply.Note("The person took over your tabs for a while, so they may have changed."))
 	}
-	s.handled, s.invited = false, false
+	v.handled, v.invited = false, false
 	if declined && acts {
 		return fault.New(fault.Cancelled, "the person has declined your request, so nothing was done").Advise("Do not try to get round it. Tell them what is left undone.")
 	}

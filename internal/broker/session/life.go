@@ -56,7 +56,7 @@ func (s *Session) Expire() (finish func() error) {
 	for _, t := range tabs {
 		idle = min(idle, time.Since(t.Touched)) // a person may be working there
 	}
-	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.held() || s.scripted() {
+	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.Supervision.held() || s.Scripts.scripted() {
 		return nil
 	}
 	return s.release(fmt.Sprintf("You were idle for %v (%sIDLE_MINUTES)", s.limits.Idle, config.Prefix))
@@ -67,8 +67,8 @@ func (s *Session) release(why string) func() error {
 	place := s.queue.Join()
 	s.endCalls(errReleased)
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
-	ended := s.endpoint
-	s.endpoint = nil
+	ended := s.Scripts.endpoint
+	s.Scripts.endpoint = nil
 
 	return func() error {
 		defer place.Leave()
@@ -77,7 +77,7 @@ func (s *Session) release(why string) func() error {
 		s.endLease()
 		s.cursors.Clear()
 		s.mu.Lock()
-		s.asking, s.paused, s.mocks, s.lostMocks = nil, false, nil, s.lostMocks || s.mocks != nil
+		s.Supervision.asking, s.Supervision.paused, s.mocks, s.lostMocks = nil, false, nil, s.lostMocks || s.mocks != nil
 		s.mu.Unlock()
 		return s.tabs.Release(why)
 	}
@@ -91,7 +91,7 @@ func (s *Session) Empty() bool {
 	_, leased := s.lease.Status()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.queue.Len() == 0 && !s.held() && !leased && s.tabs.Len() == 0 && s.endpoint == nil && s.mocks == nil
+	return s.queue.Len() == 0 && !s.Supervision.held() && !leased && s.tabs.Len() == 0 && s.Scripts.endpoint == nil && s.mocks == nil
 }
 
 // Lasting reports whether the session has tabs or mocks that a command will come back to, or an endpoint that a script may.
@@ -99,7 +99,7 @@ func (s *Session) Lasting() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tabs, _ := s.tabs.States()
-	return s.lasting && (len(tabs) > 0 || s.mocks != nil) || s.scripted() || s.endpoint != nil && (s.limits.Idle == 0 || time.Since(s.used) < s.limits.Idle)
+	return s.lasting && (len(tabs) > 0 || s.mocks != nil) || s.Scripts.scripted() || s.Scripts.endpoint != nil && (s.limits.Idle == 0 || time.Since(s.used) < s.limits.Idle)
 }
 
 // Bound reports whether the session ends with a client's connection.

@@ -18,8 +18,9 @@ const (
 	maxLine = 200
 )
 
-// supervision is what the person sees of a session, and what they have asked of it.
-type supervision struct {
+// Supervision is what the person sees of a session, and what they have asked of it. The session's lock guards it.
+type Supervision struct {
+	session *Session
 	title   string
 	recent  []ipc.Activity
 	running *ipc.Running
@@ -28,24 +29,24 @@ type supervision struct {
 }
 
 // SetTitle names the session after its conversation.
-func (s *Session) SetTitle(title string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.title = text.Line(title, maxLine)
+func (v *Supervision) SetTitle(title string) {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	v.title = text.Line(title, maxLine)
 }
 
 // begin shows a step as running, unless it has overtaken another.
-func (s *Session) begin(step Step) (end func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running != nil {
+func (v *Supervision) begin(step Step) (end func()) {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	if v.running != nil {
 		return func() {}
 	}
-	s.running = &ipc.Running{Action: step.Action.Name, Since: time.Now()}
+	v.running = &ipc.Running{Action: step.Action.Name, Since: time.Now()}
 	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.running = nil
+		v.session.mu.Lock()
+		defer v.session.mu.Unlock()
+		v.running = nil
 	}
 }
 
@@ -64,7 +65,7 @@ func (s *Session) audit(request Request, step Step, address string, failure *fau
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.recent = append(s.recent[max(0, len(s.recent)-maxRecent+1):], entry)
+	s.Supervision.recent = append(s.Supervision.recent[max(0, len(s.Supervision.recent)-maxRecent+1):], entry)
 }
 
 // Borrow takes a tab that the person lends, unless the session's rules forbid its page.

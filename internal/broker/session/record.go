@@ -42,7 +42,8 @@ func New(id ownership.Session, host Host, limits config.Limits, dir string, stor
 	m := memo{Limits: limits}
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
 	s := &Session{id: id, host: host, limits: limits, used: time.Now()}
-	s.files.Dir, s.working, s.paused = dir, map[*working]bool{}, m.Paused
+	s.files.Dir, s.Supervision.working, s.Supervision.paused = dir, map[*working]bool{}, m.Paused
+	s.Supervision.session, s.Scripts.session = s, s
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
 	s.tabs.Desktop.Typed = host.Mask().AddTyped
@@ -60,7 +61,7 @@ func (s *Session) Record() persistence.Session {
 	defer s.mu.Unlock()
 	tabs := s.tabs.Stored()
 	m, _ := json.Marshal(memo{ // plain data
-		Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: s.secrets, Paused: s.held(),
+		Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: s.secrets, Paused: s.Supervision.held(),
 		Mocked: s.mocks != nil || s.lostMocks, Mocks: s.mocks.Outlines(),
 	})
 	// To the minute, so that most calls leave the stored state as it was.
@@ -85,21 +86,21 @@ func (s *Session) Status() ipc.SessionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := ipc.SessionStatus{
-		ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.title, Client: text.Line(s.caller.Name, maxLine),
-		Paused: s.held(), TakenOver: s.takeOvers > 0, Request: s.request(), Recent: slices.Clone(s.recent), Mocks: len(s.mocks.Rules()),
+		ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.Supervision.title, Client: text.Line(s.caller.Name, maxLine),
+		Paused: s.Supervision.held(), TakenOver: s.Supervision.takeOvers > 0, Request: s.Supervision.request(), Recent: slices.Clone(s.Supervision.recent), Mocks: len(s.mocks.Rules()),
 	}
 	if s.caller.Client != nil {
 		status.Project = guard.Guard{Client: s.caller.Client, Roots: s.caller.Roots}.Project()
 	}
-	if s.running != nil {
-		status.Running = &ipc.Running{Action: s.running.Action, Since: s.running.Since, Held: s.waiting > 0}
+	if s.Supervision.running != nil {
+		status.Running = &ipc.Running{Action: s.Supervision.running.Action, Since: s.Supervision.running.Since, Held: s.Supervision.waiting > 0}
 	}
 	if worker, ok := s.lease.Status(); ok {
 		status.WorkerPID = &worker.PID
 	}
 	tabs, selected := s.tabs.States()
-	if s.endpoint != nil {
-		status.Scripts = new(s.endpoint.clients)
+	if s.Scripts.endpoint != nil {
+		status.Scripts = new(s.Scripts.endpoint.clients)
 	}
 	hide := s.host.Mask().Page
 	for _, t := range tabs {

@@ -72,12 +72,13 @@ type Session struct {
 	caller Caller
 	// secrets names those that it has typed, and sought those that it has tried to fetch again.
 	secrets, sought []string
-	endpoint        *endpoint
 	mocks           *mock.Set
 	// lostMocks says that it had some, and has not yet chosen to go on without. If they went with a broker, mocks
 	// fails meanwhile what they would have answered.
 	lostMocks, toldLostMocks bool
-	supervision
+
+	Supervision Supervision
+	Scripts     Scripts
 }
 
 // Caller is the client that makes a call.

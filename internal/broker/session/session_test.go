@@ -150,11 +150,11 @@ func TestClosePageOvertakesASnapshotOfASilentPageInTwoSeconds(t *testing.T) {
 
 func TestAPauseHoldsACallForAWhile(t *testing.T) {
 	onStage(t, func(s *stage) {
-		s.session.Pause(true)
+		s.session.Supervision.Pause(true)
 		s.expect(s.start(open), "BUSY", "nothing was done")
 		held := s.start(open)
 		time.Sleep(pauseTimeout / 2)
-		s.session.Pause(false)
+		s.session.Supervision.Pause(false)
 		s.expect(held, "t1 ")
 	})
 }
@@ -194,24 +194,24 @@ func TestARequestOutlastsItsCallOnlyInATakeOver(t *testing.T) {
 	onStage(t, func(s *stage) {
 		s.expect(s.start(open))
 		s.expect(s.start(ask), "TIMEOUT", "did not answer")
-		if s.session.Request() != nil {
+		if s.session.Supervision.Request() != nil {
 			s.Fatal("it stayed")
 		}
 
-		handBack := s.session.TakeOver()
+		handBack := s.session.Supervision.TakeOver()
 		s.expect(s.start(ask), "TIMEOUT", "still at work")
-		first := s.session.Request().ID
+		first := s.session.Supervision.Request().ID
 		s.expect(s.start(open), "BUSY", "taken over", "request_user")
 		again := s.start(ask)
 		synctest.Wait()
-		if s.session.Answer("other", true) != nil || s.session.Answer(first, true) == nil || s.session.Answer(first, false) != nil {
+		if s.session.Supervision.Answer("other", true) != nil || s.session.Supervision.Answer(first, true) == nil || s.session.Supervision.Answer(first, false) != nil {
 			s.Error("it was not answered once, by its ID")
 		}
 		s.expect(again, "it is done")
 
 		// A late answer is never taken for that of another request.
 		s.expect(s.start(ask), "still at work")
-		s.session.Answer("", true)
+		s.session.Supervision.Answer("", true)
 		handBack()
 		s.expect(s.start(`request_user {"message":"Pay"}`), "TIMEOUT", `since answered your request "Sign in": done`)
 	})

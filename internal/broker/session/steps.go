@@ -63,7 +63,7 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 		}
 		failure := classify(ctx, env.Browser, step, err)
 		s.audit(request, step, env.URL, failure)
-		if !errors.Is(ctx.Err(), context.Canceled) && !s.withholdsNews(failure) { // else nobody will read it, or may
+		if !errors.Is(ctx.Err(), context.Canceled) && !s.Supervision.withholdsNews(failure) { // else nobody will read it, or may
 			answer.Tell(s.tellNews(ctx, env.Browser)...)
 		}
 		switch {
@@ -87,9 +87,9 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 	if cursor := step.Args.String("cursor"); cursor != "" {
 		return s.cursors.Continue(cursor)
 	}
-	defer s.begin(step)()
+	defer s.Supervision.begin(step)()
 	for {
-		result, held, err := s.whileFree(ctx, step.Action == action.RequestUser.Action, func(ctx context.Context) (reply.Result, error) {
+		result, held, err := s.Supervision.whileFree(ctx, step.Action == action.RequestUser.Action, func(ctx context.Context) (reply.Result, error) {
 			return s.tryStep(ctx, env, step)
 		})
 		if held == nil {
@@ -103,7 +103,7 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 func (s *Session) tryStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
 	asks := step.Action == action.RequestUser.Action
 	if !asks && !env.Overtook {
-		if err := s.moveOn(step.Action.Class == action.Writes); err != nil {
+		if err := s.Supervision.moveOn(step.Action.Class == action.Writes); err != nil {
 			return nil, err
 		}
 	}

@@ -19,7 +19,7 @@ type Action struct {
 }
 
 // Begin starts one, under [Tab.Do]. The popups that it opens are captured from their start. tellsChanges says
-// that [Tab.Changes] will follow.
+// that [Tree.Changes] will follow.
 func (t *Tab) Begin(ctx context.Context, plan input.Plan, tellsChanges bool) *Action {
 	a := &Action{tab: t, downloads: len(t.browser.Downloads(t.owner))}
 	a.ends = []func(){t.actor.End, t.shield.Act(), t.browser.ExpectPopups()}
@@ -30,7 +30,7 @@ func (t *Tab) Begin(ctx context.Context, plan input.Plan, tellsChanges bool) *Ac
 		t.Capture.Watch()
 	}
 	if tellsChanges {
-		plan.Heard = t.reader.Heard()
+		plan.Heard = t.Tree.reader.Heard()
 	}
 	a.Subject = t.actor.Begin(ctx, plan)
 	return a

@@ -29,7 +29,7 @@ type seen struct {
 }
 
 // NoteSnapshot records that the model was shown a whole tree, which has this outline. It returns the outline before, or nil.
-func (t *Tab) NoteSnapshot(tree, outline *snapshot.Node) (previous *snapshot.Node) {
+func (t *Tree) NoteSnapshot(tree, outline *snapshot.Node) (previous *snapshot.Node) {
 	previous, t.seen.snapshot = t.seen.snapshot, outline
 	t.seen.told(tree)
 	return previous
@@ -67,15 +67,15 @@ func (s *seen) changesTo(tree *snapshot.Node) []snapshot.Change {
 }
 
 // NoteFilled records that the model has typed into a field.
-func (t *Tab) NoteFilled(e Element) {
+func (t *Tree) NoteFilled(e Element) {
 	if t.seen.filled != nil {
 		t.seen.filled[e.Ref] = true
 	}
 }
 
-// Baseline settles, before an action, what [Tab.Changes] will compare with: what the model has heard, and for the
+// Baseline settles, before an action, what [Tree.Changes] will compare with: what the model has heard, and for the
 // rest whatever has been read. A page that has never been read is read now, as far as that costs nothing.
-func (t *Tab) Baseline(ctx context.Context) {
+func (t *Tree) Baseline(ctx context.Context) {
 	if t.reader.Latest() == nil {
 		_, _ = t.Query(ctx, read.Query{}) // if it cannot be read, Changes says so
 	}
@@ -90,7 +90,7 @@ func (t *Tab) Baseline(ctx context.Context) {
 
 // Changes returns what has changed since the model last heard, or why that is not known.
 // verb is the input that it has just given, and prepared what that has made ready, or nil.
-func (t *Tab) Changes(ctx context.Context, verb reply.Verb, prepared *page.Reading) reply.Changes {
+func (t *Tree) Changes(ctx context.Context, verb reply.Verb, prepared *page.Reading) reply.Changes {
 	v, err := t.reader.Changes(ctx, prepared)
 	if err != nil || t.seen.reported == nil || t.seen.document != v.Tree.Ref.Document {
 		return reply.Changes{Unreadable: true}
@@ -122,7 +122,7 @@ func (t *Tab) Changes(ctx context.Context, verb reply.Verb, prepared *page.Readi
 }
 
 // ChangesSeen is Changes for a wait. It finds none in a page that the model has not seen.
-func (t *Tab) ChangesSeen(ctx context.Context) reply.Changes {
+func (t *Tree) ChangesSeen(ctx context.Context) reply.Changes {
 	if t.seen.reported == nil || !t.Page.Knows(t.seen.reported.Ref) {
 		return reply.Changes{}
 	}

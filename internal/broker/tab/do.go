@@ -82,7 +82,7 @@ func (t *Tab) Do(ctx context.Context, o Options, work func(context.Context) erro
 	}
 
 	if !o.Unchecked {
-		t.followZoom(ctx)
+		t.Emulator.followZoom(ctx)
 	}
 	err := work(ctx)
 	switch {
@@ -128,7 +128,7 @@ func (t *Tab) watchForFreeze(ctx context.Context) error {
 	for ticks := time.Tick(frozenAfter / 2); ; {
 		select {
 		case <-ticks:
-			if !t.reader.Busy() && t.Silent(ctx, frozenAfter) && !t.Page.Loading() && !t.reader.Busy() {
+			if !t.Tree.reader.Busy() && t.Silent(ctx, frozenAfter) && !t.Page.Loading() && !t.Tree.reader.Busy() {
 				return ErrFrozen
 			}
 		case <-ctx.Done():
@@ -187,7 +187,7 @@ func (t *Tab) checkAlive(ctx context.Context, uids []string) error {
 func (t *Tab) probe(ctx context.Context, uids []string) error {
 	var elements []page.Element
 	for _, uid := range uids {
-		if e, err := t.Element(uid); err == nil {
+		if e, err := t.Tree.Element(uid); err == nil {
 			elements = append(elements, e.Element)
 		}
 	}

@@ -3,34 +3,43 @@ package tab
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
 )
 
-// Emulation returns what the tab emulates.
-func (t *Tab) Emulation() emulate.Settings { return t.emulation.Load().Settings }
+// Emulator keeps what a tab pretends to be.
+type Emulator struct {
+	Page       *page.Page
+	attachment *cdp.Attachment
+	emulation  atomic.Pointer[emulate.State]
+}
 
-// Emulate changes that, in every frame and worker, now and later. If the browser refuses
+// Settings returns what the tab emulates.
+func (e *Emulator) Settings() emulate.Settings { return e.emulation.Load().Settings }
+
+// Set changes that, in every frame and worker, now and later. If the browser refuses
 // a part, nothing changes. It is for work under [Tab.Do].
-func (t *Tab) Emulate(ctx context.Context, settings emulate.Settings) error {
-	before := *t.emulation.Load()
-	if err := t.apply(ctx, emulate.State{Settings: settings, Zoom: before.Zoom}); err != nil {
+func (e *Emulator) Set(ctx context.Context, settings emulate.Settings) error {
+	before := *e.emulation.Load()
+	if err := e.apply(ctx, emulate.State{Settings: settings, Zoom: before.Zoom}); err != nil {
 		if errors.Is(err, cdp.ErrCommand) {
-			_ = t.apply(ctx, before)
+			_ = e.apply(ctx, before)
 		}
 		return err
 	}
-	t.followZoom(ctx)
+	e.followZoom(ctx)
 	return context.Cause(ctx)
 }
 
 // apply waits only for the main frame: another may be stuck, and then takes it later.
-func (t *Tab) apply(ctx context.Context, to emulate.State) error {
-	from := *t.emulation.Swap(&to)
-	t.throttle(from, to)
+func (e *Emulator) apply(ctx context.Context, to emulate.State) error {
+	from := *e.emulation.Swap(&to)
+	e.throttle(from, to)
 	var replies []func(context.Context, any) error
-	for _, p := range t.attachment.Processes() {
+	for _, p := range e.attachment.Processes() {
 		for _, command := range emulate.Commands(p, from, to) {
 			if wait := p.Send(command); p.Main() {
 				replies = append(replies, wait)
@@ -47,41 +56,41 @@ func (t *Tab) apply(ctx context.Context, to emulate.State) error {
 
 // followZoom keeps an emulated viewport at its size under the person's zoom, which
 // differs from site to site.
-func (t *Tab) followZoom(ctx context.Context) {
-	state := *t.emulation.Load()
+func (e *Emulator) followZoom(ctx context.Context) {
+	state := *e.emulation.Load()
 	if state.Screen() == (emulate.Viewport{}) {
 		return
 	}
 	var err error
-	if state.Zoom, err = t.Page.Main().Zoom(ctx); err == nil {
-		_ = t.apply(ctx, state)
+	if state.Zoom, err = e.Page.Main().Zoom(ctx); err == nil {
+		_ = e.apply(ctx, state)
 	}
 }
 
-// RestoreEmulation puts back what another DevTools client has overridden. It does not wait.
-func (t *Tab) RestoreEmulation() {
-	state := *t.emulation.Load()
+// Restore puts back what another DevTools client has overridden. It does not wait.
+func (e *Emulator) Restore() {
+	state := *e.emulation.Load()
 	// Chromium skips some commands that repeat this connection's last, so each is undone first.
 	undone := emulate.State{Settings: emulate.Settings{Position: state.Position}}
-	t.resend(state, undone)
-	t.resend(undone, state)
+	e.resend(state, undone)
+	e.resend(undone, state)
 }
 
-// repeatEmulation is for when such a client leaves, at which the page must see no change.
-func (t *Tab) repeatEmulation() {
-	state := *t.emulation.Load()
-	t.resend(emulate.State{Settings: emulate.Settings{Position: state.Position}}, state)
+// repeat is for when such a client leaves, at which the page must see no change.
+func (e *Emulator) repeat() {
+	state := *e.emulation.Load()
+	e.resend(emulate.State{Settings: emulate.Settings{Position: state.Position}}, state)
 }
 
-func (t *Tab) throttle(from, to emulate.State) {
+func (e *Emulator) throttle(from, to emulate.State) {
 	if from.Network != to.Network {
-		t.attachment.Throttle(to.Conditions())
+		e.attachment.Throttle(to.Conditions())
 	}
 }
 
-func (t *Tab) resend(from, to emulate.State) {
-	t.throttle(from, to)
-	for _, p := range t.attachment.Processes() {
+func (e *Emulator) resend(from, to emulate.State) {
+	e.throttle(from, to)
+	for _, p := range e.attachment.Processes() {
 		for _, command := range emulate.Commands(p, from, to) {
 			p.Send(command)
 		}

@@ -21,7 +21,7 @@ func (t *Tab) NoteOpening(address string, listed func(*url.URL) bool) {
 
 // SendHeaders puts the tab's extra headers in force, and returns the sites that get them because it has opened them.
 func (t *Tab) SendHeaders(listed func(*url.URL) bool) (sites []string) {
-	headers, sites := t.Emulation().Headers, slices.Clone(t.opened)
+	headers, sites := t.Emulator.Settings().Headers, slices.Clone(t.opened)
 	if len(headers) == 0 {
 		t.attachment.AddHeaders(nil)
 		return nil

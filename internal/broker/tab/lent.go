@@ -51,7 +51,7 @@ func (s *Set) NoneKnown() bool {
 
 // Undo implements [cdp.Undoer].
 func (t follower) Undo(p cdp.Process) []cdp.Command {
-	from := *t.emulation.Load()
+	from := *t.Emulator.emulation.Load()
 	from.Position = new(emulate.Position) // an earlier broker may have left one in the page
 	return append(emulate.Commands(p, from, emulate.State{}), t.shield.Undo(p)...)
 }

@@ -36,13 +36,13 @@ func (e Element) OrNil() *page.Element {
 }
 
 // Element returns the one with a uid.
-func (t *Tab) Element(uid string) (Element, error) {
+func (t *Tree) Element(uid string) (Element, error) {
 	if e, ok := t.uids.find(uid); ok {
 		found, err := t.Page.Element(e.ref, uid)
 		return Element{found, e.Element}, err
 	}
-	for _, other := range t.set.tabs() {
-		if _, ok := other.uids.find(uid); ok {
+	for _, other := range t.tab.set.tabs() {
+		if _, ok := other.Tree.uids.find(uid); ok {
 			return Element{}, fault.New(fault.StaleElement, "%s is not in this tab but in %v", uid, other.Handle).
 				Advise(`Pass page "%v", or take a snapshot of this tab.`, other.Handle)
 		}
@@ -51,7 +51,7 @@ func (t *Tab) Element(uid string) (Element, error) {
 }
 
 // UIDs returns the uid of the element in each of an issue's cases, or "" if there is none to show.
-func (t *Tab) UIDs(ctx context.Context, cases []capture.Case) []string {
+func (t *Tree) UIDs(ctx context.Context, cases []capture.Case) []string {
 	uids := make([]string, len(cases))
 	if read.Large(ctx, t.Page) {
 		return uids
@@ -68,7 +68,7 @@ func (t *Tab) UIDs(ctx context.Context, cases []capture.Case) []string {
 }
 
 // Locate waits for the one element that a locator names.
-func (t *Tab) Locate(ctx context.Context, l Locator) (Element, error) {
+func (t *Tree) Locate(ctx context.Context, l Locator) (Element, error) {
 	if l.UID != "" {
 		return t.Element(l.UID)
 	}
@@ -93,7 +93,7 @@ func (t *Tab) Locate(ctx context.Context, l Locator) (Element, error) {
 	}
 }
 
-func (t *Tab) notFound(ctx context.Context, found Found) error {
+func (t *Tree) notFound(ctx context.Context, found Found) error {
 	if found.Nodes != nil {
 		return fault.New(fault.TargetNotFound, "only %d match %v", len(found.Nodes), found.Of).Advise("nth counts from 0:%s", t.List(ctx, found))
 	}
@@ -101,7 +101,7 @@ func (t *Tab) notFound(ctx context.Context, found Found) error {
 }
 
 // Nearest says what a search that found nothing may have meant.
-func (t *Tab) Nearest(ctx context.Context, found Found) string {
+func (t *Tree) Nearest(ctx context.Context, found Found) string {
 	if found.Tree == nil {
 		return "take_snapshot shows what is there."
 	}
@@ -114,7 +114,7 @@ func (t *Tab) Nearest(ctx context.Context, found Found) string {
 }
 
 // List writes what was found a line each, with the rows that they are in.
-func (t *Tab) List(ctx context.Context, found Found) string {
+func (t *Tree) List(ctx context.Context, found Found) string {
 	var lines strings.Builder
 	listed, outline := found.Nodes[:min(len(found.Nodes), maxListed)], snapshot.New(snapshot.Ref{}, snapshot.Page, "")
 	if found.Tree == nil {

@@ -18,27 +18,37 @@ type View struct {
 	took time.Duration
 }
 
-// Look returns the tab's whole tree, in which some elements are marked Within. Like all that follows, it is for work under [Tab.Do].
-func (t *Tab) Look(ctx context.Context, within ...page.Element) (View, error) {
+// Tree is a tab's page as the model knows it: its elements' uids, what the model has heard, and the search for more.
+// It is for work under [Tab.Do].
+type Tree struct {
+	Page   *page.Page
+	tab    *Tab
+	reader *read.Reader
+	uids   uids
+	seen   seen
+}
+
+// Look returns the tab's whole tree, in which some elements are marked Within.
+func (t *Tree) Look(ctx context.Context, within ...page.Element) (View, error) {
 	started := time.Now()
 	v, err := t.reader.Whole(ctx, within...)
 	return t.saw(v, started), err
 }
 
 // Query returns as much of the tree as it takes to find something.
-func (t *Tab) Query(ctx context.Context, q read.Query) (View, error) {
+func (t *Tree) Query(ctx context.Context, q read.Query) (View, error) {
 	started := time.Now()
 	v, err := t.reader.Search(ctx, q)
 	return t.saw(v, started), err
 }
 
 // Trees returns the tree as it was last read, and the same if that is whole and up to date. Either may be nil.
-func (t *Tab) Trees(ctx context.Context, near page.Identity) (latest, current *snapshot.Node) {
+func (t *Tree) Trees(ctx context.Context, near page.Identity) (latest, current *snapshot.Node) {
 	current = t.reader.Current(ctx, near.Changed)
 	return t.reader.Latest(), current
 }
 
-func (t *Tab) saw(v read.View, started time.Time) View {
+func (t *Tree) saw(v read.View, started time.Time) View {
 	if v.Tree != nil {
 		t.sawDocument(v.Tree.Ref.Document)
 	}
@@ -48,7 +58,7 @@ func (t *Tab) saw(v read.View, started time.Time) View {
 	return View{v, time.Since(started)}
 }
 
-func (t *Tab) sawDocument(number int) {
+func (t *Tree) sawDocument(number int) {
 	if t.seen.document != number {
 		t.seen, t.uids = seen{document: number}, uids{}
 	}

@@ -51,11 +51,11 @@ type Found struct {
 
 // Search looks once for what a locator names, and leaves its Nth to the caller. thorough
 // reads the whole tree if nothing is found.
-func (t *Tab) Search(ctx context.Context, l Locator, thorough bool) (Found, error) {
+func (t *Tree) Search(ctx context.Context, l Locator, thorough bool) (Found, error) {
 	return t.search(ctx, l, thorough, l.Match)
 }
 
-func (t *Tab) search(ctx context.Context, l Locator, thorough bool, match func(*snapshot.Node, bool) snapshot.Matches) (found Found, err error) {
+func (t *Tree) search(ctx context.Context, l Locator, thorough bool, match func(*snapshot.Node, bool) snapshot.Matches) (found Found, err error) {
 	started := time.Now()
 	defer func() { found.took = time.Since(started) }()
 	if l.UID != "" {
@@ -104,7 +104,7 @@ func (l Locator) Pick(nodes []*snapshot.Node) []*snapshot.Node {
 	return nil
 }
 
-func (t *Tab) match(
+func (t *Tree) match(
 	ctx context.Context, l Locator, scopes []page.Element, thorough bool, match func(*snapshot.Node, bool) snapshot.Matches,
 ) (v View, m snapshot.Matches, err error) {
 	target := l.Target

@@ -35,6 +35,8 @@ type Tab struct {
 	Keyboard *input.Keyboard
 	Form     *form.Form
 	Scripts  *page.Scripts
+	Tree     *Tree
+	Emulator *Emulator
 	Capture  *capture.Log
 	// FinishFilm, if set, puts the screencast that is being recorded where it was asked for.
 	FinishFilm func(reply.Result, error) (reply.Result, error)
@@ -43,7 +45,6 @@ type Tab struct {
 	owner      ownership.Session
 	attachment *cdp.Attachment
 	actor      *input.Actor
-	reader     *read.Reader
 	navigator  *page.Navigator
 	lent       bool
 	shield     *desktop.Shield
@@ -52,13 +53,10 @@ type Tab struct {
 	// set gives out uids. It is the one that has taken the tab in.
 	set *Set
 
-	emulation atomic.Pointer[emulate.State]
 	// working and checking are when the work under way began, and its check that the page responds.
 	working, checking atomic.Pointer[time.Time]
 
 	halts *halts
-	uids  uids
-	seen  seen
 }
 
 // Follow returns what makes the tabs that a browser has found owners for. It is for [cdp.Options].
@@ -69,10 +67,11 @@ func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
 			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
 			browser: b, owner: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
 		}
-		t.actor, t.reader, t.navigator, t.Scripts = input.NewActor(t.Page), read.NewReader(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}
+		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a}
+		t.actor, t.navigator, t.Scripts = input.NewActor(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}
 		t.Mouse, t.Keyboard = input.NewMouse(t.actor), input.NewKeyboard(t.actor)
 		t.Form = form.New(t.actor, t.Mouse)
-		t.emulation.Store(new(emulate.State))
+		t.Emulator.emulation.Store(new(emulate.State))
 		return follower{t}
 	}
 }
@@ -85,7 +84,7 @@ func (t follower) SetUp(p cdp.Process) []cdp.Command {
 	if !p.Worker {
 		commands = append(append(commands, page.Focus), t.shield.SetUp()...)
 	}
-	if emulated := t.emulation.Load(); len(emulated.List()) > 0 {
+	if emulated := t.Emulator.emulation.Load(); len(emulated.List()) > 0 {
 		commands = append(commands, emulate.Commands(p, emulate.State{}, *emulated)...)
 	}
 	return commands
@@ -96,7 +95,7 @@ func (t follower) Observe(e cdp.Event) {
 	t.Capture.Observe(e)
 	t.shield.Observe(e)
 	if e.Method == cdp.ViewLeft {
-		t.repeatEmulation()
+		t.Emulator.repeat()
 	}
 }
 

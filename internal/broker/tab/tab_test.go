@@ -164,7 +164,7 @@ func TestWorkIsStuckOnASilentPageSoonerThanOnALiveOne(t *testing.T) {
 
 func TestANewFrameIsSetUpBeforeItRuns(t *testing.T) {
 	onStage(t, func(s stage) {
-		if err := s.first.Emulate(s.Context(), emulate.Settings{Timezone: "Asia/Tokyo"}); err != nil {
+		if err := s.first.Emulator.Set(s.Context(), emulate.Settings{Timezone: "Asia/Tokyo"}); err != nil {
 			s.Fatal(err)
 		}
 		s.browser.Emit(s.first.Target, "Target.attachedToTarget", object{"sessionId": "F", "targetInfo": object{"targetId": "F", "type": "iframe"}})
@@ -184,12 +184,12 @@ func TestAUIDIsOneElementsForEver(t *testing.T) {
 	onStage(t, func(s stage) {
 		other, _ := s.Open(s.Context(), s.browser.Browser, cdp.Placement{})
 		button := snapshot.New(snapshot.Ref{Document: 1, Node: 7}, "button", "Go")
-		got := []string{s.first.Style().UID(button), other.Style().UID(button), s.first.Style().UID(button)}
-		s.first.sawDocument(2)
-		if got = append(got, s.first.Style().UID(button)); fmt.Sprint(got) != "[e1 e2 e1 e3]" {
+		got := []string{s.first.Tree.Style().UID(button), other.Tree.Style().UID(button), s.first.Tree.Style().UID(button)}
+		s.first.Tree.sawDocument(2)
+		if got = append(got, s.first.Tree.Style().UID(button)); fmt.Sprint(got) != "[e1 e2 e1 e3]" {
 			s.Errorf("got %v", got)
 		}
-		if _, err := s.first.Element("e2"); !strings.Contains(fmt.Sprint(err), "not in this tab but in t2") {
+		if _, err := s.first.Tree.Element("e2"); !strings.Contains(fmt.Sprint(err), "not in this tab but in t2") {
 			s.Errorf("got %v", err)
 		}
 	})

@@ -58,12 +58,12 @@ func (u *uids) prune(tree *snapshot.Node) {
 }
 
 // Issued reports whether the session can have been given a uid, now or for an earlier page.
-func (t *Tab) Issued(uid string) bool {
+func (t *Tree) Issued(uid string) bool {
 	number, err := strconv.Atoi(strings.TrimPrefix(uid, "e"))
-	return err == nil && number > 0 && int64(number) <= t.set.issued.Load()
+	return err == nil && number > 0 && int64(number) <= t.tab.set.issued.Load()
 }
 
 // Style writes the tab's nodes, and gives them their uids as it does.
-func (t *Tab) Style() snapshot.Style {
-	return snapshot.Style{UID: func(n *snapshot.Node) string { return t.uids.name(n, t.set.Issue) }}
+func (t *Tree) Style() snapshot.Style {
+	return snapshot.Style{UID: func(n *snapshot.Node) string { return t.uids.name(n, t.tab.set.Issue) }}
 }

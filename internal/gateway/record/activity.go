@@ -130,7 +130,7 @@ func (s *Store) unseen(ctx context.Context, w *workspace.Workspace, run Run, did
 	if len(paths)+len(inside) == 0 {
 		return nil
 	}
-	recorded, _ := s.entries(ctx, run.After, nil) // then all of them are unseen
+	recorded, _ := s.trees.entries(ctx, run.After, nil) // then all of them are unseen
 	for _, path := range inside {
 		for dir := filepath.Join(run.Sub, path); dir != "."; dir = filepath.Dir(dir) {
 			switch e := recorded[dir]; {

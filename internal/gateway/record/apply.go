@@ -36,7 +36,7 @@ func (s *Store) pending(ctx context.Context, w *workspace.Workspace, rec Session
 		}
 	}
 	edited = where(sorted(edited), filepath.IsLocal)
-	now, changes, err := s.since(ctx, w, t.Sub, t.Base)
+	now, changes, err := s.scanner.since(ctx, w, t.Sub, t.Base)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +50,7 @@ func (s *Store) pending(ctx context.Context, w *workspace.Workspace, rec Session
 	if len(edited) == 0 {
 		return changes, unseen, nil
 	}
-	recorded, err := s.entries(ctx, now.tree, edited)
+	recorded, err := s.trees.entries(ctx, now.tree, edited)
 	return changes, append(unseen, where(edited, func(name string) bool {
 		return !recorded[name].exists() && there.stat(name).isFile() && !sameFile(there.path(name), home.path(name))
 	})...), err
@@ -102,7 +102,7 @@ func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session st
 		}
 		p.Left = sorted(p.Left)
 		p.findObstacles()
-		p.rebase.Base, err = s.build(ctx, t.Base, func(b builder) {
+		p.rebase.Base, err = s.trees.build(ctx, t.Base, func(b builder) {
 			brought := where(changes, func(c change) bool { return !among(p.Left, c.path) })
 			slices.SortStableFunc(brought, func(a, b change) int { return len(a.after.id) - len(b.after.id) }) // removals first
 			for _, c := range brought {
@@ -140,22 +140,22 @@ func (s *Store) merge(ctx context.Context, c change, ours entry) (merged entry, 
 			return merged, false
 		}
 	}
-	scratch, err := os.MkdirTemp(s.dir, "merge-")
+	scratch, err := os.MkdirTemp(s.root.dir, "merge-")
 	if err != nil {
 		return merged, false
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	err = s.contents(ctx, ids, func(i int, content []byte) error {
+	err = s.trees.contents(ctx, ids, func(i int, content []byte) error {
 		files = append(files, filepath.Join(scratch, strconv.Itoa(i)))
 		return os.WriteFile(files[i], content, 0o600)
 	})
 	if err != nil {
 		return merged, false
 	}
-	if _, err := git.Output(s.git(ctx, append([]string{"merge-file"}, files...)...)); err != nil {
+	if _, err := git.Output(s.trees.git(ctx, append([]string{"merge-file"}, files...)...)); err != nil {
 		return merged, false
 	}
-	id, err := git.Output(s.git(ctx, "hash-object", "-w", "--no-filters", files[0]))
+	id, err := git.Output(s.trees.git(ctx, "hash-object", "-w", "--no-filters", files[0]))
 	if merged = (entry{ours.mode, strings.TrimSpace(id)}); c.after.mode != c.before.mode {
 		merged.mode = c.after.mode
 	}

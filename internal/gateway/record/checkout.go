@@ -10,7 +10,7 @@ import (
 )
 
 // checkOut removes files first, since one may stand where a directory is to be, or be another spelling of a new one.
-func (s *Store) checkOut(ctx context.Context, dir string, changes []change) error {
+func (s *copies) checkOut(ctx context.Context, dir string, changes []change) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

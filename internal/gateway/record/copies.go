@@ -17,14 +17,20 @@ const (
 	maxCopies = 500 << 20
 )
 
-func (s *Store) copyFile(sum string) string { return s.path("copies", sum) }
+// copies keeps the files that no tree may hold: secrets, ignored files and large ones.
+type copies struct {
+	root  *root
+	trees *trees
+}
 
-func (s *Store) hasCopy(sum string) bool {
+func (s *copies) copyFile(sum string) string { return s.root.path("copies", sum) }
+
+func (s *copies) hasCopy(sum string) bool {
 	_, err := os.Lstat(s.copyFile(sum))
 	return err == nil
 }
 
-func (s *Store) saveCopy(sum string, content []byte) error {
+func (s *copies) saveCopy(sum string, content []byte) error {
 	if s.hasCopy(sum) {
 		return nil
 	}
@@ -32,7 +38,7 @@ func (s *Store) saveCopy(sum string, content []byte) error {
 }
 
 // kept reports whether a file can be made as an entry has it.
-func (s *Store) kept(e entry) bool { return e.mode != standIn || s.hasCopy(e.sum()) }
+func (s *copies) kept(e entry) bool { return e.mode != standIn || s.hasCopy(e.sum()) }
 
 // copiesOf returns those that are needed to make some changes, or to take them back.
 func copiesOf(changes []change) (sums []string) {
@@ -47,7 +53,7 @@ func copiesOf(changes []change) (sums []string) {
 }
 
 // each hands use the content of each of some entries, in no order.
-func (s *Store) each(ctx context.Context, all []entry, use func(i int, content []byte) error) error {
+func (s *copies) each(ctx context.Context, all []entry, use func(i int, content []byte) error) error {
 	var places []int
 	var ids []string
 	for i, e := range all {
@@ -66,5 +72,5 @@ func (s *Store) each(ctx context.Context, all []entry, use func(i int, content [
 	if ids == nil {
 		return nil
 	}
-	return s.contents(ctx, ids, func(i int, content []byte) error { return use(places[i], content) })
+	return s.trees.contents(ctx, ids, func(i int, content []byte) error { return use(places[i], content) })
 }

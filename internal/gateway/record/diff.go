@@ -95,7 +95,7 @@ func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, all []Run, n
 			if run.Commanded = true; run.Open() {
 				run.Repositories = lostRefs(ctx, run.Repositories, true, conduct{})
 			}
-			own, err = s.look(ctx, w, &run)
+			own, err = s.scanner.look(ctx, w, &run)
 		default:
 			own, err = s.changes(ctx, run)
 		}

@@ -23,7 +23,7 @@ func (s *Store) discarded(ctx context.Context, w *workspace.Workspace, run Run, 
 	}
 	root, usesGit := git.Root(w.Dir), did.script.GitDirs() != nil
 	changes = where(changes, func(c change) bool {
-		return c.before.exists() && s.kept(c.before) && !moved[c.before.sum()] && !versioning.MatchString(c.path) &&
+		return c.before.exists() && s.copies.kept(c.before) && !moved[c.before.sum()] && !versioning.MatchString(c.path) &&
 			(usesGit || filepath.IsLocal(c.path))
 	})
 	deleted := func(c change) bool { return !c.after.exists() }
@@ -98,22 +98,22 @@ func (s *Store) hashesBefore(ctx context.Context, r repositoryFiles, run Run, ch
 	if len(changes) == 0 {
 		return nil
 	}
-	scratch, err := os.MkdirTemp(s.path("copies"), "scratch-")
+	scratch, err := os.MkdirTemp(s.root.path("copies"), "scratch-")
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	var files []change
-	all, _ := s.entries(ctx, run.Before, nil) // then there are no attributes
+	all, _ := s.trees.entries(ctx, run.Before, nil) // then there are no attributes
 	for name, e := range all {
-		if path.Base(name) == ".gitattributes" && s.kept(e) {
+		if path.Base(name) == ".gitattributes" && s.copies.kept(e) {
 			files = append(files, change{path: r.fromRoot(run.fromWorkspace(name)), after: e})
 		}
 	}
 	for _, c := range changes {
 		files = append(files, change{path: r.fromRoot(c.path), after: c.before})
 	}
-	if s.checkOut(ctx, scratch, files) != nil {
+	if s.copies.checkOut(ctx, scratch, files) != nil {
 		return nil
 	}
 	return r.hashes(ctx, scratch, pathsOf(changes))
@@ -122,7 +122,7 @@ func (s *Store) hashesBefore(ctx context.Context, r repositoryFiles, run Run, ch
 // linkID returns the ID that a link would be committed under, or "" for any other entry.
 func (s *Store) linkID(ctx context.Context, r repositoryFiles, e entry) (id string) {
 	if e.gitMode() == link {
-		_ = s.each(ctx, []entry{e}, func(_ int, target []byte) (err error) { // then it counts as uncommitted
+		_ = s.copies.each(ctx, []entry{e}, func(_ int, target []byte) (err error) { // then it counts as uncommitted
 			cmd := git.Command(ctx, r.root, "hash-object", "--stdin")
 			cmd.Stdin = bytes.NewReader(target)
 			id, err = git.Output(cmd)

@@ -35,14 +35,20 @@ type history struct {
 	Packs   []string `json:"packs"`
 }
 
+// histories keeps the commits and refs of the workspaces' own repositories.
+type histories struct {
+	root   *root
+	copies *copies
+}
+
 // keepRepository reads a repository's refs, and sees that the commits are kept. Its Refs are nil if git refuses it.
-func (s *Store) keepRepository(ctx context.Context, dir string) (Repository, error) {
+func (s *histories) keepRepository(ctx context.Context, dir string) (Repository, error) {
 	own, remote := repo(dir).refs(ctx)
 	tips := own.tips()
-	path := s.path("histories", config.Key(dir))
+	path := s.root.path("histories", config.Key(dir))
 	var known history
 	data, _ := os.ReadFile(path)
-	if json.Unmarshal(data, &known) != nil || known.Version != formatVersion || len(where(known.Packs, s.hasCopy)) < len(known.Packs) {
+	if json.Unmarshal(data, &known) != nil || known.Version != formatVersion || len(where(known.Packs, s.copies.hasCopy)) < len(known.Packs) {
 		known = history{}
 	}
 	if !slices.ContainsFunc(tips, func(tip string) bool { return !among(known.Tips, tip) }) {
@@ -59,7 +65,7 @@ func (s *Store) keepRepository(ctx context.Context, dir string) (Repository, err
 }
 
 // extend packs what some commits add to a history. If git cannot, or they are too large, the history has no packs.
-func (s *Store) extend(ctx context.Context, r repo, known history, tips, remote []string) (history, error) {
+func (s *histories) extend(ctx context.Context, r repo, known history, tips, remote []string) (history, error) {
 	if known.Packs != nil && len(known.Packs) < maxChain {
 		if pack, err := s.pack(ctx, r, tips, slices.Concat(known.Tips, remote)); pack != "" || err != nil {
 			return history{formatVersion, tips, append(known.Packs, pack)}, err
@@ -70,8 +76,8 @@ func (s *Store) extend(ctx context.Context, r repo, known history, tips, remote 
 }
 
 // pack returns the name of a new private copy, or "". It fails only if the store does.
-func (s *Store) pack(ctx context.Context, r repo, tips, known []string) (name string, err error) {
-	f, err := os.CreateTemp(s.path("copies"), "pack-")
+func (s *histories) pack(ctx context.Context, r repo, tips, known []string) (name string, err error) {
+	f, err := os.CreateTemp(s.root.path("copies"), "pack-")
 	if err != nil {
 		return "", err
 	}
@@ -111,9 +117,9 @@ func (r repo) size(ctx context.Context) (size int) {
 }
 
 // unpack gives a repository the commits that some private copies hold.
-func (s *Store) unpack(ctx context.Context, r repo, packs []string) error {
-	for _, name := range where(packs, s.hasCopy) {
-		f, err := os.Open(s.copyFile(name))
+func (s *histories) unpack(ctx context.Context, r repo, packs []string) error {
+	for _, name := range where(packs, s.copies.hasCopy) {
+		f, err := os.Open(s.copies.copyFile(name))
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 // there, so a change counts only if the run named the file, or had a command running at the time.
 func (s *Store) closeHome(ctx context.Context, w *workspace.Workspace, home Home, did conduct) *Home {
 	home.Commanded = true
-	changes, err := s.look(ctx, w, &home.Run)
+	changes, err := s.scanner.look(ctx, w, &home.Run)
 	if home.Commanded = false; err != nil {
 		home.After, home.Lost = "", err.Error()
 	}

@@ -11,7 +11,7 @@ type Revision struct {
 // Import gives a run that was recorded elsewhere its trees.
 func (s *Store) Import(ctx context.Context, run Run, revisions []Revision) (Run, error) {
 	side := func(content func(Revision) *string) (string, error) {
-		return s.build(ctx, emptyTree, func(b builder) {
+		return s.trees.build(ctx, emptyTree, func(b builder) {
 			for _, r := range revisions {
 				if content(r) != nil {
 					b.write(r.Path, plain, []byte(*content(r)))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
@@ -55,19 +56,29 @@ func (f *file) entry() entry {
 	return entry{standIn, f.StandIn}
 }
 
+// scanner makes pictures of a workspace, and reads again only the files that have changed.
+type scanner struct {
+	root   *root
+	trees  *trees
+	copies *copies
+
+	mu      sync.Mutex
+	indexes map[string]*index // by file
+}
+
 // withIndex runs use on a workspace's index, which nobody else here has meanwhile.
-func (s *Store) withIndex(w *workspace.Workspace, use func(*index) error) error {
-	path := s.path("indexes", config.Key(w.Dir+text.Marshal(w.Rules)))
+func (s *scanner) withIndex(w *workspace.Workspace, use func(*index) error) error {
+	path := s.root.path("indexes", config.Key(w.Dir+text.Marshal(w.Rules)))
 	x := s.indexAt(path)
 	place := x.using.Join()
 	defer place.Leave()
 	<-place.Ready()
 
-	if tidied := s.tidied(); x.Files == nil || !x.tidied.Equal(tidied) {
+	if tidied := s.root.tidied(); x.Files == nil || !x.tidied.Equal(tidied) {
 		x.load(path)
 		x.tidied = tidied
 		for _, f := range x.Files {
-			if f.StandIn != "" && !s.kept(f.entry()) {
+			if f.StandIn != "" && !s.copies.kept(f.entry()) {
 				f.Read = stamp{}
 			}
 		}
@@ -85,7 +96,7 @@ func (s *Store) withIndex(w *workspace.Workspace, use func(*index) error) error 
 	return nil
 }
 
-func (s *Store) indexAt(path string) *index {
+func (s *scanner) indexAt(path string) *index {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.indexes[path] == nil {

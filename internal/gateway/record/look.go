@@ -10,7 +10,7 @@ import (
 )
 
 // look gives a run its After, as the workspace is now, and returns the changes that may be its own.
-func (s *Store) look(ctx context.Context, w *workspace.Workspace, run *Run) ([]change, error) {
+func (s *scanner) look(ctx context.Context, w *workspace.Workspace, run *Run) ([]change, error) {
 	after, changes, err := s.since(ctx, w, run.Sub, run.Before)
 	if err != nil {
 		return nil, err
@@ -39,12 +39,12 @@ func (s *Store) look(ctx context.Context, w *workspace.Workspace, run *Run) ([]c
 }
 
 // since takes a snapshot, and compares an earlier tree with it. That tree's files are looked for even where it would skip them.
-func (s *Store) since(ctx context.Context, w *workspace.Workspace, sub, tree string) (now snapshot, changes []change, err error) {
+func (s *scanner) since(ctx context.Context, w *workspace.Workspace, sub, tree string) (now snapshot, changes []change, err error) {
 	for sc := (scope{sub: sub, partial: true}); ; {
 		if now, err = s.snapshot(ctx, w, sc); err != nil {
 			return now, nil, err
 		}
-		if changes, err = s.compare(ctx, tree, now.tree); err != nil || sc.also != nil {
+		if changes, err = s.trees.compare(ctx, tree, now.tree); err != nil || sc.also != nil {
 			return now, changes, err
 		}
 		d := disk(w.Above(sub).Dir)
@@ -56,11 +56,11 @@ func (s *Store) since(ctx context.Context, w *workspace.Workspace, sub, tree str
 }
 
 // withoutChanges returns a tree with some changes taken back. A skipped directory stays out where another change is in it.
-func (s *Store) withoutChanges(ctx context.Context, tree string, changes, others []change) (string, error) {
+func (s *scanner) withoutChanges(ctx context.Context, tree string, changes, others []change) (string, error) {
 	if len(changes) == 0 {
 		return tree, nil
 	}
-	return s.build(ctx, tree, func(b builder) {
+	return s.trees.build(ctx, tree, func(b builder) {
 		for _, c := range changes {
 			b.set(c.path, c.before)
 		}

@@ -226,7 +226,7 @@ func TestOfALargeRepositoryOnlyWhatNoRemoteHasIsKept(t *testing.T) {
 	b.sh("for e in pack idx; do cp .git/objects/pack/pack-$(cat ../name).$e .git/objects/pack/pack-padded.$e; done; chmod u+w .git/objects/pack/*")
 	b.must(os.Truncate(b.w.Dir+"/.git/objects/pack/pack-padded.pack", maxWholeHistory+1024))
 	b.run("rm -rf .git")
-	b.equal(sizeOf(oldestFirst(b.path("copies"))) < 50_000, true)
+	b.equal(sizeOf(oldestFirst(b.root.path("copies"))) < 50_000, true)
 	p, err := b.Restore(t.Context(), Undoing{b.w, b.recorded("s"), 0}, nil)
 	b.must(err)
 	_, err = p.Carry(t.Context())
@@ -240,9 +240,9 @@ func TestADeadGatewayIsNotAtWork(t *testing.T) {
 	b := newBench(t, project)
 	for _, session := range []string{"s", "reader"} {
 		b.must(b.Begin(t.Context(), b.w, session, "m", session == "s"))
-		m := readMarker(b.markerFile(session))
+		m := readMarker(b.markers.markerFile(session))
 		m.Gateway.Started-- // its number is now another's
-		m.write(b.markerFile(session))
+		m.write(b.markers.markerFile(session))
 	}
 	b.sh("echo 2 > a")
 	b.must(b.EndRuns(t.Context(), b.w, os.Getpid()))
@@ -294,7 +294,7 @@ func TestASecretIsKnownThroughALinkAndAfterARestart(t *testing.T) {
 	b.run("echo wide-4-2-wide >> a")
 	b.equal(b.diff(Query{}).Text, "")
 	b.must(os.Remove(b.sessionFile("s")))
-	b.Store = New(b.dir, b.worktrees)
+	b.Store = New(b.root.dir, b.worktrees)
 	b.run("rm env.old")
 	b.equal(b.diff(Query{}).Files, "[{env.old deleted  0 0 it is a copy of a secret}]")
 }

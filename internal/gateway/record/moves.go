@@ -105,7 +105,7 @@ func (m Move) Describe() string {
 }
 
 // move makes a repository's moves, and the repository itself if that has gone. The index follows the commit that is checked out.
-func (s *Store) move(ctx context.Context, planned Repository) error {
+func (s *histories) move(ctx context.Context, planned Repository) error {
 	r := repo(planned.Dir)
 	if err := r.revive(); err != nil {
 		return err

@@ -22,11 +22,11 @@ func (r renderer) patches(ctx context.Context, changes []change, prefix string) 
 	if len(changes) == 0 {
 		return nil
 	}
-	diff, err := r.diffCommand(ctx, changes, prefix)
+	diff, err := r.trees.diffCommand(ctx, changes, prefix)
 	if err != nil {
 		return err
 	}
-	listed, err := git.Output(r.git(ctx, slices.Concat(diff, []string{"-z", "--name-status"})...))
+	listed, err := git.Output(r.trees.git(ctx, slices.Concat(diff, []string{"-z", "--name-status"})...))
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (r renderer) patches(ctx context.Context, changes []change, prefix string) 
 	for _, c := range changes {
 		byName[prefix+c.path] = c
 	}
-	return r.stream(ctx, "", slices.Concat(diff, []string{"--binary"}), func(output *bufio.Reader) error {
+	return r.trees.stream(ctx, "", slices.Concat(diff, []string{"--binary"}), func(output *bufio.Reader) error {
 		for fields := git.Fields(listed); len(fields) > 0; {
 			status, count := fields[0][0], 1
 			if status == 'R' {
@@ -71,7 +71,7 @@ func (r renderer) presentable(ctx context.Context, patch string, again []string,
 	shown = patch
 	switch {
 	case !utf8.ValidString(patch) || strings.ContainsRune(patch, 0):
-		exact, err := git.Output(r.git(ctx, append([]string{"-c", "core.attributesFile=" + r.path("git/info/as-binary")}, again...)...))
+		exact, err := git.Output(r.trees.git(ctx, append([]string{"-c", "core.attributesFile=" + r.root.path("git/info/as-binary")}, again...)...))
 		if err != nil {
 			return "", "", err
 		}
@@ -92,7 +92,7 @@ func (r renderer) presentable(ctx context.Context, patch string, again []string,
 var statuses = map[byte]string{'A': "added", 'D': "deleted", 'M': "modified", 'T': "modified", 'R': "renamed"}
 
 // diffCommand returns git's arguments for a diff of these changes alone.
-func (s *Store) diffCommand(ctx context.Context, changes []change, prefix string) ([]string, error) {
+func (s *trees) diffCommand(ctx context.Context, changes []change, prefix string) ([]string, error) {
 	oddNames := slices.ContainsFunc(changes, func(c change) bool { return !utf8.ValidString(c.path) })
 	renames := "--find-renames"
 	for _, gone := range changes {

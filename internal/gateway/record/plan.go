@@ -43,7 +43,7 @@ func (p *Plan) Dir() string { return p.workspace.Dir }
 func (p *Plan) Empty() bool { return len(p.Files)+len(p.Repositories) == 0 }
 
 func (s *Store) checkIdle(dir string) error {
-	if len(s.running(dir)) > 0 {
+	if len(s.markers.running(dir)) > 0 {
 		return fmt.Errorf("an agent is at work in %s; wait for its run to end, or abort it", dir)
 	}
 	return nil
@@ -54,11 +54,11 @@ func (s *Store) present(ctx context.Context, w *workspace.Workspace, paths []str
 	if err := s.checkIdle(w.Dir); err != nil {
 		return nil, err
 	}
-	now, err := s.snapshot(ctx, w, scope{also: paths, partial: true})
+	now, err := s.scanner.snapshot(ctx, w, scope{also: paths, partial: true})
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.entries(ctx, now.tree, paths)
+	found, err := s.trees.entries(ctx, now.tree, paths)
 	maps.DeleteFunc(found, func(_ string, e entry) bool { return e.skipped() }) // it is an obstacle
 	return found, err
 }
@@ -68,7 +68,7 @@ func (p *Plan) add(c change) bool {
 	switch {
 	case same(c.before, c.after):
 		return false
-	case !p.store.kept(c.before) || !p.store.kept(c.after):
+	case !p.store.copies.kept(c.before) || !p.store.copies.kept(c.after):
 		p.Left = append(p.Left, c.path)
 		return false
 	}
@@ -130,11 +130,11 @@ func (p *Plan) Carry(ctx context.Context) (undo string, err error) {
 			return "", err
 		}
 		ctx := context.WithoutCancel(ctx) // half of it is worse than all of it
-		if err := s.checkOut(ctx, p.workspace.Dir, p.changes); err != nil {
+		if err := s.copies.checkOut(ctx, p.workspace.Dir, p.changes); err != nil {
 			return undo, err
 		}
 		for _, r := range p.Repositories {
-			err = errors.Join(err, s.move(ctx, r))
+			err = errors.Join(err, s.histories.move(ctx, r))
 		}
 		return undo, errors.Join(err, s.rebase(ctx, p.rebase))
 	})
@@ -148,16 +148,16 @@ func (p *Plan) record(ctx context.Context) (label string, err error) {
 		return "", err
 	}
 	for _, c := range p.changes {
-		if !same(now[c.path], c.before) || !s.kept(c.before) || !s.kept(c.after) {
+		if !same(now[c.path], c.before) || !s.copies.kept(c.before) || !s.copies.kept(c.after) {
 			return "", fmt.Errorf("%q has just changed, so nothing was done; run this again", c.path)
 		}
 	}
 	run := Run{Began: time.Now(), Commanded: true, Whole: true, Copies: copiesOf(p.changes), Secrets: p.secrets.sums}
-	if run.Before, run.After, err = s.sides(ctx, p.changes, ""); err != nil {
+	if run.Before, run.After, err = s.trees.sides(ctx, p.changes, ""); err != nil {
 		return "", err
 	}
 	for _, r := range p.Repositories {
-		kept, err := s.keepRepository(ctx, r.Dir)
+		kept, err := s.histories.keepRepository(ctx, r.Dir)
 		if err != nil {
 			return "", err
 		}

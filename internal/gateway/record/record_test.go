@@ -332,7 +332,7 @@ func TestTheStoreIsBoundedByAgeAndSize(t *testing.T) {
 	b.must(b.Tidy(t.Context(), b.w.Rules, Limits{150 * time.Minute, 1 << 20, 0}))
 	b.equal(fmt.Sprint(len(b.recorded("aged").Runs), len(b.recorded("large").Runs)), "0 1")
 	b.must(b.Tidy(t.Context(), b.w.Rules, Limits{150 * time.Minute, 100_000, 0}))
-	count, size := b.packs()
+	count, size := b.tidier.packs()
 	b.equal(count == 1 && size < 100_000 && b.recorded("large").Runs == nil, true)
 	b.run("echo x > x")
 	b.equal(len(b.diff(Query{}).Files), 2)
@@ -341,12 +341,12 @@ func TestTheStoreIsBoundedByAgeAndSize(t *testing.T) {
 func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
 	b := newBench(t, "git init -q; mkdir app web; echo 1 > a; echo 1 > app/b; echo '*.log' > .gitignore; git add .; git commit -qm x; echo 2 > a")
 	b.w = &workspace.Workspace{Dir: b.w.Dir + "/app", Sub: "app/", Rules: b.w.Rules}
-	b.must(b.create())
-	b.mark("neighbour", Run{Before: emptyTree, Sub: "web/"}, b.w.At(filepath.Join(b.w.Dir, "../web")))
+	b.must(b.root.create())
+	b.markers.mark("neighbour", Run{Before: emptyTree, Sub: "web/"}, b.w.At(filepath.Join(b.w.Dir, "../web")))
 	ending := b.run("git reset -q --hard; echo 2 > b; touch ../web/theirs; for i in $(seq 200); do : > ../web/$i; done")
 	b.equal(fmt.Sprint(ending.Files, ending.Discarded, ending.Overlapped), "[../a b] [../a] false")
 	b.equal(b.diff(Query{}).Files, "[{../a modified  0 0 it is outside the workspace} {b modified  1 1 }]")
-	b.unmark("neighbour")
+	b.markers.unmark("neighbour")
 	b.restore("s", 0)
 	b.equal(b.sh("cat ../a b ../web/theirs"), "2\n1\n")
 

@@ -18,7 +18,7 @@ func (s *Store) Begin(ctx context.Context, w *workspace.Workspace, session, mess
 	run := Run{Message: message, Began: time.Now(), Sub: w.Sub}
 	add := func(rec *Session) {
 		rec.Dir, rec.Runs = w.Dir, append(rec.Runs, run)
-		s.mark(session, run, w)
+		s.markers.mark(session, run, w)
 	}
 	if !mayChange {
 		return s.Update(ctx, session, add)
@@ -48,10 +48,10 @@ func (s *Store) open(ctx context.Context, w *workspace.Workspace, run Run) (Run,
 	var reading sync.WaitGroup
 	reading.Go(func() {
 		if run.Head = headOf(ctx, w.Dir); root != "" && run.Home == nil {
-			own, failure = s.keepRepository(ctx, root)
+			own, failure = s.histories.keepRepository(ctx, root)
 		}
 	})
-	before, err := s.snapshot(ctx, w, scope{sub: run.Sub})
+	before, err := s.scanner.snapshot(ctx, w, scope{sub: run.Sub})
 	if reading.Wait(); err != nil || failure != nil {
 		return run, cmp.Or(err, failure)
 	}
@@ -62,7 +62,7 @@ func (s *Store) open(ctx context.Context, w *workspace.Workspace, run Run) (Run,
 	}
 	all := []Repository{own}
 	for _, dir := range where(before.repositories, func(dir string) bool { return dir != root }) {
-		inner, err := s.keepRepository(ctx, dir)
+		inner, err := s.histories.keepRepository(ctx, dir)
 		if err != nil {
 			return run, err
 		}
@@ -82,7 +82,7 @@ func headOf(ctx context.Context, dir string) string {
 func (s *Store) Forget(ctx context.Context, session, message string) error {
 	return s.Update(ctx, session, func(rec *Session) {
 		rec.Runs = slices.DeleteFunc(rec.Runs, func(r Run) bool { return r.Message == message })
-		s.unmark(session)
+		s.markers.unmark(session)
 	})
 }
 
@@ -106,7 +106,7 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 	}
 	ending := Ending{Run: rec.Runs[i], Number: i + 1}
 	if ending.Before == "" {
-		if ending.Files = sorted(activity.edited(), ending.Unseen); readMarker(s.markerFile(session)).Message == message {
+		if ending.Files = sorted(activity.edited(), ending.Unseen); readMarker(s.markers.markerFile(session)).Message == message {
 			ending.Run, err = s.finish(ctx, session, ending.Run, activity)
 		}
 		return ending, err
@@ -120,7 +120,7 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 		}
 		changes = where(changes, ending.lists)
 		ending.Files = sorted(pathsOf(changes), ending.Unseen)
-		ending.Unkept = sorted(pathsOf(where(changes, func(c change) bool { return !s.kept(c.before) })), ending.Unseen, ending.Outside)
+		ending.Unkept = sorted(pathsOf(where(changes, func(c change) bool { return !s.copies.kept(c.before) })), ending.Unseen, ending.Outside)
 		return ending, err
 	})
 }
@@ -135,7 +135,7 @@ func (s *Store) close(ctx context.Context, w *workspace.Workspace, session strin
 	run.Edited, run.Commanded = sorted(activity.edited(), activity.Attempted), activity.Unknown || activity.Commands != nil
 	repositories := make(chan []Repository, 1)
 	go func(run Run) { repositories <- lostRefs(ctx, run.Repositories, run.Commanded, did) }(run)
-	changes, err = s.look(ctx, w, &run)
+	changes, err = s.scanner.look(ctx, w, &run)
 	if run.Repositories = <-repositories; run.Home != nil {
 		run.Home = s.closeHome(ctx, w.At(run.Home.Dir), *run.Home, did)
 	}
@@ -160,11 +160,11 @@ func (s *Store) close(ctx context.Context, w *workspace.Workspace, session strin
 // finish stores a run's end, and returns that. If another call came first, it returns that one's.
 func (s *Store) finish(ctx context.Context, session string, run Run, activity Activity) (Run, error) {
 	err := s.Update(ctx, session, func(rec *Session) {
-		i, m := rec.Find(run.Message), readMarker(s.markerFile(session))
+		i, m := rec.Find(run.Message), readMarker(s.markers.markerFile(session))
 		switch {
 		case i < 0:
 		case rec.Runs[i].Open() || m.Message == run.Message:
-			s.unmark(session)
+			s.markers.unmark(session)
 			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !activity.Witnessed
 			run.Crashed = run.Late || activity.crashed
 			rec.Runs[i] = run
@@ -180,7 +180,7 @@ func (s *Store) changes(ctx context.Context, run Run) ([]change, error) {
 	if run.After == "" {
 		return nil, nil
 	}
-	changes, err := s.compare(ctx, run.Before, run.After)
+	changes, err := s.trees.compare(ctx, run.Before, run.After)
 	return run.credited(changes), err
 }
 

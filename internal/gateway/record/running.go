@@ -26,7 +26,10 @@ type marker struct {
 // alive reports whether the gateway that began the run still is.
 func (m marker) alive() bool { return m.Gateway.PID > 0 && m.Gateway.Alive() }
 
-func (s *Store) markerFile(session string) string { return s.path("running", Label(session)) }
+// markers says, in a file for each session, which runs are under way.
+type markers struct{ root *root }
+
+func (s *markers) markerFile(session string) string { return s.root.path("running", Label(session)) }
 
 // readMarker returns the zero value if there is none.
 func readMarker(path string) (m marker) {
@@ -43,11 +46,11 @@ func (m marker) write(path string) {
 func nested(a, b string) bool { return config.Within(a, b) || config.Within(b, a) }
 
 // running returns the markers of the runs that can change a directory, by file.
-func (s *Store) running(dir string) map[string]marker {
+func (s *markers) running(dir string) map[string]marker {
 	found := map[string]marker{}
-	files, _ := os.ReadDir(s.path("running"))
+	files, _ := os.ReadDir(s.root.path("running"))
 	for _, f := range files {
-		path := filepath.Join(s.path("running"), f.Name())
+		path := filepath.Join(s.root.path("running"), f.Name())
 		if m := readMarker(path); m.Dir != "" && nested(dir, m.Dir) && m.alive() {
 			found[path] = m
 		}
@@ -55,7 +58,7 @@ func (s *Store) running(dir string) map[string]marker {
 	return found
 }
 
-func (s *Store) mark(session string, run Run, w *workspace.Workspace) {
+func (s *markers) mark(session string, run Run, w *workspace.Workspace) {
 	own := marker{Version: formatVersion, Message: run.Message}
 	own.Gateway, _ = proc.Find(os.Getpid())
 	if run.Open() {
@@ -71,15 +74,17 @@ func (s *Store) mark(session string, run Run, w *workspace.Workspace) {
 	own.write(s.markerFile(session))
 }
 
-func (s *Store) unmark(session string) { _ = os.Remove(s.markerFile(session)) }
+func (s *markers) unmark(session string) { _ = os.Remove(s.markerFile(session)) }
 
 // Running reports whether a live gateway has a run of the session under way.
-func (s *Store) Running(session string) bool { return readMarker(s.markerFile(session)).alive() }
+func (s *Store) Running(session string) bool {
+	return readMarker(s.markers.markerFile(session)).alive()
+}
 
 // EndRuns records the end of the runs that a gateway had in a workspace when it died.
 func (s *Store) EndRuns(ctx context.Context, w *workspace.Workspace, pid int) (err error) {
-	for _, f := range oldestFirst(s.path("running")) {
-		if m := readMarker(s.path("running", f.Name())); m.Gateway.PID == pid && m.Dir == w.Dir {
+	for _, f := range oldestFirst(s.root.path("running")) {
+		if m := readMarker(s.root.path("running", f.Name())); m.Gateway.PID == pid && m.Dir == w.Dir {
 			_, failure := s.End(ctx, w, f.Name(), m.Message, Activity{Unknown: true, Witnessed: true, crashed: true})
 			err = errors.Join(err, failure)
 		}

@@ -31,15 +31,15 @@ func (s *Store) secretsOf(ctx context.Context, w *workspace.Workspace, runs []Ru
 	looked := false
 	for _, run := range runs {
 		known.sums = append(known.sums, run.Secrets...)
-		lacking := !run.Whole || run.After == "" || slices.ContainsFunc(run.Secrets, func(sum string) bool { return !s.hasCopy(sum) })
+		lacking := !run.Whole || run.After == "" || slices.ContainsFunc(run.Secrets, func(sum string) bool { return !s.copies.hasCopy(sum) })
 		if lacking && !looked {
-			now, _ := s.snapshot(ctx, w.At(cmp.Or(run.homeDir(), w.Dir)), scope{partial: true}) // the diff matters more
+			now, _ := s.scanner.snapshot(ctx, w.At(cmp.Or(run.homeDir(), w.Dir)), scope{partial: true}) // the diff matters more
 			known.sums, looked = append(known.sums, now.secrets...), true
 		}
 	}
 	known.sums = sorted(known.sums)
 	for _, sum := range known.sums {
-		content, _ := os.ReadFile(s.copyFile(sum))                                   // it may be too old
+		content, _ := os.ReadFile(s.copies.copyFile(sum))                            // it may be too old
 		content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what it cannot read
 		known.values = append(known.values, secret.Values(string(content))...)
 	}
@@ -53,13 +53,13 @@ func (s *Store) secretsOf(ctx context.Context, w *workspace.Workspace, runs []Ru
 
 // templates joins the files in a tree such as .env.example. What they held from the start is no secret.
 func (s *Store) templates(ctx context.Context, tree string) (string, error) {
-	all, err := s.entries(ctx, tree, nil)
+	all, err := s.trees.entries(ctx, tree, nil)
 	if err != nil {
 		return "", err
 	}
 	maps.DeleteFunc(all, func(name string, e entry) bool { return !secret.Template(name) || e.mode == standIn })
 	var joined strings.Builder
-	err = s.each(ctx, slices.Collect(maps.Values(all)), func(_ int, content []byte) error {
+	err = s.copies.each(ctx, slices.Collect(maps.Values(all)), func(_ int, content []byte) error {
 		joined.Write(content)
 		return nil
 	})
@@ -80,7 +80,7 @@ func (s *Store) leaks(ctx context.Context, known secrets, patch string, sides ..
 	if known.values == nil || !strings.Contains(patch, binaryPatch) {
 		return known.in(patch), nil
 	}
-	err = s.each(ctx, where(sides, entry.exists), func(_ int, content []byte) error {
+	err = s.copies.each(ctx, where(sides, entry.exists), func(_ int, content []byte) error {
 		leaks = leaks || known.in(string(content))
 		return nil
 	})

@@ -120,7 +120,9 @@ func Label(session string) string {
 	return "r-" + config.Key(session)
 }
 
-func (s *Store) sessionFile(session string) string { return s.path("sessions", Label(session)+".json") }
+func (s *Store) sessionFile(session string) string {
+	return s.root.path("sessions", Label(session)+".json")
+}
 
 // Session returns the zero value for one that is not recorded.
 func (s *Store) Session(session string) (rec Session, err error) {
@@ -135,7 +137,7 @@ func (s *Store) Session(session string) (rec Session, err error) {
 
 // Update changes a session's record, which need not exist.
 func (s *Store) Update(ctx context.Context, session string, change func(*Session)) error {
-	unlock, err := s.lock(ctx, "sessions", (*flock.Flock).TryLockContext)
+	unlock, err := s.root.lock(ctx, "sessions", (*flock.Flock).TryLockContext)
 	if err != nil {
 		return err
 	}
@@ -152,8 +154,8 @@ func (s *Store) Update(ctx context.Context, session string, change func(*Session
 
 // Keep stores a picture for as long as its session is recorded, and returns its path.
 func (s *Store) Keep(session, name string, picture []byte) (string, error) {
-	path := s.path("pictures", Label(session), name)
-	return path, errors.Join(os.MkdirAll(s.path("pictures", Label(session)), 0o700), atomicfile.Write(path, picture))
+	path := s.root.path("pictures", Label(session), name)
+	return path, errors.Join(os.MkdirAll(s.root.path("pictures", Label(session)), 0o700), atomicfile.Write(path, picture))
 }
 
 // Stored is a session with its label, and when it was last changed.
@@ -165,7 +167,7 @@ type Stored struct {
 
 // Sessions returns all that can be read, the oldest first. Its error is for any other.
 func (s *Store) Sessions() (all []Stored, err error) {
-	for _, f := range oldestFirst(s.path("sessions")) {
+	for _, f := range oldestFirst(s.root.path("sessions")) {
 		if label, complete := strings.CutSuffix(f.Name(), ".json"); complete {
 			rec, failure := s.Session(label)
 			if err = errors.Join(err, failure); failure == nil {

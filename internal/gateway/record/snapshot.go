@@ -45,11 +45,11 @@ type scope struct {
 }
 
 // snapshot records a workspace. The caller must hold the trees.
-func (s *Store) snapshot(ctx context.Context, w *workspace.Workspace, sc scope) (taken snapshot, err error) {
+func (s *scanner) snapshot(ctx context.Context, w *workspace.Workspace, sc scope) (taken snapshot, err error) {
 	w = w.Above(sc.sub)
 	err = s.withIndex(w, func(x *index) error {
 		// A file that is younger could change again and keep its stamp, so it is read again the next time.
-		in := intake{store: s, w: w, index: x, settled: time.Now().Add(-clockGrain).UnixNano(), secrets: x.secrets}
+		in := intake{scanner: s, w: w, index: x, settled: time.Now().Add(-clockGrain).UnixNano(), secrets: x.secrets}
 		v, err := s.survey(ctx, w, sc.sub, x.folders)
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func (s *Store) snapshot(ctx context.Context, w *workspace.Workspace, sc scope) 
 
 // intake brings an index and its tree up to date.
 type intake struct {
-	store   *Store
+	scanner *scanner
 	w       *workspace.Workspace
 	index   *index
 	settled int64
@@ -96,7 +96,7 @@ func (in *intake) refresh(ctx context.Context, all []sighting, partial bool) err
 	in.inGit, in.inCopies, x.unsaved = maxIntake, maxCopies-x.copied, x.unsaved+len(gone)+len(changed)
 	defer x.tally()
 	var failure, err error
-	x.Tree, err = in.store.build(ctx, x.Tree, func(b builder) {
+	x.Tree, err = in.scanner.trees.build(ctx, x.Tree, func(b builder) {
 		for _, name := range gone {
 			b.set(name, entry{})
 		}
@@ -189,7 +189,7 @@ func (in *intake) take(b builder, a arrival) error {
 		b.write(a.name, gitModeOf(a.now.Mode), content)
 		return nil
 	default:
-		if err := in.store.saveCopy(sum, content); err != nil {
+		if err := in.scanner.copies.saveCopy(sum, content); err != nil {
 			return err
 		}
 		f.Copied, in.inCopies = size, in.inCopies-size
@@ -216,5 +216,5 @@ func (in *intake) takeTarget(name string, f *file) error {
 	}
 	f.Target = sumOf(content)
 	in.secrets = sorted(in.secrets, []string{f.Target})
-	return in.store.saveCopy(f.Target, content)
+	return in.scanner.copies.saveCopy(f.Target, content)
 }

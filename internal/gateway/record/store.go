@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -29,20 +28,32 @@ const (
 
 // Store is a directory. It is safe for concurrent use.
 type Store struct {
-	dir string
 	// worktrees is elsewhere, since no agent may use the store.
 	worktrees string
 
-	mu      sync.Mutex
-	indexes map[string]*index // by file
+	root      *root
+	trees     *trees
+	copies    *copies
+	histories *histories
+	scanner   *scanner
+	markers   *markers
+	tidier    *tidier
 }
 
 // New makes nothing yet.
 func New(dir, worktrees string) *Store {
-	return &Store{dir: dir, worktrees: worktrees, indexes: map[string]*index{}}
+	f := &root{dir}
+	s := &Store{worktrees: worktrees, root: f, trees: &trees{f}, markers: &markers{f}}
+	s.copies, s.tidier = &copies{f, s.trees}, &tidier{f, s}
+	s.histories = &histories{f, s.copies}
+	s.scanner = &scanner{root: f, trees: s.trees, copies: s.copies, indexes: map[string]*index{}}
+	return s
 }
 
-func (s *Store) path(parts ...string) string {
+// root is a store's directory.
+type root struct{ dir string }
+
+func (s *root) path(parts ...string) string {
 	return filepath.Join(s.dir, filepath.Join(parts...))
 }
 
@@ -54,7 +65,7 @@ var emptyRepository = [][2]string{
 	{"HEAD", "ref: refs/heads/none\n"},
 }
 
-func (s *Store) create() error {
+func (s *root) create() error {
 	const last = "copies"
 	if _, err := os.Stat(s.path(last)); err == nil {
 		return nil
@@ -73,7 +84,7 @@ func (s *Store) create() error {
 }
 
 // lock takes one of the store's locks, in the way of try.
-func (s *Store) lock(ctx context.Context, name string, try func(*flock.Flock, context.Context, time.Duration) (bool, error)) (unlock func(), err error) {
+func (s *root) lock(ctx context.Context, name string, try func(*flock.Flock, context.Context, time.Duration) (bool, error)) (unlock func(), err error) {
 	if err := s.create(); err != nil {
 		return nil, err
 	}
@@ -86,7 +97,7 @@ func (s *Store) lock(ctx context.Context, name string, try func(*flock.Flock, co
 
 // holding runs do while no tree can be removed.
 func holding[T any](ctx context.Context, s *Store, do func() (T, error)) (none T, err error) {
-	unlock, err := s.lock(ctx, "trees", (*flock.Flock).TryRLockContext)
+	unlock, err := s.root.lock(ctx, "trees", (*flock.Flock).TryRLockContext)
 	if err != nil {
 		return none, err
 	}
@@ -95,8 +106,8 @@ func holding[T any](ctx context.Context, s *Store, do func() (T, error)) (none T
 }
 
 // git runs in our repository, without the user's settings, which could change a diff.
-func (s *Store) git(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := git.Command(ctx, s.dir, args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + s.path("git"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
+func (s *trees) git(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := git.Command(ctx, s.root.dir, args...)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + s.root.path("git"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
 	return cmd
 }

@@ -48,9 +48,9 @@ type sighting struct {
 
 // survey is all that a workspace holds. The disk says what is there, and git only which of that it ignores.
 type survey struct {
-	store *Store
-	w     *workspace.Workspace
-	disk  disk
+	scanner *scanner
+	w       *workspace.Workspace
+	disk    disk
 
 	visits  errgroup.Group
 	reading chan struct{}
@@ -75,8 +75,8 @@ type listing struct {
 }
 
 // survey names sub, a workspace in w, even if git ignores that. It reads again, while git lists, the folders of an earlier one.
-func (s *Store) survey(ctx context.Context, w *workspace.Workspace, sub string, earlier map[string]*folder) (*survey, error) {
-	v := &survey{store: s, w: w, disk: disk(w.Dir), reading: make(chan struct{}, readers), ahead: earlier, visited: map[string]*folder{}}
+func (s *scanner) survey(ctx context.Context, w *workspace.Workspace, sub string, earlier map[string]*folder) (*survey, error) {
+	v := &survey{scanner: s, w: w, disk: disk(w.Dir), reading: make(chan struct{}, readers), ahead: earlier, visited: map[string]*folder{}}
 	if !v.disk.stat(".").isDir() { // a run can remove even that
 		return v, nil
 	}
@@ -107,7 +107,7 @@ func (v *survey) list(ctx context.Context, dir string, own bool) (*listing, erro
 		listed, _ = git.Output(git.Command(ctx, v.disk.path(dir), args...)) // git may refuse the repository
 	}
 	if listed == "" || listed == "./\x00" { // or it may ignore all of this directory
-		cmd := v.store.git(ctx, append([]string{"--work-tree=."}, args...)...)
+		cmd := v.scanner.trees.git(ctx, append([]string{"--work-tree=."}, args...)...)
 		cmd.Dir = v.disk.path(dir)
 		var err error
 		if listed, err = git.Output(cmd); err != nil {

@@ -32,8 +32,14 @@ const maxPacks = 100
 // sweepAfter is how long a private copy may stay that no run needs.
 const sweepAfter = 24 * time.Hour
 
+// tidier keeps a store within its limits of age and size.
+type tidier struct {
+	root  *root
+	store *Store
+}
+
 // tidied is when trees or copies were last removed.
-func (s *Store) tidied() time.Time {
+func (s *root) tidied() time.Time {
 	if info, err := os.Stat(s.path("git", "packed-refs")); err == nil {
 		return info.ModTime()
 	}
@@ -59,22 +65,22 @@ func sizeOf(files []fs.FileInfo) (size int64) {
 	return size
 }
 
-func (s *Store) packs() (count int, size int64) {
-	files := oldestFirst(s.path("git", "objects", "pack"))
+func (s *tidier) packs() (count int, size int64) {
+	files := oldestFirst(s.root.path("git", "objects", "pack"))
 	return len(files) / 2, sizeOf(files) // each has an index
 }
 
 // Tidy brings the store within its limits, if it is time to. It never removes a worktree that has changes to apply.
 func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits) error {
-	expired := s.expired(ctx, rules, limits.Age)
-	count, size := s.packs()
-	copies := oldestFirst(s.path("copies"))
+	expired := s.tidier.expired(ctx, rules, limits.Age)
+	count, size := s.tidier.packs()
+	copies := oldestFirst(s.root.path("copies"))
 	repack := count > maxPacks || size > limits.Size || expired != nil
-	sweep := sizeOf(copies) > limits.Copies || len(copies) > 0 && min(time.Since(copies[0].ModTime()), time.Since(s.tidied())) > sweepAfter
+	sweep := sizeOf(copies) > limits.Copies || len(copies) > 0 && min(time.Since(copies[0].ModTime()), time.Since(s.root.tidied())) > sweepAfter
 	if !repack && !sweep {
 		return nil
 	}
-	unlock, err := s.lock(ctx, "trees", (*flock.Flock).TryLockContext)
+	unlock, err := s.root.lock(ctx, "trees", (*flock.Flock).TryLockContext)
 	if err != nil {
 		return err
 	}
@@ -82,13 +88,13 @@ func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits)
 
 	for _, old := range expired {
 		if info, err := os.Stat(s.sessionFile(old.Label)); err == nil && info.ModTime().Equal(old.Changed) { // else it has just run
-			s.drop(old)
+			s.tidier.drop(old)
 		}
 	}
 	for _, dir := range []string{"indexes", "histories"} {
-		for _, f := range oldestFirst(s.path(dir)) {
+		for _, f := range oldestFirst(s.root.path(dir)) {
 			if time.Since(f.ModTime()) > limits.Age || dir == "indexes" && size > limits.Size {
-				_ = os.Remove(s.path(dir, f.Name())) // or else the next time
+				_ = os.Remove(s.root.path(dir, f.Name())) // or else the next time
 			}
 		}
 	}
@@ -97,44 +103,44 @@ func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits)
 		if err != nil {
 			return err // its trees must stay
 		}
-		if err := errors.Join(s.collect(ctx, all, repack), s.sweep(ctx, all, limits)); err != nil {
+		if err := errors.Join(s.tidier.collect(ctx, all, repack), s.tidier.sweep(ctx, all, limits)); err != nil {
 			return err
 		}
 		spare := where(all, func(rec Stored) bool { return rec.Worktree == nil && !s.Running(rec.Label) })
-		if _, size = s.packs(); size <= limits.Size || len(spare) < 2 {
+		if _, size = s.tidier.packs(); size <= limits.Size || len(spare) < 2 {
 			return nil
 		}
 		for _, rec := range spare[:len(spare)/2] {
-			s.drop(rec)
+			s.tidier.drop(rec)
 		}
 	}
 }
 
 // expired returns the sessions that are past an age. One whose worktree may have changes to apply starts that time anew.
-func (s *Store) expired(ctx context.Context, rules *workspace.Rules, age time.Duration) (expired []Stored) {
-	for _, f := range oldestFirst(s.path("sessions")) {
+func (s *tidier) expired(ctx context.Context, rules *workspace.Rules, age time.Duration) (expired []Stored) {
+	for _, f := range oldestFirst(s.root.path("sessions")) {
 		if time.Since(f.ModTime()) <= age {
 			break
 		}
 		label := strings.TrimSuffix(f.Name(), ".json")
-		rec, err := s.Session(label)
+		rec, err := s.store.Session(label)
 		if err != nil {
 			continue
 		}
-		if files, err := s.Unapplied(ctx, rules, rec); err == nil && files == nil {
+		if files, err := s.store.Unapplied(ctx, rules, rec); err == nil && files == nil {
 			expired = append(expired, Stored{rec, label, f.ModTime()})
 		} else {
-			_ = os.Chtimes(s.sessionFile(label), time.Time{}, time.Now()) // or it is looked at again
+			_ = os.Chtimes(s.store.sessionFile(label), time.Time{}, time.Now()) // or it is looked at again
 		}
 	}
 	return expired
 }
 
-func (s *Store) drop(rec Stored) {
+func (s *tidier) drop(rec Stored) {
 	if rec.Worktree != nil && rec.Worktree.Remove() != nil {
 		return
 	}
-	for _, path := range []string{s.sessionFile(rec.Label), s.path("pictures", rec.Label), s.markerFile(rec.Label)} {
+	for _, path := range []string{s.store.sessionFile(rec.Label), s.root.path("pictures", rec.Label), s.store.markers.markerFile(rec.Label)} {
 		_ = os.RemoveAll(path) // or else the next time
 	}
 }
@@ -152,7 +158,7 @@ func runsOf(all []Stored) (runs []Run) {
 }
 
 // collect says which trees are in use, and if asked removes the objects that none of them has.
-func (s *Store) collect(ctx context.Context, all []Stored, repack bool) error {
+func (s *tidier) collect(ctx context.Context, all []Stored, repack bool) error {
 	var trees []string
 	for _, run := range runsOf(all) {
 		trees = append(trees, run.Before, run.After)
@@ -165,9 +171,9 @@ func (s *Store) collect(ctx context.Context, all []Stored, repack bool) error {
 			trees = append(trees, rec.Worktree.Base)
 		}
 	}
-	for _, f := range oldestFirst(s.path("indexes")) {
+	for _, f := range oldestFirst(s.root.path("indexes")) {
 		var x index
-		x.load(s.path("indexes", f.Name()))
+		x.load(s.root.path("indexes", f.Name()))
 		trees = append(trees, x.Tree)
 	}
 	var refs strings.Builder
@@ -176,20 +182,20 @@ func (s *Store) collect(ctx context.Context, all []Stored, repack bool) error {
 			refs.WriteString(tree + " refs/kept/" + tree + "\n")
 		}
 	}
-	if err := atomicfile.Write(s.path("git", "packed-refs"), []byte(refs.String())); err != nil || !repack {
+	if err := atomicfile.Write(s.root.path("git", "packed-refs"), []byte(refs.String())); err != nil || !repack {
 		return err
 	}
-	if _, err := git.Output(s.git(ctx, "repack", "-a", "-d", "-q", "--window=0")); err != nil {
+	if _, err := git.Output(s.store.trees.git(ctx, "repack", "-a", "-d", "-q", "--window=0")); err != nil {
 		return err
 	}
-	_, err := git.Output(s.git(ctx, "prune"))
+	_, err := git.Output(s.store.trees.git(ctx, "prune"))
 	return err
 }
 
 // sweep removes the private copies that no run needs, and past the limits those of the oldest runs.
-func (s *Store) sweep(ctx context.Context, all []Stored, limits Limits) (err error) {
+func (s *tidier) sweep(ctx context.Context, all []Stored, limits Limits) (err error) {
 	spare := map[string]int64{}
-	for _, f := range oldestFirst(s.path("copies")) {
+	for _, f := range oldestFirst(s.root.path("copies")) {
 		spare[f.Name()] = f.Size()
 	}
 	runs := where(runsOf(all), func(run Run) bool { return time.Since(run.Began) <= limits.Age })
@@ -208,13 +214,13 @@ func (s *Store) sweep(ctx context.Context, all []Stored, limits Limits) (err err
 		}
 	}
 	for sum := range spare {
-		err = errors.Join(err, os.RemoveAll(s.copyFile(sum)))
+		err = errors.Join(err, os.RemoveAll(s.store.copies.copyFile(sum)))
 	}
 	return err
 }
 
 // needs returns a run's private copies. Until its end is recorded, that is all those of its start.
-func (s *Store) needs(ctx context.Context, run Run) ([]string, error) {
+func (s *tidier) needs(ctx context.Context, run Run) ([]string, error) {
 	sums := slices.Concat(run.Secrets, run.Copies)
 	for _, r := range run.Repositories {
 		sums = append(sums, r.Packs...)
@@ -222,6 +228,6 @@ func (s *Store) needs(ctx context.Context, run Run) ([]string, error) {
 	if run.Before == "" || run.After != "" {
 		return sums, nil
 	}
-	all, err := s.compare(ctx, run.Before, emptyTree)
+	all, err := s.store.trees.compare(ctx, run.Before, emptyTree)
 	return append(sums, copiesOf(all)...), err
 }

@@ -45,8 +45,11 @@ func (b builder) write(path, mode string, content []byte) {
 	_, _ = b.Write(content)
 }
 
+// trees is the store's git repository, which has each picture of a workspace as a tree.
+type trees struct{ root *root }
+
 // build returns the tree that edit makes of base.
-func (s *Store) build(ctx context.Context, base string, edit func(builder)) (string, error) {
+func (s *trees) build(ctx context.Context, base string, edit func(builder)) (string, error) {
 	input, output, err := os.Pipe()
 	if err != nil {
 		return "", err
@@ -72,7 +75,7 @@ func (s *Store) build(ctx context.Context, base string, edit func(builder)) (str
 }
 
 // sides returns two trees that hold nothing but the changes, under a prefix.
-func (s *Store) sides(ctx context.Context, changes []change, prefix string) (before, after string, err error) {
+func (s *trees) sides(ctx context.Context, changes []change, prefix string) (before, after string, err error) {
 	side := func(of func(change) entry) (string, error) {
 		return s.build(ctx, emptyTree, func(b builder) {
 			for _, c := range changes {
@@ -89,7 +92,7 @@ func (s *Store) sides(ctx context.Context, changes []change, prefix string) (bef
 }
 
 // compare returns the files in which two trees differ, by path.
-func (s *Store) compare(ctx context.Context, before, after string) (changes []change, err error) {
+func (s *trees) compare(ctx context.Context, before, after string) (changes []change, err error) {
 	if before == after {
 		return nil, nil
 	}
@@ -128,12 +131,12 @@ func entries(run func(args ...string) (string, error), tree string, paths []stri
 	return found, err
 }
 
-func (s *Store) entries(ctx context.Context, tree string, paths []string) (map[string]entry, error) {
+func (s *trees) entries(ctx context.Context, tree string, paths []string) (map[string]entry, error) {
 	return entries(func(args ...string) (string, error) { return git.Output(s.git(ctx, args...)) }, tree, paths)
 }
 
 // stream hands a command's output to read, which need not read all of it.
-func (s *Store) stream(ctx context.Context, input string, args []string, read func(*bufio.Reader) error) error {
+func (s *trees) stream(ctx context.Context, input string, args []string, read func(*bufio.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	cmd := s.git(ctx, args...)
@@ -156,7 +159,7 @@ func (s *Store) stream(ctx context.Context, input string, args []string, read fu
 }
 
 // contents hands use the content of each blob in turn.
-func (s *Store) contents(ctx context.Context, ids []string, use func(i int, content []byte) error) error {
+func (s *trees) contents(ctx context.Context, ids []string, use func(i int, content []byte) error) error {
 	return s.stream(ctx, strings.Join(ids, "\n"), []string{"cat-file", "--batch=%(objectsize)"}, func(r *bufio.Reader) error {
 		for i, id := range ids {
 			var size int

@@ -50,7 +50,7 @@ func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree,
 		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.copyFiles(ctx, top, t.Sub, root)); err != nil {
 			return "", err
 		}
-		base, err := s.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
+		base, err := s.scanner.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
 		return base.tree, err
 	})
 	if err != nil {
@@ -123,7 +123,7 @@ func copyView(ctx context.Context, from repo, to string) error {
 }
 
 func (s *Store) copyFiles(ctx context.Context, from *workspace.Workspace, sub, to string) error {
-	v, err := s.survey(ctx, from, sub, nil)
+	v, err := s.scanner.survey(ctx, from, sub, nil)
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,9 @@ export function delay(time) {
 }
 
 /** Waits for the next frame, or for a moment if the frame is not being drawn. */
-export async function nextFrame() {
+export async function nextFrame(patience = 50) {
   ours.frames++;
-  await Promise.race([new Promise(requestAnimationFrame), delay(50)]);
+  await Promise.race([new Promise(requestAnimationFrame), delay(patience)]);
 }
 
 /**

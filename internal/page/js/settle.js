@@ -63,7 +63,7 @@ export async function settle(pause, limit) {
     for (let stirs = -1; pause && stirs !== seen.stirs && performance.now() < started + limit; catchUp()) {
       stirs = seen.stirs;
       if (busy()) {
-        await nextFrame();
+        await nextFrame(self === top || frameElement ? limit / 2 : undefined); // another site's may not be drawn at all
         await idle(pause);
       }
       if (comingsAndGoings().length) {
