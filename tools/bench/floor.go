@@ -3,12 +3,10 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"regexp"
 	"strings"
-	"time"
 )
 
 // bare is a tab that is driven by DevTools commands alone, with no check and no program between. No tool can be quicker.
@@ -96,10 +94,8 @@ func (t *bare) fillAndSend(url string, fields []field) string {
 	return t.click("button", loaded)
 }
 
-// floor returns the median time of each task's bare commands.
-func (b *bench) floor(display string) (times []time.Duration) {
+func startBare(display string) (t *bare, stop func()) {
 	home := must(os.MkdirTemp("/tmp", "bench-"))
-	defer func() { _ = os.RemoveAll(home) }()
 	theirs, commands, err := os.Pipe()
 	check(err == nil, "%v", err)
 	messages, written, err := os.Pipe()
@@ -109,20 +105,14 @@ func (b *bench) floor(display string) (times []time.Duration) {
 		cmd.Args = append(cmd.Args, "--headless")
 	}
 	check(cmd.Start() == nil, "cannot start Chromium")
-	defer func(cmd *exec.Cmd) { _, _ = commands.Close(), cmd.Wait() }(cmd) // it exits at the end of its commands
+	stop = func() { _ = errors.Join(commands.Close(), cmd.Wait(), os.RemoveAll(home)) } // it exits at the end of its commands
 
-	t := &bare{commands: commands, messages: bufio.NewReader(messages)}
+	t = &bare{commands: commands, messages: bufio.NewReader(messages)}
 	target := find(`"targetId":"(\w+)"`, t.call("Target.createTarget", args{"url": "about:blank"}))
 	t.session = find(`"sessionId":"(\w+)"`, t.call("Target.attachToTarget", args{"targetId": target, "flatten": true}))
 	for _, domain := range []string{"Page", "Runtime", "Log"} {
 		t.call(domain+".enable", args{})
 	}
 	t.call("Emulation.setFocusEmulationEnabled", args{"enabled": true})
-	for _, task := range allTasks {
-		times = append(times, medianTime(*runs, func() {
-			said := task.bare(t, b.site.URL+task.path)
-			check(regexp.MustCompile(task.answer).MatchString(said) && (task.fields == nil || b.site.received(task.fields)), "the floor failed at %q:\n%s", task.name, said)
-		}))
-	}
-	return times
+	return t, stop
 }

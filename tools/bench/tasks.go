@@ -133,11 +133,7 @@ type cost struct {
 
 // tasks counts the definitions once for each task, as if each were a conversation.
 func (b *bench) tasks(display string) {
-	definitions, costs := map[*tool]int{}, map[*tool][]cost{}
-	for _, t := range tools {
-		definitions[t], costs[t] = b.play(t, display)
-	}
-	floor := b.floor(display)
+	definitions, costs, floor := b.play(display)
 	toolHeader("Calls / tokens without definitions / time", "The floor")
 	across("Definitions and instructions, tokens", func(t *tool) any { return definitions[t] }, "")
 	exchanged, took, least := map[*tool]int{}, map[*tool]time.Duration{}, time.Duration(0)
@@ -158,25 +154,47 @@ func (b *bench) tasks(display string) {
 	across("The first five, tokens with definitions", func(t *tool) any { return exchanged[t] + len(everyday)*definitions[t] }, "")
 }
 
-func (b *bench) play(t *tool, display string) (definitions int, costs []cost) {
-	c := t.startOn(display)
-	defer c.close()
-	t.open(c, b.site.URL+"/small")
-	check(c.isHeadless() == (display == noDisplay), "%s did not start its browser as it was told to", t.name)
-	for _, task := range allTasks {
-		var counts []int
-		var times []time.Duration
-		for range *runs {
-			if t.forget != nil {
-				t.forget(c)
-			}
-			c.calls, c.exchange = 0, nil
-			var reply string
-			times = append(times, timed(func() { reply = task.plays[t](c, b.site.URL+task.path) }))
-			check(regexp.MustCompile(task.answer).MatchString(reply) && (task.fields == nil || b.site.received(task.fields)), "%s failed at %q:\n%s", t.name, task.name, reply)
-			counts = append(counts, tokens(c.exchange...))
-		}
-		costs = append(costs, cost{c.calls, median(counts), median(times)})
+// rest lets a browser finish drawing, which would otherwise cost the tool whose turn is next.
+const rest = 200 * time.Millisecond
+
+// play has the tools take turns at each run of a task, so that a busy moment costs them alike.
+func (b *bench) play(display string) (definitions map[*tool]int, costs map[*tool][]cost, floor []time.Duration) {
+	definitions, costs = map[*tool]int{}, map[*tool][]cost{}
+	var clients []*client
+	for _, t := range tools {
+		c := t.startOn(display)
+		defer c.close()
+		t.open(c, b.site.URL+"/small")
+		check(c.isHeadless() == (display == noDisplay), "%s did not start its browser as it was told to", t.name)
+		clients, definitions[t] = append(clients, c), tokens(c.definitions...)
 	}
-	return tokens(c.definitions...), costs
+	tab, stop := startBare(display)
+	defer stop()
+	for _, task := range allTasks {
+		attempt := func(who string, do func(url string) string) time.Duration {
+			time.Sleep(rest)
+			var reply string
+			took := timed(func() { reply = do(b.site.URL + task.path) })
+			check(regexp.MustCompile(task.answer).MatchString(reply) && (task.fields == nil || b.site.received(task.fields)), "%s failed at %q:\n%s", who, task.name, reply)
+			return took
+		}
+		counts, times := map[*client][]int{}, map[*client][]time.Duration{}
+		var least []time.Duration
+		for range *runs {
+			for _, c := range clients {
+				if c.forget != nil {
+					c.forget(c)
+				}
+				c.calls, c.exchange = 0, nil
+				times[c] = append(times[c], attempt(c.name, func(url string) string { return task.plays[c.tool](c, url) }))
+				counts[c] = append(counts[c], tokens(c.exchange...))
+			}
+			least = append(least, attempt("the floor", func(url string) string { return task.bare(tab, url) }))
+		}
+		for _, c := range clients {
+			costs[c.tool] = append(costs[c.tool], cost{c.calls, median(counts[c]), median(times[c])})
+		}
+		floor = append(floor, median(least))
+	}
+	return definitions, costs, floor
 }

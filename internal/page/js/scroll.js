@@ -130,7 +130,7 @@ export function watchWheel() {
   };
   // Not passive, or the pane would have moved before this is heard.
   addEventListener("wheel", note, { capture: true, once: true, passive: false });
-  return nextFrame().then(nextFrame);
+  return nextFrame().then(() => nextFrame());
 }
 
 /** Waits until the pane under the wheel is still, and returns where it is. */
