@@ -66,24 +66,27 @@ func (f fixedFollower) Observe(e Event)         { f.observe(e) }
 
 // Attach connects to one of the session's tabs. Each of the tab's processes, now and
 // later, is sent the setUp commands. observe gets their events as [Follower.Observe] does.
-func (b *Browser) Attach(ctx context.Context, s ownership.Session, id ownership.Target, setUp []Command, observe func(Event)) (*Attachment, error) {
-	return b.attach(ctx, target.ID(id), fixedFollower{setUp, observe}, func() bool { return b.tracker.owned(s, target.ID(id)) != nil })
+func (b *Browser) Attach(
+	ctx context.Context, s ownership.Session, id ownership.Target, setUp []Command, observe func(Event),
+) (*Attachment, error) {
+	k := b.tracker
+	return k.attach(ctx, target.ID(id), fixedFollower{setUp, observe}, func() bool { return k.owned(s, target.ID(id)) != nil })
 }
 
-// attach checks that it may, with conn.mu held.
-func (b *Browser) attach(ctx context.Context, id target.ID, follower Follower, may func() bool) (*Attachment, error) {
-	a := &Attachment{conn: b.conn, tracker: b.tracker, target: id, follower: follower}
-	return await(ctx, b.conn, func(finish func(*Attachment, error)) {
+// attach takes the lock itself, and under it checks that it may.
+func (k *tracker) attach(ctx context.Context, id target.ID, follower Follower, may func() bool) (*Attachment, error) {
+	a := &Attachment{conn: k.conn, tracker: k, target: id, follower: follower}
+	return await(ctx, k.conn, func(finish func(*Attachment, error)) {
 		if !may() {
 			finish(nil, ErrNoTab)
 			return
 		}
-		post(b.conn, b.root, target.AttachToTarget, flat(a.target), func(r target.AttachToTargetResult, err error) {
-			switch route := b.conn.routes[r.SessionID]; {
+		post(k.conn, k.root, target.AttachToTarget, flat(a.target), func(r target.AttachToTargetResult, err error) {
+			switch route := k.conn.routes[r.SessionID]; {
 			case err != nil || route == nil:
 				finish(nil, ErrNoTab)
 			case ctx.Err() != nil:
-				b.conn.detach(r.SessionID) // nobody is waiting to do it
+				k.conn.detach(r.SessionID) // nobody is waiting to do it
 			default:
 				route.listener, a.session = a, r.SessionID
 				a.setUp(r.SessionID)
@@ -174,13 +177,7 @@ func (a *Attachment) ProcessOf(frame string) (p Process, ok bool) {
 	return p, false
 }
 
-// Send queues a command, and returns the function that waits for its result and
-// decodes it into result, which may be nil. Commands arrive in the order sent.
-func (a *Attachment) Send(p Process, command Command) (wait func(ctx context.Context, result any) error) {
-	return a.send(p, command, nil)
-}
-
-// send is Send for a caller that is sure to wait, if it gives a stream to read a large reply from.
+// send is [Process.Send]. A caller that is sure to wait may give a stream to read a large reply from.
 func (a *Attachment) send(p Process, command Command, large *stream) func(context.Context, any) error {
 	replies, m := make(chan *message, 1), command.to(p.session)
 	send := func() {
@@ -200,14 +197,11 @@ func (a *Attachment) send(p Process, command Command, large *stream) func(contex
 		}
 	})
 	return func(ctx context.Context, result any) error {
-		select {
-		case reply := <-replies:
-			return reply.into(result)
-		case <-a.conn.done:
-			return ErrClosed
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		reply, err := receive(ctx, a.conn, replies)
+		if err != nil {
+			return err
 		}
+		return reply.into(result)
 	}
 }
 

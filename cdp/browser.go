@@ -1,6 +1,7 @@
 // Package cdp shares one Chromium among many sessions over the DevTools protocol.
 //
 // A [Browser] holds the only connection and tracks which session owns each tab.
+// An [Owner] is one session's share of it, and a [TabRef] one of that session's tabs.
 // A [View] is a DevTools endpoint that seems to hold only one session's tabs.
 // Nothing a view's client sends may reveal or affect a tab that is not its own,
 // and no client may stall the connection for the others.
@@ -15,14 +16,13 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-// Person stands for the owner of unowned tabs, in [Browser.Attach] and [Browser.CloseTab].
+// Person stands for the owner of unowned tabs, in [Browser.Attach] and [Browser.Owner].
 const Person ownership.Session = ""
 
 // ErrNoTab means that the tab is closed or is not the session's.
@@ -30,6 +30,8 @@ var ErrNoTab = errors.New("no such tab")
 
 // Browser is a connection to a running Chromium. It is safe for concurrent use.
 type Browser struct {
+	SignIns *SignIns
+
 	conn    *conn
 	root    target.SessionID
 	tracker *tracker
@@ -67,6 +69,7 @@ type FollowFunc func(*Browser, ownership.Session, ownership.Tab, *Attachment) Fo
 func Connect(ctx context.Context, t Transport, owners *ownership.Table, options Options) (*Browser, error) {
 	c := newConn()
 	b := &Browser{conn: c, tracker: newTracker(c, owners)}
+	b.SignIns = &b.tracker.signIns
 	b.tracker.downloads.dir, b.tracker.guest, b.tracker.windowless = options.Downloads, options.Guest, options.Windowless
 	if options.Follow != nil {
 		b.tracker.follow = func(t *tab) Follower { return options.Follow(b, t.owner, t.claim, t.attachment) }
@@ -86,7 +89,7 @@ func Connect(ctx context.Context, t Transport, owners *ownership.Table, options 
 		err = b.tracker.start(ctx, b.root)
 	}
 	if err == nil && options.Predecessor != "" {
-		err = b.succeed(ctx, append([]string{options.Predecessor}, options.Earlier...))
+		err = succeed(ctx, b, append([]string{options.Predecessor}, options.Earlier...))
 	}
 	if err != nil {
 		b.Close()
@@ -122,16 +125,7 @@ func (b *Browser) Leave(ctx context.Context) {
 func (b *Browser) Quit(ctx context.Context) error {
 	closing, cancel := context.WithTimeout(ctx, 2*tabTimeout)
 	defer cancel()
-	_ = b.until(closing, func() (none bool) {
-		none = true
-		for _, t := range b.tracker.tabs {
-			if !t.personal() && !t.closing {
-				b.tracker.closer.close(t)
-			}
-			none = none && !t.closing
-		}
-		return none
-	})
+	_ = b.tracker.until(closing, func() bool { return b.tracker.closer.closeAll(func(t *tab) bool { return !t.personal() }) })
 	_, err := call(ctx, b.conn, "", browser.Close, protocol.Empty{})
 	if errors.Is(err, ErrClosed) {
 		return nil
@@ -151,6 +145,20 @@ func (b *Browser) Headless(ctx context.Context) bool {
 	return strings.Contains(version.UserAgent, "Headless")
 }
 
+// PID returns the ID of the browser's main process, as that knows it.
+func (b *Browser) PID(ctx context.Context) (int, error) {
+	all, err := call(ctx, b.conn, b.root, systeminfo.GetProcessInfo, protocol.Empty{})
+	for _, p := range all.ProcessInfo {
+		if p.Type == "browser" {
+			return int(p.ID), nil
+		}
+	}
+	return 0, err
+}
+
+// Guest reports whether the person started the browser, which then has none of our flags.
+func (b *Browser) Guest() bool { return b.tracker.guest }
+
 // Changed returns a channel that is closed at the next change to any tab. Take
 // it before looking at the tabs, so that no change slips between.
 func (b *Browser) Changed() <-chan struct{} {
@@ -164,15 +172,6 @@ func (b *Browser) Tabs(s ownership.Session) []Tab {
 	b.conn.mu.Lock()
 	defer b.conn.mu.Unlock()
 	return b.tracker.tabsOf(s)
-}
-
-// Survey returns the session's open tabs, and what it has lost since its last survey.
-func (b *Browser) Survey(s ownership.Session) ([]Tab, Losses) {
-	b.conn.mu.Lock()
-	defer b.conn.mu.Unlock()
-	losses := b.tracker.losses[s]
-	delete(b.tracker.losses, s)
-	return b.tracker.tabsOf(s), losses
 }
 
 // Unowned returns the tabs that are the person's, oldest first. They have no numbers.
@@ -205,72 +204,7 @@ func (b *Browser) RefreshTitles(ctx context.Context) error {
 	return err
 }
 
-// Raise brings one of the session's tabs, and its window, to the front.
-func (b *Browser) Raise(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	_, err := onTab(ctx, b, s, id, page.BringToFront, protocol.Empty{})
-	return err
-}
-
-// Answer closes the dialog that is open in one of the session's tabs.
+// Answer is [TabRef.Answer].
 func (b *Browser) Answer(ctx context.Context, s ownership.Session, id ownership.Target, accept bool, text string) error {
-	_, err := onTab(ctx, b, s, id, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: text})
-	return err
-}
-
-// Revive gives a tab whose renderer has crashed a new, blank page. Loading the old
-// one again could repeat what it did.
-func (b *Browser) Revive(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	if _, err := onTab(ctx, b, s, id, page.Navigate, page.NavigateParams{URL: "about:blank"}); err != nil {
-		return err
-	}
-	return b.until(ctx, func() bool {
-		t := b.tracker.tabs[target.ID(id)]
-		return t == nil || !t.crashed
-	})
-}
-
-// Ping returns once the page in one of the session's tabs has shown that it runs.
-func (b *Browser) Ping(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	if _, err := onTab(ctx, b, s, id, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}); !errors.Is(err, ErrCommand) {
-		return err
-	}
-	return nil // a refusal is an answer too
-}
-
-// onTab runs a command on the tracker's own session with a tab.
-func onTab[P, R any](ctx context.Context, b *Browser, s ownership.Session, id ownership.Target, command protocol.Command[P, R], params P) (result R, err error) {
-	var session target.SessionID
-	err = b.until(ctx, func() bool {
-		t := b.tracker.owned(s, target.ID(id))
-		if t != nil {
-			session = t.session
-		}
-		return t == nil || session != ""
-	})
-	if err != nil {
-		return result, err
-	}
-	if session == "" {
-		return result, ErrNoTab
-	}
-	return call(ctx, b.conn, session, command, params)
-}
-
-// until waits for a condition on the tracker, which it checks with the lock held.
-func (b *Browser) until(ctx context.Context, condition func() bool) error {
-	for {
-		var met bool
-		var changed <-chan struct{}
-		b.conn.locked(func() { met, changed = condition(), b.tracker.changed })
-		if met {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-b.conn.done:
-			return ErrClosed
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+	return b.Owner(s).Tab(id).Answer(ctx, accept, text)
 }

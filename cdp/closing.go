@@ -27,43 +27,44 @@ type closer struct {
 	departed []departed
 }
 
-// CloseTab closes one of the session's tabs, whatever its page is doing, and
-// waits until it is gone. One that was lent goes back instead.
-func (b *Browser) CloseTab(ctx context.Context, s ownership.Session, id ownership.Target) error {
+// Close closes the tab, whatever its page is doing, and waits until it is gone. One that was lent goes back instead.
+func (r TabRef) Close(ctx context.Context) error {
 	var t *tab
-	b.conn.locked(func() {
-		if t = b.tracker.owned(s, target.ID(id)); t != nil {
-			b.tracker.closer.close(t)
+	r.conn.locked(func() {
+		if t = r.find(); t != nil {
+			r.tracker.closer.close(t)
 		}
 	})
 	if t == nil {
 		return ErrNoTab
 	}
-	return b.until(ctx, func() bool { return b.tracker.tabs[t.info.TargetID] != t })
+	return r.tracker.until(ctx, func() bool { return r.tracker.tabs[r.id] != t })
 }
 
 // Release closes the session's tabs and isolated contexts, and waits until the tabs
 // are gone. If it gives up, they are still the session's, and are still being closed.
-func (b *Browser) Release(ctx context.Context, s ownership.Session) error {
-	k := b.tracker
-	return b.until(ctx, func() (gone bool) {
-		gone = true
-		for _, t := range k.tabs {
-			if t.owner == s && t.claim.Lent { // first, so that its popups go back too
-				k.closer.close(t)
-			}
-		}
-		for _, t := range k.tabs {
-			if t.owner == s {
-				gone = false
-				k.closer.close(t)
-			}
-		}
+func (o Owner) Release(ctx context.Context) error {
+	z := &o.tracker.closer
+	return o.tracker.until(ctx, func() bool {
+		z.closeAll(func(t *tab) bool { return t.owner == o.session && t.claim.Lent }) // first, so that their popups go back too
+		gone := z.closeAll(func(t *tab) bool { return t.owner == o.session })
 		if gone {
-			k.closer.forget(s)
+			z.forget(o.session)
 		}
 		return gone
 	})
+}
+
+// closeAll closes some tabs, and reports whether there were none.
+func (z *closer) closeAll(which func(*tab) bool) (none bool) {
+	none = true
+	for _, t := range z.tracker.tabs {
+		if which(t) {
+			none = false
+			z.close(t)
+		}
+	}
+	return none
 }
 
 func (z *closer) forget(s ownership.Session) {
@@ -73,24 +74,13 @@ func (z *closer) forget(s ownership.Session) {
 	delete(z.tracker.losses, s)
 	z.tracker.downloads.forgetDownloads(s, 0)
 	rules := z.tracker.interceptor.rules[s]
-	z.tracker.after(departure, func() {
+	z.conn.after(departure, func() {
 		if z.tracker.interceptor.rules[s] == rules { // else it has come back
 			delete(z.tracker.interceptor.rules, s)
 			delete(z.tracker.mocker.bulk, s)
 			delete(z.tracker.losses, s)
 			z.tracker.interceptor.interceptAll()
 			z.tracker.popups.expiry.Reset(gestureLife)
-		}
-	})
-}
-
-// after runs f with conn.mu held.
-func (k *tracker) after(d time.Duration, f func()) {
-	time.AfterFunc(d, func() {
-		select {
-		case <-k.conn.done:
-		default:
-			k.conn.locked(f)
 		}
 	})
 }
@@ -105,7 +95,7 @@ func (z *closer) close(t *tab) {
 	switch {
 	case t.claim.Lent:
 		t.attaching = true
-		z.tracker.giveBack(t)
+		z.giveBack(t)
 	case t.session != "":
 		z.closeNow(t)
 	default:
@@ -118,7 +108,7 @@ func (z *closer) close(t *tab) {
 func (z *closer) closeNow(t *tab) {
 	t.attaching = true // so that it is not done again
 	if z.tracker.guest {
-		z.tracker.keepOpen(t)
+		z.keepOpen(t)
 	} else {
 		z.tracker.jar.keepCookies(t)
 	}
@@ -133,10 +123,17 @@ func (z *closer) closeNow(t *tab) {
 	z.insist(t, closePause)
 }
 
+// keepOpen is called before a tab closes. The person's browser would quit with its last one.
+func (z *closer) keepOpen(closing *tab) {
+	if k := z.tracker; closing.info.BrowserContextID == k.shared && k.vacant("") {
+		post(k.conn, k.root, target.CreateTarget, target.CreateTargetParams{URL: "chrome://newtab", Background: new(true)}, nil)
+	}
+}
+
 func (z *closer) insist(t *tab, pause time.Duration) {
 	if z.tracker.tabs[t.info.TargetID] == t {
 		post(z.conn, z.tracker.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.info.TargetID}, nil)
-		z.tracker.after(pause, func() {
+		z.conn.after(pause, func() {
 			z.cutOff(t)
 			z.insist(t, min(pause+closePause, tabTimeout))
 		})
@@ -180,7 +177,6 @@ type departed struct {
 
 func (z *closer) lose(s ownership.Session, last Tab) {
 	z.tracker.owners.Drop(last.Target)
-	losses := z.tracker.losses[s]
+	losses := z.tracker.lossesOf(s)
 	losses.Closed = append(losses.Closed[max(0, len(losses.Closed)-maxLosses+1):], last)
-	z.tracker.losses[s] = losses
 }

@@ -1,11 +1,13 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
 	"sync"
+	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
@@ -79,7 +81,7 @@ func (c *conn) start(t Transport) {
 	go func() {
 		defer close(c.done)
 		pump(ctx, t, c.out, func() error {
-			r, err := nextMessage(t)
+			r, err := t.Next()
 			if err != nil {
 				return err
 			}
@@ -225,10 +227,15 @@ func await[R any](ctx context.Context, c *conn, start func(finish func(R, error)
 	c.locked(func() {
 		start(func(result R, err error) { finished <- outcome{result, err} })
 	})
-	var none R
+	o, err := receive(ctx, c, finished)
+	return o.result, cmp.Or(err, o.err)
+}
+
+// receive waits on a channel for as long as the context and the connection last.
+func receive[T any](ctx context.Context, c *conn, from <-chan T) (none T, err error) {
 	select {
-	case o := <-finished:
-		return o.result, o.err
+	case value := <-from:
+		return value, nil
 	case <-c.done:
 		return none, ErrClosed
 	case <-ctx.Done():
@@ -240,6 +247,17 @@ func (c *conn) locked(f func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	f()
+}
+
+// after runs f with mu held, unless the connection has ended by then.
+func (c *conn) after(d time.Duration, f func()) {
+	time.AfterFunc(d, func() {
+		select {
+		case <-c.done:
+		default:
+			c.locked(f)
+		}
+	})
 }
 
 // nest attaches a browser session below parent and gives its events to l.

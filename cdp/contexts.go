@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -14,33 +15,74 @@ import (
 // maxEmptyContexts is how many isolated contexts with no tab a session keeps when it makes another.
 const maxEmptyContexts = 4
 
-// contexts keeps the isolated cookie jars within their limit, and knows where each sign-in has been.
-type contexts struct {
+// Context is an isolated context, as one who reads or fills its storage needs it.
+type Context struct {
+	ID ownership.Context
 	part
-	recent  []ownership.Context                   // the latest to have a tab opened in it last
-	visited map[ownership.Context]map[string]bool // the origins of each sign-in
 }
 
-// context returns one of the session's isolated contexts, which it creates and fills if need be. seed may be nil.
-func (b *Browser) context(ctx context.Context, s ownership.Session, name string, seed *Storage) (ownership.Context, error) {
-	k := b.tracker
-	if id, ok := k.owners.Holding(s).Contexts[name]; ok {
-		b.conn.locked(func() { k.contexts.useContext(id) })
+// A Seed fills a new context, and counts the cookies that it did not take.
+type Seed func(context.Context, Context) (refused int, err error)
+
+// Browser takes the commands that go to the browser itself, and name the context by its ID.
+func (c Context) Browser() Process {
+	return Process{via: &Attachment{conn: c.conn, tracker: c.tracker, session: c.tracker.root}}
+}
+
+// OpenScratch opens a blank tab that is nobody's, for a task of our own, and attaches to it as [Browser.Attach] does.
+// The caller must call end.
+func (c Context) OpenScratch(ctx context.Context, setUp []Command, observe func(Event)) (p Process, end func(), err error) {
+	k := c.tracker
+	params := target.CreateTargetParams{URL: openingURL, Background: new(true), BrowserContextID: protocol.BrowserContextID(c.ID)}
+	id, err := await(context.WithoutCancel(ctx), k.conn, func(finish func(target.ID, error)) {
+		post(k.conn, k.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
+			if t := k.tabs[r.TargetID]; t != nil {
+				t.scratch = true
+			}
+			finish(r.TargetID, err)
+		})
+	})
+	if err != nil {
+		return p, nil, err
+	}
+	end = func() {
+		_ = k.until(ctx, func() bool { return k.closer.closeAll(func(t *tab) bool { return t.info.TargetID == id }) })
+	}
+	a, err := k.attach(ctx, id, fixedFollower{setUp, observe}, func() bool { return k.tabs[id] != nil })
+	if err == nil {
+		_, err = Call(ctx, a.Top(), runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}) // behind its set-up
+	}
+	if err != nil {
+		end()
+		return p, nil, err
+	}
+	return a.Top(), end, nil
+}
+
+// contexts keeps the isolated cookie jars within their limit.
+type contexts struct {
+	part
+	recent []ownership.Context // the latest to have a tab opened in it last
+}
+
+// obtain returns one of the session's isolated contexts, which it creates and fills if need be. seed may be nil.
+// Like create, it takes the lock itself.
+func (x *contexts) obtain(ctx context.Context, s ownership.Session, name string, seed Seed) (ownership.Context, error) {
+	if id, ok := x.tracker.owners.Holding(s).Contexts[name]; ok {
+		x.conn.locked(func() { x.useContext(id) })
 		return id, nil
 	}
-	id, err := b.newContext(ctx, s, name)
+	id, err := x.create(ctx, s, name)
 	var refused int
 	if err == nil && seed != nil {
-		refused, err = b.store(ctx, id, *seed)
+		refused, err = seed(ctx, Context{id, x.part})
 	}
-	b.conn.mu.Lock()
-	defer b.conn.mu.Unlock()
+	x.conn.mu.Lock()
+	defer x.conn.mu.Unlock()
 	if err != nil {
-		k.contexts.dropContext(s, name)
+		x.dropContext(s, name)
 	}
-	losses := k.losses[s]
-	losses.Cookies += refused
-	k.losses[s] = losses
+	x.tracker.lossesOf(s).Cookies += refused
 	return id, err
 }
 
@@ -51,11 +93,11 @@ func (x *contexts) dropContext(s ownership.Session, name string) {
 	}
 }
 
-func (b *Browser) newContext(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
-	k := b.tracker
-	return await(ctx, b.conn, func(finish func(ownership.Context, error)) {
-		k.contexts.trimContexts(s)
-		post(b.conn, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
+func (x *contexts) create(ctx context.Context, s ownership.Session, name string) (ownership.Context, error) {
+	k := x.tracker
+	return await(ctx, k.conn, func(finish func(ownership.Context, error)) {
+		x.trimContexts(s)
+		post(k.conn, k.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
 			id := ownership.Context(r.BrowserContextID)
 			if err != nil {
 				finish("", err)
@@ -65,9 +107,9 @@ func (b *Browser) newContext(ctx context.Context, s ownership.Session, name stri
 				err = k.owners.ClaimContext(s, name, id)
 			}
 			if err != nil {
-				k.contexts.dispose(id)
+				x.dispose(id)
 			} else {
-				k.contexts.useContext(id)
+				x.useContext(id)
 				k.downloads.watchDownloads(id)
 			}
 			finish(id, err)
@@ -86,16 +128,15 @@ func (x *contexts) trimContexts(s ownership.Session) {
 	slices.SortStableFunc(empty, func(a, b string) int { return slices.Index(x.recent, all[a]) - slices.Index(x.recent, all[b]) })
 	for _, name := range empty[:max(0, len(empty)-maxEmptyContexts)] {
 		x.dropContext(s, name)
-		losses := x.tracker.losses[s]
+		losses := x.tracker.lossesOf(s)
 		losses.Contexts = append(losses.Contexts, name)
-		x.tracker.losses[s] = losses
 	}
 }
 
 // dispose ends an isolated context, unless the person has opened a tab in it.
 func (x *contexts) dispose(id ownership.Context) {
 	x.recent = slices.DeleteFunc(x.recent, func(other ownership.Context) bool { return other == id })
-	delete(x.visited, id)
+	delete(x.tracker.signIns.visited, id)
 	for _, t := range x.tracker.tabs {
 		if (t.personal() || t.claim.Lent) && string(t.info.BrowserContextID) == string(id) {
 			return

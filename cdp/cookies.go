@@ -28,7 +28,7 @@ func lasting(cookie map[string]any) bool { return cookie["session"] != true }
 // HoldsSessionCookies reports whether the profile has cookies with no expiry, which end with the browser.
 func (b *Browser) HoldsSessionCookies(ctx context.Context) bool {
 	var kept bool
-	err := b.until(ctx, func() bool {
+	err := b.tracker.until(ctx, func() bool {
 		kept = len(b.tracker.jar.kept) > 0
 		return b.tracker.jar.busy == 0
 	})
@@ -82,7 +82,7 @@ func (j *jar) replaceCookies(pause time.Duration) {
 		if err == nil && len(slices.DeleteFunc(all.List, lasting)) == 0 {
 			j.setKeptCookies()
 		} else {
-			j.tracker.after(pause, func() { j.replaceCookies(2 * pause) })
+			j.conn.after(pause, func() { j.replaceCookies(2 * pause) })
 		}
 	})
 }

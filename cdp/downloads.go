@@ -39,11 +39,11 @@ type downloads struct {
 }
 
 // Downloads returns the session's downloads, oldest first.
-func (b *Browser) Downloads(s ownership.Session) (downloads []Download) {
-	b.conn.mu.Lock()
-	defer b.conn.mu.Unlock()
-	for _, d := range b.tracker.downloads.all {
-		if d.owner == s {
+func (o Owner) Downloads() (downloads []Download) {
+	o.conn.mu.Lock()
+	defer o.conn.mu.Unlock()
+	for _, d := range o.tracker.downloads.all {
+		if d.owner == o.session {
 			downloads = append(downloads, d.Download)
 		}
 	}

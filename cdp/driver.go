@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/browser"
@@ -27,20 +29,24 @@ type Driver struct {
 }
 
 // NewDriverView returns a view that shows all of the session's tabs, with their titles, and lets its
-// clients open and close tabs and isolated contexts. The session's [Rules] also judges the addresses and files that they name.
-func (b *Browser) NewDriverView(s ownership.Session, d Driver) *View {
-	v := b.NewView(s)
+// clients emulate, and open and close tabs and isolated contexts.
+// The session's [Rules] also judge the addresses and files that they name.
+func (o Owner) NewDriverView(d Driver) *View {
+	v := o.NewView()
 	v.driver = &d
 	return v
 }
 
-// driving is what a driver's client has made.
+// driving serves the commands that only a driver's client has, and keeps what that has made. Its methods need conn.mu.
 type driving struct {
+	part
+	*Driver
+	client *client
+	owner  Owner
+
 	tabs []ownership.Target
 	// contexts are the names of those that end with it.
-	contexts []string
-	// browsers are its sessions with the browser, beside its root.
-	browsers   map[target.SessionID]bool
+	contexts   []string
 	deliveries map[ownership.Context]delivery
 	// lastHeld is closed once the last command that was held has gone on. It belongs to the client's reader.
 	lastHeld chan struct{}
@@ -56,16 +62,17 @@ func (k *tracker) showToDrivers(t *tab) {
 }
 
 // later answers a command with the result of work that waits, and so runs without conn.mu.
-func (c *client) later(cmd *command, work func(context.Context) (any, error)) {
+func (cmd *command) later(work func(context.Context) (any, error)) {
+	c := cmd.client
 	c.work.Go(func() {
 		result, err := work(c.life)
 		c.conn.locked(func() {
 			if err != nil {
-				c.fail(cmd, refusal(err))
+				cmd.fail(refusal(err))
 				return
 			}
 			// The client must first have heard of the tabs that it is being attached to.
-			post(c.conn, c.root, browser.GetVersion, protocol.Empty{}, func(browser.GetVersionResult, error) { c.succeed(cmd, result) })
+			post(c.conn, c.root, browser.GetVersion, protocol.Empty{}, func(browser.GetVersionResult, error) { cmd.succeed(result) })
 		})
 	})
 }
@@ -78,15 +85,15 @@ func refusal(err error) *protocolError {
 }
 
 // contextName returns the name of the session's context that a command is for, or "" for the shared one.
-func (c *client) contextName(cmd *command) (name string, ok bool) {
-	k := c.view.browser.tracker
+func (d *driving) contextName(cmd *command) (name string, ok bool) {
+	k := d.tracker
 	var id protocol.BrowserContextID
 	if decode(cmd.scope.Context, &id) != nil {
 		return "", false
 	} else if t := k.tabOf(cmd.Session); id == "" && t != nil {
 		id = t.info.BrowserContextID
 	}
-	for name, own := range k.owners.Holding(c.view.session).Contexts {
+	for name, own := range k.owners.Holding(d.owner.session).Contexts {
 		if string(own) == string(id) {
 			return name, true
 		}
@@ -94,148 +101,138 @@ func (c *client) contextName(cmd *command) (name string, ok bool) {
 	return "", id == "" || id == k.shared
 }
 
-func (c *client) openTab(cmd *command) {
-	var params struct {
-		URL string `json:"url"`
-	}
-	b, s, where := c.view.browser, c.view.session, c.view.driver.Placement
-	where.Context, _ = c.contextName(cmd)
+func (d *driving) openTab(cmd *command) {
+	var params withURL
+	k, where := d.tracker, d.Placement
+	where.Context, _ = d.contextName(cmd)
 	if decode(cmd.Params, &params) != nil || params.URL != "" && !navigable(params.URL) {
-		refuse(c, cmd)
+		refuse(cmd)
 		return
 	}
-	c.later(cmd, func(ctx context.Context) (any, error) {
-		t, err := b.Open(ctx, s, where)
+	cmd.later(func(ctx context.Context) (any, error) {
+		t, err := d.owner.Open(ctx, where)
 		if errors.Is(err, ownership.ErrFull) {
-			return nil, fmt.Errorf("PAGE_LIMIT: the session has %d tabs, the most that maxPages allows", len(b.Tabs(s)))
+			held := k.owners.Holding(d.owner.session).Tabs
+			return nil, fmt.Errorf("PAGE_LIMIT: the session has %d tabs, the most that maxPages allows", len(held))
 		} else if err != nil {
 			return nil, err
 		}
-		id := target.ID(t.Target)
-		c.conn.locked(func() { c.tabs = append(c.tabs, t.Target) })
-		if err = b.Ping(ctx, s, t.Target); err == nil {
-			_, err = onTab(ctx, b, s, t.Target, page.Navigate, page.NavigateParams{URL: "about:blank"})
+		ref, id := d.owner.Tab(t.Target), target.ID(t.Target)
+		d.conn.locked(func() { d.tabs = append(d.tabs, t.Target) })
+		if err = ref.Ping(ctx); err == nil {
+			_, err = onTab(ctx, ref, page.Navigate, page.NavigateParams{URL: "about:blank"})
 		}
 		if err == nil {
-			err = b.until(ctx, func() bool { return c.view.shown[id] || b.tracker.tabs[id] == nil })
+			err = k.until(ctx, func() bool { return d.client.view.shown[id] || k.tabs[id] == nil })
 		}
 		if err != nil {
-			_ = b.CloseTab(ctx, s, t.Target)
+			_ = ref.Close(ctx)
 			return nil, err
 		}
-		c.conn.locked(func() {
-			if opened := b.tracker.tabs[id]; opened != nil && params.URL != "" && params.URL != "about:blank" {
-				post(c.conn, opened.session, page.Navigate, page.NavigateParams{URL: params.URL}, nil)
+		d.conn.locked(func() {
+			if opened := k.tabs[id]; opened != nil && params.URL != "" && params.URL != "about:blank" {
+				post(d.conn, opened.session, page.Navigate, page.NavigateParams{URL: params.URL}, nil)
 			}
 		})
 		return target.CreateTargetResult{TargetID: id}, nil
 	})
 }
 
-func (c *client) closeTab(cmd *command) {
-	b, id := c.view.browser, cmd.scope.Target
-	if t := b.tracker.tabOf(cmd.Session); id == "" && t != nil {
+func (d *driving) closeTab(cmd *command) {
+	id := cmd.scope.Target
+	if t := d.tracker.tabOf(cmd.Session); id == "" && t != nil {
 		id = t.info.TargetID
 	}
-	c.later(cmd, func(ctx context.Context) (any, error) {
-		return map[string]bool{"success": true}, b.CloseTab(ctx, c.view.session, ownership.Target(id))
+	cmd.later(func(ctx context.Context) (any, error) {
+		return map[string]bool{"success": true}, d.owner.Tab(ownership.Target(id)).Close(ctx)
 	})
 }
 
 // closePolitely is for Page.close, at which a page may ask to stay. It asks at a navigation too, and the closing must be ours.
-func (c *client) closePolitely(cmd *command) {
-	b, t := c.view.browser, c.view.browser.tracker.tabOf(cmd.Session)
+func (d *driving) closePolitely(cmd *command) {
+	t := d.tracker.tabOf(cmd.Session)
 	if t == nil || t.claim.Lent {
-		c.closeTab(cmd)
+		d.closeTab(cmd)
 		return
 	}
-	acknowledge(c, cmd)
-	post(c.conn, t.session, page.Navigate, page.NavigateParams{URL: "about:blank"}, func(r page.NavigateResult, _ error) {
+	acknowledge(cmd)
+	post(d.conn, t.session, page.Navigate, page.NavigateParams{URL: "about:blank"}, func(r page.NavigateResult, _ error) {
 		if r.ErrorText != Aborted {
-			b.tracker.closer.close(t)
+			d.tracker.closer.close(t)
 		}
 	})
 }
 
 // quit is for Browser.close. It closes the tabs that the client opened, and then only its connection.
-func (c *client) quit(cmd *command) {
-	b, opened := c.view.browser, c.tabs
-	c.work.Go(func() {
+func (d *driving) quit(cmd *command) {
+	opened := d.tabs
+	d.client.work.Go(func() {
 		for _, id := range opened {
-			_ = b.CloseTab(c.life, c.view.session, id) // it may have closed
+			_ = d.owner.Tab(id).Close(d.client.life) // it may have closed
 		}
-		c.conn.locked(func() {
-			acknowledge(c, cmd)
-			c.out.finish()
+		d.conn.locked(func() {
+			acknowledge(cmd)
+			d.client.out.finish()
 		})
 	})
 }
 
-func (c *client) createContext(cmd *command) {
+func (d *driving) createContext(cmd *command) {
 	var params target.CreateBrowserContextParams
 	if decode(cmd.Params, &params) != nil || params.ProxyServer != "" || params.OriginsWithUniversalNetworkAccess != nil {
-		refuse(c, cmd)
+		refuse(cmd)
 		return
 	}
 	name := "script-" + strings.ToLower(rand.Text()[:6])
-	c.contexts = append(c.contexts, name)
-	c.later(cmd, func(ctx context.Context) (any, error) {
-		id, err := c.view.browser.context(ctx, c.view.session, name, nil)
+	d.contexts = append(d.contexts, name)
+	cmd.later(func(ctx context.Context) (any, error) {
+		id, err := d.tracker.contexts.obtain(ctx, d.owner.session, name, nil)
 		return target.CreateBrowserContextResult{BrowserContextID: protocol.BrowserContextID(id)}, err
 	})
 }
 
-func (c *client) listContexts(cmd *command) {
-	ids := []ownership.Context{}
-	for _, id := range c.view.browser.tracker.owners.Holding(c.view.session).Contexts {
-		ids = append(ids, id)
-	}
-	c.succeed(cmd, map[string]any{"browserContextIds": ids})
+func (d *driving) listContexts(cmd *command) {
+	ids := slices.AppendSeq([]ownership.Context{}, maps.Values(d.tracker.owners.Holding(d.owner.session).Contexts))
+	cmd.succeed(map[string]any{"browserContextIds": ids})
 }
 
-func (c *client) disposeContext(cmd *command) {
-	name, _ := c.contextName(cmd)
+func (d *driving) disposeContext(cmd *command) {
+	name, _ := d.contextName(cmd)
 	if name == "" {
-		refuse(c, cmd)
+		refuse(cmd)
 		return
 	}
-	c.later(cmd, func(ctx context.Context) (any, error) { return struct{}{}, c.endContext(ctx, name) })
+	cmd.later(func(ctx context.Context) (any, error) { return struct{}{}, d.endContext(ctx, name) })
 }
 
-// endContext closes a context's tabs, and then that.
-func (c *client) endContext(ctx context.Context, name string) error {
-	b, s := c.view.browser, c.view.session
-	return b.until(ctx, func() (gone bool) {
-		gone = true
-		for _, t := range b.tracker.tabs {
-			if t.owner == s && t.context == name {
-				gone = false
-				b.tracker.closer.close(t)
-			}
-		}
+// endContext closes a context's tabs, and then that. It takes the lock itself.
+func (d *driving) endContext(ctx context.Context, name string) error {
+	k, s := d.tracker, d.owner.session
+	return k.until(ctx, func() bool {
+		gone := k.closer.closeAll(func(t *tab) bool { return t.owner == s && t.context == name })
 		if gone {
-			b.tracker.contexts.dropContext(s, name)
+			k.contexts.dropContext(s, name)
 		}
 		return gone
 	})
 }
 
 // endContexts is called, without conn.mu, when the client has left.
-func (c *client) endContexts() {
+func (d *driving) endContexts() {
 	ctx, cancel := context.WithTimeout(context.Background(), tabTimeout)
 	defer cancel()
-	for _, name := range c.contexts {
-		_ = c.endContext(ctx, name) // failing that, it ends with the session
+	for _, name := range d.contexts {
+		_ = d.endContext(ctx, name) // failing that, it ends with the session
 	}
 }
 
 // attachBrowser gives the client another session that is treated as its root is.
-func (c *client) attachBrowser(cmd *command) {
-	c.send(cmd, nil, func(reply *message) {
+func (d *driving) attachBrowser(cmd *command) {
+	cmd.send(nil, func(reply *message) {
 		var r target.AttachToBrowserTargetResult
 		if reply.into(&r) == nil {
-			c.browsers[r.SessionID] = true
+			d.client.browsers[r.SessionID] = true
 		}
-		c.reply(cmd, reply)
+		cmd.reply(reply)
 	})
 }

@@ -15,24 +15,27 @@ type delivery struct {
 	session target.SessionID
 }
 
-func (c *client) askForDownloads(cmd *command) {
-	d := delivery{session: cmd.Session}
-	if decode(cmd.Params, &d.SetDownloadBehaviorParams) != nil {
-		c.fail(cmd, errInvalidParams)
+func (d *driving) askForDownloads(cmd *command) {
+	wanted := delivery{session: cmd.Session}
+	if !cmd.decodeParams(&wanted.SetDownloadBehaviorParams) {
 		return
-	} else if d.Behavior == "deny" {
-		d.DownloadPath = ""
 	}
-	name, _ := c.contextName(cmd)
-	c.deliveries[c.view.browser.tracker.owners.Holding(c.view.session).Contexts[name]] = d
-	acknowledge(c, cmd)
+	if wanted.Behavior == "deny" {
+		wanted.DownloadPath = ""
+	}
+	name, _ := d.contextName(cmd)
+	d.deliveries[d.tracker.owners.Holding(d.owner.session).Contexts[name]] = wanted
+	acknowledge(cmd)
 }
 
 // tellDrivers passes on a download's event. They hear that it is complete only once they have their copy.
 func (l *downloads) tellDrivers(d download, event *message) {
 	for c := range l.tracker.clients {
-		wanted, ok := c.deliveries[d.context]
-		if !ok || c.view.session != d.owner {
+		if c.driving == nil || c.view.session != d.owner {
+			continue
+		}
+		wanted, ok := c.driving.deliveries[d.context]
+		if !ok {
 			continue
 		}
 		told := &message{Session: wanted.session, Method: event.Method, Params: event.Params}
@@ -47,7 +50,7 @@ func (l *downloads) tellDrivers(d download, event *message) {
 			done.FilePath = filepath.Join(wanted.DownloadPath, filepath.Base(d.Name))
 		}
 		c.work.Go(func() {
-			if c.view.driver.Deliver(d.Path, done.FilePath) != nil {
+			if c.driving.Deliver(d.Path, done.FilePath) != nil {
 				done.State, done.FilePath = "canceled", ""
 			}
 			told.Params = raw(done)

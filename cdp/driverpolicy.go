@@ -10,78 +10,82 @@ import (
 )
 
 // driverRules come before the others in a driver's view, whichever session a command is sent to.
-var driverRules = map[string]rule{
-	"Browser.close":                (*client).quit,
-	"Browser.setDownloadBehavior":  (*client).askForDownloads,
-	"Page.close":                   (*client).closePolitely,
-	"Page.setDownloadBehavior":     (*client).askForDownloads,
-	"Target.attachToBrowserTarget": (*client).attachBrowser,
-	"Target.closeTarget":           (*client).closeTab,
-	"Target.createBrowserContext":  (*client).createContext,
-	"Target.createTarget":          (*client).openTab,
-	"Target.disposeBrowserContext": (*client).disposeContext,
-	"Target.getBrowserContexts":    (*client).listContexts,
+var driverRules = map[string]func(*driving, *command){
+	"Browser.close":                (*driving).quit,
+	"Browser.setDownloadBehavior":  (*driving).askForDownloads,
+	"Page.close":                   (*driving).closePolitely,
+	"Page.setDownloadBehavior":     (*driving).askForDownloads,
+	"Target.attachToBrowserTarget": (*driving).attachBrowser,
+	"Target.closeTarget":           (*driving).closeTab,
+	"Target.createBrowserContext":  (*driving).createContext,
+	"Target.createTarget":          (*driving).openTab,
+	"Target.disposeBrowserContext": (*driving).disposeContext,
+	"Target.getBrowserContexts":    (*driving).listContexts,
 
 	// Windows are shared. A library emulates its viewport as well.
-	"Browser.getWindowForTarget": forward,
-	"Browser.setWindowBounds":    acknowledge,
-	"Target.activateTarget":      acknowledge,
+	"Browser.getWindowForTarget": (*driving).forward,
+	"Browser.setWindowBounds":    (*driving).acknowledge,
+	"Target.activateTarget":      (*driving).acknowledge,
 
-	"Network.getAllCookies": (*client).readCookies,
-	"Network.getCookies":    (*client).readCookies,
-	"Storage.getCookies":    (*client).readCookies,
+	"Network.getAllCookies": (*driving).readCookies,
+	"Network.getCookies":    (*driving).readCookies,
+	"Storage.getCookies":    (*driving).readCookies,
 
-	"Browser.grantPermissions":    inOwnContext,
-	"Browser.resetPermissions":    inOwnContext,
-	"Browser.setPermission":       inOwnContext,
-	"Network.clearBrowserCache":   inOwnContext,
-	"Network.clearBrowserCookies": inOwnContext,
-	"Network.deleteCookies":       inOwnContext,
-	"Network.setCookie":           inOwnContext,
-	"Network.setCookies":          inOwnContext,
-	"Storage.clearCookies":        inOwnContext,
-	"Storage.clearDataForOrigin":  inOwnContext,
-	"Storage.setCookies":          inOwnContext,
+	"Browser.grantPermissions":    (*driving).inOwnContext,
+	"Browser.resetPermissions":    (*driving).inOwnContext,
+	"Browser.setPermission":       (*driving).inOwnContext,
+	"Network.clearBrowserCache":   (*driving).inOwnContext,
+	"Network.clearBrowserCookies": (*driving).inOwnContext,
+	"Network.deleteCookies":       (*driving).inOwnContext,
+	"Network.setCookie":           (*driving).inOwnContext,
+	"Network.setCookies":          (*driving).inOwnContext,
+	"Storage.clearCookies":        (*driving).inOwnContext,
+	"Storage.clearDataForOrigin":  (*driving).inOwnContext,
+	"Storage.setCookies":          (*driving).inOwnContext,
 
-	"Security.setIgnoreCertificateErrors": onPage,
+	"Security.setIgnoreCertificateErrors": (*driving).onPage,
 }
 
-// driverRule returns nil for a command that a driver's view treats as any other does.
-func (c *client) driverRule(cmd *command) rule {
-	r := driverRules[cmd.Method]
-	if _, own := c.contextName(cmd); r != nil && cmd.scope.Context != nil && !own {
-		return refuse
+func (d *driving) forward(cmd *command) { forward(cmd) }
+
+func (d *driving) acknowledge(cmd *command) { acknowledge(cmd) }
+
+// handle applies a command's rule, unless it names a context of another's.
+func (d *driving) handle(cmd *command) {
+	if _, own := d.contextName(cmd); cmd.scope.Context != nil && !own {
+		refuse(cmd)
+		return
 	}
-	return r
+	driverRules[cmd.Method](d, cmd)
 }
 
 var errShared = &protocolError{-32601, "Not allowed in the shared profile; make a browser context of your own"}
 
 // inOwnContext is for what would change the sign-ins or the permissions that every session shares.
-func inOwnContext(c *client, cmd *command) {
+func (d *driving) inOwnContext(cmd *command) {
 	// The browser takes the context from a parameter for some, and from the tab for the rest. It must be the one that we check.
 	byTab := strings.HasPrefix(cmd.Method, "Network.") || cmd.Method == "Storage.clearDataForOrigin"
 	namesTab := cmd.scope.Context == nil
-	if name, _ := c.contextName(cmd); name == "" || byTab != namesTab {
-		c.fail(cmd, errShared)
+	if name, _ := d.contextName(cmd); name == "" || byTab != namesTab {
+		cmd.fail(errShared)
 		return
 	}
-	forward(c, cmd)
+	forward(cmd)
 }
 
-func onPage(c *client, cmd *command) {
-	if c.atRoot(cmd.Session) {
-		refuse(c, cmd)
+func (d *driving) onPage(cmd *command) {
+	if d.client.atRoot(cmd.Session) {
+		refuse(cmd)
 		return
 	}
-	forward(c, cmd)
+	forward(cmd)
 }
 
 // readCookies leaves out those of the hosts that the session may not reach.
-func (c *client) readCookies(cmd *command) {
-	rules := c.view.browser.tracker.interceptor.rulesOf(c.view.session)
-	c.send(cmd, cmd.Params, func(reply *message) {
-		c.later(cmd, func(context.Context) (any, error) {
+func (d *driving) readCookies(cmd *command) {
+	rules := d.tracker.interceptor.rulesOf(d.owner.session)
+	cmd.send(cmd.Params, func(reply *message) {
+		cmd.later(func(context.Context) (any, error) {
 			var jar cookies
 			err := reply.into(&jar)
 			jar.List = slices.DeleteFunc(jar.List, func(cookie map[string]any) bool {
@@ -104,7 +108,7 @@ func (c *client) readCookies(cmd *command) {
 var readsPage = regexp.MustCompile(`^(Runtime\.(evaluate|callFunctionOn)|Page\.(capture|print|getResource|startScreencast)|DOM|Accessibility|Input)`)
 
 // vet has the rules judge what a command names and no request will show. It runs without conn.mu.
-func (c *client) vet(cmd *command) error {
+func (d *driving) vet(cmd *command) error {
 	var params struct {
 		URL   string   `json:"url"`
 		Files []string `json:"files"`
@@ -127,9 +131,9 @@ func (c *client) vet(cmd *command) error {
 		addresses = append(addresses, (&url.URL{Scheme: "file", Path: path}).String())
 	}
 	var rules Rules
-	c.conn.locked(func() {
-		k := c.view.browser.tracker
-		rules = k.interceptor.rulesOf(c.view.session)
+	d.conn.locked(func() {
+		k := d.tracker
+		rules = k.interceptor.rulesOf(d.owner.session)
 		if t := k.tabOf(cmd.Session); t != nil && t.restored != "" && readsPage.MatchString(cmd.Method) {
 			addresses = append(addresses, t.restored)
 		}
@@ -146,25 +150,25 @@ var usesPage = regexp.MustCompile(readsPage.String() + `|^Page\.(navigate|reload
 
 // hold reports whether a command is to wait, for the person or behind another that does. The client's other commands
 // go on meanwhile, since the page that the person is using may wait for them.
-func (c *client) hold(cmd *command) bool {
-	ahead := c.lastHeld
+func (d *driving) hold(cmd *command) bool {
+	ahead := d.lastHeld
 	select {
 	case <-ahead:
 		ahead = nil
 	default:
 	}
-	if ahead == nil && !c.view.driver.Held() {
+	if ahead == nil && !d.Held() {
 		return false
 	}
 	gone := make(chan struct{})
-	c.lastHeld = gone
-	c.work.Go(func() {
+	d.lastHeld = gone
+	d.client.work.Go(func() {
 		defer close(gone)
-		err := c.view.driver.Admit(c.life)
+		err := d.Admit(d.client.life)
 		if ahead != nil {
 			<-ahead
 		}
-		c.obey(cmd, err)
+		d.client.obey(cmd, err)
 	})
 	return true
 }

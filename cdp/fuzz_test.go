@@ -22,7 +22,7 @@ func FuzzPipeFraming(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		written := new(sink)
 		p := Pipe(io.NopCloser(iotest.HalfReader(bytes.NewReader(stream))), written)
-		for message, err := p.Read(); err == nil; message, err = p.Read() {
+		for message, err := readWhole(p); err == nil; message, err = readWhole(p) {
 			if err := p.Write(message); err != nil {
 				t.Fatal(err)
 			}

@@ -44,16 +44,16 @@ func (n *interceptor) judgeHeld(event *message) {
 }
 
 // succeed drops all that earlier connections left attached under their roots.
-func (b *Browser) succeed(ctx context.Context, roots []string) error {
+func succeed(ctx context.Context, b *Browser, roots []string) error {
 	k := b.tracker
 	gating, cancel := context.WithTimeout(ctx, handoverTimeout)
 	defer cancel()
 	for _, s := range k.owners.Sessions() {
 		for _, t := range b.Tabs(s) {
-			_ = b.Ping(gating, s, t.Target) // which is behind its set-up
+			_ = b.Owner(s).Tab(t.Target).Ping(gating) // which is behind its set-up
 		}
 	}
-	return b.until(ctx, func() bool {
+	return k.until(ctx, func() bool {
 		if k.interceptor.held > 0 {
 			return false
 		}

@@ -40,7 +40,7 @@ func (w *watcher) awaitInput(t *tab, session target.SessionID, world runtime.Exe
 	post(w.conn, session, runtime.Evaluate, params, func(r runtime.EvaluateResult, err error) {
 		if err == nil && r.Result != nil && r.Result.Type == "boolean" {
 			t.touched = time.Now()
-			w.tracker.after(inputPause, func() { w.awaitInput(t, session, world) })
+			w.conn.after(inputPause, func() { w.awaitInput(t, session, world) })
 		}
 	})
 }

@@ -90,7 +90,7 @@ func (n *interceptor) onRequestPaused(event *message) {
 	n.checks.Go(func() {
 		refusals := judge(rules, e.Request.URL)
 		var mocked *Response
-		if refusals == nil && mocks != nil {
+		if len(refusals) == 0 && mocks != nil {
 			mocked = mocks.Answer(e.request())
 		}
 		onward := key.pass(withHeaders(e, headers))
@@ -100,7 +100,7 @@ func (n *interceptor) onRequestPaused(event *message) {
 			n.deny(s, refusal)
 		}
 		switch {
-		case refusals != nil:
+		case len(refusals) > 0:
 			n.conn.answer(key.fail("BlockedByClient"))
 		case mocked == nil:
 			n.conn.answer(onward)

@@ -26,48 +26,48 @@ type Undoer interface {
 	Undo(Process) []Command
 }
 
-// Lend gives one of the person's tabs to a session, or fails with [ownership.ErrFull] or its rules' refusal. Whatever would
+// Borrow gives the session a tab that is the person's, or fails with [ownership.ErrFull] or its rules' refusal. Whatever would
 // close the tab gives it back.
-func (b *Browser) Lend(ctx context.Context, s ownership.Session, id ownership.Target) (err error) {
-	k := b.tracker
-	b.conn.locked(func() {
+func (r TabRef) Borrow(ctx context.Context) (err error) {
+	k := r.tracker
+	r.conn.locked(func() {
 		var claim ownership.Tab
-		if t := k.owned(Person, target.ID(id)); t == nil {
+		if t := k.owned(Person, r.id); t == nil {
 			err = ErrNoTab
-		} else if claim, err = k.owners.Lend(s, id); err == nil {
-			k.watcher.watch(t, s, claim)
+		} else if claim, err = k.owners.Lend(r.owner, ownership.Target(r.id)); err == nil {
+			k.watcher.watch(t, r.owner, claim)
 			k.signal()
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if err = b.wake(ctx, s, id); err == nil {
-		err = b.checkFrames(ctx, s, id)
+	if err = r.wake(ctx); err == nil {
+		err = r.checkFrames(ctx)
 	}
 	if err != nil {
-		_ = b.CloseTab(context.WithoutCancel(ctx), s, id) // it may have closed
+		_ = r.Close(context.WithoutCancel(ctx)) // it may have closed
 	}
 	return err
 }
 
 // checkFrames has the session's rules judge the frames that a tab had loaded before it was lent.
-func (b *Browser) checkFrames(ctx context.Context, s ownership.Session, id ownership.Target) error {
+func (r TabRef) checkFrames(ctx context.Context) error {
 	var rules Rules
 	var sessions []target.SessionID
-	b.conn.locked(func() {
-		if t := b.tracker.owned(s, target.ID(id)); t != nil {
-			rules, sessions = b.tracker.interceptor.rulesOf(s), b.tracker.sessionsOf(t)
+	r.conn.locked(func() {
+		if t := r.find(); t != nil {
+			rules, sessions = r.tracker.interceptor.rulesOf(r.owner), r.tracker.sessionsOf(t)
 		}
 	})
 	ctx, cancel := context.WithTimeoutCause(ctx, tabTimeout, ErrAsleep)
 	defer cancel()
 	for _, session := range sessions {
-		r, err := call(ctx, b.conn, session, page.GetFrameTree, protocol.Empty{})
+		tree, err := call(ctx, r.conn, session, page.GetFrameTree, protocol.Empty{})
 		if err != nil && !errors.Is(err, ErrCommand) { // as a worker's is
 			return err
 		}
-		for _, frame := range framesIn(r.FrameTree) {
+		for _, frame := range framesIn(tree.FrameTree) {
 			if err := rules.check(frame.URL); err != nil && strings.HasPrefix(frame.URL, "http") {
 				return err
 			}
@@ -76,39 +76,40 @@ func (b *Browser) checkFrames(ctx context.Context, s ownership.Session, id owner
 	return nil
 }
 
-func (b *Browser) wake(ctx context.Context, s ownership.Session, id ownership.Target) error {
-	if b.awake(ctx, s, id) {
+func (r TabRef) wake(ctx context.Context) error {
+	if r.awake(ctx) {
 		return nil
 	}
 	// One that the browser has put to sleep wakes when it is shown.
-	_, _ = call(ctx, b.conn, b.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: target.ID(id)})
+	_, _ = call(ctx, r.conn, r.tracker.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: r.id})
 	for deadline := time.Now().Add(tabTimeout); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(closePause) {
-		if b.awake(ctx, s, id) {
+		if r.awake(ctx) {
 			return nil
 		}
 	}
 	return ErrAsleep
 }
 
-func (b *Browser) awake(ctx context.Context, s ownership.Session, id ownership.Target) bool {
+func (r TabRef) awake(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
-	_, err := onTab(ctx, b, s, id, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
+	_, err := onTab(ctx, r, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
 	return err == nil
 }
 
 // giveBack undoes what our leaving would not, and then leaves. The tab's popups go with it, since they can reach into it.
-func (k *tracker) giveBack(t *tab) {
+func (z *closer) giveBack(t *tab) {
+	k := z.tracker
 	for _, popup := range k.tabs {
 		if popup.owner == t.owner && popup.family == t.family && !popup.closing {
 			popup.claim.Lent = true
-			k.closer.close(popup)
+			z.close(popup)
 		}
 	}
 	waiting := 1
 	undone := func(*message) {
 		if waiting--; waiting == 0 {
-			k.letGo(t)
+			z.letGo(t)
 		}
 	}
 	for _, session := range k.sessionsOf(t) {
@@ -122,17 +123,17 @@ func (k *tracker) giveBack(t *tab) {
 		}
 	}
 	undone(nil)
-	k.after(undoTimeout, func() { k.letGo(t) })
+	k.conn.after(undoTimeout, func() { z.letGo(t) })
 }
 
-func (k *tracker) letGo(t *tab) {
-	id := t.info.TargetID
+func (z *closer) letGo(t *tab) {
+	k, id := z.tracker, t.info.TargetID
 	if k.tabs[id] != t {
 		return
 	}
 	k.relay(t, &message{Method: target.TargetDestroyed.Method, Params: raw(target.EventTargetDestroyed{TargetID: id})})
 	clear(t.frames) // what they ask for is the person's from now on
-	k.closer.remove(t)
+	z.remove(t)
 	k.tabs[id] = &tab{info: t.info, created: t.created, conditions: Unthrottled}
 	for session, r := range k.conn.routes {
 		if r.target == id {

@@ -71,9 +71,7 @@ func (o *mocker) mocksFor(s ownership.Session, e *paused) Mocks {
 	if mocks == nil || o.tracker.workers[target.ID(e.NetworkID)].Type != "shared_worker" {
 		return mocks
 	}
-	losses := o.tracker.losses[s]
-	losses.Unmocked = e.Request.URL
-	o.tracker.losses[s] = losses
+	o.tracker.lossesOf(s).Unmocked = e.Request.URL
 	return nil
 }
 
@@ -233,7 +231,7 @@ func (o *mocker) mockClosing(t *tab) {
 	}
 	o.mockedClosings++
 	o.tracker.interceptor.interceptAll()
-	o.tracker.after(tabTimeout, func() {
+	o.conn.after(tabTimeout, func() {
 		o.mockedClosings--
 		o.tracker.interceptor.interceptAll()
 	})

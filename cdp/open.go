@@ -22,8 +22,8 @@ type Placement struct {
 	// Context names one of the session's isolated contexts, which is created if
 	// need be. Empty means the shared profile.
 	Context string
-	// Seed, if set, is what that context holds when it is created.
-	Seed *Storage
+	// Seed, if set, fills that context when it is created.
+	Seed Seed
 	// OwnWindow keeps the session's tabs in a window of their own.
 	OwnWindow bool
 	// Covered puts a page of ours in front if the tab would be alone in a shared
@@ -42,34 +42,34 @@ const (
 )
 
 // Open gives the session a blank background tab, or fails with [ownership.ErrFull].
-func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement) (Tab, error) {
-	holding := b.tracker.owners.Holding(s)
+func (o Owner) Open(ctx context.Context, where Placement) (Tab, error) {
+	k, s := o.tracker, o.session
+	holding := k.owners.Holding(s)
 	if holding.Limit > 0 && len(holding.Tabs) >= holding.Limit {
 		return Tab{}, ownership.ErrFull
 	}
 	params := target.CreateTargetParams{URL: openingURL, Background: new(true)}
 	if where.Context != "" {
-		id, err := b.context(ctx, s, where.Context, where.Seed)
+		id, err := k.contexts.obtain(ctx, s, where.Context, where.Seed)
 		if err != nil {
 			return Tab{}, fmt.Errorf("creating an isolated context: %w", err)
 		}
 		params.BrowserContextID = protocol.BrowserContextID(id)
 	}
 	if where.OwnWindow {
-		if t, ok := b.openBeside(ctx, s, where.Context); ok {
+		if t, ok := o.openBeside(ctx, where.Context); ok {
 			return t, nil
 		}
 		params.NewWindow = new(true)
 	}
-	opened, err := await(ctx, b.conn, func(finish func(Tab, error)) {
-		k := b.tracker
+	opened, err := await(ctx, k.conn, func(finish func(Tab, error)) {
 		if where.Covered && !where.OwnWindow && k.vacant(params.BrowserContextID) {
 			cover := params
 			cover.URL = coverURL
-			post(b.conn, b.root, target.CreateTarget, cover, nil)
+			post(k.conn, k.root, target.CreateTarget, cover, nil)
 		}
 		k.opening[params.BrowserContextID]++
-		post(b.conn, b.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
+		post(k.conn, k.root, target.CreateTarget, params, func(r target.CreateTargetResult, err error) {
 			if k.opening[params.BrowserContextID]--; k.opening[params.BrowserContextID] == 0 {
 				delete(k.opening, params.BrowserContextID)
 			}
@@ -82,7 +82,7 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 				k.closer.close(t) // the session may be gone by now
 				err = context.Cause(ctx)
 			default:
-				err = k.claim(t, s, "")
+				err = k.claims.claim(t, s, "")
 			}
 			if err != nil {
 				finish(Tab{}, err)
@@ -94,30 +94,32 @@ func (b *Browser) Open(ctx context.Context, s ownership.Session, where Placement
 	if err != nil {
 		return Tab{}, err
 	}
-	return opened, b.until(ctx, func() bool { return b.tracker.jar.busy == 0 })
+	return opened, k.until(ctx, func() bool { return k.jar.busy == 0 })
 }
 
 // openBeside has one of the session's pages follow a link into a new tab: no
 // command can choose a tab's window.
-func (b *Browser) openBeside(ctx context.Context, s ownership.Session, contextName string) (opened Tab, ok bool) {
-	tabs := b.Tabs(s)
+func (o Owner) openBeside(ctx context.Context, contextName string) (opened Tab, ok bool) {
+	k, s := o.tracker, o.session
+	var tabs []Tab
+	k.conn.locked(func() { tabs = k.tabsOf(s) })
 	i := slices.IndexFunc(tabs, func(t Tab) bool { return t.Context == contextName && t.Dialog == nil && !t.Crashed })
 	if i < 0 {
 		return Tab{}, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
-	url := openingURL + rand.Text()
-	world, err := onTab(ctx, b, s, tabs[i].Target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: protocol.FrameID(tabs[i].Target), WorldName: worldName})
+	from, url := o.Tab(tabs[i].Target), openingURL+rand.Text()
+	world, err := onTab(ctx, from, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: protocol.FrameID(from.id), WorldName: worldName})
 	if err == nil {
-		_, err = onTab(ctx, b, s, tabs[i].Target, runtime.Evaluate, runtime.EvaluateParams{
+		_, err = onTab(ctx, from, runtime.Evaluate, runtime.EvaluateParams{
 			Expression: `Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "a"), {href: "` + url + `", rel: "noreferrer"})
 				.dispatchEvent(new MouseEvent("click", {button: 1}))`,
 			ContextID: world.ExecutionContextID, UserGesture: new(true),
 		})
 	}
-	ok = err == nil && b.until(ctx, func() bool {
-		for _, t := range b.tracker.tabs {
+	ok = err == nil && k.until(ctx, func() bool {
+		for _, t := range k.tabs {
 			if t.owner == s && t.info.URL == url {
 				opened = t.state()
 				return true
@@ -150,14 +152,10 @@ func (k *tracker) vacant(context protocol.BrowserContextID) bool {
 }
 
 // uncover closes the covers that have nothing left behind them.
-func (k *tracker) uncover() {
+func (z *closer) uncover() {
 	needed := map[protocol.BrowserContextID]bool{}
-	for _, t := range k.tabs {
+	for _, t := range z.tracker.tabs {
 		needed[t.info.BrowserContextID] = needed[t.info.BrowserContextID] || t.owner != ""
 	}
-	for _, t := range k.tabs {
-		if t.cover() && !t.closing && !needed[t.info.BrowserContextID] && len(k.opening) == 0 {
-			k.closer.close(t)
-		}
-	}
+	z.closeAll(func(t *tab) bool { return t.cover() && !needed[t.info.BrowserContextID] && len(z.tracker.opening) == 0 })
 }

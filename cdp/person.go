@@ -16,14 +16,15 @@ const signInRoom = 5
 
 // OpenUnowned opens a tab for the person, in front.
 func (b *Browser) OpenUnowned(ctx context.Context, url string) error {
-	return b.openUnowned(ctx, "", url)
+	return b.tracker.openUnowned(ctx, "", url)
 }
 
-func (b *Browser) openUnowned(ctx context.Context, in ownership.Context, url string) error {
-	if b.tracker.windowless { // its first script may open a dialog
-		defer b.ExpectPopups()()
+// openUnowned takes the lock itself.
+func (k *tracker) openUnowned(ctx context.Context, in ownership.Context, url string) error {
+	if k.windowless { // its first script may open a dialog
+		defer k.popups.expect()()
 	}
-	_, err := call(ctx, b.conn, b.root, target.CreateTarget, target.CreateTargetParams{URL: url, BrowserContextID: protocol.BrowserContextID(in)})
+	_, err := call(ctx, k.conn, k.root, target.CreateTarget, target.CreateTargetParams{URL: url, BrowserContextID: protocol.BrowserContextID(in)})
 	return err
 }
 
@@ -39,30 +40,30 @@ func (w *watcher) tend(session target.SessionID) {
 
 // Attend says that the person is at work in the session's tabs until done is called. A sign-in's
 // popup is then not closed for being one too many.
-func (b *Browser) Attend(s ownership.Session) (done func()) {
-	k := b.tracker
-	k.conn.locked(func() { k.watcher.attended[s]++ })
+func (o Owner) Attend() (done func()) {
+	k, s := o.tracker, o.session
+	k.conn.locked(func() { k.claims.attended[s]++ })
 	return func() {
 		k.conn.locked(func() {
-			if k.watcher.attended[s]--; k.watcher.attended[s] == 0 {
-				delete(k.watcher.attended, s)
+			if k.claims.attended[s]--; k.claims.attended[s] == 0 {
+				delete(k.claims.attended, s)
 			}
 		})
 	}
 }
 
-// Picture returns what a tab shows, as a JPEG. It changes nothing there. A tab of the [Person] needs [Options.Windowless].
-func (b *Browser) Picture(ctx context.Context, s ownership.Session, id ownership.Target, quality int64) ([]byte, error) {
-	if b.tracker.guest {
+// Picture returns what the tab shows, as a JPEG. It changes nothing there. A tab of the [Person] needs [Options.Windowless].
+func (r TabRef) Picture(ctx context.Context, quality int64) ([]byte, error) {
+	if r.tracker.guest {
 		var painted func()
-		b.conn.locked(func() { painted = b.tracker.paint(b.tracker.owned(s, target.ID(id))) })
-		defer b.conn.locked(painted)
+		r.conn.locked(func() { painted = r.tracker.paint(r.find()) })
+		defer r.conn.locked(painted)
 	}
-	r, err := onTab(ctx, b, s, id, page.CaptureScreenshot, quickJPEG(quality))
-	return r.Data, err
+	taken, err := onTab(ctx, r, page.CaptureScreenshot, quickJPEG(quality))
+	return taken.Data, err
 }
 
-// Picture is [Browser.Picture] at the size that this attachment emulates, if any. It is for [Attachment.Work].
+// Picture is [TabRef.Picture] at the size that this attachment emulates, if any. It is for [Attachment.Work].
 func (a *Attachment) Picture(ctx context.Context, quality int64) ([]byte, error) {
 	r, err := Call(ctx, a.Top(), page.CaptureScreenshot, quickJPEG(quality))
 	return r.Data, err

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -12,28 +13,51 @@ import (
 // its own tabs.
 type command struct {
 	message
-	scope struct {
+	client *client
+	scope  struct {
 		Target  target.ID    `json:"targetId"`
 		Context jsonv2.Value `json:"browserContextId"`
 		Window  jsonv2.Value `json:"windowId"`
 	}
 }
 
+// decodeParams fails the command, and reports false, if they are malformed.
+func (cmd *command) decodeParams(params any) bool {
+	err := decode(cmd.Params, params)
+	if err != nil {
+		cmd.fail(errInvalidParams)
+	}
+	return err == nil
+}
+
+// send passes the command to the browser with these params.
+func (cmd *command) send(params jsonv2.Value, onReply func(*message)) {
+	cmd.client.conn.send(message{Session: cmp.Or(cmd.Session, cmd.client.root), Method: cmd.Method, Params: params}, onReply)
+}
+
+func (cmd *command) reply(reply *message) {
+	cmd.client.write(&message{ID: cmd.ID, Session: cmd.Session, Result: reply.Result, Error: reply.Error})
+}
+
+func (cmd *command) succeed(result any) { cmd.reply(&message{Result: raw(result)}) }
+
+func (cmd *command) fail(err *protocolError) { cmd.reply(err.reply()) }
+
 // A rule is what a view does with one method. Methods with no rule are refused.
-type rule func(*client, *command)
+type rule func(*command)
 
 // rootRules apply to commands sent to the browser itself.
 var rootRules = map[string]rule{
 	"Browser.getVersion":        forward,
-	"Target.attachToTarget":     (*client).attach,
+	"Target.attachToTarget":     attach,
 	"Target.closeTarget":        forward,
-	"Target.detachFromTarget":   (*client).detach,
+	"Target.detachFromTarget":   detach,
 	"Target.getBrowserContexts": noContexts,
 	"Target.getDevToolsTarget":  acknowledge, // a DevTools window is the person's
 	"Target.getTargetInfo":      forward,
-	"Target.getTargets":         (*client).listTargets,
-	"Target.setAutoAttach":      (*client).autoAttach,
-	"Target.setDiscoverTargets": (*client).discover,
+	"Target.getTargets":         listTargets,
+	"Target.setAutoAttach":      autoAttachTabs,
+	"Target.setDiscoverTargets": discover,
 }
 
 // pageDomains act on the page they are sent to, except as pageRules says.
@@ -51,19 +75,19 @@ var pageRules = map[string]rule{
 	"Browser.getVersion":       forward,
 	"Storage.getStorageKey":    forward,
 	"Storage.getUsageAndQuota": forward,
-	"Target.attachToTarget":    (*client).attach,
-	"Target.detachFromTarget":  (*client).detach,
+	"Target.attachToTarget":    attach,
+	"Target.detachFromTarget":  detach,
 	"Target.getTargetInfo":     forward,
-	"Target.getTargets":        (*client).listTargets,
-	"Target.setAutoAttach":     (*client).autoAttachChildren,
+	"Target.getTargets":        listTargets,
+	"Target.setAutoAttach":     autoAttachChildren,
 	"Tracing.end":              forward,
-	"Tracing.start":            (*client).startTrace,
-	"IO.close":                 (*client).useStream,
-	"IO.read":                  (*client).useStream,
+	"Tracing.start":            startTrace,
+	"IO.close":                 useStream,
+	"IO.read":                  useStream,
 	"Page.navigate":            navigate,
 
-	"Accessibility.getFullAXTree": (*client).accessibilityTree,
-	"Page.getFrameTree":           (*client).frameTree,
+	"Accessibility.getFullAXTree": accessibilityTree,
+	"Page.getFrameTree":           frameTree,
 	// Libraries ask for this on every page. The root has told them of all that they may see.
 	"Target.setDiscoverTargets": acknowledge,
 
@@ -108,52 +132,51 @@ func (c *client) ruleFor(cmd *command) rule {
 
 var emulates = regexp.MustCompile(`^(Emulation\.(set|clear)|Network\.(emulateNetworkConditions|overrideNetworkState|setUserAgentOverride))`)
 
-// ignores applies [View.IgnoreEmulation]. The last two hold for the whole page, whoever sets them.
+// ignores reports whether a command is emulation that a worker's [View] leaves out. The last two hold for the whole page, whoever sets them.
 func (c *client) ignores(cmd *command) bool {
-	return c.view.ignoring && cmd.Session != "" && emulates.MatchString(cmd.Method) && (!c.conn.routes[cmd.Session].askedFor ||
+	return c.driving == nil && cmd.Session != "" && emulates.MatchString(cmd.Method) && (!c.conn.routes[cmd.Session].askedFor ||
 		cmd.Method == "Emulation.setCPUThrottlingRate" || cmd.Method == "Emulation.setFocusEmulationEnabled")
 }
 
 func (c *client) handle(cmd *command) {
 	switch {
 	case cmd.Session != "" && !c.holds(cmd.Session):
-		c.fail(cmd, errNoSession)
+		cmd.fail(errNoSession)
 	case cmd.scope.Target != "" && !c.reaches(cmd.scope.Target):
-		c.fail(cmd, errNoTarget)
-	case c.view.driver != nil && c.driverRule(cmd) != nil:
-		c.driverRule(cmd)(c, cmd)
+		cmd.fail(errNoTarget)
+	case c.driving != nil && driverRules[cmd.Method] != nil:
+		c.driving.handle(cmd)
 	case cmd.scope.Context != nil || cmd.scope.Window != nil:
-		c.fail(cmd, errRefused) // the broker alone manages contexts and windows
+		cmd.fail(errRefused) // the broker alone manages contexts and windows
 	case c.ignores(cmd):
-		acknowledge(c, cmd)
+		acknowledge(cmd)
 	default:
-		c.ruleFor(cmd)(c, cmd)
+		c.ruleFor(cmd)(cmd)
 	}
 }
 
-func forward(c *client, cmd *command) {
-	c.send(cmd, cmd.Params, func(reply *message) { c.reply(cmd, reply) })
-}
+func forward(cmd *command) { cmd.send(cmd.Params, cmd.reply) }
 
-func acknowledge(c *client, cmd *command) { c.succeed(cmd, struct{}{}) }
+func acknowledge(cmd *command) { cmd.succeed(struct{}{}) }
 
-func refuse(c *client, cmd *command) { c.fail(cmd, errRefused) }
+func refuse(cmd *command) { cmd.fail(errRefused) }
 
-func noContexts(c *client, cmd *command) {
-	c.succeed(cmd, map[string][]string{"browserContextIds": {}})
+func noContexts(cmd *command) { cmd.succeed(map[string][]string{"browserContextIds": {}}) }
+
+// withURL reads the address among some parameters.
+type withURL struct {
+	URL string `json:"url"`
 }
 
 // navigate keeps clients off the browser's own pages: chrome://inspect, for one,
 // lists and closes every tab.
-func navigate(c *client, cmd *command) {
-	var params struct {
-		URL string `json:"url"`
-	}
+func navigate(cmd *command) {
+	var params withURL
 	if decode(cmd.Params, &params) != nil || !navigable(params.URL) {
-		refuse(c, cmd)
+		refuse(cmd)
 		return
 	}
-	forward(c, cmd)
+	forward(cmd)
 }
 
 func navigable(url string) bool {

@@ -31,16 +31,17 @@ type popups struct {
 
 // ExpectPopups gives the followers of tabs that open from now on their whole first
 // load. That lasts until done is called, and as long afterwards as a gesture does.
-func (b *Browser) ExpectPopups() (done func()) {
-	k := b.tracker
-	k.conn.locked(func() {
-		k.popups.expected++
-		k.popups.holdPopups(true)
+func (b *Browser) ExpectPopups() (done func()) { return b.tracker.popups.expect() }
+
+func (p *popups) expect() (done func()) {
+	p.conn.locked(func() {
+		p.expected++
+		p.holdPopups(true)
 	})
 	return func() {
-		k.conn.locked(func() {
-			k.popups.expected--
-			k.popups.expiry.Reset(gestureLife)
+		p.conn.locked(func() {
+			p.expected--
+			p.expiry.Reset(gestureLife)
 		})
 	}
 }

@@ -22,9 +22,10 @@ type Process struct {
 // Main reports whether it runs the tab's main frame.
 func (p Process) Main() bool { return p.session == "" }
 
-// Send queues a command, and returns the function that waits for it.
+// Send queues a command, and returns the function that waits for its result and
+// decodes it into result, which may be nil.
 func (p Process) Send(command Command) (wait func(ctx context.Context, result any) error) {
-	return p.via.Send(p, command)
+	return p.via.send(p, command, nil)
 }
 
 // Command is a DevTools method and its parameters, which may be nil.

@@ -38,8 +38,8 @@ type interceptor struct {
 
 // SetRules applies to the session's tabs, their frames and their popups, from the
 // next request on and until the session is released.
-func (b *Browser) SetRules(s ownership.Session, rules Rules) {
-	k := b.tracker
+func (o Owner) SetRules(rules Rules) {
+	k, s := o.tracker, o.session
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
 	old := k.interceptor.rulesOf(s)
@@ -137,22 +137,18 @@ func origin(address string) string {
 }
 
 func (n *interceptor) deny(s ownership.Session, refusal error) {
-	losses := n.tracker.losses[s]
+	losses := n.tracker.lossesOf(s)
 	losses.Denied = append(losses.Denied[max(0, len(losses.Denied)-maxLosses+1):], refusal)
-	n.tracker.losses[s] = losses
 }
 
-// judge returns each session's refusal, or nil if any allows the address.
-func judge(rules map[ownership.Session]Rules, url string) (refusals map[ownership.Session]error) {
+// judge returns each session's refusal, or none if any allows the address.
+func judge(rules map[ownership.Session]Rules, url string) map[ownership.Session]error {
+	refusals := map[ownership.Session]error{}
 	for s, rules := range rules {
-		refusal := rules.check(url)
-		if refusal == nil {
+		refusals[s] = rules.check(url)
+		if refusals[s] == nil {
 			return nil
 		}
-		if refusals == nil {
-			refusals = map[ownership.Session]error{}
-		}
-		refusals[s] = refusal
 	}
 	return refusals
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-// ErrNoSignIn means that [Browser.OpenSignIn] has not been called with the name.
+// ErrNoSignIn means that [SignIns.Open] has not been called with the name.
 var ErrNoSignIn = errors.New("no such sign-in")
 
 // SignIn is an isolated context of the person's, as a later connection needs to know it.
@@ -26,53 +26,59 @@ type SignIn struct {
 	Origins []string `json:"origins"`
 }
 
-// OpenSignIn opens a tab for the person in an isolated context of theirs, which starts with seed if it is new.
-func (b *Browser) OpenSignIn(ctx context.Context, name string, seed Storage, url string) error {
-	id, err := b.context(ctx, Person, name, &seed)
+// SignIns are the person's isolated contexts. Its exported methods are safe for concurrent use.
+type SignIns struct {
+	part
+	visited map[ownership.Context]map[string]bool // the origins of each
+}
+
+// Open opens a tab for the person in one, which starts with seed if it is new. origins are those that seed has storage for.
+func (x *SignIns) Open(ctx context.Context, name string, seed Seed, origins []string, url string) error {
+	id, err := x.tracker.contexts.obtain(ctx, Person, name, seed)
 	if err != nil {
 		return err
 	}
-	b.conn.locked(func() { b.tracker.contexts.noteOrigins(id, seed.Origins()...) })
-	return b.openUnowned(ctx, id, url)
+	x.conn.locked(func() { x.noteOrigins(id, origins...) })
+	return x.tracker.openUnowned(ctx, id, url)
 }
 
-// SignIns returns those that are open, by name.
-func (b *Browser) SignIns() map[string]SignIn {
-	b.conn.mu.Lock()
-	defer b.conn.mu.Unlock()
+// All returns those that are open, by name.
+func (x *SignIns) All() map[string]SignIn {
+	x.conn.mu.Lock()
+	defer x.conn.mu.Unlock()
 	all := map[string]SignIn{}
-	for name, id := range b.tracker.owners.Holding(Person).Contexts {
-		all[name] = SignIn{id, slices.Sorted(maps.Keys(b.tracker.contexts.visited[id]))}
+	for name, id := range x.tracker.owners.Holding(Person).Contexts {
+		all[name] = SignIn{id, slices.Sorted(maps.Keys(x.visited[id]))}
 	}
 	return all
 }
 
-// ResumeSignIn goes on with one that an earlier connection opened, or fails with [ErrNoSignIn] if that has ended.
-func (b *Browser) ResumeSignIn(ctx context.Context, name string, earlier SignIn) error {
-	open, err := call(ctx, b.conn, b.root, target.GetBrowserContexts, protocol.Empty{})
+// Resume goes on with one that an earlier connection opened, or fails with [ErrNoSignIn] if that has ended.
+func (x *SignIns) Resume(ctx context.Context, name string, earlier SignIn) error {
+	open, err := call(ctx, x.conn, x.tracker.root, target.GetBrowserContexts, protocol.Empty{})
 	if err != nil {
 		return err
 	}
 	if !slices.Contains(open.BrowserContextIDs, protocol.BrowserContextID(earlier.Context)) {
 		return ErrNoSignIn
 	}
-	b.conn.mu.Lock()
-	defer b.conn.mu.Unlock()
-	k := b.tracker
+	x.conn.mu.Lock()
+	defer x.conn.mu.Unlock()
+	k := x.tracker
 	k.owners.DropContext(Person, name) // which an earlier connection of this program may have left
 	if err := k.owners.ClaimContext(Person, name, earlier.Context); err != nil {
 		return err
 	}
 	k.downloads.watchDownloads(earlier.Context)
-	k.contexts.noteOrigins(earlier.Context, earlier.Origins...)
+	x.noteOrigins(earlier.Context, earlier.Origins...)
 	for _, t := range k.tabs {
-		k.contexts.noteVisit(t)
+		x.noteVisit(t)
 	}
 	return nil
 }
 
 // noteOrigins adds those of some addresses to a sign-in's.
-func (x *contexts) noteOrigins(id ownership.Context, addresses ...string) {
+func (x *SignIns) noteOrigins(id ownership.Context, addresses ...string) {
 	if x.visited[id] == nil {
 		x.visited[id] = map[string]bool{}
 	}
@@ -84,46 +90,45 @@ func (x *contexts) noteOrigins(id ownership.Context, addresses ...string) {
 	}
 }
 
-func (x *contexts) noteVisit(t *tab) {
+func (x *SignIns) noteVisit(t *tab) {
 	if id := ownership.Context(t.info.BrowserContextID); x.visited[id] != nil {
 		x.noteOrigins(id, t.info.URL)
 	}
 }
 
-// ReadSignIn returns what that context holds now, and names what a [Storage] has no place for.
-func (b *Browser) ReadSignIn(ctx context.Context, name string) (held Storage, omitted []string, err error) {
-	id, ok := b.tracker.owners.Holding(Person).Contexts[name]
+// Survey returns a sign-in's context and every origin that may have storage there. It names what only its tabs hold.
+func (x *SignIns) Survey(ctx context.Context, name string) (in Context, origins, omitted []string, err error) {
+	id, ok := x.tracker.owners.Holding(Person).Contexts[name]
 	if !ok {
-		return Storage{}, nil, ErrNoSignIn
+		return in, nil, nil, ErrNoSignIn
 	}
 	var tabs []target.ID
-	b.conn.locked(func() {
-		for _, t := range b.tracker.tabs {
+	x.conn.locked(func() {
+		for _, t := range x.tracker.tabs {
 			if ownership.Context(t.info.BrowserContextID) == id && !t.closing && !t.scratch {
 				tabs = append(tabs, t.info.TargetID)
 			}
 		}
 	})
 	for _, t := range tabs {
-		addresses, sessionStorage, err := b.surveyTab(ctx, t)
-		b.conn.locked(func() { b.tracker.contexts.noteOrigins(id, addresses...) })
+		addresses, sessionStorage, err := x.surveyTab(ctx, t)
+		x.conn.locked(func() { x.noteOrigins(id, addresses...) })
 		if errors.Is(err, context.DeadlineExceeded) {
 			omitted = append(omitted, "anything that is only in a tab which did not respond")
 		} else if sessionStorage != "" {
 			omitted = append(omitted, "the session storage of "+sessionStorage)
 		}
 	}
-	held, more, err := b.readStorage(ctx, id, b.SignIns()[name].Origins)
 	slices.Sort(omitted)
-	return held, append(slices.Compact(omitted), more...), err
+	return Context{id, x.part}, x.All()[name].Origins, slices.Compact(omitted), nil
 }
 
 // surveyTab returns the addresses in a tab's history, which has those that it showed while nobody was tracking, and
 // of the frames that share its site's storage. It also gives its origin if that has session storage.
-func (b *Browser) surveyTab(ctx context.Context, id target.ID) (addresses []string, sessionStorage string, err error) {
+func (x *SignIns) surveyTab(ctx context.Context, id target.ID) (addresses []string, sessionStorage string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, tabTimeout) // a dialog may be open
 	defer cancel()
-	a, err := b.attach(ctx, id, fixedFollower{observe: func(Event) {}}, func() bool { return true })
+	a, err := x.tracker.attach(ctx, id, fixedFollower{observe: func(Event) {}}, func() bool { return true })
 	if err != nil {
 		return nil, "", err
 	}
@@ -147,7 +152,7 @@ func (b *Browser) surveyTab(ctx context.Context, id target.ID) (addresses []stri
 	return addresses, sessionStorage, context.Cause(ctx)
 }
 
-// EndSignIn forgets that context. Its tabs stay open, and can no longer be saved.
-func (b *Browser) EndSignIn(name string) {
-	b.conn.locked(func() { b.tracker.contexts.dropContext(Person, name) })
+// End forgets one. Its tabs stay open, and can no longer be saved.
+func (x *SignIns) End(name string) {
+	x.conn.locked(func() { x.tracker.contexts.dropContext(Person, name) })
 }

@@ -38,9 +38,7 @@ func newSocket(ws *websocket.Conn) socket {
 	return socket{ws}
 }
 
-func (s socket) Read() ([]byte, error) { return readWhole(s, maxMessage) }
-
-func (s socket) next() (io.Reader, error) {
+func (s socket) Next() (io.Reader, error) {
 	_, r, err := s.ws.Reader(context.Background())
 	return r, err
 }

@@ -22,9 +22,7 @@ type SocketRule struct {
 var Unthrottled = network.Conditions{DownloadThroughput: -1, UploadThroughput: -1}
 
 // socketGuard holds WebSockets to the rules, since they cannot be intercepted.
-type socketGuard struct {
-	part
-}
+type socketGuard struct{ part }
 
 // Throttle slows the network of an owned tab, now and in its later processes. A tab has
 // one list of conditions, which this shares with [Rules.Sockets].
@@ -87,9 +85,7 @@ func (g *socketGuard) everywhere(session target.SessionID, script string) Comman
 
 // onSocket only tells the session, since the browser has refused it.
 func (g *socketGuard) onSocket(t *tab, event *message) {
-	var e struct {
-		URL string `json:"url"`
-	}
+	var e withURL
 	if rules := g.tracker.interceptor.rulesOf(t.owner); rules.Sockets != nil && decode(event.Params, &e) == nil {
 		g.tracker.interceptor.checks.Go(func() {
 			if refusal := rules.check("http" + strings.TrimPrefix(strings.TrimPrefix(e.URL, nowhere), "ws")); refusal != nil {

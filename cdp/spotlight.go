@@ -26,7 +26,7 @@ type spotlight struct {
 // It returns the page in which the client will find it: the tab, which must have been
 // shown, or a page that stands for the cross-site frame whose process this is.
 func (v *View) Spotlight(p Process, backendNode int) (page ownership.Target, off func()) {
-	k := v.browser.tracker
+	k := v.tracker
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
 	v.spotlight, page = spotlight{node: backendNode}, ownership.Target(p.Frame)
@@ -42,7 +42,7 @@ func (s spotlight) info() target.Info {
 }
 
 func (v *View) endSpotlight() {
-	k, ended := v.browser.tracker, v.spotlight
+	k, ended := v.tracker, v.spotlight
 	v.spotlight = spotlight{}
 	for c := range k.clients {
 		if c.view != v || ended.frame == "" {
@@ -80,26 +80,26 @@ func (c *client) standsForPage(session target.SessionID) bool {
 }
 
 // frameTree makes a frame that stands for a page the root of its tree.
-func (c *client) frameTree(cmd *command) {
-	c.send(cmd, cmd.Params, func(reply *message) {
+func frameTree(cmd *command) {
+	cmd.send(cmd.Params, func(reply *message) {
 		var result map[string]map[string]any
-		if c.standsForPage(cmd.Session) && reply.into(&result) == nil {
+		if cmd.client.standsForPage(cmd.Session) && reply.into(&result) == nil {
 			frame, _ := result["frameTree"]["frame"].(map[string]any)
 			delete(frame, "parentId")
 			reply = &message{Result: raw(result)}
 		}
-		c.reply(cmd, reply)
+		cmd.reply(reply)
 	})
 }
 
-func (c *client) accessibilityTree(cmd *command) {
-	node := c.view.spotlight.node
+func accessibilityTree(cmd *command) {
+	node := cmd.client.view.spotlight.node
 	if node == 0 {
-		forward(c, cmd)
+		forward(cmd)
 		return
 	}
 	role := func(name string) jsonv2.Value { return raw(map[string]string{"type": "role", "value": name}) }
-	c.succeed(cmd, map[string][]map[string]any{"nodes": {
+	cmd.succeed(map[string][]map[string]any{"nodes": {
 		{"nodeId": "1", "ignored": false, "role": role("RootWebArea"), "childIds": []string{"2"}},
 		{"nodeId": "2", "ignored": false, "role": role("button"), "backendDOMNodeId": node},
 	}})

@@ -36,7 +36,7 @@ type recording struct {
 // ReserveTracing keeps other views from starting a trace until release is called.
 // It fails if another has done so, or is recording.
 func (v *View) ReserveTracing() (release func(), ok bool) {
-	k := v.browser.tracker
+	k := v.tracker
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
 	if k.tracing.traceTakenFrom(v) {
@@ -59,35 +59,33 @@ func (g *tracing) traceTakenFrom(v *View) bool {
 	return g.reserved != nil && g.reserved != v || r != nil && r.client.view != v
 }
 
-func (c *client) tracing() *tracing { return &c.view.browser.tracker.tracing }
-
 // startTrace has the trace sent as events, whatever the client asked, so that it
 // passes through the filter.
-func (c *client) startTrace(cmd *command) {
-	k, t, params := c.view.browser.tracker, c.tracing(), map[string]jsonv2.Value{}
+func startTrace(cmd *command) {
+	c := cmd.client
+	t, params := &c.tracker.tracing, map[string]jsonv2.Value{}
 	switch {
 	case decode(cmd.Params, &params) != nil || params == nil || params["perfettoConfig"] != nil:
-		c.fail(cmd, errInvalidParams)
+		cmd.fail(errInvalidParams)
 		return
-	case k.tracing.traceTakenFrom(c.view) || k.tracing.recording() != nil:
-		c.fail(cmd, errTracing)
+	case t.traceTakenFrom(c.view) || t.recording() != nil:
+		cmd.fail(errTracing)
 		return
 	}
 	r := &recording{client: c, session: cmd.Session, asStream: string(params["transferMode"]) == `"ReturnAsStream"`}
 	t.current, params["transferMode"] = r, raw("ReportEvents")
 	delete(params, "streamFormat")
 	delete(params, "streamCompression")
-	c.send(cmd, raw(params), func(reply *message) {
+	cmd.send(raw(params), func(reply *message) {
 		if reply.Error != nil && t.current == r {
 			t.current = nil
 		}
-		c.reply(cmd, reply)
+		cmd.reply(reply)
 	})
 }
 
-func (c *client) onTraceEvent(event *message) {
-	t := c.tracing()
-	r := t.current
+func (g *tracing) onEvent(c *client, event *message) {
+	r := g.current
 	if r == nil || r.client != c {
 		return
 	}
@@ -97,7 +95,7 @@ func (c *client) onTraceEvent(event *message) {
 			r.batches = append(r.batches, event.Params)
 		}
 	case "Tracing.tracingComplete":
-		t.current = nil
+		g.current = nil
 		c.work.Go(func() { r.deliver(event.Session) })
 	}
 }
@@ -117,19 +115,20 @@ func (r *recording) deliver(session target.SessionID) {
 }
 
 // useStream answers IO.read and IO.close for the trace, and passes on the others.
-func (c *client) useStream(cmd *command) {
+func useStream(cmd *command) {
+	c := cmd.client
 	var params struct {
 		Handle string `json:"handle"`
 	}
 	switch {
 	case decode(cmd.Params, &params) != nil || params.Handle != traceHandle:
-		forward(c, cmd)
+		forward(cmd)
 	case cmd.Method == "IO.close":
 		c.trace = nil
-		acknowledge(c, cmd)
+		acknowledge(cmd)
 	default:
 		chunk := c.trace[:min(len(c.trace), traceChunk)]
 		c.trace = c.trace[len(chunk):]
-		c.succeed(cmd, map[string]any{"data": base64.StdEncoding.EncodeToString(chunk), "base64Encoded": true, "eof": len(c.trace) == 0})
+		cmd.succeed(map[string]any{"data": base64.StdEncoding.EncodeToString(chunk), "base64Encoded": true, "eof": len(c.trace) == 0})
 	}
 }

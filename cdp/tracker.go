@@ -1,8 +1,8 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -15,12 +15,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
-const (
-	// maxLosses bounds what is kept for a session that never asks.
-	maxLosses = 32
-	// linkWindow is how far apart a ctrl-click and the tab it opened may be.
-	linkWindow = time.Second
-)
+// maxLosses bounds what is kept for a session that never asks.
+const maxLosses = 32
 
 var (
 	pagesOnly       = target.Filter{{Type: "page"}}
@@ -131,29 +127,20 @@ func (t *tab) state() Tab {
 	}
 }
 
-// link is a ctrl-click whose tab has not appeared yet.
-type link struct {
-	from *tab
-	url  string
-	at   time.Time
-}
-
-// tracker follows every tab and decides who owns the new ones. It keeps a session
-// only with owned tabs and those that it tends, and reads no other. Its methods need conn.mu.
+// tracker follows every tab. It keeps a session only with owned tabs and those that it tends,
+// and reads no other. Its methods need conn.mu.
 type tracker struct {
 	conn       *conn
 	root       target.SessionID
 	owners     *ownership.Table
 	tabs       map[target.ID]*tab
 	workers    map[target.ID]target.Info // those that tabs share
-	links      []link
-	losses     map[ownership.Session]Losses
+	losses     map[ownership.Session]*Losses
 	clients    map[*client]bool
 	changed    chan struct{}
 	follow     func(*tab) Follower
 	guest      bool
 	windowless bool
-	started    bool // the tabs that were open have been discovered
 
 	shared  protocol.BrowserContextID         // the profile's own context
 	opening map[protocol.BrowserContextID]int // tabs asked for and not yet created
@@ -167,6 +154,8 @@ type tracker struct {
 	tracing     tracing
 	downloads   downloads
 	contexts    contexts
+	signIns     SignIns
+	claims      claims
 	closer      closer
 	watcher     watcher
 }
@@ -179,16 +168,17 @@ type part struct {
 
 func newTracker(c *conn, owners *ownership.Table) *tracker {
 	k := &tracker{
-		conn: c, owners: owners, tabs: map[target.ID]*tab{}, workers: map[target.ID]target.Info{}, losses: map[ownership.Session]Losses{},
+		conn: c, owners: owners, tabs: map[target.ID]*tab{}, workers: map[target.ID]target.Info{}, losses: map[ownership.Session]*Losses{},
 		clients: map[*client]bool{}, changed: make(chan struct{}), opening: map[protocol.BrowserContextID]int{},
 	}
 	p := part{c, k}
 	k.interceptor.part, k.interceptor.rules = p, map[ownership.Session]*Rules{}
 	k.mocker = mocker{part: p, delayed: map[pausedKey]*delayed{}, bulk: map[ownership.Session]chan struct{}{}}
-	k.contexts = contexts{part: p, visited: map[ownership.Context]map[string]bool{}}
-	k.watcher = watcher{part: p, attended: map[ownership.Session]int{}}
+	k.signIns = SignIns{part: p, visited: map[ownership.Context]map[string]bool{}}
+	k.claims = claims{part: p, attended: map[ownership.Session]int{}}
 	k.popups = popups{part: p, held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.popups.expirePopups)}
 	k.sockets.part, k.jar.part, k.tracing.part, k.downloads.part, k.closer.part = p, p, p, p, p
+	k.contexts.part, k.watcher.part = p, p
 	return k
 }
 
@@ -222,28 +212,12 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 				}
 			}
 		}
-		for _, t := range k.tabs {
-			if t.owner == "" && t.fresh() {
-				k.closer.close(t)
-			}
-		}
-		k.adoptPopups()
-		k.uncover()
-		k.started = true
+		k.closer.closeAll(func(t *tab) bool { return t.owner == "" && t.fresh() })
+		k.claims.adoptPopups()
+		k.closer.uncover()
+		k.claims.started = true
 	})
 	return nil
-}
-
-// adoptPopups finds owners for the popups that opened while nobody was tracking,
-// which Chromium may have listed before their openers. Those of a lent tab may be older than the loan.
-func (k *tracker) adoptPopups() {
-	for _, t := range k.tabs {
-		if opener := k.tabs[t.info.OpenerID]; t.owner == "" && opener != nil && opener.owner != "" && !opener.claim.Lent {
-			if k.inherit(t, opener); t.owner != "" {
-				k.adoptPopups()
-			}
-		}
-	}
 }
 
 // owned returns one of the session's tabs, or for [Person] one that is nobody's.
@@ -265,6 +239,28 @@ func (k *tracker) tabsOf(s ownership.Session) []Tab {
 		}
 	}
 	return tabs
+}
+
+func (k *tracker) lossesOf(s ownership.Session) *Losses {
+	if k.losses[s] == nil {
+		k.losses[s] = new(Losses)
+	}
+	return k.losses[s]
+}
+
+// until waits for a condition, which it checks with the lock held. It takes the lock itself.
+func (k *tracker) until(ctx context.Context, condition func() bool) error {
+	for {
+		var met bool
+		var changed <-chan struct{}
+		k.conn.locked(func() { met, changed = condition(), k.changed })
+		if met {
+			return nil
+		}
+		if _, err := receive(ctx, k.conn, changed); err != nil {
+			return err
+		}
+	}
 }
 
 func (k *tracker) signal() {
@@ -304,9 +300,7 @@ func (k *tracker) onTargetEvent(event *message) {
 	if decode(event.Params, &e) != nil {
 		return
 	}
-	if e.ID == "" {
-		e.ID = e.Info.TargetID
-	}
+	e.ID = cmp.Or(e.ID, e.Info.TargetID)
 	t := k.tabs[e.ID]
 	switch {
 	case strings.HasSuffix(e.Info.Type, "_worker"):
@@ -323,14 +317,14 @@ func (k *tracker) onTargetEvent(event *message) {
 		t.info = e.Info
 		k.relay(t, event)
 		k.showToDrivers(t)
-		k.contexts.noteVisit(t)
+		k.signIns.noteVisit(t)
 	case event.Method == target.TargetCrashed.Method:
 		t.crashed, t.dialog = true, nil
 		k.relay(t, event)
 	case event.Method == target.TargetDestroyed.Method:
 		k.relay(t, event)
 		k.closer.remove(t)
-		k.uncover()
+		k.closer.uncover()
 	default:
 		return
 	}
@@ -353,66 +347,14 @@ func (k *tracker) add(info target.Info) {
 	if s, claim, ok := k.owners.Owner(ownership.Target(info.TargetID)); ok {
 		k.watcher.watch(t, s, claim)
 	} else if opener := k.tabs[info.OpenerID]; opener != nil {
-		k.links = slices.DeleteFunc(k.links, func(l link) bool { return l.from == opener })
-		k.inherit(t, opener)
+		k.claims.links = slices.DeleteFunc(k.claims.links, func(l link) bool { return l.from == opener })
+		k.claims.inherit(t, opener)
 	} else {
-		k.matchLinks()
+		k.claims.matchLinks()
 	}
 	if k.watcher.tends(t) {
 		k.watcher.onceHoldsAreKnown()
 	}
-}
-
-// matchLinks pairs ctrl-clicks with their tabs, which name no opener. The click
-// comes from the renderer and the tab from the browser, in either order.
-func (k *tracker) matchLinks() {
-	k.links = slices.DeleteFunc(k.links, func(l link) bool {
-		for _, t := range k.tabs {
-			if t.owner == "" && t.info.OpenerID == "" && t.info.URL == l.url && t.created.Sub(l.at).Abs() < linkWindow {
-				k.inherit(t, l.from)
-				return true
-			}
-		}
-		return time.Since(l.at) > linkWindow
-	})
-}
-
-// inherit gives a popup to its opener's owner, if there is one.
-func (k *tracker) inherit(t, opener *tab) {
-	switch {
-	case opener.owner == "", opener.claim.Lent && (opener.closing || !k.started):
-	case opener.closing:
-		k.refuse(t, opener.owner)
-	case errors.Is(k.claim(t, opener.owner, opener.claim.Target), ownership.ErrFull):
-		losses := k.losses[opener.owner]
-		losses.Refused++
-		k.losses[opener.owner] = losses
-	}
-}
-
-// claim gives the tab to the session, or closes it if the session is full.
-func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) error {
-	var room int
-	if t.fresh() {
-		opener = ""
-	} else if k.watcher.attended[s] > 0 {
-		room = signInRoom
-	}
-	claim, err := k.owners.ClaimBeyond(s, ownership.Target(t.info.TargetID), opener, room)
-	if errors.Is(err, ownership.ErrFull) {
-		k.refuse(t, s)
-	}
-	if err == nil {
-		k.watcher.watch(t, s, claim)
-		k.signal()
-	}
-	return err
-}
-
-// refuse closes a tab that a session may not have. It gets the owner so that its popups and requests are judged too.
-func (k *tracker) refuse(t *tab, s ownership.Session) {
-	t.owner, t.frames = s, map[protocol.FrameID]bool{protocol.FrameID(t.info.TargetID): true}
-	k.closer.close(t)
 }
 
 func flat(id target.ID) target.AttachToTargetParams {

@@ -12,37 +12,24 @@ import (
 // maxMessage bounds what is held of one message.
 const maxMessage = 512 << 20
 
-// Transport carries whole DevTools messages. One goroutine reads and another
+// Transport carries DevTools messages. One goroutine reads and another
 // writes; Close may be called at any time and ends both.
 type Transport interface {
-	Read() ([]byte, error)
+	// Next returns the next message, which must be read to its end. Its reader
+	// returns io.EOF there, and some other error if the connection ends first.
+	Next() (io.Reader, error)
 	Write(message []byte) error
 	Close() error
 }
 
-// A streamer is a Transport that can hand over a message without holding all of it.
-type streamer interface {
-	// next returns the next message, which must be read to its end. Its reader
-	// returns io.EOF there, and some other error if the connection ends first.
-	next() (io.Reader, error)
-}
-
-func nextMessage(t Transport) (io.Reader, error) {
-	if s, ok := t.(streamer); ok {
-		return s.next()
-	}
-	message, err := t.Read()
-	return bytes.NewReader(message), err
-}
-
-// readWhole is a streamer's Read.
-func readWhole(s streamer, limit int) ([]byte, error) {
-	r, err := s.next()
+// readWhole returns all of the next message.
+func readWhole(t Transport) ([]byte, error) {
+	r, err := t.Next()
 	if err != nil {
 		return nil, err
 	}
-	message, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(message) > limit {
+	message, err := io.ReadAll(io.LimitReader(r, maxMessage+1))
+	if len(message) > maxMessage {
 		return nil, errors.New("cdp: message too large")
 	}
 	return message, err
@@ -50,13 +37,7 @@ func readWhole(s streamer, limit int) ([]byte, error) {
 
 // Pipe speaks the framing of --remote-debugging-pipe: each message ends in NUL.
 func Pipe(fromBrowser io.ReadCloser, toBrowser io.WriteCloser) Transport {
-	p := &pipe{
-		from:  fromBrowser,
-		to:    toBrowser,
-		r:     bufio.NewReaderSize(fromBrowser, 64<<10),
-		w:     bufio.NewWriterSize(toBrowser, 64<<10),
-		limit: maxMessage,
-	}
+	p := &pipe{from: fromBrowser, to: toBrowser, r: bufio.NewReaderSize(fromBrowser, 64<<10), w: bufio.NewWriterSize(toBrowser, 64<<10)}
 	// A leading NUL ends whatever command a killed predecessor left half written.
 	_ = p.w.WriteByte(0)
 	return p
@@ -66,12 +47,9 @@ type pipe struct {
 	from, to io.Closer
 	r        *bufio.Reader
 	w        *bufio.Writer
-	limit    int
 }
 
-func (p *pipe) Read() ([]byte, error) { return readWhole(p, p.limit) }
-
-func (p *pipe) next() (io.Reader, error) {
+func (p *pipe) Next() (io.Reader, error) {
 	_, err := p.r.Peek(1)
 	return &untilNUL{r: p.r}, err
 }

@@ -17,11 +17,11 @@ func TestPipeFramesMessagesHoweverTheyArrive(t *testing.T) {
 	var written buffer
 	p := Pipe(io.NopCloser(iotest.HalfReader(strings.NewReader("one\x00"+long+"\x00cut sh"))), &written)
 	for _, want := range []string{"one", long} {
-		if got, err := p.Read(); string(got) != want || err != nil {
+		if got, err := readWhole(p); string(got) != want || err != nil {
 			t.Fatalf("got %d bytes, %v; want %d", len(got), err, len(want))
 		}
 	}
-	if got, err := p.Read(); err == nil {
+	if got, err := readWhole(p); err == nil {
 		t.Errorf("a part of a message was read as %q", got)
 	}
 	if err := p.Write([]byte("{}")); err != nil || written.String() != "\x00{}\x00" {

@@ -1,16 +1,13 @@
 package cdp
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
 
@@ -21,27 +18,29 @@ import (
 // holds only the tabs that the session owns and has shown to the view. They
 // cannot open tabs, and each title in Target.getTargets is the target's ID, so
 // that a client which reports only titles can be matched to tabs exactly.
+//
+// It leaves emulation to the tabs' followers: a client's own would override theirs, and undo it on leaving. So it
+// acknowledges such commands and passes on none, except on a session that a client opened for the purpose, as an audit does.
 type View struct {
-	browser *Browser
+	part
 	session ownership.Session
-	// driver is nil unless it is from [Browser.NewDriverView].
+	// driver is nil unless it is from [Owner.NewDriverView].
 	driver *Driver
 
 	// These are guarded by conn.mu.
 	shown     map[target.ID]bool
 	spotlight spotlight
-	ignoring  bool
 }
 
 // NewView returns an empty view for the session.
-func (b *Browser) NewView(s ownership.Session) *View {
-	return &View{browser: b, session: s, shown: map[target.ID]bool{}}
+func (o Owner) NewView() *View {
+	return &View{part: o.part, session: o.session, shown: map[target.ID]bool{}}
 }
 
 // Show adds one of the session's tabs to the view. Tabs are added one by one
 // because a client that meets a frozen tab waits for it, whichever it wanted.
 func (v *View) Show(id ownership.Target) error {
-	k := v.browser.tracker
+	k := v.tracker
 	k.conn.mu.Lock()
 	defer k.conn.mu.Unlock()
 	t := k.owned(v.session, target.ID(id))
@@ -61,7 +60,7 @@ func (v *View) show(t *tab) {
 
 // introduce tells the view's clients of a page, for which they attach to a target.
 func (v *View) introduce(page target.Info, attachTo target.ID) {
-	k := v.browser.tracker
+	k := v.tracker
 	for c := range k.clients {
 		if c.view != v {
 			continue
@@ -75,20 +74,15 @@ func (v *View) introduce(page target.Info, attachTo target.ID) {
 	}
 }
 
-// IgnoreEmulation leaves emulation to the tabs' followers: a client's own would override
-// theirs, and undo it on leaving. The view then acknowledges such commands and passes on
-// none, except on a session that a client opened for the purpose, as an audit does.
-func (v *View) IgnoreEmulation() { v.browser.conn.locked(func() { v.ignoring = true }) }
-
 func (v *View) sees(id target.ID) bool {
-	return v.shown[id] && v.browser.tracker.owned(v.session, id) != nil
+	return v.shown[id] && v.tracker.owned(v.session, id) != nil
 }
 
 func (v *View) tabs() []target.Info {
 	var infos []target.Info
 	for id := range v.shown {
 		if v.sees(id) {
-			infos = append(infos, v.browser.tracker.tabs[id].info)
+			infos = append(infos, v.tracker.tabs[id].info)
 		}
 	}
 	if v.spotlight.frame != "" {
@@ -110,55 +104,55 @@ func (v *View) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (v *View) serve(ctx context.Context, t Transport) {
 	ctx, drop := context.WithCancel(ctx)
 	defer drop()
-	b := v.browser
+	k := v.tracker
 	go func() {
-		select {
-		case <-b.Done():
-			drop()
-		case <-ctx.Done():
-		}
+		_, _ = receive(ctx, k.conn, k.conn.done)
+		drop()
 	}()
 
-	c := &client{view: v, conn: b.conn, out: newOutbox(), life: ctx, drop: drop}
-	c.browsers, c.deliveries = map[target.SessionID]bool{}, map[ownership.Context]delivery{}
-	root, err := b.conn.nest(ctx, b.root, c)
+	c := &client{part: v.part, view: v, out: newOutbox(), life: ctx, drop: drop, browsers: map[target.SessionID]bool{}}
+	if v.driver != nil {
+		c.driving = &driving{part: v.part, Driver: v.driver, client: c, owner: Owner{v.part, v.session}}
+		c.driving.deliveries = map[ownership.Context]delivery{}
+	}
+	root, err := k.conn.nest(ctx, k.root, c)
 	if err != nil {
 		_ = t.Close()
 		return
 	}
-	b.conn.locked(func() {
+	k.conn.locked(func() {
 		c.root = root
-		b.tracker.clients[c] = true
-		for _, t := range b.tracker.tabs {
-			b.tracker.showToDrivers(t)
+		k.clients[c] = true
+		for _, t := range k.tabs {
+			k.showToDrivers(t)
 		}
 	})
 	pump(ctx, t, c.out, func() error {
-		data, err := t.Read()
+		data, err := readWhole(t)
 		if err == nil {
 			c.receive(data)
 		}
 		return err
 	})
-	b.conn.locked(func() {
-		delete(b.tracker.clients, c)
-		b.conn.detach(c.root) // which also ends its trace
-		if b.tracker.follow != nil {
-			b.tracker.afterAllSent(v.tellFollowers)
+	k.conn.locked(func() {
+		delete(k.clients, c)
+		k.conn.detach(c.root) // which also ends its trace
+		if k.follow != nil {
+			k.afterAllSent(func() {
+				for id := range v.shown {
+					k.tellFollower(id)
+				}
+			})
 		}
 	})
 	drop()
 	c.work.Wait()
-	c.endContexts()
-}
-
-// tellFollowers tells those of the view's tabs that a client has left.
-func (v *View) tellFollowers() {
-	for id := range v.shown {
-		v.browser.tracker.tellFollower(id)
+	if c.driving != nil {
+		c.driving.endContexts()
 	}
 }
 
+// tellFollower tells a tab's that a client has left.
 func (k *tracker) tellFollower(id target.ID) {
 	if t := k.tabs[id]; t != nil && t.attachment != nil {
 		t.attachment.deliver(&message{Method: ViewLeft})
@@ -167,8 +161,8 @@ func (k *tracker) tellFollower(id target.ID) {
 
 // client is one connection to a view. Except for receive, its methods need conn.mu.
 type client struct {
+	part
 	view *View
-	conn *conn
 	out  *outbox
 	life context.Context
 	drop func()
@@ -179,11 +173,14 @@ type client struct {
 	discovering   bool
 	autoAttaching bool
 	trace         []byte // what it has yet to read of its last
-	driving
+	// browsers are its sessions with the browser, beside its root.
+	browsers map[target.SessionID]bool
+	// driving is nil unless its view is a driver's.
+	driving *driving
 }
 
 func (c *client) receive(data []byte) {
-	var cmd command
+	cmd := command{client: c}
 	if decode(data, &cmd.message) != nil || cmd.Method == "" {
 		c.drop()
 		return
@@ -191,10 +188,10 @@ func (c *client) receive(data []byte) {
 	var err error
 	if decode(cmd.Params, &cmd.scope) != nil {
 		err = errInvalidParams
-	} else if c.view.driver != nil {
-		err = c.vet(&cmd)
+	} else if c.driving != nil {
+		err = c.driving.vet(&cmd)
 	}
-	if err == nil && c.view.driver != nil && usesPage.MatchString(cmd.Method) && c.hold(&cmd) {
+	if err == nil && c.driving != nil && usesPage.MatchString(cmd.Method) && c.driving.hold(&cmd) {
 		return
 	}
 	c.obey(&cmd, err)
@@ -208,11 +205,11 @@ func (c *client) obey(cmd *command, reason error) {
 	c.conn.mu.Lock()
 	defer c.conn.mu.Unlock()
 	if reason != nil {
-		c.fail(cmd, refusal(reason))
+		cmd.fail(refusal(reason))
 		return
 	}
-	if c.view.driver != nil && c.holds(cmd.Session) {
-		c.noteDriving(cmd)
+	if c.driving != nil && c.holds(cmd.Session) {
+		c.driving.noteUse(cmd)
 	}
 	c.handle(cmd)
 }
@@ -224,26 +221,9 @@ func (c *client) write(m *message) {
 	}
 }
 
-func (c *client) reply(cmd *command, reply *message) {
-	c.write(&message{ID: cmd.ID, Session: cmd.Session, Result: reply.Result, Error: reply.Error})
-}
-
-func (c *client) succeed(cmd *command, result any) { c.reply(cmd, &message{Result: raw(result)}) }
-
-func (c *client) fail(cmd *command, err *protocolError) { c.reply(cmd, err.reply()) }
-
-// send passes the command to the browser with these params.
-func (c *client) send(cmd *command, params jsonv2.Value, onReply func(*message)) {
-	session := cmd.Session
-	if session == "" {
-		session = c.root
-	}
-	c.conn.send(message{Session: session, Method: cmd.Method, Params: params}, onReply)
-}
-
 func (c *client) onEvent(event *message) {
 	if strings.HasPrefix(event.Method, "Tracing.") {
-		c.onTraceEvent(event)
+		c.tracker.tracing.onEvent(c, event)
 		return
 	}
 	if event.Method == Dropped {
@@ -271,7 +251,7 @@ func (c *client) holds(session target.SessionID) bool {
 // reaches reports whether the target is a tab of the view, or a frame or worker
 // that the client was attached to through one.
 func (c *client) reaches(id target.ID) bool {
-	if c.view.browser.tracker.tabs[id] != nil {
+	if c.tracker.tabs[id] != nil {
 		return c.view.sees(id)
 	}
 	if spot := c.view.spotlight; spot.frame != "" && id == spot.info().TargetID {
@@ -287,92 +267,4 @@ func (c *client) reaches(id target.ID) bool {
 
 func (c *client) announce(info target.Info) {
 	c.write(&message{Method: target.TargetCreated.Method, Params: raw(target.EventTargetCreated{TargetInfo: &info})})
-}
-
-// discover answers Target.setDiscoverTargets from the tracker.
-func (c *client) discover(cmd *command) {
-	var params target.SetDiscoverTargetsParams
-	if decode(cmd.Params, &params) != nil {
-		c.fail(cmd, errInvalidParams)
-		return
-	}
-	if params.Discover && !c.discovering {
-		// Puppeteer needs a target that stands for the browser.
-		c.announce(target.Info{TargetID: c.conn.routes[c.root].target, Type: "browser", Attached: true})
-		for _, info := range c.view.tabs() {
-			c.announce(info)
-		}
-	}
-	c.discovering = params.Discover
-	acknowledge(c, cmd)
-}
-
-// autoAttach answers a root Target.setAutoAttach by attaching the view's tabs.
-// Puppeteer asks for the tab targets that wrap pages, but takes bare pages too.
-func (c *client) autoAttach(cmd *command) {
-	var params target.SetAutoAttachParams
-	if decode(cmd.Params, &params) != nil {
-		c.fail(cmd, errInvalidParams)
-		return
-	}
-	waiting := 1
-	attached := func(target.AttachToTargetResult, error) {
-		if waiting--; waiting == 0 {
-			acknowledge(c, cmd)
-		}
-	}
-	if params.AutoAttach && !c.autoAttaching {
-		for _, info := range c.view.tabs() {
-			waiting++
-			post(c.conn, c.root, target.AttachToTarget, flat(realTarget(info.TargetID)), attached)
-		}
-	}
-	c.autoAttaching = params.AutoAttach
-	attached(target.AttachToTargetResult{}, nil)
-}
-
-// autoAttachChildren limits a page's Target.setAutoAttach to what is the page's
-// alone. Service workers and shared workers serve other sessions' tabs too.
-func (c *client) autoAttachChildren(cmd *command) {
-	var params target.SetAutoAttachParams
-	if decode(cmd.Params, &params) != nil {
-		c.fail(cmd, errInvalidParams)
-		return
-	}
-	params.Flatten, params.Filter = new(true), nil
-	if params.AutoAttach {
-		params.Filter = framesAndWorkers
-	}
-	c.send(cmd, raw(params), func(reply *message) { c.reply(cmd, reply) })
-}
-
-// attach forces a flat session, whose messages the view can read.
-func (c *client) attach(cmd *command) {
-	c.send(cmd, raw(flat(realTarget(cmd.scope.Target))), func(reply *message) {
-		var r target.AttachToTargetResult
-		if reply.into(&r) == nil && c.holds(r.SessionID) {
-			c.conn.routes[r.SessionID].askedFor = true
-		}
-		c.reply(cmd, reply)
-	})
-}
-
-func (c *client) detach(cmd *command) {
-	var params target.DetachFromTargetParams
-	if decode(cmd.Params, &params) != nil || !c.holds(params.SessionID) {
-		c.fail(cmd, errNoSession)
-		return
-	}
-	forward(c, cmd)
-}
-
-func (c *client) listTargets(cmd *command) {
-	infos := c.view.tabs()
-	for i := range infos {
-		if c.view.driver == nil {
-			infos[i].Title = string(infos[i].TargetID)
-		}
-	}
-	slices.SortFunc(infos, func(a, b target.Info) int { return cmp.Compare(a.TargetID, b.TargetID) })
-	c.succeed(cmd, map[string]any{"targetInfos": infos})
 }

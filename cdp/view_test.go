@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -36,6 +37,11 @@ func (e end) Read() ([]byte, error) {
 	case <-e.ctx.Done():
 		return nil, io.EOF
 	}
+}
+
+func (e end) Next() (io.Reader, error) {
+	message, err := e.Read()
+	return bytes.NewReader(message), err
 }
 
 func (e end) Write(message []byte) error {
@@ -101,7 +107,7 @@ func (s *stage) play() {
 
 // attach connects a client to a session's view and attaches it to the tab.
 func (s *stage) attach(t *testing.T, session ownership.Session, tab ownership.Target) (client end, page string) {
-	view := s.NewView(session)
+	view := s.Owner(session).NewView()
 	if err := view.Show(tab); err != nil {
 		t.Fatal(err)
 	}

@@ -16,10 +16,7 @@ import (
 )
 
 // watcher keeps a DevTools session with each tab that needs one, and takes in its events.
-type watcher struct {
-	part
-	attended map[ownership.Session]int
-}
+type watcher struct{ part }
 
 // watch keeps a session on an owned tab, without which a dialog could not be answered.
 func (w *watcher) watch(t *tab, s ownership.Session, claim ownership.Tab) {
@@ -235,8 +232,8 @@ func (w *watcher) onPageEvent(t *tab, event *message) {
 		if decode(event.Params, &e) != nil || e.Disposition != "newTab" && e.Disposition != "newWindow" {
 			return
 		}
-		w.tracker.links = append(w.tracker.links, link{from: t, url: e.URL, at: time.Now()})
-		w.tracker.matchLinks()
+		w.tracker.claims.links = append(w.tracker.claims.links, link{from: t, url: e.URL, at: time.Now()})
+		w.tracker.claims.matchLinks()
 	default:
 		return
 	}

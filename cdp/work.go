@@ -31,7 +31,7 @@ func (a *Attachment) Work(ctx context.Context) (done func()) {
 	a.work = ctx
 	return func() {
 		a.conn.locked(func() { a.work = nil })
-		a.tracker.after(afterWork, painted)
+		a.conn.after(afterWork, painted)
 	}
 }
 
@@ -77,14 +77,14 @@ func (k *tracker) paint(t *tab) (done func()) {
 	}
 }
 
-// noteDriving is [Attachment.Work] for a script's command.
-func (c *client) noteDriving(cmd *command) {
-	k := c.view.browser.tracker
+// noteUse is [Attachment.Work] for a script's command.
+func (d *driving) noteUse(cmd *command) {
+	k := d.tracker
 	t := k.tabOf(cmd.Session)
 	if t == nil || !usesPage.MatchString(cmd.Method) {
 		return
 	}
-	k.after(afterWork, k.paint(t))
+	k.conn.after(afterWork, k.paint(t))
 	if strings.HasPrefix(cmd.Method, "Input.") && t.attachment != nil {
 		t.attachment.deliver(&message{Method: Driven})
 	}

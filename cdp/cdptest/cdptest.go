@@ -4,6 +4,7 @@
 package cdptest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -160,10 +161,10 @@ func (t transport) Write(data []byte) error {
 	return nil
 }
 
-func (t transport) Read() ([]byte, error) {
+func (t transport) Next() (io.Reader, error) {
 	select {
 	case data := <-t.out:
-		return data, nil
+		return bytes.NewReader(data), nil
 	case <-t.closed:
 		return nil, io.EOF
 	}

@@ -121,7 +121,7 @@ func (b *Broker) reclaim(ctx context.Context, client *config.Config, given strin
 	for _, t := range lent {
 		owner, _, owned := b.sessions.owners.Owner(t.Target)
 		if owned { // else it has just gone back
-			err = browser.CloseTab(ctx, owner, t.Target)
+			err = browser.Owner(owner).Tab(t.Target).Close(ctx)
 		}
 		if err != nil && !errors.Is(err, cdp.ErrNoTab) {
 			return "", err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
@@ -69,13 +70,13 @@ func (s *signIns) resume(ctx context.Context, browser *cdp.Browser) {
 	ctx, cancel := context.WithTimeout(ctx, promptTimeout)
 	defer cancel()
 	for name, earlier := range s.all() {
-		_ = browser.ResumeSignIn(ctx, name, earlier.SignIn)
+		_ = browser.SignIns.Resume(ctx, name, earlier.SignIn)
 	}
 }
 
 // note says that an identity has been opened, or with a zero time that it has been saved.
 func (s *signIns) note(browser *cdp.Browser, name, digest string, unsaved time.Time) {
-	s.update(browser.SignIns, func() { s.open[name] = signIn{Unsaved: unsaved, Digest: digest} })
+	s.update(browser.SignIns.All, func() { s.open[name] = signIn{Unsaved: unsaved, Digest: digest} })
 }
 
 // record brings the record up to date with the browser's own list.
@@ -125,7 +126,7 @@ func (s *signIns) waiting(limit time.Duration) bool {
 }
 
 func (b *Broker) openSignIn(ctx context.Context, client *config.Config, browser *cdp.Browser, name, address string) (err error) {
-	var held cdp.Storage
+	var held storage.State
 	store := identity.Store(client.Identities())
 	digest := store.Digest(name)
 	if digest != "" {
@@ -134,11 +135,11 @@ func (b *Broker) openSignIn(ctx context.Context, client *config.Config, browser 
 		}
 	}
 	if b.signIns.all()[name].Digest != digest { // so the sign-in that is open is not of this file
-		browser.EndSignIn(name)
+		browser.SignIns.End(name)
 	}
-	err = browser.OpenSignIn(ctx, name, held, address)
+	err = browser.SignIns.Open(ctx, name, held.Write, held.Origins(), address)
 	b.signIns.note(browser, name, digest, time.Now())
-	if errors.Is(err, cdp.ErrStorage) {
+	if errors.Is(err, storage.ErrFailed) {
 		return fault.New(fault.ActionFailed, "%v", err).Advise("Import the identity again, or remove it and sign in afresh.")
 	}
 	return err
@@ -154,11 +155,14 @@ func (b *Broker) saveSignIn(ctx context.Context, client *config.Config, name str
 		return "", identity.NotOpen(name)
 	}
 	store := identity.Store(client.Identities())
-	held, omitted, err := browser.ReadSignIn(ctx, name)
-	switch {
-	case errors.Is(err, cdp.ErrNoSignIn):
+	in, origins, omitted, err := browser.SignIns.Survey(ctx, name)
+	if err != nil {
 		return "", identity.NotOpen(name)
-	case errors.Is(err, cdp.ErrStorage):
+	}
+	held, more, err := storage.Read(ctx, in, origins)
+	omitted = append(omitted, more...)
+	switch {
+	case errors.Is(err, storage.ErrFailed):
 		return "", fault.New(fault.ActionFailed, "%v", err).Advise("Nothing was changed. Try again.")
 	case err != nil:
 		return "", err

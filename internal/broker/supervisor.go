@@ -261,7 +261,7 @@ func (s *supervisor) resume(ctx context.Context, r *run) {
 	defer cancel()
 	for _, t := range s.lent() {
 		owner, _, _ := s.sessions.owners.Owner(t)
-		_ = r.cdp.Ping(ctx, owner, t) // until it is attached, giving it back would undo nothing
+		_ = r.cdp.Owner(owner).Tab(t).Ping(ctx) // until it is attached, giving it back would undo nothing
 	}
 }
 
@@ -295,7 +295,7 @@ func (s *supervisor) watch(ctx context.Context, r *run) {
 	for {
 		changed := r.cdp.Changed()
 		s.sessions.save()
-		s.signIns.record(r.cdp.SignIns)
+		s.signIns.record(r.cdp.SignIns.All)
 		select {
 		case <-changed:
 		case <-ticks:

@@ -89,7 +89,8 @@ func (g *gallery) run(ctx context.Context, v *viewer) {
 				tabs = nil
 				continue
 			}
-			pictures[next.target].retake(ctx, v, next, func(ctx context.Context) ([]byte, error) { return b.Picture(ctx, next.owner, next.target, 40) })
+			tab := b.Owner(next.owner).Tab(next.target)
+			pictures[next.target].retake(ctx, v, next, func(ctx context.Context) ([]byte, error) { return tab.Picture(ctx, 40) })
 			rested = time.Now().Add(min(restFactor*time.Since(started), latest/2))
 		case <-ctx.Done():
 		}

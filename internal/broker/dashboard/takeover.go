@@ -71,7 +71,7 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit takeo
 	if v.takeOver == nil {
 		handBack := v.backend.TakeOver(string(tab.owner))
 		v.dropped.end(tab.owner)
-		attended, expected := b.Attend(tab.owner), b.ExpectPopups()
+		attended, expected := b.Owner(tab.owner).Attend(), b.ExpectPopups()
 		v.takeOver = &takeOver{browser: b, owner: tab.owner, end: func() {
 			attended()
 			expected()

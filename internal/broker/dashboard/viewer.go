@@ -9,14 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
-
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
@@ -197,9 +196,9 @@ func (v *viewer) carryOut(ctx context.Context, c command, t subject) error {
 	case b == nil || t.target == "":
 		return errGone
 	case c.Do == "close":
-		return b.CloseTab(ctx, t.owner, t.target)
+		return b.Owner(t.owner).Tab(t.target).Close(ctx)
 	case c.Do == "raise":
-		return b.Raise(ctx, t.owner, t.target)
+		return b.Owner(t.owner).Tab(t.target).Raise(ctx)
 	}
 	return nil
 }

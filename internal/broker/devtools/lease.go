@@ -102,8 +102,7 @@ func (l *Lease) borrow(ctx context.Context, client *config.Config, t *tab.Tab) (
 	if err != nil {
 		return nil, err
 	}
-	current = &loan{worker: w, view: t.Browser().NewView(t.Owner()), jobs: map[job]bool{}}
-	current.view.IgnoreEmulation()
+	current = &loan{worker: w, view: t.Owner.NewView(), jobs: map[job]bool{}}
 	w.Bind(current.view)
 	l.mu.Lock()
 	l.current = current

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -14,6 +12,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
 )
 
 const (
@@ -36,7 +35,7 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	late := fault.New(fault.Timeout, "the person did not answer within %v", limit).Advise("Tell them in the chat that they can act %s, then ask again.", where)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
-	defer env.Browser.Attend(t.Owner())()
+	defer t.Owner.Attend()()
 	env.Tabs.Desktop.StepAside()
 	answer, withdraw := env.Person.Ask(t.Handle, message)
 
@@ -44,7 +43,7 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	theirs := func(*cdp.Dialog) (tab.Answer, string) { return tab.Ignore, "" }
 	err = t.Do(ctx, tab.Options{OnDialog: theirs, Unchecked: true}, func(ctx context.Context) error {
 		pressed := make(chan bool, 1)
-		if !env.Headless && env.Browser.Raise(ctx, t.Owner(), t.Target) == nil {
+		if !env.Headless && t.Ref.Raise(ctx) == nil {
 			defer routine.Beside(ctx, func(ctx context.Context) {
 				if done, err := takeover.Ask(ctx, t.Page, message); err == nil {
 					pressed <- done

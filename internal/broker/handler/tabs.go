@@ -9,14 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/identity"
 )
@@ -88,7 +87,7 @@ func (env *Env) open(ctx context.Context, jar Jar) (t *tab.Tab, err error) {
 		if err != nil {
 			return nil, err
 		}
-		where.Context, where.Seed = reply.IdentityContext+jar.Identity, &held
+		where.Context, where.Seed = reply.IdentityContext+jar.Identity, held.Write
 	}
 	env.tab, err = env.Tabs.Open(ctx, env.Browser, Place(where, env.Guard.Limits, env.Headless))
 	return env.tab, err
@@ -159,7 +158,7 @@ func selectPage(ctx context.Context, env *Env, args action.SelectPageArgs) (repl
 	}
 	env.Tabs.Select(t)
 	if args.BringToFront {
-		if err := env.Browser.Raise(ctx, t.Owner(), t.Target); err != nil {
+		if err := t.Ref.Raise(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -196,7 +195,7 @@ func handleDialog(ctx context.Context, env *Env, args action.HandleDialogArgs) (
 		acted.Verb = reply.Accepted
 	}
 	answer := func(ctx context.Context) error {
-		return env.Browser.Answer(ctx, t.Owner(), t.Target, acted.Verb == reply.Accepted, *cmp.Or(args.PromptText, &over.Dialog.DefaultText))
+		return t.Ref.Answer(ctx, acted.Verb == reply.Accepted, *cmp.Or(args.PromptText, &over.Dialog.DefaultText))
 	}
 	if env.Overtook { // the tab is the other call's
 		return acted, answer(ctx)

@@ -98,7 +98,7 @@ func (x *Scripts) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 	if x.session.host.Audit(entry); err != nil {
 		return
 	}
-	b.NewDriverView(x.session.id, cdp.Driver{
+	b.Owner(x.session.id).NewDriverView(cdp.Driver{
 		Placement: handler.Place(cdp.Placement{}, limits, x.session.host.Headless()),
 		Held:      x.session.Supervision.Held,
 		Admit:     x.session.Supervision.awaitResume,

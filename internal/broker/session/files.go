@@ -27,7 +27,7 @@ func (s *Session) saveText(masked string) (string, error) {
 func (s *Session) ownFiles() []string {
 	own := s.files.Paths()
 	if b := s.tabs.Browser(); b != nil {
-		for _, d := range b.Downloads(s.id) {
+		for _, d := range b.Owner(s.id).Downloads() {
 			if d.Path != "" {
 				own = append(own, config.Canonical(d.Path))
 			}

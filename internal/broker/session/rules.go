@@ -68,6 +68,6 @@ func (s *Session) tellLostMocks(step Step) error {
 // EnforceRules puts them in force.
 func (s *Session) EnforceRules() {
 	if b := s.tabs.Browser(); b != nil {
-		b.SetRules(s.id, s.Rules())
+		b.Owner(s.id).SetRules(s.Rules())
 	}
 }

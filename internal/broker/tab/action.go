@@ -21,7 +21,7 @@ type Action struct {
 // Begin starts one, under [Tab.Do]. The popups that it opens are captured from their start. tellsChanges says
 // that [Tree.Changes] will follow.
 func (t *Tab) Begin(ctx context.Context, plan input.Plan, tellsChanges bool) *Action {
-	a := &Action{tab: t, downloads: len(t.browser.Downloads(t.owner))}
+	a := &Action{tab: t, downloads: len(t.Owner.Downloads())}
 	a.ends = []func(){t.actor.End, t.shield.Act(), t.browser.ExpectPopups()}
 	if t.browser.Guest() && t.State().Dialog == nil {
 		input.AwaitFirstPaint(ctx, t.Page)

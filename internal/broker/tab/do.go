@@ -112,7 +112,7 @@ func (t *Tab) supervise(ctx context.Context, o Options) error {
 			if answer, text := o.OnDialog(over.Dialog); answer == Stop {
 				return ErrHeldUp
 			} else if answer != Ignore {
-				_ = t.browser.Answer(ctx, t.owner, over.Target, answer == Accept, text) // a worker may have been quicker
+				_ = t.Owner.Tab(over.Target).Answer(ctx, answer == Accept, text) // a worker may have been quicker
 			}
 		}
 		select {
@@ -195,14 +195,14 @@ func (t *Tab) probe(ctx context.Context, uids []string) error {
 	if slices.ContainsFunc(elements, page.Element.Held) {
 		return nil
 	}
-	return t.browser.Ping(ctx, t.owner, t.Target)
+	return t.Ref.Ping(ctx)
 }
 
 // Silent reports whether the page gives no sign of life for so long.
 func (t *Tab) Silent(ctx context.Context, limit time.Duration) bool {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	return t.browser.Ping(limited, t.owner, t.Target) != nil && limited.Err() != nil && ctx.Err() == nil
+	return t.Ref.Ping(limited) != nil && limited.Err() != nil && ctx.Err() == nil
 }
 
 // stuck reports whether work is under way that should be overtaken.

@@ -40,12 +40,12 @@ func (u *unheard) downloadNews(downloads []cdp.Download) (events []reply.Event) 
 // under way and one has ended since the last list.
 func (s *Set) TellDownloads(ctx context.Context, b *cdp.Browser, wait time.Duration) (list reply.Downloads) {
 	s.await(ctx, b, wait, func() bool {
-		downloads := b.Downloads(s.owner)
+		downloads := b.Owner(s.owner).Downloads()
 		return !slices.ContainsFunc(downloads, running) && !maps.Equal(statesOf(downloads), s.listedDownloads)
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	downloads := b.Downloads(s.owner)
+	downloads := b.Owner(s.owner).Downloads()
 	s.toldDownloads, s.listedDownloads = statesOf(downloads), statesOf(downloads)
 	for _, d := range downloads {
 		list = append(list, downloadOf(d))
@@ -57,10 +57,10 @@ func (s *Set) TellDownloads(ctx context.Context, b *cdp.Browser, wait time.Durat
 // for work under [Tab.Do].
 func (t *Tab) Navigate(ctx context.Context, n page.Navigation) (page.Arrival, error) {
 	defer t.shield.Act()()
-	before := len(t.browser.Downloads(t.owner))
+	before := len(t.Owner.Downloads())
 	arrival, err := t.navigator.Go(ctx, n)
 	if arrival.Download {
-		t.set.await(ctx, t.browser, openingTimeout, func() bool { return len(t.browser.Downloads(t.owner)) > before })
+		t.set.await(ctx, t.browser, openingTimeout, func() bool { return len(t.Owner.Downloads()) > before })
 	}
 	return arrival, err
 }

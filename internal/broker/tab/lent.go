@@ -13,7 +13,7 @@ import (
 
 // Borrow adds a tab of the person's, which is selected if no other is. The next reply says so.
 func (s *Set) Borrow(ctx context.Context, b *cdp.Browser, id ownership.Target) (reply.Handle, error) {
-	err := b.Lend(ctx, s.owner, id)
+	err := b.Owner(s.owner).Tab(id).Borrow(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()

@@ -44,7 +44,7 @@ type unheard struct {
 // refresh brings the set up to date with its browser.
 func (s *Set) refresh() {
 	if s.browser != nil && !routine.Ended(s.browser.Done()) {
-		s.update(s.browser.Survey(s.owner))
+		s.update(s.browser.Owner(s.owner).Survey())
 	}
 }
 
@@ -238,7 +238,7 @@ func (s *Set) TellNews(ctx context.Context) []reply.Event {
 		events = append(events, reply.Prompt(what))
 	}
 	if s.browser != nil {
-		events = append(events, s.downloadNews(s.browser.Downloads(s.owner))...)
+		events = append(events, s.downloadNews(s.browser.Owner(s.owner).Downloads())...)
 	}
 	s.events, s.parting, s.displaced, s.browserLost, s.denied, s.blocked = nil, "", 0, false, nil, 0
 	return events
@@ -300,7 +300,7 @@ func (s *Set) await(ctx context.Context, b *cdp.Browser, limit time.Duration, co
 // off. It takes the lock itself.
 func (s *Set) awaitOpening(ctx context.Context, b *cdp.Browser, downloads int) {
 	s.await(ctx, b, openingTimeout, func() bool {
-		return len(b.Downloads(s.owner)) > downloads || len(s.events) > 0 ||
+		return len(b.Owner(s.owner).Downloads()) > downloads || len(s.events) > 0 ||
 			slices.ContainsFunc(s.open, func(m *member) bool { return m.told.Number == 0 && m.URL != "" })
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
@@ -128,7 +129,7 @@ func (s *Set) Release(why string) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), BrowserTimeout)
 	defer cancel()
-	if err := b.Release(ctx, s.owner); !routine.Ended(b.Done()) { // else they are gone all the same
+	if err := b.Owner(s.owner).Release(ctx); !routine.Ended(b.Done()) { // else they are gone all the same
 		return err
 	}
 	return nil
@@ -139,7 +140,7 @@ func (s *Set) CatchUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, stuckIfSilent)
 	defer cancel()
 	for _, t := range s.tabs() {
-		_ = t.browser.Ping(ctx, t.owner, t.Target) // one that is stuck asks for nothing meanwhile
+		_ = t.Ref.Ping(ctx) // one that is stuck asks for nothing meanwhile
 	}
 }
 
@@ -231,9 +232,9 @@ func (s *Set) Select(t *Tab) {
 func (s *Set) Open(ctx context.Context, b *cdp.Browser, where cdp.Placement) (*Tab, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*BrowserTimeout) // many sessions may be opening theirs
 	defer cancel()
-	state, err := b.Open(ctx, s.owner, where)
+	state, err := b.Owner(s.owner).Open(ctx, where)
 	if err == nil {
-		err = b.Ping(ctx, s.owner, state.Target) // behind its set-up, which a navigation would hold back
+		err = b.Owner(s.owner).Tab(state.Target).Ping(ctx) // behind its set-up, which a navigation would hold back
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -242,7 +243,7 @@ func (s *Set) Open(ctx context.Context, b *cdp.Browser, where cdp.Placement) (*T
 	case errors.Is(err, ownership.ErrFull):
 		return nil, fault.New(fault.PageLimit, "you have %d tabs, the most a session may", len(s.open)).
 			Advise("Reuse one of %v with navigate_page, or close one. %sMAX_PAGES sets this limit.", s.handles(), config.Prefix)
-	case errors.Is(err, cdp.ErrStorage):
+	case errors.Is(err, storage.ErrFailed):
 		return nil, fault.New(fault.ActionFailed, "%v", err).Advise("Tell the user that the identity cannot be used as it is.")
 	case err != nil:
 		return nil, err
@@ -261,7 +262,7 @@ func (s *Set) Close(ctx context.Context, t *Tab) error {
 	s.mu.Lock()
 	s.closing = append(s.closing, int(t.Handle))
 	s.mu.Unlock()
-	err := t.browser.CloseTab(ctx, s.owner, t.Target)
+	err := t.Ref.Close(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
@@ -280,7 +281,7 @@ func (s *Set) Revive(ctx context.Context, b *cdp.Browser) (crashed []reply.Place
 	}
 	for _, state := range b.Tabs(s.owner) {
 		if state.Crashed {
-			_ = b.Revive(ctx, s.owner, state.Target) // failing that, the next call says so again
+			_ = b.Owner(s.owner).Tab(state.Target).Revive(ctx) // failing that, the next call says so again
 			crashed = append(crashed, reply.Place{Tab: reply.Handle(state.Number), URL: state.URL})
 		}
 	}

@@ -13,23 +13,25 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/form"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/form"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 // Tab is one owned tab. It lasts from before the tab's first load until it closes.
 type Tab struct {
-	Handle   reply.Handle
-	Target   ownership.Target
+	Handle reply.Handle
+	Target ownership.Target
+	// Owner is its session's share of the browser, and Ref the tab in that.
+	Owner    cdp.Owner
+	Ref      cdp.TabRef
 	Page     *page.Page
 	Mouse    *input.Mouse
 	Keyboard *input.Keyboard
@@ -65,6 +67,7 @@ func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
 	return func(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
 		t := &Tab{
 			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
+			Owner: b.Owner(owner), Ref: b.Owner(owner).Tab(claim.Target),
 			browser: b, owner: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
 		}
 		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a}
@@ -101,9 +104,6 @@ func (t follower) Observe(e cdp.Event) {
 
 // Browser is the one that the tab is in.
 func (t *Tab) Browser() *cdp.Browser { return t.browser }
-
-// Owner is the tab's session.
-func (t *Tab) Owner() ownership.Session { return t.owner }
 
 // State returns the tab's state now, or the zero value once it has closed.
 func (t *Tab) State() cdp.Tab {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/jsonc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
@@ -20,7 +20,7 @@ import (
 // none is still written as version 1, so that only what an earlier release would misread is refused by it.
 const plainVersion, latestVersion = 1, 2
 
-func versionFor(held cdp.Storage) int {
+func versionFor(held storage.State) int {
 	if len(held.Databases) > 0 {
 		return latestVersion
 	}
@@ -36,7 +36,7 @@ type state struct {
 }
 
 type cookie struct {
-	cdp.Cookie
+	storage.Cookie
 	Expires *float64 `json:"expires"`
 	// URL may stand for the domain and the path.
 	URL          string `json:"url,omitempty"`
@@ -45,9 +45,9 @@ type cookie struct {
 }
 
 type origin struct {
-	Origin       string         `json:"origin"`
-	LocalStorage []item         `json:"localStorage"`
-	IndexedDB    []cdp.Database `json:"indexedDB,omitempty"`
+	Origin       string             `json:"origin"`
+	LocalStorage []item             `json:"localStorage"`
+	IndexedDB    []storage.Database `json:"indexedDB,omitempty"`
 }
 
 type item struct {
@@ -55,7 +55,7 @@ type item struct {
 	Value string `json:"value"`
 }
 
-func encode(held cdp.Storage, version int) []byte {
+func encode(held storage.State, version int) []byte {
 	s := state{version, []cookie{}, []origin{}}
 	for _, c := range held.Cookies {
 		written := cookie{Cookie: c, Expires: &c.Expires}
@@ -76,7 +76,7 @@ func encode(held cdp.Storage, version int) []byte {
 }
 
 // Read reads a storage state, and names the parts of it that an identity cannot hold.
-func Read(path string) (held cdp.Storage, left []string, err error) {
+func Read(path string) (held storage.State, left []string, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return held, nil, err
@@ -87,7 +87,7 @@ func Read(path string) (held cdp.Storage, left []string, err error) {
 	return held, left, err
 }
 
-func decode(data []byte) (held cdp.Storage, left []string, err error) {
+func decode(data []byte) (held storage.State, left []string, err error) {
 	members, err := jsonc.Members(data)
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "invalid literal") // which would be quoted
@@ -132,7 +132,7 @@ func decode(data []byte) (held cdp.Storage, left []string, err error) {
 		}
 		for j, database := range o.IndexedDB {
 			if held.Databases == nil {
-				held.Databases = map[string][]cdp.Database{}
+				held.Databases = map[string][]storage.Database{}
 			}
 			if err := checkDatabase(database, held.Databases[address]); err != nil {
 				return held, nil, fmt.Errorf("database %d of origin %d %w", j+1, i+1, err)
@@ -156,11 +156,11 @@ func unknownIn(origins []map[string]json.RawMessage) (left []string) {
 }
 
 // checkDatabase finds at the import what the browser would refuse, or get wrong, only when a session opens the identity.
-func checkDatabase(database cdp.Database, earlier []cdp.Database) error {
+func checkDatabase(database storage.Database, earlier []storage.Database) error {
 	switch {
 	case database.Version == 0 || database.Stores == nil:
 		return errors.New(`needs a "version" from 1, and "stores"`)
-	case slices.ContainsFunc(earlier, func(other cdp.Database) bool { return other.Name == database.Name }):
+	case slices.ContainsFunc(earlier, func(other storage.Database) bool { return other.Name == database.Name }):
 		return errors.New("has the name of an earlier one")
 	}
 	for i, store := range database.Stores {
@@ -182,7 +182,7 @@ func webAddress(address string) (*url.URL, bool) {
 	return u, err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-func cookiesIn(s state) (cookies []cdp.Cookie, err error) {
+func cookiesIn(s state) (cookies []storage.Cookie, err error) {
 	for i, given := range s.Cookies {
 		c := given.Cookie
 		if u, ok := webAddress(given.URL); ok {
@@ -197,7 +197,7 @@ func cookiesIn(s state) (cookies []cdp.Cookie, err error) {
 			c.SameSite = "Lax"
 		}
 		if given.PartitionKey != "" {
-			c.PartitionKey = &cdp.Partition{TopLevelSite: given.PartitionKey, HasCrossSiteAncestor: *cmp.Or(given.CrossSite, new(true))}
+			c.PartitionKey = &storage.Partition{TopLevelSite: given.PartitionKey, HasCrossSiteAncestor: *cmp.Or(given.CrossSite, new(true))}
 		}
 		cookies = append(cookies, c)
 	}

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -65,9 +65,9 @@ func NotOpen(name string) error {
 }
 
 // Load returns what an identity holds.
-func (s Store) Load(name string) (cdp.Storage, error) {
+func (s Store) Load(name string) (storage.State, error) {
 	if !s.Has(name) {
-		return cdp.Storage{}, s.unknown(name)
+		return storage.State{}, s.unknown(name)
 	}
 	held, _, err := Read(s.path(name))
 	if err != nil {
@@ -77,7 +77,7 @@ func (s Store) Load(name string) (cdp.Storage, error) {
 }
 
 // Save makes or replaces an identity, unless a later release wrote it.
-func (s Store) Save(name string, held cdp.Storage) error {
+func (s Store) Save(name string, held storage.State) error {
 	if err := CheckName(name); err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (s Store) Digest(name string) string {
 }
 
 // Export writes an identity as Playwright's storage state.
-func (s Store) Export(name, path string) (cdp.Storage, error) {
+func (s Store) Export(name, path string) (storage.State, error) {
 	held, err := s.Load(name)
 	if err != nil {
 		return held, err
@@ -133,7 +133,7 @@ func (s Store) Remove(name string) error {
 }
 
 // Describe counts what is held.
-func Describe(held cdp.Storage) string {
+func Describe(held storage.State) string {
 	return fmt.Sprintf("%d cookie(s), local storage for %d origin(s), and IndexedDB for %d",
 		len(held.Cookies), len(held.Local), len(held.Databases))
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 )
 
 // stored is version 1 of the format, which every later release must read.
@@ -19,10 +19,10 @@ const stored = `{"version": 1,
      "partitionKey": "https://top.example", "_crHasCrossSiteAncestor": false}],
   "origins": [{"origin": "https://example.com", "localStorage": [{"name": "token", "value": "é\u0000"}]}]}`
 
-var held = cdp.Storage{
-	Cookies: []cdp.Cookie{{
+var held = storage.State{
+	Cookies: []storage.Cookie{{
 		Name: "sid", Value: "Qzx7", Domain: ".example.com", Path: "/", Expires: -1, HTTPOnly: true, Secure: true, SameSite: "None",
-		PartitionKey: &cdp.Partition{TopLevelSite: "https://top.example"},
+		PartitionKey: &storage.Partition{TopLevelSite: "https://top.example"},
 	}},
 	Local: map[string]map[string]string{"https://example.com": {"token": "é\x00"}},
 }
@@ -105,7 +105,7 @@ func TestSavingHarmsNoIdentity(t *testing.T) {
 	if err := s.Save("admin", held); err != nil {
 		t.Fatal(err)
 	}
-	for name, with := range map[string]cdp.Storage{"admin": {}, "later": held, "../out": held, "": held} {
+	for name, with := range map[string]storage.State{"admin": {}, "later": held, "../out": held, "": held} {
 		if s.Save(name, with) == nil {
 			t.Errorf("%q was saved", name)
 		}

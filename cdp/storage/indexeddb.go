@@ -1,4 +1,4 @@
-package cdp
+package storage
 
 import "encoding/json"
 
