@@ -41,7 +41,7 @@ var importRules = []struct{ packages, may, why string }{
 	{"read screenshot", "cdp markdown page snapshot", "it gives no input"},
 	{"input", "cdp desktop page", "it reads no tree"},
 	{"form takeover", "cdp ownership desktop input page snapshot", "it reads no tree"},
-	{"reply", "capture", "it words data, and never speaks to the browser"},
+	{"reply", "capture emulate ipc mock", "it words data, and never speaks to the browser"},
 	{"tab", "cdp ownership config capture desktop emulate form input page read reply snapshot storage", "it knows no actions"},
 	{"worker", "config", "a worker is never given the browser"},
 	{"devtools", "cdp ownership action config emulate reply tab worker", "it does no everyday action"},

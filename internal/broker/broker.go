@@ -117,7 +117,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { stop(errStopping) })()
 
 	var clients sync.WaitGroup
-	clients.Go(b.pruneOutput)
+	clients.Go(func() { pruneOutput(b.cfg.Paths.Output()) })
 	clients.Go(func() { b.accept(serving, &clients) })
 	b.hold(serving)
 
@@ -126,7 +126,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	clients.Wait()
 	b.dashboard.Close()
 	for _, s := range b.sessions.all() {
-		s.Scripts.EndScripts()
+		s.Scripts.End()
 	}
 	b.browsers.close(b.force.Load())
 	b.sessions.save()
@@ -233,11 +233,11 @@ func (b *Broker) accept(ctx context.Context, clients *sync.WaitGroup) {
 	}
 }
 
-func (b *Broker) pruneOutput() {
-	dirs, _ := os.ReadDir(b.cfg.Paths.Output())
+func pruneOutput(output string) {
+	dirs, _ := os.ReadDir(output)
 	for _, dir := range dirs {
 		if info, err := dir.Info(); err == nil && time.Since(info.ModTime()) > outputLifetime {
-			_ = os.RemoveAll(filepath.Join(b.cfg.Paths.Output(), dir.Name()))
+			_ = os.RemoveAll(filepath.Join(output, dir.Name()))
 		}
 	}
 }

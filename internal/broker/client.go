@@ -90,8 +90,8 @@ func (b *Broker) release(id ownership.Session) error {
 // releaseAllOf releases a connection's own session, and those of its agents.
 func (b *Broker) releaseAllOf(connection string) {
 	for _, s := range b.sessions.all() {
-		if ipc.EndsWith(string(s.ID()), connection) {
-			_ = b.release(s.ID())
+		if ipc.EndsWith(string(s.ID), connection) {
+			_ = b.release(s.ID)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (b backend) Requests() (ids []string) {
 }
 
 func (b backend) Pause(id string, paused bool) error {
-	s, err := b.session(id)
+	s, err := b.sessions.find(id)
 	if err == nil {
 		s.Supervision.Pause(paused)
 		b.sessions.save()
@@ -73,7 +73,7 @@ func (b backend) Pause(id string, paused bool) error {
 
 func (b backend) TakeOver(id string) (handBack func()) {
 	b.keepForPerson()
-	s, err := b.session(id)
+	s, err := b.sessions.find(id)
 	if err != nil {
 		return func() {} // the tab is the person's
 	}

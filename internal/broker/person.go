@@ -15,7 +15,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 // arrivalTimeout is how long a person gets to open the dashboard that they asked for.
@@ -53,8 +52,6 @@ func (b *Broker) wanted() bool {
 		slices.ContainsFunc(b.sessions.all(), (*session.Session).Lasting)
 }
 
-func (b *Broker) expect() { b.expected.Store(time.Now().Add(arrivalTimeout).UnixMilli()) }
-
 // keepForPerson has the running browser outlast its clients, since what the person signs in to may end with it.
 func (b *Broker) keepForPerson() {
 	if r := b.browsers.running(); r != nil {
@@ -65,7 +62,7 @@ func (b *Broker) keepForPerson() {
 // serveDashboard returns an address with the token, which is for the person alone.
 func (b *Broker) serveDashboard() (string, error) {
 	address, err := b.dashboard.Start()
-	b.expect()
+	b.expected.Store(time.Now().Add(arrivalTimeout).UnixMilli())
 	for _, s := range b.sessions.all() {
 		s.EnforceRules() // against its port
 	}
@@ -94,18 +91,9 @@ func (b *Broker) open(ctx context.Context, client *config.Config, address, ident
 	return "The browser has no window. Run `opencode-browser dashboard` to use the tab.", nil
 }
 
-func (b *Broker) session(id string) (*session.Session, error) {
-	for _, s := range b.sessions.all() {
-		if s.ID() == ownership.Session(id) {
-			return s, nil
-		}
-	}
-	return nil, fault.New(fault.InvalidArguments, "there is no session %s", text.Quote(id, 80)).Advise("`opencode-browser status` lists them.")
-}
-
 // answer says what it has answered. request may be empty.
 func (b *Broker) answer(id, request string, done bool) (string, error) {
-	s, err := b.session(id)
+	s, err := b.sessions.find(id)
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
@@ -162,6 +163,17 @@ func (r *registry) retire(id ownership.Session) {
 	}
 }
 
+// find returns a live session.
+func (r *registry) find(id string) (*session.Session, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s := r.live[ownership.Session(id)]; s != nil {
+		return s, nil
+	}
+	return nil, fault.New(fault.InvalidArguments, "there is no session %s", text.Quote(id, 80)).
+		Advise("`opencode-browser status` lists them.")
+}
+
 // all returns the live sessions, ordered by ID.
 func (r *registry) all() []*session.Session {
 	r.mu.Lock()
@@ -177,8 +189,8 @@ func (r *registry) all() []*session.Session {
 func (r *registry) gates() map[ownership.Session]cdp.Rules {
 	gates := map[ownership.Session]cdp.Rules{}
 	for _, s := range r.all() {
-		if len(r.owners.Holding(s.ID()).Tabs) > 0 {
-			gates[s.ID()] = s.Rules()
+		if len(r.owners.Holding(s.ID).Tabs) > 0 {
+			gates[s.ID] = s.Rules()
 		}
 	}
 	return gates

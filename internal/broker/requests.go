@@ -34,11 +34,7 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	case ipc.OpRelease:
 		return func(context.Context) ipc.Response { return ipc.Response{Error: fault.From(b.release(id))} }
 	case ipc.OpOpen, ipc.OpSave, ipc.OpTabs, ipc.OpLend, ipc.OpEndpoint:
-		cfg, err := c.settings()
-		if err != nil {
-			return failed(err)
-		}
-		return b.forPerson(cfg, request)
+		return c.forPerson(request)
 	case ipc.OpReclaim:
 		cfg := c.cfg // a wrong setting must not hinder it
 		return saying(func(ctx context.Context) (string, error) { return b.reclaim(ctx, cfg, request.Text) })
@@ -48,7 +44,7 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 		said, err := b.answer(request.Session, request.Text, request.Op == ipc.OpDone)
 		return saying(func(context.Context) (string, error) { return said, err })
 	case ipc.OpTitle:
-		s, err := b.session(request.Session)
+		s, err := b.sessions.find(request.Session)
 		if err == nil {
 			s.Supervision.SetTitle(request.Text)
 		}
@@ -64,7 +60,12 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 }
 
 // forPerson is accept for the person's requests that go by their settings.
-func (b *Broker) forPerson(cfg *config.Config, request ipc.Request) task {
+func (c *client) forPerson(request ipc.Request) task {
+	b := c.broker
+	cfg, err := c.settings()
+	if err != nil {
+		return failed(err)
+	}
 	if request.Op == ipc.OpTabs {
 		return func(ctx context.Context) ipc.Response {
 			tabs, err := b.ownTabs(ctx, cfg)
@@ -93,7 +94,7 @@ func (b *Broker) endpoint(ctx context.Context, client *config.Config, id string)
 	if err != nil {
 		return "", err
 	}
-	defer func() { b.sessions.owners.SetLimit(s.ID(), s.Limits().MaxPages) }()
+	defer func() { b.sessions.owners.SetLimit(s.ID, s.Limits().MaxPages) }()
 	return s.Scripts.Endpoint(ctx, session.Caller{Client: client})
 }
 

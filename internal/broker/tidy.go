@@ -15,7 +15,7 @@ const returnTimeout = 10 * time.Second
 // tidy ends what has been idle too long.
 func (r *registry) tidy(maxWorkers int) {
 	r.releaseWhere(func(s *session.Session) func() error {
-		if s.Bound() && !r.hasClient(s.ID()) && time.Since(r.opened) > returnTimeout {
+		if s.Bound() && !r.hasClient(s.ID) && time.Since(r.opened) > returnTimeout {
 			return s.Release()
 		}
 		return s.Expire()
@@ -23,7 +23,7 @@ func (r *registry) tidy(maxWorkers int) {
 
 	var leases []*devtools.Lease
 	for _, s := range r.all() {
-		leases = append(leases, s.Lease())
+		leases = append(leases, &s.Lease)
 	}
 	devtools.Expire(leases, maxWorkers)
 }

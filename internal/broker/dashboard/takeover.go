@@ -53,6 +53,14 @@ func (t *takeOver) tabs() []cdp.Tab {
 	return slices.DeleteFunc(t.browser.Tabs(t.owner), func(tab cdp.Tab) bool { return tab.Closing })
 }
 
+// leaveTab ends the person's use of the present tab, if they have begun it.
+func (t *takeOver) leaveTab() {
+	if t.live != nil {
+		t.live.leave()
+		t.live = nil
+	}
+}
+
 // control takes over a tab, or with "" hands back.
 func (v *viewer) control(ctx context.Context, target ownership.Target, fit takeover.Size) {
 	v.sent["control"] = nil // the page waits to hear
@@ -84,10 +92,7 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit takeo
 			}
 		}
 	}
-	if t := v.takeOver; t.live != nil { // its size may change
-		t.live.leave()
-		t.live = nil
-	}
+	v.takeOver.leaveTab() // its size may change
 	v.takeOver.trail = append(v.takeOver.trail, target)
 	if min(fit.Width, fit.Height) < 1 || max(fit.Width, fit.Height) > maxFit {
 		fit = takeover.Size{}
@@ -97,9 +102,7 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit takeo
 
 func (v *viewer) handBack() {
 	if t := v.takeOver; t != nil {
-		if t.live != nil {
-			t.live.leave()
-		}
+		t.leaveTab()
 		t.end()
 		v.takeOver = nil
 	}
@@ -108,9 +111,7 @@ func (v *viewer) handBack() {
 // drop leaves the session held, since the person may be in the middle of a sign-in.
 func (v *viewer) drop() {
 	if t := v.takeOver; t != nil {
-		if t.live != nil {
-			t.live.leave()
-		}
+		t.leaveTab()
 		v.dropped.keep(t.owner, t.end)
 	}
 }
@@ -133,8 +134,7 @@ func (v *viewer) follow(ctx context.Context) (changed <-chan struct{}) {
 		return v.follow(ctx)
 	}
 	if t.live != nil && t.live.target != present.Target {
-		t.live.leave()
-		t.live = nil
+		t.leaveTab()
 	}
 	v.update(ctx, "control", map[string]any{"session": t.owner, "target": present.Target, "url": present.URL})
 	if t.live == nil {

@@ -1,11 +1,10 @@
 package handler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
-
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
@@ -13,6 +12,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 func init() {
 	Register(action.ListConsoleMessages, listConsoleMessages)
-	Register(action.GetConsoleMessage, getConsoleMessage)
+	Register(action.GetConsoleMessage, inTab(getConsoleMessage))
 }
 
 func listConsoleMessages(ctx context.Context, env *Env, args action.ListConsoleMessagesArgs) (reply.Result, error) {
@@ -47,35 +48,33 @@ func listConsoleMessages(ctx context.Context, env *Env, args action.ListConsoleM
 	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		m := list(t)
 		m.Stacks = true
-		env.inspect(ctx, t, m.List, false)
+		inspect(ctx, env.Guard, t, m.List, false)
 		return m, nil
 	})
 }
 
-func getConsoleMessage(ctx context.Context, env *Env, args action.GetConsoleMessageArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		m, ok := t.Capture.Message(args.MsgID)
-		if !ok {
-			return nil, notKept("message", args.MsgID, action.ListConsoleMessages.Action)
-		}
-		one := []capture.Message{m}
-		env.inspect(ctx, t, one, true)
-		result := reply.Message{Message: one[0]}
-		if m.Issue != nil && m.OfPresentPage {
-			result.UIDs = t.Tree.UIDs(ctx, m.Issue.Cases)
-		}
-		return result, nil
-	})
+func getConsoleMessage(ctx context.Context, env *Env, t *tab.Tab, args action.GetConsoleMessageArgs) (reply.Result, error) {
+	m, ok := t.Capture.Message(args.MsgID)
+	if !ok {
+		return nil, notKept("message", args.MsgID, action.ListConsoleMessages.Action)
+	}
+	one := []capture.Message{m}
+	inspect(ctx, env.Guard, t, one, true)
+	result := reply.Message{Message: one[0]}
+	if m.Issue != nil && m.OfPresentPage {
+		result.UIDs = t.Tree.UIDs(ctx, m.Issue.Cases)
+	}
+	return result, nil
 }
 
-func (env *Env) inspect(ctx context.Context, t *tab.Tab, messages []capture.Message, arguments bool) {
+func inspect(ctx context.Context, rules guard.Guard, t *tab.Tab, messages []capture.Message, arguments bool) {
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	t.Capture.Inspect(ctx, messages, capture.Inspection{Arguments: arguments, Load: func(ctx context.Context, p cdp.Process, url string) ([]byte, error) {
-		if err := env.Guard.Allows(url); err != nil {
+		if err := rules.Allows(url); err != nil {
 			return nil, err
 		}
-		if env.Guard.HasHostRules() {
+		if rules.HasHostRules() {
 			return read.Fetch(ctx, t.Page, p, url)
 		}
 		return read.Load(ctx, t.Page, p, url)
@@ -96,13 +95,8 @@ func paginate[T any](list []T, asked action.Paging) ([]T, reply.Page) {
 	if asked == (action.Paging{}) {
 		return list, reply.Page{}
 	}
-	size, p := asked.PageSize, reply.Page{Total: len(list)}
-	if size == 0 {
-		size = defaultPageSize
-	}
-	if asked.PageIdx != nil {
-		p.Index = *asked.PageIdx
-	}
+	size := cmp.Or(asked.PageSize, defaultPageSize)
+	p := reply.Page{Index: *cmp.Or(asked.PageIdx, new(0)), Total: len(list)}
 	if p.Count = max(1, (len(list)+size-1)/size); p.Index >= p.Count {
 		p.Index, p.Invalid = 0, true
 	}

@@ -30,9 +30,9 @@ type describer struct {
 
 // describe says what an element is, while it is still there. given is how the model named it.
 // found is what the page has just said of it, or nil.
-func (env *Env) describe(ctx context.Context, t *tab.Tab, e tab.Element, given action.Element, found *page.Identity) *flow.Target {
+func (d describer) describe(ctx context.Context, e tab.Element, given action.Element, found *page.Identity) *flow.Target {
 	id, _ := e.Identify(ctx, found) // if it has gone, the action says so
-	d := describer{env: env, tab: t, Element: e}
+	d.Element = e
 	target := d.best(ctx, id, given)
 	target.Frames, target.Kind, target.Secret, target.Recased, target.Unique = id.Frames, id.Kind, id.Secret, id.Recased, true
 	return target
@@ -137,17 +137,17 @@ func elementFor(t *flow.Target) action.Element {
 }
 
 // asGiven keeps a target as the model wrote it, but for a uid in it.
-func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *flow.Target {
+func (d describer) asGiven(ctx context.Context, given action.Element) *flow.Target {
 	if given.UID != "" {
-		e, err := t.Tree.Element(given.UID)
+		e, err := d.tab.Tree.Element(given.UID)
 		if err != nil {
 			return nil
 		}
-		return env.describe(ctx, t, e, given, nil)
+		return d.describe(ctx, e, given, nil)
 	}
 	target := &flow.Target{Role: given.Role, Name: given.Name, Exact: given.Exact, TestID: given.TestID, Selector: given.Selector, Nth: given.Nth}
 	if given.Within != nil {
-		if target.Within = env.asGiven(ctx, t, *given.Within); target.Within == nil {
+		if target.Within = d.asGiven(ctx, *given.Within); target.Within == nil {
 			return nil
 		}
 		target.Frames = target.Within.Frames
@@ -156,15 +156,14 @@ func (env *Env) asGiven(ctx context.Context, t *tab.Tab, given action.Element) *
 }
 
 // enrich adds to a wait's target what a test needs to know of the elements that it found. target may be nil.
-func (env *Env) enrich(ctx context.Context, t *tab.Tab, target *flow.Target, matches []*snapshot.Node) {
+func (d describer) enrich(ctx context.Context, target *flow.Target, matches []*snapshot.Node) {
 	if target == nil || len(matches) == 0 {
 		return
 	}
-	if id, err := t.Page.Elements(matches[:1])[0].Identify(ctx, nil); err == nil {
+	if id, err := d.tab.Page.Elements(matches[:1])[0].Identify(ctx, nil); err == nil {
 		target.Frames, target.Kind, target.Recased = id.Frames, id.Kind, id.Recased
 	}
 	target.Exact = target.Exact || snapshot.Target{Role: target.Role, Name: target.Name}.FitsExactly(matches[0])
-	d := describer{env: env, tab: t}
 	d.Ref = matches[0].Ref
 	for outer := target.Within; outer != nil; outer = outer.Within {
 		if outer.Name != "" && !outer.Exact {

@@ -14,13 +14,13 @@ import (
 )
 
 func init() {
-	Register(action.GetCSSStyles, getCSSStyles)
+	Register(action.GetCSSStyles, inTab(getCSSStyles))
 	Register(action.SetLogpoints, setLogpoints)
 	Register(action.ScreencastStart, screencastStart)
 	Register(action.ScreencastStop, screencastStop)
 	Register(action.StartTrace, startTrace)
 	Register(action.StopTrace, stopTrace)
-	Register(action.AnalyzeInsight, relaySlow[action.AnalyzeInsightArgs])
+	Register(action.AnalyzeInsight, analyzeInsight)
 	Register(action.LighthouseAudit, lighthouseAudit)
 	Register(action.TakeHeapSnapshot, takeHeapSnapshot)
 }
@@ -46,12 +46,7 @@ func (env *Env) callWorker(ctx context.Context, t *tab.Tab, call devtools.Call) 
 	return env.Lease.Call(ctx, call)
 }
 
-// relay is for an action that the worker does just as we offer it.
-func relay[A any](ctx context.Context, env *Env, args A) (reply.Result, error) {
-	return env.lease(ctx, devtools.Call{Args: args})
-}
-
-func relaySlow[A any](ctx context.Context, env *Env, args A) (reply.Result, error) {
+func analyzeInsight(ctx context.Context, env *Env, args action.AnalyzeInsightArgs) (reply.Result, error) {
 	return env.lease(ctx, devtools.Call{Args: args, Slow: true})
 }
 
@@ -60,7 +55,7 @@ func relaySlow[A any](ctx context.Context, env *Env, args A) (reply.Result, erro
 func setLogpoints(ctx context.Context, env *Env, args action.SetLogpointsArgs) (reply.Result, error) {
 	const longest = time.Second
 	for pause := longest / 16; ; pause *= 2 {
-		result, err := relay(ctx, env, args)
+		result, err := env.lease(ctx, devtools.Call{Args: args})
 		if err == nil || pause > longest || !strings.Contains(err.Error(), "No parsed script") {
 			return result, err
 		}
@@ -72,17 +67,15 @@ func setLogpoints(ctx context.Context, env *Env, args action.SetLogpointsArgs) (
 	}
 }
 
-func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		e, err := env.element(ctx, t, args.Element)
-		if err == nil {
-			err = e.CheckPresent(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return env.callWorker(ctx, t, devtools.Call{Args: args.Paging, Element: &e})
-	})
+func getCSSStyles(ctx context.Context, env *Env, t *tab.Tab, args action.GetCSSStylesArgs) (reply.Result, error) {
+	e, err := env.element(ctx, t, args.Element)
+	if err == nil {
+		err = e.CheckPresent(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return env.callWorker(ctx, t, devtools.Call{Args: args.Paging, Element: &e})
 }
 
 // Left to itself, the worker would put a screencast and an audit's reports where they go when it does.
@@ -90,7 +83,7 @@ func getCSSStyles(ctx context.Context, env *Env, args action.GetCSSStylesArgs) (
 func screencastStart(ctx context.Context, env *Env, args action.ScreencastStartArgs) (reply.Result, error) {
 	path := cmp.Or(args.FilePath, env.Output.Path("screencast", ".mp4"))
 	film := env.Output.Stage(path, false)
-	result, err := relay(ctx, env, action.ScreencastStartArgs{FilePath: film.Given()})
+	result, err := env.lease(ctx, devtools.Call{Args: action.ScreencastStartArgs{FilePath: film.Given()}})
 	if err != nil {
 		return film.Finish(nil, err)
 	}
@@ -99,7 +92,7 @@ func screencastStart(ctx context.Context, env *Env, args action.ScreencastStartA
 }
 
 func screencastStop(ctx context.Context, env *Env, args action.None) (reply.Result, error) {
-	result, err := relaySlow(ctx, env, args)
+	result, err := env.lease(ctx, devtools.Call{Args: args, Slow: true})
 	if err != nil || env.tab.FinishFilm == nil {
 		return result, err
 	}
@@ -127,13 +120,13 @@ func startTrace(ctx context.Context, env *Env, args action.StartTraceArgs) (repl
 
 func stopTrace(ctx context.Context, env *Env, args action.StopTraceArgs) (reply.Result, error) {
 	return env.Output.Staged(args.FilePath, false, func(path string) (reply.Result, error) {
-		return relaySlow(ctx, env, action.StopTraceArgs{FilePath: path})
+		return env.lease(ctx, devtools.Call{Args: action.StopTraceArgs{FilePath: path}, Slow: true})
 	})
 }
 
 func takeHeapSnapshot(ctx context.Context, env *Env, args action.TakeHeapSnapshotArgs) (reply.Result, error) {
 	return env.Output.Staged(args.FilePath, false, func(path string) (reply.Result, error) {
 		args.FilePath = path
-		return relaySlow(ctx, env, args)
+		return env.lease(ctx, devtools.Call{Args: args, Slow: true})
 	})
 }

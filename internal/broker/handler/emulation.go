@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -18,40 +17,36 @@ import (
 )
 
 func init() {
-	Register(action.ResizePage, resizePage)
-	Register(action.Emulate, emulatePage).Check(func(args action.EmulateArgs) error {
+	Register(action.ResizePage, inTab(resizePage))
+	Register(action.Emulate, inTab(emulatePage)).Check(func(args action.EmulateArgs) error {
 		_, err := settingsFor(args, emulate.Settings{})
 		return err
 	})
 }
 
-func resizePage(ctx context.Context, env *Env, args action.ResizePageArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		return reply.Resized(args), t.Emulator.Set(ctx, t.Emulator.Settings().Resized(args.Width, args.Height))
-	})
+func resizePage(ctx context.Context, _ *Env, t *tab.Tab, args action.ResizePageArgs) (reply.Result, error) {
+	return reply.Resized(args), t.Emulator.Set(ctx, t.Emulator.Settings().Resized(args.Width, args.Height))
 }
 
-func emulatePage(ctx context.Context, env *Env, args action.EmulateArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		before := t.Emulator.Settings()
-		settings, err := settingsFor(args, before)
-		if err == nil {
-			settings.Locale, settings.Timezone, err = resolveRegion(ctx, t, settings)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if err = t.Emulator.Set(ctx, settings); errors.Is(err, cdp.ErrCommand) {
-			err = fault.New(fault.ActionFailed, "the browser refused: %s", text.Line(err.Error(), maxURL)).
-				Advise("The emulation is as it was. A tab and its popups can have only one locale and one timezone between them.")
-		}
-		result := emulating(before, settings)
-		if sites := t.SendHeaders(env.headerHost()); len(settings.Headers) > 0 {
-			result.HeadersTo = append(append([]string{}, sites...), env.Guard.Limits.HeaderHosts...)
-		}
-		result.ServiceWorker = err == nil && settings.Network != "" && t.Page.Main().HasServiceWorker(ctx)
-		return result, err
-	})
+func emulatePage(ctx context.Context, env *Env, t *tab.Tab, args action.EmulateArgs) (reply.Result, error) {
+	before := t.Emulator.Settings()
+	settings, err := settingsFor(args, before)
+	if err == nil {
+		settings.Locale, settings.Timezone, err = resolveRegion(ctx, t, settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err = t.Emulator.Set(ctx, settings); errors.Is(err, cdp.ErrCommand) {
+		err = fault.New(fault.ActionFailed, "the browser refused: %s", text.Line(err.Error(), maxURL)).
+			Advise("The emulation is as it was. A tab and its popups can have only one locale and one timezone between them.")
+	}
+	result := reply.Emulating{InForce: settings.List(), Before: before.List()}
+	if sites := t.SendHeaders(headerHost(env.Guard.Limits)); len(settings.Headers) > 0 {
+		result.HeadersTo = append(append([]string{}, sites...), env.Guard.Limits.HeaderHosts...)
+	}
+	result.ServiceWorker = err == nil && settings.Network != "" && t.Page.Main().HasServiceWorker(ctx)
+	return result, err
 }
 
 // settingsFor returns those that a call asks for. They replace all but the size and the headers.
@@ -91,16 +86,4 @@ func resolveRegion(ctx context.Context, t *tab.Tab, s emulate.Settings) (locale,
 		err = fault.New(fault.InvalidArguments, "emulate: there is no timezone %s", text.Quote(s.Timezone, 80)).Advise("Write it as Asia/Tokyo or UTC.")
 	}
 	return known.Locale, known.Timezone, err
-}
-
-func emulating(before, now emulate.Settings) (result reply.Emulating) {
-	for _, setting := range now.List() {
-		result.InForce = append(result.InForce, reply.Setting(setting))
-	}
-	for _, old := range before.List() {
-		if !slices.ContainsFunc(result.InForce, func(s reply.Setting) bool { return s.Name == old.Name }) {
-			result.Dropped = append(result.Dropped, old.Name)
-		}
-	}
-	return result
 }

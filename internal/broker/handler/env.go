@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -19,6 +18,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/vault"
 )
@@ -64,12 +64,7 @@ type Env struct {
 	tab    *tab.Tab
 	// usesUID says that the step has named an element that cannot be looked for again.
 	usesUID bool
-	// targets has what each of its elements was.
-	targets map[string]*flow.Target
-	// keyed is what its keys typed in a password's field.
-	keyed string
-	// dialogs counts those that it has answered itself.
-	dialogs atomic.Int32
+	draft   draft
 }
 
 // Person is whoever watches over a session.
@@ -123,6 +118,15 @@ func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Re
 	return result, err
 }
 
+// inTab makes a handler of work that is done in the step's tab.
+func inTab[A any](
+	do func(context.Context, *Env, *tab.Tab, A) (reply.Result, error),
+) func(context.Context, *Env, A) (reply.Result, error) {
+	return func(ctx context.Context, env *Env, args A) (reply.Result, error) {
+		return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) { return do(ctx, env, t, args) })
+	}
+}
+
 // locator turns an argument into what a tab looks for.
 func (env *Env) locator(given action.Element) tab.Locator {
 	env.usesUID = env.usesUID || given.UID != ""
@@ -158,20 +162,10 @@ func (env *Env) element(ctx context.Context, t *tab.Tab, given action.Element) (
 	return e, err
 }
 
-// elements returns what several arguments name.
-func (env *Env) elements(ctx context.Context, t *tab.Tab, given ...action.Element) (found []tab.Element, err error) {
-	found = make([]tab.Element, len(given))
-	for i := 0; i < len(given) && err == nil; i++ {
-		found[i], err = env.element(ctx, t, given[i])
-	}
-	return found, err
-}
-
 // ErrHeld ends a step because the person has paused its session, or taken over.
 var ErrHeld = errors.New("the person holds the session")
 
 // headerHost reports whether the user lets an address have any tab's extra headers.
-func (env *Env) headerHost() func(*url.URL) bool {
-	hosts := env.Guard.Limits.HeaderHosts
-	return func(u *url.URL) bool { return guard.Listed(hosts, u) }
+func headerHost(limits config.Limits) func(*url.URL) bool {
+	return func(u *url.URL) bool { return guard.Listed(limits.HeaderHosts, u) }
 }

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+	"sync/atomic"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -16,6 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
@@ -48,21 +48,31 @@ func (env *Env) records() bool {
 	return !env.Replay && !a.NeedsWorker && a != action.SelectPage.Action && (a.Class != action.Reads || a == action.WaitFor.Action)
 }
 
+// draft collects what a step's record needs beside its arguments.
+type draft struct {
+	// targets has what each of its elements was.
+	targets map[string]*flow.Target
+	// keyed is what its keys typed in a password's field.
+	keyed string
+	// dialogs counts those that it has answered itself.
+	dialogs atomic.Int32
+}
+
 // keyOf tells a step's elements apart.
 func keyOf(given action.Element) string { return text.Marshal(given) }
 
 // noteElement remembers what an element is, if the step is recorded. id is what the page has just said of it, or nil.
 func (env *Env) noteElement(ctx context.Context, t *tab.Tab, given action.Element, e tab.Element, id *page.Identity) {
 	if e.UID != "" && env.records() {
-		env.noteTarget(given, env.describe(ctx, t, e, given, id))
+		env.draft.noteTarget(given, describer{env: env, tab: t}.describe(ctx, e, given, id))
 	}
 }
 
-func (env *Env) noteTarget(given action.Element, target *flow.Target) {
-	if env.targets == nil {
-		env.targets = map[string]*flow.Target{}
+func (d *draft) noteTarget(given action.Element, target *flow.Target) {
+	if d.targets == nil {
+		d.targets = map[string]*flow.Target{}
 	}
-	env.targets[keyOf(given)] = target
+	d.targets[keyOf(given)] = target
 }
 
 // noteTyping is called before a text goes to whatever has the focus.
@@ -74,7 +84,7 @@ func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
 
 // noteFilling is called before a field gets a value. A replay has described no element, yet may save its traffic.
 func (env *Env) noteFilling(ctx context.Context, field tab.Element, given action.Field) {
-	target := env.targets[keyOf(given.Element)]
+	target := env.draft.targets[keyOf(given.Element)]
 	if target == nil {
 		id, _ := field.Identify(ctx, nil) // if it has gone, the action says so
 		target = &flow.Target{Kind: id.Kind, Secret: id.Secret}
@@ -95,15 +105,15 @@ func (env *Env) notePopups() {
 
 // record remembers a step that has succeeded, or a wait that has run out of time.
 func (env *Env) record(args action.Args, unmet bool) {
-	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.dialogs.Load())}, true
+	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.draft.dialogs.Load())}, true
 	step.Args = env.action.Map(args, func(p action.Param, value any) any {
 		if p.Kind != action.ElementRef {
 			return value
 		}
 		var given action.Element
 		_ = json.Unmarshal([]byte(text.Marshal(value)), &given) // it has been checked
-		whole = whole && env.targets[keyOf(given)] != nil
-		return env.targets[keyOf(given)]
+		whole = whole && env.draft.targets[keyOf(given)] != nil
+		return env.draft.targets[keyOf(given)]
 	})
 	for _, ours := range []string{"page", "includeSnapshot", "filePath", "overwrite", "waitForStableDom"} {
 		delete(step.Args, ours)
@@ -116,8 +126,8 @@ func (env *Env) record(args action.Args, unmet bool) {
 	}
 	if !whole {
 		step = flow.Step{Lost: "a " + env.action.Name + " named an element that had gone"}
-	} else if env.keyed != "" {
-		step = flow.Step{Lost: "keys were pressed in a password's field, which fill would have made a variable", Keyed: env.keyed}
+	} else if env.draft.keyed != "" {
+		step = flow.Step{Lost: "keys were pressed in a password's field, which fill would have made a variable", Keyed: env.draft.keyed}
 	}
 	env.Flow.Add(step)
 	env.notePopups()

@@ -95,7 +95,7 @@ func (h *Handler) Run(ctx context.Context, env *Env, args action.Args) (reply.Re
 }
 
 func (env *Env) dialogOpen() error {
-	if dialog, ok := env.Tabs.TellDialog(env.tab); ok {
+	if dialog, ok := env.Tabs.News.TellDialog(env.tab); ok {
 		return fault.New(fault.DialogOpen, "%v", dialog).Advise(`Answer it first: handle_dialog {"action":"accept" or "dismiss","page":"%v"}.`, dialog.Tab)
 	}
 	return fault.New(fault.ActionFailed, "a dialog came and went").Advise("Try again.")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
 )
@@ -37,7 +39,7 @@ func TestAnEmulationReplacesAllButTheSizeAndTheHeaders(t *testing.T) {
 		{action.EmulateArgs{ExtraHTTPHeaders: new("")}, "Emulating viewport 640x480. Dropped: locale, extraHttpHeaders."},
 	} {
 		next, err := settingsFor(step.args, now)
-		if got := emulating(now, next).String(); got != step.want || err != nil {
+		if got := (reply.Emulating{InForce: next.List(), Before: now.List()}).String(); got != step.want || err != nil {
 			t.Errorf("got %s, %v; want %s", got, err, step.want)
 		}
 		now = next.Resized(640, 480)
@@ -62,10 +64,10 @@ func TestPaginate(t *testing.T) {
 func TestABodyThatWasNotSavedIsAnError(t *testing.T) {
 	gone := func(context.Context) ([]byte, error) { return nil, capture.ErrGone }
 	path := filepath.Join(t.TempDir(), "body")
-	if _, err := new(Env).body(t.Context(), gone, "response", path, strings.Clone); !fault.Has(err, fault.ActionFailed) {
+	if _, err := fetchBody(t.Context(), output.Writer{}, gone, "response", path, strings.Clone); !fault.Has(err, fault.ActionFailed) {
 		t.Errorf("with a path: %v", err)
 	}
-	if b, err := new(Env).body(t.Context(), gone, "response", "", strings.Clone); err != nil || b.Err == nil {
+	if b, err := fetchBody(t.Context(), output.Writer{}, gone, "response", "", strings.Clone); err != nil || b.Err == nil {
 		t.Errorf("with none: %v, %v", b, err)
 	}
 }

@@ -19,31 +19,29 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
 )
 
-func init() { Register(action.SaveHAR, saveHAR) }
+func init() { Register(action.SaveHAR, inTab(saveHAR)) }
 
-func saveHAR(ctx context.Context, env *Env, args action.SaveHARArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (_ reply.Result, err error) {
-		var f har.File
-		f.Log.Version, f.Log.Creator.Name, f.Log.Creator.Version, f.Log.Entries = "1.2", "opencode-browser-mcp", version.Number, []har.Entry{}
-		kept, passwords := t.Capture.Requests(false), env.Flow.Masks()
-		result := reply.Archived{Dropped: kept.Dropped}
-		for _, listed := range kept.List {
-			if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {
-				entry, whole := entryOf(withBodies(ctx, r, t.Capture.Packets(r.ID)).Masked(env.Output.Mask))
-				hidePasswords(&entry, passwords)
-				if f.Log.Entries = append(f.Log.Entries, entry); !whole {
-					result.Bodiless++
-				}
+func saveHAR(ctx context.Context, env *Env, t *tab.Tab, args action.SaveHARArgs) (_ reply.Result, err error) {
+	var f har.File
+	f.Log.Version, f.Log.Creator.Name, f.Log.Creator.Version, f.Log.Entries = "1.2", "opencode-browser-mcp", version.Number, []har.Entry{}
+	kept, passwords := t.Capture.Requests(false), env.Flow.Masks()
+	result := reply.Archived{Dropped: kept.Dropped}
+	for _, listed := range kept.List {
+		if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {
+			entry, whole := entryOf(withBodies(ctx, r, t.Capture.Packets(r.ID)).Masked(env.Output.Mask))
+			hidePasswords(&entry, passwords)
+			if f.Log.Entries = append(f.Log.Entries, entry); !whole {
+				result.Bodiless++
 			}
 		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		data, _ := json.MarshalIndent(f, "", " ") // plain data
-		result.Entries = len(f.Log.Entries)
-		result.Saved, err = env.Output.SaveMasked(cmp.Or(args.FilePath, env.Output.Path("requests", ".har")), data)
-		return result, err
-	})
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	data, _ := json.MarshalIndent(f, "", " ") // plain data
+	result.Entries = len(f.Log.Entries)
+	result.Saved, err = env.Output.SaveMasked(cmp.Or(args.FilePath, env.Output.Path("requests", ".har")), data)
+	return result, err
 }
 
 // withBodies fetches those of a request. One that is missing has its reason.

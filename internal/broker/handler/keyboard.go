@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
 )
 
 func init() {
-	Register(action.TypeText, typeText).Check(checkSubmitKey)
-	Register(action.PressKey, pressKey).Check(checkKey)
+	Register(action.TypeText, typeText).Check(func(args action.TypeTextArgs) error {
+		return checkKeys(action.TypeText.Action, cmp.Or(args.SubmitKey, "Enter"))
+	})
+	Register(action.PressKey, pressKey).Check(func(args action.PressKeyArgs) error { return checkKeys(action.PressKey.Action, args.Key) })
 	Register(action.Paste, paste)
 }
 
@@ -23,22 +24,14 @@ func checkKeys(a *action.Action, combination string) error {
 	return nil
 }
 
-func checkKey(args action.PressKeyArgs) error {
-	return checkKeys(action.PressKey.Action, args.Key)
-}
-
 func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Result, error) {
 	keys, _ := input.ParseKeys(args.Key) // it has been checked
 	return env.perform(ctx, interaction{reply.Pressed, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
 		if typed := input.TextOf(keys); typed != "" && g.Keyboard.FocusIsSecret(ctx) {
-			env.keyed = typed
+			env.draft.keyed = typed
 		}
 		return g.Keyboard.Press(ctx, &env.Tabs.Desktop, keys...)
 	})
-}
-
-func checkSubmitKey(args action.TypeTextArgs) error {
-	return checkKeys(action.TypeText.Action, cmp.Or(args.SubmitKey, "Enter"))
 }
 
 func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Result, error) {

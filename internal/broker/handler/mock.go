@@ -38,7 +38,7 @@ func init() {
 }
 
 func mockRequests(ctx context.Context, env *Env, args action.MockRequestsArgs) (reply.Result, error) {
-	result, rules, files := reply.Mocking{Rules: len(args.Rules)}, make([]mock.Rule, len(args.Rules)), mockFiles{env, maxMockFiles}
+	rules, files := make([]mock.Rule, len(args.Rules)), mockFiles{env, maxMockFiles}
 	for i, given := range args.Rules {
 		rule, err := files.ruleFor(given)
 		if denied := env.Guard.NoScripts(); err == nil && denied != nil && rule.ServesCode() {
@@ -47,13 +47,10 @@ func mockRequests(ctx context.Context, env *Env, args action.MockRequestsArgs) (
 		if err != nil {
 			return nil, fault.From(err).At("rules[%d], so your rules are as they were", i)
 		}
-		if rules[i] = rule; rule.Archive != nil {
-			result.Archives = append(result.Archives, reply.Archive{Usable: rule.Archive.Usable, Bodiless: rule.Archive.Bodiless})
-		}
+		rules[i] = rule
 	}
-	for _, r := range env.SwapMocks(mock.NewSet(rules, env.Guard.NoScripts())).Rules() {
-		result.Last = append(result.Last, reply.MockUse{Method: r.Method, URL: cmp.Or(r.URL, "**"), Hits: r.Hits, Misses: r.Misses})
-	}
+	now := mock.NewSet(rules, env.Guard.NoScripts())
+	result := reply.Mocking{Rules: now.Rules(), Last: env.SwapMocks(now).Rules()}
 	env.Tabs.CatchUp(ctx)
 	return result, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -22,7 +23,7 @@ const bodyTimeout = 5 * time.Second
 
 func init() {
 	Register(action.ListNetworkRequests, listNetworkRequests)
-	Register(action.GetNetworkRequest, getNetworkRequest)
+	Register(action.GetNetworkRequest, inTab(getNetworkRequest))
 }
 
 func listNetworkRequests(_ context.Context, env *Env, args action.ListNetworkRequestsArgs) (reply.Result, error) {
@@ -39,33 +40,31 @@ func listNetworkRequests(_ context.Context, env *Env, args action.ListNetworkReq
 	return result, nil
 }
 
-func getNetworkRequest(ctx context.Context, env *Env, args action.GetNetworkRequestArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (_ reply.Result, err error) {
-		r, ok := t.Capture.Request(args.ReqID)
-		for deadline := time.Now().Add(bodyTimeout); ok && r.Status != 0 && !r.Finished && !r.Streams() && time.Now().Before(deadline) && ctx.Err() == nil; {
-			time.Sleep(page.RetryPause)
-			r, ok = t.Capture.Request(args.ReqID)
-		}
-		if !ok {
-			return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
-		}
-		result, mask := reply.Request{Request: r, Frames: t.Capture.Packets(r.ID)}, env.Output.Mask.At(r.URL)
-		var sentErr error
-		result.Sent, sentErr = env.body(ctx, r.Body, "request", args.RequestFilePath, mask.Sent)
-		result.Received, err = env.body(ctx, r.ResponseBody, "response", args.ResponseFilePath, func(body string) string {
-			return mask.Received(r.MIMEType, body)
-		})
-		// Most requests have only one body, and a caller who asks for both cannot know.
-		if result.Sent.Unsaved && result.Received.Saved != "" || result.Received.Unsaved && result.Sent.Saved != "" {
-			return result, nil
-		}
-		return result, cmp.Or(sentErr, err)
+func getNetworkRequest(ctx context.Context, env *Env, t *tab.Tab, args action.GetNetworkRequestArgs) (_ reply.Result, err error) {
+	r, ok := t.Capture.Request(args.ReqID)
+	for deadline := time.Now().Add(bodyTimeout); ok && r.Status != 0 && !r.Finished && !r.Streams() && time.Now().Before(deadline) && ctx.Err() == nil; {
+		time.Sleep(page.RetryPause)
+		r, ok = t.Capture.Request(args.ReqID)
+	}
+	if !ok {
+		return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
+	}
+	result, mask := reply.Request{Request: r, Frames: t.Capture.Packets(r.ID)}, env.Output.Mask.At(r.URL)
+	var sentErr error
+	result.Sent, sentErr = fetchBody(ctx, env.Output, r.Body, "request", args.RequestFilePath, mask.Sent)
+	result.Received, err = fetchBody(ctx, env.Output, r.ResponseBody, "response", args.ResponseFilePath, func(body string) string {
+		return mask.Received(r.MIMEType, body)
 	})
+	// Most requests have only one body, and a caller who asks for both cannot know.
+	if result.Sent.Unsaved && result.Received.Saved != "" || result.Received.Unsaved && result.Sent.Saved != "" {
+		return result, nil
+	}
+	return result, cmp.Or(sentErr, err)
 }
 
-// body fetches one, and saves it if there is a path. Then it is an error if it has gone.
-func (env *Env) body(
-	ctx context.Context, fetch func(context.Context) ([]byte, error), side, path string, mask func(string) string,
+// fetchBody fetches one, and saves it if there is a path. Then it is an error if it has gone.
+func fetchBody(
+	ctx context.Context, files output.Writer, fetch func(context.Context) ([]byte, error), side, path string, mask func(string) string,
 ) (b reply.Body, err error) {
 	b.Content, b.Err = fetch(ctx)
 	missing := errors.Is(b.Err, capture.ErrNoBody) || errors.Is(b.Err, capture.ErrUnfinished) || errors.Is(b.Err, capture.ErrGone)
@@ -78,7 +77,7 @@ func (env *Env) body(
 		b.Unsaved = true
 		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
-	b.Saved, err = env.Output.SaveText(path, string(b.Content), mask(string(b.Content)))
+	b.Saved, err = files.SaveText(path, string(b.Content), mask(string(b.Content)))
 	b.Content = nil // the reply names the file, and need not mask it again
 	return b, err
 }

@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -16,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
 )
 
 // yieldTimeout is how long a script that was given up may keep its page busy.
@@ -41,14 +40,15 @@ func evaluateScript(ctx context.Context, env *Env, args action.EvaluateScriptArg
 	}
 	env.Untouched = true
 	result, err := env.Do(ctx, tab.Options{OnDialog: env.scriptedAnswer(args.DialogAction)}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		found, err := env.elements(ctx, t, args.Args...)
-		if err != nil {
-			return nil, err
-		}
-		script.Args, env.Untouched = nil, false
-		for _, e := range found {
+		script.Args = nil
+		for _, given := range args.Args {
+			e, err := env.element(ctx, t, given)
+			if err != nil {
+				return nil, err
+			}
 			script.Args = append(script.Args, e.Element)
 		}
+		env.Untouched = false
 		if args.WaitForStableDOM != nil && !*args.WaitForStableDOM {
 			return evaluate(ctx, t, script, input.ForNavigation)
 		}
@@ -66,7 +66,7 @@ func (env *Env) scriptedAnswer(given string) func(*cdp.Dialog) (tab.Answer, stri
 		if given == "" && d.Type != "alert" {
 			return tab.Stop, ""
 		}
-		env.dialogs.Add(1)
+		env.draft.dialogs.Add(1)
 		switch given {
 		case "":
 			env.Tabs.Note(reply.Note("The script showed an alert: " + text.Quote(d.Message, maxQuoted)))

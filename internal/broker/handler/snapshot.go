@@ -4,11 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -17,13 +16,13 @@ func init() { Register(action.TakeSnapshot, takeSnapshot) }
 func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (reply.Result, error) {
 	result, err := env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
 		if t.Page.ShowsPDF() {
-			return env.saveShownPDF(ctx, t)
+			return saveShownPDF(ctx, env.Output, t)
 		}
-		roots, err := env.elements(ctx, t, args.Root)
+		root, err := env.element(ctx, t, args.Root)
 		if err != nil {
 			return nil, err
 		}
-		return snapshotOf(ctx, t, roots[0], args)
+		return snapshotOf(ctx, t, root, args)
 	})
 	if err != nil || args.FilePath == "" {
 		return result, err

@@ -123,7 +123,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 	var arrival page.Arrival
 	t.Capture.Watch()
 	err := t.Do(ctx, tab.Options{OnDialog: onDialog, Unchecked: true}, func(ctx context.Context) (err error) {
-		t.NoteOpening(args.URL, env.headerHost())
+		t.NoteOpening(args.URL, headerHost(env.Guard.Limits))
 		arrival, err = t.Navigate(ctx, page.Navigation{
 			Kind: args.Type, URL: args.URL, IgnoreCache: args.IgnoreCache, InitScript: args.InitScript,
 			Timeout: args.Timeout.Or(page.ArrivalTimeout), Allows: env.Guard.Allows,
@@ -137,18 +137,18 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 	case stayed.Load():
 		return nil, errStayed
 	case err != nil:
-		if denied := env.Tabs.Denied(); denied != nil && strings.Contains(err.Error(), "ERR_BLOCKED_BY_CLIENT") { // by a redirect
+		if denied := env.Tabs.News.Denied(); denied != nil && strings.Contains(err.Error(), "ERR_BLOCKED_BY_CLIENT") { // by a redirect
 			return nil, denied
 		}
 		return nil, err
 	case arrival.Download:
 		return reply.Arrived{Download: true}, nil
 	}
-	return reply.Arrived{Place: env.Tabs.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF()}, nil
+	return reply.Arrived{Place: env.Tabs.News.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF()}, nil
 }
 
 func listPages(ctx context.Context, env *Env, _ action.None) (reply.Result, error) {
-	return env.Tabs.TellAll(ctx, env.Browser), nil
+	return env.Tabs.News.TellTabs(ctx, env.Browser), nil
 }
 
 func selectPage(ctx context.Context, env *Env, args action.SelectPageArgs) (reply.Result, error) {
@@ -162,7 +162,7 @@ func selectPage(ctx context.Context, env *Env, args action.SelectPageArgs) (repl
 			return nil, err
 		}
 	}
-	return reply.Selected(env.Tabs.TellPlace(ctx, t)), nil
+	return reply.Selected(env.Tabs.News.TellPlace(ctx, t)), nil
 }
 
 func closePage(ctx context.Context, env *Env, _ action.None) (reply.Result, error) {

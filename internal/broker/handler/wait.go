@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
@@ -27,7 +26,7 @@ const maxQuoted = 200
 // overtime is how far past its deadline a wait may go to finish a look.
 const overtime = time.Second
 
-func init() { Register(action.WaitFor, waitFor) }
+func init() { Register(action.WaitFor, inTab(waitFor)) }
 
 // wait is a wait_for that is under way.
 type wait struct {
@@ -54,39 +53,38 @@ type wait struct {
 // The zero value is none.
 type unmet struct{ wanted, instead, advice string }
 
-func waitFor(ctx context.Context, env *Env, args action.WaitForArgs) (reply.Result, error) {
-	return env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		t.Capture.WatchOn()
-		w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
-		if args.Element.Given() && env.records() {
-			target := env.asGiven(ctx, t, args.Element)
-			env.noteTarget(args.Element, target)
-			defer func() { env.enrich(ctx, t, target, w.matches) }()
+func waitFor(ctx context.Context, env *Env, t *tab.Tab, args action.WaitForArgs) (reply.Result, error) {
+	t.Capture.WatchOn()
+	w := &wait{Tab: t, args: args, locator: env.locator(args.Element), started: time.Now(), limit: args.Timeout.Or(page.Patience)}
+	if args.Element.Given() && env.records() {
+		d := describer{env: env, tab: t}
+		target := d.asGiven(ctx, args.Element)
+		env.draft.noteTarget(args.Element, target)
+		defer func() { d.enrich(ctx, target, w.matches) }()
+	}
+	patient, cancel := context.WithDeadline(ctx, w.started.Add(w.limit))
+	defer cancel()
+	for last := []unmet{{wanted: "nothing could be checked", instead: "the page is too large to read so soon"}}; ; w.view.Pause(patient) {
+		w.late, w.large, w.drawn, w.view = patient.Err() != nil, read.Large(ctx, t.Page), false, tab.View{}
+		failed, err := w.lookInTime(ctx)
+		switch {
+		case errors.Is(err, errOverdue) && w.drawn && failed == nil:
+			return reply.Appeared{}, nil
+		case errors.Is(err, errOverdue):
+			return nil, w.timeout(last, reply.Changes{})
+		case err != nil:
+			return nil, err
+		case failed == nil && w.appeared != nil:
+			return w.appeared, nil
+		case failed == nil && env.Last:
+			return reply.Met{Changes: t.Tree.ChangesSeen(ctx)}, nil
+		case failed == nil:
+			return reply.Met{}, nil
+		case w.late:
+			return nil, w.timeout(failed, t.Tree.ChangesSeen(ctx))
 		}
-		patient, cancel := context.WithDeadline(ctx, w.started.Add(w.limit))
-		defer cancel()
-		for last := []unmet{{wanted: "nothing could be checked", instead: "the page is too large to read so soon"}}; ; w.view.Pause(patient) {
-			w.late, w.large, w.drawn, w.view = patient.Err() != nil, read.Large(ctx, t.Page), false, tab.View{}
-			failed, err := w.lookInTime(ctx)
-			switch {
-			case errors.Is(err, errOverdue) && w.drawn && failed == nil:
-				return reply.Appeared{}, nil
-			case errors.Is(err, errOverdue):
-				return nil, w.timeout(last, reply.Changes{})
-			case err != nil:
-				return nil, err
-			case failed == nil && w.appeared != nil:
-				return w.appeared, nil
-			case failed == nil && env.Last:
-				return reply.Met{Changes: t.Tree.ChangesSeen(ctx)}, nil
-			case failed == nil:
-				return reply.Met{}, nil
-			case w.late:
-				return nil, w.timeout(failed, t.Tree.ChangesSeen(ctx))
-			}
-			last = failed
-		}
-	})
+		last = failed
+	}
 }
 
 var errOverdue = errors.New("the look has outlasted the wait")

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
 )
 
 // Tree is a snapshot, or a part of one.
@@ -133,16 +135,9 @@ func (s Screenshot) String() string {
 	return words
 }
 
-// Setting is one thing that a tab emulates.
-type Setting struct{ Name, Value string }
-
-func (s Setting) String() string { return s.Name + " " + text.Line(s.Value, maxURL) }
-
-// Emulating is what a tab emulates now.
+// Emulating is what a tab emulates now, and what it did before.
 type Emulating struct {
-	InForce []Setting
-	// Dropped names what it did before, and does no longer.
-	Dropped []string
+	InForce, Before []emulate.Setting
 	// ServiceWorker says that one makes requests for the page, past its network conditions.
 	ServiceWorker bool
 	// HeadersTo names the sites and hosts that get its extra headers. It is nil if there are no such headers.
@@ -150,9 +145,18 @@ type Emulating struct {
 }
 
 func (e Emulating) String() string {
-	words := "Emulating " + cmp.Or(join(e.InForce, "; "), "nothing") + "."
-	if e.Dropped != nil {
-		words += " Dropped: " + strings.Join(e.Dropped, ", ") + "."
+	var inForce, dropped []string
+	for _, s := range e.InForce {
+		inForce = append(inForce, s.Name+" "+text.Line(s.Value, maxURL))
+	}
+	for _, old := range e.Before {
+		if !slices.ContainsFunc(e.InForce, func(s emulate.Setting) bool { return s.Name == old.Name }) {
+			dropped = append(dropped, old.Name)
+		}
+	}
+	words := "Emulating " + cmp.Or(strings.Join(inForce, "; "), "nothing") + "."
+	if dropped != nil {
+		words += " Dropped: " + strings.Join(dropped, ", ") + "."
 	}
 	if e.HeadersTo != nil {
 		words += " The headers go only to the sites that you open in this tab, and to the user's headerHosts; so far: " +

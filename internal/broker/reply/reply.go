@@ -13,6 +13,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
@@ -30,10 +31,7 @@ const (
 type Result interface{ String() string }
 
 // Image is a picture for the model.
-type Image struct {
-	MIMEType string
-	Data     []byte
-}
+type Image = ipc.Image
 
 // Reply is what one call will say.
 type Reply struct {
@@ -131,16 +129,9 @@ func (p part) wrap(shown string) string {
 	return p.label + shown
 }
 
-// Fitted is a reply that is ready to send.
-type Fitted struct {
-	Failure *fault.Error
-	Text    string
-	Images  []Image
-}
-
 // Fit ends the reply, with a failure if there is one, in at most so many bytes. Short parts
 // stay whole, and long ones share what is left.
-func (r *Reply) Fit(failure *fault.Error, bytes int) Fitted {
+func (r *Reply) Fit(failure *fault.Error, bytes int) ipc.Response {
 	room := size{bytes, maxLines}
 	if failure != nil {
 		failure = &fault.Error{Code: failure.Code, Message: text.Cut(r.Mask.Text(failure.Message), bytes/3), Hint: text.Cut(r.Mask.Text(failure.Hint), bytes/3)}
@@ -166,7 +157,7 @@ func (r *Reply) Fit(failure *fault.Error, bytes int) Fitted {
 	if _, rest := split(whole, room); rest != "" { // even the notes of what was cut do not fit
 		whole = r.cut(part{text: whole}, room)
 	}
-	return Fitted{failure, whole, r.images}
+	return ipc.Response{Error: failure, Text: whole, Images: r.images}
 }
 
 // cut returns as much of a part as fits, and how to get the rest.

@@ -49,7 +49,7 @@ func TestAnyReplyFitsItsBudget(t *testing.T) {
 			r.Tell(TabClosed(i))
 		}
 		got := r.Fit(fault.New(fault.ActionFailed, "%s", texts[0]), limit)
-		if whole := got.Failure.Error() + "\n" + got.Text; len(whole) > limit || !utf8.ValidString(whole) {
+		if whole := got.Error.Error() + "\n" + got.Text; len(whole) > limit || !utf8.ValidString(whole) {
 			t.Errorf("%d bytes:\n%s", len(whole), whole)
 		}
 	})

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"math"
@@ -8,41 +9,33 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/mock"
 )
 
 // Mocking is a new set of rules, and what became of the last.
-type Mocking struct {
-	Rules    int
-	Archives []Archive
-	Last     []MockUse
-}
-
-// Archive is what a rule's HAR file holds.
-type Archive struct{ Usable, Bodiless int }
-
-// MockUse is how often a rule has answered, and how often its archive had no answer.
-type MockUse struct {
-	Method, URL  string
-	Hits, Misses int
-}
+type Mocking struct{ Rules, Last []mock.Rule }
 
 func (m Mocking) String() string {
 	var b strings.Builder
-	if m.Rules == 0 {
+	if len(m.Rules) == 0 {
 		b.WriteString("No request is mocked now.")
 	} else {
-		fmt.Fprintf(&b, "%d rule(s) in force for all your tabs, from their next requests.", m.Rules)
+		fmt.Fprintf(&b, "%d rule(s) in force for all your tabs, from their next requests.", len(m.Rules))
 	}
-	for _, a := range m.Archives {
-		if fmt.Fprintf(&b, "\nA HAR file gives %d answer(s).", a.Usable); a.Bodiless > 0 {
-			fmt.Fprintf(&b, " %d more were saved with no body, and go to the server.", a.Bodiless)
+	for _, rule := range m.Rules {
+		if rule.Archive == nil {
+			continue
+		}
+		fmt.Fprintf(&b, "\nA HAR file gives %d answer(s).", rule.Archive.Usable)
+		if rule.Archive.Bodiless > 0 {
+			fmt.Fprintf(&b, " %d more were saved with no body, and go to the server.", rule.Archive.Bodiless)
 		}
 	}
 	if m.Last != nil {
 		b.WriteString("\nThe last rules:")
 	}
 	for _, use := range m.Last {
-		if fmt.Fprintf(&b, "\n- %s: %d hit(s)", text.Line(use.Method+" "+use.URL, maxURL), use.Hits); use.Misses > 0 {
+		if fmt.Fprintf(&b, "\n- %s: %d hit(s)", text.Line(use.Method+" "+cmp.Or(use.URL, "**"), maxURL), use.Hits); use.Misses > 0 {
 			fmt.Fprintf(&b, ", and %d request(s) that its file lacked", use.Misses)
 		}
 	}

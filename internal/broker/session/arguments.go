@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/vault"
@@ -22,18 +23,18 @@ type checker struct {
 
 // checkSteps tests every step before any runs, and returns the first that fails. Paths are
 // checked again at their turn, when an earlier step may have made the file or changed the site.
-func (s *Session) checkSteps(request Request, g guard.Guard) (int, *fault.Error) {
+func (c *call) checkSteps() (int, *fault.Error) {
 	var written bool
-	for i, step := range request.Steps {
-		c := checker{g, s.writerFor(request, g.Limits, step.Args)}
+	for i, step := range c.Steps {
+		check := checker{c.guard, c.writerFor(step.Args)}
 		_, err := step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
 			if kind == action.InputFile && written && !secret.Path(value) || kind == action.URL && isPath(value) {
 				return value, nil
 			}
-			return c.resolve(kind, value)
+			return check.resolve(kind, value)
 		})
 		if step.Action == action.EvaluateScript.Action { // whose script may be in a file
-			err = cmp.Or(g.NoScripts(), err)
+			err = cmp.Or(c.guard.NoScripts(), err)
 		}
 		if err == nil {
 			err = handler.For(step.Action).Check(step.Args)
@@ -94,10 +95,10 @@ func isPath(address string) bool {
 }
 
 // onSite completes an address such as "/docs", as read_page gives it, with the site that the step's tab shows.
-func (s *Session) onSite(step Step) Step {
+func onSite(tabs *tab.Set, step Step) Step {
 	step.Args, _ = step.Action.Rewrite(step.Args, func(kind action.Kind, value string) (string, error) {
 		if kind == action.URL && isPath(value) {
-			if t, err := s.tabs.Pick(step.Args.String("page"), false); err == nil {
+			if t, err := tabs.Pick(step.Args.String("page"), false); err == nil {
 				return t.Origin() + value, nil
 			}
 		}

@@ -59,24 +59,23 @@ func (v *Supervision) dropQuestion() (declined bool) {
 	return declined
 }
 
-// person is the person as handlers reach them.
-type person struct{ *Session }
-
-func (s person) Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.Supervision.asking == nil || s.Supervision.asking.Message != message {
-		s.Supervision.dropQuestion()
-		s.Supervision.asking = &question{UserRequest: ipc.UserRequest{ID: strings.ToLower(rand.Text()[:6]), Message: message, Since: time.Now()}, answer: make(chan bool, 1)}
+// Ask implements [handler.Person].
+func (v *Supervision) Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool)) {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	if v.asking == nil || v.asking.Message != message {
+		v.dropQuestion()
+		request := ipc.UserRequest{ID: strings.ToLower(rand.Text()[:6]), Message: message, Since: time.Now()}
+		v.asking = &question{UserRequest: request, answer: make(chan bool, 1)}
 	}
-	s.Supervision.asking.Page, s.Supervision.invited = page.String(), true
-	return s.Supervision.asking.answer, func(unanswered bool) bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if unanswered && s.Supervision.takeOvers > 0 {
+	v.asking.Page, v.invited = page.String(), true
+	return v.asking.answer, func(unanswered bool) bool {
+		v.session.mu.Lock()
+		defer v.session.mu.Unlock()
+		if unanswered && v.takeOvers > 0 {
 			return true
 		}
-		s.Supervision.dropQuestion()
+		v.dropQuestion()
 		return false
 	}
 }

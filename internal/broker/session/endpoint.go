@@ -56,15 +56,6 @@ func (x *Scripts) Endpoint(ctx context.Context, caller Caller) (string, error) {
 	return x.endpoint.URL, nil
 }
 
-// browser makes the running browser the session's, outside a call.
-func (s *Session) browser(ctx context.Context, caller Caller) (*cdp.Browser, error) {
-	b, err := s.host.Browser(ctx, caller.Client)
-	if err == nil {
-		s.Attach(b)
-	}
-	return b, err
-}
-
 func (x *Scripts) serveScript(e *endpoint, caller Caller, w http.ResponseWriter, r *http.Request) {
 	now, err := caller.Client.Current()
 	x.session.mu.Lock()
@@ -90,7 +81,7 @@ func (x *Scripts) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 	if err = cmp.Or(err, x.session.guardFor(caller, limits).NoScripts()); err == nil {
 		b, err = x.session.browser(r.Context(), caller)
 	}
-	entry := ipc.Activity{Time: time.Now(), Session: string(x.session.id), Action: "script", Outcome: "ok"}
+	entry := ipc.Activity{Time: time.Now(), Session: string(x.session.ID), Action: "script", Outcome: "ok"}
 	if err != nil {
 		entry.Outcome = string(fault.From(err).Code)
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
@@ -98,7 +89,7 @@ func (x *Scripts) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 	if x.session.host.Audit(entry); err != nil {
 		return
 	}
-	b.Owner(x.session.id).NewDriverView(cdp.Driver{
+	b.Owner(x.session.ID).NewDriverView(cdp.Driver{
 		Placement: handler.Place(cdp.Placement{}, limits, x.session.host.Headless()),
 		Held:      x.session.Supervision.Held,
 		Admit:     x.session.Supervision.awaitResume,
@@ -123,8 +114,8 @@ func (e *endpoint) close() {
 	}
 }
 
-// EndScripts closes the endpoint, and leaves the tabs. No call may be under way.
-func (x *Scripts) EndScripts() {
+// End closes the endpoint, and leaves the tabs. No call may be under way.
+func (x *Scripts) End() {
 	x.session.mu.Lock()
 	ended := x.endpoint
 	x.endpoint = nil

@@ -7,9 +7,9 @@ import (
 )
 
 // writerFor returns what writes a step's files.
-func (s *Session) writerFor(request Request, limits config.Limits, args action.Args) output.Writer {
-	writer := output.Writer{Files: &s.files, Mask: s.mask(limits), Tell: s.tabs.Note}
-	if request.Lasting || request.Replay { // which come from a shell
+func (c *call) writerFor(args action.Args) output.Writer {
+	writer := output.Writer{Files: &c.session.files, Mask: c.mask(), Tell: c.session.tabs.Note}
+	if c.Lasting || c.Replay { // which come from a shell
 		writer.Policy = output.Replace
 	} else if args.Bool("overwrite") {
 		writer.Policy = output.KeepCopy
@@ -27,7 +27,7 @@ func (s *Session) saveText(masked string) (string, error) {
 func (s *Session) ownFiles() []string {
 	own := s.files.Paths()
 	if b := s.tabs.Browser(); b != nil {
-		for _, d := range b.Owner(s.id).Downloads() {
+		for _, d := range b.Owner(s.ID).Downloads() {
 			if d.Path != "" {
 				own = append(own, config.Canonical(d.Path))
 			}

@@ -81,7 +81,7 @@ func (v *Supervision) changeHolds(change func()) {
 	}
 	var stopped []*working
 	for w := range v.working {
-		if v.session.Supervision.held() {
+		if v.held() {
 			w.by, stopped = v.reason(), append(stopped, w)
 			w.stop(handler.ErrHeld)
 		}
@@ -116,7 +116,7 @@ func (v *Supervision) TakeOver() (handBack func()) {
 func (v *Supervision) Held() bool {
 	v.session.mu.Lock()
 	defer v.session.mu.Unlock()
-	return v.session.Supervision.held()
+	return v.held()
 }
 
 // withholdsNews keeps what the person is doing from a call that they have stopped.
@@ -161,7 +161,7 @@ func (v *Supervision) awaitResume(ctx context.Context) error {
 
 // awaitHolds needs mu, and lets go of it while it waits.
 func (v *Supervision) awaitHolds(ctx context.Context, asks bool) (err error) {
-	for timeout := time.After(pauseTimeout); err == nil && v.session.Supervision.held() && (!asks || v.takeOvers == 0); {
+	for timeout := time.After(pauseTimeout); err == nil && v.held() && (!asks || v.takeOvers == 0); {
 		if v.changed == nil {
 			v.changed = make(chan struct{})
 		}

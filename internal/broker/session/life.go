@@ -7,7 +7,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
@@ -18,6 +17,15 @@ func (s *Session) Attach(b *cdp.Browser) {
 	}
 	s.tabs.Attach(b)
 	s.EnforceRules()
+}
+
+// browser makes the running browser the session's.
+func (s *Session) browser(ctx context.Context, caller Caller) (*cdp.Browser, error) {
+	b, err := s.host.Browser(ctx, caller.Client)
+	if err == nil {
+		s.Attach(b)
+	}
+	return b, err
 }
 
 // Detach tells the session that the browser has gone, and its tabs with it.
@@ -31,8 +39,8 @@ func (s *Session) detach(b *cdp.Browser) {
 
 // endLease is for when the tabs are going too, which is all that the model need hear.
 func (s *Session) endLease() {
-	s.lease.End()
-	s.lease.TellNews()
+	s.Lease.End()
+	s.Lease.TellNews()
 }
 
 var errReleased = fault.New(fault.Cancelled, "the session was released, and its tabs are closed").
@@ -76,22 +84,20 @@ func (s *Session) release(why string) func() error {
 		<-place.Ready()
 		s.endLease()
 		s.cursors.Clear()
+		s.mocks.lose()
 		s.mu.Lock()
-		s.Supervision.asking, s.Supervision.paused, s.mocks, s.lostMocks = nil, false, nil, s.lostMocks || s.mocks != nil
+		s.Supervision.asking, s.Supervision.paused = nil, false
 		s.mu.Unlock()
 		return s.tabs.Release(why)
 	}
 }
 
-// Lease is the session's use of a worker.
-func (s *Session) Lease() *devtools.Lease { return &s.lease }
-
 // Empty reports whether the session has no call, hold, tab, worker, endpoint or mock.
 func (s *Session) Empty() bool {
-	_, leased := s.lease.Status()
+	_, leased := s.Lease.Status()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.queue.Len() == 0 && !s.Supervision.held() && !leased && s.tabs.Len() == 0 && s.Scripts.endpoint == nil && s.mocks == nil
+	return s.queue.Len() == 0 && !s.Supervision.held() && !leased && s.tabs.Len() == 0 && s.Scripts.endpoint == nil && s.mocks.inForce() == nil
 }
 
 // Lasting reports whether the session has tabs or mocks that a command will come back to, or an endpoint that a script may.
@@ -99,7 +105,8 @@ func (s *Session) Lasting() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tabs, _ := s.tabs.States()
-	return s.lasting && (len(tabs) > 0 || s.mocks != nil) || s.Scripts.scripted() || s.Scripts.endpoint != nil && (s.limits.Idle == 0 || time.Since(s.used) < s.limits.Idle)
+	return s.lasting && (len(tabs) > 0 || s.mocks.inForce() != nil) || s.Scripts.scripted() ||
+		s.Scripts.endpoint != nil && (s.limits.Idle == 0 || time.Since(s.used) < s.limits.Idle)
 }
 
 // Bound reports whether the session ends with a client's connection.

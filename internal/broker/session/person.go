@@ -51,8 +51,9 @@ func (v *Supervision) begin(step Step) (end func()) {
 }
 
 // audit records how a step ended and on which host, and none of what was typed, run or asked for.
-func (s *Session) audit(request Request, step Step, address string, failure *fault.Error) {
-	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(s.id), Action: step.Action.Name, Outcome: "ok", Request: request.ID}
+func (c *call) audit(step Step, address string, failure *fault.Error) {
+	s := c.session
+	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(s.ID), Action: step.Action.Name, Outcome: "ok", Request: c.ID}
 	if u, err := url.Parse(address); err == nil {
 		entry.Host = s.host.Mask().Text(u.Host)
 	}

@@ -41,17 +41,17 @@ type memo struct {
 func New(id ownership.Session, host Host, limits config.Limits, dir string, stored persistence.Session) *Session {
 	m := memo{Limits: limits}
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
-	s := &Session{id: id, host: host, limits: limits, used: time.Now()}
+	s := &Session{ID: id, host: host, limits: limits, used: time.Now()}
 	s.files.Dir, s.Supervision.working, s.Supervision.paused = dir, map[*working]bool{}, m.Paused
 	s.Supervision.session, s.Scripts.session = s, s
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
 	s.tabs.Desktop.Typed = host.Mask().AddTyped
-	s.lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
+	s.Lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
 	if len(stored.Tabs) > 0 {
-		s.limits, s.bound, s.lasting, s.mocks = m.Limits, m.Bound, m.Lasting, mock.Failing(m.Mocks)
+		s.limits, s.bound, s.lasting, s.mocks.set = m.Limits, m.Bound, m.Lasting, mock.Failing(m.Mocks)
 	}
-	s.secrets, s.lostMocks = m.Secrets, m.Mocked
+	s.secrets.typed, s.mocks.lost = m.Secrets, m.Mocked
 	return s
 }
 
@@ -60,16 +60,13 @@ func (s *Session) Record() persistence.Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tabs := s.tabs.Stored()
-	m, _ := json.Marshal(memo{ // plain data
-		Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Secrets: s.secrets, Paused: s.Supervision.held(),
-		Mocked: s.mocks != nil || s.lostMocks, Mocks: s.mocks.Outlines(),
-	})
+	m := memo{Limits: s.limits, Bound: s.bound, Lasting: s.lasting, Parting: tabs.Parting, Paused: s.Supervision.held()}
+	m.Secrets = s.secrets.names()
+	m.Mocked, m.Mocks = s.mocks.stored()
+	data, _ := json.Marshal(m) // plain data
 	// To the minute, so that most calls leave the stored state as it was.
-	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: m}
+	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: data}
 }
-
-// ID is the session's name.
-func (s *Session) ID() ownership.Session { return s.id }
 
 // Desktop is what its pages have in place of the person's.
 func (s *Session) Desktop() *desktop.Desktop { return &s.tabs.Desktop }
@@ -85,17 +82,18 @@ func (s *Session) Limits() config.Limits {
 func (s *Session) Status() ipc.SessionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	v := &s.Supervision
 	status := ipc.SessionStatus{
-		ID: string(s.id), Pages: []ipc.PageStatus{}, Title: s.Supervision.title, Client: text.Line(s.caller.Name, maxLine),
-		Paused: s.Supervision.held(), TakenOver: s.Supervision.takeOvers > 0, Request: s.Supervision.request(), Recent: slices.Clone(s.Supervision.recent), Mocks: len(s.mocks.Rules()),
+		ID: string(s.ID), Pages: []ipc.PageStatus{}, Title: v.title, Client: text.Line(s.caller.Name, maxLine), Paused: v.held(),
+		TakenOver: v.takeOvers > 0, Request: v.request(), Recent: slices.Clone(v.recent), Mocks: len(s.mocks.inForce().Rules()),
 	}
 	if s.caller.Client != nil {
 		status.Project = guard.Guard{Client: s.caller.Client, Roots: s.caller.Roots}.Project()
 	}
-	if s.Supervision.running != nil {
-		status.Running = &ipc.Running{Action: s.Supervision.running.Action, Since: s.Supervision.running.Since, Held: s.Supervision.waiting > 0}
+	if v.running != nil {
+		status.Running = &ipc.Running{Action: v.running.Action, Since: v.running.Since, Held: v.waiting > 0}
 	}
-	if worker, ok := s.lease.Status(); ok {
+	if worker, ok := s.Lease.Status(); ok {
 		status.WorkerPID = &worker.PID
 	}
 	tabs, selected := s.tabs.States()

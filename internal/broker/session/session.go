@@ -3,7 +3,7 @@
 //
 // A call runs on its caller's goroutine, when its turn in the queue has come. It alone then
 // works in the session's tabs, but for an urgent one that overtakes it. The session's lock
-// guards only its own fields. It is taken before the tab set's and the lease's, and never
+// guards only its own fields. It is taken before those of its parts, and never
 // held while waiting.
 package session
 
@@ -17,7 +17,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/devtools"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
@@ -50,14 +49,18 @@ type Host interface {
 
 // Session is safe for concurrent use.
 type Session struct {
-	id      ownership.Session
+	// ID is its name, and Lease its use of a worker.
+	ID    ownership.Session
+	Lease devtools.Lease
+
 	host    Host
 	files   output.Files
 	queue   turn.Queue
 	tabs    *tab.Set
-	lease   devtools.Lease
 	cursors reply.Cursors
 	flow    flow.Recorder
+	mocks   mocks
+	secrets secrets
 
 	mu       sync.Mutex
 	limits   config.Limits
@@ -70,12 +73,6 @@ type Session struct {
 	lasting bool
 	// caller made the last call. Its roots also hold for what the tabs ask for.
 	caller Caller
-	// secrets names those that it has typed, and sought those that it has tried to fetch again.
-	secrets, sought []string
-	mocks           *mock.Set
-	// lostMocks says that it had some, and has not yet chosen to go on without. If they went with a broker, mocks
-	// fails meanwhile what they would have answered.
-	lostMocks, toldLostMocks bool
 
 	Supervision Supervision
 	Scripts     Scripts
@@ -138,10 +135,11 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 				Advise("It may have taken effect. If the page is stuck, close_page works; %sOPERATION_SECONDS sets this limit.", config.Prefix))
 		defer stop()
 
-		answer := &reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.saveText, Mask: s.mask(limits)}
-		failure := s.serve(ctx, request, limits, place, answer)
-		answer.Tell(reply.Note(request.Notice()))
-		return respond(answer.Fit(failure, limits.MaxOutput))
+		c := &call{Request: request, session: s, limits: limits}
+		c.answer = reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.saveText, Mask: c.mask()}
+		failure := c.serve(ctx, place)
+		c.answer.Tell(reply.Note(request.Notice()))
+		return c.answer.Fit(failure, limits.MaxOutput)
 	}
 }
 
@@ -149,12 +147,4 @@ func (s *Session) touch() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.used = time.Now()
-}
-
-func respond(r reply.Fitted) ipc.Response {
-	response := ipc.Response{Error: r.Failure, Text: r.Text}
-	for _, image := range r.Images {
-		response.Images = append(response.Images, ipc.Image(image))
-	}
-	return response
 }

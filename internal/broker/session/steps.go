@@ -5,17 +5,18 @@ import (
 	"errors"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/handler"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/vault"
 )
 
@@ -24,47 +25,60 @@ const (
 	maxReason = 1000
 	// silentBrowser is how long a browser that is well takes, at most, to list its tabs.
 	silentBrowser = 2 * time.Second
+	// stuckPoll is how often an urgent call looks whether the one ahead is stuck.
+	stuckPoll = 50 * time.Millisecond
 )
 
-// serve waits for a call's turn, checks all its steps, and runs them until one fails.
-func (s *Session) serve(ctx context.Context, request Request, limits config.Limits, place *turn.Turn, answer *reply.Reply) *fault.Error {
-	overtook, err := s.awaitTurn(ctx, request.Steps, place)
+// call is one request on its way through a session.
+type call struct {
+	Request
+	session *Session
+	// limits are the session's as they stood when it was submitted. guard is set at its turn.
+	limits config.Limits
+	guard  guard.Guard
+	answer reply.Reply
+}
+
+// serve waits for the call's turn, checks all its steps, and runs them until one fails.
+func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
+	overtook, err := c.awaitTurn(ctx, place)
 	if err != nil {
-		s.audit(request, request.Steps[0], "", fault.From(err))
+		c.audit(c.Steps[0], "", fault.From(err))
 		return fault.From(err)
 	}
-	rules, count := s.guardFor(request.Caller, limits), len(request.Steps)
-	if i, failure := s.checkSteps(request, rules); failure != nil {
-		s.audit(request, request.Steps[i], addressIn(request.Steps[i]), failure)
+	s, count := c.session, len(c.Steps)
+	c.guard = s.guardFor(c.Caller, c.limits)
+	if i, failure := c.checkSteps(); failure != nil {
+		c.audit(c.Steps[i], addressIn(c.Steps[i]), failure)
 		if count > 1 {
 			return failure.At("step %d of %d, so none ran", i+1, count)
 		}
 		return failure
 	}
 
-	secrets := vault.Vault{Client: request.Client, Variables: request.Variables}
-	if err := s.maskAgain(ctx, secrets); err != nil {
+	secrets := vault.Vault{Client: c.Client, Variables: c.Variables}
+	if err := c.maskAgain(ctx, secrets); err != nil {
 		return fault.From(err)
 	}
 
-	for i, step := range request.Steps {
-		step = s.onSite(step)
+	for i, step := range c.Steps {
+		step = onSite(s.tabs, step)
 		env := &handler.Env{
-			Tabs: s.tabs, Lease: &s.lease, Guard: rules, Output: s.writerFor(request, limits, step.Args), Person: person{s},
-			Vault: secrets, NoteSecret: s.noteSecret, Mocks: s.mockRules(), SwapMocks: s.swapMocks, Flow: &s.flow,
-			Replay: request.Replay, Last: i == count-1 && !request.Replay, Overtook: overtook, NoImages: request.Lasting, URL: addressIn(step),
+			Tabs: s.tabs, Lease: &s.Lease, Guard: c.guard, Output: c.writerFor(step.Args), Person: &s.Supervision,
+			Vault: secrets, NoteSecret: c.noteSecret, Mocks: s.mocks.inForce().Rules(), SwapMocks: c.swapMocks, Flow: &s.flow,
+			Replay: c.Replay, Last: i == count-1 && !c.Replay, Overtook: overtook, NoImages: c.Lasting, URL: addressIn(step),
 		}
-		if request.Isolated {
-			env.Jar = handler.IsolatedJar(request.Identity)
+		if c.Isolated {
+			env.Jar = handler.IsolatedJar(c.Identity)
 		}
-		result, err := s.runStep(ctx, env, step)
-		if answer.Mask = answer.Mask.At(env.URL); err == nil {
-			answer.Add(i, result)
+		result, err := c.runStep(ctx, env, step)
+		if c.answer.Mask = c.answer.Mask.At(env.URL); err == nil {
+			c.answer.Add(i, result)
 		}
 		failure := classify(ctx, env.Browser, step, err)
-		s.audit(request, step, env.URL, failure)
+		c.audit(step, env.URL, failure)
 		if !errors.Is(ctx.Err(), context.Canceled) && !s.Supervision.withholdsNews(failure) { // else nobody will read it, or may
-			answer.Tell(s.tellNews(ctx, env.Browser)...)
+			c.answer.Tell(c.tellNews(ctx, env.Browser)...)
 		}
 		switch {
 		case failure != nil && count > 1:
@@ -76,6 +90,31 @@ func (s *Session) serve(ctx context.Context, request Request, limits config.Limi
 	return nil
 }
 
+// awaitTurn waits until the call may run. An urgent one goes ahead of one that is stuck.
+func (c *call) awaitTurn(ctx context.Context, place *turn.Turn) (overtook bool, err error) {
+	var polls <-chan time.Time
+	if len(c.Steps) == 1 && handler.For(c.Steps[0].Action).Urgent {
+		polls = time.Tick(stuckPoll)
+	}
+	for {
+		select {
+		case <-place.Ready():
+			return false, context.Cause(ctx)
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		case <-polls:
+		}
+		if !c.session.tabs.Stuck(ctx) || routine.Ended(place.Ready()) {
+			continue
+		}
+		if step := c.Steps[0]; step.Action == action.ClosePage.Action && !step.Args.Has("page") && place.Ahead() > 1 {
+			return false, fault.New(fault.Busy, "an earlier call is stuck, and those behind it may select another tab").
+				Advise("Name the tab to close, as page.")
+		}
+		return true, context.Cause(ctx)
+	}
+}
+
 func ranBefore(step int) string {
 	if step == 0 {
 		return "no other ran"
@@ -83,14 +122,15 @@ func ranBefore(step int) string {
 	return "only those before it ran"
 }
 
-func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
+func (c *call) runStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
 	if cursor := step.Args.String("cursor"); cursor != "" {
-		return s.cursors.Continue(cursor)
+		return c.session.cursors.Continue(cursor)
 	}
-	defer s.Supervision.begin(step)()
+	v := &c.session.Supervision
+	defer v.begin(step)()
 	for {
-		result, held, err := s.Supervision.whileFree(ctx, step.Action == action.RequestUser.Action, func(ctx context.Context) (reply.Result, error) {
-			return s.tryStep(ctx, env, step)
+		result, held, err := v.whileFree(ctx, step.Action == action.RequestUser.Action, func(ctx context.Context) (reply.Result, error) {
+			return c.tryStep(ctx, env, step)
 		})
 		if held == nil {
 			return result, err
@@ -100,34 +140,38 @@ func (s *Session) runStep(ctx context.Context, env *handler.Env, step Step) (rep
 	}
 }
 
-func (s *Session) tryStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
-	asks := step.Action == action.RequestUser.Action
-	if !asks && !env.Overtook {
+func (c *call) tryStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
+	s := c.session
+	if step.Action != action.RequestUser.Action && !env.Overtook {
 		if err := s.Supervision.moveOn(step.Action.Class == action.Writes); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.tellLostMocks(step); err != nil {
+	if err := s.mocks.tellLost(step.Action); err != nil {
 		return nil, err
 	}
 	args, err := step.Action.Rewrite(step.Args, checker{env.Guard, env.Output}.resolve)
 	if err != nil {
 		return nil, err
 	}
-	if env.Browser, err = s.host.Browser(ctx, env.Guard.Client); err != nil {
+	if env.Browser, err = s.browser(ctx, c.Caller); err != nil {
 		return nil, err
 	}
 	env.Headless = s.host.Headless()
-	s.Attach(env.Browser)
 	return handler.For(step.Action).Run(ctx, env, args)
 }
 
+func (c *call) swapMocks(now *mock.Set) (last *mock.Set) {
+	defer c.session.EnforceRules()
+	return c.session.mocks.swap(now)
+}
+
 // tellNews returns what has happened that no reply has told yet. b is the step's browser, or nil.
-func (s *Session) tellNews(ctx context.Context, b *cdp.Browser) []reply.Event {
+func (c *call) tellNews(ctx context.Context, b *cdp.Browser) []reply.Event {
 	if b != nil && routine.Ended(b.Done()) {
-		s.detach(b)
+		c.session.detach(b)
 	}
-	return append(s.tabs.TellNews(ctx), s.lease.TellNews())
+	return append(c.session.tabs.News.Tell(ctx), c.session.Lease.TellNews())
 }
 
 // classify gives a code to whatever ended a step.

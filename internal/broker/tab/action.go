@@ -2,6 +2,7 @@ package tab
 
 import (
 	"context"
+	"slices"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -40,10 +41,17 @@ func (t *Tab) Begin(ctx context.Context, plan input.Plan, tellsChanges bool) *Ac
 func (a *Action) Finish(ctx context.Context, failure error) (input.Outcome, error) {
 	outcome, err := a.tab.actor.Finish(ctx, failure)
 	if outcome.Popups > 0 || outcome.Failure == cdp.Aborted {
-		a.tab.set.awaitOpening(ctx, a.tab.browser, a.downloads)
+		a.tab.set.News.await(ctx, a.tab.browser, openingTimeout, a.opened)
 	}
 	outcome.Idle = outcome.Idle && !a.tab.Capture.Threw()
 	return outcome, err
+}
+
+// opened reports whether the popup or the download that it has set off can be named. It needs the set's lock.
+func (a *Action) opened() bool {
+	s := a.tab.set
+	return len(a.tab.Owner.Downloads()) > a.downloads || len(s.News.events) > 0 ||
+		slices.ContainsFunc(s.open, func(m *member) bool { return m.told.Number == 0 && m.URL != "" })
 }
 
 // Linger is [input.Actor.Linger].

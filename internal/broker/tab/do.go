@@ -143,11 +143,12 @@ func (t *Tab) interruption() error {
 		return cdp.ErrClosed
 	}
 	tabs := t.browser.Tabs(t.owner)
-	state, open := t.among(tabs)
+	state := t.among(tabs)
+	gone := state.Number == 0 || state.Closing
 	switch _, blocked := dialogOver(state, tabs); {
-	case t.lent && (!open || state.Closing):
+	case t.lent && gone:
 		return errTaken
-	case !open || state.Closing:
+	case gone:
 		return ErrClosed
 	case state.Crashed:
 		return ErrCrashed

@@ -26,27 +26,26 @@ func downloadOf(d cdp.Download) reply.Download {
 }
 
 // downloadNews returns the changes that the model has not heard of, and counts it as told.
-func (u *unheard) downloadNews(downloads []cdp.Download) (events []reply.Event) {
+func (n *News) downloadNews(downloads []cdp.Download) (events []reply.Event) {
 	for _, d := range downloads {
-		if u.toldDownloads[d.ID] != d.State {
+		if n.toldDownloads[d.ID] != d.State {
 			events = append(events, downloadOf(d))
 		}
 	}
-	u.toldDownloads = statesOf(downloads)
+	n.toldDownloads = statesOf(downloads)
 	return events
 }
 
 // TellDownloads lists the session's downloads. It first waits, up to a limit, until none is
 // under way and one has ended since the last list.
-func (s *Set) TellDownloads(ctx context.Context, b *cdp.Browser, wait time.Duration) (list reply.Downloads) {
-	s.await(ctx, b, wait, func() bool {
-		downloads := b.Owner(s.owner).Downloads()
-		return !slices.ContainsFunc(downloads, running) && !maps.Equal(statesOf(downloads), s.listedDownloads)
+func (n *News) TellDownloads(ctx context.Context, b *cdp.Browser, wait time.Duration) (list reply.Downloads) {
+	n.await(ctx, b, wait, func() bool {
+		downloads := b.Owner(n.set.owner).Downloads()
+		return !slices.ContainsFunc(downloads, running) && !maps.Equal(statesOf(downloads), n.listedDownloads)
 	})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	downloads := b.Owner(s.owner).Downloads()
-	s.toldDownloads, s.listedDownloads = statesOf(downloads), statesOf(downloads)
+	defer n.set.lockFresh()()
+	downloads := b.Owner(n.set.owner).Downloads()
+	n.toldDownloads, n.listedDownloads = statesOf(downloads), statesOf(downloads)
 	for _, d := range downloads {
 		list = append(list, downloadOf(d))
 	}
@@ -60,7 +59,7 @@ func (t *Tab) Navigate(ctx context.Context, n page.Navigation) (page.Arrival, er
 	before := len(t.Owner.Downloads())
 	arrival, err := t.navigator.Go(ctx, n)
 	if arrival.Download {
-		t.set.await(ctx, t.browser, openingTimeout, func() bool { return len(t.Owner.Downloads()) > before })
+		t.set.News.await(ctx, t.browser, openingTimeout, func() bool { return len(t.Owner.Downloads()) > before })
 	}
 	return arrival, err
 }

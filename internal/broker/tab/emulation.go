@@ -36,17 +36,7 @@ func (e *Emulator) Set(ctx context.Context, settings emulate.Settings) error {
 
 // apply waits only for the main frame: another may be stuck, and then takes it later.
 func (e *Emulator) apply(ctx context.Context, to emulate.State) error {
-	from := *e.emulation.Swap(&to)
-	e.throttle(from, to)
-	var replies []func(context.Context, any) error
-	for _, p := range e.attachment.Processes() {
-		for _, command := range emulate.Commands(p, from, to) {
-			if wait := p.Send(command); p.Main() {
-				replies = append(replies, wait)
-			}
-		}
-	}
-	for _, wait := range replies {
+	for _, wait := range e.send(*e.emulation.Swap(&to), to) {
 		if err := wait(ctx, nil); err != nil {
 			return err
 		}
@@ -72,27 +62,28 @@ func (e *Emulator) Restore() {
 	state := *e.emulation.Load()
 	// Chromium skips some commands that repeat this connection's last, so each is undone first.
 	undone := emulate.State{Settings: emulate.Settings{Position: state.Position}}
-	e.resend(state, undone)
-	e.resend(undone, state)
+	e.send(state, undone)
+	e.send(undone, state)
 }
 
 // repeat is for when such a client leaves, at which the page must see no change.
 func (e *Emulator) repeat() {
 	state := *e.emulation.Load()
-	e.resend(emulate.State{Settings: emulate.Settings{Position: state.Position}}, state)
+	e.send(emulate.State{Settings: emulate.Settings{Position: state.Position}}, state)
 }
 
-func (e *Emulator) throttle(from, to emulate.State) {
+// send gives every process the change, and returns what waits for the main frame's answers.
+func (e *Emulator) send(from, to emulate.State) (replies []func(context.Context, any) error) {
 	if from.Network != to.Network {
 		e.attachment.Throttle(to.Conditions())
 	}
-}
-
-func (e *Emulator) resend(from, to emulate.State) {
-	e.throttle(from, to)
 	for _, p := range e.attachment.Processes() {
 		for _, command := range emulate.Commands(p, from, to) {
-			p.Send(command)
+			wait := p.Send(command)
+			if p.Main() {
+				replies = append(replies, wait)
+			}
 		}
 	}
+	return replies
 }

@@ -14,9 +14,7 @@ import (
 // Borrow adds a tab of the person's, which is selected if no other is. The next reply says so.
 func (s *Set) Borrow(ctx context.Context, b *cdp.Browser, id ownership.Target) (reply.Handle, error) {
 	err := b.Owner(s.owner).Tab(id).Borrow(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.refresh()
+	defer s.lockFresh()()
 	switch {
 	case errors.Is(err, ownership.ErrFull):
 		return 0, fault.New(fault.PageLimit, "the session has %d tabs, the most that it may", len(s.open)).Advise("Close one of them, or have it do so.")
@@ -31,13 +29,6 @@ func (s *Set) Borrow(ctx context.Context, b *cdp.Browser, id ownership.Target) (
 		}
 	}
 	return 0, fault.New(fault.PageNotFound, "that tab has closed, or is not yours").Advise("`opencode-browser tabs` lists yours.")
-}
-
-// noteLent is called, with mu, for a member that is new.
-func (s *Set) noteLent(m *member) {
-	if m.unannounced = m.Lent; m.Lent && s.selected == 0 {
-		s.selected = m.Number
-	}
 }
 
 // NoneKnown reports whether the model knows of no tab to navigate: it has none, or the selected one

@@ -26,6 +26,7 @@ const BrowserTimeout = 10 * time.Second
 type Set struct {
 	// Desktop is what its pages have in place of the person's.
 	Desktop desktop.Desktop
+	News    News
 
 	owner ownership.Session
 	// issued counts the numbers given out for uids and cursors.
@@ -35,7 +36,6 @@ type Set struct {
 	browser  *cdp.Browser
 	open     []*member
 	selected int
-	unheard
 }
 
 // member is a tab as the set last saw it.
@@ -65,12 +65,12 @@ type Stored struct {
 func NewSet(owner ownership.Session, stored Stored) *Set {
 	s := &Set{owner: owner}
 	s.issued.Store(int64(stored.Issued))
-	s.parting = stored.Parting
+	s.News = News{set: s, parting: stored.Parting}
 	for _, claim := range stored.Tabs {
 		s.open = append(s.open, &member{Tab: cdp.Tab{Tab: claim}, told: cdp.Tab{Tab: claim}})
 	}
 	if s.open != nil {
-		s.selected, s.events = stored.Selected, []reply.Event{reply.BrokerReplaced{}}
+		s.selected, s.News.events = stored.Selected, []reply.Event{reply.BrokerReplaced{}}
 	}
 	return s
 }
@@ -79,7 +79,7 @@ func NewSet(owner ownership.Session, stored Stored) *Set {
 func (s *Set) Stored() Stored {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Stored{Selected: s.selected, Issued: int(s.issued.Load()), Parting: s.parting}
+	return Stored{Selected: s.selected, Issued: int(s.issued.Load()), Parting: s.News.parting}
 }
 
 // Issue returns a number that the session has never used.
@@ -100,6 +100,63 @@ func (s *Set) Attach(b *cdp.Browser) {
 	s.refresh()
 }
 
+// lockFresh takes the lock, and brings the set up to date.
+func (s *Set) lockFresh() (unlock func()) {
+	s.mu.Lock()
+	s.refresh()
+	return s.mu.Unlock
+}
+
+// refresh brings the set up to date with its browser. It needs mu.
+func (s *Set) refresh() {
+	if s.browser == nil || routine.Ended(s.browser.Done()) {
+		return
+	}
+	open, losses := s.browser.Owner(s.owner).Survey()
+	s.News.noteLosses(losses)
+	selected := s.find(s.selected)
+	members := make([]*member, len(open))
+	for i, state := range open {
+		m := s.find(state.Number)
+		if m == nil {
+			m = &member{unannounced: state.Lent}
+			if state.Lent && s.selected == 0 {
+				s.selected = state.Number
+			}
+		}
+		m.Tab, members[i] = state, m
+		if t := m.tab(); t != nil && t.set != s {
+			t.set = s
+		}
+	}
+	s.open = members
+
+	if selected == nil || s.find(selected.Number) != nil {
+		return
+	}
+	s.selected = 0
+	if !selected.unannounced {
+		if s.find(selected.Opener) != nil {
+			s.selected = selected.Opener
+		}
+		s.News.displaced = selected.Number
+		s.News.add(reply.Reselected(s.selected))
+	}
+}
+
+// Note adds an event to the next reply.
+func (s *Set) Note(event reply.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.News.add(event)
+}
+
+// loseAll needs mu.
+func (s *Set) loseAll(why string) {
+	s.News.noteAllLost(why)
+	s.open, s.selected = nil, 0
+}
+
 const browserClosed = "The browser closed"
 
 // Detach notes that a browser has gone, and the tabs with it. It reports whether that was the set's.
@@ -109,7 +166,7 @@ func (s *Set) Detach(b *cdp.Browser) bool {
 	if s.browser != b {
 		return false
 	}
-	s.browser, s.browserLost = nil, s.browserLost || len(s.open) > 0
+	s.browser, s.News.browserLost = nil, s.News.browserLost || len(s.open) > 0
 	s.loseAll(browserClosed)
 	return true
 }
@@ -200,10 +257,10 @@ func (s *Set) Pick(handle string, writes bool) (*Tab, error) {
 	m := s.find(number)
 	var err *fault.Error
 	switch {
-	case m == nil && s.browserLost:
+	case m == nil && s.News.browserLost:
 		err = fault.New(fault.BrowserLost, "the browser closed since your last call; a new one is running")
-	case handle == "" && s.displaced != 0 && (m == nil || writes):
-		err = fault.New(fault.PageNotFound, "the selected tab, %v, has closed", reply.Handle(s.displaced))
+	case handle == "" && s.News.displaced != 0 && (m == nil || writes):
+		err = fault.New(fault.PageNotFound, "the selected tab, %v, has closed", reply.Handle(s.News.displaced))
 	case m != nil && m.tab() == nil:
 		return nil, cdp.ErrClosed
 	case m != nil:
@@ -221,9 +278,8 @@ func (s *Set) Pick(handle string, writes bool) (*Tab, error) {
 
 // Select makes a tab the one that later actions use, if it is still open.
 func (s *Set) Select(t *Tab) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.refresh(); s.find(int(t.Handle)) != nil {
+	defer s.lockFresh()()
+	if s.find(int(t.Handle)) != nil {
 		s.selected = int(t.Handle)
 	}
 }
@@ -236,9 +292,7 @@ func (s *Set) Open(ctx context.Context, b *cdp.Browser, where cdp.Placement) (*T
 	if err == nil {
 		err = b.Owner(s.owner).Tab(state.Target).Ping(ctx) // behind its set-up, which a navigation would hold back
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.refresh()
+	defer s.lockFresh()()
 	switch m := s.find(state.Number); {
 	case errors.Is(err, ownership.ErrFull):
 		return nil, fault.New(fault.PageLimit, "you have %d tabs, the most a session may", len(s.open)).
@@ -260,13 +314,11 @@ func (s *Set) Close(ctx context.Context, t *Tab) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), BrowserTimeout)
 	defer cancel()
 	s.mu.Lock()
-	s.closing = append(s.closing, int(t.Handle))
+	s.News.closing = append(s.News.closing, int(t.Handle))
 	s.mu.Unlock()
 	err := t.Ref.Close(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.refresh()
-	s.closing = slices.DeleteFunc(s.closing, func(number int) bool { return number == int(t.Handle) })
+	defer s.lockFresh()()
+	s.News.closing = slices.DeleteFunc(s.News.closing, func(number int) bool { return number == int(t.Handle) })
 	return err
 }
 

@@ -106,10 +106,7 @@ func (t follower) Observe(e cdp.Event) {
 func (t *Tab) Browser() *cdp.Browser { return t.browser }
 
 // State returns the tab's state now, or the zero value once it has closed.
-func (t *Tab) State() cdp.Tab {
-	state, _ := t.among(t.browser.Tabs(t.owner))
-	return state
-}
+func (t *Tab) State() cdp.Tab { return t.among(t.browser.Tabs(t.owner)) }
 
 // Origin returns the scheme and host of the tab's address, or "" if that has no host.
 func (t *Tab) Origin() string {
@@ -126,11 +123,11 @@ func (t *Tab) Inputs() int { return t.attachment.Inputs() }
 // Open reports whether the tab is still there.
 func (t *Tab) Open() bool { return t.State().Number != 0 }
 
-func (t *Tab) among(tabs []cdp.Tab) (cdp.Tab, bool) {
+func (t *Tab) among(tabs []cdp.Tab) cdp.Tab {
 	if i := slices.IndexFunc(tabs, func(other cdp.Tab) bool { return other.Target == t.Target }); i >= 0 {
-		return tabs[i], true
+		return tabs[i]
 	}
-	return cdp.Tab{}, false
+	return cdp.Tab{}
 }
 
 // dialogOver returns the tab whose dialog may be holding up one: itself, or one that may
@@ -147,6 +144,5 @@ func dialogOver(state cdp.Tab, tabs []cdp.Tab) (cdp.Tab, bool) {
 // DialogOver returns the state of the tab whose dialog may be holding up this one.
 func (t *Tab) DialogOver() (cdp.Tab, bool) {
 	tabs := t.browser.Tabs(t.owner)
-	state, _ := t.among(tabs)
-	return dialogOver(state, tabs)
+	return dialogOver(t.among(tabs), tabs)
 }

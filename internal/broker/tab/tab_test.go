@@ -53,7 +53,7 @@ func (s stage) catchUp() {
 func (s stage) hears(want string) {
 	s.Helper()
 	synctest.Wait()
-	if got := fmt.Sprint(s.TellNews(s.Context())); got != "["+want+"]" {
+	if got := fmt.Sprint(s.News.Tell(s.Context())); got != "["+want+"]" {
 		s.Errorf("heard %s, want [%s]", got, want)
 	}
 }
