@@ -197,7 +197,7 @@ func (a *Attachment) send(p Process, command Command, large *stream) func(contex
 		}
 	})
 	return func(ctx context.Context, result any) error {
-		reply, err := receive(ctx, a.conn, replies)
+		reply, err := waitOn(ctx, a.conn, replies)
 		if err != nil {
 			return err
 		}

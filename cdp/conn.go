@@ -227,12 +227,12 @@ func await[R any](ctx context.Context, c *conn, start func(finish func(R, error)
 	c.locked(func() {
 		start(func(result R, err error) { finished <- outcome{result, err} })
 	})
-	o, err := receive(ctx, c, finished)
+	o, err := waitOn(ctx, c, finished)
 	return o.result, cmp.Or(err, o.err)
 }
 
-// receive waits on a channel for as long as the context and the connection last.
-func receive[T any](ctx context.Context, c *conn, from <-chan T) (none T, err error) {
+// waitOn waits on a channel for as long as the context and the connection last.
+func waitOn[T any](ctx context.Context, c *conn, from <-chan T) (none T, err error) {
 	select {
 	case value := <-from:
 		return value, nil

@@ -97,7 +97,8 @@ func (x *contexts) create(ctx context.Context, s ownership.Session, name string)
 	k := x.tracker
 	return await(ctx, k.conn, func(finish func(ownership.Context, error)) {
 		x.trimContexts(s)
-		post(k.conn, k.root, target.CreateBrowserContext, target.CreateBrowserContextParams{}, func(r target.CreateBrowserContextResult, err error) {
+		var params target.CreateBrowserContextParams
+		post(k.conn, k.root, target.CreateBrowserContext, params, func(r target.CreateBrowserContextResult, err error) {
 			id := ownership.Context(r.BrowserContextID)
 			if err != nil {
 				finish("", err)

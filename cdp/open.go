@@ -110,7 +110,8 @@ func (o Owner) openBeside(ctx context.Context, contextName string) (opened Tab, 
 	ctx, cancel := context.WithTimeout(ctx, tabTimeout)
 	defer cancel()
 	from, url := o.Tab(tabs[i].Target), openingURL+rand.Text()
-	world, err := onTab(ctx, from, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: protocol.FrameID(from.id), WorldName: worldName})
+	params := page.CreateIsolatedWorldParams{FrameID: protocol.FrameID(from.id), WorldName: worldName}
+	world, err := onTab(ctx, from, page.CreateIsolatedWorld, params)
 	if err == nil {
 		_, err = onTab(ctx, from, runtime.Evaluate, runtime.EvaluateParams{
 			Expression: `Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "a"), {href: "` + url + `", rel: "noreferrer"})

@@ -24,7 +24,8 @@ func (k *tracker) openUnowned(ctx context.Context, in ownership.Context, url str
 	if k.windowless { // its first script may open a dialog
 		defer k.popups.expect()()
 	}
-	_, err := call(ctx, k.conn, k.root, target.CreateTarget, target.CreateTargetParams{URL: url, BrowserContextID: protocol.BrowserContextID(in)})
+	params := target.CreateTargetParams{URL: url, BrowserContextID: protocol.BrowserContextID(in)}
+	_, err := call(ctx, k.conn, k.root, target.CreateTarget, params)
 	return err
 }
 

@@ -132,7 +132,8 @@ func (c *client) ruleFor(cmd *command) rule {
 
 var emulates = regexp.MustCompile(`^(Emulation\.(set|clear)|Network\.(emulateNetworkConditions|overrideNetworkState|setUserAgentOverride))`)
 
-// ignores reports whether a command is emulation that a worker's [View] leaves out. The last two hold for the whole page, whoever sets them.
+// ignores reports whether a command is emulation that a worker's [View] leaves out.
+// The last two hold for the whole page, whoever sets them.
 func (c *client) ignores(cmd *command) bool {
 	return c.driving == nil && cmd.Session != "" && emulates.MatchString(cmd.Method) && (!c.conn.routes[cmd.Session].askedFor ||
 		cmd.Method == "Emulation.setCPUThrottlingRate" || cmd.Method == "Emulation.setFocusEmulationEnabled")

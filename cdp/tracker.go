@@ -257,7 +257,7 @@ func (k *tracker) until(ctx context.Context, condition func() bool) error {
 		if met {
 			return nil
 		}
-		if _, err := receive(ctx, k.conn, changed); err != nil {
+		if _, err := waitOn(ctx, k.conn, changed); err != nil {
 			return err
 		}
 	}

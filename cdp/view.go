@@ -106,7 +106,7 @@ func (v *View) serve(ctx context.Context, t Transport) {
 	defer drop()
 	k := v.tracker
 	go func() {
-		_, _ = receive(ctx, k.conn, k.conn.done)
+		_, _ = waitOn(ctx, k.conn, k.conn.done)
 		drop()
 	}()
 

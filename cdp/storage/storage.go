@@ -162,7 +162,8 @@ func atEach(ctx context.Context, c cdp.Context, origins []string, f func(origin 
 			return err
 		}
 		err := f(origin, func(expression string, result any) error {
-			script := fmt.Sprintf("(() => {\n%s\nreturn origin === new URL(%s).origin && %s})()", functions, text.Marshal(origin), expression)
+			const template = "(() => {\n%s\nreturn origin === new URL(%s).origin && %s})()"
+			script := fmt.Sprintf(template, functions, text.Marshal(origin), expression)
 			params := runtime.EvaluateParams{Expression: script, ReturnByValue: new(true), AwaitPromise: new(true)}
 			r, err := cdp.Call(ctx, p, runtime.Evaluate, params)
 			switch {
