@@ -25,7 +25,7 @@ func init() {
 }
 
 func resizePage(ctx context.Context, _ *Env, t *tab.Tab, args action.ResizePageArgs) (reply.Result, error) {
-	return reply.Resized(args), t.Emulator.Set(ctx, t.Emulator.Settings().Resized(args.Width, args.Height))
+	return reply.Resized(args.Width, args.Height), t.Emulator.Set(ctx, t.Emulator.Settings().Resized(args.Width, args.Height))
 }
 
 func emulatePage(ctx context.Context, env *Env, t *tab.Tab, args action.EmulateArgs) (reply.Result, error) {

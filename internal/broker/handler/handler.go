@@ -85,7 +85,7 @@ func (h *Handler) Run(ctx context.Context, env *Env, args action.Args) (reply.Re
 	}
 	switch {
 	case heldUp:
-		return reply.HeldUp{}, nil
+		return reply.HeldUp, nil
 	case errors.Is(err, tab.ErrHeldUp), errors.Is(err, tab.ErrBlocked):
 		return nil, env.dialogOpen()
 	case errors.Is(err, tab.ErrCrashed):

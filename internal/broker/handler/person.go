@@ -64,5 +64,5 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	} else if err == nil && !done {
 		err = fault.New(fault.Cancelled, "the person declined").Advise("Do not try to get round it. Tell them what is left undone.")
 	}
-	return reply.PersonDone{}, err
+	return reply.PersonDone, err
 }

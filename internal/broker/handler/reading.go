@@ -37,14 +37,14 @@ func readPage(ctx context.Context, env *Env, t *tab.Tab, args action.ReadPageArg
 		return reply.Article(text), err
 	}
 	if text = markdown.Find(text, args.Find); text == "" {
-		return reply.NotFound{Text: args.Find}, nil
+		return reply.NotFound(args.Find, false), nil
 	}
 	return reply.Article(text), nil
 }
 
 func saveShownPDF(ctx context.Context, files output.Writer, t *tab.Tab) (reply.Result, error) {
 	if u, err := url.Parse(t.State().URL); err == nil && u.Scheme == "file" {
-		return reply.SavedPDF(u.Path), nil
+		return reply.SavedPDF(reply.Saved(u.Path)), nil
 	}
 	pdf, err := read.ShownPDF(ctx, t.Page)
 	if err != nil {

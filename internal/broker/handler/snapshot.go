@@ -76,7 +76,7 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	case shown != nil:
 		return reply.Tree(style.Tree(shown)), nil
 	}
-	return reply.NotFound{Text: args.Find, Split: snapshot.Words(v.Tree).Says([]string{args.Find})}, nil
+	return reply.NotFound(args.Find, snapshot.Words(v.Tree).Says([]string{args.Find})), nil
 }
 
 // narrow applies a snapshot's find and filter. It returns nil if nothing is found.

@@ -46,7 +46,7 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 		return nil, tab.ErrBlocked
 	}
 	if state := t.State(); state.Crashed {
-		env.Tabs.Note(reply.Crashed{Tab: t.Handle, Revived: true})
+		env.Tabs.Note(reply.Revived(t.Handle))
 		env.revive(ctx)
 		if args.Type == "reload" {
 			args.Type, args.URL = "url", state.URL

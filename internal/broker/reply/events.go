@@ -14,15 +14,13 @@ import (
 // Event is something that happened to a session, in one line.
 type Event interface{ String() string }
 
-// Note is an event that is in words already, because it was stored or comes from outside the session.
+// Note is an event that is in words already, because it was stored or comes from outside the session. It outlasts the tabs.
 type Note string
 
 func (n Note) String() string { return string(n) }
 
 // Moved is a tab that has navigated.
-type Moved Place
-
-func (m Moved) String() string { return fmt.Sprintf("%v is now at %s", m.Tab, Place(m).where()) }
+func Moved(to Place) Line { return linef("%v is now at %s", to.Tab, to.where()) }
 
 // Popup is a tab that another has opened.
 type Popup struct {
@@ -91,22 +89,15 @@ func mergePopups(events []Event) []Event {
 }
 
 // TabClosed is a tab that closed by itself, or at the person's hand.
-type TabClosed Handle
-
-func (c TabClosed) String() string { return Handle(c).String() + " closed." }
+func TabClosed(tab Handle) Line { return linef("%v closed.", tab) }
 
 // Lent is a tab that the person has lent.
-type Lent struct {
-	Place
-	Selected bool
-}
-
-func (l Lent) String() string {
-	how := `Pass "page":"` + l.Tab.String() + `" to use it.`
-	if l.Selected {
+func Lent(p Place, selected bool) Line {
+	how := `Pass "page":"` + p.Tab.String() + `" to use it.`
+	if selected {
 		how = "It is selected."
 	}
-	return fmt.Sprintf("The person lent you %v. %s What they entered there is lost if you navigate it; close_page gives it back.", l.Place, how)
+	return linef("The person lent you %v. %s What they entered there is lost if you navigate it; close_page gives it back.", p, how)
 }
 
 // GaveBack is a lent tab that is the person's again. It is a result too.
@@ -117,58 +108,34 @@ func (g GaveBack) String() string {
 }
 
 // Reselected is the tab that took the place of a selected one that closed, or 0.
-type Reselected Handle
-
-func (s Reselected) String() string {
-	if s == 0 {
+func Reselected(tab Handle) Line {
+	if tab == 0 {
 		return "No tab is selected."
 	}
-	return Handle(s).String() + " is now selected."
+	return linef("%v is now selected.", tab)
 }
 
 // DialogOpened is a dialog that waits for an answer.
-type DialogOpened Dialog
-
-func (d DialogOpened) String() string { return Dialog(d).String() + ". Answer it with handle_dialog." }
+func DialogOpened(d Dialog) Line { return linef("%v. Answer it with handle_dialog.", d) }
 
 // Crashed is a tab whose renderer has died.
-type Crashed struct {
-	Tab Handle
-	// Revived says that it has a new one.
-	Revived bool
-}
+func Crashed(tab Handle) Line { return linef("%v crashed.", tab) }
 
-func (c Crashed) String() string {
-	if c.Revived {
-		return c.Tab.String() + " had crashed."
-	}
-	return c.Tab.String() + " crashed."
-}
+// Revived is a tab that had crashed, and has a new renderer.
+func Revived(tab Handle) Line { return linef("%v had crashed.", tab) }
 
 // Blocked is a request that the session's rules refused.
-type Blocked fault.Error
-
-func (b Blocked) String() string {
-	return fmt.Sprintf("A request was blocked (%s): %s", b.Code, b.Message)
+func Blocked(why *fault.Error) Line {
+	return linef("A request was blocked (%s): %s", why.Code, why.Message)
 }
 
-// TabsLost says that every tab is gone.
-type TabsLost struct {
-	// Why is the start of a sentence.
-	Why  string
-	Tabs Handles
-}
-
-func (l TabsLost) String() string {
-	return fmt.Sprintf("%s, so your tabs are gone: %v.", l.Why, l.Tabs)
+// TabsLost says that every tab is gone. why is the start of a sentence.
+func TabsLost(why string, tabs Handles) Line {
+	return linef("%s, so your tabs are gone: %v.", why, tabs)
 }
 
 // BrokerReplaced says that the session goes on under a new broker.
-type BrokerReplaced struct{}
-
-func (BrokerReplaced) String() string {
-	return "The broker was replaced. Your tabs are kept, but uids, emulation and earlier requests are gone."
-}
+const BrokerReplaced Line = "The broker was replaced. Your tabs are kept, but uids, emulation and earlier requests are gone."
 
 // WorkerEnded says what went with a session's worker.
 type WorkerEnded struct{ Trace, Screencast, Logpoints, Insights bool }

@@ -141,6 +141,4 @@ func (c Changes) String() string {
 }
 
 // HeldUp is an action that met a dialog. An event describes that.
-type HeldUp struct{}
-
-func (HeldUp) String() string { return "It opened a dialog, and stopped there." }
+const HeldUp Line = "It opened a dialog, and stopped there."

@@ -30,18 +30,12 @@ func Diff(lines []string) Tree {
 	return Tree(cmp.Or(strings.Join(lines, "\n"), "No change since the last snapshot."))
 }
 
-// NotFound is a search with no element to show.
-type NotFound struct {
-	Text string
-	// Split says that it is there, but in no one element.
-	Split bool
-}
-
-func (n NotFound) String() string {
-	if n.Split {
+// NotFound is a search with no element to show. split says that the text is there, but in no one element.
+func NotFound(sought string, split bool) Line {
+	if split {
 		return "That text runs across several elements. Find a part of it."
 	}
-	return "Nothing on the page holds " + text.Quote(n.Text, maxTitle) + "."
+	return linef("Nothing on the page holds %s.", text.Quote(sought, maxTitle))
 }
 
 // Appeared is a text that was waited for.
@@ -65,9 +59,7 @@ type Met struct{ Changes Changes }
 func (m Met) String() string { return "It holds." + m.Changes.String() }
 
 // SavedPDF is a tab's PDF file, whose text cannot be read in the tab.
-type SavedPDF Saved
-
-func (s SavedPDF) String() string { return "The tab shows a PDF. " + Saved(s).String() }
+func SavedPDF(file Saved) Line { return linef("The tab shows a PDF. %v", file) }
 
 // Article is a page as Markdown.
 type Article string
@@ -169,6 +161,4 @@ func (e Emulating) String() string {
 }
 
 // Resized is a viewport's new size.
-type Resized struct{ Width, Height int }
-
-func (r Resized) String() string { return fmt.Sprintf("Resized to %dx%d.", r.Width, r.Height) }
+func Resized(width, height int) Line { return linef("Resized to %dx%d.", width, height) }

@@ -30,6 +30,13 @@ const (
 // Result is what came of an action. Its String is all of it, uncut.
 type Result interface{ String() string }
 
+// Line is a result or an event that is only words: nothing looks into it, or cuts it in a way of its own.
+type Line string
+
+func (l Line) String() string { return string(l) }
+
+func linef(format string, args ...any) Line { return Line(fmt.Sprintf(format, args...)) }
+
 // Image is a picture for the model.
 type Image = ipc.Image
 

@@ -73,14 +73,10 @@ func (a Arrived) String() string {
 }
 
 // Selected is the tab that later actions use.
-type Selected Place
-
-func (s Selected) String() string { return "Selected " + Place(s).String() }
+func Selected(p Place) Line { return linef("Selected %v", p) }
 
 // Closed is a tab that an action closed.
-type Closed Handle
-
-func (c Closed) String() string { return fmt.Sprintf("Closed %v.", Handle(c)) }
+func Closed(tab Handle) Line { return linef("Closed %v.", tab) }
 
 // IdentityContext starts the name of an isolated context that was filled from an identity.
 const IdentityContext = "identity:"
@@ -159,6 +155,4 @@ type Downloads []Download
 func (d Downloads) String() string { return cmp.Or(join(d, "\n"), "You have no downloads.") }
 
 // PersonDone is the person's word that they did what was asked.
-type PersonDone struct{}
-
-func (PersonDone) String() string { return "The person says it is done." }
+const PersonDone Line = "The person says it is done."

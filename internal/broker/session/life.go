@@ -97,7 +97,8 @@ func (s *Session) Empty() bool {
 	_, leased := s.Lease.Status()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.queue.Len() == 0 && !s.Supervision.held() && !leased && s.tabs.Len() == 0 && s.Scripts.endpoint == nil && s.mocks.inForce() == nil
+	return s.queue.Len() == 0 && !s.Supervision.held() && !leased && s.tabs.Len() == 0 &&
+		s.Scripts.endpoint == nil && s.mocks.inForce() == nil
 }
 
 // Lasting reports whether the session has tabs or mocks that a command will come back to, or an endpoint that a script may.

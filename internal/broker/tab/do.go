@@ -142,7 +142,7 @@ func (t *Tab) interruption() error {
 	if routine.Ended(t.browser.Done()) {
 		return cdp.ErrClosed
 	}
-	tabs := t.browser.Tabs(t.owner)
+	tabs := t.browser.Tabs(t.session)
 	state := t.among(tabs)
 	gone := state.Number == 0 || state.Closing
 	switch _, blocked := dialogOver(state, tabs); {

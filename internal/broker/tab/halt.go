@@ -33,7 +33,7 @@ func (t *Tab) HaltScript(ctx context.Context) {
 	if t.halts == nil {
 		h, enable := &halts{scripts: map[string]parsedScript{}, parsed: make(chan struct{}, 1)}, cdp.Bind(debugger.Enable, debugger.EnableParams{})
 		var err error
-		if h.attachment, err = t.browser.Attach(ctx, t.owner, t.Target, []cdp.Command{enable}, h.observe); err != nil {
+		if h.attachment, err = t.browser.Attach(ctx, t.session, t.Target, []cdp.Command{enable}, h.observe); err != nil {
 			return
 		}
 		t.halts = h

@@ -53,7 +53,7 @@ func (n *News) noteLosses(losses cdp.Losses) {
 		case m != nil && m.told.Number != 0 && closed.Lent && closed.Closing:
 			n.add(reply.GaveBack(closed.Number))
 		case m != nil && m.told.Number != 0:
-			n.add(reply.TabClosed(closed.Number))
+			n.add(reply.TabClosed(reply.Handle(closed.Number)))
 		case closed.Opener != 0:
 			n.add(reply.Popup{Place: placeOf(closed), Opener: reply.Handle(closed.Opener), Closed: true})
 		}
@@ -65,14 +65,15 @@ func (n *News) noteLosses(losses cdp.Losses) {
 		n.add(reply.Note(fmt.Sprintf("%d of the identity's cookies had expired or were refused, so it may be signed out.", losses.Cookies)))
 	}
 	if losses.Unmocked != "" {
-		n.add(reply.Note("The shared worker " + text.Quote(losses.Unmocked, maxName) + " serves other sessions too, so neither its script nor its requests are mocked."))
+		n.add(reply.Note("The shared worker " + text.Quote(losses.Unmocked, maxName) +
+			" serves other sessions too, so neither its script nor its requests are mocked."))
 	}
 	for _, name := range losses.Contexts {
 		n.add(reply.Note("The isolated context " + text.Quote(name, maxName) + " had no tab, and was ended with its cookies."))
 	}
 	for _, refusal := range losses.Denied {
 		n.denied = fault.From(refusal)
-		if event := reply.Event(reply.Blocked(*n.denied)); n.blocked < maxBlocked && !slices.Contains(n.events, event) {
+		if event := reply.Event(reply.Blocked(n.denied)); n.blocked < maxBlocked && !slices.Contains(n.events, event) {
 			n.add(event)
 			n.blocked++
 		}
@@ -81,7 +82,7 @@ func (n *News) noteLosses(losses cdp.Losses) {
 
 func (n *News) noteAllLost(why string) {
 	if len(n.set.open) > 0 {
-		n.parting = reply.TabsLost{Why: why, Tabs: n.set.handles()}.String()
+		n.parting = reply.TabsLost(why, n.set.handles()).String()
 	}
 	for _, event := range n.events {
 		if back, ok := event.(reply.GaveBack); ok {
@@ -172,7 +173,7 @@ func (n *News) Tell(ctx context.Context) []reply.Event {
 	events = append(events, n.events...)
 	for _, m := range n.set.open {
 		if m.unannounced {
-			m.unannounced, events = false, append(events, reply.Lent{Place: m.tellPlace(), Selected: m.Number == n.set.selected})
+			m.unannounced, events = false, append(events, reply.Lent(m.tellPlace(), m.Number == n.set.selected))
 		}
 		events = append(events, m.news()...)
 		m.told = m.Tab
@@ -217,7 +218,7 @@ func (m *member) news() (events []reply.Event) {
 		events = append(events, reply.DialogOpened(dialogOf(m.Tab)))
 	}
 	if m.Crashed && !m.told.Crashed {
-		events = append(events, reply.Crashed{Tab: reply.Handle(m.Number)})
+		events = append(events, reply.Crashed(reply.Handle(m.Number)))
 	}
 	return events
 }

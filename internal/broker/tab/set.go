@@ -70,7 +70,7 @@ func NewSet(owner ownership.Session, stored Stored) *Set {
 		s.open = append(s.open, &member{Tab: cdp.Tab{Tab: claim}, told: cdp.Tab{Tab: claim}})
 	}
 	if s.open != nil {
-		s.selected, s.News.events = stored.Selected, []reply.Event{reply.BrokerReplaced{}}
+		s.selected, s.News.events = stored.Selected, []reply.Event{reply.BrokerReplaced}
 	}
 	return s
 }
@@ -140,7 +140,7 @@ func (s *Set) refresh() {
 			s.selected = selected.Opener
 		}
 		s.News.displaced = selected.Number
-		s.News.add(reply.Reselected(s.selected))
+		s.News.add(reply.Reselected(reply.Handle(s.selected)))
 	}
 }
 

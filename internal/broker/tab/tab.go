@@ -44,7 +44,7 @@ type Tab struct {
 	FinishFilm func(reply.Result, error) (reply.Result, error)
 
 	browser    *cdp.Browser
-	owner      ownership.Session
+	session    ownership.Session
 	attachment *cdp.Attachment
 	actor      *input.Actor
 	navigator  *page.Navigator
@@ -68,7 +68,7 @@ func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
 		t := &Tab{
 			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
 			Owner: b.Owner(owner), Ref: b.Owner(owner).Tab(claim.Target),
-			browser: b, owner: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
+			browser: b, session: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
 		}
 		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a}
 		t.actor, t.navigator, t.Scripts = input.NewActor(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}
@@ -106,7 +106,7 @@ func (t follower) Observe(e cdp.Event) {
 func (t *Tab) Browser() *cdp.Browser { return t.browser }
 
 // State returns the tab's state now, or the zero value once it has closed.
-func (t *Tab) State() cdp.Tab { return t.among(t.browser.Tabs(t.owner)) }
+func (t *Tab) State() cdp.Tab { return t.among(t.browser.Tabs(t.session)) }
 
 // Origin returns the scheme and host of the tab's address, or "" if that has no host.
 func (t *Tab) Origin() string {
@@ -143,6 +143,6 @@ func dialogOver(state cdp.Tab, tabs []cdp.Tab) (cdp.Tab, bool) {
 
 // DialogOver returns the state of the tab whose dialog may be holding up this one.
 func (t *Tab) DialogOver() (cdp.Tab, bool) {
-	tabs := t.browser.Tabs(t.owner)
+	tabs := t.browser.Tabs(t.session)
 	return dialogOver(t.among(tabs), tabs)
 }
