@@ -176,9 +176,10 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 	k.mocker = mocker{part: p, delayed: map[pausedKey]*delayed{}, bulk: map[ownership.Session]chan struct{}{}}
 	k.signIns = SignIns{part: p, visited: map[ownership.Context]map[string]bool{}}
 	k.claims = claims{part: p, attended: map[ownership.Session]int{}}
-	k.popups = popups{part: p, held: map[target.SessionID]bool{}, expiry: time.AfterFunc(gestureLife, k.popups.expirePopups)}
+	k.popups = popups{part: p, held: map[target.SessionID]bool{}}
 	k.sockets.part, k.jar.part, k.tracing.part, k.downloads.part, k.closer.part = p, p, p, p, p
 	k.contexts.part, k.watcher.part = p, p
+	k.popups.expiry = time.AfterFunc(gestureLife, k.popups.expirePopups) // last, since it reads the other parts
 	return k
 }
 
