@@ -43,7 +43,7 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	case args.Root.Given():
 		v, err = t.Tree.Look(ctx, root.Element)
 	case strings.TrimSpace(args.Find) != "" && !args.Diff && !args.Verbose:
-		v, err = t.Tree.Query(ctx, read.Query{Texts: []string{args.Find}, Thorough: true})
+		v, err = t.Tree.Query(ctx, read.Query{Texts: []string{args.Find}})
 	default:
 		v, err = t.Tree.Look(ctx)
 	}

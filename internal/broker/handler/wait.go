@@ -160,7 +160,7 @@ func (w *wait) testFunction(ctx context.Context) (unmet, error) {
 // shown returns the part of the page that holds one of some texts, and whether one shows, if only across several elements.
 func (w *wait) shown(ctx context.Context, texts []string) (in *snapshot.Node, shows bool, err error) {
 	for drawn := false; ; drawn = true {
-		if w.view, err = w.Tree.Query(ctx, read.Query{Texts: texts, Thorough: w.late && !w.large || time.Since(w.started) > time.Second}); err != nil {
+		if w.view, err = w.Tree.Query(ctx, read.Query{Texts: texts}); err != nil {
 			return nil, false, err
 		}
 		if tree := w.view.Tree; snapshot.Shows(tree, texts) && !read.Transparent(ctx, w.Page, snapshot.Pieces(tree, texts)) {

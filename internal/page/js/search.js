@@ -3,13 +3,11 @@
 import { isLarge, prepareDocument } from "./changes.js";
 import { elementOf, isDrawn, parentOf } from "./dom.js";
 import { dependants, framesIn, isSmall, matchingIn, outweighs, widened } from "./parts.js";
-import { LOOSE, squeeze } from "./text.js";
+import { LOOSE, literally, squeeze } from "./text.js";
 import { prepareParts } from "./tree.js";
 
 /** A word that is in at most this many places is cheap to follow up. */
 const RARE = 30;
-/** Up to this many elements, it is cheap to ask each what its style sheets add. */
-const STYLED = 5000;
 /** How many nodes after a hit are read for the controls that `find` shows with it. */
 const FOLLOWING = 6;
 
@@ -70,7 +68,7 @@ class Words {
    */
   find(needle, most) {
     const found = new Set();
-    const letters = [...squeeze(needle)].map((letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`);
+    const letters = [...squeeze(needle)].map(literally);
     let i = 0;
     for (const { index: at, 0: match } of this.text.matchAll(new RegExp(letters.join(`${LOOSE}*`), "giu"))) {
       if (found.size > most) {
@@ -92,7 +90,7 @@ function scan() {
   const [content, labels] = [new Words(), new Words()];
   /** @type {Element[]} */
   const elements = [];
-  /** @type {ParentNode[]} */
+  /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
   /** @param {Node} parent */
   const visit = (parent) => {
@@ -146,7 +144,43 @@ function holders(sources, text, most) {
 }
 
 /**
- * Returns the text that style sheets add to the document.
+ * Returns the selectors of the elements to which some style rules may add one of some words.
+ * @param {CSSStyleSheet | CSSRule | null} source
+ * @param {RegExp} telling matches such a rule's content
+ * @returns {string[]}
+ */
+function selectorsAdding(source, telling) {
+  const {
+    style,
+    selectorText = "&",
+    styleSheet,
+    cssRules = [],
+  } = /** @type {CSSStyleRule & CSSImportRule} */ (source ?? {});
+  const inner = [...cssRules, ...(styleSheet ? [styleSheet] : [])].flatMap((rule) => selectorsAdding(rule, telling));
+  return style?.content && telling.test(squeeze(style.content)) ? [selectorText, ...inner] : inner;
+}
+
+/**
+ * Returns the elements to which a style sheet may add one of some texts' words.
+ * @param {string[]} texts
+ * @param {(Document | ShadowRoot)[]} roots
+ * @returns {Element[] | null} null if the sheets do not tell
+ */
+function decorated(texts, roots) {
+  const words = texts.flatMap((text) => text.split(/\s+/).map(squeeze).filter(Boolean)).map(literally);
+  const telling = new RegExp([...words, "attr\\(|var\\(|counter"].join("|"), "iu");
+  try {
+    const sheets = new Set(roots.flatMap((root) => [...root.styleSheets, ...root.adoptedStyleSheets]));
+    const selectors = [...sheets].flatMap((sheet) => selectorsAdding(sheet, telling));
+    const hosts = selectors.join().replace(/::?(before|after)\b/g, ":is(*)");
+    return /&|::|:host|:scope/.test(hosts) ? null : matchingIn(roots, hosts || ":not(*)");
+  } catch {
+    return null; // another site's rules cannot be read
+  }
+}
+
+/**
+ * Returns the text that style sheets add to some elements.
  * @param {Element[]} elements
  */
 function generated(elements) {
@@ -211,7 +245,7 @@ function following(start) {
  * @param {Search} search
  * @param {Node[]} scopes
  */
-function findParts({ texts, role, thorough }, scopes) {
+function findParts({ texts, role }, scopes) {
   const inScopes = scopes.flatMap((scope) => [
     scope,
     ...(elementOf(scope).role?.match(/^(none|presentation)$/) ? scope.childNodes : []),
@@ -227,13 +261,9 @@ function findParts({ texts, role, thorough }, scopes) {
     return null;
   }
   const most = elements.length / 10;
-  const search = (/** @type {Words[]} */ ...sources) => texts.flatMap((text) => holders(sources, text, most));
-  let hits = elements.length > STYLED ? search(content, labels) : [];
-  if (texts.length && (elements.length <= STYLED || (thorough && !hits.some(isDrawn)))) {
-    hits = search(content, labels, generated(elements));
-  }
+  const sources = [content, labels, generated(texts.length ? (decorated(texts, roots) ?? elements) : [])];
   const unseen = texts.length ? NAMED_BY_BROWSER : role ? `${IMPLICIT[role]}, [role~=${role} i]` : ":not(*)";
-  hits = hits.concat(matchingIn(roots, unseen));
+  const hits = texts.flatMap((text) => holders(sources, text, most)).concat(matchingIn(roots, unseen));
   if (hits.length > most) {
     return null;
   }
@@ -249,7 +279,6 @@ function findParts({ texts, role, thorough }, scopes) {
  * @typedef {object} Search With no text, role or scope, only the frames are looked for.
  * @property {string[]} texts
  * @property {string} role
- * @property {boolean} thorough Before it finds nothing, it also looks where that is slow.
  * @property {boolean} frugal It gives up sooner than read all of a large document.
  */
 

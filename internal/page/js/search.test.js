@@ -46,3 +46,18 @@ test(
     equal(found, [false, true, false, true]);
   },
 );
+
+const GENERATED = {
+  "a plain rule": "<style>#a::before { content: 'Archive' }</style>",
+  "a rule for any child": "<style>p > ::after, p > :before { content: 'Archive' }</style>",
+  "a rule in a group": "<style>@layer x { @media screen { #a:after { content: 'ARCHIVE it' } } }</style>",
+  "a nested rule": "<style>#a { &::before { content: 'Archive' } }</style>",
+  "an attribute": "<style>#a::before { content: attr(data-says) }</style>",
+  "a variable": "<style>#a { --says: 'Archive' } ::before { content: var(--says) }</style>",
+};
+for (const [source, style] of Object.entries(GENERATED)) {
+  const page = `${style}<h1>Archive</h1>${FILLER.repeat(6)}<p><button id=a data-says=Archive></button></p>`;
+  test(`a name from ${source} is found beside the same text, in a page of any size`, page, () => {
+    equal(holds(search({ texts: ["archive"] }), "#a"), true);
+  });
+}

@@ -10,6 +10,14 @@ export function squeeze(text) {
   return text.replace(new RegExp(LOOSE, "g"), "");
 }
 
+/**
+ * Returns a pattern that matches just a text.
+ * @param {string} text
+ */
+export function literally(text) {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
 /** So many children are all read, since the one beside a text may go on with its number. */
 const FEW_CHILDREN = 20;
 
@@ -25,7 +33,7 @@ const drawsNoText = (element, style) =>
  */
 function wholeIn(text) {
   const uncut = String.raw`(?!(?<=\d)[.,'’\x01]?\d|(?<=\d[.,'’\x01]|(?:^|[ (])-|−)\d)`;
-  return new RegExp(uncut + text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "[ \x01]") + uncut);
+  return new RegExp(uncut + literally(text).replaceAll(" ", "[ \x01]") + uncut);
 }
 
 /**

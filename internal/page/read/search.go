@@ -19,9 +19,6 @@ import (
 type Query struct {
 	Texts []string `json:"texts"`
 	Role  string   `json:"role"`
-	// Thorough looks at the text that style sheets add, before it finds nothing, even in a
-	// document so large that this is slow.
-	Thorough bool `json:"thorough"`
 	// Frugal gives up sooner than read all of a large document.
 	Frugal bool `json:"frugal"`
 	// Within are the elements to look inside, if any. The tree marks them.
