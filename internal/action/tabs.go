@@ -50,7 +50,6 @@ var NewPage = define[NewPageArgs](tabsFamily, Action{
 
 type NewPageArgs struct {
 	URL, IsolatedContext, Identity string
-	Background                     bool
 	Timeout                        Millis
 }
 
