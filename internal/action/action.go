@@ -6,7 +6,6 @@ package action
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -102,17 +101,17 @@ type Param struct {
 
 // Find returns the named action, or an error that suggests the nearest.
 func Find(name string) (*Action, error) {
-	if a := lookup(name); a != nil {
-		return a, nil
-	}
 	table := All()
-	names := make([]string, len(table))
-	for i, a := range table {
-		names[i] = a.Name
+	var names []string
+	for _, a := range table {
+		if a.Name == name {
+			return a, nil
+		}
+		names = append(names, a.Name)
 	}
 	err := fault.New(fault.UnknownAction, "there is no action %s", text.Quote(name, 80))
-	if nearest := lookup(cmp.Or(synonyms[name], text.Nearest(name, names))); nearest != nil {
-		return nil, err.Advise("Did you mean %s? Example: %s", nearest.Name, nearest.Example)
+	if i := slices.Index(names, cmp.Or(synonyms[name], text.Nearest(name, names))); i >= 0 {
+		return nil, err.Advise("Did you mean %s? Example: %s", table[i].Name, table[i].Example)
 	}
 	return nil, err.Advise("The actions are %s.", strings.Join(names, ", "))
 }
@@ -122,14 +121,6 @@ var synonyms = map[string]string{
 	"goto": "navigate_page", "open": "navigate_page", "back": "navigate_page", "reload": "navigate_page",
 	"select_option": "fill", "select": "fill", "check": "fill", "uncheck": "fill", "tabs": "list_pages",
 	"file_upload": "upload_file", "get_text": "read_page",
-}
-
-func lookup(name string) *Action {
-	table := All()
-	if i := slices.IndexFunc(table, func(a *Action) bool { return a.Name == name }); i >= 0 {
-		return table[i]
-	}
-	return nil
 }
 
 // Takes reports whether the action has the named parameter.
@@ -157,27 +148,32 @@ func (a Args) Bool(name string) bool { return a[name] == true }
 // Has reports whether the argument was given.
 func (a Args) Has(name string) bool { return a[name] != nil }
 
-// Rewrite returns a copy of args in which each string is what f makes of it.
+// Rewrite returns a copy of args in which each string is what f makes of it. It stops at f's first error.
 func (a *Action) Rewrite(args Args, f func(Kind, string) (string, error)) (Args, error) {
-	value, err := a.object().rewrite(args, f)
-	rewritten, _ := value.(Args)
-	return rewritten, err
+	var err error
+	rewritten := a.object().mapped(args, false, func(p Param, value any) any {
+		if s, ok := value.(string); ok && err == nil {
+			value, err = f(p.Kind, s)
+		}
+		return value
+	})
+	return rewritten.(Args), err
 }
 
 // Map returns a copy of args in which each value that is no list or object, and each element, is what f makes of it.
 // An element goes under the name of its target, if it has one.
 func (a *Action) Map(args Args, f func(Param, any) any) Args {
-	return a.object().mapped(args, f).(Args)
+	return a.object().mapped(args, true, f).(Args)
 }
 
-func (p Param) mapped(value any, f func(Param, any) any) any {
+func (p Param) mapped(value any, asTargets bool, f func(Param, any) any) any {
 	switch value := value.(type) {
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
 			named := *p.Item
 			named.Name = p.Name
-			items[i] = named.mapped(item, f)
+			items[i] = named.mapped(item, asTargets, f)
 		}
 		return items
 	case Args:
@@ -187,11 +183,11 @@ func (p Param) mapped(value any, f func(Param, any) any) any {
 		fields := Args{}
 		for _, field := range p.Fields {
 			name := field.Name
-			if i := slices.IndexFunc(p.Fields, func(other Param) bool { return other.StandsFor == name }); i >= 0 {
+			if i := slices.IndexFunc(p.Fields, func(other Param) bool { return other.StandsFor == name }); asTargets && i >= 0 {
 				name = p.Fields[i].Name
 			}
 			if value.Has(field.Name) {
-				fields[name] = field.mapped(value[field.Name], f)
+				fields[name] = field.mapped(value[field.Name], asTargets, f)
 			}
 		}
 		return fields
@@ -211,25 +207,3 @@ func (a *Action) UsesFiles(args Args) (uses bool) {
 var fileURL = regexp.MustCompile(`^(?i)\s*(view-source:)?file:`)
 
 func (a *Action) object() Param { return Param{Type: Object, Fields: a.Params} }
-
-func (p Param) rewrite(value any, f func(Kind, string) (string, error)) (_ any, err error) {
-	switch value := value.(type) {
-	case string:
-		return f(p.Kind, value)
-	case []any:
-		items := slices.Clone(value)
-		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = p.Item.rewrite(items[i], f)
-		}
-		return items, err
-	case Args:
-		fields := maps.Clone(value)
-		for _, field := range p.Fields {
-			if fields.Has(field.Name) && err == nil {
-				fields[field.Name], err = field.rewrite(fields[field.Name], f)
-			}
-		}
-		return fields, err
-	}
-	return value, nil
-}
