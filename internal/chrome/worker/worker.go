@@ -6,13 +6,11 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -43,9 +41,7 @@ type Worker struct {
 	stderr tail
 	kill   context.CancelFunc
 
-	ready   chan struct{} // closed once session or err is set
 	session *mcp.ClientSession
-	err     error
 	done    chan struct{}
 }
 
@@ -61,10 +57,7 @@ type Result struct {
 func Start(ctx context.Context, client *config.Config, parent string) (*Worker, error) {
 	found, failure := launchers(client)
 	for _, l := range found { // the Node on the PATH may be too old
-		w, err := start(l, parent)
-		if err == nil {
-			err = w.await(ctx)
-		}
+		w, err := start(ctx, l, parent)
 		switch {
 		case err == nil:
 			return w, nil
@@ -77,43 +70,61 @@ func Start(ctx context.Context, client *config.Config, parent string) (*Worker, 
 	return nil, failure
 }
 
-func (w *Worker) await(ctx context.Context) error {
-	select {
-	case <-w.ready:
-		return w.err
-	case <-ctx.Done():
-		w.Stop()
-		return context.Cause(ctx)
+// start runs a worker in a new directory under parent, and waits until it answers or ctx ends.
+func start(ctx context.Context, l launcher, parent string) (*Worker, error) {
+	life, kill := context.WithCancel(context.Background())
+	w := &Worker{kill: kill, done: make(chan struct{})}
+	transport, err := w.launch(life, l, parent)
+	if err != nil {
+		w.cleanUp()
+		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, kill)()
+	client := mcp.NewClient(
+		&mcp.Implementation{Name: "opencode-browser", Version: version.Number},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}},
+	)
+	w.session, err = client.Connect(life, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion})
+	if err != nil {
+		w.cleanUp()
+		said := text.Quote(text.Line(string(w.stderr), tailSize), tailSize)
+		return nil, fault.New(fault.WorkerFailed, "the worker did not start; it said: %s", said).Advise(startHint)
+	}
+	go func() {
+		_ = w.session.Wait()
+		w.cleanUp()
+	}()
+	return w, nil
 }
 
-// start launches a worker in a new directory under parent, without waiting for it.
-func start(l launcher, parent string) (_ *Worker, err error) {
-	w := &Worker{ready: make(chan struct{}), done: make(chan struct{})}
+// launch starts the process, which ends with life.
+func (w *Worker) launch(life context.Context, l launcher, parent string) (_ mcp.Transport, err error) {
 	if w.dir, err = os.MkdirTemp(parent, config.WorkerPrefix); err != nil {
 		return nil, err
 	}
-	ctx, kill := context.WithCancel(context.Background())
-	w.kill = kill
-	defer func() {
-		if err != nil {
-			w.cleanUp()
-		}
-	}()
-	if w.Endpoint, err = loopback.Listen(ctx); err != nil {
+	if w.Endpoint, err = loopback.Listen(life); err != nil {
 		return nil, err
 	}
+	// A file keeps the endpoint's token off the command line, where every user could read it.
 	options := filepath.Join(w.dir, "config.json")
-	if err := writeOptions(options, w.URL); err != nil {
-		return nil, err
-	}
+	settings := text.Marshal(map[string]any{
+		"wsEndpoint":                    w.URL,
+		"usageStatistics":               false,
+		"performanceCrux":               false,
+		"experimentalStructuredContent": true,
+		"filesystemRoot":                []string{"/"}, // the session checks each path against its caller's project
+	})
 	if err := errors.Join(
+		os.WriteFile(options, []byte(settings), 0o600),
 		os.WriteFile(filepath.Join(w.dir, "preload.cjs"), preload, 0o600),
 		os.WriteFile(filepath.Join(w.dir, "bunfig.toml"), []byte(`preload = ["./preload.cjs"]`), 0o600),
 	); err != nil {
 		return nil, err
 	}
-	w.cmd = exec.CommandContext(ctx, l.argv[0], slices.Concat(l.argv[1:], []string{"--config", options})...)
+
+	w.cmd = exec.CommandContext(life, l.argv[0], slices.Concat(l.argv[1:], []string{"--config", options})...)
 	// In its own directory, no project's .env or bunfig.toml reaches it.
 	w.cmd.Dir, w.cmd.Env, w.cmd.Stderr = w.dir, append(l.env.List(), "TMPDIR="+w.dir), &w.stderr
 	w.cmd.SysProcAttr = proc.Dependent()
@@ -128,51 +139,16 @@ func start(l launcher, parent string) (_ *Worker, err error) {
 	if err := w.cmd.Start(); err != nil {
 		return nil, fault.New(fault.WorkerFailed, "the worker did not start: %v", err).Advise(startHint)
 	}
-	go w.supervise(ctx, &mcp.IOTransport{Reader: stdout, Writer: stdin, MaxLineLength: maxReply})
-	return w, nil
+	return &mcp.IOTransport{Reader: stdout, Writer: stdin, MaxLineLength: maxReply}, nil
 }
 
-// writeOptions keeps the endpoint's token off the command line, where every user could read it.
-func writeOptions(path, url string) error {
-	data, err := json.Marshal(map[string]any{
-		"wsEndpoint":                    url,
-		"usageStatistics":               false,
-		"performanceCrux":               false,
-		"experimentalStructuredContent": true,
-		"filesystemRoot":                []string{"/"}, // the session checks each path against its caller's project
-	})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o600)
-}
-
-// supervise owns the process from its handshake to its removal.
-func (w *Worker) supervise(ctx context.Context, transport mcp.Transport) {
-	defer close(w.done)
-	late := time.AfterFunc(startTimeout, w.kill)
-	client := mcp.NewClient(
-		&mcp.Implementation{Name: "opencode-browser", Version: version.Number},
-		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}},
-	)
-	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion})
-	late.Stop()
-	if err == nil {
-		w.session = session
-		close(w.ready)
-		_ = session.Wait()
-	}
-	w.kill()
-	_ = w.cmd.Wait()
-	w.cleanUp()
-	if err != nil {
-		w.err = fault.New(fault.WorkerFailed, "the worker did not start; it said: %s", w.stderr.String()).Advise(startHint)
-		close(w.ready)
-	}
-}
-
+// cleanUp ends and removes as much of the worker as was made.
 func (w *Worker) cleanUp() {
+	defer close(w.done)
 	w.kill()
+	if w.cmd != nil {
+		_ = w.cmd.Wait()
+	}
 	if w.Endpoint != nil {
 		w.Close()
 	}
@@ -207,24 +183,13 @@ func (w *Worker) Stop() {
 	<-w.done
 }
 
-// tail keeps the last of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
+// tail keeps the last of what is written to it. It is read only once the process has been waited for.
+type tail []byte
 
 const tailSize = 1000
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-tailSize):]
+	all := append(*t, p...)
+	*t = all[max(0, len(all)-tailSize):]
 	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return text.Quote(text.Line(string(t.data), tailSize), tailSize)
 }
