@@ -110,6 +110,14 @@ type Response struct {
 	Goodbye bool `json:"goodbye,omitzero"`
 }
 
+// Err returns Error, or a nil error.
+func (r Response) Err() error {
+	if r.Error == nil {
+		return nil
+	}
+	return r.Error
+}
+
 // Image is a picture for the model.
 type Image struct {
 	MIMEType string `json:"mimeType"`

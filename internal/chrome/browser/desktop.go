@@ -57,7 +57,7 @@ func loginEnvironment(client config.Env) config.Env {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, systemctl, "--user", "show-environment")
 	cmd.Env = append([]string{fmt.Sprintf("XDG_RUNTIME_DIR=/run/user/%d", os.Getuid())}, client.Only(config.Basic, config.Desktop).List()...)
-	cmd.WaitDelay = exitPoll
+	cmd.WaitDelay = straggleTime
 	out, _ := cmd.Output()
 
 	var variables []string

@@ -28,8 +28,8 @@ const (
 	closeTimeout = 10 * time.Second
 	// signalTimeout is the wait for what takes no work.
 	signalTimeout = 3 * time.Second
-	// exitPoll is how often a browser that is not our child is looked for.
-	exitPoll = 100 * time.Millisecond
+	// straggleTime is how long the children of a process that has ended are waited for.
+	straggleTime = 100 * time.Millisecond
 	// maxOutput bounds what a browser that runs for weeks has printed.
 	maxOutput = 1 << 20
 )
@@ -87,7 +87,7 @@ func (p *Process) Connect(ctx context.Context, owners *ownership.Table, options 
 	starting, cancel := context.WithTimeout(ctx, p.Settings.Startup)
 	defer cancel()
 	go func() {
-		p.awaitExit(starting)
+		_ = p.id().Await(starting)
 		cancel()
 	}()
 	options.Windowless = p.Settings.Headless
@@ -171,7 +171,7 @@ func (p *Process) Close() {
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
 		_ = p.CDP.Quit(ctx) // the signals follow if it did not work
-		p.awaitExit(ctx)
+		_ = p.id().Await(ctx)
 		p.CDP.Close()
 	}
 	if id := p.id(); id.Alive() {
@@ -204,23 +204,12 @@ func removeAll(dir string) {
 		if os.RemoveAll(dir) == nil {
 			return
 		}
-		time.Sleep(exitPoll)
-	}
-}
-
-// awaitExit polls, since an adopted browser is not our child.
-func (p *Process) awaitExit(ctx context.Context) {
-	for pause := time.Millisecond; p.id().Alive(); pause = min(2*pause, exitPoll) {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return
-		}
+		time.Sleep(straggleTime)
 	}
 }
 
 func (p *Process) exitsWithin(d time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), d)
 	defer cancel()
-	p.awaitExit(ctx)
+	_ = p.id().Await(ctx)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 const maxArguments = 8 << 20
@@ -44,24 +45,23 @@ func callCommand() *cobra.Command {
 			if session == "" {
 				return command.Misuse(errors.New("call needs --session ID; any name will do"))
 			}
-			response := call(cmd.Context(), session, args[0], strings.Join(args[1:], ""))
+			response, err := call(cmd.Context(), session, args[0], strings.Join(args[1:], ""))
 			if asJSON {
-				_ = printJSON(map[string]any{"ok": response.Error == nil, "text": response.Text, "error": response.Error})
+				_ = printJSON(map[string]any{"ok": err == nil, "text": response.Text, "error": fault.From(err)})
 			} else if response.Text != "" {
 				fmt.Println(response.Text)
 			}
-			if response.Error == nil {
+			if err == nil {
 				return nil
 			} else if asJSON {
 				return command.ErrReported
 			}
-			return response.Error
+			return fault.From(err)
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", "the session to act in")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	_ = cmd.RegisterFlagCompletionFunc("session", completeSessions)
-	return cmd
+	return jsonFlag(cmd, &asJSON)
 }
 
 func printHelp(arguments string) error {
@@ -69,28 +69,21 @@ func printHelp(arguments string) error {
 	if err != nil {
 		return err
 	}
-	help, err := action.Explain(decoded)
-	if err == nil {
-		fmt.Println(help)
-	}
-	return err
+	return printed(action.Explain(decoded))
 }
 
 // call checks the action first, so that a slip starts nothing.
-func call(ctx context.Context, session, name, arguments string) ipc.Response {
-	step := ipc.Step{Action: name, Args: []byte(arguments)}
+func call(ctx context.Context, session, name, arguments string) (ipc.Response, error) {
+	args := []byte(arguments)
 	if arguments == "-" {
-		step.Args, _ = io.ReadAll(io.LimitReader(os.Stdin, maxArguments+1))
+		args, _ = io.ReadAll(io.LimitReader(os.Stdin, maxArguments+1))
 	}
-	cfg, err := loadConfig()
-	if len(step.Args) > maxArguments {
-		err = fault.New(fault.InputTooLarge, "the arguments are over 8 MiB").Advise("Pass large content as a file.")
-	} else if err == nil {
-		_, _, err = action.Parse(name, step.Args)
+	if len(args) > maxArguments {
+		return ipc.Response{}, fault.New(fault.InputTooLarge, "the arguments are over 8 MiB").Advise("Pass large content as a file.")
 	}
-	if err != nil {
-		return ipc.Response{Error: fault.From(err)}
+	if _, _, err := action.Parse(name, args); err != nil {
+		return ipc.Response{}, err
 	}
-	step.Args = bytes.TrimSpace(step.Args)
-	return demand(ctx, cfg, ipc.Request{Op: ipc.OpCall, Session: session, Steps: []ipc.Step{step}, Lasting: true, Variables: cfg.SecretVariables(os.Environ())})
+	steps := []ipc.Step{{Action: name, Args: bytes.TrimSpace(args)}}
+	return demand(ctx, config.Load, ipc.Request{Op: ipc.OpCall, Session: session, Steps: steps, Lasting: true})
 }

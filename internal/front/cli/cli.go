@@ -56,7 +56,10 @@ func loadConfig() (*config.Config, error) { return configBy(config.Load) }
 // locate is loadConfig for a command that only looks or stops, which a wrong setting must not hinder.
 func locate() (*config.Config, error) { return configBy(config.Salvage) }
 
-func configBy(load func(config.Env, string) (*config.Config, error)) (*config.Config, error) {
+// loader is one of the ways in which package config reads a client's settings.
+type loader func(env config.Env, dir string) (*config.Config, error)
+
+func configBy(load loader) (*config.Config, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -107,25 +110,50 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 	defer client.Close()
 	response = client.Send(request)(ctx)
 	switch {
-	case response.Error == nil:
-		return response, client.PID, nil
-	case response.Error.Code == fault.BrokerLost && client.Dismissed() && request.Op == ipc.OpStop:
+	case !fault.Has(response.Err(), fault.BrokerLost) || !client.Dismissed():
+		return response, client.PID, response.Err()
+	case request.Op == ipc.OpStop:
 		return ipc.Response{}, client.PID, nil
-	case response.Error.Code == fault.BrokerLost && client.Dismissed():
-		return ipc.Response{}, 0, nil // it was on its way out
 	default:
-		return response, client.PID, response.Error
+		return ipc.Response{}, 0, nil // it was on its way out
 	}
 }
 
 // demand sends one request, starting a broker if there is none.
-func demand(ctx context.Context, cfg *config.Config, request ipc.Request) ipc.Response {
+func demand(ctx context.Context, load loader, request ipc.Request) (ipc.Response, error) {
+	cfg, err := configBy(load)
+	if err != nil {
+		return ipc.Response{}, err
+	}
 	client, err := ipc.Connect(ctx, cfg, ipc.Hello{Holds: true})
 	if err != nil {
-		return ipc.Response{Error: fault.From(err)}
+		return ipc.Response{}, fault.From(err)
 	}
 	defer client.Close()
-	return client.Send(request)(ctx)
+	if request.Op == ipc.OpCall {
+		request.Variables = cfg.SecretVariables(os.Environ())
+	}
+	response := client.Send(request)(ctx)
+	return response, response.Err()
+}
+
+// say is demand for a command that prints the answer.
+func say(ctx context.Context, load loader, request ipc.Request) error {
+	response, err := demand(ctx, load, request)
+	return printed(response.Text, err)
+}
+
+// printed prints what a command has to say, unless it has failed.
+func printed(said string, err error) error {
+	if err == nil && said != "" {
+		fmt.Println(said)
+	}
+	return err
+}
+
+func jsonFlag(cmd *cobra.Command, into *bool) *cobra.Command {
+	cmd.Flags().BoolVar(into, "json", false, "print JSON")
+	return cmd
 }
 
 // completeSessions offers the running sessions' IDs.

@@ -46,8 +46,7 @@ func configCommand() *cobra.Command {
 			return printSettings(cfg)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return jsonFlag(cmd, &asJSON)
 }
 
 func settingsOf(cfg *config.Config) map[string]setting {

@@ -16,7 +16,6 @@ import (
 const (
 	// stopTimeout is longer than the broker gives its browser to close.
 	stopTimeout = 30 * time.Second
-	stopPoll    = 20 * time.Millisecond
 
 	notRunning = "No broker is running."
 )
@@ -80,12 +79,6 @@ func awaitExit(ctx context.Context, pid int) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, stopTimeout,
 		fault.New(fault.Timeout, "the broker (pid %d) is still stopping", pid).Advise("Its log says what it is waiting for."))
 	defer cancel()
-	for id, _ := proc.Find(pid); id.Alive(); {
-		select {
-		case <-time.After(stopPoll):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
+	id, _ := proc.Find(pid)
+	return id.Await(ctx)
 }

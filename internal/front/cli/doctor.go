@@ -64,8 +64,7 @@ func doctorCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return jsonFlag(cmd, &asJSON)
 }
 
 func (f findings) print() {
@@ -168,10 +167,7 @@ func tryPage(ctx context.Context, own *config.Config) (workerErr, err error) {
 		return nil, err
 	}
 	try := func(steps ...ipc.Step) error {
-		if failure := client.Send(ipc.Request{Op: ipc.OpCall, Session: "doctor", Steps: steps})(ctx).Error; failure != nil {
-			return failure
-		}
-		return nil
+		return client.Send(ipc.Request{Op: ipc.OpCall, Session: "doctor", Steps: steps})(ctx).Err()
 	}
 	err = try(
 		ipc.Step{Action: "navigate_page", Args: []byte(`{"url":"data:text/html,<h1>Healthy</h1>"}`)},

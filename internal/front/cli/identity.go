@@ -27,7 +27,7 @@ func identityCommand() *cobra.Command {
 			return fmt.Sprintf("Exported %s: %s.", args[0], identity.Describe(held)), err
 		}),
 		identityVerb("save NAME", "Keep what you have signed in to since `open --identity NAME`", func(cmd *cobra.Command, _ identity.Store, args []string) (string, error) {
-			return say(cmd, ipc.Request{Op: ipc.OpSave, Identity: args[0]})
+			return "", say(cmd.Context(), config.Load, ipc.Request{Op: ipc.OpSave, Identity: args[0]})
 		}),
 		identityVerb("list", "Print their names", func(_ *cobra.Command, store identity.Store, _ []string) (string, error) {
 			return strings.Join(store.Names(), "\n"), nil
@@ -49,11 +49,7 @@ func identityVerb(use, summary string, do func(*cobra.Command, identity.Store, [
 			if err != nil {
 				return err
 			}
-			said, err := do(cmd, identity.Store(cfg.Identities()), args)
-			if err == nil && said != "" {
-				fmt.Println(said)
-			}
-			return err
+			return printed(do(cmd, identity.Store(cfg.Identities()), args))
 		},
 	}
 }

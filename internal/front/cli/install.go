@@ -43,11 +43,7 @@ func clientCommand(name, summary string, do func(ctx context.Context, client str
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: clients.Names,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			said, err := do(cmd.Context(), args[0])
-			if err == nil {
-				fmt.Println(said)
-			}
-			return err
+			return printed(do(cmd.Context(), args[0]))
 		},
 	}
 }

@@ -15,21 +15,9 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/identity"
 )
-
-// say sends a request to a broker, which it starts if need be, and returns the answer.
-func say(cmd *cobra.Command, request ipc.Request) (string, error) {
-	cfg, err := loadConfig()
-	if err != nil {
-		return "", err
-	}
-	response := demand(cmd.Context(), cfg, request)
-	if response.Error != nil {
-		return "", response.Error
-	}
-	return response.Text, nil
-}
 
 func openCommand() *cobra.Command {
 	var name string
@@ -39,18 +27,15 @@ func openCommand() *cobra.Command {
 		Long:  "Open a tab that no session can see. Sign in there, and every session is signed in.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request := ipc.Request{Op: ipc.OpOpen, Text: strings.Join(args, "")}
+			request := ipc.Request{Op: ipc.OpOpen, Text: strings.Join(args, ""), Identity: name}
 			if !cmd.Flags().Changed("identity") {
-				return report(cmd, request)
-			} else if err := identity.CheckName(name); err != nil {
+				return say(cmd.Context(), config.Load, request)
+			}
+			if err := identity.CheckName(name); err != nil {
 				return err
 			}
-			request.Identity = name
-			err := report(cmd, request)
-			if err == nil {
-				fmt.Printf("Sign in there, then run `opencode-browser identity save %s`.\n", name)
-			}
-			return err
+			err := say(cmd.Context(), config.Load, request)
+			return printed("Sign in there, then run `opencode-browser identity save "+name+"`.", err)
 		},
 	}
 	cmd.Flags().StringVar(&name, "identity", "", "sign in as this identity, apart from the shared logins")
@@ -65,21 +50,21 @@ func dashboardCommand() *cobra.Command {
 		Long:  "Print the address of a live page of every session, and at a terminal open it. Whoever has the address can use the browser.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			address, err := say(cmd, ipc.Request{Op: ipc.OpDashboard})
+			response, err := demand(cmd.Context(), config.Load, ipc.Request{Op: ipc.OpDashboard})
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return printJSON(map[string]string{"url": address})
+				return printJSON(map[string]string{"url": response.Text})
 			}
-			if fmt.Println(address); term.IsTerminal(int(os.Stdout.Fd())) {
-				show(address)
+			fmt.Println(response.Text)
+			if term.IsTerminal(int(os.Stdout.Fd())) {
+				show(response.Text)
 			}
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return jsonFlag(cmd, &asJSON)
 }
 
 // show opens an address in the person's usual browser. It goes through a private
@@ -104,10 +89,8 @@ func tell(cmd *cobra.Command, request ipc.Request) error {
 	response, pid, err := ask(cmd.Context(), request)
 	if err == nil && pid == 0 {
 		return errors.New("no broker is running")
-	} else if response.Text != "" {
-		fmt.Println(response.Text)
 	}
-	return err
+	return printed(response.Text, err)
 }
 
 func answerCommand() *cobra.Command {

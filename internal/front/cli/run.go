@@ -111,8 +111,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&r.identity, "identity", "", "start each flow signed in, with its own copy of this identity")
 	cmd.Flags().BoolVar(&r.shared, "shared", false, "use the browser's own logins, which a flow can then change, and run one flow at a time")
 	cmd.Flags().StringVar(&junit, "junit", "", "write a JUnit XML report to this file")
-	cmd.Flags().BoolVar(&r.quiet, "json", false, "print JSON")
-	return cmd
+	return jsonFlag(cmd, &r.quiet)
 }
 
 // checkIdentity fails once, where every flow would.

@@ -8,18 +8,10 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 const tabHelp = "TAB is an ID, or a part of one tab's address or title."
-
-// report is say for a command that prints the answer.
-func report(cmd *cobra.Command, request ipc.Request) error {
-	said, err := say(cmd, request)
-	if said != "" {
-		fmt.Println(said)
-	}
-	return err
-}
 
 func sessionFlag(cmd *cobra.Command, into *string, usage string) *cobra.Command {
 	cmd.Flags().StringVar(into, "session", "", usage)
@@ -35,13 +27,10 @@ func tabsCommand() *cobra.Command {
 		Short: "List your own tabs, which no session sees",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := loadConfig()
-			if err != nil {
+			response, err := demand(cmd.Context(), config.Load, ipc.Request{Op: ipc.OpTabs})
+			switch {
+			case err != nil:
 				return err
-			}
-			switch response := demand(cmd.Context(), cfg, ipc.Request{Op: ipc.OpTabs}); {
-			case response.Error != nil:
-				return response.Error
 			case asJSON:
 				return printJSON(map[string]any{"tabs": append([]ipc.OwnTab{}, response.Tabs...)})
 			case response.Tabs == nil:
@@ -54,8 +43,7 @@ func tabsCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return jsonFlag(cmd, &asJSON)
 }
 
 func lendCommand() *cobra.Command {
@@ -68,7 +56,7 @@ func lendCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Text = args[0]
-			return report(cmd, request)
+			return say(cmd.Context(), config.Load, request)
 		},
 	}, &request.Session, "the session that gets it; status lists them")
 }
@@ -80,16 +68,7 @@ func reclaimCommand() *cobra.Command {
 		Long:  "Take back a tab that you have lent, or all of them. It also works after the broker has died.\n" + tabHelp,
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := locate()
-			if err != nil {
-				return err
-			}
-			response := demand(cmd.Context(), cfg, ipc.Request{Op: ipc.OpReclaim, Text: strings.Join(args, "")})
-			if response.Error != nil {
-				return response.Error
-			}
-			fmt.Println(response.Text)
-			return nil
+			return say(cmd.Context(), config.Salvage, ipc.Request{Op: ipc.OpReclaim, Text: strings.Join(args, "")})
 		},
 	}
 }
@@ -103,6 +82,6 @@ func endpointCommand() *cobra.Command {
 			"Whoever has it can use your logins, until the session is released or has been idle.",
 		Example: `  BROWSER=$(opencode-browser endpoint --session nightly) node check.mjs`,
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return report(cmd, request) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return say(cmd.Context(), config.Load, request) },
 	}, &request.Session, "the session; any name will do")
 }
