@@ -87,10 +87,10 @@ func (p *Process) start(env config.Env) error {
 	default:
 		cmd.ExtraFiles, err = makePipes(p.Dir)
 	}
+	defer closeAll(cmd.ExtraFiles...)
 	if err != nil {
 		return err
 	}
-	defer closeAll(cmd.ExtraFiles...)
 	open, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -15,19 +15,16 @@ const commandPipe, replyPipe = "commands", "replies"
 
 // makePipes creates the FIFOs and returns the browser's descriptors 3 and 4. It
 // holds both read-write, so it sees no EOF when a broker dies and the next one
-// can open them again.
-func makePipes(dir string) ([]*os.File, error) {
-	var files []*os.File
+// can open them again. The caller closes the files, even after an error.
+func makePipes(dir string) (files []*os.File, err error) {
 	for _, name := range []string{commandPipe, replyPipe} {
 		path := filepath.Join(dir, name)
-		var f *os.File
-		err := unix.Mkfifo(path, 0o600)
-		if err == nil {
-			f, err = openPipe(path, unix.O_RDWR)
+		if err := unix.Mkfifo(path, 0o600); err != nil {
+			return files, err
 		}
+		f, err := openPipe(path, unix.O_RDWR)
 		if err != nil {
-			closeAll(files...)
-			return nil, err
+			return files, err
 		}
 		files = append(files, f)
 	}

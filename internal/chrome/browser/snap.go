@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,21 +18,14 @@ import (
 // makeUnnamedPipes is makePipes for a Snap. It opens the broker's ends too, since the browser's
 // descriptors are out of reach while the Snap's setuid launcher runs.
 func makeUnnamedPipes() ([]*os.File, cdp.Transport, error) {
-	commands, err := unnamedPipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	replies, err := unnamedPipe()
-	if err != nil {
-		closeAll(commands)
-		return nil, nil, err
+	commands, commandErr := unnamedPipe()
+	replies, replyErr := unnamedPipe()
+	files := []*os.File{commands, replies}
+	if err := errors.Join(commandErr, replyErr); err != nil {
+		return files, nil, err
 	}
 	transport, err := openEnds(pathOf(commands), pathOf(replies))
-	if err != nil {
-		closeAll(commands, replies)
-		return nil, nil, err
-	}
-	return []*os.File{commands, replies}, transport, nil
+	return files, transport, err
 }
 
 // unnamedPipe returns one descriptor that both reads and writes, as a FIFO's can.
