@@ -22,8 +22,7 @@ const (
 func (a *adapter) identify(meta mcp.Meta, arguments any) (ipc.Request, error) {
 	injected, denied := a.takeInjected(arguments)
 	named, _ := meta[sessionMeta].(string)
-	codex := codexCallerOf(meta)
-	a.agents.note(codex.lease, codex.thread)
+	thread, readOnly := a.codexCaller(meta)
 	claudeCall, _ := meta[claudeCallID].(string)
 
 	session := cmp.Or(named, injected)
@@ -31,13 +30,13 @@ func (a *adapter) identify(meta mcp.Meta, arguments any) (ipc.Request, error) {
 		return ipc.Request{}, fault.New(fault.SessionRequired, "the call names no session").
 			Advise("This server was started with --routed, which is for the OpenCode plugin. Load the plugin, or leave out the flag.")
 	}
-	session = cmp.Or(session, ipc.Subsession(a.session, cmp.Or(codex.thread, a.agents.find(claudeCall))))
+	session = cmp.Or(session, ipc.Subsession(a.session, cmp.Or(thread, a.agents.find(claudeCall))))
 	if err := ipc.CheckSession(session); err != nil {
 		return ipc.Request{}, err
 	}
 	return ipc.Request{
 		Op: ipc.OpCall, Session: session,
-		NoEdits:   codex.readOnly || slices.Contains(denied, "edits"),
+		NoEdits:   readOnly || slices.Contains(denied, "edits"),
 		NoScripts: slices.Contains(denied, "scripts"),
 	}, nil
 }

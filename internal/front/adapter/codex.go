@@ -38,15 +38,11 @@ func (a *adapter) answerLeases(server *mcp.Server) error {
 	)
 }
 
-// codexCaller is what Codex says of a call. It is all empty for another client.
-type codexCaller struct {
-	thread, lease string
-	readOnly      bool
-}
-
-func codexCallerOf(meta mcp.Meta) codexCaller {
+// codexCaller notes the lease that a call of Codex's names, and returns its thread. That is "" for another client.
+func (a *adapter) codexCaller(meta mcp.Meta) (thread string, readOnly bool) {
 	turn, _ := meta[codexTurn].(map[string]any)
-	thread, _ := turn["thread_id"].(string)
+	thread, _ = turn["thread_id"].(string)
 	lease, _ := meta[codexLease].(string)
-	return codexCaller{thread: thread, lease: lease, readOnly: turn["sandbox_mode"] == "read-only"}
+	a.agents.note(lease, thread)
+	return thread, turn["sandbox_mode"] == "read-only"
 }

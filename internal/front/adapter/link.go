@@ -22,10 +22,8 @@ type link struct {
 	hello ipc.Hello
 	// slot holds the connection, or nil, while nobody is replacing it.
 	slot chan *ipc.Client
-	// cfg is what that connection was made with. It belongs to whoever has taken the slot.
-	cfg *config.Config
-	// needed is what that says its secrets' commands need.
-	needed atomic.Pointer[config.Env]
+	// cfg is what that connection was made with. Only whoever has taken the slot changes it.
+	cfg atomic.Pointer[config.Config]
 
 	life     context.Context
 	end      context.CancelFunc
@@ -56,20 +54,13 @@ func (l *link) open(ctx context.Context, connect connector, shortLives int) (*ip
 	if err != nil {
 		return nil, err
 	}
-	l.use(cfg)
+	l.cfg.Store(cfg)
 	l.watchers.Go(func() { l.watch(client, shortLives) })
 	return client, nil
 }
 
-func (l *link) use(cfg *config.Config) {
-	if cfg != l.cfg {
-		l.cfg = cfg
-		l.needed.Store(new(cfg.SecretVariables(os.Environ())))
-	}
-}
-
-// variables is for a call, once get has succeeded.
-func (l *link) variables() config.Env { return *l.needed.Load() }
+// variables returns those that the secrets' commands need. It is for a call, once get has succeeded.
+func (l *link) variables() config.Env { return l.cfg.Load().SecretVariables(os.Environ()) }
 
 // watch replaces a broker that dies. Its browser is still running, and without a
 // broker nobody would ever close it.
@@ -98,12 +89,12 @@ func (l *link) renew(ctx context.Context, shortLives int) (client *ipc.Client, e
 		return client, err
 	}
 	if client != nil && !routine.Ended(client.Done()) {
-		cfg, err := l.cfg.Current()
+		cfg, err := l.cfg.Load().Current()
 		if err != nil {
 			return client, err
 		}
-		if cfg.Paths.Home == l.cfg.Paths.Home {
-			l.use(cfg)
+		if cfg.Paths.Home == l.cfg.Load().Paths.Home {
+			l.cfg.Store(cfg)
 			return client, nil
 		}
 		old := client // the file now names another profile
