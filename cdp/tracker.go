@@ -398,7 +398,7 @@ func (k *tracker) claim(t *tab, s ownership.Session, opener ownership.Target) er
 	} else if k.watcher.attended[s] > 0 {
 		room = signInRoom
 	}
-	claim, err := k.owners.ClaimBeyond(s, ownership.Target(t.info.TargetID), opener, room)
+	claim, err := k.owners.Claim(s, ownership.Target(t.info.TargetID), opener, room)
 	if errors.Is(err, ownership.ErrFull) {
 		k.refuse(t, s)
 	}

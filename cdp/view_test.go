@@ -65,8 +65,8 @@ type stage struct {
 
 func newStage(t *testing.T) *stage {
 	owners := ownership.NewTable()
-	_, _ = owners.Claim("a", "MINE", "")
-	_, _ = owners.Claim("b", "THEIRS", "")
+	_, _ = owners.Claim("a", "MINE", "", 0)
+	_, _ = owners.Claim("b", "THEIRS", "", 0)
 	near, far := connection()
 	s := &stage{far: far}
 	s.running.Go(s.play)

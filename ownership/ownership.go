@@ -87,14 +87,9 @@ func (t *Table) SetLimit(s Session, limit int) {
 	t.holdings[s] = h
 }
 
-// Claim gives an unowned target to the session. The opener is recorded if it is
-// one of the session's tabs.
-func (t *Table) Claim(s Session, target, opener Target) (Tab, error) {
-	return t.claim(s, Tab{Target: target}, opener, 0)
-}
-
-// ClaimBeyond is Claim with room for some tabs beyond the limit.
-func (t *Table) ClaimBeyond(s Session, target, opener Target, room int) (Tab, error) {
+// Claim gives an unowned target to the session, which may have room for some tabs beyond its limit.
+// The opener is recorded if it is one of the session's tabs.
+func (t *Table) Claim(s Session, target, opener Target, room int) (Tab, error) {
 	return t.claim(s, Tab{Target: target}, opener, room)
 }
 

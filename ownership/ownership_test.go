@@ -45,7 +45,7 @@ func TestAtMostOneOwnerOverRandomHistories(t *testing.T) {
 					want = ErrFull
 				}
 				opener := target.Draw(t, "opener")
-				claim := func() (Tab, error) { return table.Claim(s, id, opener) }
+				claim := func() (Tab, error) { return table.Claim(s, id, opener, 0) }
 				if rapid.Bool().Draw(t, "lent") {
 					opener, claim = "", func() (Tab, error) { return table.Lend(s, id) }
 				}
