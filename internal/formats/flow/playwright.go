@@ -33,11 +33,6 @@ type spec struct {
 	counters int
 }
 
-// unmatched says why a step has no equivalent.
-type unmatched string
-
-func (u unmatched) Error() string { return string(u) }
-
 // Playwright writes the flow as a test. A step with no equivalent makes that fail, and is in the notes.
 func (f Flow) Playwright(title string) (source []byte, notes []string) {
 	s := &spec{Flow: f, use: map[string]string{}, pages: map[int]string{}, contexts: map[int]string{}, emulated: map[int]emulate.Settings{}}

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,13 +30,13 @@ func (s *spec) emulate(page string, step Step) (lines []string, err error) {
 	}
 	for _, key := range []string{"userAgent", "locale", "timezoneId", "isMobile", "hasTouch", "deviceScaleFactor"} {
 		if fixed[key] != s.use[key] && (s.acted || step.Tab > 1) {
-			return nil, unmatched("it cannot change " + key + " once a test has begun")
+			return nil, errors.New("it cannot change " + key + " once a test has begun")
 		} else if delete(s.use, key); fixed[key] != "" {
 			s.use[key] = fixed[key]
 		}
 	}
 	if e.CPUSlowdown > 1 || e.Network != "" && e.Network != "Offline" || e.Media.Contrast == "less" || e.Media.Contrast == "custom" {
-		return nil, unmatched("it does not throttle, and knows only two contrasts")
+		return nil, errors.New("it does not throttle, and knows only two contrasts")
 	}
 
 	last := s.emulated[step.Tab]

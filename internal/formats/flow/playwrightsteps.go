@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,14 +15,14 @@ import (
 // maxDialogs is how many of one script's dialogs a test answers.
 const maxDialogs = 10
 
-// step returns the statements for one, and for the dialogs that it opens.
+// step returns the statements for one, and for the dialogs that it opens. An error says why it has no equivalent.
 func (s *spec) step(step Step, dialogs []Step) (lines []string, err error) {
 	if step.starts() && s.pages[step.Tab] == "" {
 		lines = s.open(step)
 	}
 	page := s.pages[step.Tab]
 	if step.Dialogs > maxDialogs {
-		return nil, unmatched("it opens too many dialogs")
+		return nil, errors.New("it opens too many dialogs")
 	} else if dialogs = append(answered(step), dialogs...); len(dialogs) > 0 {
 		lines = append(lines, onDialogs(cmp.Or(s.pages[dialogs[0].Tab], page), dialogs))
 	}
@@ -29,7 +30,7 @@ func (s *spec) step(step Step, dialogs []Step) (lines []string, err error) {
 	for i, popup := range step.Popups {
 		name := fmt.Sprint("page", popup)
 		if s.pages[popup] = name; i > 0 {
-			return nil, unmatched("it opens several popups")
+			return nil, errors.New("it opens several popups")
 		}
 		lines = append(lines, fmt.Sprintf(`const %sOpens = %s.waitForEvent("popup");`, name, page))
 		arrivals = append(arrivals, fmt.Sprintf("const %s = await %[1]sOpens;", name))
@@ -120,12 +121,12 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 		if element != "" && !args.Has("direction") {
 			return one(await(element + ".scrollIntoViewIfNeeded"))
 		}
-		return nil, unmatched("which pane scrolls, and how far, is ours to decide")
+		return nil, errors.New("which pane scrolls, and how far, is ours to decide")
 	case action.Drag.Action:
 		if args.Has("from_target") && args.Has("to_target") {
 			return one(await(locator(page, args["from_target"])+".dragTo", locator(page, args["to_target"])))
 		}
-		return nil, unmatched("it drags by points")
+		return nil, errors.New("it drags by points")
 	case action.Fill.Action:
 		return s.fill(page, []any{args})
 	case action.FillForm.Action:
@@ -149,7 +150,7 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 	case action.MockRequests.Action:
 		return s.mock(args["rules"].([]any)), nil
 	}
-	return nil, unmatched("it has no such call")
+	return nil, errors.New("it has no such call")
 }
 
 func (s *spec) navigate(page string, args action.Args) ([]string, error) {
@@ -159,7 +160,7 @@ func (s *spec) navigate(page string, args action.Args) ([]string, error) {
 	}
 	switch method := map[string]string{"back": ".goBack", "forward": ".goForward", "reload": ".reload"}[args.String("type")]; {
 	case given(args, "initScript") != "":
-		return nil, unmatched("its scripts last beyond one navigation")
+		return nil, errors.New("its scripts last beyond one navigation")
 	case method != "":
 		return one(await(page + method))
 	case address == "about:blank" && !s.acted:
@@ -207,7 +208,7 @@ func (s *spec) fill(page string, fields []any) (lines []string, err error) {
 		case t.Kind == "toggle":
 			lines = append(lines, await(element+".check"))
 		case args.Has("values"):
-			return nil, unmatched("a widget's list takes several options in its own way")
+			return nil, errors.New("a widget's list takes several options in its own way")
 		case t.Kind == "text" || t.Kind == "native" || t.Kind == "editor":
 			lines = append(lines, await(element+".fill", value))
 		case t.Kind == "dropDown":
@@ -215,7 +216,7 @@ func (s *spec) fill(page string, fields []any) (lines []string, err error) {
 		case t.Kind == "combobox":
 			lines = append(lines, await(element+".fill", value), await(option+".click"))
 		default:
-			return nil, unmatched("the widget takes its value in its own way")
+			return nil, errors.New("the widget takes its value in its own way")
 		}
 	}
 	return lines, nil
@@ -254,7 +255,7 @@ func script(page string, args action.Args) ([]string, error) {
 	elements, _ := args["args"].([]any)
 	switch {
 	case args.Has("sourcePath") || len(elements) > 1:
-		return nil, unmatched("it runs a file, or takes several elements")
+		return nil, errors.New("it runs a file, or takes several elements")
 	case args.String("format") == "script":
 		return one(await(page+".evaluate", js(args["function"])))
 	case len(elements) == 1:

@@ -63,9 +63,7 @@ func (p product) everyday(env Env, box sandbox) string {
 	switch {
 	case runtime.GOOS == "darwin":
 		return filepath.Join(env["HOME"], "Library", "Application Support", p.macData)
-	case box.flatpak != "":
-		return filepath.Join(box.data(env), p.linuxData)
-	case box.snap != "" && p.brand == Chromium:
+	case box.flatpak != "", box.snap != "" && p.brand == Chromium:
 		return filepath.Join(box.data(env), p.linuxData)
 	case box.snap != "":
 		return filepath.Join(env["HOME"], "snap", box.snap, "current", ".config", p.linuxData)

@@ -124,19 +124,15 @@ func spellings(r rune) []string {
 }
 
 // Empty reports whether there is nothing to hide.
-func (m *Mask) Empty() bool { return len(m.Names()) == 0 }
+func (m *Mask) Empty() bool { return !m.has(func(value) bool { return true }) }
 
-// Names returns those of the values, in order.
-func (m *Mask) Names() (names []string) {
+func (m *Mask) has(such func(value) bool) bool {
 	if m == nil {
-		return nil
+		return false
 	}
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	for _, v := range m.values {
-		names = append(names, v.name)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return slices.ContainsFunc(m.values, such)
 }
 
 // Hide returns a text with [secret:NAME] in the place of each value.

@@ -56,7 +56,9 @@ func (m Masker) At(address string) Masker {
 func (m Masker) AddSecret(name, value string) { m.anywhere.Add(name, value) }
 
 // Knows reports whether a secret of this name has been added.
-func (m Masker) Knows(name string) bool { return slices.Contains(m.anywhere.Names(), name) }
+func (m Masker) Knows(name string) bool {
+	return m.anywhere.has(func(v value) bool { return v.name == name })
+}
 
 // AddTyped hides a password that the person has typed. draft is what it was a key ago, or "".
 func (m Masker) AddTyped(value, draft string) {
@@ -147,12 +149,10 @@ func (m Masker) Header(name, value string) string {
 		prefix := scheme.FindString(value)
 		return prefix + whole(value[len(prefix):])
 	}
-	if path, query, ok := strings.Cut(value, "?"); ok {
-		return m.Text(path) + "?" + m.At(path).Sent(query)
-	} else if strings.HasPrefix(name, "x-") || kindOf(name) != plain {
+	if !strings.Contains(value, "?") && (strings.HasPrefix(name, "x-") || kindOf(name) != plain) {
 		value = m.inRequests.hide(value, inWord)
 	}
-	return m.Text(value)
+	return m.Address(value)
 }
 
 func (m Masker) hide(text string, way way) string {

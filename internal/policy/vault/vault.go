@@ -113,16 +113,16 @@ func (v Vault) run(ctx context.Context, s config.Secret) ([]byte, error) {
 	maps.Copy(env, s.Variables(v.Variables))
 	ctx, cancel := context.WithTimeout(ctx, unlockTimeout)
 	defer cancel()
-	group, err := startGroup()
+	group, release, err := startGroup()
 	if err != nil {
 		return nil, err
 	}
-	defer group.release()
+	defer release()
 	out := capped{full: cancel}
 	cmd := exec.CommandContext(ctx, program, s.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout = filepath.Dir(v.Client.File), env.List(), &out
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group.id()}
-	cmd.Cancel = func() error { return syscall.Kill(-group.id(), syscall.SIGKILL) }
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	cmd.Cancel = func() error { return syscall.Kill(-group, syscall.SIGKILL) }
 	cmd.WaitDelay = 100 * time.Millisecond // it may have started an agent that keeps its output open
 	switch err := cmd.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay), out.data.Len() > maxBytes:
