@@ -31,7 +31,7 @@ export async function findBinaries() {
     throw new Error(`opencode-browser-mcp has no programs for ${platform}.`);
   }
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "opencode-browser-mcp");
-  const dir = join(cache, sourceHash());
+  const dir = join(cache, sourceHash(ROOT));
   fs.mkdirSync(cache, { recursive: true });
   while (!isCached(dir)) {
     await (takeLock(`${dir}.lock`)
@@ -54,14 +54,18 @@ function isCached(dir) {
   return isBuilt(join(dir, "bin")) && fs.existsSync(join(dir, "node_modules", WORKER));
 }
 
-/** Names this copy of the source as it is now. */
-function sourceHash() {
-  const hash = createHash("sha256").update(ROOT);
-  const files = SOURCES.flatMap((dir) =>
-    fs.readdirSync(join(ROOT, dir), { recursive: true }).map((f) => join(dir, String(f))),
+/**
+ * Names a copy of the source as it is now. Every file counts, since the programs embed files of many kinds.
+ * @param {string} root
+ */
+export function sourceHash(root) {
+  const hash = createHash("sha256").update(root);
+  const paths = SOURCES.flatMap((dir) =>
+    fs.readdirSync(join(root, dir), { recursive: true }).map((f) => join(dir, String(f))),
   );
-  for (const file of ["go.mod", "package.json", ...files.filter((file) => /\.(go|c?js|html|css)$/.test(file)).sort()]) {
-    hash.update(file).update(fs.readFileSync(join(ROOT, file)));
+  const files = paths.filter((path) => fs.statSync(join(root, path), { throwIfNoEntry: false })?.isFile());
+  for (const file of ["go.mod", "package.json", ...files.sort()]) {
+    hash.update(file).update(fs.readFileSync(join(root, file)));
   }
   return hash.digest("hex").slice(0, 16);
 }

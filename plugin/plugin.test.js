@@ -1,9 +1,10 @@
-import { deepEqual, equal } from "node:assert/strict";
+import { deepEqual, equal, notEqual } from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { isForeign, reviver } from "./adapter.js";
+import { sourceHash } from "./binaries.js";
 import { readEntry } from "./entry.js";
 import { readable } from "./gateway/search.js";
 import { markDenied } from "./rules.js";
@@ -70,6 +71,20 @@ test("an adapter that keeps dying is restarted five times", async () => {
   );
   await Promise.all(Array.from({ length: 9 }, revive));
   equal(restarts, 5);
+});
+
+test("a change to an embedded file of any kind needs a new build", (t) => {
+  const root = mkdtempSync(join(tmpdir(), "plugin-"));
+  t.after(() => rmSync(root, { recursive: true }));
+  for (const dir of ["cdp", "cmd", "internal/web", "ownership", "persistence"]) {
+    mkdirSync(join(root, dir), { recursive: true });
+  }
+  for (const file of ["go.mod", "package.json", "internal/web/icon.svg"]) {
+    writeFileSync(join(root, file), "");
+  }
+  const before = sourceHash(root);
+  writeFileSync(join(root, "internal/web/icon.svg"), "<svg/>");
+  notEqual(sourceHash(root), before);
 });
 
 test("the project's entry adds to the user's, unless the project is distrusted", (t) => {
