@@ -68,7 +68,7 @@ func describe(plan *record.Plan) (doubtful []string) {
 	}
 	list("In "+plan.Dir()+":", lines)
 	for _, r := range plan.Repositories {
-		if lines = nil; r.NeedsRepair() {
+		if lines = nil; r.NeedsRepair {
 			lines = []string{"put back its commits"}
 		}
 		for _, m := range r.Moves {

@@ -26,7 +26,7 @@ func listSessionsCommand() *cobra.Command {
 				return err
 			}
 			l := lister{storeOf(s), workspace.NewRules(s), local.Names(s)}
-			all, err := l.store.Sessions()
+			all, err := l.store.Sessions.List()
 			if len(all) == 0 && err == nil {
 				fmt.Println("No session is on record.")
 			}
@@ -62,7 +62,7 @@ func (l lister) print(ctx context.Context, rec record.Stored) {
 		when = rec.Runs[len(rec.Runs)-1].Began.Local()
 	}
 	fmt.Printf("%s  %s  %s\n  in %s\n", id, when.Format("2006-01-02 15:04"), text.Line(title, 80), text.Line(dir, 4096))
-	if l.store.Running(rec.Label) {
+	if l.store.Sessions.Running(rec.Label) {
 		fmt.Println("  running")
 		return
 	}
@@ -76,7 +76,7 @@ func (l lister) print(ctx context.Context, rec record.Stored) {
 			fmt.Printf("  worktree %s has nothing to apply\n", t.Dir)
 		}
 	}
-	for _, u := range l.store.Undoings(&workspace.Workspace{Rules: l.rules}, rec.Label, rec.Session, 0) {
+	for _, u := range l.store.Sessions.Undoings(&workspace.Workspace{Rules: l.rules}, rec.Label, rec.Session, 0) {
 		if files, refs := l.store.Extent(ctx, u); files+refs > 0 {
 			fmt.Printf("  changed %d file(s) and %d ref(s) in %s: opencode-gateway restore %s\n", files, refs, text.Line(u.Workspace.Dir, 4096), id)
 		}

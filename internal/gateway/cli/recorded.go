@@ -29,7 +29,7 @@ func openSession(id string) (r recorded, err error) {
 		return r, err
 	}
 	r.id, r.store = id, storeOf(s)
-	if r.Session, err = r.store.Session(id); err != nil {
+	if r.Session, err = r.store.Sessions.Get(id); err != nil {
 		return r, err
 	} else if r.Dir == "" {
 		return r, fmt.Errorf("there is no record of %s; `opencode-gateway list` shows the sessions that have one", text.Quote(id, 80))

@@ -35,7 +35,7 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		undoings := r.store.Undoings(r.workspace, r.id, r.Session, *run)
+		undoings := r.store.Sessions.Undoings(r.workspace, r.id, r.Session, *run)
 		if *project && r.Worktree != nil {
 			undoings = []record.Undoing{r.AtHome(r.workspace, *run, false)}
 		}

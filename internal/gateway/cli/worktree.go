@@ -59,7 +59,7 @@ func dropCommand() *cobra.Command {
 		r, err := openWorktree(args[0])
 		if err != nil {
 			return err
-		} else if r.store.Running(r.id) {
+		} else if r.store.Sessions.Running(r.id) {
 			return errors.New("an agent is at work in it; wait for its run to end, or abort it")
 		}
 		files, err := r.store.Unapplied(cmd.Context(), r.workspace.Rules, r.Session)

@@ -66,7 +66,8 @@ func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (r
 		run.Lost = notKept
 		return run, nil
 	}
-	changed, revisions := s.snapshotFiles(messages), map[string]record.Revision{}
+	changed := s.snapshotFiles(messages)
+	before, after, shown := map[string]string{}, map[string]string{}, map[string]bool{}
 	for _, m := range messages {
 		for _, d := range m.Snapshot.Diffs {
 			path, _ := filepath.Rel(s.Workspace.Dir, filepath.Join(s.place.Worktree, d.File))
@@ -74,23 +75,23 @@ func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (r
 			if !isText || !slices.Contains(changed, path) || !filepath.IsLocal(path) || s.Workspace.Protects(path) {
 				continue
 			}
-			before, after := sides(d.Patch)
-			r, again := revisions[path]
-			if !again && d.Status != "added" {
-				r.Before = &before
+			old, current := sides(d.Patch)
+			if !shown[path] && d.Status != "added" {
+				before[path] = old
 			}
-			if r.Path, r.After = path, &after; d.Status == "deleted" {
-				r.After = nil
+			after[path], shown[path] = current, true
+			if d.Status == "deleted" {
+				delete(after, path)
 			}
-			revisions[path] = r
 		}
 	}
 	cutShort := s.snapshotFiles(slices.DeleteFunc(slices.Clone(messages), func(m *opencode.Message) bool { return m.Snapshot.Finished }))
 	run.Unseen = slices.DeleteFunc(changed, func(path string) bool {
-		r, known := revisions[path]
-		return known && !slices.Contains(cutShort, path) && (r.Before == nil || r.After == nil || *r.Before != *r.After)
+		old, existed := before[path]
+		current, exists := after[path]
+		return shown[path] && !slices.Contains(cutShort, path) && (!existed || !exists || old != current)
 	})
-	return s.store.Import(ctx, run, slices.Collect(maps.Values(revisions)))
+	return s.store.Import(ctx, run, before, after)
 }
 
 // snapshotFiles returns the files that steps changed. OpenCode's own list has whatever anyone

@@ -154,12 +154,12 @@ func (r *Run) abandon(ctx context.Context) *Outcome {
 
 // runs returns a session's, those that are over with their ends, and those that this record has not seen.
 func (s *Server) runs(ctx context.Context, session string) ([]record.Run, error) {
-	rec, err := s.store.Session(session)
+	rec, err := s.store.Sessions.Get(session)
 	if i := slices.IndexFunc(rec.Runs, record.Run.Open); i >= 0 {
 		if _, err := s.Run(session, rec.Runs[i].Message).Look(ctx); err != nil {
 			return nil, err
 		}
-		rec, err = s.store.Session(session)
+		rec, err = s.store.Sessions.Get(session)
 	}
 	if err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func (s *Server) catchUp(ctx context.Context, session string) error {
 	if err != nil {
 		return err
 	}
-	return s.store.Update(ctx, session, func(rec *record.Session) {
+	return s.store.Sessions.Update(ctx, session, func(rec *record.Session) {
 		rec.Runs = append(rec.Runs, slices.DeleteFunc(runs, func(r record.Run) bool { return rec.Find(r.Message) >= 0 })...)
 	})
 }

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
@@ -91,7 +90,7 @@ func (s *Server) Fork(ctx context.Context, id, at string) (*opencode.Session, er
 	} else if cut.ID != "" {
 		runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Began.After(cut.Created) })
 	}
-	return fork, s.store.Update(ctx, fork.ID, func(rec *record.Session) { rec.Dir, rec.Runs = s.Workspace.Dir, runs })
+	return fork, s.store.Sessions.Update(ctx, fork.ID, func(rec *record.Session) { rec.Dir, rec.Runs = s.Workspace.Dir, runs })
 }
 
 // firstLeftOut returns a message with no ID if a fork leaves out none.

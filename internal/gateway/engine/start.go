@@ -9,11 +9,10 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 )
 
 // beginTimeout is how long OpenCode gets to take up a message.
@@ -77,7 +76,7 @@ func (s *Server) unsend(ctx context.Context, session, message string) {
 	defer cancel()
 	if s.client.Abort(ctx, session) == nil {
 		if last, _, err := s.client.LastPrompt(ctx, session); err == nil && last != message {
-			_ = s.store.Forget(ctx, session, message) // it is then a run that changed nothing
+			_ = s.store.Sessions.Forget(ctx, session, message) // it is then a run that changed nothing
 			return
 		}
 	}

@@ -50,7 +50,7 @@ func (f *front) conclude(rec stored, o *engine.Outcome, err error) (*report, err
 		r.Status = "blocked"
 	}
 	for i, p := range r.Screenshots { // some clients drop the pictures of a result
-		if saved, err := f.engine.Store.Keep(rec.ID, fmt.Sprintf("%d-%d.%s", r.Run, i+1, path.Base(p.MIMEType)), p.Data); err == nil {
+		if saved, err := f.engine.Store.Sessions.KeepPicture(rec.ID, fmt.Sprintf("%d-%d.%s", r.Run, i+1, path.Base(p.MIMEType)), p.Data); err == nil {
 			r.Screenshots[i].Path = saved
 		}
 	}

@@ -80,7 +80,7 @@ func (f *front) create(ctx context.Context, w *workspace.Workspace, in agentInpu
 		if err != nil {
 			return "", err
 		} else if tree != nil {
-			err = f.engine.Store.Update(ctx, session.ID, func(r *record.Session) { r.Dir, r.Worktree = tree.Dir, tree })
+			err = f.engine.Store.Sessions.Update(ctx, session.ID, func(r *record.Session) { r.Dir, r.Worktree = tree.Dir, tree })
 		}
 		return session.ID, err
 	})
@@ -213,7 +213,7 @@ func (f *front) unapplied(ctx context.Context, w *workspace.Workspace, rec store
 	if rec.Worktree == "" {
 		return 0
 	}
-	recorded, _ := f.engine.Store.Session(rec.ID) // get_diff tells of a record that cannot be read
+	recorded, _ := f.engine.Store.Sessions.Get(rec.ID) // get_diff tells of a record that cannot be read
 	files, _ := f.engine.Store.Unapplied(ctx, w.Rules, recorded)
 	return len(files)
 }

@@ -81,7 +81,7 @@ func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session st
 	t := rec.Worktree
 	if !t.Exists() {
 		return nil, fmt.Errorf("the session's worktree, %s, has been removed", t.Dir)
-	} else if err := s.checkIdle(t.Dir); err != nil {
+	} else if err := s.Sessions.checkIdle(t.Dir); err != nil {
 		return nil, err
 	}
 	return holding(ctx, s, func() (*Plan, error) {
@@ -94,7 +94,7 @@ func (s *Store) Apply(ctx context.Context, home *workspace.Workspace, session st
 		if err != nil {
 			return nil, err
 		}
-		if p.secrets, err = s.secretsOf(ctx, home, rec.Runs); err != nil {
+		if p.secrets, err = s.scanner.secretsOf(ctx, home, rec.Runs); err != nil {
 			return nil, err
 		}
 		for _, c := range changes {
@@ -124,7 +124,7 @@ func (p *Plan) bringHome(ctx context.Context, c change, ours entry) {
 	case same(ours, c.before):
 		p.add(change{c.path, ours, c.after})
 	default:
-		if merged, ok := p.store.merge(ctx, c, ours); ok {
+		if merged, ok := p.store.trees.merge(ctx, c, ours); ok {
 			p.add(change{c.path, ours, merged})
 		} else {
 			p.Conflicts = append(p.Conflicts, c.path)
@@ -133,29 +133,29 @@ func (p *Plan) bringHome(ctx context.Context, c change, ours entry) {
 }
 
 // merge makes a change to a file that has become ours since. It fails if they conflict.
-func (s *Store) merge(ctx context.Context, c change, ours entry) (merged entry, ok bool) {
+func (s *trees) merge(ctx context.Context, c change, ours entry) (merged entry, ok bool) {
 	var ids, files []string
 	for _, e := range []entry{ours, c.before, c.after} {
 		if ids = append(ids, e.id); e.mode != plain && e.mode != executable {
 			return merged, false
 		}
 	}
-	scratch, err := os.MkdirTemp(s.root.dir, "merge-")
+	scratch, err := os.MkdirTemp(string(s.root), "merge-")
 	if err != nil {
 		return merged, false
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	err = s.trees.contents(ctx, ids, func(i int, content []byte) error {
+	err = s.contents(ctx, ids, func(i int, content []byte) error {
 		files = append(files, filepath.Join(scratch, strconv.Itoa(i)))
 		return os.WriteFile(files[i], content, 0o600)
 	})
 	if err != nil {
 		return merged, false
 	}
-	if _, err := git.Output(s.trees.git(ctx, append([]string{"merge-file"}, files...)...)); err != nil {
+	if _, err := git.Output(s.git(ctx, append([]string{"merge-file"}, files...)...)); err != nil {
 		return merged, false
 	}
-	id, err := git.Output(s.trees.git(ctx, "hash-object", "-w", "--no-filters", files[0]))
+	id, err := git.Output(s.git(ctx, "hash-object", "-w", "--no-filters", files[0]))
 	if merged = (entry{ours.mode, strings.TrimSpace(id)}); c.after.mode != c.before.mode {
 		merged.mode = c.after.mode
 	}

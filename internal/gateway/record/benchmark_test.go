@@ -38,7 +38,7 @@ func BenchmarkRecording(t *testing.B) {
 		times[name] = append(times[name], time.Since(started))
 	}
 	timed("first", func() { b.must(b.Begin(t.Context(), b.w, "first", "m", true)) })
-	b.must(b.Forget(t.Context(), "first", "m"))
+	b.must(b.Sessions.Forget(t.Context(), "first", "m"))
 
 	for n := 0; t.Loop(); n++ {
 		timed("status", func() { b.must(exec.Command("git", "-C", b.w.Dir, "status").Run()) })

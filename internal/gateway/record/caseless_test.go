@@ -31,7 +31,7 @@ func TestSlowARenameThatChangesOnlyCaseLosesNoFile(t *testing.T) {
 	b.equal(b.sh(state), after)
 	b.restore(redo, 0)
 
-	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Runs = nil }))
+	b.must(b.Sessions.Update(t.Context(), "s", func(rec *Session) { rec.Runs = nil }))
 	tree := b.inWorktree()
 	tree.run(renames)
 	b.apply()

@@ -52,7 +52,7 @@ type FileChange struct {
 // Diff returns what runs changed. For one that is open, that is whatever has changed so far.
 func (s *Store) Diff(ctx context.Context, w *workspace.Workspace, runs []Run, q Query) (*Diff, error) {
 	diff, err := holding(ctx, s, func() (*Diff, error) {
-		chosen, each, err := s.chosen(ctx, w, runs, q.Run)
+		chosen, each, err := s.scanner.chosen(ctx, w, runs, q.Run)
 		if err != nil {
 			return nil, err
 		}
@@ -67,11 +67,11 @@ func (s *Store) Diff(ctx context.Context, w *workspace.Workspace, runs []Run, q 
 		if err != nil {
 			return nil, err
 		}
-		known, err := s.secretsOf(ctx, w, runs)
+		known, err := s.scanner.secretsOf(ctx, w, runs)
 		if err != nil {
 			return nil, err
 		}
-		return p.diff, renderer{s, w, known, q.Path, p}.render(ctx, changes, unseen)
+		return p.diff, renderer{s.trees, s.copies, w, known, q.Path, p}.render(ctx, changes, unseen)
 	})
 	if _, coded := errors.AsType[*problem.Error](err); err != nil && !coded && ctx.Err() == nil {
 		return nil, problem.New(problem.DiffUnavailable, "the record cannot be read: %v", err)
@@ -80,7 +80,7 @@ func (s *Store) Diff(ctx context.Context, w *workspace.Workspace, runs []Run, q 
 }
 
 // chosen returns one run or all, oldest first, and the changes of each. One whose end is not recorded ends now.
-func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, all []Run, number int) (runs []Run, changes [][]change, err error) {
+func (s *scanner) chosen(ctx context.Context, w *workspace.Workspace, all []Run, number int) (runs []Run, changes [][]change, err error) {
 	if number > len(all) {
 		return nil, nil, problem.New(problem.InvalidArguments, "there is no run %d; the session has had %d", number, len(all))
 	}
@@ -95,9 +95,9 @@ func (s *Store) chosen(ctx context.Context, w *workspace.Workspace, all []Run, n
 			if run.Commanded = true; run.Open() {
 				run.Repositories = lostRefs(ctx, run.Repositories, true, conduct{})
 			}
-			own, err = s.scanner.look(ctx, w, &run)
+			own, err = s.look(ctx, w, &run)
 		default:
-			own, err = s.changes(ctx, run)
+			own, err = s.trees.changesOf(ctx, run)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -137,7 +137,8 @@ func layers(changes []change) (layered [][]change) {
 
 // renderer gives a pager the files of a diff.
 type renderer struct {
-	*Store
+	trees   *trees
+	copies  *copies
 	w       *workspace.Workspace
 	secrets secrets
 	// named is the path that was asked for.

@@ -27,7 +27,7 @@ func (s *Store) discarded(ctx context.Context, w *workspace.Workspace, run Run, 
 			(usesGit || filepath.IsLocal(c.path))
 	})
 	deleted := func(c change) bool { return !c.after.exists() }
-	r := repositoryFiles{root, w.Dir}
+	r := repositoryFiles{root, w.Dir, s.copies}
 	committed, err := r.committed(ctx, run.Head, changes)
 	if err != nil { // there is no commit, or it has gone too
 		return pathsOf(where(changes, func(c change) bool { return deleted(c) && (run.Head != "" || c.before.mode == standIn) }))
@@ -41,9 +41,9 @@ func (s *Store) discarded(ctx context.Context, w *workspace.Workspace, run Run, 
 		head := committed[c.path].id
 		return deleted(c) || tracked(c) && (c.after.id == head || now[c.path] == head || reverts.Cover(filepath.Join(w.Dir, c.path)))
 	})
-	before := s.hashesBefore(ctx, r, run, where(changes, func(c change) bool { return tracked(c) && regular(c.before) }))
+	before := r.hashesBefore(ctx, run, where(changes, func(c change) bool { return tracked(c) && regular(c.before) }))
 	return pathsOf(where(changes, func(c change) bool {
-		return !tracked(c) || cmp.Or(before[c.path], s.linkID(ctx, r, c.before)) != committed[c.path].id
+		return !tracked(c) || cmp.Or(before[c.path], r.linkID(ctx, c.before)) != committed[c.path].id
 	}))
 }
 
@@ -51,7 +51,10 @@ func regular(e entry) bool { return e.exists() && e.gitMode() != link }
 
 // repositoryFiles asks the user's git about files, which it takes and returns by their paths from dir. It alone
 // knows the repository's hash, and its rules for line endings and filters.
-type repositoryFiles struct{ root, dir string }
+type repositoryFiles struct {
+	root, dir string
+	copies    *copies
+}
 
 func (r repositoryFiles) fromRoot(path string) string {
 	relative, _ := filepath.Rel(r.root, filepath.Join(r.dir, path)) // both are absolute
@@ -94,35 +97,35 @@ func (r repositoryFiles) hashes(ctx context.Context, top string, paths []string)
 }
 
 // hashesBefore is hashes for files as they were, under the attributes that there were.
-func (s *Store) hashesBefore(ctx context.Context, r repositoryFiles, run Run, changes []change) map[string]string {
+func (r repositoryFiles) hashesBefore(ctx context.Context, run Run, changes []change) map[string]string {
 	if len(changes) == 0 {
 		return nil
 	}
-	scratch, err := os.MkdirTemp(s.root.path("copies"), "scratch-")
+	scratch, err := os.MkdirTemp(r.copies.root.path("copies"), "scratch-")
 	if err != nil {
 		return nil
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	var files []change
-	all, _ := s.trees.entries(ctx, run.Before, nil) // then there are no attributes
+	all, _ := r.copies.trees.entries(ctx, run.Before, nil) // then there are no attributes
 	for name, e := range all {
-		if path.Base(name) == ".gitattributes" && s.copies.kept(e) {
+		if path.Base(name) == ".gitattributes" && r.copies.kept(e) {
 			files = append(files, change{path: r.fromRoot(run.fromWorkspace(name)), after: e})
 		}
 	}
 	for _, c := range changes {
 		files = append(files, change{path: r.fromRoot(c.path), after: c.before})
 	}
-	if s.copies.checkOut(ctx, scratch, files) != nil {
+	if r.copies.checkOut(ctx, scratch, files) != nil {
 		return nil
 	}
 	return r.hashes(ctx, scratch, pathsOf(changes))
 }
 
 // linkID returns the ID that a link would be committed under, or "" for any other entry.
-func (s *Store) linkID(ctx context.Context, r repositoryFiles, e entry) (id string) {
+func (r repositoryFiles) linkID(ctx context.Context, e entry) (id string) {
 	if e.gitMode() == link {
-		_ = s.copies.each(ctx, []entry{e}, func(_ int, target []byte) (err error) { // then it counts as uncommitted
+		_ = r.copies.each(ctx, []entry{e}, func(_ int, target []byte) (err error) { // then it counts as uncommitted
 			cmd := git.Command(ctx, r.root, "hash-object", "--stdin")
 			cmd.Stdin = bytes.NewReader(target)
 			id, err = git.Output(cmd)

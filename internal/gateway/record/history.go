@@ -37,7 +37,7 @@ type history struct {
 
 // histories keeps the commits and refs of the workspaces' own repositories.
 type histories struct {
-	root   *root
+	root   root
 	copies *copies
 }
 
@@ -48,7 +48,7 @@ func (s *histories) keepRepository(ctx context.Context, dir string) (Repository,
 	path := s.root.path("histories", config.Key(dir))
 	var known history
 	data, _ := os.ReadFile(path)
-	if json.Unmarshal(data, &known) != nil || known.Version != formatVersion || len(where(known.Packs, s.copies.hasCopy)) < len(known.Packs) {
+	if json.Unmarshal(data, &known) != nil || known.Version != formatVersion || len(where(known.Packs, s.copies.has)) < len(known.Packs) {
 		known = history{}
 	}
 	if !slices.ContainsFunc(tips, func(tip string) bool { return !among(known.Tips, tip) }) {
@@ -118,8 +118,8 @@ func (r repo) size(ctx context.Context) (size int) {
 
 // unpack gives a repository the commits that some private copies hold.
 func (s *histories) unpack(ctx context.Context, r repo, packs []string) error {
-	for _, name := range where(packs, s.copies.hasCopy) {
-		f, err := os.Open(s.copies.copyFile(name))
+	for _, name := range where(packs, s.copies.has) {
+		f, err := os.Open(s.copies.path(name))
 		if err != nil {
 			return err
 		}

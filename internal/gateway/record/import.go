@@ -2,26 +2,18 @@ package record
 
 import "context"
 
-// Revision is a text file before and after, as another record has it. A side is nil if the file was not there.
-type Revision struct {
-	Path          string
-	Before, After *string
-}
-
-// Import gives a run that was recorded elsewhere its trees.
-func (s *Store) Import(ctx context.Context, run Run, revisions []Revision) (Run, error) {
-	side := func(content func(Revision) *string) (string, error) {
+// Import gives a run that was recorded elsewhere its trees. It takes the text of the files before and after, by path.
+func (s *Store) Import(ctx context.Context, run Run, before, after map[string]string) (Run, error) {
+	tree := func(files map[string]string) (string, error) {
 		return s.trees.build(ctx, emptyTree, func(b builder) {
-			for _, r := range revisions {
-				if content(r) != nil {
-					b.write(r.Path, plain, []byte(*content(r)))
-				}
+			for path, content := range files {
+				b.write(path, plain, []byte(content))
 			}
 		})
 	}
 	return holding(ctx, s, func() (_ Run, err error) {
-		if run.Before, err = side(func(r Revision) *string { return r.Before }); err == nil {
-			run.After, err = side(func(r Revision) *string { return r.After })
+		if run.Before, err = tree(before); err == nil {
+			run.After, err = tree(after)
 		}
 		run.Commanded = true
 		return run, err

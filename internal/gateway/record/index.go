@@ -58,7 +58,7 @@ func (f *file) entry() entry {
 
 // scanner makes pictures of a workspace, and reads again only the files that have changed.
 type scanner struct {
-	root   *root
+	root   root
 	trees  *trees
 	copies *copies
 

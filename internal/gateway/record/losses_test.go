@@ -69,7 +69,7 @@ func TestPrivateCopiesArePrivateAndBounded(t *testing.T) {
 	p, _ := b.restore("s", 2)
 	b.equal(p.Left, "[dev.sqlite]")
 
-	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Runs[0].Began = time.Now().Add(-2 * time.Hour) }))
+	b.must(b.Sessions.Update(t.Context(), "s", func(rec *Session) { rec.Runs[0].Began = time.Now().Add(-2 * time.Hour) }))
 	b.sh("touch -t 202001010000 ../store/copies/* ../store/git/packed-refs")
 	tidy(time.Hour, 1<<30)
 	b.equal(holders("hush-4"), "\n")
@@ -240,9 +240,9 @@ func TestADeadGatewayIsNotAtWork(t *testing.T) {
 	b := newBench(t, project)
 	for _, session := range []string{"s", "reader"} {
 		b.must(b.Begin(t.Context(), b.w, session, "m", session == "s"))
-		m := readMarker(b.markers.markerFile(session))
+		m := readMarker(b.Sessions.markerFile(session))
 		m.Gateway.Started-- // its number is now another's
-		m.write(b.markers.markerFile(session))
+		m.write(b.Sessions.markerFile(session))
 	}
 	b.sh("echo 2 > a")
 	b.must(b.EndRuns(t.Context(), b.w, os.Getpid()))
@@ -293,8 +293,8 @@ func TestASecretIsKnownThroughALinkAndAfterARestart(t *testing.T) {
 	b.sh(`printf 'TOKEN=wide-4-2-wide\r\n' | iconv -t UTF-16 > windows.env`)
 	b.run("echo wide-4-2-wide >> a")
 	b.equal(b.diff(Query{}).Text, "")
-	b.must(os.Remove(b.sessionFile("s")))
-	b.Store = New(b.root.dir, b.worktrees)
+	b.must(os.Remove(b.Sessions.file("s")))
+	b.Store = New(string(b.root), b.worktrees)
 	b.run("rm env.old")
 	b.equal(b.diff(Query{}).Files, "[{env.old deleted  0 0 it is a copy of a secret}]")
 }

@@ -33,8 +33,9 @@ func (p *Plan) planMoves(ctx context.Context, runs []Run) {
 	for _, dir := range slices.Sorted(maps.Keys(whole)) {
 		r := *whole[dir]
 		gone := slices.ContainsFunc(r.Moves, func(m Move) bool { return m.Name == head && m.After == "" })
-		r.repair = gone && r.Packs != nil && !repo(dir).succeeds(ctx, "rev-list", "--quiet", "--objects", "--missing=allow-promisor", "--all")
-		if r.Moves = repo(dir).reverse(ctx, r.Moves); r.Moves != nil || r.repair {
+		r.NeedsRepair = gone && r.Packs != nil &&
+			!repo(dir).succeeds(ctx, "rev-list", "--quiet", "--objects", "--missing=allow-promisor", "--all")
+		if r.Moves = repo(dir).reverse(ctx, r.Moves); r.Moves != nil || r.NeedsRepair {
 			p.Repositories = append(p.Repositories, r)
 		}
 	}
@@ -110,7 +111,7 @@ func (s *histories) move(ctx context.Context, planned Repository) error {
 	if err := r.revive(); err != nil {
 		return err
 	}
-	unpacked := planned.repair
+	unpacked := planned.NeedsRepair
 	if unpacked {
 		if err := s.unpack(ctx, r, planned.Packs); err != nil {
 			return err

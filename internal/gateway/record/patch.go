@@ -71,7 +71,7 @@ func (r renderer) presentable(ctx context.Context, patch string, again []string,
 	shown = patch
 	switch {
 	case !utf8.ValidString(patch) || strings.ContainsRune(patch, 0):
-		exact, err := git.Output(r.trees.git(ctx, append([]string{"-c", "core.attributesFile=" + r.root.path("git/info/as-binary")}, again...)...))
+		exact, err := git.Output(r.trees.git(ctx, append([]string{"-c", "core.attributesFile=" + r.trees.root.path("git/info/as-binary")}, again...)...))
 		if err != nil {
 			return "", "", err
 		}
@@ -83,7 +83,7 @@ func (r renderer) presentable(ctx context.Context, patch string, again []string,
 	case len(patch) > maxBinaryPatch && to.path != r.named && strings.Contains(patch, binaryPatch):
 		return "", "it is binary and large; ask for its path", nil
 	}
-	if leaks, err := r.leaks(ctx, r.secrets, shown, from.before, to.after); leaks || err != nil {
+	if leaks, err := r.copies.leaks(ctx, r.secrets, shown, from.before, to.after); leaks || err != nil {
 		return "", "it holds a value from a secret", err
 	}
 	return shown, omitted, nil

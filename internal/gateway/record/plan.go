@@ -42,16 +42,9 @@ func (p *Plan) Dir() string { return p.workspace.Dir }
 // Empty reports whether it would change nothing.
 func (p *Plan) Empty() bool { return len(p.Files)+len(p.Repositories) == 0 }
 
-func (s *Store) checkIdle(dir string) error {
-	if len(s.markers.running(dir)) > 0 {
-		return fmt.Errorf("an agent is at work in %s; wait for its run to end, or abort it", dir)
-	}
-	return nil
-}
-
 // present returns files as they are now, unless an agent is at work.
 func (s *Store) present(ctx context.Context, w *workspace.Workspace, paths []string) (map[string]entry, error) {
-	if err := s.checkIdle(w.Dir); err != nil {
+	if err := s.Sessions.checkIdle(w.Dir); err != nil {
 		return nil, err
 	}
 	now, err := s.scanner.snapshot(ctx, w, scope{also: paths, partial: true})
@@ -108,7 +101,7 @@ func (p *Plan) Patch(ctx context.Context) (string, error) {
 	const ample = 1 << 20
 	pager, _ := newPager("", Query{Tokens: ample}) // there is no cursor
 	return holding(ctx, p.store, func() (string, error) {
-		err := renderer{p.store, p.workspace, p.secrets, "", pager}.render(ctx, p.changes, nil)
+		err := renderer{p.store.trees, p.store.copies, p.workspace, p.secrets, "", pager}.render(ctx, p.changes, nil)
 		if pager.diff.Cursor != "" {
 			pager.diff.Text += "\n(The rest is too long to show.)\n"
 		}
@@ -122,7 +115,7 @@ func (p *Plan) Carry(ctx context.Context) (undo string, err error) {
 	if len(p.Conflicts) > 0 {
 		return "", errors.New("there are conflicts")
 	} else if p.Empty() {
-		return "", s.rebase(ctx, p.rebase)
+		return "", s.Sessions.rebase(ctx, p.rebase)
 	}
 	return holding(ctx, s, func() (string, error) {
 		undo, err := p.record(ctx)
@@ -136,7 +129,7 @@ func (p *Plan) Carry(ctx context.Context) (undo string, err error) {
 		for _, r := range p.Repositories {
 			err = errors.Join(err, s.histories.move(ctx, r))
 		}
-		return undo, errors.Join(err, s.rebase(ctx, p.rebase))
+		return undo, errors.Join(err, s.Sessions.rebase(ctx, p.rebase))
 	})
 }
 
@@ -165,25 +158,10 @@ func (p *Plan) record(ctx context.Context) (label string, err error) {
 	}
 	undoing := Session{Dir: p.workspace.Dir, Runs: []Run{run}}
 	if p.rebase != nil {
-		if rec, _ := s.Session(p.rebase.Session); rec.Worktree != nil { // it may have expired
+		if rec, _ := s.Sessions.Get(p.rebase.Session); rec.Worktree != nil { // it may have expired
 			undoing.Applied = &applied{Label(p.rebase.Session), rec.Worktree.Base}
 		}
 	}
 	label = Label(rand.Text())
-	return label, s.Update(ctx, label, func(rec *Session) { *rec = undoing })
-}
-
-// rebase sets what a worktree's next apply starts from. to may be nil.
-func (s *Store) rebase(ctx context.Context, to *applied) error {
-	if to == nil {
-		return nil
-	}
-	if rec, _ := s.Session(to.Session); rec.Worktree == nil || rec.Worktree.Base == to.Base {
-		return nil
-	}
-	return s.Update(ctx, to.Session, func(rec *Session) {
-		if rec.Worktree != nil {
-			rec.Worktree.Base = to.Base
-		}
-	})
+	return label, s.Sessions.Update(ctx, label, func(rec *Session) { *rec = undoing })
 }

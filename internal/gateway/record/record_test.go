@@ -94,7 +94,7 @@ func (b *bench) run(command string) Ending {
 }
 
 func (b *bench) recorded(session string) Session {
-	rec, err := b.Session(session)
+	rec, err := b.Sessions.Get(session)
 	b.must(err)
 	return rec
 }
@@ -115,7 +115,7 @@ func (b *bench) diff(q Query) (whole Diff) {
 
 func (b *bench) restore(session string, run int, paths ...string) (*Plan, string) {
 	b.Helper()
-	p, err := b.Restore(b.Context(), b.Undoings(b.w, session, b.recorded(session), run)[0], paths)
+	p, err := b.Restore(b.Context(), b.Sessions.Undoings(b.w, session, b.recorded(session), run)[0], paths)
 	b.must(err)
 	undo, err := p.Carry(b.Context())
 	b.must(err)
@@ -269,7 +269,7 @@ func TestAWorktreeComesHomeWholeOrNotAtAll(t *testing.T) {
 	was := b.sh(state)
 	tree, err := b.Copy(t.Context(), b.w)
 	b.must(err)
-	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree = tree }))
+	b.must(b.Sessions.Update(t.Context(), "s", func(rec *Session) { rec.Worktree = tree }))
 	b.equal(b.in(tree.Dir, "git status --short; git branch other; git log --format=%s; git remote"), " D .env\n M b\nA  staged\nx\n")
 	b.in(tree.Dir, "echo 21 >> a; chmod +x a; echo theirs >> b; mkdir d; echo n > d/new; rm staged")
 	apply := func() *Plan {
@@ -327,12 +327,12 @@ func TestTheStoreIsBoundedByAgeAndSize(t *testing.T) {
 		_, err := b.End(t.Context(), b.w, session, "m", Activity{Unknown: true})
 		b.must(err)
 		b.sh("rm " + session)
-		b.must(os.Chtimes(b.sessionFile(session), time.Time{}, time.Now().Add(time.Duration(i-3)*time.Hour)))
+		b.must(os.Chtimes(b.Sessions.file(session), time.Time{}, time.Now().Add(time.Duration(i-3)*time.Hour)))
 	}
 	b.must(b.Tidy(t.Context(), b.w.Rules, Limits{150 * time.Minute, 1 << 20, 0}))
 	b.equal(fmt.Sprint(len(b.recorded("aged").Runs), len(b.recorded("large").Runs)), "0 1")
 	b.must(b.Tidy(t.Context(), b.w.Rules, Limits{150 * time.Minute, 100_000, 0}))
-	count, size := b.tidier.packs()
+	count, size := b.root.packs()
 	b.equal(count == 1 && size < 100_000 && b.recorded("large").Runs == nil, true)
 	b.run("echo x > x")
 	b.equal(len(b.diff(Query{}).Files), 2)
@@ -342,17 +342,17 @@ func TestARunInASubfolderAnswersForTheWholeRepository(t *testing.T) {
 	b := newBench(t, "git init -q; mkdir app web; echo 1 > a; echo 1 > app/b; echo '*.log' > .gitignore; git add .; git commit -qm x; echo 2 > a")
 	b.w = &workspace.Workspace{Dir: b.w.Dir + "/app", Sub: "app/", Rules: b.w.Rules}
 	b.must(b.root.create())
-	b.markers.mark("neighbour", Run{Before: emptyTree, Sub: "web/"}, b.w.At(filepath.Join(b.w.Dir, "../web")))
+	b.Sessions.mark("neighbour", Run{Before: emptyTree, Sub: "web/"}, b.w.At(filepath.Join(b.w.Dir, "../web")))
 	ending := b.run("git reset -q --hard; echo 2 > b; touch ../web/theirs; for i in $(seq 200); do : > ../web/$i; done")
 	b.equal(fmt.Sprint(ending.Files, ending.Discarded, ending.Overlapped), "[../a b] [../a] false")
 	b.equal(b.diff(Query{}).Files, "[{../a modified  0 0 it is outside the workspace} {b modified  1 1 }]")
-	b.markers.unmark("neighbour")
+	b.Sessions.unmark("neighbour")
 	b.restore("s", 0)
 	b.equal(b.sh("cat ../a b ../web/theirs"), "2\n1\n")
 
 	tree, err := b.Copy(t.Context(), b.w)
 	b.must(err)
-	b.must(b.Update(t.Context(), "s", func(rec *Session) { rec.Worktree, rec.Runs = tree, nil }))
+	b.must(b.Sessions.Update(t.Context(), "s", func(rec *Session) { rec.Worktree, rec.Runs = tree, nil }))
 	home := b.w
 	b.w = home.At(tree.Dir)
 	b.equal(b.during(Activity{Edited: editing("x.log").Edited, Unknown: true}, func() { b.sh("echo 3 > ../a; echo x > x.log") }).Files, "[../a x.log]")

@@ -24,8 +24,8 @@ type Repository struct {
 	// Unkept says that they are, and that the repository has lost them.
 	Unkept bool `json:"unkept,omitzero"`
 
-	// repair says, in a plan, that it has gone or has lost objects.
-	repair bool
+	// NeedsRepair says, in a plan, that it has gone or has lost objects.
+	NeedsRepair bool `json:"-"`
 }
 
 // refs has each one's commit by its full name. HEAD has a branch's full name instead, unless it is detached.
@@ -202,6 +202,3 @@ func (r repo) missing(ctx context.Context, ids []string) (missing []string) {
 	held := slices.Sorted(strings.SplitSeq(listed, "\n"))
 	return where(ids, func(id string) bool { return !among(held, id) })
 }
-
-// NeedsRepair reports whether a plan gives it back its own directory, or the objects in that.
-func (r Repository) NeedsRepair() bool { return r.repair }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,21 +9,69 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
 
 // ErrNoChange is wrapped by the error for a path that no run changed.
 var ErrNoChange = errors.New("so nothing was done")
 
+// Undoing is one thing that `restore` can take back for a session.
+type Undoing struct {
+	Workspace *workspace.Workspace
+	Session
+	// Number is that of the run in it, or 0 for all.
+	Number int
+}
+
+// Undoings returns what to take back, in order, for one of a session's runs or for all. For all of a worktree that has been
+// applied, that is the applies. It includes what the runs are known to have done to the real project.
+func (s *Sessions) Undoings(w *workspace.Workspace, session string, rec Session, number int) []Undoing {
+	own := Undoing{w.At(rec.Dir), rec, number}
+	if rec.Worktree == nil {
+		return []Undoing{own}
+	}
+	home := rec.AtHome(w, number, true)
+	all, _ := s.List() // one that cannot be read cannot be undone
+	for _, other := range all {
+		if number == 0 && other.Applied != nil && Label(other.Applied.Session) == Label(session) {
+			home.Runs, home.Applied = append(home.Runs, other.Runs...), cmp.Or(home.Applied, other.Applied)
+		}
+	}
+	slices.SortStableFunc(home.Runs, func(a, b Run) int { return a.Began.Compare(b.Began) })
+	if home.Applied != nil || !rec.Worktree.Exists() {
+		return []Undoing{home}
+	}
+	return where([]Undoing{home, own}, func(u Undoing) bool { return u.Runs != nil || u.Worktree != nil })
+}
+
+// AtHome returns what changed in the real project during one of a worktree's runs, or all. It can leave out
+// the runs that are not known to have gone there.
+func (s Session) AtHome(w *workspace.Workspace, number int, onlyReached bool) Undoing {
+	home := Undoing{Workspace: w.At(s.Worktree.Home).Above(s.Worktree.Sub)}
+	for i, run := range s.Runs {
+		if (number == 0 || number == i+1) && run.Home.Touched() && (run.Home.Reached || !onlyReached) {
+			home.Runs = append(home.Runs, run.Home.Run)
+		}
+	}
+	return home
+}
+
+// Touched reports whether there may be anything to take back there.
+func (h *Home) Touched() bool {
+	return h != nil && (h.After == "" || len(h.Edited)+len(h.Unseen)+len(h.Repositories) > 0)
+}
+
 // Restore plans to put back what was there before one run, or before all of them: the files under some
 // paths, or with none all that they changed. The refs count as under .git.
 func (s *Store) Restore(ctx context.Context, u Undoing, paths []string) (*Plan, error) {
 	return holding(ctx, s, func() (*Plan, error) {
-		runs, changes, err := s.chosen(ctx, u.Workspace, u.Runs, u.Number)
+		runs, changes, err := s.scanner.chosen(ctx, u.Workspace, u.Runs, u.Number)
 		if err != nil {
 			return nil, err
 		}
 		p := &Plan{store: s, workspace: u.Workspace, rebase: u.Applied}
-		if p.secrets, err = s.secretsOf(ctx, u.Workspace, u.Runs); err != nil {
+		if p.secrets, err = s.scanner.secretsOf(ctx, u.Workspace, u.Runs); err != nil {
 			return nil, err
 		}
 		wanted := func(file string) bool {
@@ -104,7 +153,7 @@ func (p *Plan) planFiles(ctx context.Context, runs []Run, changes [][]change) er
 func (s *Store) Extent(ctx context.Context, u Undoing) (files, refs int) {
 	var paths []string
 	_, _ = holding(ctx, s, func() (any, error) { // what cannot be read cannot be undone
-		runs, changes, err := s.chosen(ctx, u.Workspace, u.Runs, u.Number)
+		runs, changes, err := s.scanner.chosen(ctx, u.Workspace, u.Runs, u.Number)
 		for i, run := range runs {
 			paths = sorted(paths, pathsOf(where(changes[i], run.lists)))
 			for _, r := range run.Repositories {

@@ -3,6 +3,8 @@ package record
 import (
 	"cmp"
 	"context"
+	"errors"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,12 +20,12 @@ func (s *Store) Begin(ctx context.Context, w *workspace.Workspace, session, mess
 	run := Run{Message: message, Began: time.Now(), Sub: w.Sub}
 	add := func(rec *Session) {
 		rec.Dir, rec.Runs = w.Dir, append(rec.Runs, run)
-		s.markers.mark(session, run, w)
+		s.Sessions.mark(session, run, w)
 	}
 	if !mayChange {
-		return s.Update(ctx, session, add)
+		return s.Sessions.Update(ctx, session, add)
 	}
-	rec, _ := s.Session(session) // Update tells of an error
+	rec, _ := s.Sessions.Get(session) // Update tells of an error
 	_, err := holding(ctx, s, func() (_ any, err error) {
 		if t := rec.Worktree; t != nil {
 			home := Home{Run: Run{Message: message, Began: run.Began}, Dir: w.At(t.Home).Above(t.Sub).Dir}
@@ -35,7 +37,7 @@ func (s *Store) Begin(ctx context.Context, w *workspace.Workspace, session, mess
 		if run, err = s.open(ctx, w, run); err != nil {
 			return nil, err
 		}
-		return nil, s.Update(ctx, session, add)
+		return nil, s.Sessions.Update(ctx, session, add)
 	})
 	return err
 }
@@ -78,14 +80,6 @@ func headOf(ctx context.Context, dir string) string {
 	return strings.TrimSpace(head)
 }
 
-// Forget takes back the Begin of a run that never began.
-func (s *Store) Forget(ctx context.Context, session, message string) error {
-	return s.Update(ctx, session, func(rec *Session) {
-		rec.Runs = slices.DeleteFunc(rec.Runs, func(r Run) bool { return r.Message == message })
-		s.markers.unmark(session)
-	})
-}
-
 // Ending is a run that is over.
 type Ending struct {
 	Run
@@ -99,15 +93,15 @@ type Ending struct {
 
 // End records the end of a run. Only the first call for a run does, and the others tell the same.
 func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, message string, activity Activity) (Ending, error) {
-	rec, err := s.Session(session)
+	rec, err := s.Sessions.Get(session)
 	i := rec.Find(message)
 	if i < 0 {
 		return Ending{Files: activity.edited()}, err
 	}
 	ending := Ending{Run: rec.Runs[i], Number: i + 1}
 	if ending.Before == "" {
-		if ending.Files = sorted(activity.edited(), ending.Unseen); readMarker(s.markers.markerFile(session)).Message == message {
-			ending.Run, err = s.finish(ctx, session, ending.Run, activity)
+		if ending.Files = sorted(activity.edited(), ending.Unseen); readMarker(s.Sessions.markerFile(session)).Message == message {
+			ending.Run, err = s.Sessions.finish(ctx, session, ending.Run, activity)
 		}
 		return ending, err
 	}
@@ -116,7 +110,7 @@ func (s *Store) End(ctx context.Context, w *workspace.Workspace, session, messag
 		if ending.Open() {
 			ending.Run, changes, err = s.close(ctx, w, session, ending.Run, activity)
 		} else {
-			changes, err = s.changes(ctx, ending.Run)
+			changes, err = s.trees.changesOf(ctx, ending.Run)
 		}
 		changes = where(changes, ending.lists)
 		ending.Files = sorted(pathsOf(changes), ending.Unseen)
@@ -137,7 +131,7 @@ func (s *Store) close(ctx context.Context, w *workspace.Workspace, session strin
 	go func(run Run) { repositories <- lostRefs(ctx, run.Repositories, run.Commanded, did) }(run)
 	changes, err = s.scanner.look(ctx, w, &run)
 	if run.Repositories = <-repositories; run.Home != nil {
-		run.Home = s.closeHome(ctx, w.At(run.Home.Dir), *run.Home, did)
+		run.Home = s.scanner.closeHome(ctx, w.At(run.Home.Dir), *run.Home, did)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -151,36 +145,18 @@ func (s *Store) close(ctx context.Context, w *workspace.Workspace, session strin
 	run.Own, run.Discarded = did.own(changes), s.discarded(ctx, w, run, changes, did)
 
 	ours := run.After
-	if run, err = s.finish(ctx, session, run, activity); err == nil && (run.After != ours || run.Crowded) {
-		changes, err = s.changes(ctx, run)
+	if run, err = s.Sessions.finish(ctx, session, run, activity); err == nil && (run.After != ours || run.Crowded) {
+		changes, err = s.trees.changesOf(ctx, run)
 	}
 	return run, changes, err
 }
 
-// finish stores a run's end, and returns that. If another call came first, it returns that one's.
-func (s *Store) finish(ctx context.Context, session string, run Run, activity Activity) (Run, error) {
-	err := s.Update(ctx, session, func(rec *Session) {
-		i, m := rec.Find(run.Message), readMarker(s.markers.markerFile(session))
-		switch {
-		case i < 0:
-		case rec.Runs[i].Open() || m.Message == run.Message:
-			s.markers.unmark(session)
-			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !activity.Witnessed
-			run.Crashed = run.Late || activity.crashed
-			rec.Runs[i] = run
-		default:
-			run = rec.Runs[i]
-		}
-	})
-	return run, err
-}
-
-// changes returns those of a run that has ended, with paths from its workspace.
-func (s *Store) changes(ctx context.Context, run Run) ([]change, error) {
+// changesOf returns those of a run that has ended, with paths from its workspace.
+func (s *trees) changesOf(ctx context.Context, run Run) ([]change, error) {
 	if run.After == "" {
 		return nil, nil
 	}
-	changes, err := s.trees.compare(ctx, run.Before, run.After)
+	changes, err := s.compare(ctx, run.Before, run.After)
 	return run.credited(changes), err
 }
 
@@ -199,4 +175,39 @@ func (r Run) credited(changes []change) (own []change) {
 func (r Run) fromWorkspace(name string) string {
 	path, _ := filepath.Rel("/"+r.Sub, "/"+name) // both are absolute
 	return path
+}
+
+// EndRuns records the end of the runs that a gateway had in a workspace when it died.
+func (s *Store) EndRuns(ctx context.Context, w *workspace.Workspace, pid int) (err error) {
+	for _, f := range oldestFirst(s.root.path("running")) {
+		if m := readMarker(s.root.path("running", f.Name())); m.Gateway.PID == pid && m.Dir == w.Dir {
+			_, failure := s.End(ctx, w, f.Name(), m.Message, Activity{Unknown: true, Witnessed: true, crashed: true})
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// closeHome records what a worktree's run may have done to the real project. The person is likely at work
+// there, so a change counts only if the run named the file, or had a command running at the time.
+func (s *scanner) closeHome(ctx context.Context, w *workspace.Workspace, home Home, did conduct) *Home {
+	home.Commanded = true
+	changes, err := s.look(ctx, w, &home.Run)
+	if home.Commanded = false; err != nil {
+		home.After, home.Lost = "", err.Error()
+	}
+	own := func(path string) bool { return did.wroteLast(filepath.Join(w.Dir, path)) }
+	home.Own = sorted(where(pathsOf(changes), own))
+	home.Reached = home.Own != nil || did.reaches(w.Dir) || slices.ContainsFunc(home.Unseen, own)
+	suspect := func(path string) bool {
+		return own(path) || did.commanding(filepath.Join(w.Dir, path))
+	}
+	changes = where(changes, func(c change) bool {
+		routine := !home.Reached && c.after.is(ignoredFile) && (!c.before.exists() || path.Ext(c.path) == ".log") // as a server's are
+		return suspect(c.path) && !routine
+	})
+	home.Edited, home.Copies = sorted(pathsOf(changes)), copiesOf(changes)
+	home.Unseen = where(home.Unseen, func(path string) bool { return home.Reached && suspect(path) })
+	home.Repositories = lostRefs(ctx, home.Repositories, home.Reached || slices.Contains(home.Edited, ".git/config"), did)
+	return &home
 }

@@ -1,9 +1,8 @@
 package record
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -26,10 +25,7 @@ type marker struct {
 // alive reports whether the gateway that began the run still is.
 func (m marker) alive() bool { return m.Gateway.PID > 0 && m.Gateway.Alive() }
 
-// markers says, in a file for each session, which runs are under way.
-type markers struct{ root *root }
-
-func (s *markers) markerFile(session string) string { return s.root.path("running", Label(session)) }
+func (s *Sessions) markerFile(session string) string { return s.root.path("running", Label(session)) }
 
 // readMarker returns the zero value if there is none.
 func readMarker(path string) (m marker) {
@@ -46,7 +42,7 @@ func (m marker) write(path string) {
 func nested(a, b string) bool { return config.Within(a, b) || config.Within(b, a) }
 
 // running returns the markers of the runs that can change a directory, by file.
-func (s *markers) running(dir string) map[string]marker {
+func (s *Sessions) running(dir string) map[string]marker {
 	found := map[string]marker{}
 	files, _ := os.ReadDir(s.root.path("running"))
 	for _, f := range files {
@@ -58,7 +54,7 @@ func (s *markers) running(dir string) map[string]marker {
 	return found
 }
 
-func (s *markers) mark(session string, run Run, w *workspace.Workspace) {
+func (s *Sessions) mark(session string, run Run, w *workspace.Workspace) {
 	own := marker{Version: formatVersion, Message: run.Message}
 	own.Gateway, _ = proc.Find(os.Getpid())
 	if run.Open() {
@@ -74,20 +70,14 @@ func (s *markers) mark(session string, run Run, w *workspace.Workspace) {
 	own.write(s.markerFile(session))
 }
 
-func (s *markers) unmark(session string) { _ = os.Remove(s.markerFile(session)) }
+func (s *Sessions) unmark(session string) { _ = os.Remove(s.markerFile(session)) }
 
 // Running reports whether a live gateway has a run of the session under way.
-func (s *Store) Running(session string) bool {
-	return readMarker(s.markers.markerFile(session)).alive()
-}
+func (s *Sessions) Running(session string) bool { return readMarker(s.markerFile(session)).alive() }
 
-// EndRuns records the end of the runs that a gateway had in a workspace when it died.
-func (s *Store) EndRuns(ctx context.Context, w *workspace.Workspace, pid int) (err error) {
-	for _, f := range oldestFirst(s.root.path("running")) {
-		if m := readMarker(s.root.path("running", f.Name())); m.Gateway.PID == pid && m.Dir == w.Dir {
-			_, failure := s.End(ctx, w, f.Name(), m.Message, Activity{Unknown: true, Witnessed: true, crashed: true})
-			err = errors.Join(err, failure)
-		}
+func (s *Sessions) checkIdle(dir string) error {
+	if len(s.running(dir)) > 0 {
+		return fmt.Errorf("an agent is at work in %s; wait for its run to end, or abort it", dir)
 	}
-	return err
+	return nil
 }

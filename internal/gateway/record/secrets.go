@@ -26,40 +26,40 @@ type secrets struct {
 
 // secretsOf returns those that were in a workspace during some runs. For a run whose copies are not kept,
 // those that are there now stand in.
-func (s *Store) secretsOf(ctx context.Context, w *workspace.Workspace, runs []Run) (known secrets, err error) {
+func (s *scanner) secretsOf(ctx context.Context, w *workspace.Workspace, runs []Run) (known secrets, err error) {
 	runs = where(runs, func(r Run) bool { return r.Before != "" })
 	looked := false
 	for _, run := range runs {
 		known.sums = append(known.sums, run.Secrets...)
-		lacking := !run.Whole || run.After == "" || slices.ContainsFunc(run.Secrets, func(sum string) bool { return !s.copies.hasCopy(sum) })
+		lacking := !run.Whole || run.After == "" || slices.ContainsFunc(run.Secrets, func(sum string) bool { return !s.copies.has(sum) })
 		if lacking && !looked {
-			now, _ := s.scanner.snapshot(ctx, w.At(cmp.Or(run.homeDir(), w.Dir)), scope{partial: true}) // the diff matters more
+			now, _ := s.snapshot(ctx, w.At(cmp.Or(run.homeDir(), w.Dir)), scope{partial: true}) // the diff matters more
 			known.sums, looked = append(known.sums, now.secrets...), true
 		}
 	}
 	known.sums = sorted(known.sums)
 	for _, sum := range known.sums {
-		content, _ := os.ReadFile(s.copies.copyFile(sum))                            // it may be too old
+		content, _ := os.ReadFile(s.copies.path(sum))                                // it may be too old
 		content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what it cannot read
 		known.values = append(known.values, secret.Values(string(content))...)
 	}
 	if known.values == nil {
 		return known, nil
 	}
-	samples, err := s.templates(ctx, runs[0].Before)
+	samples, err := s.copies.templates(ctx, runs[0].Before)
 	known.values = where(known.values, func(v secret.Value) bool { return !v.In(samples) })
 	return known, err
 }
 
 // templates joins the files in a tree such as .env.example. What they held from the start is no secret.
-func (s *Store) templates(ctx context.Context, tree string) (string, error) {
+func (s *copies) templates(ctx context.Context, tree string) (string, error) {
 	all, err := s.trees.entries(ctx, tree, nil)
 	if err != nil {
 		return "", err
 	}
 	maps.DeleteFunc(all, func(name string, e entry) bool { return !secret.Template(name) || e.mode == standIn })
 	var joined strings.Builder
-	err = s.copies.each(ctx, slices.Collect(maps.Values(all)), func(_ int, content []byte) error {
+	err = s.each(ctx, slices.Collect(maps.Values(all)), func(_ int, content []byte) error {
 		joined.Write(content)
 		return nil
 	})
@@ -76,11 +76,11 @@ func (known secrets) in(text string) bool {
 }
 
 // leaks reports whether a patch holds a secret's value. A binary one is packed, so its files are searched.
-func (s *Store) leaks(ctx context.Context, known secrets, patch string, sides ...entry) (leaks bool, err error) {
+func (s *copies) leaks(ctx context.Context, known secrets, patch string, sides ...entry) (leaks bool, err error) {
 	if known.values == nil || !strings.Contains(patch, binaryPatch) {
 		return known.in(patch), nil
 	}
-	err = s.copies.each(ctx, where(sides, entry.exists), func(_ int, content []byte) error {
+	err = s.each(ctx, where(sides, entry.exists), func(_ int, content []byte) error {
 		leaks = leaks || known.in(string(content))
 		return nil
 	})

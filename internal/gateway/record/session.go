@@ -120,40 +120,43 @@ func Label(session string) string {
 	return "r-" + config.Key(session)
 }
 
-func (s *Store) sessionFile(session string) string {
+// Sessions is the part of a store that has files for each session: its record, its pictures, and a marker during a run.
+type Sessions struct{ root root }
+
+func (s *Sessions) file(session string) string {
 	return s.root.path("sessions", Label(session)+".json")
 }
 
-// Session returns the zero value for one that is not recorded.
-func (s *Store) Session(session string) (rec Session, err error) {
-	data, err := os.ReadFile(s.sessionFile(session))
+// Get returns the zero value for one that is not recorded.
+func (s *Sessions) Get(session string) (rec Session, err error) {
+	data, err := os.ReadFile(s.file(session))
 	if errors.Is(err, fs.ErrNotExist) {
 		return rec, nil
 	} else if err != nil || json.Unmarshal(data, &rec) != nil || rec.Version < 1 || rec.Version > formatVersion {
-		return Session{}, problem.New(problem.DiffUnavailable, "%s is damaged, or is from a newer gateway; it is left as it is", s.sessionFile(session))
+		return Session{}, problem.New(problem.DiffUnavailable, "%s is damaged, or is from a newer gateway; it is left as it is", s.file(session))
 	}
 	return rec, nil
 }
 
 // Update changes a session's record, which need not exist.
-func (s *Store) Update(ctx context.Context, session string, change func(*Session)) error {
+func (s *Sessions) Update(ctx context.Context, session string, change func(*Session)) error {
 	unlock, err := s.root.lock(ctx, "sessions", (*flock.Flock).TryLockContext)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	rec, err := s.Session(session)
+	rec, err := s.Get(session)
 	if err != nil {
 		return err
 	}
 	change(&rec)
 	rec.Version = formatVersion
 	data, _ := json.Marshal(rec) // plain data
-	return atomicfile.Write(s.sessionFile(session), data)
+	return atomicfile.Write(s.file(session), data)
 }
 
-// Keep stores a picture for as long as its session is recorded, and returns its path.
-func (s *Store) Keep(session, name string, picture []byte) (string, error) {
+// KeepPicture stores a picture for as long as its session is recorded, and returns its path.
+func (s *Sessions) KeepPicture(session, name string, picture []byte) (string, error) {
 	path := s.root.path("pictures", Label(session), name)
 	return path, errors.Join(os.MkdirAll(s.root.path("pictures", Label(session)), 0o700), atomicfile.Write(path, picture))
 }
@@ -165,15 +168,63 @@ type Stored struct {
 	Changed time.Time
 }
 
-// Sessions returns all that can be read, the oldest first. Its error is for any other.
-func (s *Store) Sessions() (all []Stored, err error) {
+// List returns all that can be read, the oldest first. Its error is for any other.
+func (s *Sessions) List() (all []Stored, err error) {
 	for _, f := range oldestFirst(s.root.path("sessions")) {
 		if label, complete := strings.CutSuffix(f.Name(), ".json"); complete {
-			rec, failure := s.Session(label)
+			rec, failure := s.Get(label)
 			if err = errors.Join(err, failure); failure == nil {
 				all = append(all, Stored{rec, label, f.ModTime()})
 			}
 		}
 	}
 	return all, err
+}
+
+// Forget takes back the Begin of a run that never began.
+func (s *Sessions) Forget(ctx context.Context, session, message string) error {
+	return s.Update(ctx, session, func(rec *Session) {
+		rec.Runs = slices.DeleteFunc(rec.Runs, func(r Run) bool { return r.Message == message })
+		s.unmark(session)
+	})
+}
+
+// finish stores a run's end, and returns that. If another call came first, it returns that one's.
+func (s *Sessions) finish(ctx context.Context, session string, run Run, activity Activity) (Run, error) {
+	err := s.Update(ctx, session, func(rec *Session) {
+		i, m := rec.Find(run.Message), readMarker(s.markerFile(session))
+		switch {
+		case i < 0:
+		case rec.Runs[i].Open() || m.Message == run.Message:
+			s.unmark(session)
+			run.Overlapped, run.Crowded, run.Late = m.Overlapped, m.Crowded, !m.alive() && !activity.Witnessed
+			run.Crashed = run.Late || activity.crashed
+			rec.Runs[i] = run
+		default:
+			run = rec.Runs[i]
+		}
+	})
+	return run, err
+}
+
+// rebase sets what a worktree's next apply starts from. to may be nil.
+func (s *Sessions) rebase(ctx context.Context, to *applied) error {
+	if to == nil {
+		return nil
+	}
+	if rec, _ := s.Get(to.Session); rec.Worktree == nil || rec.Worktree.Base == to.Base {
+		return nil
+	}
+	return s.Update(ctx, to.Session, func(rec *Session) {
+		if rec.Worktree != nil {
+			rec.Worktree.Base = to.Base
+		}
+	})
+}
+
+// remove deletes a session's files. What it cannot is left for the next time.
+func (s *Sessions) remove(label string) {
+	for _, path := range []string{s.file(label), s.root.path("pictures", label), s.markerFile(label)} {
+		_ = os.RemoveAll(path)
+	}
 }

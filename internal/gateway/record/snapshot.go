@@ -189,7 +189,7 @@ func (in *intake) take(b builder, a arrival) error {
 		b.write(a.name, gitModeOf(a.now.Mode), content)
 		return nil
 	default:
-		if err := in.scanner.copies.saveCopy(sum, content); err != nil {
+		if err := in.scanner.copies.save(sum, content); err != nil {
 			return err
 		}
 		f.Copied, in.inCopies = size, in.inCopies-size
@@ -216,5 +216,5 @@ func (in *intake) takeTarget(name string, f *file) error {
 	}
 	f.Target = sumOf(content)
 	in.secrets = sorted(in.secrets, []string{f.Target})
-	return in.scanner.copies.saveCopy(f.Target, content)
+	return in.scanner.copies.save(f.Target, content)
 }

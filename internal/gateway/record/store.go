@@ -10,14 +10,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 )
 
 const (
@@ -28,33 +26,33 @@ const (
 
 // Store is a directory. It is safe for concurrent use.
 type Store struct {
+	Sessions *Sessions
+
+	root root
 	// worktrees is elsewhere, since no agent may use the store.
 	worktrees string
 
-	root      *root
 	trees     *trees
 	copies    *copies
 	histories *histories
 	scanner   *scanner
-	markers   *markers
-	tidier    *tidier
 }
 
 // New makes nothing yet.
 func New(dir, worktrees string) *Store {
-	f := &root{dir}
-	s := &Store{worktrees: worktrees, root: f, trees: &trees{f}, markers: &markers{f}}
-	s.copies, s.tidier = &copies{f, s.trees}, &tidier{f, s}
-	s.histories = &histories{f, s.copies}
-	s.scanner = &scanner{root: f, trees: s.trees, copies: s.copies, indexes: map[string]*index{}}
+	r := root(dir)
+	s := &Store{Sessions: &Sessions{r}, root: r, worktrees: worktrees, trees: &trees{r}}
+	s.copies = &copies{r, s.trees}
+	s.histories = &histories{r, s.copies}
+	s.scanner = &scanner{root: r, trees: s.trees, copies: s.copies, indexes: map[string]*index{}}
 	return s
 }
 
 // root is a store's directory.
-type root struct{ dir string }
+type root string
 
-func (s *root) path(parts ...string) string {
-	return filepath.Join(s.dir, filepath.Join(parts...))
+func (s root) path(parts ...string) string {
+	return filepath.Join(string(s), filepath.Join(parts...))
 }
 
 // emptyRepository is the files of one that has no hooks or templates.
@@ -65,7 +63,7 @@ var emptyRepository = [][2]string{
 	{"HEAD", "ref: refs/heads/none\n"},
 }
 
-func (s *root) create() error {
+func (s root) create() error {
 	const last = "copies"
 	if _, err := os.Stat(s.path(last)); err == nil {
 		return nil
@@ -84,7 +82,7 @@ func (s *root) create() error {
 }
 
 // lock takes one of the store's locks, in the way of try.
-func (s *root) lock(ctx context.Context, name string, try func(*flock.Flock, context.Context, time.Duration) (bool, error)) (unlock func(), err error) {
+func (s root) lock(ctx context.Context, name string, try func(*flock.Flock, context.Context, time.Duration) (bool, error)) (unlock func(), err error) {
 	if err := s.create(); err != nil {
 		return nil, err
 	}
@@ -103,11 +101,4 @@ func holding[T any](ctx context.Context, s *Store, do func() (T, error)) (none T
 	}
 	defer unlock()
 	return do()
-}
-
-// git runs in our repository, without the user's settings, which could change a diff.
-func (s *trees) git(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := git.Command(ctx, s.root.dir, args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + s.root.path("git"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
-	return cmd
 }

@@ -32,14 +32,14 @@ const maxPacks = 100
 // sweepAfter is how long a private copy may stay that no run needs.
 const sweepAfter = 24 * time.Hour
 
-// tidier keeps a store within its limits of age and size.
+// tidier is one pass that brings a store within its limits.
 type tidier struct {
-	root  *root
-	store *Store
+	*Store
+	limits Limits
 }
 
 // tidied is when trees or copies were last removed.
-func (s *root) tidied() time.Time {
+func (s root) tidied() time.Time {
 	if info, err := os.Stat(s.path("git", "packed-refs")); err == nil {
 		return info.ModTime()
 	}
@@ -65,15 +65,16 @@ func sizeOf(files []fs.FileInfo) (size int64) {
 	return size
 }
 
-func (s *tidier) packs() (count int, size int64) {
-	files := oldestFirst(s.root.path("git", "objects", "pack"))
+func (s root) packs() (count int, size int64) {
+	files := oldestFirst(s.path("git", "objects", "pack"))
 	return len(files) / 2, sizeOf(files) // each has an index
 }
 
 // Tidy brings the store within its limits, if it is time to. It never removes a worktree that has changes to apply.
 func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits) error {
-	expired := s.tidier.expired(ctx, rules, limits.Age)
-	count, size := s.tidier.packs()
+	t := tidier{s, limits}
+	expired := t.expired(ctx, rules)
+	count, size := s.root.packs()
 	copies := oldestFirst(s.root.path("copies"))
 	repack := count > maxPacks || size > limits.Size || expired != nil
 	sweep := sizeOf(copies) > limits.Copies || len(copies) > 0 && min(time.Since(copies[0].ModTime()), time.Since(s.root.tidied())) > sweepAfter
@@ -87,8 +88,8 @@ func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits)
 	defer unlock()
 
 	for _, old := range expired {
-		if info, err := os.Stat(s.sessionFile(old.Label)); err == nil && info.ModTime().Equal(old.Changed) { // else it has just run
-			s.tidier.drop(old)
+		if info, err := os.Stat(s.Sessions.file(old.Label)); err == nil && info.ModTime().Equal(old.Changed) { // else it has just run
+			t.drop(old)
 		}
 	}
 	for _, dir := range []string{"indexes", "histories"} {
@@ -99,49 +100,46 @@ func (s *Store) Tidy(ctx context.Context, rules *workspace.Rules, limits Limits)
 		}
 	}
 	for {
-		all, err := s.Sessions()
+		all, err := s.Sessions.List()
 		if err != nil {
 			return err // its trees must stay
 		}
-		if err := errors.Join(s.tidier.collect(ctx, all, repack), s.tidier.sweep(ctx, all, limits)); err != nil {
+		if err := errors.Join(t.collect(ctx, all, repack), t.sweep(ctx, all)); err != nil {
 			return err
 		}
-		spare := where(all, func(rec Stored) bool { return rec.Worktree == nil && !s.Running(rec.Label) })
-		if _, size = s.tidier.packs(); size <= limits.Size || len(spare) < 2 {
+		spare := where(all, func(rec Stored) bool { return rec.Worktree == nil && !s.Sessions.Running(rec.Label) })
+		if _, size = s.root.packs(); size <= limits.Size || len(spare) < 2 {
 			return nil
 		}
 		for _, rec := range spare[:len(spare)/2] {
-			s.tidier.drop(rec)
+			t.drop(rec)
 		}
 	}
 }
 
-// expired returns the sessions that are past an age. One whose worktree may have changes to apply starts that time anew.
-func (s *tidier) expired(ctx context.Context, rules *workspace.Rules, age time.Duration) (expired []Stored) {
+// expired returns the sessions that are past the age. One whose worktree may have changes to apply starts that time anew.
+func (s tidier) expired(ctx context.Context, rules *workspace.Rules) (expired []Stored) {
 	for _, f := range oldestFirst(s.root.path("sessions")) {
-		if time.Since(f.ModTime()) <= age {
+		if time.Since(f.ModTime()) <= s.limits.Age {
 			break
 		}
 		label := strings.TrimSuffix(f.Name(), ".json")
-		rec, err := s.store.Session(label)
+		rec, err := s.Sessions.Get(label)
 		if err != nil {
 			continue
 		}
-		if files, err := s.store.Unapplied(ctx, rules, rec); err == nil && files == nil {
+		if files, err := s.Unapplied(ctx, rules, rec); err == nil && files == nil {
 			expired = append(expired, Stored{rec, label, f.ModTime()})
 		} else {
-			_ = os.Chtimes(s.store.sessionFile(label), time.Time{}, time.Now()) // or it is looked at again
+			_ = os.Chtimes(s.Sessions.file(label), time.Time{}, time.Now()) // or it is looked at again
 		}
 	}
 	return expired
 }
 
-func (s *tidier) drop(rec Stored) {
-	if rec.Worktree != nil && rec.Worktree.Remove() != nil {
-		return
-	}
-	for _, path := range []string{s.store.sessionFile(rec.Label), s.root.path("pictures", rec.Label), s.store.markers.markerFile(rec.Label)} {
-		_ = os.RemoveAll(path) // or else the next time
+func (s tidier) drop(rec Stored) {
+	if rec.Worktree == nil || rec.Worktree.Remove() == nil {
+		s.Sessions.remove(rec.Label)
 	}
 }
 
@@ -158,7 +156,7 @@ func runsOf(all []Stored) (runs []Run) {
 }
 
 // collect says which trees are in use, and if asked removes the objects that none of them has.
-func (s *tidier) collect(ctx context.Context, all []Stored, repack bool) error {
+func (s tidier) collect(ctx context.Context, all []Stored, repack bool) error {
 	var trees []string
 	for _, run := range runsOf(all) {
 		trees = append(trees, run.Before, run.After)
@@ -185,22 +183,22 @@ func (s *tidier) collect(ctx context.Context, all []Stored, repack bool) error {
 	if err := atomicfile.Write(s.root.path("git", "packed-refs"), []byte(refs.String())); err != nil || !repack {
 		return err
 	}
-	if _, err := git.Output(s.store.trees.git(ctx, "repack", "-a", "-d", "-q", "--window=0")); err != nil {
+	if _, err := git.Output(s.trees.git(ctx, "repack", "-a", "-d", "-q", "--window=0")); err != nil {
 		return err
 	}
-	_, err := git.Output(s.store.trees.git(ctx, "prune"))
+	_, err := git.Output(s.trees.git(ctx, "prune"))
 	return err
 }
 
 // sweep removes the private copies that no run needs, and past the limits those of the oldest runs.
-func (s *tidier) sweep(ctx context.Context, all []Stored, limits Limits) (err error) {
+func (s tidier) sweep(ctx context.Context, all []Stored) (err error) {
 	spare := map[string]int64{}
 	for _, f := range oldestFirst(s.root.path("copies")) {
 		spare[f.Name()] = f.Size()
 	}
-	runs := where(runsOf(all), func(run Run) bool { return time.Since(run.Began) <= limits.Age })
+	runs := where(runsOf(all), func(run Run) bool { return time.Since(run.Began) <= s.limits.Age })
 	slices.SortStableFunc(runs, func(a, b Run) int { return b.Began.Compare(a.Began) })
-	room := limits.Copies
+	room := s.limits.Copies
 	for _, run := range runs {
 		needed, err := s.needs(ctx, run)
 		if err != nil {
@@ -214,13 +212,13 @@ func (s *tidier) sweep(ctx context.Context, all []Stored, limits Limits) (err er
 		}
 	}
 	for sum := range spare {
-		err = errors.Join(err, os.RemoveAll(s.store.copies.copyFile(sum)))
+		err = errors.Join(err, os.RemoveAll(s.copies.path(sum)))
 	}
 	return err
 }
 
 // needs returns a run's private copies. Until its end is recorded, that is all those of its start.
-func (s *tidier) needs(ctx context.Context, run Run) ([]string, error) {
+func (s tidier) needs(ctx context.Context, run Run) ([]string, error) {
 	sums := slices.Concat(run.Secrets, run.Copies)
 	for _, r := range run.Repositories {
 		sums = append(sums, r.Packs...)
@@ -228,6 +226,6 @@ func (s *tidier) needs(ctx context.Context, run Run) ([]string, error) {
 	if run.Before == "" || run.After != "" {
 		return sums, nil
 	}
-	all, err := s.store.trees.compare(ctx, run.Before, emptyTree)
+	all, err := s.trees.compare(ctx, run.Before, emptyTree)
 	return append(sums, copiesOf(all)...), err
 }

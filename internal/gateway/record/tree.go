@@ -2,10 +2,11 @@ package record
 
 import (
 	"bufio"
-	"context" //nolint:gosec // it is git's name for an object
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -46,7 +47,14 @@ func (b builder) write(path, mode string, content []byte) {
 }
 
 // trees is the store's git repository, which has each picture of a workspace as a tree.
-type trees struct{ root *root }
+type trees struct{ root root }
+
+// git runs in our repository, without the user's settings, which could change a diff.
+func (s *trees) git(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := git.Command(ctx, string(s.root), args...)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + s.root.path("git"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
+	return cmd
+}
 
 // build returns the tree that edit makes of base.
 func (s *trees) build(ctx context.Context, base string, edit func(builder)) (string, error) {

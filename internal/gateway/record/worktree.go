@@ -47,7 +47,7 @@ func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree,
 	root := filepath.Join(folder, filepath.Base(top.Dir))
 	t := &Worktree{Home: home.Dir, Dir: root + home.Dir[len(top.Dir):], Sub: home.Sub, Folder: folder}
 	t.Base, err = holding(ctx, s, func() (string, error) {
-		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.copyFiles(ctx, top, t.Sub, root)); err != nil {
+		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.scanner.copyFiles(ctx, top, t.Sub, root)); err != nil {
 			return "", err
 		}
 		base, err := s.scanner.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
@@ -122,8 +122,8 @@ func copyView(ctx context.Context, from repo, to string) error {
 	return nil
 }
 
-func (s *Store) copyFiles(ctx context.Context, from *workspace.Workspace, sub, to string) error {
-	v, err := s.scanner.survey(ctx, from, sub, nil)
+func (s *scanner) copyFiles(ctx context.Context, from *workspace.Workspace, sub, to string) error {
+	v, err := s.survey(ctx, from, sub, nil)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 func (b *bench) inWorktree() *bench {
 	tree, err := b.Copy(b.Context(), b.w)
 	b.must(err)
-	b.must(b.Update(b.Context(), "s", func(rec *Session) { rec.Dir, rec.Worktree = tree.Dir, tree }))
+	b.must(b.Sessions.Update(b.Context(), "s", func(rec *Session) { rec.Dir, rec.Worktree = tree.Dir, tree }))
 	return &bench{TB: b.TB, Store: b.Store, w: b.w.At(tree.Dir)}
 }
 
@@ -36,7 +36,7 @@ func TestAWorktreeIsKeptUntilItIsApplied(t *testing.T) {
 	tree := b.inWorktree()
 	tree.run("echo 2 > a; echo built > out.local; echo TOKEN=new > .env")
 	outlasts := func() bool {
-		b.must(os.Chtimes(b.sessionFile("s"), time.Time{}, time.Now().Add(-2*time.Hour)))
+		b.must(os.Chtimes(b.Sessions.file("s"), time.Time{}, time.Now().Add(-2*time.Hour)))
 		b.must(b.Tidy(t.Context(), b.w.Rules, Limits{time.Hour, 0, 0}))
 		return disk(tree.w.Dir).stat(".").isDir() && b.recorded("s").Worktree != nil
 	}
