@@ -173,9 +173,15 @@ type Request struct {
 
 // Question is what an agent asks of its user.
 type Question struct {
-	Question string
-	Options  []struct{ Label, Description string }
-	Multiple bool
+	Question string   `json:"question"`
+	Options  []Option `json:"options"`
+	Multiple bool     `json:"multiple"`
+}
+
+// Option is an answer that a question offers.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description"`
 }
 
 // Event is something that happened on a server.

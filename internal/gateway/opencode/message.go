@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,6 +90,8 @@ type Command struct {
 	Exit *int `json:"exit_code"`
 	// Began and Ended are zero if it has not.
 	Began, Ended time.Time `json:"-"`
+
+	call string // its ID
 }
 
 // moment returns the zero time for 0.
@@ -99,17 +102,21 @@ func moment(milliseconds int64) time.Time {
 	return time.UnixMilli(milliseconds)
 }
 
-func (m *Message) noteCommand(c Command, began, ended int64) {
-	c.Began, c.Ended = moment(began), moment(ended)
-	m.Commands = append(m.Commands, c)
-}
-
-// commandOf reads the input of a call to the shell, and its exit code, which may be nil.
-func commandOf(input, exit json.RawMessage) (c Command) {
+// noteCommand takes the input of a call to the shell, and its exit code, which may be nil.
+func (m *Message) noteCommand(call string, input, exit json.RawMessage, began, ended int64) {
+	c := Command{call: call, Began: moment(began), Ended: moment(ended)}
 	_ = json.Unmarshal(input, &c) // a model may send anything, and the tool then refuses it
 	c.Exit = nil
 	_ = json.Unmarshal(exit, &c.Exit)
-	return c
+	m.Commands = append(m.Commands, c)
+}
+
+// command returns nil unless the step has that call, with its input.
+func (m *Message) command(call string) *Command {
+	if i := slices.IndexFunc(m.Commands, func(c Command) bool { return c.call == call && c.Text != "" }); i >= 0 {
+		return &m.Commands[i]
+	}
+	return nil
 }
 
 var patchHeader = regexp.MustCompile(`(?m)^\s*\*\*\* (?:\w+ File|Move to):\s*(.*\S)`)

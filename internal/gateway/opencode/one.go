@@ -113,7 +113,7 @@ func (c one) Requests(ctx context.Context) ([]Request, error) {
 	for _, p := range permissions {
 		if p.Diff, _ = p.Metadata.Diff.(string); p.Permission == Shell {
 			step, _ := get[messageOne](ctx, c.client, sessionPath(p.SessionID)+"/message/"+url.PathEscape(p.Tool.MessageID))
-			if p.Command = step.command(p.Tool.CallID); p.Command == nil {
+			if p.Command = step.message().command(p.Tool.CallID); p.Command == nil {
 				continue // it cannot be judged until its call has been stored
 			}
 		}

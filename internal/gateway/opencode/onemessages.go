@@ -152,7 +152,7 @@ func (raw *messageOne) message() *Message {
 func (p partOne) addTo(m *Message) {
 	switch done := p.State.Status == "completed"; {
 	case p.Tool == Shell:
-		m.noteCommand(commandOf(p.State.Input, p.State.Metadata.Exit), p.State.Time.Start, p.State.Time.End)
+		m.noteCommand(p.CallID, p.State.Input, p.State.Metadata.Exit, p.State.Time.Start, p.State.Time.End)
 	case p.Tool == "edit" || p.Tool == "write" || p.Tool == "apply_patch":
 		m.noteEdit(p.State.Input, done, p.State.Status == "running" || strings.Contains(p.State.Error, "aborted"), p.State.Time.End)
 	case p.Tool == "todowrite" && done:
@@ -162,14 +162,4 @@ func (p partOne) addTo(m *Message) {
 			m.Screenshots = append(m.Screenshots, file.URL)
 		}
 	}
-}
-
-// command returns nil unless the step has that call, with its input.
-func (raw *messageOne) command(call string) *Command {
-	for _, p := range raw.Parts {
-		if command := commandOf(p.State.Input, nil); p.CallID == call && command.Text != "" {
-			return &command
-		}
-	}
-	return nil
 }

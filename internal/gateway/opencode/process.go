@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 	"syscall"
 	"time"
 
@@ -53,7 +52,7 @@ var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\s`)
 // until it listens. Port 0 is any. The caller must call Stop. If it dies instead, the server ends and then epilogue runs.
 func Start(ctx context.Context, binary, dir string, port int, env, epilogue []string) (*Process, error) {
 	p := &Process{Password: rand.Text(), done: make(chan struct{})}
-	output := &tail{changed: make(chan struct{}, 1)}
+	output := &serverOutput{url: make(chan string, 1)}
 	cmd := exec.Command("/bin/sh", "-c", keeper, "opencode-keeper", shellquote.Join(epilogue...),
 		binary, "serve", "--hostname", "127.0.0.1", "--port", strconv.Itoa(port))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
@@ -79,19 +78,15 @@ func Start(ctx context.Context, binary, dir string, port int, env, epilogue []st
 		_ = sweeper.Run() // one may have ended meanwhile
 	}()
 
-	for {
-		select {
-		case <-output.changed:
-			if match := listening.FindStringSubmatch(output.String()); match != nil {
-				p.URL = match[1]
-				return p, nil
-			}
-		case <-p.done:
-			return nil, problem.New(problem.OpenCodeNotAvailable, "%s ended as it started (%v): %s", binary, cmd.ProcessState, Quote(output.String()))
-		case <-ctx.Done():
-			p.Stop()
-			return nil, context.Cause(ctx)
-		}
+	select {
+	case p.URL = <-output.url:
+		return p, nil
+	case <-p.done:
+		return nil, problem.New(problem.OpenCodeNotAvailable, "%s ended as it started (%v): %s",
+			binary, cmd.ProcessState, Quote(string(output.tail)))
+	case <-ctx.Done():
+		p.Stop()
+		return nil, context.Cause(ctx)
 	}
 }
 
@@ -105,28 +100,18 @@ func (p *Process) Stop() {
 	<-p.done
 }
 
-// tail keeps the end of a program's output.
-type tail struct {
-	changed chan struct{}
-
-	mu   sync.Mutex
-	data []byte
+// serverOutput finds a server's address in what it prints.
+type serverOutput struct {
+	url chan string
+	// tail may be read once the server has ended.
+	tail []byte
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (o *serverOutput) Write(p []byte) (int, error) {
 	const keep = 2000
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data[max(0, len(t.data)-keep):], p...)
-	select {
-	case t.changed <- struct{}{}:
-	default:
+	o.tail = append(o.tail[max(0, len(o.tail)-keep):], p...)
+	if match := listening.FindSubmatch(o.tail); match != nil && len(o.url) == 0 {
+		o.url <- string(match[1])
 	}
 	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.data)
 }

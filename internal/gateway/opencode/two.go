@@ -198,7 +198,7 @@ func (c *two) Requests(ctx context.Context) (requests []Request, err error) {
 		}
 		if r.Permission == Shell {
 			step, _ := fetch[messageTwo](ctx, c, sessionPath(p.SessionID)+"/message/"+url.PathEscape(p.Source.MessageID))
-			if r.Command = step.command(p.Source.ID); r.Command == nil {
+			if r.Command = step.step().command(p.Source.ID); r.Command == nil {
 				continue // it cannot be judged until its call has been stored
 			}
 		}

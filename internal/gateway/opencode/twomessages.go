@@ -114,7 +114,7 @@ func (raw *messageTwo) message() *Message {
 	case raw.Type == "user":
 		m.FromUser, m.Text = true, strings.TrimSpace(raw.Text)
 	case raw.Type == "assistant":
-		raw.describe(m)
+		return raw.step()
 	case raw.Type == "idle" && raw.Error != nil:
 		m.Ending, m.Failure = Stopped, raw.Error.problem()
 	case raw.Type == "idle" && raw.Outcome != "succeeded":
@@ -125,7 +125,9 @@ func (raw *messageTwo) message() *Message {
 	return m
 }
 
-func (raw *messageTwo) describe(m *Message) {
+// step reads a message of the agent's.
+func (raw *messageTwo) step() *Message {
+	m := &Message{ID: raw.ID, Created: time.UnixMilli(raw.Time.Created)}
 	var texts []string
 	rejected := false
 	for _, p := range raw.Content {
@@ -135,7 +137,7 @@ func (raw *messageTwo) describe(m *Message) {
 		case p.Type == "text":
 			texts = append(texts, p.Text)
 		case p.Name == shellTwo:
-			m.noteCommand(commandOf(state.Input, state.Metadata.Exit), p.Time.Created, p.Time.Completed)
+			m.noteCommand(p.ID, state.Input, state.Metadata.Exit, p.Time.Created, p.Time.Completed)
 		case p.Name == "edit" || p.Name == "write" || p.Name == "patch":
 			m.noteEdit(state.Input, state.Status == "completed", state.Status == "running" || state.Error.Type == "aborted", p.Time.Completed)
 		case strings.HasPrefix(p.Name, "browser_"):
@@ -156,14 +158,5 @@ func (raw *messageTwo) describe(m *Message) {
 	default:
 		m.Ending = Answered
 	}
-}
-
-// command returns nil unless the step has that call, with its input.
-func (raw *messageTwo) command(call string) *Command {
-	for _, p := range raw.Content {
-		if command := commandOf(p.State.Input, nil); p.ID == call && command.Text != "" {
-			return &command
-		}
-	}
-	return nil
+	return m
 }

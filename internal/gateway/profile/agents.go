@@ -3,8 +3,6 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,9 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
@@ -74,15 +71,16 @@ func List(userDir string, w *workspace.Workspace) []Agent {
 	for _, a := range builtIn {
 		agents[a.Name] = a
 	}
-	for name, file := range markdownIn(userDir) {
-		agents[name] = agents.named(name).extend(filepath.Join(userDir, file), readSaved)
+	for _, file := range markdownIn(userDir) {
+		a := agents.of(file).extend(filepath.Join(userDir, file), readSaved)
+		agents[a.Name] = a
 	}
 	if w != nil {
-		for name, file := range markdownIn(filepath.Join(w.Dir, ProjectDir)) {
-			before := agents.named(name)
+		for _, file := range markdownIn(filepath.Join(w.Dir, ProjectDir)) {
+			before := agents.of(file)
 			a := before.extend(filepath.Join(ProjectDir, file), w.ReadSaved)
 			a.Grants = a.Grants.Within(before.Grants)
-			agents[name] = a
+			agents[a.Name] = a
 		}
 	}
 	return slices.SortedFunc(maps.Values(agents), func(a, b Agent) int { return strings.Compare(a.Name, b.Name) })
@@ -104,8 +102,9 @@ func Find(userDir string, w *workspace.Workspace, name string) (Agent, error) {
 
 type byName map[string]Agent
 
-// named returns a new agent that only reads if there is none.
-func (agents byName) named(name string) Agent {
+// of returns the agent that a file is named after, or else a new one that only reads.
+func (agents byName) of(file string) Agent {
+	name := strings.TrimSuffix(file, filepath.Ext(file))
 	if a, ok := agents[name]; ok {
 		return a
 	}
@@ -120,19 +119,15 @@ func CheckName(name string) error {
 	return nil
 }
 
-// markdownIn yields each agent's name and file.
-func markdownIn(dir string) iter.Seq2[string, string] {
+// markdownIn returns the agents' files in a directory.
+func markdownIn(dir string) (files []string) {
 	entries, _ := os.ReadDir(dir)
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return e.Name()[0] == '.' || !strings.EqualFold(filepath.Ext(e.Name()), ".md") // editors leave hidden files
-	})
-	return func(yield func(name, file string) bool) {
-		for _, e := range entries[:min(len(entries), maxAgents)] {
-			if !yield(strings.TrimSuffix(e.Name(), filepath.Ext(e.Name())), e.Name()) {
-				return
-			}
+	for _, e := range entries {
+		if e.Name()[0] != '.' && strings.EqualFold(filepath.Ext(e.Name()), ".md") { // editors leave hidden files
+			files = append(files, e.Name())
 		}
 	}
+	return files[:min(len(files), maxAgents)]
 }
 
 func readSaved(path string) (string, error) {

@@ -71,7 +71,8 @@ func (r renderer) presentable(ctx context.Context, patch string, again []string,
 	shown = patch
 	switch {
 	case !utf8.ValidString(patch) || strings.ContainsRune(patch, 0):
-		exact, err := git.Output(r.trees.git(ctx, append([]string{"-c", "core.attributesFile=" + r.trees.root.path("git/info/as-binary")}, again...)...))
+		asBinary := []string{"-c", "core.attributesFile=" + r.trees.root.path("git/info/as-binary")}
+		exact, err := git.Output(r.trees.git(ctx, append(asBinary, again...)...))
 		if err != nil {
 			return "", "", err
 		}

@@ -47,7 +47,8 @@ func (s *Store) Copy(ctx context.Context, home *workspace.Workspace) (*Worktree,
 	root := filepath.Join(folder, filepath.Base(top.Dir))
 	t := &Worktree{Home: home.Dir, Dir: root + home.Dir[len(top.Dir):], Sub: home.Sub, Folder: folder}
 	t.Base, err = holding(ctx, s, func() (string, error) {
-		if err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.scanner.copyFiles(ctx, top, t.Sub, root)); err != nil {
+		err := errors.Join(os.MkdirAll(t.Dir, 0o777), cloneHistory(ctx, top.Dir, root), s.scanner.copyFiles(ctx, top, t.Sub, root))
+		if err != nil {
 			return "", err
 		}
 		base, err := s.scanner.snapshot(ctx, home.At(t.Dir), scope{sub: t.Sub})
