@@ -57,10 +57,9 @@ var importRules = []struct{ packages, may, why string }{
 	{"adapter", "action config ipc", "it must start at once and stay small"},
 	{"cli", "action broker browser clients command config flow guard identity ipc", "it reaches a running broker only through the socket"},
 
-	{"gateway/git gateway/problem gateway/screen gateway/wildcard", "", "it is a leaf of the gateway"},
+	{"gateway/git gateway/problem gateway/wildcard", "", "it is a leaf of the gateway"},
 	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},
 	{"gateway/settings", "config gateway/problem", "the rest of the gateway depends on it"},
-	{"gateway/oauth", "gateway/settings", "it only checks tokens"},
 	{"gateway/workspace", "config gateway/git gateway/problem gateway/settings gateway/wildcard", "it knows directories, and no agents"},
 	{"gateway/shell", "config", "it only reads commands"},
 	{"gateway/record", "config gateway/git gateway/problem gateway/shell gateway/workspace", "it knows files, and no OpenCode"},
@@ -70,9 +69,9 @@ var importRules = []struct{ packages, may, why string }{
 	{"gateway/tool", "gateway/engine gateway/problem", "both fronts share it"},
 	{"gateway/local", `config gateway/engine gateway/git gateway/opencode gateway/problem gateway/profile gateway/record gateway/settings
 		gateway/tool gateway/workspace`, "it has no credentials or handles"},
-	{"gateway/remote", `gateway/credential gateway/engine gateway/handle gateway/oauth gateway/opencode gateway/problem gateway/profile
-		gateway/record gateway/screen gateway/settings gateway/tool gateway/wildcard gateway/workspace`, "it shares nothing with the local front but the engine"},
-	{"gateway/cli", `command config gateway/credential gateway/engine gateway/git gateway/local gateway/oauth gateway/opencode gateway/problem
+	{"gateway/remote", `gateway/credential gateway/engine gateway/handle gateway/opencode gateway/problem gateway/profile
+		gateway/record gateway/settings gateway/tool gateway/wildcard gateway/workspace`, "it shares nothing with the local front but the engine"},
+	{"gateway/cli", `command config gateway/credential gateway/engine gateway/git gateway/local gateway/opencode gateway/problem
 		gateway/profile gateway/record gateway/remote gateway/settings gateway/shell gateway/workspace`, "it only wires the gateway together"},
 
 	{"cmd/adapter", "adapter config", "it is only a main"},

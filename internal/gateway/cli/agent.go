@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,22 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 )
 
 func agentCommand() *cobra.Command {
-	create := &cobra.Command{Use: "new NAME", Short: "Write an agent's file for you to edit, and print its path", Args: cobra.ExactArgs(1)}
+	create := &cobra.Command{Use: "new NAME", Short: "Write an agent's file for you to edit, and print its path"}
+	create.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return profile.CheckName(args[0]) })
 	project := create.Flags().Bool("project", false, "put it in the present directory's "+profile.ProjectDir+", not among your own")
-	create.RunE = func(_ *cobra.Command, args []string) error {
-		if err := profile.CheckName(args[0]); err != nil {
-			return command.Misuse(err)
-		}
-		s, err := settings.Load()
-		if err != nil {
-			return err
-		}
+	create.RunE = withSettings(func(_ context.Context, s *settings.Settings, args []string) error {
 		dir := s.AgentsDir()
 		if *project {
 			dir = profile.ProjectDir
@@ -44,6 +38,6 @@ func agentCommand() *cobra.Command {
 			fmt.Println(path)
 		}
 		return err
-	}
+	})
 	return group("agent", "Make agents of your own", create)
 }

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -43,18 +44,14 @@ func envCommand() *cobra.Command {
 		Short:   "Print the variables for an OpenCode server that you run yourself, for opencode.url",
 		Example: `  eval "$(opencode-gateway env)" && opencode serve`,
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			s, err := settings.Load()
-			if err != nil {
-				return err
-			}
+		RunE: withSettings(func(_ context.Context, s *settings.Settings, _ []string) error {
 			env, err := engine.ServerEnv(s)
 			for _, variable := range env {
 				name, value, _ := strings.Cut(variable, "=")
 				fmt.Printf("export %s=%s\n", name, shellquote.Join(value))
 			}
 			return err
-		},
+		}),
 	}
 }
 
@@ -63,4 +60,15 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// withSettings makes a command's RunE of a function that needs the settings.
+func withSettings(run func(ctx context.Context, s *settings.Settings, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := settings.Load()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), s, args)
+	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -23,26 +24,21 @@ func credentialCommand() *cobra.Command {
 		addCommand(), listCommand(), setPolicyCommand(), rotateCommand(), removeCommand(), mapCommand())
 }
 
-func openStore() (*credential.Store, error) {
-	s, err := settings.Load()
-	if err != nil {
-		return nil, err
-	}
-	return &credential.Store{Path: s.Serve.CredentialsFile}, nil
+// changing makes a command's RunE of a change to the credentials.
+func changing(do func(set *credential.Set, args []string) error) func(*cobra.Command, []string) error {
+	return withSettings(func(_ context.Context, s *settings.Settings, args []string) error {
+		return credentialsOf(s).Change(func(set *credential.Set) error { return do(set, args) })
+	})
 }
 
-func change(do func(*credential.Set) error) error {
-	store, err := openStore()
-	if err != nil {
-		return err
-	}
-	return store.Change(do)
+func credentialsOf(s *settings.Settings) *credential.Store {
+	return &credential.Store{Path: s.Serve.CredentialsFile}
 }
 
 // issuing makes a command store a key through do, and print it if it is a new one.
 func issuing(cmd *cobra.Command, do func(set *credential.Set, args []string, key string) error) *cobra.Command {
 	given := cmd.Flags().Bool("key-stdin", false, "read the key from standard input, rather than make one")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	cmd.RunE = withSettings(func(_ context.Context, s *settings.Settings, args []string) error {
 		key := credential.NewKey()
 		if *given {
 			data, err := io.ReadAll(io.LimitReader(os.Stdin, 4096))
@@ -50,12 +46,13 @@ func issuing(cmd *cobra.Command, do func(set *credential.Set, args []string, key
 				return err
 			}
 		}
-		if err := change(func(set *credential.Set) error { return do(set, args, key) }); err != nil || *given {
+		err := credentialsOf(s).Change(func(set *credential.Set) error { return do(set, args, key) })
+		if err != nil || *given {
 			return err
 		}
-		_, err := fmt.Println(key)
+		_, err = fmt.Println(key)
 		return err
-	}
+	})
 	return cmd
 }
 
@@ -82,15 +79,13 @@ func setPolicyCommand() *cobra.Command {
 		Use:   "set-policy NAME chat|read|full",
 		Short: "Set a credential's policy and its grant of the browser; a wider one holds for new sessions only",
 		Args:  nameAndPolicy(&rights.Policy),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return change(func(set *credential.Set) error {
-				c, err := set.Named(args[0])
-				if err == nil {
-					c.Rights = rights
-				}
-				return err
-			})
-		},
+		RunE: changing(func(set *credential.Set, args []string) error {
+			c, err := set.Named(args[0])
+			if err == nil {
+				c.Rights = rights
+			}
+			return err
+		}),
 	}
 	cmd.Flags().BoolVar(&rights.Browser, "browser", false, browserUsage+"; without this it loses that")
 	return cmd
@@ -101,36 +96,28 @@ func removeCommand() *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Remove a credential; its jobs end, and nobody can use its sessions again",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return change(func(set *credential.Set) error { return set.Remove(args[0]) })
-		},
+		RunE:  changing(func(set *credential.Set, args []string) error { return set.Remove(args[0]) }),
 	}
 }
 
 func mapCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "map-oauth NAME ISSUER SUBJECT", Short: "Let the tokens of an OAuth subject act as a credential", Args: cobra.ExactArgs(3)}
 	remove := cmd.Flags().Bool("remove", false, "undo it")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return change(func(set *credential.Set) error {
-			subject := credential.Subject{Issuer: args[1], Subject: args[2]}
-			if *remove {
-				return set.Unmap(args[0], subject)
-			}
-			return set.Map(args[0], subject)
-		})
-	}
+	cmd.RunE = changing(func(set *credential.Set, args []string) error {
+		subject := credential.Subject{Issuer: args[1], Subject: args[2]}
+		if *remove {
+			return set.Unmap(args[0], subject)
+		}
+		return set.Map(args[0], subject)
+	})
 	return cmd
 }
 
 func listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the credentials", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(*cobra.Command, []string) error {
-		store, err := openStore()
-		if err != nil {
-			return err
-		}
-		set, err := store.Load()
+	cmd.RunE = withSettings(func(_ context.Context, s *settings.Settings, _ []string) error {
+		set, err := credentialsOf(s).Load()
 		if err != nil {
 			return err
 		}
@@ -152,6 +139,6 @@ func listCommand() *cobra.Command {
 			_, _ = fmt.Fprintf(table, "%s\t%v\t%t\t%s\t%s\n", c.Name, c.Policy, c.Browser, c.Created.Format(time.DateOnly), cmp.Or(strings.Join(subjects, ", "), "-"))
 		}
 		return table.Flush()
-	}
+	})
 	return cmd
 }

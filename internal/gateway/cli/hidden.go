@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -55,16 +56,12 @@ func endRunsCommand() *cobra.Command {
 		Use:    engine.EndRunsCommand + " PID DIR",
 		Hidden: true,
 		Args:   cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: withSettings(func(ctx context.Context, s *settings.Settings, args []string) error {
 			pid, err := strconv.Atoi(args[0])
 			if err != nil {
 				return err
 			}
-			s, err := settings.Load()
-			if err != nil {
-				return err
-			}
-			return storeOf(s).EndRuns(cmd.Context(), &workspace.Workspace{Dir: args[1], Rules: workspace.NewRules(s)}, pid)
-		},
+			return storeOf(s).EndRuns(ctx, &workspace.Workspace{Dir: args[1], Rules: workspace.NewRules(s)}, pid)
+		}),
 	}
 }

@@ -27,25 +27,21 @@ func initCommand() *cobra.Command {
 		Short: "Check OpenCode, its providers and a workspace, and print the client configuration",
 		Long:  "Check OpenCode, its providers and a workspace, and print the client configuration.\nIt changes no file of yours, and calls no model.",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := check(cmd.Context(), cmp.Or(args...)); err != nil {
+		RunE: withSettings(func(ctx context.Context, s *settings.Settings, args []string) error {
+			if err := check(ctx, s, cmp.Or(args...)); err != nil {
 				return err
 			}
 			program, err := os.Executable()
 			entry := map[string]any{"mcpServers": map[string]any{"opencode": map[string]any{"command": program, "args": []string{"stdio"}}}}
 			fmt.Printf("\nFor Claude Code:\n  claude mcp add --scope user opencode -- %s stdio\nFor other clients:\n  %s\n", shellquote.Join(program), text.Marshal(entry))
 			return err
-		},
+		}),
 	}
 }
 
 // check prints a line for each thing that is in order, up to the first that is not.
-func check(ctx context.Context, cwd string) error {
+func check(ctx context.Context, s *settings.Settings, cwd string) error {
 	ok := func(what, detail string) { fmt.Printf("ok  %-10s %s\n", what, text.Line(detail, 500)) }
-	s, err := settings.Load()
-	if err != nil {
-		return err
-	}
 	if _, err := os.Stat(s.File); err != nil {
 		ok("settings", "the defaults; there is no "+s.File)
 	} else {
@@ -71,9 +67,9 @@ func check(ctx context.Context, cwd string) error {
 	binary, _ := s.Binary()
 	ok("OpenCode", cmp.Or(s.OpenCode.URL, binary))
 
-	models, err := server.Models(ctx)
+	models, err := server.Catalog.Models(ctx)
 	model := cmp.Or(agent.Model, s.Defaults.Model)
-	if err = cmp.Or(err, server.CheckModel(ctx, model)); err != nil {
+	if err = cmp.Or(err, server.Catalog.CheckModel(ctx, model)); err != nil {
 		return err
 	}
 	if len(models) == 0 {

@@ -20,21 +20,17 @@ func listSessionsCommand() *cobra.Command {
 		Use:   "list",
 		Short: "Show the sessions, their worktrees, and what can be undone, the newest first",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := settings.Load()
-			if err != nil {
-				return err
-			}
+		RunE: withSettings(func(ctx context.Context, s *settings.Settings, _ []string) error {
 			l := lister{storeOf(s), workspace.NewRules(s), local.Names(s)}
 			all, err := l.store.Sessions.List()
 			if len(all) == 0 && err == nil {
 				fmt.Println("No session is on record.")
 			}
 			for _, rec := range slices.Backward(all) {
-				l.print(cmd.Context(), rec)
+				l.print(ctx, rec)
 			}
 			return err
-		},
+		}),
 	}
 }
 

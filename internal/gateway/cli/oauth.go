@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/remote"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 )
 
@@ -47,7 +47,7 @@ func setOAuth(ctx context.Context, given settings.OAuth, state string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.SetOAuth(given, func(o settings.OAuth) error { return oauth.Check(ctx, o) }); err != nil {
+	if err := s.SetOAuth(given, func(o settings.OAuth) error { return remote.CheckIssuer(ctx, o) }); err != nil {
 		return fmt.Errorf("%s is unchanged: %w", s.File, err)
 	}
 	fmt.Printf("OAuth is %s in %s, from when serve next starts.\n", state, s.File)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -20,12 +21,9 @@ func serveCommand() *cobra.Command {
 		Short:   "Serve one workspace to remote clients that have a credential",
 		Example: "  opencode-gateway credential add ci read\n  opencode-gateway serve --workspace ~/src/app",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := settings.Load()
+		RunE: withSettings(func(ctx context.Context, s *settings.Settings, _ []string) error {
+			dir, err := filepath.Abs(s.Expand(dir))
 			if err != nil {
-				return err
-			}
-			if dir, err = filepath.Abs(s.Expand(dir)); err != nil {
 				return err
 			}
 			w, err := workspace.At(s, dir)
@@ -37,7 +35,7 @@ func serveCommand() *cobra.Command {
 				return fmt.Errorf("%w; give --listen a free HOST:PORT", err)
 			}
 			defer func() { _ = listener.Close() }()
-			gateway, err := remote.Open(cmd.Context(), s, w)
+			gateway, err := remote.Open(ctx, s, w)
 			if err != nil {
 				return err
 			}
@@ -47,7 +45,7 @@ func serveCommand() *cobra.Command {
 			}
 			fmt.Printf("Serving %s at http://%s/mcp\n", w.Dir, listener.Addr())
 			return gateway.Serve(listener)
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:8787", "the address to listen on; port 0 picks a free one")
 	cmd.Flags().StringVar(&dir, "workspace", "", "the project's directory (required)")

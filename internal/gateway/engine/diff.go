@@ -28,6 +28,38 @@ func (s *Server) Diff(ctx context.Context, session string, q record.Query) (*rec
 	return s.store.Diff(ctx, s.Workspace, runs, q)
 }
 
+// runs returns a session's, those that are over with their ends, and those that this record has not seen.
+func (s *Server) runs(ctx context.Context, session string) ([]record.Run, error) {
+	rec, err := s.store.Sessions.Get(session)
+	if i := slices.IndexFunc(rec.Runs, record.Run.Open); i >= 0 {
+		if _, err := s.Run(session, rec.Runs[i].Message).Look(ctx); err != nil {
+			return nil, err
+		}
+		rec, err = s.store.Sessions.Get(session)
+	}
+	if err != nil {
+		return nil, err
+	}
+	unseen, err := s.importRuns(ctx, session, rec)
+	return append(rec.Runs, unseen...), err
+}
+
+// catchUp completes an idle session's record, so that the next run gets the right number.
+func (s *Server) catchUp(ctx context.Context, session string) error {
+	var fresh bool
+	if s.monitor.with(session, func(w *watched) { fresh, w.fresh = w.fresh, false }); fresh {
+		return nil
+	}
+	s.monitor.outdate(session)
+	runs, err := s.runs(ctx, session)
+	if err != nil {
+		return err
+	}
+	return s.store.Sessions.Update(ctx, session, func(rec *record.Session) {
+		rec.Runs = append(rec.Runs, slices.DeleteFunc(runs, func(r record.Run) bool { return rec.Find(r.Message) >= 0 })...)
+	})
+}
+
 // The rest of this file is for runs that are not in our record: those of the first release, and those
 // of a gateway elsewhere that shares opencode.url. OpenCode 1's own snapshots stand in.
 
@@ -36,7 +68,7 @@ const notKept = "it is too old, or another machine's gateway ran it"
 // importRuns returns the runs that have followed those of rec, oldest first.
 func (s *Server) importRuns(ctx context.Context, session string, rec record.Session) (runs []record.Run, err error) {
 	var messages []*opencode.Message
-	for m, err := range s.client.Messages(ctx, session) {
+	for m, err := range s.Client.Messages(ctx, session) {
 		if err != nil {
 			return nil, err
 		} else if m.Ours() && rec.Find(m.ID) >= 0 {

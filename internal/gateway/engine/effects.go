@@ -151,35 +151,3 @@ func (r *Run) abandon(ctx context.Context) *Outcome {
 	effects, _ := r.effects(context.WithoutCancel(ctx), nil, true) // only the context's end is an error
 	return &Outcome{Failure: errGone, Effects: effects}
 }
-
-// runs returns a session's, those that are over with their ends, and those that this record has not seen.
-func (s *Server) runs(ctx context.Context, session string) ([]record.Run, error) {
-	rec, err := s.store.Sessions.Get(session)
-	if i := slices.IndexFunc(rec.Runs, record.Run.Open); i >= 0 {
-		if _, err := s.Run(session, rec.Runs[i].Message).Look(ctx); err != nil {
-			return nil, err
-		}
-		rec, err = s.store.Sessions.Get(session)
-	}
-	if err != nil {
-		return nil, err
-	}
-	unseen, err := s.importRuns(ctx, session, rec)
-	return append(rec.Runs, unseen...), err
-}
-
-// catchUp completes an idle session's record, so that the next run gets the right number.
-func (s *Server) catchUp(ctx context.Context, session string) error {
-	var fresh bool
-	if s.monitor.with(session, func(w *watched) { fresh, w.fresh = w.fresh, false }); fresh {
-		return nil
-	}
-	s.monitor.outdate(session)
-	runs, err := s.runs(ctx, session)
-	if err != nil {
-		return err
-	}
-	return s.store.Sessions.Update(ctx, session, func(rec *record.Session) {
-		rec.Runs = append(rec.Runs, slices.DeleteFunc(runs, func(r record.Run) bool { return rec.Find(r.Message) >= 0 })...)
-	})
-}

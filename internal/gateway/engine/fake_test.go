@@ -36,8 +36,9 @@ func newFake(t *testing.T) *fake {
 	f := &fake{T: t}
 	f.server = &Server{
 		Workspace: &workspace.Workspace{Dir: config.Canonical(t.TempDir()), Rules: new(workspace.Rules)},
-		client:    f, store: record.New(t.TempDir(), t.TempDir()), monitor: newMonitor(),
+		store:     record.New(t.TempDir(), t.TempDir()),
 	}
+	f.server.use(f, "")
 	f.server.place.Worktree = f.server.Workspace.Dir
 	return f
 }

@@ -6,10 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 )
 
 const (
@@ -156,4 +155,12 @@ func (m *monitor) lastBreak() time.Time {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.broken
+}
+
+// steer waits until nobody else here is starting or ending a run of the session.
+func (m *monitor) steer(id string) (done func()) {
+	var place *turn.Turn
+	m.with(id, func(w *watched) { place = w.steering.Join() })
+	<-place.Ready()
+	return place.Leave
 }

@@ -20,23 +20,6 @@ const (
 
 var errGone = problem.New(problem.OpenCodeUnavailable, "OpenCode ended during the run; the session is kept, and the next call starts a new server")
 
-// activity is what a server's sessions are doing at one moment.
-type activity struct {
-	statuses map[string]opencode.Status
-	requests []opencode.Request
-}
-
-// look returns the activity as it was at some time after since, and after the last event.
-func (s *Server) look(ctx context.Context, since time.Time) (activity, error) {
-	stirred, _ := s.monitor.next()
-	return s.activity.get(ctx, latest(since, stirred, ago(pollInterval)), func(ctx context.Context) (a activity, err error) {
-		if a.statuses, err = s.client.Statuses(ctx); len(a.statuses) > 0 {
-			a.requests, err = s.client.Requests(ctx)
-		}
-		return a, err
-	})
-}
-
 // Run is an agent's answer to one message. It is safe for concurrent use.
 type Run struct {
 	Session, Message string
@@ -65,7 +48,7 @@ func (s *Server) Run(session, message string) (r *Run) {
 
 // Latest returns a session's latest run and when it began, or nil if it has had none.
 func (s *Server) Latest(ctx context.Context, session string) (*Run, time.Time, error) {
-	for m, err := range s.client.Messages(ctx, session) {
+	for m, err := range s.Client.Messages(ctx, session) {
 		if err != nil {
 			return nil, time.Time{}, err
 		}
@@ -96,7 +79,7 @@ func (r *Run) Look(ctx context.Context) (state State, err error) {
 		return state, errGone
 	}
 	_, news := r.server.monitor.newsOf(r.Session)
-	now, err := r.server.look(ctx, r.known)
+	now, err := r.server.Sessions.look(ctx, r.known)
 	status, running := now.statuses[r.Session]
 	if running {
 		running, err = r.isLatest.get(ctx, latest(news.stirred, ago(recheckInterval)), r.checkLatest)
@@ -117,13 +100,13 @@ func (r *Run) Look(ctx context.Context) (state State, err error) {
 
 // checkLatest reports whether no message has been sent to the session since this one.
 func (r *Run) checkLatest(ctx context.Context) (bool, error) {
-	last, _, err := r.server.client.LastPrompt(ctx, r.Session)
+	last, _, err := r.server.Client.LastPrompt(ctx, r.Session)
 	return last == r.Message, err
 }
 
 // steps returns the agent's messages in this run, oldest first.
 func (r *Run) steps(ctx context.Context) (steps []*opencode.Message, err error) {
-	for m, err := range r.server.client.Messages(ctx, r.Session) {
+	for m, err := range r.server.Client.Messages(ctx, r.Session) {
 		switch {
 		case err != nil:
 			return nil, err
@@ -181,32 +164,32 @@ func (r *Run) Wait(ctx context.Context, limit <-chan time.Time, enough func(Stat
 
 // Abort ends the run and closes its session's tabs. If it is over, nothing happens.
 func (r *Run) Abort(ctx context.Context) error {
-	defer r.server.steer(r.Session)()
+	defer r.server.monitor.steer(r.Session)()
 	// Afresh, since the session may be busy with another gateway's later run.
-	now, err := r.server.look(ctx, time.Now())
+	now, err := r.server.Sessions.look(ctx, time.Now())
 	if _, busy := now.statuses[r.Session]; !busy {
 		return err
 	}
 	if isLatest, err := r.isLatest.get(ctx, time.Now(), r.checkLatest); !isLatest {
 		return err
 	}
-	return r.server.abort(ctx, r.Session)
+	return r.server.Sessions.abort(ctx, r.Session)
 }
 
 // Approve grants a permission this once.
 func (r *Run) Approve(ctx context.Context, request opencode.Request) error {
-	return r.replied(r.server.client.Approve(ctx, request))
+	return r.replied(r.server.Client.Approve(ctx, request))
 }
 
 // Answer gives a list of answers to each of a request's questions.
 func (r *Run) Answer(ctx context.Context, request opencode.Request, answers [][]string) error {
-	return r.replied(r.server.client.Answer(ctx, request, answers))
+	return r.replied(r.server.Client.Answer(ctx, request, answers))
 }
 
 // Reject refuses a request. An agent is told the reason for a permission and goes on without it.
 // A question's rejection ends the run.
 func (r *Run) Reject(ctx context.Context, request opencode.Request, reason string) error {
-	return r.replied(r.server.client.Reject(ctx, request, reason))
+	return r.replied(r.server.Client.Reject(ctx, request, reason))
 }
 
 func (r *Run) replied(err error) error {

@@ -6,47 +6,47 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/git"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
-// settingsAge is how long a server's agents and models are taken to be unchanged.
-const settingsAge = time.Minute
-
 // Server is OpenCode at work in one workspace. It is safe for concurrent use.
 type Server struct {
 	Workspace *workspace.Workspace
+	Catalog   *Catalog
+	Sessions  *Sessions
+	// Client is for reading. What changes a session goes through Sessions or a Run, so that the monitor hears of it.
+	Client opencode.API
 	// Hold keeps it from being stopped for being idle. It is for one who has acquired it, and needs it for longer.
 	Hold func() (release func())
 
-	client       opencode.API
 	store        *record.Store
+	monitor      *monitor
 	process      *opencode.Process // nil if it is not ours
 	gone         <-chan struct{}   // nil if it is not ours
 	place        opencode.Place
-	description  string // what its agents must say
 	surroundings string // as they were when it started
 
-	monitor   *monitor
-	inherited memo[[]opencode.Rule]
-	models    memo[[]opencode.Model]
-	activity  memo[activity]
 	// open has each Run that began here and whose end is not yet recorded.
 	open sync.Map
+}
+
+// use gives the server and its parts their client.
+func (s *Server) use(client opencode.API, description string) {
+	s.Client, s.monitor = client, newMonitor()
+	s.Catalog = &Catalog{client: client, monitor: s.monitor, description: description, external: s.process == nil}
+	s.Sessions = &Sessions{workspace: s.Workspace, client: client, monitor: s.monitor, catalog: s.Catalog}
 }
 
 // connect starts the workspace's server, or finds the configured one, and checks it.
@@ -59,15 +59,15 @@ func (e *Engine) connect(ctx context.Context, w *workspace.Workspace) (_ *Server
 		"OpenCode was not ready within %v; opencode.startTimeout sets this limit", settings.StartTimeout.Duration()))
 	defer cancel()
 
-	s := &Server{Workspace: w, store: e.Store, monitor: newMonitor()}
-	_, s.description = newSetup(e.settings, e.access)
+	s := &Server{Workspace: w, store: e.Store}
 	if settings.URL == "" {
 		if s.process, err = e.start(ctx, w.Dir); err != nil {
 			return nil, err
 		}
 		settings.URL, settings.Username, settings.Password, s.gone = s.process.URL, "opencode", s.process.Password, s.process.Done()
 	}
-	if err := s.check(opencode.Patient(ctx), settings); err != nil {
+	_, description := newSetup(e.settings, e.access)
+	if err := s.check(opencode.Patient(ctx), settings, description); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -112,14 +112,17 @@ func (e *Engine) surroundings(w *workspace.Workspace) string {
 	return string(described)
 }
 
-func (s *Server) check(ctx context.Context, at settings.OpenCode) (err error) {
-	if s.client, s.place, err = opencode.Connect(ctx, at.URL, s.Workspace.Dir, at.Username, at.Password); err != nil {
+func (s *Server) check(ctx context.Context, at settings.OpenCode, description string) error {
+	client, place, err := opencode.Connect(ctx, at.URL, s.Workspace.Dir, at.Username, at.Password)
+	if err != nil {
 		return err
 	}
+	s.place = place
+	s.use(client, description)
 	if config.Canonical(s.place.Directory) != s.Workspace.Dir {
 		return problem.New(problem.WorkspaceMismatch, "OpenCode works in %s, not in %s", text.Quote(s.place.Directory, 300), s.Workspace.Dir)
 	}
-	_, err = s.inheritedRules(ctx)
+	_, err = s.Catalog.inheritedRules(ctx)
 	return err
 }
 
@@ -127,7 +130,7 @@ func (s *Server) check(ctx context.Context, at settings.OpenCode) (err error) {
 func (s *Server) serve(ctx context.Context) {
 	defer s.recordOpenRuns(ctx)
 	defer s.close()
-	defer routine.Beside(ctx, func(ctx context.Context) { s.monitor.follow(ctx, s.client) })()
+	defer routine.Beside(ctx, func(ctx context.Context) { s.monitor.follow(ctx, s.Client) })()
 	select {
 	case <-s.gone:
 	case <-ctx.Done():
@@ -160,60 +163,10 @@ func (s *Server) dying(ctx context.Context) bool {
 }
 
 func (s *Server) close() {
-	if s.client != nil {
-		s.client.Close()
+	if s.Client != nil {
+		s.Client.Close()
 	}
 	if s.process != nil {
 		s.process.Stop()
 	}
-}
-
-// inheritedRules returns what the user's configuration lets an agent do. It fails for
-// a server without our plugin, as one that has been restarted may be.
-func (s *Server) inheritedRules(ctx context.Context) ([]opencode.Rule, error) {
-	return s.inherited.get(ctx, latest(ago(settingsAge), s.monitor.lastBreak()), func(ctx context.Context) ([]opencode.Rule, error) {
-		agents, err := s.client.Agents(ctx)
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(agents, func(a opencode.Agent) bool { return a.Name == workerAgent && a.Description == s.description })
-		switch {
-		case i >= 0:
-			return agents[i].Permission, nil
-		case s.process != nil:
-			return nil, problem.New(problem.AgentNotFound, "OpenCode did not load the gateway's plugin, so its agents are missing; OpenCode's log says why")
-		default:
-			return nil, problem.New(problem.AgentNotFound,
-				"the server at opencode.url lacks the gateway's agents, or has those of other settings; start it after `eval \"$(opencode-gateway env)\"`")
-		}
-	})
-}
-
-// Models lists those that the server can use, by ID.
-func (s *Server) Models(ctx context.Context) ([]opencode.Model, error) {
-	return s.models.get(ctx, ago(settingsAge), func(ctx context.Context) ([]opencode.Model, error) {
-		models, err := s.client.Models(ctx)
-		slices.SortFunc(models, func(a, b opencode.Model) int { return strings.Compare(a.ID, b.ID) })
-		return append([]opencode.Model{}, models...), err
-	})
-}
-
-// CheckModel fails unless the model can be used. "" stands for OpenCode's choice.
-func (s *Server) CheckModel(ctx context.Context, id string) error {
-	if id == "" {
-		return nil
-	}
-	models, err := s.Models(ctx)
-	var ids []string
-	for _, m := range models {
-		ids = append(ids, m.ID)
-	}
-	if err != nil || slices.Contains(ids, id) {
-		return err
-	}
-	refusal := problem.New(problem.ModelNotAvailable, "OpenCode has no model %s; name one as provider/model", text.Quote(id, 200))
-	if nearest := text.Nearest(id, ids); nearest != "" {
-		refusal = refusal.With("nearest", nearest)
-	}
-	return refusal
 }

@@ -8,21 +8,67 @@ import (
 	"slices"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
-func (s *Server) rules(ctx context.Context, g profile.Grants) ([]opencode.Rule, error) {
-	inherited, err := s.inheritedRules(ctx)
-	return g.Rules(inherited, s.Workspace.Rules), err
+// Sessions are a server's conversations, and what each is doing. It is safe for concurrent use.
+type Sessions struct {
+	workspace *workspace.Workspace
+	client    opencode.API
+	monitor   *monitor
+	catalog   *Catalog
+	activity  memo[activity]
+}
+
+// activity is what a server's sessions are doing at one moment.
+type activity struct {
+	statuses map[string]opencode.Status
+	requests []opencode.Request
+}
+
+// look returns the activity as it was at some time after since, and after the last event.
+func (s *Sessions) look(ctx context.Context, since time.Time) (activity, error) {
+	stirred, _ := s.monitor.next()
+	return s.activity.get(ctx, latest(since, stirred, ago(pollInterval)), func(ctx context.Context) (a activity, err error) {
+		if a.statuses, err = s.client.Statuses(ctx); len(a.statuses) > 0 {
+			a.requests, err = s.client.Requests(ctx)
+		}
+		return a, err
+	})
+}
+
+func (s *Sessions) rules(ctx context.Context, g profile.Grants) ([]opencode.Rule, error) {
+	inherited, err := s.catalog.inheritedRules(ctx)
+	return g.Rules(inherited, s.workspace.Rules), err
+}
+
+// confine makes the grants' rules the session's last. They begin by denying
+// everything, so any before them count for nothing.
+func (s *Sessions) confine(ctx context.Context, id string, g profile.Grants, denied []opencode.Rule) error {
+	s.monitor.with(id, func(w *watched) { w.updated = time.Now() }) // another gateway may have just changed them
+	session, err := s.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	rules, err := s.rules(ctx, g)
+	if rules = append(rules, denied...); err != nil || session.Obeys(rules) {
+		return err
+	}
+	return s.client.UpdateSession(ctx, id, opencode.Change{Permission: rules})
+}
+
+// Confined reports whether a session's rules are known to be those of the grants.
+func (s *Sessions) Confined(ctx context.Context, session *opencode.Session, g profile.Grants) bool {
+	rules, err := s.rules(ctx, g)
+	return err == nil && session.Obeys(rules)
 }
 
 // Create begins a session. Having a title saves it a call to the model.
-func (s *Server) Create(ctx context.Context, title string, g profile.Grants) (*opencode.Session, error) {
+func (s *Sessions) Create(ctx context.Context, title string, g profile.Grants) (*opencode.Session, error) {
 	rules, err := s.rules(ctx, g)
 	if err != nil {
 		return nil, err
@@ -34,25 +80,20 @@ func (s *Server) Create(ctx context.Context, title string, g profile.Grants) (*o
 	return session, err
 }
 
-// Session returns one of the workspace's sessions. The caller must not change it.
-func (s *Server) Session(ctx context.Context, id string) (*opencode.Session, error) {
+// Get returns one of the workspace's sessions. The caller must not change it.
+func (s *Sessions) Get(ctx context.Context, id string) (*opencode.Session, error) {
 	w, news := s.monitor.newsOf(id)
 	session, err := w.session.get(ctx, latest(ago(recheckInterval), news.updated), func(ctx context.Context) (*opencode.Session, error) {
 		return s.client.Session(ctx, id)
 	})
-	if err == nil && session.Directory != s.Workspace.Dir && config.Canonical(session.Directory) != s.Workspace.Dir {
-		return nil, problem.New(problem.WorkspaceMismatch, "the session belongs to another directory than %s", s.Workspace.Dir)
+	if err == nil && session.Directory != s.workspace.Dir && config.Canonical(session.Directory) != s.workspace.Dir {
+		return nil, problem.New(problem.WorkspaceMismatch, "the session belongs to another directory than %s", s.workspace.Dir)
 	}
 	return session, err
 }
 
-// Sessions returns the latest of those that have a text in their titles.
-func (s *Server) Sessions(ctx context.Context, title string, limit int) ([]*opencode.Session, error) {
-	return s.client.Sessions(ctx, title, limit)
-}
-
 // Annotate sets one key of a session's metadata.
-func (s *Server) Annotate(ctx context.Context, id, key string, value any) error {
+func (s *Sessions) Annotate(ctx context.Context, id, key string, value any) error {
 	session, err := s.client.Session(ctx, id)
 	if err != nil {
 		return err
@@ -66,35 +107,8 @@ func (s *Server) Annotate(ctx context.Context, id, key string, value any) error 
 	return s.client.UpdateSession(ctx, id, opencode.Change{Metadata: metadata})
 }
 
-// Fork copies an idle session, with its metadata and its record. If at names a message, the copy
-// ends with that if it is the agent's, and just before it if it is the user's.
-func (s *Server) Fork(ctx context.Context, id, at string) (*opencode.Session, error) {
-	defer s.steer(id)()
-	if err := s.checkIdle(ctx, id); err != nil {
-		return nil, err
-	}
-	cut, err := s.firstLeftOut(ctx, id, at)
-	if err != nil {
-		return nil, err
-	}
-	runs, err := s.runs(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	fork, err := s.client.ForkSession(ctx, id, cut.ID)
-	if err != nil {
-		return nil, err
-	}
-	if i := (record.Session{Runs: runs}).Find(cut.ID); i >= 0 {
-		runs = runs[:i]
-	} else if cut.ID != "" {
-		runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Began.After(cut.Created) })
-	}
-	return fork, s.store.Sessions.Update(ctx, fork.ID, func(rec *record.Session) { rec.Dir, rec.Runs = s.Workspace.Dir, runs })
-}
-
 // firstLeftOut returns a message with no ID if a fork leaves out none.
-func (s *Server) firstLeftOut(ctx context.Context, id, at string) (next opencode.Message, err error) {
+func (s *Sessions) firstLeftOut(ctx context.Context, id, at string) (next opencode.Message, err error) {
 	if at == "" {
 		return next, nil
 	}
@@ -114,8 +128,8 @@ func (s *Server) firstLeftOut(ctx context.Context, id, at string) (next opencode
 }
 
 // Delete ends a session's run and removes it. The browser's plugin closes its tabs.
-func (s *Server) Delete(ctx context.Context, id string) error {
-	defer s.steer(id)()
+func (s *Sessions) Delete(ctx context.Context, id string) error {
+	defer s.monitor.steer(id)()
 	defer s.monitor.outdate(id)
 	if err := s.interrupt(ctx, id); err != nil {
 		return err
@@ -124,12 +138,12 @@ func (s *Server) Delete(ctx context.Context, id string) error {
 }
 
 // Abort ends whatever run a session has, and closes its tabs.
-func (s *Server) Abort(ctx context.Context, id string) error {
-	defer s.steer(id)()
+func (s *Sessions) Abort(ctx context.Context, id string) error {
+	defer s.monitor.steer(id)()
 	return s.abort(ctx, id)
 }
 
-func (s *Server) abort(ctx context.Context, id string) error {
+func (s *Sessions) abort(ctx context.Context, id string) error {
 	if err := s.interrupt(ctx, id); err != nil {
 		return err
 	}
@@ -138,7 +152,7 @@ func (s *Server) abort(ctx context.Context, id string) error {
 	return cmp.Or(s.Annotate(ctx, id, "releaseTabs", true), s.Annotate(ctx, id, "releaseTabs", false))
 }
 
-func (s *Server) interrupt(ctx context.Context, id string) error {
+func (s *Sessions) interrupt(ctx context.Context, id string) error {
 	if err := s.client.Abort(ctx, id); err != nil {
 		return err
 	}
@@ -151,18 +165,10 @@ func (s *Server) interrupt(ctx context.Context, id string) error {
 	return err
 }
 
-// steer waits until nobody else here is starting or ending a run of the session.
-func (s *Server) steer(id string) (done func()) {
-	var place *turn.Turn
-	s.monitor.with(id, func(w *watched) { place = w.steering.Join() })
-	<-place.Ready()
-	return place.Leave
-}
-
 // ErrBusy refuses what cannot be done to a session during a run.
 var ErrBusy = problem.New(problem.SessionBusy, "the session is in the middle of a run; wait for that to end, or abort it")
 
-func (s *Server) checkIdle(ctx context.Context, id string) error {
+func (s *Sessions) checkIdle(ctx context.Context, id string) error {
 	statuses, err := s.client.Statuses(ctx)
 	if _, busy := statuses[id]; busy {
 		return ErrBusy
@@ -171,44 +177,14 @@ func (s *Server) checkIdle(ctx context.Context, id string) error {
 }
 
 // Busy reports whether a session has a run on this server.
-func (s *Server) Busy(ctx context.Context, id string) (bool, error) {
+func (s *Sessions) Busy(ctx context.Context, id string) (bool, error) {
 	now, err := s.look(ctx, time.Time{})
 	_, busy := now.statuses[id]
 	return busy, err
 }
 
-// BusySessions lists those that have a run on this server.
-func (s *Server) BusySessions(ctx context.Context) ([]string, error) {
+// AllBusy lists those that have a run on this server.
+func (s *Sessions) AllBusy(ctx context.Context) ([]string, error) {
 	now, err := s.look(ctx, time.Time{})
 	return slices.Collect(maps.Keys(now.statuses)), err
-}
-
-// Todos returns a session's plan as it stands.
-func (s *Server) Todos(ctx context.Context, id string) ([]opencode.Todo, error) {
-	return s.client.Todos(ctx, id)
-}
-
-// Said is one message of a conversation.
-type Said struct {
-	Role string `json:"role"`
-	Text string `json:"text"`
-	// Message is OpenCode's ID.
-	Message string `json:"message"`
-}
-
-// Transcript returns a session's latest messages that have words, oldest first.
-func (s *Server) Transcript(ctx context.Context, id string, limit int) ([]Said, error) {
-	said := []Said{}
-	for m, err := range s.client.Messages(ctx, id) {
-		if err != nil {
-			return nil, err
-		}
-		if m.Text != "" {
-			if said = append(said, Said{map[bool]string{true: "user", false: "assistant"}[m.FromUser], m.Text, m.ID}); len(said) == limit {
-				break
-			}
-		}
-	}
-	slices.Reverse(said)
-	return said, nil
 }

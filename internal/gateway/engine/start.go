@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -32,11 +33,12 @@ type Task struct {
 
 // Start sends a task to an idle session, and returns once the run has begun.
 func (s *Server) Start(ctx context.Context, session string, task Task) (*Run, error) {
-	defer s.steer(session)()
-	if err := cmp.Or(s.CheckModel(ctx, task.Model), s.checkIdle(ctx, session)); err != nil {
+	defer s.monitor.steer(session)()
+	if err := cmp.Or(s.Catalog.CheckModel(ctx, task.Model), s.Sessions.checkIdle(ctx, session)); err != nil {
 		return nil, err
 	}
-	if err := s.confine(ctx, session, task); err != nil {
+	denied := profile.Anchored(task.Denied, s.Workspace.Dir, s.place.Base)
+	if err := s.Sessions.confine(ctx, session, task.Grants, denied); err != nil {
 		return nil, err
 	}
 	prompt := opencode.Prompt{Agent: workerAgent, Model: task.Model, System: s.instructions(task), Text: task.Text}
@@ -74,34 +76,13 @@ func notRecorded(ctx context.Context, err error) error {
 func (s *Server) unsend(ctx context.Context, session, message string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 	defer cancel()
-	if s.client.Abort(ctx, session) == nil {
-		if last, _, err := s.client.LastPrompt(ctx, session); err == nil && last != message {
+	if s.Client.Abort(ctx, session) == nil {
+		if last, _, err := s.Client.LastPrompt(ctx, session); err == nil && last != message {
 			_ = s.store.Sessions.Forget(ctx, session, message) // it is then a run that changed nothing
 			return
 		}
 	}
 	s.Run(session, message).abandon(ctx)
-}
-
-// confine makes the grants' rules the session's last. They begin by denying
-// everything, so any before them count for nothing.
-func (s *Server) confine(ctx context.Context, id string, task Task) error {
-	s.monitor.with(id, func(w *watched) { w.updated = time.Now() }) // another gateway may have just changed them
-	session, err := s.Session(ctx, id)
-	if err != nil {
-		return err
-	}
-	rules, err := s.rules(ctx, task.Grants)
-	if rules = append(rules, profile.Anchored(task.Denied, s.Workspace.Dir, s.place.Base)...); err != nil || session.Obeys(rules) {
-		return err
-	}
-	return s.client.UpdateSession(ctx, id, opencode.Change{Permission: rules})
-}
-
-// Confined reports whether a session's rules are known to be those of the grants.
-func (s *Server) Confined(ctx context.Context, session *opencode.Session, g profile.Grants) bool {
-	rules, err := s.rules(ctx, g)
-	return err == nil && session.Obeys(rules)
 }
 
 // instructions adds the project's, which OpenCode leaves out with the rest of its configuration:
@@ -133,7 +114,7 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 	defer time.AfterFunc(beginTimeout, func() { giveUp(problem.New(problem.OpenCodeError, "OpenCode did not begin the run")) }).Stop()
 
 	s.monitor.with(session, func(w *watched) { w.failure, w.refused, w.tool, w.answering = nil, false, "", "" })
-	if err := s.client.Send(ctx, session, prompt); err != nil {
+	if err := s.Client.Send(ctx, session, prompt); err != nil {
 		return nil, err
 	}
 	for polls, begun := time.Tick(pollInterval), false; !begun; {
@@ -146,7 +127,7 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 		select {
 		case <-changed:
 		case <-polls:
-			last, taken, err := s.client.LastPrompt(ctx, session)
+			last, taken, err := s.Client.LastPrompt(ctx, session)
 			if err != nil {
 				return nil, err
 			}
@@ -163,11 +144,11 @@ func (s *Server) send(ctx context.Context, session string, prompt opencode.Promp
 // Classify has an agent with no tools answer one message, in a session that is then deleted.
 func (s *Server) Classify(ctx context.Context, model, instructions, message string) (string, error) {
 	nothing := []opencode.Rule{{Permission: "*", Pattern: "*", Action: opencode.Deny}}
-	session, err := s.client.CreateSession(ctx, opencode.Change{Title: "Moderation", Permission: nothing})
+	session, err := s.Client.CreateSession(ctx, opencode.Change{Title: "Moderation", Permission: nothing})
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = s.Delete(context.WithoutCancel(ctx), session.ID) }()
+	defer func() { _ = s.Sessions.Delete(context.WithoutCancel(ctx), session.ID) }()
 	run, err := s.send(ctx, session.ID, opencode.Prompt{ID: opencode.NewMessageID(), Agent: moderatorAgent, Model: model, System: instructions, Text: message})
 	if err != nil {
 		return "", err
@@ -177,4 +158,31 @@ func (s *Server) Classify(ctx context.Context, model, instructions, message stri
 		return "", err
 	}
 	return outcome.Text, nil
+}
+
+// Fork copies an idle session, with its metadata and its record. If at names a message, the copy
+// ends with that if it is the agent's, and just before it if it is the user's.
+func (s *Server) Fork(ctx context.Context, id, at string) (*opencode.Session, error) {
+	defer s.monitor.steer(id)()
+	if err := s.Sessions.checkIdle(ctx, id); err != nil {
+		return nil, err
+	}
+	cut, err := s.Sessions.firstLeftOut(ctx, id, at)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.runs(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	fork, err := s.Client.ForkSession(ctx, id, cut.ID)
+	if err != nil {
+		return nil, err
+	}
+	if i := (record.Session{Runs: runs}).Find(cut.ID); i >= 0 {
+		runs = runs[:i]
+	} else if cut.ID != "" {
+		runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Began.After(cut.Created) })
+	}
+	return fork, s.store.Sessions.Update(ctx, fork.ID, func(rec *record.Session) { rec.Dir, rec.Runs = s.Workspace.Dir, runs })
 }

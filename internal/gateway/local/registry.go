@@ -13,17 +13,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
-
 	"github.com/gofrs/flock"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/atomicfile"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/profile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 const (
@@ -68,13 +68,7 @@ type lastRun struct {
 	// Result is a status, or an error's code.
 	Result string `json:"result"`
 	report
-	Error *failure `json:"error,omitempty"`
-}
-
-type failure struct {
-	Code    problem.Code   `json:"code"`
-	Message string         `json:"message"`
-	Details map[string]any `json:"details,omitempty"`
+	Error *problem.Error `json:"error,omitempty"`
 }
 
 // registry is a directory with a file for each session, so gateways can share it.
@@ -157,8 +151,41 @@ func (r registry) running(id string) bool {
 	return !free && err == nil
 }
 
+// await reports whether a session is still running at the end of a wait.
+func (r registry) await(ctx context.Context, id string, wait time.Duration) (running bool, err error) {
+	for limit, ticks := time.After(wait), time.Tick(lockPause); r.running(id); {
+		select {
+		case <-ticks:
+		case <-limit:
+			return true, nil
+		case <-ctx.Done():
+			return true, context.Cause(ctx)
+		}
+	}
+	return false, nil
+}
+
 // askToAbort is heard by whichever gateway holds the session's lock.
 func (r registry) askToAbort(id string) error { return os.WriteFile(r.path(id, ".abort"), nil, 0o600) }
 
 // takeAbort reports whether an abort has been asked for, and forgets it.
 func (r registry) takeAbort(id string) bool { return os.Remove(r.path(id, ".abort")) == nil }
+
+// untilAborted ends the context when any gateway's abort_session names the session.
+func (r registry) untilAborted(ctx context.Context, id string) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := routine.Beside(ctx, func(ctx context.Context) {
+		for ticks := time.Tick(lockPause); !r.takeAbort(id); {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+				return
+			}
+		}
+		cancel(problem.New(problem.AgentAborted, "abort_session ended the run"))
+	})
+	return ctx, func() {
+		cancel(nil)
+		stop()
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
+	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
@@ -50,14 +52,15 @@ func (f *front) conclude(rec stored, o *engine.Outcome, err error) (*report, err
 		r.Status = "blocked"
 	}
 	for i, p := range r.Screenshots { // some clients drop the pictures of a result
-		if saved, err := f.engine.Store.Sessions.KeepPicture(rec.ID, fmt.Sprintf("%d-%d.%s", r.Run, i+1, path.Base(p.MIMEType)), p.Data); err == nil {
+		name := fmt.Sprintf("%d-%d.%s", r.Run, i+1, path.Base(p.MIMEType))
+		if saved, err := f.engine.Store.Sessions.KeepPicture(rec.ID, name, p.Data); err == nil {
 			r.Screenshots[i].Path = saved
 		}
 	}
 	rec.Current, rec.Last = nil, &lastRun{Ended: now(), Result: r.Status, report: r}
 	cause := problem.From(err)
 	if cause != nil {
-		rec.Last.Result, rec.Last.Status, rec.Last.Error = string(cause.Code), "failed", &failure{cause.Code, cause.Message, cause.Details}
+		rec.Last.Result, rec.Last.Status, rec.Last.Error = string(cause.Code), "failed", cause
 	}
 	f.save(rec)
 	if cause == nil {
@@ -75,8 +78,34 @@ func (f *front) conclude(rec stored, o *engine.Outcome, err error) (*report, err
 	return nil, cause
 }
 
-func (f *front) save(rec stored) {
-	if err := f.sessions.save(rec); err != nil {
-		f.log.Warn("a run was not recorded", "err", err) // its result matters more
+var (
+	findingsHeading = regexp.MustCompile(`(?im)^(?:#{1,6} +\**findings:?\**|\*\*findings:?\*\*|findings:):?[ \t\r]*$`)
+	bullet          = regexp.MustCompile(`^(?:[-*+•]|\d+[.)]) +`)
+)
+
+// split takes the bullets under a Findings heading out of an answer. All else is the summary.
+func split(answer string) (summary string, findings []string) {
+	findings = []string{}
+	at := findingsHeading.FindStringIndex(answer)
+	if at == nil {
+		return answer, findings
 	}
+	rest := answer[at[1]:]
+	for line := range strings.Lines(rest) {
+		if mark := bullet.FindString(line); mark != "" {
+			findings = append(findings, line[len(mark):])
+		} else if n := len(findings); n > 0 && strings.ContainsAny(line[:1], " \t\r\n") {
+			findings[n-1] += line
+		} else if strings.TrimSpace(line) != "" {
+			break
+		}
+		rest = rest[len(line):]
+	}
+	if len(findings) == 0 {
+		return answer, findings
+	}
+	for i := range findings {
+		findings[i] = strings.TrimSpace(findings[i])
+	}
+	return strings.TrimSpace(strings.TrimSpace(answer[:at[0]]) + "\n\n" + rest), findings
 }

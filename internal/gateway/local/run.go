@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
@@ -104,7 +103,7 @@ var errGatewayEnded = problem.New(problem.AgentAborted, "the run ended with its 
 var errGatewayDied = problem.New(errGatewayEnded.Code, "%s", engine.ErrCrashed.Message)
 
 func (f *front) run(ctx context.Context, r request, tell func(string)) (*report, error) {
-	ctx, stop := f.untilAborted(ctx, r.ID)
+	ctx, stop := f.sessions.untilAborted(ctx, r.ID)
 	defer stop()
 	outcome, err := engine.With(ctx, f.engine, r.workspace, func(s *engine.Server) (_ *engine.Outcome, err error) {
 		defer tool.Recover(&err)
@@ -114,25 +113,6 @@ func (f *front) run(ctx context.Context, r request, tell func(string)) (*report,
 		err = errGatewayEnded
 	}
 	return f.conclude(r.stored, outcome, err)
-}
-
-// untilAborted ends the context when any gateway's abort_session names the session.
-func (f *front) untilAborted(ctx context.Context, id string) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := routine.Beside(ctx, func(ctx context.Context) {
-		for ticks := time.Tick(lockPause); !f.sessions.takeAbort(id); {
-			select {
-			case <-ticks:
-			case <-ctx.Done():
-				return
-			}
-		}
-		cancel(problem.New(problem.AgentAborted, "abort_session ended the run"))
-	})
-	return ctx, func() {
-		cancel(nil)
-		stop()
-	}
 }
 
 func (f *front) perform(ctx context.Context, s *engine.Server, r request, tell func(string)) (*engine.Outcome, error) {
@@ -164,8 +144,17 @@ func (f *front) perform(ctx context.Context, s *engine.Server, r request, tell f
 	})
 }
 
-// settle concludes a run that a killed gateway has left. The caller must hold the session's lock.
-func (f *front) settle(ctx context.Context, s *engine.Server, rec stored) error {
+// settle concludes the run that a killed gateway has left in a session.
+func (f *front) settle(ctx context.Context, s *engine.Server, id string) error {
+	unlock, err := f.sessions.lock(ctx, id, lockPause)
+	if err != nil {
+		return nil // another has begun
+	}
+	defer unlock()
+	rec, err := f.sessions.load(id)
+	if err != nil || rec.Current == nil {
+		return err
+	}
 	run, began, err := s.Latest(ctx, rec.ID)
 	if err != nil {
 		return err
@@ -193,4 +182,10 @@ func (r request) message(grants profile.Grants) string {
 		fmt.Fprintf(&m, "Paths to start from: %q\n", r.paths)
 	}
 	return m.String() + "\nTask:\n" + r.task
+}
+
+func (f *front) save(rec stored) {
+	if err := f.sessions.save(rec); err != nil {
+		f.log.Warn("a run was not recorded", "err", err) // its result matters more
+	}
 }

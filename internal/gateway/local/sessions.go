@@ -67,16 +67,17 @@ func (f *front) create(ctx context.Context, w *workspace.Workspace, in agentInpu
 	}
 	var tree *record.Worktree
 	if in.Worktree {
-		if tree, err = f.copy(ctx, w); err != nil {
-			return rec, err
+		if tree, err = f.engine.Store.Copy(ctx, w); err != nil {
+			err = problem.New(problem.WorkspaceNotReadable, "no worktree could be made: %s", text.Line(err.Error(), 500))
+			return rec, cmp.Or(context.Cause(ctx), err)
 		}
 		rec.Worktree, w = tree.Dir, w.At(tree.Dir)
 	}
 	rec.ID, err = engine.With(ctx, f.engine, w, func(s *engine.Server) (string, error) {
-		if err := s.CheckModel(ctx, rec.Model); err != nil {
+		if err := s.Catalog.CheckModel(ctx, rec.Model); err != nil {
 			return "", err
 		}
-		session, err := s.Create(ctx, rec.Title, rec.Grants)
+		session, err := s.Sessions.Create(ctx, rec.Title, rec.Grants)
 		if err != nil {
 			return "", err
 		} else if tree != nil {
@@ -90,17 +91,6 @@ func (f *front) create(ctx context.Context, w *workspace.Workspace, in agentInpu
 		_ = tree.Remove() // it holds nothing new
 	}
 	return rec, err
-}
-
-func (f *front) copy(ctx context.Context, w *workspace.Workspace) (*record.Worktree, error) {
-	tree, err := f.engine.Store.Copy(ctx, w)
-	switch {
-	case err == nil:
-		return tree, nil
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	}
-	return nil, problem.New(problem.WorkspaceNotReadable, "no worktree could be made: %s", text.Line(err.Error(), 500))
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
@@ -117,7 +107,11 @@ func (f *front) getSession(ctx context.Context, call tool.Call, in waitInput) (s
 	if _, err := f.sessions.load(in.SessionID); err != nil {
 		return sessionState{}, err
 	}
-	running, err := f.await(ctx, call, in)
+	if in.Wait > 0 {
+		_, stop := reportProgress(ctx, call)
+		defer stop()
+	}
+	running, err := f.sessions.await(ctx, in.SessionID, time.Duration(in.Wait)*time.Millisecond)
 	if err != nil {
 		return sessionState{}, err
 	}
@@ -126,51 +120,21 @@ func (f *front) getSession(ctx context.Context, call tool.Call, in waitInput) (s
 		return sessionState{stored: rec, Status: "running"}, err
 	}
 	return engine.With(ctx, f.engine, w, func(s *engine.Server) (state sessionState, err error) {
-		if _, err := s.Session(ctx, rec.ID); err != nil {
+		if _, err := s.Sessions.Get(ctx, rec.ID); err != nil {
 			return state, err
 		}
 		if state.stored = rec; rec.Current != nil {
-			if state.stored, err = f.recover(ctx, s, rec.ID); err != nil {
+			if err := f.settle(ctx, s, rec.ID); err != nil {
+				return state, err
+			}
+			if state.stored, err = f.sessions.load(rec.ID); err != nil {
 				return state, err
 			}
 		}
-		busy, err := s.Busy(ctx, rec.ID) // at opencode.url, a run outlives a gateway that is killed
+		busy, err := s.Sessions.Busy(ctx, rec.ID) // at opencode.url, a run outlives a gateway that is killed
 		state.Status = statuses[busy || state.Current != nil]
 		return state, err
 	})
-}
-
-// await reports whether the session is still running at the end of the wait.
-func (f *front) await(ctx context.Context, call tool.Call, in waitInput) (running bool, err error) {
-	if in.Wait > 0 {
-		_, stop := reportProgress(ctx, call)
-		defer stop()
-	}
-	for limit, ticks := time.After(time.Duration(in.Wait)*time.Millisecond), time.Tick(lockPause); f.sessions.running(in.SessionID); {
-		select {
-		case <-ticks:
-		case <-limit:
-			return true, nil
-		case <-ctx.Done():
-			return true, context.Cause(ctx)
-		}
-	}
-	return false, nil
-}
-
-// recover returns a session after it has settled the run that a killed gateway has left.
-func (f *front) recover(ctx context.Context, s *engine.Server, id string) (stored, error) {
-	if unlock, err := f.sessions.lock(ctx, id, lockPause); err == nil { // or else another has begun
-		defer unlock()
-		rec, err := f.sessions.load(id)
-		if err == nil && rec.Current != nil {
-			err = f.settle(ctx, s, rec)
-		}
-		if err != nil {
-			return rec, err
-		}
-	}
-	return f.sessions.load(id)
 }
 
 func (f *front) listSessions(ctx context.Context, _ tool.Call, in listInput) (object, error) {
@@ -260,7 +224,7 @@ func (f *front) abortSession(ctx context.Context, _ tool.Call, in sessionInput) 
 		return object{"session_id": rec.ID, "aborted": true}, nil
 	}
 	return engine.With(ctx, f.engine, w, func(s *engine.Server) (object, error) {
-		busy, err := s.Busy(ctx, rec.ID)
-		return object{"session_id": rec.ID, "aborted": busy}, cmp.Or(err, s.Abort(ctx, rec.ID))
+		busy, err := s.Sessions.Busy(ctx, rec.ID)
+		return object{"session_id": rec.ID, "aborted": busy}, cmp.Or(err, s.Sessions.Abort(ctx, rec.ID))
 	})
 }

@@ -98,7 +98,7 @@ func (f *front) listModels(ctx context.Context, _ tool.Call, in whereInput) (obj
 		return nil, err
 	}
 	return engine.With(ctx, f.engine, w, func(s *engine.Server) (object, error) {
-		models, err := s.Models(ctx)
+		models, err := s.Catalog.Models(ctx)
 		return object{"models": models}, err
 	})
 }

@@ -50,9 +50,9 @@ const (
 
 // Error says what happened and, where it can, what to do about it.
 type Error struct {
-	Code    Code
-	Message string
-	Details map[string]any
+	Code    Code           `json:"code"`
+	Message string         `json:"message"`
+	Details map[string]any `json:"details,omitempty"`
 }
 
 // New returns an error with no details.

@@ -12,10 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 )
 
 // maxBody holds the longest message, even with every character escaped.
@@ -37,32 +35,48 @@ func callerOf(ctx context.Context) caller {
 	return c
 }
 
-func (g *Gateway) routes() http.Handler {
-	server := g.newServer()
-	endpoint := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
-		// A proxy sends its own Host. A page that rebinds its name has an Origin, and no key.
-		DisableLocalhostProtection: true,
-	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		c := caller{address: addressOf(r)}
-		origins := r.Header.Values("Origin")
-		switch {
-		case r.URL.Path == "/healthz" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
-			_, _ = io.WriteString(w, "ok\n")
-		case g.tokens != nil && strings.HasPrefix(r.URL.Path+"/", oauth.MetadataPath+"/"):
-			g.serveMetadata(w, r)
-		case origins != nil && (len(origins) > 1 || !slices.Contains(g.origins, origins[0])):
-			g.refuse(w, c, http.StatusForbidden)
-		case r.URL.Path != "/mcp":
-			g.refuse(w, c, http.StatusNotFound)
-		case origins != nil && allowOrigin(w, r, origins[0]):
-		default:
-			g.admit(w, r, c, endpoint)
-		}
-	})
+// gate is the HTTP handler. It lets a request through to MCP only if that has a credential and is within its limits.
+type gate struct {
+	endpoint    http.Handler
+	origins     []string
+	credentials *credential.Store
+	tokens      *tokenVerifier // nil without OAuth
+	audit       *auditLog
+
+	// By address: refusals, and checks of a signature. By credential: requests.
+	strangers, signatures, callers rates
+	// requests are those under way.
+	requests quota
+}
+
+func newGate(s settings.Serve) *gate {
+	return &gate{
+		credentials: &credential.Store{Path: s.CredentialsFile},
+		strangers:   rates{perSecond: 10},
+		signatures:  rates{perSecond: 500},
+		callers:     rates{perSecond: s.Limits.RequestsPerSecond},
+		requests:    quota{what: "requests", each: s.Limits.Requests, total: totalRequests},
+	}
+}
+
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	c := caller{address: addressOf(r)}
+	origins := r.Header.Values("Origin")
+	switch {
+	case r.URL.Path == "/healthz" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+		_, _ = io.WriteString(w, "ok\n")
+	case g.tokens != nil && strings.HasPrefix(r.URL.Path+"/", metadataPath+"/"):
+		g.tokens.serveMetadata(w, r)
+	case origins != nil && (len(origins) > 1 || !slices.Contains(g.origins, origins[0])):
+		g.refuse(w, c, http.StatusForbidden)
+	case r.URL.Path != "/mcp":
+		g.refuse(w, c, http.StatusNotFound)
+	case origins != nil && allowOrigin(w, r, origins[0]):
+	default:
+		g.admit(w, r, c)
+	}
 }
 
 // addressOf believes no header, so behind a proxy it is the proxy's.
@@ -83,16 +97,9 @@ func allowOrigin(w http.ResponseWriter, r *http.Request, origin string) bool {
 	return r.Method == http.MethodOptions
 }
 
-func (g *Gateway) serveMetadata(w http.ResponseWriter, r *http.Request) {
-	if !allowOrigin(w, r, "*") {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(g.tokens.Metadata())
-	}
-}
-
 // refuse says nothing but the status. Only refusals count against an address, so
 // that a stranger cannot lock out the holders of keys who share a proxy with them.
-func (g *Gateway) refuse(w http.ResponseWriter, c caller, status int) {
+func (g *gate) refuse(w http.ResponseWriter, c caller, status int) {
 	if c.ID == "" {
 		w.Header().Set("Connection", "close") // rather than read its body
 		if !g.strangers.allow(c.address) {
@@ -107,7 +114,7 @@ func (g *Gateway) refuse(w http.ResponseWriter, c caller, status int) {
 }
 
 // admit passes on a request that has a credential and is within its limits.
-func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, c caller, next http.Handler) {
+func (g *gate) admit(w http.ResponseWriter, r *http.Request, c caller) {
 	var status int
 	if c.Credential, status = g.authenticate(w, r); status != http.StatusOK {
 		g.refuse(w, c, status)
@@ -137,19 +144,19 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, c caller, next h
 		ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), callerKey{}, c), requestTimeout)
 		defer cancel()
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		next.ServeHTTP(w, r.WithContext(ctx))
+		g.endpoint.ServeHTTP(w, r.WithContext(ctx))
 	}
 }
 
 // authenticate returns the request's credential and 200, or the status to refuse it with.
-func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (none credential.Credential, status int) {
+func (g *gate) authenticate(w http.ResponseWriter, r *http.Request) (none credential.Credential, status int) {
 	challenge := func(status int, reason string) (credential.Credential, int) {
 		parameters := []string{`realm="opencode-gateway"`}
 		if reason != "" {
 			parameters = append(parameters, `error="`+reason+`"`)
 		}
 		if g.tokens != nil {
-			parameters = append(parameters, g.tokens.Challenge())
+			parameters = append(parameters, g.tokens.challenge())
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(parameters, ", "))
 		return none, status
@@ -171,9 +178,9 @@ func (g *Gateway) authenticate(w http.ResponseWriter, r *http.Request) (none cre
 	if !g.signatures.allow(addressOf(r)) {
 		return none, http.StatusTooManyRequests
 	}
-	subject, err := g.tokens.Verify(r.Context(), words[1])
-	switch c, mapped := all.BySubject(credential.Subject{Issuer: g.settings.Serve.OAuth.Issuer, Subject: subject}); {
-	case errors.Is(err, oauth.ErrScope):
+	subject, err := g.tokens.verify(r.Context(), words[1])
+	switch c, mapped := all.BySubject(subject); {
+	case errors.Is(err, errScope):
 		return challenge(http.StatusForbidden, "insufficient_scope")
 	case err != nil:
 		return challenge(http.StatusUnauthorized, "invalid_token")

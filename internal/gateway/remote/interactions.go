@@ -32,36 +32,26 @@ type interaction struct {
 	Command   string `json:"command,omitempty"`
 	Directory string `json:"directory,omitempty"`
 
-	Questions []question `json:"questions,omitempty"`
+	Questions []opencode.Question `json:"questions,omitempty"`
 }
 
-type question struct {
-	Question string   `json:"question"`
-	Options  []option `json:"options"`
-	Multiple bool     `json:"multiple"`
-}
-
-type option struct {
-	Label       string `json:"label"`
-	Description string `json:"description"`
-}
-
-func (g *Gateway) interactions(j job, requests []opencode.Request) (list []interaction) {
+func (j job) interactions(requests []opencode.Request) (list []interaction) {
+	server := j.session.owner.server
 	for _, r := range requests[:min(len(requests), maxInteractions)] {
 		content := j.content()
 		content.Request, content.Issued = r.ID, time.Now().Truncate(time.Minute).Unix() // so that polls agree
-		i := interaction{Handle: g.keys.Seal(handle.Interaction, j.session.owner.ID, content), Kind: "question"}
+		i := interaction{Handle: j.session.owner.seal(handle.Interaction, content), Kind: "question"}
 		if r.Permission != "" {
-			diff := strings.ReplaceAll(r.Diff, g.workspace.Dir+"/", "")
+			diff := strings.ReplaceAll(r.Diff, server.Workspace.Dir+"/", "")
 			i.Kind, i.Permission, i.Patterns, i.Always, i.Diff = "permission", r.Permission, quoteAll(r.Patterns), quoteAll(r.Always), quote(diff, maxText)
 		}
 		if r.Command != nil {
-			i.Command, i.Directory = scrub(r.Command.Text), cmp.Or(j.session.server.Workdir(*r.Command), ".")
+			i.Command, i.Directory = scrub(r.Command.Text), cmp.Or(server.Workdir(*r.Command), ".")
 		}
 		for _, q := range r.Questions[:min(len(r.Questions), maxQuestions)] {
-			asked := question{quote(q.Question, 4000), []option{}, q.Multiple}
+			asked := opencode.Question{Question: quote(q.Question, 4000), Options: []opencode.Option{}, Multiple: q.Multiple}
 			for _, o := range q.Options[:min(len(q.Options), maxQuestions)] {
-				asked.Options = append(asked.Options, option{quote(o.Label, 200), quote(o.Description, 500)})
+				asked.Options = append(asked.Options, opencode.Option{Label: quote(o.Label, 200), Description: quote(o.Description, 500)})
 			}
 			i.Questions = append(i.Questions, asked)
 		}
@@ -105,7 +95,7 @@ func (g *Gateway) interactionRespond(ctx context.Context, call tool.Call, in res
 		if err := g.respond(ctx, call, j, state.Requests[i], in); err != nil {
 			return nil, err
 		}
-		return g.pollAfter(ctx, j, in.wait()), nil
+		return g.follower.pollAfter(ctx, j, in.wait()), nil
 	})
 }
 
@@ -116,7 +106,7 @@ func (g *Gateway) respond(ctx context.Context, call tool.Call, j job, r opencode
 	case isQuestion && len(in.Answers) != min(len(r.Questions), maxQuestions):
 		return problem.New(problem.InvalidArguments, "give answers, with one list for each question, or reject")
 	case isQuestion:
-		if err := g.screen(ctx, call, strings.Join(slices.Concat(in.Answers...), "\n")); err != nil {
+		if err := g.screener.check(ctx, call, strings.Join(slices.Concat(in.Answers...), "\n")); err != nil {
 			return err
 		}
 		return j.run.Answer(ctx, r, in.Answers)
@@ -140,7 +130,7 @@ func (g *Gateway) reject(ctx context.Context, call tool.Call, j job, r opencode.
 	if reason == "" {
 		return j.run.Reject(ctx, r, "The client rejected this. Go on without it, and say what is left undone.")
 	}
-	if err := g.screen(ctx, call, reason); err != nil {
+	if err := g.screener.check(ctx, call, reason); err != nil {
 		return err
 	}
 	if reason = "The client rejected this, and says: " + reason; r.Permission != "" {

@@ -8,29 +8,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 )
 
-// limits are all kept in memory, so each replica has its own.
-type limits struct {
-	// By address: refusals, and checks of a signature. By credential: requests.
-	strangers, signatures, callers *rates
-	// What a credential may have under way.
-	requests, jobs, moderations, searches *quota
-}
-
-func newLimits(s settings.Serve) limits {
-	return limits{
-		strangers:  &rates{perSecond: 10},
-		signatures: &rates{perSecond: 500},
-		callers:    &rates{perSecond: s.Limits.RequestsPerSecond},
-
-		requests:    &quota{what: "requests", each: s.Limits.Requests, total: totalRequests},
-		jobs:        &quota{what: "jobs", each: s.Limits.Jobs, total: s.Limits.TotalJobs},
-		moderations: &quota{what: "moderations", each: 2, total: 8},
-		searches:    &quota{what: "searches", each: 2, total: 8},
-	}
-}
+// Limits are all kept in memory, so each replica has its own.
 
 // maxBuckets bounds the memory that many addresses can take.
 const maxBuckets = 4096

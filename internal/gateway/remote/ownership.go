@@ -42,64 +42,83 @@ type approval struct {
 	Pattern    string `json:"pattern"`
 }
 
-// owned is a session that has been shown to be its caller's.
-type owned struct {
-	*opencode.Session
-	terms
-	owner  caller
-	server *engine.Server
-}
-
-// rights are those of its next run.
-func (o *owned) rights() credential.Rights { return o.owner.Within(o.Ceiling) }
-
-// tag begins the titles of a credential's sessions, so that OpenCode can list them alone.
-func (g *Gateway) tag(c caller) string { return "[" + g.keys.Prove("tag", c.ID)[:12] + "] " }
-
-// claim makes a session the caller's, on these terms.
-func (g *Gateway) claim(ctx context.Context, o *owned) error {
-	o.Version, o.Owner = claimVersion, o.owner.ID
-	return o.server.Annotate(ctx, o.ID, claimKey, ownerClaim{o.terms, g.keys.Prove("session", o.ID, o.terms)})
-}
-
 // claimOf returns the zero value for a session that has none. It proves nothing.
 func claimOf(session *opencode.Session) (r ownerClaim) {
 	_ = json.Unmarshal(session.Metadata[claimKey], &r)
 	return r
 }
 
-func (g *Gateway) verify(c caller, server *engine.Server, session *opencode.Session) (*owned, error) {
-	r := claimOf(session)
-	if r.Version != claimVersion || r.Owner != c.ID || !g.keys.Proves(r.Proof, "session", session.ID, r.terms) {
-		return nil, handle.ErrInvalid
-	}
-	return &owned{session, r.terms, c, server}, nil
+// account is one caller's share of a server: the sessions that are proved to be its own, and its handles for them.
+type account struct {
+	caller
+	server *engine.Server
+	keys   *handle.Keys
 }
 
-func (g *Gateway) load(ctx context.Context, c caller, server *engine.Server, id string) (*owned, error) {
-	session, err := server.Session(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return g.verify(c, server, session)
+// withAccount runs do for the request's caller, on the workspace's server.
+func withAccount[T any](ctx context.Context, g *Gateway, do func(account) (T, error)) (T, error) {
+	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (T, error) {
+		return do(account{callerOf(ctx), server, g.keys})
+	})
 }
 
 // withHandle runs do on the session behind one of the caller's handles.
-func withHandle[T any](ctx context.Context, g *Gateway, kind handle.Kind, sealed string, do func(*owned, handle.Content) (T, error)) (none T, err error) {
+func withHandle[T any](ctx context.Context, g *Gateway, kind handle.Kind, sealed string,
+	do func(*owned, handle.Content) (T, error)) (none T, err error) {
 	c := callerOf(ctx)
 	content, err := g.keys.Open(kind, c.ID, sealed)
 	if err != nil {
 		return none, err
 	}
 	c.concerns(content.Session)
-	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (T, error) {
-		o, err := g.load(ctx, c, server, content.Session)
+	return withAccount(ctx, g, func(a account) (T, error) {
+		o, err := a.load(ctx, content.Session)
 		if err != nil {
 			return none, err
 		}
 		return do(o, content)
 	})
 }
+
+func (a account) seal(kind handle.Kind, content handle.Content) string {
+	return a.keys.Seal(kind, a.ID, content)
+}
+
+// tag begins the titles of its sessions, so that OpenCode can list them alone.
+func (a account) tag() string { return "[" + a.keys.Prove("tag", a.ID)[:12] + "] " }
+
+// claim makes a session its own, on these terms.
+func (a account) claim(ctx context.Context, session *opencode.Session, t terms) (*owned, error) {
+	t.Version, t.Owner = claimVersion, a.ID
+	err := a.server.Sessions.Annotate(ctx, session.ID, claimKey, ownerClaim{t, a.keys.Prove("session", session.ID, t)})
+	return &owned{session, t, a}, err
+}
+
+func (a account) verify(session *opencode.Session) (*owned, error) {
+	r := claimOf(session)
+	if r.Version != claimVersion || r.Owner != a.ID || !a.keys.Proves(r.Proof, "session", session.ID, r.terms) {
+		return nil, handle.ErrInvalid
+	}
+	return &owned{session, r.terms, a}, nil
+}
+
+func (a account) load(ctx context.Context, id string) (*owned, error) {
+	session, err := a.server.Sessions.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.verify(session)
+}
+
+// owned is a session that has been shown to be its caller's.
+type owned struct {
+	*opencode.Session
+	terms
+	owner account
+}
+
+// rights are those of its next run.
+func (o *owned) rights() credential.Rights { return o.owner.Within(o.Ceiling) }
 
 // approves reports whether an earlier "always" covers all of a request.
 func (o *owned) approves(r opencode.Request) bool {
@@ -117,7 +136,7 @@ func (g *Gateway) remember(ctx context.Context, o *owned, r opencode.Request) er
 	place := g.approving.Join()
 	defer place.Leave()
 	<-place.Ready()
-	o, err := g.load(ctx, o.owner, o.server, o.ID)
+	o, err := o.owner.load(ctx, o.ID)
 	if err != nil {
 		return err
 	}
@@ -126,5 +145,6 @@ func (g *Gateway) remember(ctx context.Context, o *owned, r opencode.Request) er
 			o.Approvals = append(o.Approvals[max(0, len(o.Approvals)-maxApprovals+1):], a)
 		}
 	}
-	return g.claim(ctx, o)
+	_, err = o.owner.claim(ctx, o.Session, o.terms)
+	return err
 }

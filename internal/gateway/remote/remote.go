@@ -13,17 +13,14 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"golang.org/x/net/netutil"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/logfile"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/oauth"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/workspace"
 )
@@ -40,39 +37,34 @@ const (
 
 // Gateway serves one workspace.
 type Gateway struct {
-	settings    *settings.Settings
-	workspace   *workspace.Workspace
-	origins     []string
-	credentials *credential.Store
-	keys        *handle.Keys
-	tokens      *oauth.Verifier // nil without OAuth
+	settings  *settings.Settings
+	workspace *workspace.Workspace
+	engine    *engine.Engine
+	keys      *handle.Keys
 
-	engine *engine.Engine
-	// moderators is the engine, unless that uses a server on another machine.
-	moderators *engine.Engine
+	gate     *gate
+	catalog  catalog
+	screener *screener
+	follower *follower
 
 	log     *slog.Logger
 	logFile *logfile.File
 	audit   *auditLog
 
-	limits
 	// life ends when the gateway stops.
 	life context.Context
 	end  context.CancelFunc
-	// followed has the session of each job that one of followers is tending, by its message.
-	followed  sync.Map
-	followers sync.WaitGroup
 	// approving is held while a claim's approvals are read and written back.
 	approving turn.Queue
 }
 
 // Open checks all that the gateway needs, OpenCode too. The caller must call Close.
 func Open(ctx context.Context, s *settings.Settings, w *workspace.Workspace) (_ *Gateway, err error) {
-	g := &Gateway{settings: s, workspace: w, credentials: &credential.Store{Path: s.Serve.CredentialsFile}, limits: newLimits(s.Serve)}
-	if g.origins, err = settings.AllowedOrigins(); err != nil {
+	g := &Gateway{settings: s, workspace: w, gate: newGate(s.Serve)}
+	if g.gate.origins, err = settings.AllowedOrigins(); err != nil {
 		return nil, err
 	}
-	if _, err = g.credentials.Load(); err != nil {
+	if _, err = g.gate.credentials.Load(); err != nil {
 		return nil, err
 	}
 	if g.keys, err = handle.Load(s.Serve.SecretFile); err != nil {
@@ -81,13 +73,25 @@ func Open(ctx context.Context, s *settings.Settings, w *workspace.Workspace) (_ 
 	if g.logFile, g.log, err = s.OpenLog(); err != nil {
 		return nil, err
 	}
+	if g.audit, err = openAudit(filepath.Join(s.StateDir, "audit.jsonl")); err != nil {
+		_ = g.logFile.Close()
+		return nil, err
+	}
 	g.life, g.end = context.WithCancel(ctx)
 	g.engine = engine.New(s, engine.NoFiles, g.log)
-	if g.moderators = g.engine; !onLoopback(s.OpenCode.URL) {
+	moderators := g.engine
+	if !onLoopback(s.OpenCode.URL) {
 		own := *s
 		own.OpenCode.URL = ""
-		g.moderators = engine.New(&own, engine.NoFiles, g.log)
+		moderators = engine.New(&own, engine.NoFiles, g.log)
 	}
+	g.catalog = catalog{s, w, g.engine}
+	g.screener = &screener{moderators, s, w, g.log, g.audit, quota{what: "moderations", each: 2, total: 8}}
+	g.follower = &follower{
+		life: g.life, settings: s, credentials: g.gate.credentials, keys: g.keys, log: g.log,
+		jobs: quota{what: "jobs", each: s.Serve.Limits.Jobs, total: s.Serve.Limits.TotalJobs},
+	}
+	g.gate.endpoint, g.gate.audit = g.newEndpoint(), g.audit
 	if err := g.prepare(); err != nil {
 		g.Close()
 		return nil, err
@@ -102,11 +106,8 @@ func onLoopback(address string) bool {
 }
 
 func (g *Gateway) prepare() (err error) {
-	if g.audit, err = openAudit(filepath.Join(g.settings.StateDir, "audit.jsonl")); err != nil {
-		return err
-	}
 	if g.settings.Serve.OAuth.Issuer != "" {
-		if g.tokens, err = oauth.New(g.life, g.settings.Serve.OAuth, g.log); err != nil {
+		if g.gate.tokens, err = newTokenVerifier(g.life, g.settings.Serve.OAuth, g.log); err != nil {
 			return err
 		}
 	}
@@ -115,19 +116,14 @@ func (g *Gateway) prepare() (err error) {
 		return err
 	}
 	defer release()
-	if err := server.CheckModel(g.life, g.settings.Defaults.Model); err != nil {
+	if err := server.Catalog.CheckModel(g.life, g.settings.Defaults.Model); err != nil {
 		return err
 	}
 	if g.settings.OpenCode.URL != "" { // so this server is never replaced
-		g.adoptAll(g.life, server)
-		g.followers.Go(func() {
-			for g.pause(adoptInterval); g.life.Err() == nil; g.pause(adoptInterval) {
-				g.adoptAll(g.life, server)
-			}
-		})
+		g.follower.keepAdopting(server)
 	}
-	_, err = engine.With(g.life, g.moderators, g.workspace, func(s *engine.Server) (any, error) {
-		return nil, s.CheckModel(g.life, g.settings.Serve.Moderator.Model)
+	_, err = engine.With(g.life, g.screener.engine, g.workspace, func(s *engine.Server) (any, error) {
+		return nil, s.Catalog.CheckModel(g.life, g.settings.Serve.Moderator.Model)
 	})
 	return err
 }
@@ -135,7 +131,7 @@ func (g *Gateway) prepare() (err error) {
 // Serve answers requests until the context of Open ends.
 func (g *Gateway) Serve(listener net.Listener) error {
 	server := &http.Server{
-		Handler: g.routes(), MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
+		Handler: g.gate, MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: requestTimeout + drainTimeout, IdleTimeout: time.Minute,
 	}
 	failed := make(chan error, 1)
@@ -155,10 +151,8 @@ func (g *Gateway) Serve(listener net.Listener) error {
 func (g *Gateway) Close() {
 	g.end()
 	g.engine.Close()
-	g.moderators.Close()
-	g.followers.Wait()
-	if g.audit != nil {
-		_ = g.audit.file.Close()
-	}
+	g.screener.engine.Close()
+	g.follower.running.Wait()
+	_ = g.audit.file.Close()
 	_ = g.logFile.Close()
 }

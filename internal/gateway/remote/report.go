@@ -34,13 +34,12 @@ type report struct {
 
 func (r *report) Pictures() []engine.Screenshot { return r.Screenshots }
 
-func (g *Gateway) report(j job, state engine.State) *report {
-	owner := j.session.owner.ID
-	r := &report{Session: g.sessionHandle(j.session, j.started), Job: g.keys.Seal(handle.Job, owner, j.content()), Status: "running"}
+func (j job) report(state engine.State) *report {
+	r := &report{Session: j.session.handle(j.started), Job: j.session.owner.seal(handle.Job, j.content()), Status: "running"}
 	o := state.Outcome
 	switch {
 	case o == nil && len(state.Requests) > 0:
-		r.Status, r.Interactions = "input_required", g.interactions(j, state.Requests)
+		r.Status, r.Interactions = "input_required", j.interactions(state.Requests)
 	case o == nil:
 		r.RetryIn = state.Status.Wait().Milliseconds()
 	case o.Failure != nil:

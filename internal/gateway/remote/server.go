@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"net/http"
 	"regexp"
 	"slices"
 	"time"
@@ -34,7 +35,8 @@ var needs = map[string]credential.Policy{
 
 func (c caller) may(action string) bool { return needs[action] != 0 && c.Policy >= needs[action] }
 
-func (g *Gateway) newServer() *mcp.Server {
+// newEndpoint is MCP for the requests that the gate has let through.
+func (g *Gateway) newEndpoint() http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "opencode-gateway", Version: version.Number}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
@@ -48,6 +50,7 @@ func (g *Gateway) newServer() *mcp.Server {
 	set := tool.Set{Server: server, Around: func(ctx context.Context, call tool.Call, run func(context.Context) error) error {
 		return g.perform(ctx, call.ID, call.Params.Name, run)
 	}}
+	reader := &files{workspace: g.workspace, searches: quota{what: "searches", each: 2, total: 8}}
 	reads := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	tool.Add(set, &mcp.Tool{Name: "agent_run", Description: "Send a message to the agent, in a new session or one of yours, and start a job."}, g.agentRun)
 	tool.Add(set, &mcp.Tool{Name: "job_get", Description: "Tell how a job stands, after waiting for it to end or to need you.", Annotations: reads}, g.jobGet)
@@ -57,10 +60,14 @@ func (g *Gateway) newServer() *mcp.Server {
 	tool.Add(set, &mcp.Tool{Name: "session_get", Description: "Describe one of your sessions.", Annotations: reads}, g.sessionGet)
 	tool.Add(set, &mcp.Tool{Name: "session_fork", Description: "Copy an idle session, and optionally send the copy a message."}, g.sessionFork)
 	tool.Add(set, &mcp.Tool{Name: "session_delete", Description: "End a session's job and delete the session. Its changes stay."}, g.sessionDelete)
-	tool.Add(set, &mcp.Tool{Name: "workspace_search", Description: "Search the workspace's paths, text or declarations.", Annotations: reads}, g.workspaceSearch)
-	tool.Add(set, &mcp.Tool{Name: "workspace_read", Description: "Read a text file of the workspace.", Annotations: reads}, g.workspaceRead)
-	tool.Add(set, &mcp.Tool{Name: "catalog_get", Description: "Tell your policy, the agents and models that you can choose, and your limits.", Annotations: reads}, g.catalogGet)
-	return server
+	tool.Add(set, &mcp.Tool{Name: "workspace_search", Description: "Search the workspace's paths, text or declarations.", Annotations: reads}, reader.search)
+	tool.Add(set, &mcp.Tool{Name: "workspace_read", Description: "Read a text file of the workspace.", Annotations: reads}, reader.read)
+	tool.Add(set, &mcp.Tool{Name: "catalog_get", Description: "Tell your policy, the agents and models that you can choose, and your limits.", Annotations: reads}, g.catalog.get)
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
+		// A proxy sends its own Host. A page that rebinds its name has an Origin, and no key.
+		DisableLocalhostProtection: true,
+	})
 }
 
 func listOnlyWhatIsAllowed(next mcp.MethodHandler) mcp.MethodHandler {

@@ -7,13 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
-
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/engine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/handle"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/opencode"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/problem"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/record"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/tool"
 )
 
@@ -35,25 +33,34 @@ type description struct {
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
 
-	Messages []engine.Said   `json:"messages,omitzero"`
+	Messages []said          `json:"messages,omitzero"`
 	Diff     *record.Diff    `json:"diff,omitempty"`
 	Todos    []opencode.Todo `json:"todos,omitzero"`
 }
 
-func (g *Gateway) sessionHandle(o *owned, issued time.Time) string {
-	return g.keys.Seal(handle.Session, o.owner.ID, handle.Content{Session: o.ID, Issued: issued.Unix()})
+// said is one message of a conversation.
+type said struct {
+	Role   string `json:"role"`
+	Text   string `json:"text"`
+	Handle string `json:"message"`
 }
 
-func (g *Gateway) describe(ctx context.Context, o *owned) (*description, error) {
-	busy, err := o.server.Busy(ctx, o.ID)
+var roles = map[bool]string{true: "user", false: "assistant"}
+
+func (o *owned) handle(issued time.Time) string {
+	return o.owner.seal(handle.Session, handle.Content{Session: o.ID, Issued: issued.Unix()})
+}
+
+func (o *owned) describe(ctx context.Context) (*description, error) {
+	busy, err := o.owner.server.Sessions.Busy(ctx, o.ID)
 	d := &description{
-		Session: g.sessionHandle(o, time.Now().Truncate(time.Hour)), Title: strings.TrimPrefix(o.Title, g.tag(o.owner)),
+		Session: o.handle(time.Now().Truncate(time.Hour)), Title: strings.TrimPrefix(o.Title, o.owner.tag()),
 		Status: "idle", Rights: o.rights(), Created: time.UnixMilli(o.Time.Created).UTC(), Updated: time.UnixMilli(o.Time.Updated).UTC(),
 	}
 	if busy {
 		d.Status = "running"
 		if j, ok := o.current(ctx); ok {
-			d.Job = g.keys.Seal(handle.Job, o.owner.ID, j.content())
+			d.Job = o.owner.seal(handle.Job, j.content())
 		}
 	}
 	return d, err
@@ -64,14 +71,13 @@ type listInput struct {
 }
 
 func (g *Gateway) sessionList(ctx context.Context, _ tool.Call, in listInput) (map[string][]*description, error) {
-	c := callerOf(ctx)
-	return engine.With(ctx, g.engine, g.workspace, func(server *engine.Server) (map[string][]*description, error) {
-		sessions, err := server.Sessions(ctx, g.tag(c), cmp.Or(in.Limit, 20))
+	return withAccount(ctx, g, func(a account) (map[string][]*description, error) {
+		sessions, err := a.server.Client.Sessions(ctx, a.tag(), cmp.Or(in.Limit, 20))
 		list := []*description{}
 		for _, session := range sessions {
-			if o, notOurs := g.verify(c, server, session); notOurs == nil && err == nil {
+			if o, notOurs := a.verify(session); notOurs == nil && err == nil {
 				var d *description
-				d, err = g.describe(ctx, o)
+				d, err = o.describe(ctx)
 				list = append(list, d)
 			}
 		}
@@ -91,35 +97,45 @@ type getInput struct {
 
 func (g *Gateway) sessionGet(ctx context.Context, _ tool.Call, in getInput) (*description, error) {
 	return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (*description, error) {
-		d, err := g.describe(ctx, o)
+		d, err := o.describe(ctx)
 		if err == nil && slices.Contains(in.Include, "messages") {
-			d.Messages, err = g.messages(ctx, o)
+			d.Messages, err = o.transcript(ctx)
 		}
 		if err == nil && slices.Contains(in.Include, "diff") {
 			d.Diff, err = o.diff(ctx, in.Cursor)
 		}
 		if err == nil && slices.Contains(in.Include, "todos") {
-			d.Todos, err = o.server.Todos(ctx, o.ID)
+			d.Todos, err = o.owner.server.Client.Todos(ctx, o.ID)
 			d.Todos = quoteTodos(d.Todos)
 		}
 		return d, err
 	})
 }
 
-func (g *Gateway) messages(ctx context.Context, o *owned) ([]engine.Said, error) {
-	said, err := o.server.Transcript(ctx, o.ID, maxMessages)
-	for i := range said {
-		said[i].Text = quote(said[i].Text, maxMessage)
-		said[i].Message = g.keys.Seal(handle.Message, o.owner.ID, handle.Content{Session: o.ID, Message: said[i].Message, Issued: time.Now().Truncate(time.Hour).Unix()})
+// transcript returns its latest messages that have words, oldest first.
+func (o *owned) transcript(ctx context.Context) ([]said, error) {
+	all, issued := []said{}, time.Now().Truncate(time.Hour).Unix()
+	for m, err := range o.owner.server.Client.Messages(ctx, o.ID) {
+		if err != nil {
+			return nil, err
+		}
+		if m.Text != "" {
+			sealed := o.owner.seal(handle.Message, handle.Content{Session: o.ID, Message: m.ID, Issued: issued})
+			all = append(all, said{roles[m.FromUser], quote(m.Text, maxMessage), sealed})
+		}
+		if len(all) == maxMessages {
+			break
+		}
 	}
-	return said, err
+	slices.Reverse(all)
+	return all, nil
 }
 
 func (o *owned) diff(ctx context.Context, cursor string) (*record.Diff, error) {
 	if o.Ceiling.Policy == credential.Full && o.owner.Policy < credential.Read {
 		return nil, problem.New(problem.Forbidden, "this session's diff shows the workspace, which needs the read policy")
 	}
-	diff, err := o.server.Diff(ctx, o.ID, record.Query{Cursor: cursor, Tokens: diffTokens})
+	diff, err := o.owner.server.Diff(ctx, o.ID, record.Query{Cursor: cursor, Tokens: diffTokens})
 	if err == nil {
 		diff.Text = scrub(diff.Text)
 	}
@@ -143,26 +159,25 @@ func (g *Gateway) sessionFork(ctx context.Context, call tool.Call, in forkInput)
 			}
 		}
 		fork := func() (*owned, error) {
-			session, err := source.server.Fork(ctx, source.ID, at.Message)
+			session, err := source.owner.server.Fork(ctx, source.ID, at.Message)
 			if err != nil {
 				return nil, err
 			}
-			o := &owned{session, terms{Ceiling: source.rights()}, source.owner, source.server}
-			return o, g.claim(ctx, o)
+			return source.owner.claim(ctx, session, terms{Ceiling: source.rights()})
 		}
 		if strings.TrimSpace(in.Message) != "" {
-			return g.launch(ctx, call, in.Message, choiceOf(source.Session), in.wait(), fork)
+			return g.launch(ctx, call, runInput{Message: in.Message, choice: choiceOf(source.Session), waitInput: in.waitInput}, fork)
 		}
 		o, err := fork()
 		if err != nil {
 			return nil, err
 		}
-		return &report{Session: g.sessionHandle(o, time.Now())}, nil
+		return &report{Session: o.handle(time.Now())}, nil
 	})
 }
 
 func (g *Gateway) sessionDelete(ctx context.Context, _ tool.Call, in sessionInput) (map[string]bool, error) {
 	return withHandle(ctx, g, handle.Session, in.Session, func(o *owned, _ handle.Content) (map[string]bool, error) {
-		return map[string]bool{"deleted": true}, o.server.Delete(ctx, o.ID)
+		return map[string]bool{"deleted": true}, o.owner.server.Sessions.Delete(ctx, o.ID)
 	})
 }

@@ -1,9 +1,9 @@
-// Package oauth checks access tokens, as a resource server. It issues and stores none.
-package oauth
+package remote
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,12 +18,15 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"golang.org/x/time/rate"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/credential"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/gateway/settings"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
-// MetadataPath is where RFC 9728 puts a resource's metadata, before the resource's own path.
-const MetadataPath = "/.well-known/oauth-protected-resource"
+// Access tokens are checked as by a resource server. The gateway issues and stores none.
+
+// metadataPath is where RFC 9728 puts a resource's metadata, before the resource's own path.
+const metadataPath = "/.well-known/oauth-protected-resource"
 
 const (
 	// refreshInterval is how long a key that its issuer has withdrawn is still accepted.
@@ -36,21 +39,17 @@ const (
 	maxKeySet = 1 << 20
 )
 
-// The reasons for a refusal.
-var (
-	ErrInvalid = errors.New("the token is not valid")
-	ErrScope   = errors.New("the token lacks a scope")
-)
+var errScope = errors.New("the token lacks a scope")
 
-// Verifier is safe for concurrent use.
-type Verifier struct {
+// tokenVerifier is safe for concurrent use.
+type tokenVerifier struct {
 	settings settings.OAuth
 	keys     keyfunc.Keyfunc
 	parser   *jwt.Parser
 }
 
-// New follows the issuer's keys until ctx ends. An issuer that is down costs only its own tokens.
-func New(ctx context.Context, s settings.OAuth, log *slog.Logger) (*Verifier, error) {
+// newTokenVerifier follows the issuer's keys until ctx ends. An issuer that is down costs only its own tokens.
+func newTokenVerifier(ctx context.Context, s settings.OAuth, log *slog.Logger) (*tokenVerifier, error) {
 	fetched, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{s.JWKSURL}, keyfunc.Override{
 		Client:            &http.Client{Transport: httpsOnly{}},
 		HTTPTimeout:       fetchTimeout,
@@ -67,7 +66,7 @@ func New(ctx context.Context, s settings.OAuth, log *slog.Logger) (*Verifier, er
 		return nil, err
 	}
 	keys, err := keyfunc.New(keyfunc.Options{Storage: fetched.Storage(), UseWhitelist: []jwkset.USE{jwkset.UseSig, ""}})
-	return &Verifier{s, keys, jwt.NewParser(
+	return &tokenVerifier{s, keys, jwt.NewParser(
 		jwt.WithValidMethods(s.Algorithms), jwt.WithIssuer(s.Issuer), jwt.WithAudience(cmp.Or(s.Audience, s.Resource)),
 		jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew),
 	)}, err
@@ -87,8 +86,8 @@ func (httpsOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// Verify returns a token's subject, whose issuer is the configured one.
-func (v *Verifier) Verify(ctx context.Context, token string) (subject string, err error) {
+// verify returns a token's subject.
+func (v *tokenVerifier) verify(ctx context.Context, token string) (none credential.Subject, err error) {
 	var claims struct {
 		jwt.RegisteredClaims
 		// Issuers differ on the name, and on whether it is a list.
@@ -97,34 +96,38 @@ func (v *Verifier) Verify(ctx context.Context, token string) (subject string, er
 	}
 	parsed, err := v.parser.ParseWithClaims(token, &claims, v.keys.KeyfuncCtx(ctx))
 	if err != nil || claims.Subject == "" || parsed.Header["crit"] != nil {
-		return "", ErrInvalid
+		return none, errors.New("the token is not valid")
 	}
 	granted := strings.Fields(strings.Join(append(claims.Scope, claims.Scp...), " "))
 	for _, scope := range v.settings.Scopes {
 		if !slices.Contains(granted, scope) {
-			return "", ErrScope
+			return none, errScope
 		}
 	}
-	return claims.Subject, nil
+	return credential.Subject{Issuer: v.settings.Issuer, Subject: claims.Subject}, nil
 }
 
-// Metadata tells a client where to get a token.
-func (v *Verifier) Metadata() any {
-	return map[string]any{
+// serveMetadata tells a client where to get a token.
+func (v *tokenVerifier) serveMetadata(w http.ResponseWriter, r *http.Request) {
+	if allowOrigin(w, r, "*") {
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(map[string]any{
 		"resource": v.settings.Resource, "authorization_servers": []string{v.settings.Issuer},
 		"scopes_supported": append([]string{}, v.settings.Scopes...), "bearer_methods_supported": []string{"header"},
-	}
+	})
 }
 
-// Challenge returns the parameters of a WWW-Authenticate header that lead to the metadata.
-func (v *Verifier) Challenge() string {
+// challenge returns the parameters of a WWW-Authenticate header that lead to the metadata.
+func (v *tokenVerifier) challenge() string {
 	u, _ := url.Parse(v.settings.Resource) // the settings have checked it
-	u.Path, u.RawPath = MetadataPath+strings.TrimSuffix(u.Path, "/"), ""
+	u.Path, u.RawPath = metadataPath+strings.TrimSuffix(u.Path, "/"), ""
 	return fmt.Sprintf("resource_metadata=%q, scope=%q", u, strings.Join(v.settings.Scopes, " "))
 }
 
-// Check fails unless the issuer's keys can be fetched now.
-func Check(ctx context.Context, s settings.OAuth) error {
+// CheckIssuer fails unless the issuer's keys can be fetched now.
+func CheckIssuer(ctx context.Context, s settings.OAuth) error {
 	keys, err := jwkset.NewStorageFromHTTP(s.JWKSURL, jwkset.HTTPClientStorageOptions{Ctx: ctx, Client: &http.Client{Transport: httpsOnly{}}, HTTPTimeout: fetchTimeout})
 	if err != nil {
 		return fmt.Errorf("the issuer's keys cannot be fetched: %s", secret.Redact(err.Error()))
