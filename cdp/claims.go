@@ -75,7 +75,7 @@ func (c *claims) claim(t *tab, s ownership.Session, opener ownership.Target) err
 	} else if c.attended[s] > 0 {
 		room = signInRoom
 	}
-	claim, err := c.tracker.owners.ClaimBeyond(s, ownership.Target(t.info.TargetID), opener, room)
+	claim, err := c.tracker.owners.Claim(s, ownership.Target(t.info.TargetID), opener, room)
 	if errors.Is(err, ownership.ErrFull) {
 		c.refuse(t, s)
 	}

@@ -28,6 +28,38 @@ func (s *Server) Diff(ctx context.Context, session string, q record.Query) (*rec
 	return s.store.Diff(ctx, s.Workspace, runs, q)
 }
 
+// runs returns a session's, those that are over with their ends, and those that this record has not seen.
+func (s *Server) runs(ctx context.Context, session string) ([]record.Run, error) {
+	rec, err := s.store.Sessions.Get(session)
+	if i := slices.IndexFunc(rec.Runs, record.Run.Open); i >= 0 {
+		if _, err := s.Run(session, rec.Runs[i].Message).Look(ctx); err != nil {
+			return nil, err
+		}
+		rec, err = s.store.Sessions.Get(session)
+	}
+	if err != nil {
+		return nil, err
+	}
+	unseen, err := s.importRuns(ctx, session, rec)
+	return append(rec.Runs, unseen...), err
+}
+
+// catchUp completes an idle session's record, so that the next run gets the right number.
+func (s *Server) catchUp(ctx context.Context, session string) error {
+	var fresh bool
+	if s.monitor.with(session, func(w *watched) { fresh, w.fresh = w.fresh, false }); fresh {
+		return nil
+	}
+	s.monitor.outdate(session)
+	runs, err := s.runs(ctx, session)
+	if err != nil {
+		return err
+	}
+	return s.store.Sessions.Update(ctx, session, func(rec *record.Session) {
+		rec.Runs = append(rec.Runs, slices.DeleteFunc(runs, func(r record.Run) bool { return rec.Find(r.Message) >= 0 })...)
+	})
+}
+
 // The rest of this file is for runs that are not in our record: those of the first release, and those
 // of a gateway elsewhere that shares opencode.url. OpenCode 1's own snapshots stand in.
 
@@ -36,7 +68,7 @@ const notKept = "it is too old, or another machine's gateway ran it"
 // importRuns returns the runs that have followed those of rec, oldest first.
 func (s *Server) importRuns(ctx context.Context, session string, rec record.Session) (runs []record.Run, err error) {
 	var messages []*opencode.Message
-	for m, err := range s.client.Messages(ctx, session) {
+	for m, err := range s.Client.Messages(ctx, session) {
 		if err != nil {
 			return nil, err
 		} else if m.Ours() && rec.Find(m.ID) >= 0 {
@@ -66,7 +98,8 @@ func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (r
 		run.Lost = notKept
 		return run, nil
 	}
-	changed, revisions := s.snapshotFiles(messages), map[string]record.Revision{}
+	changed := s.snapshotFiles(messages)
+	before, after, shown := map[string]string{}, map[string]string{}, map[string]bool{}
 	for _, m := range messages {
 		for _, d := range m.Snapshot.Diffs {
 			path, _ := filepath.Rel(s.Workspace.Dir, filepath.Join(s.place.Worktree, d.File))
@@ -74,23 +107,23 @@ func (s *Server) importRun(ctx context.Context, messages []*opencode.Message) (r
 			if !isText || !slices.Contains(changed, path) || !filepath.IsLocal(path) || s.Workspace.Protects(path) {
 				continue
 			}
-			before, after := sides(d.Patch)
-			r, again := revisions[path]
-			if !again && d.Status != "added" {
-				r.Before = &before
+			old, current := sides(d.Patch)
+			if !shown[path] && d.Status != "added" {
+				before[path] = old
 			}
-			if r.Path, r.After = path, &after; d.Status == "deleted" {
-				r.After = nil
+			after[path], shown[path] = current, true
+			if d.Status == "deleted" {
+				delete(after, path)
 			}
-			revisions[path] = r
 		}
 	}
 	cutShort := s.snapshotFiles(slices.DeleteFunc(slices.Clone(messages), func(m *opencode.Message) bool { return m.Snapshot.Finished }))
 	run.Unseen = slices.DeleteFunc(changed, func(path string) bool {
-		r, known := revisions[path]
-		return known && !slices.Contains(cutShort, path) && (r.Before == nil || r.After == nil || *r.Before != *r.After)
+		old, existed := before[path]
+		current, exists := after[path]
+		return shown[path] && !slices.Contains(cutShort, path) && (!existed || !exists || old != current)
 	})
-	return s.store.Import(ctx, run, slices.Collect(maps.Values(revisions)))
+	return s.store.Import(ctx, run, before, after)
 }
 
 // snapshotFiles returns the files that steps changed. OpenCode's own list has whatever anyone
