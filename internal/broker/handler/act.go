@@ -46,9 +46,7 @@ func (env *Env) perform(ctx context.Context, in interaction, do func(context.Con
 			if err != nil {
 				return nil, err
 			}
-			if g.on = append(g.on, e); e.UID != "" {
-				g.result.Elements = append(g.result.Elements, e.Known)
-			}
+			g.on = append(g.on, e)
 		}
 		err := env.act(ctx, in, g, do)
 		if state := t.State(); err == nil && in.snapshot && state.Number != 0 && !state.Closing {

@@ -67,7 +67,6 @@ func fillForm(ctx context.Context, env *Env, args action.FillFormArgs) (reply.Re
 			} else if err != nil {
 				return err
 			}
-			g.result.Elements = append(g.result.Elements, field.Known)
 		}
 		return nil
 	})

@@ -35,13 +35,9 @@ var verbs = [...]string{
 	Accepted: "Accepted the dialog.", Dismissed: "Dismissed the dialog.",
 }
 
-// Element is what an action used, in terms that outlast its uid.
-type Element struct{ Role, Name string }
-
 // Acted is the result of input, as a person would give it.
 type Acted struct {
-	Verb     Verb
-	Elements []Element
+	Verb Verb
 	// Position is where scrolling ended.
 	Position effect.Position
 	Findings Findings

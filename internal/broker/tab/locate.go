@@ -11,7 +11,6 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
@@ -24,8 +23,11 @@ const maxListed, maxName = 8, 100
 type Element struct {
 	page.Element
 	// Known is what the model knows it as.
-	Known reply.Element
+	Known Known
 }
+
+// Known is an element's role and name.
+type Known struct{ Role, Name string }
 
 // OrNil returns the page's element, or nil for the zero value.
 func (e Element) OrNil() *page.Element {
@@ -39,7 +41,7 @@ func (e Element) OrNil() *page.Element {
 func (t *Tree) Element(uid string) (Element, error) {
 	if e, ok := t.uids.find(uid); ok {
 		found, err := t.Page.Element(e.ref, uid)
-		return Element{found, e.Element}, err
+		return Element{found, e.Known}, err
 	}
 	for _, other := range t.tab.set.tabs() {
 		if _, ok := other.Tree.uids.find(uid); ok {

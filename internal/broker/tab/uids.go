@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -21,7 +20,7 @@ type uids struct {
 // named is an element as the model last saw it.
 type named struct {
 	ref snapshot.Ref
-	reply.Element
+	Known
 }
 
 // name returns a node's uid, which is new if it has none.
@@ -34,7 +33,7 @@ func (u *uids) name(n *snapshot.Node, issue func() int) string {
 		number = issue()
 		u.numbers[n.Ref] = number
 	}
-	u.elements[number] = named{n.Ref, reply.Element{Role: n.Role, Name: n.Name}}
+	u.elements[number] = named{n.Ref, Known{Role: n.Role, Name: n.Name}}
 	return "e" + strconv.Itoa(number)
 }
 

@@ -42,17 +42,9 @@ const (
 type Log struct {
 	main protocol.FrameID
 
-	mu sync.Mutex
-	// load counts the documents of the main frame.
-	load     int
-	console  ring[Message]
-	requests ring[Request]
-	packets  ring[Packet]
-	chains   map[network.RequestID]*chain
-	// early holds the headers that have come ahead of their requests.
-	early map[network.RequestID]*chain
-	// sawLoad says that the request for the present document was seen.
-	sawLoad bool
+	mu      sync.Mutex
+	console console
+	traffic traffic
 	watch   watch
 	// onScript is set while scripts are being listed.
 	onScript func(cdp.Process, *debugger.EventScriptParsed)
@@ -60,10 +52,13 @@ type Log struct {
 
 // New returns the log of the tab whose main frame this is.
 func New(mainFrame string) *Log {
-	l := &Log{main: protocol.FrameID(mainFrame), chains: map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{}}
-	l.console = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes, onDrop: l.release}
-	l.requests = ring[Request]{maxCount: maxRequests, maxBytes: maxRequestBytes, onDrop: l.forgetChain}
-	l.packets = ring[Packet]{maxCount: maxPackets, maxBytes: maxPacketBytes}
+	l := &Log{main: protocol.FrameID(mainFrame)}
+	l.console.ring = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes, onDrop: l.console.release}
+	l.traffic = traffic{
+		requests: ring[Request]{maxCount: maxRequests, maxBytes: maxRequestBytes, onDrop: l.traffic.forgetChain},
+		packets:  ring[Packet]{maxCount: maxPackets, maxBytes: maxPacketBytes},
+		chains:   map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{},
+	}
 	return l
 }
 
@@ -90,41 +85,20 @@ func SetUp(p cdp.Process) []cdp.Command {
 func (l *Log) Observe(e cdp.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	cdp.On(e, page.FrameNavigated, l.onNavigated)
+	cdp.On(e, page.FrameNavigated, func(navigated *page.EventFrameNavigated) {
+		if navigated.Frame.ID == l.main {
+			l.console.nextLoad()
+			l.traffic.onNavigated(navigated)
+		}
+	})
 	cdp.On(e, debugger.ScriptParsed, func(script *debugger.EventScriptParsed) {
 		if l.onScript != nil {
 			l.onScript(e.Process, script)
 		}
 	})
-	l.observeConsole(e)
-	l.observeNetwork(e)
-	l.observeStreams(e)
-}
-
-func (l *Log) onNavigated(e *page.EventFrameNavigated) {
-	if e.Frame.ID != l.main {
-		return
-	}
-	l.load++
-	// The document was asked for while the last one was showing.
-	document := l.chains[network.RequestID(e.Frame.LoaderID)]
-	restored := e.Type == page.NavigationTypeBackForwardCacheRestore
-	if l.sawLoad = document != nil && !restored; l.sawLoad {
-		for _, hop := range document.hops {
-			hop.load = l.load
-		}
-	}
-	l.console.forgetBefore(l.load - maxLoads + 1)
-	l.requests.forgetBefore(l.load - maxLoads + 1)
-	l.packets.forgetBefore(l.load - maxLoads + 1)
-}
-
-// firstLoad returns the oldest load that a listing covers.
-func (l *Log) firstLoad(preserved bool) int {
-	if preserved {
-		return l.load - maxLoads + 1
-	}
-	return l.load
+	l.console.observe(e, &l.traffic)
+	l.traffic.observe(e)
+	l.traffic.observeStreams(e)
 }
 
 // bounded cuts a page's text, and lets go of the rest of it.

@@ -80,8 +80,8 @@ func TestADocumentsRequestsBelongToItsOwnLoad(t *testing.T) {
 		l.request(id, "/"+id, `,"redirectResponse":{"status":302}`)
 		l.navigate(id)
 	}
-	if now, all := l.Requests(false), l.Requests(true); len(now.List) != 2 || !now.SawLoad || len(all.List) != 2*maxLoads || len(l.chains) != maxLoads {
-		t.Errorf("got %+v, of %d, with %d chains", now, len(all.List), len(l.chains))
+	if now, all := l.Requests(false), l.Requests(true); len(now.List) != 2 || !now.SawLoad || len(all.List) != 2*maxLoads || len(l.traffic.chains) != maxLoads {
+		t.Errorf("got %+v, of %d, with %d chains", now, len(all.List), len(l.traffic.chains))
 	}
 	if l.navigate("unseen"); l.Requests(false).SawLoad {
 		t.Error("a load with no request was seen")

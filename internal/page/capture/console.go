@@ -52,7 +52,10 @@ type Value struct {
 	isError bool
 }
 
-func (l *Log) observeConsole(e cdp.Event) {
+// console has a tab's messages.
+type console struct{ ring[Message] }
+
+func (k *console) observe(e cdp.Event, t *traffic) {
 	cdp.On(e, runtime.ConsoleAPICalled, func(call *runtime.EventConsoleAPICalled) {
 		m := Message{Type: level(string(call.Type)), Text: format(call.Args), ArgumentCount: len(call.Args), Stack: stackOf(call.StackTrace)}
 		if call.Type == runtime.ConsoleAPICalledTypeAssert {
@@ -62,12 +65,12 @@ func (l *Log) observeConsole(e cdp.Event) {
 			m.Arguments = append(m.Arguments, valueOf(argument))
 		}
 		m.hold(call.Args...)
-		l.addMessage(e.Process, m)
+		k.addMessage(e.Process, m)
 	})
-	cdp.On(e, runtime.ExceptionThrown, func(thrown *runtime.EventExceptionThrown) { l.addMessage(e.Process, uncaught(thrown.ExceptionDetails)) })
+	cdp.On(e, runtime.ExceptionThrown, func(thrown *runtime.EventExceptionThrown) { k.addMessage(e.Process, uncaught(thrown.ExceptionDetails)) })
 	cdp.On(e, runtime.ExceptionRevoked, func(revoked *runtime.EventExceptionRevoked) { // a rejection was handled after all
-		l.console.remove(func(m *entry[Message]) bool {
-			return m.value.exception == revoked.ExceptionID && m.value.source == e.Process && m.load == l.load
+		k.remove(func(m *entry[Message]) bool {
+			return m.value.exception == revoked.ExceptionID && m.value.source == e.Process && m.load == k.load
 		})
 	})
 	cdp.On(e, log.EntryAdded, func(added *log.EventEntryAdded) {
@@ -80,15 +83,15 @@ func (l *Log) observeConsole(e cdp.Event) {
 		if entry.Source == log.EntrySourceNetwork && !strings.Contains(m.Text, entry.URL) {
 			m.Text += " " + entry.URL
 		}
-		l.addMessage(e.Process, m)
+		k.addMessage(e.Process, m)
 	})
 	switch e.Method {
 	case audits.IssueAdded.Method:
-		l.addIssue(e)
+		k.addIssue(e, t)
 	case cdp.Dropped:
 		var loss cdp.Loss
 		if e.Into(&loss) == nil && !strings.HasPrefix(loss.Method, "Network.") {
-			l.addMessage(e.Process, Message{Type: "warn", Lost: loss.Bytes})
+			k.addMessage(e.Process, Message{Type: "warn", Lost: loss.Bytes})
 		}
 	}
 }
@@ -132,8 +135,8 @@ func (m *Message) hold(values ...*runtime.RemoteObject) {
 }
 
 // release lets the page collect what a message held. An earlier page's has gone with it.
-func (l *Log) release(m *entry[Message]) {
-	if m.load != l.load {
+func (k *console) release(m *entry[Message]) {
+	if m.load != k.load {
 		return
 	}
 	for _, object := range m.value.held {
@@ -141,13 +144,13 @@ func (l *Log) release(m *entry[Message]) {
 	}
 }
 
-func (l *Log) addMessage(source cdp.Process, m Message) *entry[Message] {
+func (k *console) addMessage(source cdp.Process, m Message) *entry[Message] {
 	m.Text, m.source = bounded(m.Text), source
 	size := len(m.Text) + m.Stack.size() + len(m.held)*overhead/4
 	for _, argument := range m.Arguments {
 		size += overhead/2 + len(argument.Text)
 	}
-	return l.console.add(m, l.load, size)
+	return k.add(m, size)
 }
 
 // Messages returns those since the last navigation, or the last few, oldest first; and
@@ -155,9 +158,9 @@ func (l *Log) addMessage(source cdp.Process, m Message) *entry[Message] {
 func (l *Log) Messages(preserved bool) (messages []Message, dropped int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entries, dropped := l.console.since(l.firstLoad(preserved))
+	entries, dropped := l.console.list(preserved)
 	for _, e := range entries {
-		messages = append(messages, l.messageOf(e))
+		messages = append(messages, l.console.messageOf(e))
 	}
 	return messages, dropped
 }
@@ -167,13 +170,13 @@ func (l *Log) Message(id int) (Message, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if e := l.console.find(id); e != nil {
-		return l.messageOf(e), true
+		return l.console.messageOf(e), true
 	}
 	return Message{}, false
 }
 
-func (l *Log) messageOf(e *entry[Message]) Message {
+func (k *console) messageOf(e *entry[Message]) Message {
 	m := e.value
-	m.ID, m.OfPresentPage = e.id, e.load == l.load
+	m.ID, m.OfPresentPage = e.id, e.load == k.load
 	return m
 }

@@ -60,7 +60,7 @@ func reasonsIn(field string, value any) (reasons []string) {
 	return reasons
 }
 
-func (l *Log) addIssue(e cdp.Event) {
+func (k *console) addIssue(e cdp.Event, t *traffic) {
 	var added struct {
 		Issue struct {
 			Code    string                    `json:"code"`
@@ -71,11 +71,11 @@ func (l *Log) addIssue(e cdp.Event) {
 		return
 	}
 	for _, details := range added.Issue.Details { // there is one
-		l.addCase(Issue{Code: added.Issue.Code, Reasons: reasonsIn("type", details)}, l.caseOf(e.Process, details))
+		k.addCase(Issue{Code: added.Issue.Code, Reasons: reasonsIn("type", details)}, t.caseOf(e.Process, details))
 	}
 }
 
-func (l *Log) caseOf(source cdp.Process, details map[string]any) Case {
+func (t *traffic) caseOf(source cdp.Process, details map[string]any) Case {
 	c := Case{Process: source}
 	maps.DeleteFunc(details, func(field string, value any) bool {
 		node, _ := value.(float64)
@@ -87,7 +87,7 @@ func (l *Log) caseOf(source cdp.Process, details map[string]any) Case {
 	})
 	request, _ := details["request"].(map[string]any)
 	id, _ := request["requestId"].(string)
-	if chain := l.chains[network.RequestID(id)]; chain != nil {
+	if chain := t.chains[network.RequestID(id)]; chain != nil {
 		c.Request = chain.last().id
 	}
 	delete(request, "requestId")
@@ -96,23 +96,23 @@ func (l *Log) caseOf(source cdp.Process, details map[string]any) Case {
 }
 
 // addCase counts an occurrence under the message that the present load has for its issue.
-func (l *Log) addCase(issue Issue, c Case) {
-	i := slices.IndexFunc(l.console.entries, func(e *entry[Message]) bool {
+func (k *console) addCase(issue Issue, c Case) {
+	i := slices.IndexFunc(k.entries, func(e *entry[Message]) bool {
 		known := e.value.Issue
-		return e.load == l.load && known != nil && known.Code == issue.Code && slices.Equal(known.Reasons, issue.Reasons)
+		return e.load == k.load && known != nil && known.Code == issue.Code && slices.Equal(known.Reasons, issue.Reasons)
 	})
 	var e *entry[Message]
 	if i < 0 {
-		e = l.addMessage(c.Process, Message{Type: "issue", Issue: &issue})
+		e = k.addMessage(c.Process, Message{Type: "issue", Issue: &issue})
 	} else {
-		e = l.console.entries[i]
+		e = k.entries[i]
 	}
 	if issue = *e.value.Issue; slices.Contains(issue.Cases, c) {
 		return
 	}
 	if issue.Count++; len(issue.Cases) < maxCases {
 		issue.Cases = append(slices.Clip(issue.Cases), c)
-		l.console.grow(e, len(c.Details))
+		k.grow(e, len(c.Details))
 	}
 	e.value.Issue = &issue
 }

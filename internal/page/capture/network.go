@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
@@ -74,23 +75,47 @@ type chain struct {
 
 func (c *chain) last() *entry[Request] { return c.hops[len(c.hops)-1] }
 
-func (l *Log) forgetChain(e *entry[Request]) {
-	if c := l.chains[e.value.id]; c != nil && c.last() == e {
-		delete(l.chains, e.value.id)
+// traffic has a tab's requests, and the messages of those that stay open.
+type traffic struct {
+	requests ring[Request]
+	packets  ring[Packet]
+	chains   map[network.RequestID]*chain
+	// early holds the headers that have come ahead of their requests.
+	early map[network.RequestID]*chain
+	// sawLoad says that the request for the present document was seen.
+	sawLoad bool
+}
+
+func (t *traffic) onNavigated(e *page.EventFrameNavigated) {
+	// The document was asked for while the last one was showing.
+	document := t.chains[network.RequestID(e.Frame.LoaderID)]
+	t.sawLoad = document != nil && e.Type != page.NavigationTypeBackForwardCacheRestore
+	if t.sawLoad {
+		for _, hop := range document.hops {
+			hop.load = t.requests.load + 1
+		}
+	}
+	t.requests.nextLoad()
+	t.packets.nextLoad()
+}
+
+func (t *traffic) forgetChain(e *entry[Request]) {
+	if c := t.chains[e.value.id]; c != nil && c.last() == e {
+		delete(t.chains, e.value.id)
 	}
 }
 
-func (l *Log) observeNetwork(e cdp.Event) {
+func (t *traffic) observe(e cdp.Event) {
 	// The process that ends a request has its body, and may not be the one that began it.
 	update := func(id network.RequestID, change func(*entry[Request])) {
-		if c := l.chains[id]; c != nil {
+		if c := t.chains[id]; c != nil {
 			c.last().value.source = e.Process
 			change(c.last())
 		}
 	}
-	cdp.On(e, network.RequestWillBeSent, func(sent *network.EventRequestWillBeSent) { l.onRequest(e.Process, sent) })
+	cdp.On(e, network.RequestWillBeSent, func(sent *network.EventRequestWillBeSent) { t.onRequest(e.Process, sent) })
 	cdp.On(e, network.ResponseReceived, func(received *network.EventResponseReceived) {
-		update(received.RequestID, func(r *entry[Request]) { l.respond(r, received.Response, received.HasExtraInfo) })
+		update(received.RequestID, func(r *entry[Request]) { t.respond(r, received.Response, received.HasExtraInfo) })
 	})
 	cdp.On(e, network.LoadingFinished, func(finished *network.EventLoadingFinished) {
 		update(finished.RequestID, func(r *entry[Request]) { r.value.end() })
@@ -99,13 +124,13 @@ func (l *Log) observeNetwork(e cdp.Event) {
 		update(failed.RequestID, func(r *entry[Request]) { r.value.end(); r.value.Failure = failure(failed) })
 	})
 	if hop := (cdp.Hop{}); e.Method == cdp.Mocked && e.Into(&hop) == nil {
-		l.onMocked(hop)
+		t.onMocked(hop)
 	}
 	if e.Method == network.RequestWillBeSentExtraInfo.Method || e.Method == network.ResponseReceivedExtraInfo.Method {
-		l.onWireHeaders(e)
+		t.onWireHeaders(e)
 	}
 	if loss := (cdp.Loss{}); e.Method == cdp.Dropped && e.Into(&loss) == nil && loss.Method == network.RequestWillBeSent.Method {
-		l.requests.countDropped(l.load)
+		t.requests.countDropped(t.requests.load)
 	}
 }
 
@@ -119,19 +144,19 @@ func failure(e *network.EventLoadingFailed) string {
 	return e.ErrorText
 }
 
-func (l *Log) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
-	c := l.chains[e.RequestID]
+func (t *traffic) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
+	c := t.chains[e.RequestID]
 	if c != nil && e.RedirectResponse == nil {
 		return // two processes report a worker's script
 	}
 	if c != nil {
 		c.last().value.end()
 		c.last().value.redirected = true
-		l.respond(c.last(), e.RedirectResponse, e.RedirectHasExtraInfo)
-	} else if c = l.early[e.RequestID]; c == nil {
+		t.respond(c.last(), e.RedirectResponse, e.RedirectHasExtraInfo)
+	} else if c = t.early[e.RequestID]; c == nil {
 		c = new(chain)
 	}
-	delete(l.early, e.RequestID)
+	delete(t.early, e.RequestID)
 
 	r := Request{
 		Type: strings.ToLower(string(e.Type)), Method: bounded(e.Request.Method), URL: bounded(e.Request.URL + e.Request.URLFragment),
@@ -149,19 +174,19 @@ func (l *Log) onRequest(source cdp.Process, e *network.EventRequestWillBeSent) {
 	if c.hops == nil {
 		size += sizeOf(slices.Concat(c.sent...)) + sizeOf(slices.Concat(c.received...))
 	}
-	hop := l.requests.add(r, l.load, size)
+	hop := t.requests.add(r, size)
 	if c.hops = append(c.hops, hop); !hop.gone {
-		l.chains[e.RequestID] = c
+		t.chains[e.RequestID] = c
 	}
 }
 
-func (l *Log) respond(r *entry[Request], response *network.Response, onWire bool) {
+func (t *traffic) respond(r *entry[Request], response *network.Response, onWire bool) {
 	r.value.Status, r.value.ResponseHeaders, r.value.offWire = int(response.Status), headersOf(response.Headers), !onWire
 	r.value.Protocol, r.value.MIMEType, r.value.Answered = response.Protocol, bounded(response.MimeType), time.Since(r.value.Started)
-	l.requests.grow(r, sizeOf(r.value.ResponseHeaders))
+	t.requests.grow(r, sizeOf(r.value.ResponseHeaders))
 }
 
-func (l *Log) onWireHeaders(e cdp.Event) {
+func (t *traffic) onWireHeaders(e cdp.Event) {
 	var info struct { // without the cookies' details, which are most of it
 		ID      network.RequestID `json:"requestId"`
 		Headers network.Headers   `json:"headers"`
@@ -169,9 +194,9 @@ func (l *Log) onWireHeaders(e cdp.Event) {
 	if e.Into(&info) != nil {
 		return
 	}
-	headers, c := headersOf(info.Headers), l.chainOf(info.ID)
+	headers, c := headersOf(info.Headers), t.chainOf(info.ID)
 	if c.hops != nil {
-		l.requests.grow(c.last(), sizeOf(headers))
+		t.requests.grow(c.last(), sizeOf(headers))
 	}
 	if e.Method == network.RequestWillBeSentExtraInfo.Method {
 		c.sent = append(c.sent, headers)
@@ -181,20 +206,20 @@ func (l *Log) onWireHeaders(e cdp.Event) {
 }
 
 // chainOf returns one with no hops for a request that has not been reported yet.
-func (l *Log) chainOf(id network.RequestID) *chain {
-	c := cmp.Or(l.chains[id], l.early[id])
+func (t *traffic) chainOf(id network.RequestID) *chain {
+	c := cmp.Or(t.chains[id], t.early[id])
 	if c == nil {
-		if len(l.early) >= maxEarly {
-			clear(l.early)
+		if len(t.early) >= maxEarly {
+			clear(t.early)
 		}
 		c = new(chain)
-		l.early[id] = c
+		t.early[id] = c
 	}
 	return c
 }
 
-func (l *Log) onMocked(hop cdp.Hop) {
-	c := l.chainOf(hop.ID)
+func (t *traffic) onMocked(hop cdp.Hop) {
+	c := t.chainOf(hop.ID)
 	for _, known := range slices.Backward(c.hops) {
 		if address, _, _ := strings.Cut(known.value.URL, "#"); address == bounded(hop.URL) {
 			known.value.Mocked = true
@@ -234,8 +259,8 @@ type Requests struct {
 func (l *Log) Requests(preserved bool) Requests {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entries, dropped := l.requests.since(l.firstLoad(preserved))
-	requests := Requests{Dropped: dropped, SawLoad: l.sawLoad}
+	entries, dropped := l.traffic.requests.list(preserved)
+	requests := Requests{Dropped: dropped, SawLoad: l.traffic.sawLoad}
 	for _, e := range entries {
 		requests.List = append(requests.List, requestOf(e))
 	}
@@ -246,11 +271,11 @@ func (l *Log) Requests(preserved bool) Requests {
 func (l *Log) Request(id int) (Request, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	e := l.requests.find(id)
+	e := l.traffic.requests.find(id)
 	if e == nil {
 		return Request{}, false
 	}
-	r, c := requestOf(e), l.chains[e.value.id]
+	r, c := requestOf(e), l.traffic.chains[e.value.id]
 	if c == nil {
 		return r, true
 	}

@@ -14,6 +14,8 @@ type ring[T any] struct {
 	// onDrop, if set, is told of each entry that goes.
 	onDrop func(*entry[T])
 
+	// load counts the documents of the tab's main frame.
+	load    int
 	entries []*entry[T]
 	bytes   int
 	lastID  int
@@ -27,9 +29,9 @@ type entry[T any] struct {
 	gone           bool
 }
 
-func (r *ring[T]) add(value T, load, size int) *entry[T] {
+func (r *ring[T]) add(value T, size int) *entry[T] {
 	r.lastID++
-	e := &entry[T]{value: value, id: r.lastID, load: load}
+	e := &entry[T]{value: value, id: r.lastID, load: r.load}
 	r.entries = append(r.entries, e)
 	r.grow(e, overhead+size)
 	return e
@@ -75,20 +77,22 @@ func (r *ring[T]) remove(match func(*entry[T]) bool) {
 	})
 }
 
-func (r *ring[T]) forgetBefore(load int) {
-	r.remove(func(e *entry[T]) bool { return e.load < load })
-	maps.DeleteFunc(r.dropped, func(old, _ int) bool { return old < load })
+// nextLoad starts a new document, and forgets those that no listing covers now.
+func (r *ring[T]) nextLoad() {
+	r.load++
+	r.remove(func(e *entry[T]) bool { return e.load <= r.load-maxLoads })
+	maps.DeleteFunc(r.dropped, func(old, _ int) bool { return old <= r.load-maxLoads })
 }
 
-// since returns the entries of a load and the later ones, and how many more there were.
-func (r *ring[T]) since(load int) (entries []*entry[T], dropped int) {
+// list returns the entries of the present load, or of all that are preserved, and how many more there were.
+func (r *ring[T]) list(preserved bool) (entries []*entry[T], dropped int) {
 	for _, e := range r.entries {
-		if e.load >= load {
+		if preserved || e.load == r.load {
 			entries = append(entries, e)
 		}
 	}
-	for of, count := range r.dropped {
-		if of >= load {
+	for load, count := range r.dropped {
+		if preserved || load == r.load {
 			dropped += count
 		}
 	}

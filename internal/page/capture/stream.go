@@ -24,12 +24,12 @@ type Packet struct {
 	request int
 }
 
-func (l *Log) observeStreams(e cdp.Event) {
+func (t *traffic) observeStreams(e cdp.Event) {
 	if !strings.HasPrefix(e.Method, "Network.webSocket") && e.Method != network.EventSourceMessageReceived.Method {
 		return
 	}
 	cdp.On(e, network.WebSocketCreated, func(created *network.EventWebSocketCreated) {
-		l.onRequest(e.Process, &network.EventRequestWillBeSent{
+		t.onRequest(e.Process, &network.EventRequestWillBeSent{
 			RequestID: created.RequestID, Type: network.ResourceTypeWebSocket, Request: &network.Request{Method: "GET", URL: created.URL},
 		})
 	})
@@ -46,41 +46,41 @@ func (l *Log) observeStreams(e cdp.Event) {
 		Event string `json:"eventName"`
 		Data  string `json:"data"`
 	}
-	if e.Into(&about) != nil || l.chains[about.ID] == nil {
+	if e.Into(&about) != nil || t.chains[about.ID] == nil {
 		return
 	}
-	switch r := l.chains[about.ID].last(); e.Method {
+	switch r := t.chains[about.ID].last(); e.Method {
 	case network.WebSocketWillSendHandshakeRequest.Method:
 		r.value.Headers = headersOf(about.Request.Headers)
-		l.requests.grow(r, sizeOf(r.value.Headers))
+		t.requests.grow(r, sizeOf(r.value.Headers))
 	case network.WebSocketHandshakeResponseReceived.Method:
-		l.respond(r, &network.Response{Status: about.Response.Status, Headers: about.Response.Headers}, false)
+		t.respond(r, &network.Response{Status: about.Response.Status, Headers: about.Response.Headers}, false)
 	case network.WebSocketFrameError.Method:
 		r.value.Failure = bounded(cmp.Or(about.Error, "the connection failed"))
 	case network.WebSocketClosed.Method:
 		r.value.end()
 	case network.WebSocketFrameSent.Method, network.WebSocketFrameReceived.Method:
 		const textOpcode = 1
-		l.addPacket(r, Packet{Sent: e.Method == network.WebSocketFrameSent.Method, Data: about.Response.Payload, Binary: about.Response.Opcode != textOpcode})
+		t.addPacket(r, Packet{Sent: e.Method == network.WebSocketFrameSent.Method, Data: about.Response.Payload, Binary: about.Response.Opcode != textOpcode})
 	case network.EventSourceMessageReceived.Method:
-		l.addPacket(r, Packet{Event: bounded(about.Event), Data: about.Data})
+		t.addPacket(r, Packet{Event: bounded(about.Event), Data: about.Data})
 	}
 }
 
-func (l *Log) addPacket(r *entry[Request], f Packet) {
+func (t *traffic) addPacket(r *entry[Request], f Packet) {
 	if f.Size = len(f.Data); f.Binary {
 		f.Size = len(strings.TrimRight(f.Data, "=")) * 3 / 4
 	}
 	f.Time, f.Data, f.request = time.Now(), bounded(f.Data), r.id
 	r.value.Messages++
-	l.packets.add(f, l.load, len(f.Data)+len(f.Event))
+	t.packets.add(f, len(f.Data)+len(f.Event))
 }
 
 // Packets returns those of a request that are still kept, oldest first.
 func (l *Log) Packets(request int) (frames []Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, e := range l.packets.entries {
+	for _, e := range l.traffic.packets.entries {
 		if e.value.request == request {
 			frames = append(frames, e.value)
 		}

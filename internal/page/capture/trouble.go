@@ -20,7 +20,7 @@ const aftermath = 2 * time.Second
 // mark is a place in a log: the IDs of the last message and request before it.
 type mark struct{ message, request int }
 
-func (l *Log) mark() mark { return mark{l.console.lastID, l.requests.lastID} }
+func (l *Log) mark() mark { return mark{l.console.lastID, l.traffic.requests.lastID} }
 
 // watch is the part of a log that actions answer for.
 type watch struct {
@@ -68,14 +68,14 @@ func (l *Log) TellTroubles() (now, late Troubles) {
 			continue
 		}
 		said[e.value.Text] = true
-		if m := l.messageOf(e); m.ID > w.began.message {
+		if m := l.console.messageOf(e); m.ID > w.began.message {
 			now.Errors = append(now.Errors, m)
 		} else {
 			late.Errors = append(late.Errors, m)
 		}
 	}
 	l.watch.pending = nil
-	for _, e := range append(w.pending, l.requests.after(from.request)...) {
+	for _, e := range append(w.pending, l.traffic.requests.after(from.request)...) {
 		r, t := requestOf(e), &late
 		if r.ID > w.began.request {
 			t = &now
@@ -84,7 +84,7 @@ func (l *Log) TellTroubles() (now, late Troubles) {
 		switch {
 		case r.troubled() && !slices.ContainsFunc(t.Requests, same):
 			t.Requests = append(t.Requests, r)
-		case !r.troubled() && !r.Finished && !e.gone && e.load == l.load:
+		case !r.troubled() && !r.Finished && !e.gone && e.load == l.console.load:
 			l.watch.pending = append(l.watch.pending, e)
 		}
 	}

@@ -22,6 +22,19 @@ export async function nextFrame(patience = 50) {
 }
 
 /**
+ * Waits until a measure has stayed the same for three frames, or for so many frames in all.
+ * @param {() => unknown} measure
+ * @param {number} frames
+ */
+export async function untilSteady(measure, frames) {
+  for (let [last, same] = [/** @type {unknown} */ (""), 0]; same < 3 && frames > 0; frames--) {
+    await nextFrame();
+    const now = measure();
+    [last, same] = [now, now === last ? same + 1 : 0];
+  }
+}
+
+/**
  * Waits until the page has run all that it had queued, or for a time.
  * @param {number} limit
  */

@@ -181,3 +181,19 @@ export function sizeOf(node, limit) {
   }
   return size;
 }
+
+/**
+ * Returns the element that is on top in the middle of what the viewport has of a box.
+ * @param {DOMRect} box
+ */
+export function topInMiddle({ left, top, right, bottom }) {
+  const [across, down] = [
+    Math.max(left, 0) + Math.min(right, innerWidth),
+    Math.max(top, 0) + Math.min(bottom, innerHeight),
+  ];
+  return document.elementFromPoint(across / 2, down / 2);
+}
+
+export function scrollRoot() {
+  return document.scrollingElement ?? document.documentElement;
+}

@@ -1,5 +1,5 @@
 // Measures what is dragged, and where it must go.
-import { nextFrame } from "./clock.js";
+import { untilSteady } from "./clock.js";
 import { elementOf, lineage, parentOf } from "./dom.js";
 
 /**
@@ -30,13 +30,8 @@ export function whereabouts(node) {
  * @param {Node} node
  */
 export async function restingPlace(node) {
-  let place = "";
-  for (let [still, frames] = [0, 0]; still < 3 && frames < 90 && node.isConnected; frames++) {
-    await nextFrame();
-    const now = whereabouts(node);
-    [place, still] = [now, now === place ? still + 1 : 0];
-  }
-  return node.isConnected ? place : "";
+  await untilSteady(() => node.isConnected && whereabouts(node), 90);
+  return node.isConnected ? whereabouts(node) : "";
 }
 
 /** @type {{axis: "x" | "y", sign: number, box: DOMRect} | undefined} */

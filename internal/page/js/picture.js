@@ -1,6 +1,6 @@
 // Measuring what a screenshot is to show, and scaling it.
 import { delay, nextFrame } from "./clock.js";
-import { boxesOf, elementOf, labelsOf, lineage, parentOf, rootOf } from "./dom.js";
+import { boxesOf, elementOf, labelsOf, lineage, parentOf, rootOf, scrollRoot } from "./dom.js";
 import { inParent } from "./pointer.js";
 
 /**
@@ -141,6 +141,6 @@ function clips(element) {
 
 /** Is paneIn for a frame's own viewport. */
 export function paneOfFrame() {
-  const { clientHeight, scrollHeight } = document.scrollingElement ?? document.documentElement;
+  const { clientHeight, scrollHeight } = scrollRoot();
   return scrollHeight > clientHeight + 1 ? { shown: clientHeight, whole: scrollHeight } : paneIn();
 }

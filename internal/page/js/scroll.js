@@ -1,11 +1,7 @@
 // Scrolling a page and its panes.
-import { nextFrame } from "./clock.js";
-import { elementOf, lineage } from "./dom.js";
+import { nextFrame, untilSteady } from "./clock.js";
+import { elementOf, lineage, scrollRoot, topInMiddle } from "./dom.js";
 import { faceOf } from "./editors.js";
-
-function scrollRoot() {
-  return document.scrollingElement ?? document.documentElement;
-}
 
 /**
  * Returns the innermost pane around a node that the browser can scroll, or else the page.
@@ -42,12 +38,7 @@ function notePanes(node, pane) {
 
 /** @param {Element} element */
 function middleOf(element) {
-  const { left, top, right, bottom } = element.getBoundingClientRect();
-  const [x, y] = [
-    (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
-    (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2,
-  ];
-  const hit = document.elementFromPoint(x, y);
+  const hit = topInMiddle(element.getBoundingClientRect());
   return hit && element.contains(hit) ? hit : element;
 }
 
@@ -135,10 +126,6 @@ export function watchWheel() {
 
 /** Waits until the pane under the wheel is still, and returns where it is. */
 export async function afterWheel() {
-  for (let [last, still, frames] = ["", 0, 0]; still < 3 && frames < 60; frames++) {
-    await nextFrame();
-    const now = JSON.stringify(tellWheel?.());
-    [last, still] = [now, now === last ? still + 1 : 0];
-  }
+  await untilSteady(() => JSON.stringify(tellWheel?.()), 60);
   return tellWheel?.() ?? { own: true };
 }

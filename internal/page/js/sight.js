@@ -1,5 +1,5 @@
 // Tells what a person cannot see, though the accessibility tree has it.
-import { CONTROL, isDrawn, lineage, parentOf } from "./dom.js";
+import { CONTROL, isDrawn, lineage, parentOf, topInMiddle } from "./dom.js";
 
 /** @param {Node} node */
 export function isSeen(node) {
@@ -103,13 +103,8 @@ export function inFront() {
   const front = new Set([veil]);
   let covers = false;
   for (const element of besides.flatMap((other) => [other, ...[...other.querySelectorAll("*")].filter(placed)])) {
-    const { left, top, right, bottom } = element.getBoundingClientRect();
-    const [x, y] = [
-      (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
-      (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2,
-    ];
-    const hit =
-      right - left > 2 && bottom - top > 2 && right > 0 && bottom > 0 ? document.elementFromPoint(x, y) : null;
+    const box = element.getBoundingClientRect();
+    const hit = box.width > 2 && box.height > 2 && box.right > 0 && box.bottom > 0 ? topInMiddle(box) : null;
     if (hit && veil.contains(hit)) {
       covers = true;
     } else if (hit && !around.includes(hit)) {
