@@ -51,12 +51,12 @@ func TestEngine(t *testing.T) {
 				a.equal(a.do("evaluate_script", args{"function": expression, "format": "script", "waitForStableDom": false}), want)
 			}
 		},
-		"a click says what changed, or why not": func(a *agent) {
+		"a click says what changed in a page of any size": func(a *agent) {
 			const button = `<button onclick="this.textContent = 'Done'">Go</button>`
-			a.open(a.page(button + strings.Repeat(`<a href=#>Link</a> `, 1500)))
-			a.match(`^Clicked.\n~ \[(e\d+)\] button "Done"`, a.do("click", target("button", "Go")))
-			a.open(a.page(button + strings.Repeat(`<a href=#>Link</a> `, 4100)))
-			a.contains(a.do("click", target("button", "Go")), "too large to list what changed")
+			for _, links := range []int{1500, 4100} {
+				a.open(a.page(button + strings.Repeat(`<a href=#>Link</a> `, links)))
+				a.match(`^Clicked.\n~ \[(e\d+)\] button "Done"`, a.do("click", target("button", "Go")))
+			}
 			a.open(a.page(`<body onkeydown="document.body.append('Heard')">`))
 			a.contains(a.do("press_key", args{"key": "a"}), `"Heard"`)
 		},

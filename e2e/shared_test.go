@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ func newShared(t *testing.T) *world {
 	t.Parallel()
 	w := newWorldAlone(t)
 	w.env = maps.Clone(sharedWorld().env)
+	w.mux.HandleFunc("127.0.0.1/login", func(http.ResponseWriter, *http.Request) { t.Error("to sign in, a test needs a browser of its own") })
 	return w
 }
 

@@ -13,7 +13,7 @@ const signIn = `<title>Sign in</title><h1>Sign in</h1><form action=/login><label
 <label>Password <input type=password></label><button>Sign in</button></form>`
 
 func TestStepsRunInOneCall(t *testing.T) {
-	w := newShared(t)
+	w := newWorld(t)
 	a, url := w.agent(), w.page(signIn)
 	r := a.steps(
 		"navigate_page", args{"url": url},
