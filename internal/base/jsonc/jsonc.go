@@ -45,6 +45,15 @@ func Members(data []byte) (members []Member, err error) {
 	return members, nil
 }
 
+// UnderKey returns a file that holds a list as one whose object has that list under a key. It leaves any other as it is.
+func UnderKey(key string, data []byte) []byte {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data) // Members has the errors
+	if value, err := hujson.Parse(append(decoded, '\n')); err != nil || value.Value.Kind() != '[' {
+		return data
+	}
+	return fmt.Appendf(nil, "{%q:%s\n}", key, decoded)
+}
+
 // Items returns those of the list that a file's object has under a key. They have no keys.
 func Items(data []byte, key string) (items []Member) {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data) // Members has the errors

@@ -16,16 +16,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
-// A stored identity is Playwright's storage state with a version. Version 2 has IndexedDB. One with
-// none is still written as version 1, so that only what an earlier release would misread is refused by it.
-const plainVersion, latestVersion = 1, 2
-
-func versionFor(held storage.State) int {
-	if len(held.Databases) > 0 {
-		return latestVersion
-	}
-	return plainVersion
-}
+// A stored identity is Playwright's storage state with a version. Version 2 has added IndexedDB.
+const latestVersion = 2
 
 var errNewer = errors.New("a later release wrote it")
 
@@ -39,10 +31,26 @@ type cookie struct {
 	storage.Cookie
 	Expires *float64 `json:"expires"`
 	// URL may stand for the domain and the path.
-	URL          string `json:"url,omitempty"`
-	PartitionKey string `json:"partitionKey,omitempty"`
-	CrossSite    *bool  `json:"_crHasCrossSiteAncestor,omitempty"`
+	URL          string    `json:"url,omitempty"`
+	PartitionKey partition `json:"partitionKey,omitempty"`
+	CrossSite    *bool     `json:"_crHasCrossSiteAncestor,omitempty"`
+	// These are only read. They are in the lists that browser extensions export.
+	ExpirationDate *float64 `json:"expirationDate,omitempty"`
+	HostOnly       *bool    `json:"hostOnly,omitempty"`
 }
+
+// partition is a top-level site. Extensions write it inside an object.
+type partition string
+
+func (p *partition) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*string)(p))
+	}
+	return json.Unmarshal(data, &struct{ TopLevelSite *partition }{p})
+}
+
+// sameSites has the words that extensions use.
+var sameSites = map[string]string{"strict": "Strict", "lax": "Lax", "no_restriction": "None", "none": "None", "unspecified": ""}
 
 type origin struct {
 	Origin       string             `json:"origin"`
@@ -60,7 +68,7 @@ func encode(held storage.State, version int) []byte {
 	for _, c := range held.Cookies {
 		written := cookie{Cookie: c, Expires: &c.Expires}
 		if written.SameSite = cmp.Or(c.SameSite, "Lax"); c.PartitionKey != nil { // Playwright demands one
-			written.PartitionKey, written.CrossSite = c.PartitionKey.TopLevelSite, &c.PartitionKey.HasCrossSiteAncestor
+			written.PartitionKey, written.CrossSite = partition(c.PartitionKey.TopLevelSite), &c.PartitionKey.HasCrossSiteAncestor
 		}
 		s.Cookies = append(s.Cookies, written)
 	}
@@ -88,7 +96,7 @@ func Read(path string) (held storage.State, left []string, err error) {
 }
 
 func decode(data []byte) (held storage.State, left []string, err error) {
-	members, err := jsonc.Members(data)
+	members, err := jsonc.Members(jsonc.UnderKey("cookies", data))
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "invalid literal") // which would be quoted
 		return held, nil, errors.New(strings.TrimSuffix(cause, ": "))
@@ -188,7 +196,15 @@ func cookiesIn(s state) (cookies []storage.Cookie, err error) {
 		if u, ok := webAddress(given.URL); ok {
 			c.Domain, c.Path, c.Secure = u.Hostname(), u.Path[:strings.LastIndexByte(u.Path, '/')+1], u.Scheme == "https"
 		}
-		switch c.Path, c.Expires = cmp.Or(c.Path, "/"), *cmp.Or(given.Expires, new(-1.0)); {
+		if word, ok := sameSites[c.SameSite]; ok {
+			c.SameSite = word
+		}
+		if given.HostOnly != nil && c.Domain != "" {
+			if c.Domain = strings.TrimPrefix(c.Domain, "."); !*given.HostOnly {
+				c.Domain = "." + c.Domain
+			}
+		}
+		switch c.Path, c.Expires = cmp.Or(c.Path, "/"), *cmp.Or(given.Expires, given.ExpirationDate, new(-1.0)); {
 		case c.Domain == "" || c.Name+c.Value == "":
 			return nil, fmt.Errorf("cookie %d needs a name, a value and a domain", i+1)
 		case !slices.Contains([]string{"", "Strict", "Lax", "None"}, c.SameSite):
@@ -197,7 +213,7 @@ func cookiesIn(s state) (cookies []storage.Cookie, err error) {
 			c.SameSite = "Lax"
 		}
 		if given.PartitionKey != "" {
-			c.PartitionKey = &storage.Partition{TopLevelSite: given.PartitionKey, HasCrossSiteAncestor: *cmp.Or(given.CrossSite, new(true))}
+			c.PartitionKey = &storage.Partition{TopLevelSite: string(given.PartitionKey), HasCrossSiteAncestor: *cmp.Or(given.CrossSite, new(true))}
 		}
 		cookies = append(cookies, c)
 	}

@@ -90,7 +90,7 @@ func (s Store) Save(name string, held storage.State) error {
 	}
 	err := atomicfile.MakePrivateDir(string(s))
 	if err == nil {
-		err = atomicfile.WriteDurably(s.path(name), encode(held, versionFor(held)))
+		err = atomicfile.WriteDurably(s.path(name), encode(held, latestVersion))
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno // without the temporary file's name

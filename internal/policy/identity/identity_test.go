@@ -28,7 +28,7 @@ var held = storage.State{
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	for _, data := range []string{stored, string(encode(held, versionFor(held))), "\ufeff" + strings.ReplaceAll(stored, "\n", "\r\n")} {
+	for _, data := range []string{stored, string(encode(held, latestVersion)), "\ufeff" + strings.ReplaceAll(stored, "\n", "\r\n")} {
 		if got, left, err := decode([]byte(data)); !reflect.DeepEqual(got, held) || left != nil || err != nil {
 			t.Errorf("%s gave %+v, %v, %v", data, got, left, err)
 		}
@@ -42,13 +42,13 @@ const withDatabase = `{"version":2,"cookies":[],"origins":[{"origin":"https://ex
 	`{"name":"rest","autoIncrement":true,"indexes":[],"records":[{"key":9007199254740993,"value":null},` +
 	`{"keyEncoded":{"d":"2020-01-01T00:00:00.000Z"},"valueEncoded":["m",1,2]}]}]}]}]}`
 
-func TestOnlyAnIdentityWithIndexedDBNeedsVersion2(t *testing.T) {
+func TestAnIdentityIsStoredWholeWithItsVersion(t *testing.T) {
 	s := Store(t.TempDir())
 	with, _, err := decode([]byte(withDatabase))
 	if err = errors.Join(err, s.Save("with", with), s.Save("without", held)); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"with": withDatabase, "without": `{"version":1,`} {
+	for name, want := range map[string]string{"with": withDatabase, "without": `{"version":2,`} {
 		data, _ := os.ReadFile(s.path(name))
 		if got := strings.Join(strings.Fields(string(data)), ""); !strings.HasPrefix(got, want) {
 			t.Errorf("%s is %s, want %s", name, got, want)
@@ -74,7 +74,8 @@ func TestABadDatabaseIsRefusedAtTheImport(t *testing.T) {
 
 func TestABadFileNamesTheCauseAndNoValue(t *testing.T) {
 	for data, want := range map[string]string{
-		`[{"name": "sid", "value": "Qzx7"}]`: "object",
+		`[{"name": "sid", "value": "Qzx7"}]`: "cookie 1 needs",
+		`"Qzx7"`:                             "object",
 		`{"sid": "Qzx7"}`:                    "neither",
 		`{"cookies": Qzx7}`:                  "line 1",
 		`{"cookies": [{"name": "a", "value": "Qzx7", "domain": "x", "expires": "Qzx7"}]}`:  "expires has the wrong type",
@@ -130,4 +131,26 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("%s was read back as %+v, %v, %v", written, again, left, err)
 		}
 	})
+}
+
+func TestAListOfCookiesFromAnExtensionIsRead(t *testing.T) {
+	const exported = `[
+		{"domain": "example.com", "expirationDate": 1900000000.5, "hostOnly": false, "httpOnly": true, "name": "sid", "path": "/",
+		 "sameSite": "no_restriction", "secure": true, "session": false, "storeId": null, "value": "Qzx7",
+		 "partitionKey": {"topLevelSite": "https://top.example"}},
+		{"domain": "app.example.com", "hostOnly": true, "name": "tab", "path": "/a", "sameSite": null, "session": true, "value": "1", "partitionKey": null},
+		{"domain": ".example.com", "name": "old", "sameSite": "unspecified", "value": "2"}]`
+	want := []storage.Cookie{
+		{
+			Name: "sid", Value: "Qzx7", Domain: ".example.com", Path: "/", Expires: 1900000000.5, HTTPOnly: true, Secure: true, SameSite: "None",
+			PartitionKey: &storage.Partition{TopLevelSite: "https://top.example", HasCrossSiteAncestor: true},
+		},
+		{Name: "tab", Value: "1", Domain: "app.example.com", Path: "/a", Expires: -1},
+		{Name: "old", Value: "2", Domain: ".example.com", Path: "/", Expires: -1},
+	}
+	for _, data := range []string{exported, "\ufeff" + strings.ReplaceAll(exported, "\n", "\r\n")} {
+		if got, left, err := decode([]byte(data)); !reflect.DeepEqual(got.Cookies, want) || left != nil || err != nil {
+			t.Errorf("got %+v, %v, %v", got.Cookies, left, err)
+		}
+	}
 }
