@@ -1,11 +1,13 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +45,18 @@ func Environment(client config.Env) config.Env {
 		if _, err := os.Stat(bus); err == nil {
 			env[busVariable] = "unix:path=" + bus
 		}
+	}
+	return withUTF8(env)
+}
+
+// withUTF8 gives a browser on Linux a locale in which it can read any file's name. MCP clients often pass on none.
+func withUTF8(env config.Env) config.Env {
+	ask := exec.Command("locale", "charmap") // a locale may be named and not installed
+	ask.Env = env.List()
+	if said, _ := ask.CombinedOutput(); runtime.GOOS == "linux" && string(said) != "UTF-8\n" {
+		// Chromium takes its language from the first of these that is set, so that stays as it was.
+		env["LANGUAGE"] = cmp.Or(env["LANGUAGE"], env["LC_ALL"], env["LC_MESSAGES"], env["LANG"])
+		env["LC_ALL"] = "C.UTF-8"
 	}
 	return env
 }
