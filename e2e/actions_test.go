@@ -164,6 +164,10 @@ var effects = map[string]func(a *agent){
 		a.do("scroll", args{"uid": a.uid("button")})
 		a.equal(a.eval("[pane.scrollTop, scrollY > 2000 && scrollY < 3000]"), "[800,true]")
 	},
+	"read_table": func(a *agent) {
+		a.open(a.page(`<ul><li><b>Tea</b> <i>2</i><li><b>Rice</b> <i>5</i></ul>`))
+		a.equal(a.do("read_table", target("list", "")), "Read 2 of 2 rows.\n<page>\nTea,2\nRice,5\n</page>")
+	},
 	"save_pdf": func(a *agent) {
 		a.open(a.page(`<title>Invoice 7</title><h1>Total</h1>`))
 		a.do("save_pdf", args{"filePath": "invoice.pdf"})

@@ -24,6 +24,34 @@ func TestAReplyTellsTheEndOfWhatAnActionSetOff(t *testing.T) {
 			a.open(a.page(`<button onclick="steps(document.body.appendChild(document.createElement('div')).attachShadow({mode: 'open'}))">Go</button><script>%s</script>`, steps))
 			a.contains(a.click("button"), `"Step 8"`)
 		},
+		"in a shadow root that it gives to an element": func(a *agent) {
+			a.open(a.page(`<button onclick="steps(host.attachShadow({mode: 'open'}))">Go</button><div id=host></div><script>%s</script>`, steps))
+			a.contains(a.click("button"), `"Step 8"`)
+		},
+		"in another document than the timer's": func(a *agent) {
+			inner := a.page(`<button onclick="steps(parent.out)">Out</button><p id=out></p><script>%s</script>`, steps)
+			for _, button := range []string{`button "In"`, `button "Out"`} {
+				a.open(a.page(`<button onclick="steps(frames[0].out)">In</button><p id=out></p><iframe src=%q></iframe><script>%s</script>`, inner, steps))
+				a.contains(a.click(button), `"Step 8"`)
+			}
+		},
+		"while a field has the focus": func(a *agent) {
+			a.open(a.page(`<input onkeydown="event.key == 'Enter' && setTimeout(() => out.textContent = 'Found', 120)"><p id=out></p>
+				<button onmousedown="event.preventDefault()">Dead</button>`))
+			a.lacks(a.click("textbox")+a.click("textbox"), "Nothing changed")
+			a.equal(a.click("button"), clickedInVain)
+			a.contains(a.do("press_key", args{"key": "F2"}), "Nothing changed")
+			a.contains(a.do("press_key", args{"key": "Enter"}), `"Found"`)
+		},
+		"where no mutation is": func(a *agent) {
+			a.open(a.page(`<style>#out::after {content: "Off"} body:has(.on) #out::after {content: "On"}</style>
+				<button onclick="className = 'on'">Switch</button><button onclick="set.disabled = true">Lock</button>
+				<button onclick="root.textContent = 'Hidden away'">Closed</button>%s<p id=out>State: </p><fieldset id=set>%s</fieldset>
+				<div id=host></div><script>root = host.attachShadow({mode: 'closed'})</script>`, links(4400), strings.Repeat("<p><label>Name <input></label>", 140)))
+			a.contains(a.do("click", target("button", "Switch")), "On")
+			a.contains(a.do("click", target("button", "Lock")), "disabled")
+			a.lacks(a.do("click", target("button", "Closed")), "Nothing changed")
+		},
 		"in frames": func(a *agent) {
 			inner := a.page(`<button onclick="steps(out)">Go</button><p id=out></p><script>%s; onmessage = () => steps(out)</script>`, steps)
 			for _, frame := range []string{inner, crossSite(inner)} {

@@ -19,7 +19,7 @@ func (a *agent) clicksWhatItSees() {
 	a.Helper()
 	r := a.try("take_screenshot", nil)
 	picture := a.picture(r)
-	factor, err := strconv.ParseFloat(a.match(`divide its pixels by ([\d.]*\d)`, r.text), 64)
+	factor, err := strconv.ParseFloat(a.match(`divide its pixels by ([\d.]*\d)`, r.text+" divide its pixels by 1"), 64)
 	a.must(err)
 	var box image.Rectangle
 	for y := range picture.Bounds().Dy() {
@@ -114,10 +114,10 @@ func TestEmulationAndPictures(t *testing.T) {
 		},
 		"pictures at another scale": func(a *agent) {
 			a.open(a.page(red))
-			for viewport, scale := range map[string]int{"400x700x2": 2, "900x1400x3": 3, "400x700x2,mobile": 2} {
+			for _, viewport := range []string{"400x700x2", "900x2400x2", "400x700x2,mobile"} {
 				a.do("emulate", args{"viewport": viewport})
 				a.clicksWhatItSees()
-				a.allRed(a.screenshot(target("button", "Red")), 60*scale, 40*scale)
+				a.allRed(a.screenshot(target("button", "Red")), 60, 40)
 			}
 		},
 		"pictures under the person's zoom": func(a *agent) {
@@ -125,7 +125,7 @@ func TestEmulationAndPictures(t *testing.T) {
 			a.open(crossSite(url))
 			a.equal(a.eval("devicePixelRatio"), "1.5")
 			a.clicksWhatItSees()
-			a.allRed(a.screenshot(target("button", "Red")), 90, 60)
+			a.allRed(a.screenshot(target("button", "Red")), 60, 40)
 			a.do("resize_page", args{"width": 375, "height": 667})
 			a.equal(a.eval("[innerWidth, innerHeight]"), "[375,667]")
 			a.open(url)

@@ -15,6 +15,8 @@ import (
 // saving has, for each argument that names a file to write, a call that writes it. The file is FILE.
 var saving = map[string]args{
 	"take_snapshot filePath":               {},
+	"read_page filePath":                   {},
+	"read_table filePath":                  {"target": args{"role": "list"}},
 	"take_screenshot filePath":             {},
 	"save_pdf filePath":                    {},
 	"evaluate_script filePath":             {"function": "() => ({ ...localStorage })"},
@@ -33,7 +35,7 @@ func TestEveryActionThatSavesPassesTheGateAndTheMasker(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent()
 	api := w.serve("application/json", `{"refresh_token": "Qzx7-refresh"}`)
-	url := w.page(`<h1>Hello</h1><script src=data:,></script><script>const secret = new URLSearchParams(location.search).get("access_token")
+	url := w.page(`<h1>Hello</h1><ul><li>One</ul><script src=data:,></script><script>const secret = new URLSearchParams(location.search).get("access_token")
 		localStorage.apiKey = secret
 		fetch("%s", {method: "POST", headers: {"X-Auth-Token": secret}, body: JSON.stringify({password: secret})}).then((r) => r.text())</script>`, api)
 	a.open(url + "?access_token=Qzx7-access")

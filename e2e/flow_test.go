@@ -32,11 +32,11 @@ func (w *world) playwright() (output string, passed bool) {
 
 func TestFromABugToARegressionTest(t *testing.T) {
 	w := newWorld(t)
-	bundles, err := bundleWidgets()
+	bundles, err := widgetPages()
 	w.must(err)
 	var fixed atomic.Bool
 	app := http.NewServeMux()
-	app.Handle("/orders.js", http.FileServer(http.Dir(bundles)))
+	app.Handle("/orders.js", bundles)
 	app.HandleFunc("/api/orders", func(rw http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(rw, `["Order 7", "Order 70"]`) })
 	app.HandleFunc("/", func(rw http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(rw, `<!doctype html><body><script>fixed = %v</script><script type=module src=/orders.js></script>`, fixed.Load())

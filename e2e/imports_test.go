@@ -31,7 +31,7 @@ var importRules = []struct{ packages, may, why string }{
 	{strings.Join(leaves, " ") + " command config", "", "everything else depends on it"},
 
 	{"action", "", "listing tools must start nothing"},
-	{"snapshot markdown picture", "", "it only renders"},
+	{"snapshot markdown picture pdf sheet", "", "it only renders"},
 	{"capture desktop emulate", "cdp", "it knows one tab's events or commands, and no wording"},
 	{"flow", "action emulate snapshot", "it only remembers and writes"},
 	{"storage", "cdp ownership", "it needs only a context of the browser's"},
@@ -48,7 +48,7 @@ var importRules = []struct{ packages, may, why string }{
 	{"guard", "config", "its verdicts depend on settings alone"},
 	{"identity", "config storage", "it knows files, and no session"},
 	{"vault", "config guard", "it is never given the browser"},
-	{"handler", "cdp action capture config devtools emulate flow guard identity input markdown mock output page picture read reply screenshot snapshot tab takeover vault", "it knows no queues, sockets or other sessions"},
+	{"handler", "cdp action capture config devtools emulate flow guard identity input markdown mock output page pdf picture read reply screenshot sheet snapshot tab takeover vault", "it knows no queues, sockets or other sessions"},
 	{"session", "cdp ownership persistence action config desktop devtools flow guard handler ipc mock output reply tab vault", "it never works in a page itself"},
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
 	{"dashboard", "cdp ownership ipc takeover", "it reaches sessions only through its backend"},
@@ -78,9 +78,9 @@ var importRules = []struct{ packages, may, why string }{
 	{"cmd/adapter", "adapter config", "it is only a main"},
 	{"cmd/broker", "cli", "it is only a main"},
 	{"cmd/gateway", "gateway/cli", "it is only a main"},
-	{"demo pack testenv", "config", "it uses the programs from outside"},
+	{"demo pack testenv widgets", "config", "it uses the programs from outside"},
 	{"cdptest", "cdp ownership", "it only plays a browser"},
-	{"bench e2e", "ipc testenv", "it uses the programs from outside"},
+	{"bench e2e", "ipc testenv widgets", "it uses the programs from outside"},
 }
 
 func goList(t *testing.T, format, pkg string) string {

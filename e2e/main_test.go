@@ -67,8 +67,9 @@ func setUp() (err error) {
 
 func binary(name string) string { return filepath.Join(install, "bin", name) }
 
+// The race detector would make the PDF reader's compiler take a minute.
 func build(program, source string) *exec.Cmd {
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", *race), "-o", binary(program), filepath.Join(repo, source))
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", *race), "-gcflags=github.com/tetratelabs/wazero/...=-race=false", "-o", binary(program), filepath.Join(repo, source))
 	if !*race {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-const widgets = `<title>Widgets</title><nav aria-label=Main><ul><li><a href=/a>Home</a><li><a href=/b><img alt=Logo src=/favicon.ico></a></ul></nav>
+const someWidgets = `<title>Widgets</title><nav aria-label=Main><ul><li><a href=/a>Home</a><li><a href=/b><img alt=Logo src=/favicon.ico></a></ul></nav>
 <main><h1>Shop</h1><div><div><p>Some <b>bold</b>, <code>code</code> and <a href=/c>a link</a>.</p></div></div>
 <label>Name <input value=Ada required></label><label>Secret <input type=password value=hunter2></label>
 <label><input type=checkbox checked> Gift</label><select aria-label=Size><option>S<option selected>L</select>
@@ -22,7 +22,7 @@ var uids = regexp.MustCompile(`\[e\d+\] `)
 
 func TestSnapshotsAreLeanAndCanBeNarrowed(t *testing.T) {
 	w := newWorld(t)
-	a, url := w.agent(), w.page(widgets)
+	a, url := w.agent(), w.page(someWidgets)
 	a.open(url)
 	snapshot := func(arguments args) string {
 		return strings.TrimPrefix(uids.ReplaceAllString(a.do("take_snapshot", arguments), ""), `page "Widgets" `+url)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"cmp"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -29,7 +28,8 @@ func TestASnapshotShowsWhatAPersonSees(t *testing.T) {
 			a.equal(a.eval("hit"), "Three")
 		},
 		"nothing that is hidden": func(a *agent) {
-			a.sees(`<div aria-hidden=true><button onclick=1>Behind</button><div onclick=1>Also behind</div></div><table style=display:none><tr><td onclick=1>Gone</table>
+			a.sees(`<div aria-hidden=true><button onclick=1>Behind</button><div onclick=1>Also behind</div></div><div style="position:fixed;inset:0"></div>
+				<table style=display:none><tr><td onclick=1>Gone</table>
 				<div style="height:0;overflow:hidden"><a href=/>Folded</a></div><div style="position:absolute;left:-9999px"><a href=/>Away</a></div>
 				<p style=opacity:0>Faded</p><p inert onclick=1>Inert</p><button>Here</button>`, nil, `button "Here"`)
 		},
@@ -111,15 +111,6 @@ func TestReadPage(t *testing.T) {
 				"[On]("+path+")", `"Next" `+crossSite(next))
 			a.open("about:blank")
 			a.contains(a.fails("INVALID_ARGUMENTS", "navigate_page", args{"url": path}), "is not a URL")
-		},
-		"a PDF": func(a *agent) {
-			a.open(a.page(`<h1>Invoice</h1>`))
-			a.do("save_pdf", args{"filePath": "invoice.pdf"})
-			pdf := a.read(filepath.Join(a.project, "invoice.pdf"))
-			a.contains(a.open(a.serve("application/pdf", pdf)), "a PDF")
-			for _, action := range []string{"read_page", "take_snapshot"} {
-				a.equal(a.read(a.match(`Saved to (\S+\.pdf)`, a.do(action, nil))) == pdf, true)
-			}
 		},
 	})
 }

@@ -1,35 +1,24 @@
 package e2e
 
 import (
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/tools/widgets"
+
 	"fmt"
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 )
 
-// bundleWidgets builds the pages in widgets/ from their libraries, and returns their directory.
-var bundleWidgets = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(install, "widgets")
-	sources, _ := filepath.Glob("widgets/*.js")
-	flags := []string{"--bundle", "--minify", "--format=esm", "--loader:.ttf=dataurl", "--loader:.png=dataurl", "--outdir=" + dir}
-	if out, err := exec.Command("node_modules/.bin/esbuild", append(sources, flags...)...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return dir, nil
-})
+var widgetPages = sync.OnceValues(func() (http.Handler, error) { return widgets.Build(repo, filepath.Join(install, "widgets")) })
 
-// openWidgets opens one of those pages. Its held has a function for each widget, which asks the library for the value.
+// openWidgets opens one of the pages in widgets/. Its held has a function for each widget, which asks the library for the value.
 func (a *agent) openWidgets(name string) {
 	a.Helper()
-	dir, err := bundleWidgets()
+	pages, err := widgetPages()
 	a.must(err)
-	files := a.handle(func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFile(w, r, filepath.Join(dir, filepath.Base(r.URL.Path)))
-	})
-	a.open(a.page(`<link rel=stylesheet href="%s.css"><script>held = {}</script><script type=module src="%[1]s.js"></script>`, files+name))
+	a.open(a.handle(pages.ServeHTTP) + name)
 	a.do("wait_for", args{"function": "Object.keys(held).length", "timeout": patience.Milliseconds()})
 }
 
@@ -114,8 +103,8 @@ func TestWidgetsTakeTheirValues(t *testing.T) {
 			for _, name := range []string{"Stuck Autocomplete", "Stuck Select", "React Stuck"} {
 				a.contains(a.fails("ACTION_FAILED", "fill", filling(name, "Oslo")), `did not take the option "Oslo"`)
 			}
-			a.contains(a.fails("ACTION_FAILED", "fill", filling("Free tags", []string{"x", "y"})), "press Enter")
-			a.equal(a.held("Free tags"), `["Bergen"]`)
+			a.fills("Free tags", []string{"x", "y"}, `["x","y"]`)
+			a.contains(a.fails("ACTION_FAILED", "fill", filling("Free text", []string{"x", "y"})), "makes no tag")
 			for _, mark := range []string{"37", "100", "20"} {
 				a.fills("Marks", mark, mark)
 			}
@@ -157,7 +146,7 @@ func TestWidgetsTakeTheirValues(t *testing.T) {
 		"jQuery UI, SortableJS and IMask": func(a *agent) {
 			a.openWidgets("classic")
 			drag := func(from, to string) {
-				a.equal(a.do("drag", args{"from_target": args{"name": from}, "to_target": args{"name": to}}), "Dragged.")
+				a.match(`^Dragged.\n~ (now in this order): "\w+","\w+"$`, a.do("drag", args{"from_target": args{"name": from}, "to_target": args{"name": to}}))
 			}
 			drag("Apple", "Banana")
 			a.equal(a.held("fruit"), `["Banana","Apple","Cherry"]`)

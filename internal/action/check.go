@@ -55,10 +55,8 @@ func (a *Action) Check(value any) (Args, error) {
 	if value == nil || value == "" {
 		value = map[string]any{}
 	}
-	if given, ok := Unquote(value).(map[string]any); ok && a.ignores != "" {
-		given = maps.Clone(given)
-		delete(given, a.ignores)
-		value = given
+	if given, ok := Unquote(value).(map[string]any); ok {
+		value = a.understood(given)
 	}
 	checked, err := a.object().coerce(value, "")
 	args, _ := checked.(Args)
@@ -73,6 +71,21 @@ func (a *Action) Check(value any) (Args, error) {
 	return args, nil
 }
 
+// understood returns the arguments without one that is ignored, and with a root that was given as other actions take an element.
+func (a *Action) understood(given map[string]any) map[string]any {
+	given = maps.Clone(given)
+	if a.ignores != "" {
+		delete(given, a.ignores)
+	}
+	for _, name := range []string{"target", "uid"} {
+		if a.Takes("root") && root.omitted(given["root"]) && given[name] != nil {
+			given["root"] = given[name]
+			delete(given, name)
+		}
+	}
+	return given
+}
+
 // coerce returns value in the form that p describes. path names it in errors.
 func (p Param) coerce(value any, path string) (any, error) {
 	if p.Kind == JSONValue {
@@ -83,6 +96,9 @@ func (p Param) coerce(value any, path string) (any, error) {
 	}
 	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
 		value = items[0]
+	}
+	if s, ok := value.(string); ok && p.Name == root.Name && !elementPattern.MatchString(strings.TrimSpace(s)) && !json.Valid([]byte(s)) {
+		value = map[string]any{"selector": s}
 	}
 	if _, isObject := Unquote(value).(map[string]any); p.StandsFor != "" || p.Kind == ElementRef && (isObject || p.Type == Object) {
 		return coerceTarget(value, path)

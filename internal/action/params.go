@@ -93,6 +93,7 @@ var (
 	page         = of(Page, "page", "Tab, such as t1; default: the selected one")
 	uid          = of(ElementRef, "uid", "Element from a snapshot, such as e12")
 	element      = uid.required().or("target")
+	root         = of(ElementRef, "root", "Only this element and what is in it: a uid, a target or a CSS selector")
 	cursor       = str("cursor", "From a reply that was cut: returns the next part")
 	overwrite    = flag("overwrite", "Replace a file that you did not write; a copy of it is kept")
 	withSnapshot = flag("includeSnapshot", "Also return a snapshot")

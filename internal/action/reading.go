@@ -1,6 +1,9 @@
 package action
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+)
 
 var TakeSnapshot = define[TakeSnapshotArgs](readingFamily, Action{
 	Name: "take_snapshot", Class: Reads,
@@ -8,7 +11,8 @@ var TakeSnapshot = define[TakeSnapshotArgs](readingFamily, Action{
 	Params: []Param{
 		enum("filter", "interactive leaves out plain text; default: all", "all", "interactive"),
 		str("find", "Only what holds this text, in any case, with its row or the controls after it"),
-		of(ElementRef, "root", "Only this element and what is in it"),
+		root,
+		flag("boxes", "Add each element's x,y,width,height, in click_at's pixels"),
 		flag("diff", "Only what came (+), changed (~) or went (-) since the last snapshot"),
 		cursor,
 		flag("verbose", "Include links' addresses and the nodes that only give structure"),
@@ -21,25 +25,54 @@ var TakeSnapshot = define[TakeSnapshotArgs](readingFamily, Action{
 type TakeSnapshotArgs struct {
 	Filter, Find, FilePath string
 	Root                   Element
-	Diff, Verbose          bool
+	Diff, Verbose, Boxes   bool
 }
 
 var ReadPage = define[ReadPageArgs](readingFamily, Action{
 	Name: "read_page", Class: Reads,
-	Summary: "Read the page's content as Markdown.",
+	Summary: "Read the page's content as Markdown: of an article its own text, and of a PDF its pages.",
 	Params: []Param{
-		of(ElementRef, "root", "Only this element and what is in it"),
+		root,
 		str("find", "Only the sections that hold this text, in any case"),
+		flag("all", "Also what is around the article or the main part, such as menus and comments"),
 		flag("links", "Give links' addresses; default: true"),
+		str("pages", `Of a PDF, such as "3", "2-4" or "1,5-"`),
+		of(OutputFile, "filePath", "Save it here instead of returning it"),
 		cursor, page,
 	},
 	Example: `{"find":"Install"}`,
+	rule: func(a Args) string {
+		if pages := a.String("pages"); pages != "" && !pageRanges.MatchString(pages) {
+			return `pages is written like "3", "2-4" or "1,5-"`
+		}
+		return ""
+	},
 })
 
+var pageRanges = regexp.MustCompile(`^(\s*[1-9]\d{0,6}\s*([-–]\s*([1-9]\d{0,6})?\s*)?(,|$))+$`)
+
 type ReadPageArgs struct {
-	Root  Element
-	Find  string
-	Links *bool
+	Root                  Element
+	Find, Pages, FilePath string
+	All                   bool
+	Links                 *bool
+}
+
+var ReadTable = define[ReadTableArgs](readingFamily, Action{
+	Name: "read_table", Class: Reads,
+	Summary: "Read all of a table, grid or list as CSV, even one that draws only the rows in view.",
+	Params: and(element,
+		integer("maxRows", "Only the first so many; default: all, up to 200,000", 1, 200_000),
+		of(OutputFile, "filePath", "Save it here instead of returning it"),
+		cursor, page,
+	),
+	Example: `{"target":{"role":"grid"},"filePath":"./orders.csv"}`,
+})
+
+type ReadTableArgs struct {
+	Element  Element `json:"uid"`
+	MaxRows  int
+	FilePath string
 }
 
 var TakeScreenshot = define[TakeScreenshotArgs](readingFamily, Action{

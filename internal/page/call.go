@@ -132,7 +132,7 @@ func (c Call[R]) send(ctx context.Context, w *world) (cdp.Pending[runtime.CallFu
 	params := runtime.CallFunctionOnParams{
 		FunctionDeclaration: "function (...args) { return this." + c.entry + "(...args) }", ObjectID: w.helpers, AwaitPromise: new(true),
 	}
-	for _, arg := range append([]any{c.name}, c.args...) {
+	for _, arg := range append([]any{c.name, c.on.Era}, c.args...) {
 		more, err := c.in.arguments(ctx, w, arg)
 		if err != nil {
 			return nil, err

@@ -44,7 +44,7 @@ func (d Document) Current() bool { return d.commits() == d.commit }
 
 // Element returns one of its nodes.
 func (d Document) Element(node int, uid string) Element {
-	return Element{uid, snapshot.Ref{Document: d.Number, Node: node}, d}
+	return Element{UID: uid, Ref: snapshot.Ref{Document: d.Number, Node: node}, Doc: d}
 }
 
 // Knows reports whether a node's document may still be showing.
@@ -67,6 +67,7 @@ func (p *Page) RefOf(process cdp.Process, node int) (snapshot.Ref, bool) {
 func (p *Page) ForgetOld() {
 	maps.DeleteFunc(p.documents, func(n int, _ Document) bool { return !p.Knows(snapshot.Ref{Document: n}) })
 	maps.DeleteFunc(p.Passwords, func(ref snapshot.Ref, _ bool) bool { return !p.Knows(ref) })
+	maps.DeleteFunc(p.Eras, func(ref snapshot.Ref, _ int) bool { return !p.Knows(ref) })
 	maps.DeleteFunc(p.worlds, func(f Frame, w *world) bool { return f.commits() != w.commit })
 }
 

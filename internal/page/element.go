@@ -27,6 +27,8 @@ type Element struct {
 	UID string
 	Ref snapshot.Ref
 	Doc Document
+	// Era counts the items that a list has used it for, up to the one that is meant. With 0, any will do.
+	Era int
 }
 
 // Stale is the error for a uid whose element is gone.
@@ -39,7 +41,7 @@ func (p *Page) Element(ref snapshot.Ref, uid string) (Element, error) {
 	if !p.Knows(ref) {
 		return Element{}, Stale(uid)
 	}
-	return Element{uid, ref, p.documents[ref.Document]}, nil
+	return Element{UID: uid, Ref: ref, Doc: p.documents[ref.Document]}, nil
 }
 
 // Elements returns the elements of some nodes, which need no uids.
@@ -55,7 +57,7 @@ func (p *Page) Elements(nodes []*snapshot.Node) []Element {
 func (e Element) Owners() iter.Seq[Element] {
 	return func(yield func(Element) bool) {
 		for d := e.Doc; d.owner.Document != 0; {
-			owner := Element{e.UID, d.owner, e.Doc.page.documents[d.owner.Document]}
+			owner := Element{UID: e.UID, Ref: d.owner, Doc: e.Doc.page.documents[d.owner.Document]}
 			if !yield(owner) {
 				return
 			}
@@ -161,4 +163,23 @@ func Insist[R interface{ verdict() Verdict }](ctx context.Context, c Call[R]) (R
 			return result, c.on.Unusable(v.Problem)
 		}
 	}
+}
+
+// item is what a helper says of the item that an element is in.
+type item struct {
+	Era   int    `json:"era"`
+	Words string `json:"words"`
+}
+
+// Reused returns the error for an element that a list has given to another item, or else nil.
+func (e Element) Reused(ctx context.Context) error {
+	known := e.Era
+	e.Era = 0
+	now, err := itemNow(e).Run(ctx)
+	if err != nil || known == 0 || now.Era == known {
+		return nil //nolint:nilerr // one that has gone is not reused
+	}
+	e.Doc.page.Eras[e.Ref] = now.Era
+	return fault.New(fault.StaleElement, "%s is now a part of another item of its list: %s", e.UID, text.Quote(now.Words, 200)).
+		Advise("Take a new snapshot and use a uid from it, or give a target.")
 }

@@ -5,6 +5,7 @@ type None struct{}
 
 func sizeOf(e Element, limit int) Call[int]         { return On[int](e, "sizeOf", limit) }
 func identify(e Element) Call[Identity]             { return On[Identity](e, "identify") }
+func itemNow(e Element) Call[item]                  { return On[item](e, "itemNow") }
 func selectorOf(e Element) Call[string]             { return On[string](e, "selectorOf") }
 func scrollOffset(f Frame) Call[Point]              { return In[Point](f, "scrollOffset") }
 func viewportSize(f Frame) Call[[2]float64]         { return In[[2]float64](f, "viewportSize") }

@@ -32,6 +32,8 @@ type Page struct {
 	worlds    map[Frame]*world
 	// Passwords says of some fields whether they have held one.
 	Passwords map[snapshot.Ref]bool
+	// Eras has the era, as it was last heard, of each node that a list has used for more than one item.
+	Eras map[snapshot.Ref]int
 
 	// These last until Release.
 	handles map[snapshot.Ref]runtime.RemoteObjectID
@@ -46,7 +48,7 @@ type Page struct {
 // of the Page domain are needed, and for waiting on requests those of Network.
 func New(tab *cdp.Attachment) *Page {
 	return &Page{
-		tab: tab, documents: map[int]Document{}, worlds: map[Frame]*world{}, Passwords: map[snapshot.Ref]bool{},
+		tab: tab, documents: map[int]Document{}, worlds: map[Frame]*world{}, Passwords: map[snapshot.Ref]bool{}, Eras: map[snapshot.Ref]int{},
 		handles: map[snapshot.Ref]runtime.RemoteObjectID{}, used: map[cdp.Process]bool{},
 		state: newState(tab.Top().Frame), changed: make(chan struct{}),
 	}
@@ -70,11 +72,6 @@ func (p *Page) Top() cdp.Process { return p.tab.Top() }
 
 // Loading reports whether the tab is on its way to a page.
 func (p *Page) Loading() bool { return read(p, func(s *state) bool { return s.loading }) }
-
-// ShowsPDF reports whether the tab shows a PDF file, whose text is in no document.
-func (p *Page) ShowsPDF() bool {
-	return read(p, func(s *state) bool { return s.mediaType == "application/pdf" })
-}
 
 // Refused reports whether the browser answered with an error, as it does for whatever has left the page.
 func Refused(err error) bool { return errors.Is(err, cdp.ErrCommand) }

@@ -31,12 +31,11 @@ type state struct {
 	steps int
 	// shown has the loaders of the main frame's latest documents, and finished is how many of
 	// its commits there had been when it last stopped loading.
-	shown     []protocol.LoaderID
-	finished  int
-	mediaType string // of the main document
-	status    int    // of the main document's response
-	failure   string // why that did not come
-	loader    network.RequestID
+	shown    []protocol.LoaderID
+	finished int
+	status   int    // of the main document's response
+	failure  string // why that did not come
+	loader   network.RequestID
 
 	// requests are those under way that an action may have to wait for.
 	requests map[network.RequestID]time.Time
@@ -45,6 +44,9 @@ type state struct {
 	chooser  Chooser // the last
 	choosers int
 	dragged  *input.DragData // what the last drag carries
+	// posted says of each frame that is loading whether it has sent a form, and pdfs has the files that frames show.
+	posted map[protocol.FrameID]bool
+	pdfs   map[protocol.FrameID]PDF
 	// accessible has the processes in which the Accessibility domain is on.
 	accessible map[cdp.Process]bool
 }
@@ -58,7 +60,7 @@ type Chooser struct {
 func newState(main string) state {
 	return state{
 		main: protocol.FrameID(main), commits: map[protocol.FrameID]int{}, requests: map[network.RequestID]time.Time{},
-		accessible: map[cdp.Process]bool{},
+		accessible: map[cdp.Process]bool{}, posted: map[protocol.FrameID]bool{}, pdfs: map[protocol.FrameID]PDF{},
 	}
 }
 
@@ -81,6 +83,7 @@ func (p *Page) Observe(e cdp.Event) {
 	p.state.onPage(e)
 	if !e.Process.Worker {
 		p.state.onNetwork(e)
+		p.state.onLoad(e)
 	}
 	close(p.changed)
 	p.changed = make(chan struct{})
@@ -90,7 +93,6 @@ func (s *state) onPage(e cdp.Event) {
 	cdp.On(e, cdppage.FrameNavigated, func(e *cdppage.EventFrameNavigated) {
 		if s.commits[e.Frame.ID]++; e.Frame.ID == s.main {
 			s.requested, s.parsed = false, e.Type == cdppage.NavigationTypeBackForwardCacheRestore
-			s.mediaType = e.Frame.MimeType
 			s.shown = append(s.shown[max(0, len(s.shown)-maxShown+1):], e.Frame.LoaderID)
 			clear(s.requests)
 		}

@@ -5,6 +5,8 @@
 package text
 
 import (
+	"golang.org/x/text/unicode/norm"
+
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -116,3 +118,16 @@ func Likeness(a, b string) float64 {
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func fold(s string) string { return separators.Replace(strings.ToLower(s)) }
+
+// AsRead returns s as a person reads it: with its accents composed, and without the soft hyphens, spaces of no
+// width and marks of direction that nobody sees.
+func AsRead(s string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if r >= softHyphen && (r == softHyphen || r == '\u200b' || r == '\u2060' || r == '\ufeff' || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, s))
+}
+
+const softHyphen = '\u00ad'

@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -64,6 +65,7 @@ type Env struct {
 	tab    *tab.Tab
 	// usesUID says that the step has named an element that cannot be looked for again.
 	usesUID bool
+	located []page.Element
 	draft   draft
 }
 
@@ -109,7 +111,12 @@ func (env *Env) Do(ctx context.Context, o tab.Options, do work) (result reply.Re
 	}
 	err = t.Do(ctx, o, func(ctx context.Context) (err error) {
 		for deadline := time.Now().Add(2 * page.Patience); ; t.Page.Release() {
-			result, err = do(ctx, t)
+			env.located = nil
+			if result, err = do(ctx, t); fault.Has(err, fault.StaleElement) {
+				for _, e := range env.located {
+					err = cmp.Or(e.Reused(ctx), err)
+				}
+			}
 			if !fault.Has(err, fault.StaleElement) || env.usesUID || time.Now().After(deadline) {
 				return err
 			}
@@ -150,7 +157,11 @@ func (env *Env) locate(ctx context.Context, t *tab.Tab, given action.Element) (t
 	if !given.Given() {
 		return tab.Element{}, nil
 	}
-	return t.Tree.Locate(ctx, env.locator(given))
+	e, err := t.Tree.Locate(ctx, env.locator(given))
+	if err == nil {
+		env.located = append(env.located, e.Element)
+	}
+	return e, err
 }
 
 // element is locate, and remembers what the element is.

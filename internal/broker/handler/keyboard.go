@@ -41,7 +41,7 @@ func typeText(ctx context.Context, env *Env, args action.TypeTextArgs) (reply.Re
 		if err := g.Keyboard.Type(ctx, args.Text); err != nil || keys == nil {
 			return err
 		}
-		return g.Keyboard.Press(ctx, &env.Tabs.Desktop, keys...)
+		return g.Keyboard.Submit(ctx, &env.Tabs.Desktop, keys...)
 	})
 }
 

@@ -98,7 +98,7 @@ func (env *Env) compare(ctx context.Context, t *tab.Tab, older image.Image, take
 	}
 	marked := encodePicture(d.Marked, "png")
 	if result.Width, result.Height = d.Marked.Rect.Dx(), d.Marked.Rect.Dy(); !env.NoImages {
-		show(ctx, t, &result.Screenshot, marked, "image/png")
+		show(ctx, t, &result.Screenshot, marked, "image/png", 1)
 	}
 	result.Saved, err = env.Output.SaveMasked(env.Output.Path("difference", ".png"), marked)
 	if err == nil && env.Replay { // where nobody would read that it differs

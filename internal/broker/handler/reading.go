@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/markdown"
@@ -16,50 +16,59 @@ import (
 
 func init() {
 	Register(action.ReadPage, inTab(readPage))
-	Register(action.SavePDF, inTab(savePDF))
 	Register(action.ListDownloads, listDownloads)
 }
 
 func readPage(ctx context.Context, env *Env, t *tab.Tab, args action.ReadPageArgs) (reply.Result, error) {
-	if t.Page.ShowsPDF() {
-		return saveShownPDF(ctx, env.Output, t)
+	reading, err := env.contentOf(ctx, t, args)
+	if err != nil {
+		return nil, err
 	}
+	if strings.TrimSpace(args.Find) != "" {
+		if reading.Content = reply.Article(markdown.Find(string(reading.Content), args.Find)); reading.Content == "" {
+			return reply.NotFound(args.Find, false) + reply.Line("\n"+reading.Note), nil
+		}
+	}
+	if args.FilePath == "" {
+		return reading, nil
+	}
+	saved, err := env.Output.SaveResult(args.FilePath, reading.Content, "\n")
+	return reply.Line(strings.TrimSpace(saved.String() + "\n" + reading.Note)), err
+}
+
+func (env *Env) contentOf(ctx context.Context, t *tab.Tab, args action.ReadPageArgs) (r reply.Reading, err error) {
 	root, err := env.element(ctx, t, args.Root)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	content, err := read.Content(ctx, t.Page, root.OrNil())
+	pdfs, alone := shownPDFs(ctx, t, root)
+	if alone {
+		return env.readPDF(ctx, pdfs[0], args.Pages)
+	} else if args.Pages != "" && pdfs == nil {
+		return r, action.ReadPage.Misuse("pages is for a PDF, and none is shown")
+	}
+	content, isArticle, err := read.Content(ctx, t.Page, root.OrNil())
 	if err != nil {
-		return nil, err
+		return r, err
+	}
+	if address, _ := url.Parse(t.State().URL); isArticle && address != nil && !args.All && strings.TrimSpace(args.Find) == "" {
+		if article, omitted := markdown.Article(content, address); article != nil {
+			content, r.Note = article, reply.AroundArticle(omitted)
+		}
+	}
+	if !args.All {
+		markdown.MainPart(content)
 	}
 	text, err := markdown.Of(content, markdown.Options{Origin: t.Origin(), NoLinks: args.Links != nil && !*args.Links})
-	if strings.TrimSpace(args.Find) == "" || err != nil {
-		return reply.Article(text), err
+	r.Note, r.Content = r.Note+t.Tree.Undrawn(ctx), reply.Article(text)
+	for _, shown := range pdfs {
+		framed, err := env.readPDF(ctx, shown, args.Pages)
+		if err != nil {
+			framed.Note = "A frame shows a PDF that cannot be read: " + fault.From(err).Message
+		}
+		r.Note, r.Content = r.Note+"\n"+framed.Note, r.Content+"\n\n"+framed.Content
 	}
-	if text = markdown.Find(text, args.Find); text == "" {
-		return reply.NotFound(args.Find, false), nil
-	}
-	return reply.Article(text), nil
-}
-
-func saveShownPDF(ctx context.Context, files output.Writer, t *tab.Tab) (reply.Result, error) {
-	if u, err := url.Parse(t.State().URL); err == nil && u.Scheme == "file" {
-		return reply.SavedPDF(reply.Saved(u.Path)), nil
-	}
-	pdf, err := read.ShownPDF(ctx, t.Page)
-	if err != nil {
-		return nil, err
-	}
-	saved, err := files.SaveMasked(files.Path("document", ".pdf"), pdf)
-	return reply.SavedPDF(saved), err
-}
-
-func savePDF(ctx context.Context, env *Env, t *tab.Tab, args action.SavePDFArgs) (reply.Result, error) {
-	pdf, err := read.PDF(ctx, t.Page)
-	if err != nil {
-		return nil, err
-	}
-	return env.Output.SaveMasked(cmp.Or(args.FilePath, env.Output.Path("page", ".pdf")), env.Output.Mask.PDFTitle(pdf))
+	return reply.Reading{Note: strings.TrimSpace(r.Note), Content: r.Content}, cmp.Or(err, context.Cause(ctx))
 }
 
 func listDownloads(ctx context.Context, env *Env, args action.ListDownloadsArgs) (reply.Result, error) {

@@ -7,6 +7,7 @@ import (
 	"image"
 	_ "image/jpeg" // for their sizes
 	_ "image/png"
+	"math"
 	"path/filepath"
 	"strings"
 
@@ -65,7 +66,7 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 			}
 		}
 		if args.FilePath == "" && !env.NoImages {
-			if show(ctx, t, &result, taken.Data, "image/"+shot.Format) {
+			if show(ctx, t, &result, taken.Data, "image/"+shot.Format, taken.Scale) {
 				return result, nil
 			}
 		}
@@ -86,21 +87,26 @@ func describeScreenshot(shot screenshot.Shot, taken screenshot.Picture) (reply.S
 	return result, err
 }
 
-// show adds a picture to a result, scaled down if it is too large, and reports whether
-// that is the picture as it was taken.
-func show(ctx context.Context, t *tab.Tab, result *reply.Screenshot, picture []byte, mimeType string) (whole bool) {
+// show adds a picture to a result, in CSS pixels at most and smaller if it is too large. It reports whether that is
+// all that the model needs of it. density is how many of its pixels make a CSS pixel.
+func show(ctx context.Context, t *tab.Tab, result *reply.Screenshot, picture []byte, mimeType string, density float64) (enough bool) {
 	side := max(result.Width, result.Height)
-	if side <= maxImageSide && len(picture) <= maxImageBytes {
+	wanted := int(math.Round(float64(side) / max(1, density)))
+	if side == wanted && side <= maxImageSide && len(picture) <= maxImageBytes {
 		result.Image = &reply.Image{MIMEType: mimeType, Data: picture}
 		return true
 	}
 	if len(picture) > maxImageBytes {
 		mimeType = "image/jpeg"
 	}
-	small, err := screenshot.Shrink(ctx, t.Page, picture, mimeType, maxImageSide)
-	if result.TooLarge = err != nil || len(small) > maxImageBytes; !result.TooLarge {
-		result.Image = &reply.Image{MIMEType: mimeType, Data: small}
-		result.PixelsPerPoint *= min(1, maxImageSide/float64(side))
+	small, err := screenshot.Shrink(ctx, t.Page, picture, mimeType, min(wanted, maxImageSide))
+	if result.TooLarge = err != nil || len(small) > maxImageBytes; result.TooLarge {
+		return false
 	}
-	return false
+	scale := float64(min(wanted, maxImageSide)) / float64(side)
+	result.Image, result.PixelsPerPoint = &reply.Image{MIMEType: mimeType, Data: small}, result.PixelsPerPoint*scale
+	if enough = side > wanted && wanted <= maxImageSide; enough {
+		result.Width, result.Height = int(math.Round(float64(result.Width)*scale)), int(math.Round(float64(result.Height)*scale))
+	}
+	return enough
 }

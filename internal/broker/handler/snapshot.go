@@ -2,12 +2,16 @@ package handler
 
 import (
 	"context"
+	"image"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/screenshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -15,8 +19,9 @@ func init() { Register(action.TakeSnapshot, takeSnapshot) }
 
 func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (reply.Result, error) {
 	result, err := env.Do(ctx, tab.Options{}, func(ctx context.Context, t *tab.Tab) (reply.Result, error) {
-		if t.Page.ShowsPDF() {
-			return saveShownPDF(ctx, env.Output, t)
+		if shown, ok := t.Page.Main().PDF(); ok {
+			_, saved, err := env.keepPDF(ctx, shown, "")
+			return reply.SavedPDF(saved), err
 		}
 		root, err := env.element(ctx, t, args.Root)
 		if err != nil {
@@ -66,7 +71,12 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 			shown = snapshot.Outline(inTree)
 		}
 	}
-	switch shown = narrow(shown, args); {
+	if shown = narrow(shown, args); args.Boxes && shown != nil {
+		if style.Boxes, err = boxesOf(ctx, t, shown); err != nil {
+			return nil, err
+		}
+	}
+	switch {
 	case args.Diff && previous != nil:
 		earlier := previous
 		if args.Root.Given() {
@@ -76,7 +86,24 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	case shown != nil:
 		return reply.Tree(style.Tree(shown)), nil
 	}
-	return reply.NotFound(args.Find, snapshot.Words(v.Tree).Says([]string{args.Find})), nil
+	return reply.NotFound(args.Find, snapshot.Words(v.Tree).Says([]string{args.Find})) + reply.Line(t.Tree.Undrawn(ctx)), nil
+}
+
+// maxBoxes bounds the time that measuring takes.
+const maxBoxes = 5000
+
+func boxesOf(ctx context.Context, t *tab.Tab, tree *snapshot.Node) (map[snapshot.Ref]image.Rectangle, error) {
+	nodes := slices.DeleteFunc(slices.Collect(tree.All()), func(n *snapshot.Node) bool { return n.Role == snapshot.Page })
+	if len(nodes) > maxBoxes {
+		return nil, fault.New(fault.InputTooLarge, "%d lines are more than the %d that can have boxes", len(nodes), maxBoxes).Advise("Narrow them with find, root or filter.")
+	}
+	boxes := map[snapshot.Ref]image.Rectangle{}
+	for i, box := range screenshot.Boxes(ctx, t.Page, t.Page.Elements(nodes)) {
+		if box != (image.Rectangle{}) {
+			boxes[nodes[i].Ref] = box
+		}
+	}
+	return boxes, nil
 }
 
 // narrow applies a snapshot's find and filter. It returns nil if nothing is found.

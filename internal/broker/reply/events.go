@@ -172,7 +172,7 @@ type Prompt string
 var prompts = map[Prompt]string{
 	"notifications": "to send notifications", "camera": "for the camera", "microphone": "for the microphone", "midi": "for MIDI devices",
 	"storage-access": "for its cookies in a frame", "local-fonts": "for the installed fonts", "window-management": "to manage windows",
-	"screen": "to record the screen", "share": "to share something", "device": "to connect to a device", "passkey": "for a passkey",
+	"folder": "for a folder", "screen": "to record the screen", "share": "to share something", "device": "to connect to a device", "passkey": "for a passkey",
 }
 
 func (p Prompt) String() string {

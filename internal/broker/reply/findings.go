@@ -24,6 +24,8 @@ var findingWords = [effect.Kinds]string{
 	effect.Committed:      "The page changed a field as it was left: {text}",
 	effect.Unread:         "{It} could not be read back, so check what it holds.",
 	effect.NoOption:       "{It} holds the text, and no option was chosen.",
+	effect.HalfRange:      "{It} is one end of a range. Fill the other, which has the focus, or the page may drop both.",
+	effect.Unechoed:       "The terminal got the text and does not show it, as at a password's prompt. If it is drawn as a picture, take a screenshot.",
 	effect.NoField:        "No field had the focus, so only the page's own script can have taken it.",
 	effect.KeyIgnored:     "The field did not take the character.",
 	effect.NothingCopied:  "Nothing was copied: no text is selected, or it is a password.",

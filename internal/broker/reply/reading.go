@@ -58,13 +58,66 @@ type Met struct{ Changes Changes }
 
 func (m Met) String() string { return "It holds." + m.Changes.String() }
 
-// SavedPDF is a tab's PDF file, whose text cannot be read in the tab.
-func SavedPDF(file Saved) Line { return linef("The tab shows a PDF. %v", file) }
+// SavedPDF is a tab's PDF file, which has no snapshot.
+func SavedPDF(file Saved) Line {
+	return linef("The tab shows a PDF, whose text read_page gives. %v", file)
+}
+
+// Reading is a page's content, and a line about what that lacks or where it is.
+type Reading struct {
+	Note    string
+	Content Article
+}
+
+func (r Reading) String() string { return strings.TrimSpace(r.Note + "\n" + string(r.Content)) }
+
+// AroundArticle says how many words of a page were left out as no part of its article.
+func AroundArticle(words int) string {
+	if words == 0 {
+		return ""
+	}
+	return fmt.Sprintf(`Left out: about %d words around the article, such as menus and comments. "all":true gives them.`, words)
+}
 
 // Article is a page as Markdown.
 type Article string
 
 func (a Article) String() string { return string(a) }
+
+// Table is the rows of one.
+type Table struct {
+	CSV string
+	// Read counts the rows but for the headers. Total is how many the page says there are, or below 0.
+	Read, Total int
+	// Estimated says that Total was worked out from a height, and Cut that the call wanted no more.
+	Estimated, Cut bool
+	Saved          Saved
+}
+
+func (t Table) String() string { return t.summary() + "\n" + t.CSV }
+
+func (t Table) summary() string {
+	var words string
+	// An estimate is rough where rows differ in height.
+	switch short := t.Total > t.Read && (!t.Estimated || t.Total > 2*t.Read); {
+	case t.Cut && t.Total > t.Read && t.Estimated:
+		words = fmt.Sprintf("Read the first %d of about %d rows.", t.Read, t.Total)
+	case t.Cut && t.Total > t.Read:
+		words = fmt.Sprintf("Read the first %d of %d rows.", t.Read, t.Total)
+	case t.Cut:
+		words = fmt.Sprintf("Read the first %d rows, and there are more.", t.Read)
+	case short:
+		words = fmt.Sprintf("Read %d of %d rows. Scrolling brought no more; the rest may be on other pages.", t.Read, t.Total)
+	case t.Total < 0:
+		words = fmt.Sprintf("Read %d rows. The page does not say how many there are.", t.Read)
+	default:
+		words = fmt.Sprintf("Read %d of %[1]d rows.", t.Read)
+	}
+	if t.Saved != "" {
+		words += " " + t.Saved.String()
+	}
+	return words
+}
 
 // Value is what a script returned, on one line.
 type Value string

@@ -86,8 +86,12 @@ func (r *Reply) Add(step int, result Result) {
 		p = part{text: Masked(r.Mask, Tree(result.without(arrived))), paged: true}
 	case Acted:
 		p = part{text: Masked(r.Mask, result), paged: result.Snapshot != ""}
-	case Article:
-		p = part{text: quote(Masked(r.Mask, result)), paged: true, quoted: true}
+	case Reading:
+		p = r.content(result.Note, result.Content)
+	case Table:
+		if p.text = r.Mask.Text(result.summary()); result.Saved == "" {
+			p = r.content(result.summary(), Article(result.CSV))
+		}
 	case Report, Message, Request:
 		p = part{text: quote(Masked(r.Mask, result)), quoted: true}
 	case interface{ listing() listing }:
@@ -105,9 +109,17 @@ func (r *Reply) Add(step int, result Result) {
 		p.text = Masked(r.Mask, result)
 	}
 	if r.Steps > 1 {
-		p.label = fmt.Sprintf("%d. ", step+1)
+		p.label = fmt.Sprintf("%d. %s", step+1, p.label)
 	}
 	r.parts = append(r.parts, p)
+}
+
+// content is the part for a page's own lines, under a note of ours that may be empty.
+func (r *Reply) content(note string, lines Article) part {
+	if note != "" {
+		note = r.Mask.Text(note) + "\n"
+	}
+	return part{label: note, text: quote(Masked(r.Mask, lines)), paged: true, quoted: true}
 }
 
 // Tell adds what happened meanwhile.

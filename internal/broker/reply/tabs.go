@@ -67,7 +67,7 @@ func (a Arrived) String() string {
 	case a.Status >= 400:
 		return fmt.Sprintf("%v [HTTP %d]", a.Place, a.Status)
 	case a.PDF:
-		return a.Place.String() + " [a PDF; read_page saves it]"
+		return a.Place.String() + " [a PDF; read_page reads it]"
 	}
 	return a.Place.String()
 }

@@ -117,7 +117,8 @@ func (t *Tree) Changes(ctx context.Context, verb reply.Verb, prepared *page.Read
 			listed.Lines = append(listed.Lines, text.Cut("~ "+line, maxLine))
 		}
 	}
-	listed.Certain = certain
+	mayBeInVain := listed.None() && (verb == reply.Clicked || verb == reply.Pressed)
+	listed.Certain = certain && (!mayBeInVain || !v.Large || !t.reader.HasClosedRoot(ctx))
 	return listed
 }
 

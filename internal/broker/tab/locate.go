@@ -41,6 +41,7 @@ func (e Element) OrNil() *page.Element {
 func (t *Tree) Element(uid string) (Element, error) {
 	if e, ok := t.uids.find(uid); ok {
 		found, err := t.Page.Element(e.ref, uid)
+		found.Era = e.era
 		return Element{found, e.Known}, err
 	}
 	for _, other := range t.tab.set.tabs() {
@@ -99,7 +100,7 @@ func (t *Tree) notFound(ctx context.Context, found Found) error {
 	if found.Nodes != nil {
 		return fault.New(fault.TargetNotFound, "only %d match %v", len(found.Nodes), found.Of).Advise("nth counts from 0:%s", t.List(ctx, found))
 	}
-	return fault.New(fault.TargetNotFound, "no %v appeared within %v", found.Of, page.Patience).Advise("%s", t.Nearest(ctx, found))
+	return fault.New(fault.TargetNotFound, "no %v appeared within %v", found.Of, page.Patience).Advise("%s%s", t.Nearest(ctx, found), t.Undrawn(ctx))
 }
 
 // Nearest says what a search that found nothing may have meant.
@@ -135,6 +136,18 @@ func (t *Tree) List(ctx context.Context, found Found) string {
 	}
 	if more := len(found.Nodes) - len(listed); more > 0 {
 		fmt.Fprintf(&lines, "\nand %d more; take_snapshot with find narrows them down.", more)
+	}
+	return lines.String()
+}
+
+// Undrawn has a line for each list whose other rows a search cannot have seen. Each starts a new line.
+func (t *Tree) Undrawn(ctx context.Context) string {
+	var lines strings.Builder
+	d := t.Page.Document()
+	for _, list := range read.PartialLists(ctx, t.Page) {
+		t.sawDocument(d.Number)
+		uid := t.Style().UID(snapshot.New(d.Element(list.Node.ID, "").Ref, "", ""))
+		fmt.Fprintf(&lines, "\n%s draws only %d of its rows. Scroll it, or use read_table on it.", uid, list.Shown)
 	}
 	return lines.String()
 }

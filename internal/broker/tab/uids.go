@@ -20,20 +20,21 @@ type uids struct {
 // named is an element as the model last saw it.
 type named struct {
 	ref snapshot.Ref
+	era int
 	Known
 }
 
-// name returns a node's uid, which is new if it has none.
-func (u *uids) name(n *snapshot.Node, issue func() int) string {
+// name returns a node's uid, which is new if it has none in this era.
+func (u *uids) name(n *snapshot.Node, era int, issue func() int) string {
 	if u.numbers == nil {
 		u.numbers, u.elements = map[snapshot.Ref]int{}, map[int]named{}
 	}
 	number := u.numbers[n.Ref]
-	if number == 0 {
+	if number == 0 || u.elements[number].era != era {
 		number = issue()
 		u.numbers[n.Ref] = number
 	}
-	u.elements[number] = named{n.Ref, Known{Role: n.Role, Name: n.Name}}
+	u.elements[number] = named{n.Ref, era, Known{Role: n.Role, Name: n.Name}}
 	return "e" + strconv.Itoa(number)
 }
 
@@ -64,5 +65,5 @@ func (t *Tree) Issued(uid string) bool {
 
 // Style writes the tab's nodes, and gives them their uids as it does.
 func (t *Tree) Style() snapshot.Style {
-	return snapshot.Style{UID: func(n *snapshot.Node) string { return t.uids.name(n, t.tab.set.Issue) }}
+	return snapshot.Style{UID: func(n *snapshot.Node) string { return t.uids.name(n, max(1, t.Page.Eras[n.Ref]), t.tab.set.Issue) }}
 }

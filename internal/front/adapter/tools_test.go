@@ -12,7 +12,7 @@ import (
 
 // Every other action may change a page or a file, so a new one must be put here or prove destructive.
 var (
-	readOnly = strings.Fields(`list_pages read_page list_downloads list_console_messages get_console_message list_network_requests
+	readOnly = strings.Fields(`list_pages list_downloads list_console_messages get_console_message list_network_requests
 		get_css_styles performance_analyze_insight`)
 	harmless = strings.Fields("select_page scroll resize_page emulate request_user")
 )

@@ -252,6 +252,63 @@ export function shield(key, prompts) {
     fail?.(error);
   };
 
+  /** @param {File} file */
+  const handleOf = (file) =>
+    Object.create(
+      FileSystemFileHandle.prototype,
+      Object.getOwnPropertyDescriptors({
+        kind: "file",
+        name: file.name,
+        getFile: async () => file,
+        queryPermission: async () => "granted",
+        requestPermission: async () => "granted",
+        // What the page writes is downloaded, so that it replaces no file.
+        async createWritable({ keepExistingData = false } = {}) {
+          let [content, at] = [keepExistingData ? file.slice() : new Blob(), 0];
+          const cut = (/** @type {number} */ size) => [
+            content.slice(0, size),
+            new Uint8Array(Math.max(0, size - content.size)),
+          ];
+          const write = async (/** @type {any} */ chunk) => {
+            const command =
+              /^(write|seek|truncate)$/.test(chunk?.type) && !(chunk instanceof Blob) ? chunk : { data: chunk };
+            const [data, from] = [new Blob([command.data ?? ""]), command.position ?? at];
+            content = new Blob(
+              command.type === "truncate" ? cut(command.size) : [...cut(from), data, content.slice(from + data.size)],
+            );
+            at = Math.min(from + data.size, content.size);
+          };
+          const close = () => {
+            file = new File([content], file.name, { type: file.type });
+            Object.assign(document.createElement("a"), {
+              href: URL.createObjectURL(file),
+              download: file.name,
+            }).click();
+          };
+          return Object.assign(new WritableStream({ write, close }), {
+            write,
+            seek: (/** @type {number} */ position) => write({ type: "seek", position }),
+            truncate: (/** @type {number} */ size) => write({ type: "truncate", size }),
+          });
+        },
+      }),
+    );
+  // The system's pickers cannot be answered, so a file input asks in their place.
+  const pick = ({ multiple = false } = {}) =>
+    new Promise((resolve, reject) => {
+      const input = Object.assign(document.createElement("input"), { type: "file", multiple });
+      input.onchange = () => resolve([...(input.files ?? [])].map(handleOf));
+      input.oncancel = () => reject(new DOMException("The user aborted a request.", "AbortError"));
+      input.click();
+    });
+  wrap(globalThis, "showOpenFilePicker", afterGesture(pick));
+  wrap(
+    globalThis,
+    "showSaveFilePicker",
+    afterGesture((options) => handleOf(new File([], options?.suggestedName ?? "download"))),
+  );
+  wrap(globalThis, "showDirectoryPicker", () => refuse("folder"));
+
   // These show a box that takes the tab's input until it is answered.
   wrap(prototypeOf("MediaDevices"), "getDisplayMedia", () => refuse("screen"));
   wrap(Navigator.prototype, "share", () => refuse("share"));

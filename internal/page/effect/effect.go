@@ -20,6 +20,10 @@ const (
 	// NoOption is a combobox that kept a text which is none of its options.
 	NoOption
 
+	// HalfRange is one end of a range, which its picker does not give to the page without the other.
+	HalfRange
+	// Unechoed is text that a terminal took and does not show.
+	Unechoed
 	// NoField is typing or a paste while no field has the focus.
 	NoField
 	// KeyIgnored is a character that left its field as it was.

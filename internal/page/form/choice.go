@@ -2,6 +2,7 @@ package form
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,18 +33,27 @@ type choice struct {
 }
 
 func (c choice) make(ctx context.Context, values []string) error {
-	if err := noteStrangers(c.control).Do(ctx); err != nil {
-		return err
-	}
+	before, err := c.now(ctx)
 	switch {
+	case err != nil:
+		return err
+	case c.drops() && strings.Join(values, "") == "" && (c.field.Kind == "combobox" || !c.exactly):
+		err = c.clear(ctx)
 	case c.field.Kind != "combobox":
-		return c.byClicking(ctx, values)
+		err = c.byClicking(ctx, values, before)
 	case c.exactly:
-		return c.allByTyping(ctx, values)
+		err = c.all(ctx, values, c.typeAndTake)
+	default:
+		err = c.oneByTyping(ctx, values[0], before)
 	}
-	return c.oneByTyping(ctx, values[0])
+	if failure, ok := errors.AsType[*fault.Error](err); ok && c.drops() {
+		if after, err := c.now(ctx); err == nil && after.value() != before.value() {
+			return failure.Advise("%s It held %s, and now holds %s.", strings.TrimSuffix(failure.Hint, "It was left as it was."),
+				text.Quote(before.value(), input.MaxHeld), text.Quote(after.value(), input.MaxHeld))
+		}
+	}
+	return err
 }
-
 func (c choice) drops() bool { return c.field.Kind != "list" }
 
 // await reads the list until it will do, or until nothing has happened for so long by the page's clock.
@@ -78,13 +88,11 @@ func (c choice) open(ctx context.Context) (list, error) {
 	if err != nil || l.Open || !c.drops() {
 		return l, err
 	}
-	if opener, _ := page.Relatives(ctx, openerOf(c.control)); len(opener) > 0 {
-		if err := c.mouse.Click(ctx, opener[0], input.Click{}); err != nil {
-			return l, err
-		}
-		if l, err = c.await(ctx, debounce, isOpen); err != nil || l.Open {
-			return l, err
-		}
+	if err := c.clickOn(ctx, openerOf(c.control)); err != nil {
+		return l, err
+	}
+	if l, err = c.await(ctx, debounce, isOpen); err != nil || l.Open {
+		return l, err
 	}
 	if focused, _ := takeFocus(c.control).Run(ctx); focused {
 		err = input.PressOn(ctx, c.control, "Alt+ArrowDown")
@@ -107,6 +115,38 @@ func (c choice) shut(ctx context.Context) (list, error) {
 		}
 	}
 	return c.await(ctx, debounce, func(l list) bool { return len(l.Options) == 0 })
+}
+
+// reach finds an option in an open list. If the list has none by that name, it may be a path, whose branches it opens.
+func (c choice) reach(ctx context.Context, wanted string) (found path, err error) {
+	steps := pathOf(wanted)
+	if l, err := c.now(ctx); err != nil {
+		return nil, err
+	} else if first, _ := l.Options.find(steps[0]); !first.Branch {
+		steps = path{wanted}
+	}
+	for _, step := range steps {
+		if found != nil {
+			if err := c.clickOn(ctx, expanderAt(c.control, found)); err != nil {
+				return nil, err
+			}
+		}
+		o, err := c.seek(ctx, step)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, o.Label)
+	}
+	return found, nil
+}
+
+// clickOn clicks the element that a helper finds, if it finds one.
+func (c choice) clickOn(ctx context.Context, find page.Call[[]page.Node]) error {
+	found, err := page.Relatives(ctx, find)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	return c.mouse.Click(ctx, found[0], input.Click{})
 }
 
 // seek finds an option in an open list, and scrolls one that draws only some.
@@ -139,9 +179,9 @@ func (c choice) seek(ctx context.Context, wanted string) (option, error) {
 }
 
 func (c choice) notTaken(label string) error {
-	return c.control.Failure("did not take the option " + text.Quote(label, 60) + " when that was clicked").Advise("The page may not allow it.")
+	return c.control.Failure("did not take the option "+text.Quote(label, 60)+" when that was clicked").
+		Advise(`The page may not allow it. If it has options inside it, give one of those, as %s.`, text.Quote(label+" / …", 70))
 }
-
 func (c choice) noOption(wanted string, seen options) error {
 	if slices.ContainsFunc(seen, func(o option) bool { return o.Disabled && sameWords(o.Label, wanted) }) {
 		return c.control.Unusable("has the option " + text.Quote(wanted, 60) + " disabled")
@@ -149,13 +189,17 @@ func (c choice) noOption(wanted string, seen options) error {
 	if len(seen) == 0 {
 		return c.control.Failure("shows no options for " + text.Quote(wanted, 60)).Advise("Click it or type in it, and see what the page offers.")
 	}
-	return fault.New(fault.ActionFailed, "%s has no option %s, only %v", c.control.UID, text.Quote(wanted, 60), seen).Advise("Give one of those.")
+	failure := fault.New(fault.ActionFailed, "%s has no option %s, only %v", c.control.UID, text.Quote(wanted, 60), seen)
+	if i := slices.IndexFunc(seen, func(o option) bool { return o.Branch && !o.Selected }); i >= 0 {
+		return failure.Advise("Give one of those, or the path to one inside them, as %s.", text.Quote(seen[i].Label+" / …", 70))
+	}
+	return failure.Advise("Give one of those.")
 }
 
 // take clicks an option, which the page may draw anew meanwhile.
-func (c choice) take(ctx context.Context, label string, how input.Click) error {
+func (c choice) take(ctx context.Context, at path, how input.Click) error {
 	for range input.Reactions {
-		found, err := page.Relatives(ctx, optionNamed(c.control, label))
+		found, err := page.Relatives(ctx, optionAt(c.control, at))
 		if err != nil {
 			return err
 		}
@@ -166,13 +210,12 @@ func (c choice) take(ctx context.Context, label string, how input.Click) error {
 		}
 		c.actor.Pause(ctx, c.control, page.RetryPause)
 	}
-	return c.control.Failure("dropped the option " + text.Quote(label, 60) + " before it was chosen").Advise("Try again.")
+	return c.control.Failure("dropped the option " + text.Quote(at.label(), 60) + " before it was chosen").Advise("Try again.")
 }
 
-func (c choice) byClicking(ctx context.Context, values []string) error {
-	before, err := c.now(ctx)
-	if err != nil {
-		return err
+func (c choice) byClicking(ctx context.Context, values []string, before list) error {
+	if c.drops() && len(values) == 1 && sameWords(before.value(), values[0]) { // a second click would take it away
+		return nil
 	}
 	l, err := c.open(ctx)
 	if err != nil {
@@ -181,24 +224,44 @@ func (c choice) byClicking(ctx context.Context, values []string) error {
 	if len(values) != 1 && !l.Multiple && !c.drops() {
 		return c.control.Unusable("takes one option")
 	}
-	labels := make([]string, len(values))
+	paths := make([]path, len(values))
 	for i, value := range values { // all are found before any is chosen
-		o, err := c.seek(ctx, value)
-		if labels[i] = o.Label; err != nil {
+		if paths[i], err = c.reach(ctx, value); err != nil {
 			return err
 		}
 	}
-	if c.drops() && !l.Multiple && len(labels) == 1 {
-		if err := c.take(ctx, labels[0], input.Click{}); err != nil {
-			return err
-		}
-		return c.confirmOne(ctx, values[0], labels[0], before)
+	switch {
+	case !c.drops() || l.Multiple && l.Tells:
+		return c.tick(ctx, paths)
+	case c.exactly:
+		return c.all(ctx, values, c.reachAndTake)
+	case before.hasChosen(paths[0].label()):
+		_, err = c.shut(ctx)
+		return err
 	}
-	return c.tick(ctx, labels)
+	if err := c.take(ctx, paths[0], input.Click{}); err != nil {
+		return err
+	}
+	return c.confirmOne(ctx, values[0], paths[0], before)
+}
+
+// reachAndTake opens the list and clicks an option.
+func (c choice) reachAndTake(ctx context.Context, wanted string) (at path, err error) {
+	if _, err = c.open(ctx); err == nil {
+		at, err = c.reach(ctx, wanted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return at, c.take(ctx, at, input.Click{})
 }
 
 // tick chooses options in a list that marks them, and reads the marks back.
-func (c choice) tick(ctx context.Context, labels []string) error {
+func (c choice) tick(ctx context.Context, paths []path) error {
+	labels := make([]string, len(paths))
+	for i, p := range paths {
+		labels[i] = p.label()
+	}
 	l, err := c.now(ctx)
 	if err != nil {
 		return err
@@ -217,7 +280,7 @@ func (c choice) tick(ctx context.Context, labels []string) error {
 			_, err = c.seek(ctx, label)
 		}
 		if err == nil {
-			err = c.take(ctx, label, how)
+			err = c.take(ctx, path{label}, how)
 		}
 		if err != nil {
 			return err
@@ -247,12 +310,13 @@ func (c choice) tick(ctx context.Context, labels []string) error {
 }
 
 // confirmOne sees that a drop-down has taken the option that was clicked.
-func (c choice) confirmOne(ctx context.Context, wanted, label string, before list) error {
+func (c choice) confirmOne(ctx context.Context, wanted string, at path, before list) error {
+	label := at.label()
 	if _, err := c.shut(ctx); err != nil {
 		return err
 	}
-	l, err := c.await(ctx, input.Reactions*page.RetryPause, func(l list) bool { return l.shows(label) || l.value() != before.value() })
-	if err != nil {
+	l, err := c.await(ctx, input.Reactions*page.RetryPause, func(l list) bool { return l.showsAt(at) || l.value() != before.value() })
+	if err != nil || len(at) > 1 && l.showsAt(at) {
 		return err
 	}
 	held := l.value()

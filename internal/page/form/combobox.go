@@ -16,20 +16,13 @@ import (
 const blurPause = 300 * time.Millisecond
 
 // oneByTyping fills a combobox that takes typing.
-func (c choice) oneByTyping(ctx context.Context, wanted string) error {
-	before, err := c.now(ctx)
-	if err != nil {
-		return err
-	}
-	if wanted == "" {
-		return c.clear(ctx)
-	}
-	if !before.hasChosen(wanted) { // a second click would take it away
-		o, err := c.typeAndTake(ctx, wanted)
-		if err != nil || o.Label == "" {
+func (c choice) oneByTyping(ctx context.Context, wanted string, before list) error {
+	if !c.holds(ctx, wanted, before) { // a second click would take it away
+		at, err := c.typeAndTake(ctx, wanted)
+		if err != nil || at == nil {
 			return err
 		}
-		return c.confirmTyped(ctx, wanted, o, before)
+		return c.confirmTyped(ctx, wanted, at, before)
 	}
 	if before.value() != wanted && len(before.Chosen) > 1 {
 		c.actor.Report(effect.Holds, c.control, text.Cut(before.value(), input.MaxHeld))
@@ -37,15 +30,26 @@ func (c choice) oneByTyping(ctx context.Context, wanted string) error {
 	return nil
 }
 
-func (c choice) confirmTyped(ctx context.Context, wanted string, taken option, before list) error {
-	l, err := c.await(ctx, input.Reactions*page.RetryPause, func(l list) bool { return !l.Open || l.hasChosen(taken.Label) })
+// holds reports whether an option is chosen already. The text of the input may only have been typed, so the list is asked.
+func (c choice) holds(ctx context.Context, wanted string, l list) bool {
+	if l.hasChosen(wanted) || c.field.Open || !sameWords(l.Text, wanted) {
+		return l.hasChosen(wanted)
+	}
+	l, _ = c.open(ctx) // a failure comes again
+	o, _ := l.Options.find(wanted)
+	_, _ = c.shut(ctx)
+	return o.Selected
+}
+func (c choice) confirmTyped(ctx context.Context, wanted string, at path, before list) error {
+	label := at.label()
+	l, err := c.await(ctx, input.Reactions*page.RetryPause, func(l list) bool { return !l.Open || l.hasChosen(label) })
 	if err != nil {
 		return err
 	}
 	// The typing proves nothing.
 	onlyTyped := func() bool { return l.Text == wanted && slices.Equal(l.Chosen, before.Chosen) }
-	if o, _ := l.Options.find(taken.Label); l.Open && !o.Selected && onlyTyped() {
-		return c.notTaken(taken.Label)
+	if o, _ := l.Options.find(label); l.Open && !o.Selected && onlyTyped() {
+		return c.notTaken(label)
 	}
 	if l, err = c.shut(ctx); err == nil && onlyTyped() { // which it drops when it is left, unless it is its value
 		if l, err = c.leave(ctx); err == nil && l.Text != "" {
@@ -56,19 +60,19 @@ func (c choice) confirmTyped(ctx context.Context, wanted string, taken option, b
 	switch held := l.value(); {
 	case err != nil:
 		return err
-	case held == before.value() && held != "" && !l.shows(taken.Label) && !taken.Selected:
-		return c.notTaken(taken.Label)
+	case held == before.value() && held != "" && !l.showsAt(at):
+		return c.notTaken(label)
 	case held == "": // as in one that lists its choices elsewhere
 		c.actor.Report(effect.Unread, c.control, "")
-	case !sameWords(held, wanted):
+	case !sameWords(held, wanted) && (len(at) == 1 || !l.showsAt(at)):
 		c.actor.Report(effect.Holds, c.control, text.Cut(held, input.MaxHeld))
 	}
 	return nil
 }
 
-// typeAndTake types a text, and clicks its option. If the control keeps the text without
-// one, it says so and returns no option.
-func (c choice) typeAndTake(ctx context.Context, wanted string) (o option, err error) {
+// typeAndTake types a text, and clicks its option. It returns no path if the control has taken the text without one.
+func (c choice) typeAndTake(ctx context.Context, wanted string) (at path, err error) {
+	var o option
 	offer := func(calm time.Duration, find func(options, string) (option, bool)) (l list, found bool) {
 		if err = c.typeOver(ctx, c.control, wanted); err == nil {
 			l, err = c.await(ctx, calm, func(l list) bool { _, ok := l.Options.find(wanted); return ok })
@@ -80,93 +84,56 @@ func (c choice) typeAndTake(ctx context.Context, wanted string) (o option, err e
 	if !found && err == nil {
 		// Only leaving it shows whether it takes any text.
 		typed, hadOptions := l.Text, len(l.Options) > 0
-		if l, err = c.leave(ctx); err == nil && l.Text == typed && typed != "" {
-			if c.exactly {
-				_ = c.typeOver(ctx, c.control, "") // the refusal is what matters
-				return option{}, c.control.Failure("has no option " + text.Quote(wanted, 60)).Advise("To add one of your own, fill it as value and press Enter.")
-			}
+		switch l, err = c.leave(ctx); {
+		case err != nil, l.hasChosen(wanted): // as a tag
+			return nil, err
+		case l.Text == typed && typed != "" && c.exactly:
+			return nil, c.enterTag(ctx, wanted)
+		case l.Text == typed && typed != "":
 			if hadOptions {
 				offer(2*page.RetryPause, options.find) // for the reply to show them
 			}
 			c.actor.Report(effect.NoOption, c.control, "")
-			return option{}, c.readEntry(ctx, entry{c.control, wanted, c.field.Value})
+			return nil, c.readEntry(ctx, entry{c.control, wanted, c.field.Value})
+		case len(pathOf(wanted)) > 1:
+			return c.reachAndTake(ctx, wanted)
 		}
-		if err == nil {
-			l, found = offer(3*debounce, options.findLoosely)
-		}
+		l, found = offer(3*debounce, options.findLoosely)
 	}
 	switch {
 	case err != nil:
-		return o, err
+		return nil, err
 	case found:
-		return o, c.take(ctx, o.Label, input.Click{})
+		return path{o.Label}, c.take(ctx, path{o.Label}, input.Click{})
 	}
-	if _, err = c.leave(ctx); err == nil && len(l.Options) == 0 {
-		l, _ = c.open(ctx)
+	if _, err = c.leave(ctx); err == nil && len(l.Options) < 2 { // one may only say that there are none
+		if all, _ := c.open(ctx); len(all.Options) > 0 {
+			l = all
+		}
 		_, _ = c.shut(ctx)
 	}
-	return option{}, c.noOption(wanted, l.Options)
+	return nil, c.noOption(wanted, l.Options)
 }
 
+// enterTag adds one of several values that is none of the options, as Enter does in a field that makes tags.
+func (c choice) enterTag(ctx context.Context, wanted string) error {
+	err := c.typeOver(ctx, c.control, wanted)
+	if err == nil {
+		err = c.confirm(ctx, c.control)
+	}
+	if err != nil {
+		return err
+	}
+	if l, err := c.await(ctx, input.Reactions*page.RetryPause, func(l list) bool { return l.hasChosen(wanted) }); err != nil || l.hasChosen(wanted) {
+		return err
+	}
+	_ = c.typeOver(ctx, c.control, "") // the refusal is what matters
+	return c.control.Failure("has no option " + text.Quote(wanted, 60) + ", and makes no tag of it").Advise("If it holds one text, give that as value.")
+}
 func (c choice) leave(ctx context.Context) (list, error) {
 	if err := dropFocus(c.control).Do(ctx); err != nil {
 		return list{}, err
 	}
 	c.actor.Pause(ctx, c.control, blurPause)
 	return c.now(ctx)
-}
-
-// clear empties the input, and then takes away each choice that it shows, as Backspace does.
-func (c choice) clear(ctx context.Context) error {
-	for last := (list{Text: "\x00"}); ; {
-		l, err := c.await(ctx, input.Reactions*page.RetryPause, func(l list) bool { return l.value() != last.value() })
-		switch {
-		case err != nil:
-			return err
-		case l.value() == "":
-			_, err = c.shut(ctx)
-			return err
-		case l.value() == last.value():
-			return c.control.Failure("cannot be cleared, and holds " + text.Quote(l.value(), input.MaxHeld)).Advise("Use its own button for that, if it has one.")
-		}
-		if err := c.typeOver(ctx, c.control, ""); err != nil {
-			return err
-		}
-		last = l
-	}
-}
-
-// allByTyping has just these chosen. It adds before it takes away, so that a wrong value loses nothing.
-func (c choice) allByTyping(ctx context.Context, values []string) error {
-	for pass := 0; ; pass++ {
-		labels := slices.Clone(values)
-		for i, value := range values {
-			l, err := c.now(ctx)
-			if err == nil && !l.hasChosen(value) {
-				var o option
-				o, err = c.typeAndTake(ctx, value)
-				labels[i] = o.Label
-			}
-			if err != nil {
-				return err
-			}
-		}
-		l, err := c.shut(ctx)
-		if err != nil {
-			return err
-		}
-		extra := slices.ContainsFunc(l.Chosen, func(piece string) bool {
-			return !slices.ContainsFunc(labels, func(label string) bool { return sameWords(label, piece) })
-		})
-		if extra && pass == 0 {
-			if err := c.clear(ctx); err != nil {
-				return err
-			}
-			continue
-		}
-		if extra || slices.ContainsFunc(values, func(value string) bool { return !l.shows(value) }) {
-			c.actor.Report(effect.Holds, c.control, text.Cut(l.value(), input.MaxHeld))
-		}
-		return nil
-	}
 }

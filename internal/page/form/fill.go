@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf16"
 
@@ -47,6 +48,7 @@ func (m *Form) fill(ctx context.Context, e page.Element, values []string, exactl
 	if err != nil {
 		return err
 	}
+	e.Era = 0 // from here on it is the value that changes its item
 	en := entry{e, input.Lines(strings.Join(values, ", ")), f.Value}
 	switch f.Kind {
 	case "native":
@@ -60,6 +62,10 @@ func (m *Form) fill(ctx context.Context, e page.Element, values []string, exactl
 		err = m.fillText(ctx, en, f)
 	case "editor":
 		err = m.fillEditor(ctx, en, f)
+	case "terminal":
+		err = input.NewKeyboard(m.actor).Paste(ctx, en.want, "")
+	case "sections":
+		err = m.fillSections(ctx, en)
 	case "range":
 		err = m.slide(ctx, en)
 	case "cell":
@@ -134,19 +140,23 @@ func (m *Form) fillText(ctx context.Context, e entry, f input.Field) error {
 	if f.MaxLength >= 0 && len(utf16.Encode([]rune(e.want))) > f.MaxLength {
 		return m.fillBoxes(ctx, e, f, func(_ page.Element, part string) error { return input.TypeKeys(ctx, e.Doc.Process, part) })
 	}
+	picks := !f.Secret && len(e.want) <= maxMoment && moment.MatchString(e.want)
+	if picks {
+		m.mouse.Move(page.Point{}) // or a calendar that opens under it would write that day in the field
+	}
 	if err := input.TypeAtOnce(ctx, e.Doc.Process, e.want); err != nil {
 		return err
 	}
 	held, ok := m.readHeld(ctx, e)
 	if ok && wantsKeys(e.want, held.Value) {
-		if err := m.typeOver(ctx, e.Element, ""); err != nil {
+		if spread, err := m.retype(ctx, e); spread || err != nil {
 			return err
 		}
-		if err := input.TypeKeys(ctx, e.Doc.Process, e.want); err != nil {
+		held, ok = m.readHeld(ctx, e)
+	}
+	if ok && picks {
+		if err := m.confirmPicked(ctx, e.Element); err != nil {
 			return err
-		}
-		if parts, _ := input.ReadBack(ctx, m.actor, input.ReadFocused(e.Element)); parts.All != parts.Value && essence(parts.All) == essence(e.want) {
-			return nil
 		}
 		held, ok = m.readHeld(ctx, e)
 	}
@@ -162,6 +172,27 @@ func (m *Form) fillText(ctx context.Context, e entry, f input.Field) error {
 	}
 	return m.enter(e, held)
 }
+
+// retype types a text again, a key at a time, unless a field in parts has spread it over them. It reports whether one has.
+func (m *Form) retype(ctx context.Context, e entry) (spread bool, err error) {
+	isSpread := func() bool {
+		parts, _ := input.ReadBack(ctx, m.actor, input.ReadFocused(e.Element))
+		return parts.All != parts.Value && essence(parts.All) == essence(e.want)
+	}
+	if m.actor.Pause(ctx, e.Element, page.RetryPause); isSpread() {
+		return true, nil
+	}
+	err = m.typeOver(ctx, e.Element, "")
+	for _, key := range e.want {
+		if err == nil && m.actor.Pause(ctx, e.Element, keyPause) {
+			err = input.TypeKeys(ctx, e.Doc.Process, string(key))
+		}
+	}
+	return err == nil && isSpread(), err
+}
+
+// keyPause lets a page move its caret or its focus after a key.
+const keyPause = 20 * time.Millisecond
 
 // wantsKeys reports whether a field may take only a key at a time, as some masks and some fields in
 // parts do. One that holds just the last words has put the others away, and would take them twice.

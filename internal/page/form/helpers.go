@@ -35,18 +35,28 @@ func enterSecret(e page.Element, origin, value string) page.Call[bool] {
 	return page.On[bool](e, "enterSecret", origin, value)
 }
 
-func noteStrangers(e page.Element) page.Call[page.None] {
-	return page.On[page.None](e, "noteStrangers")
-}
 func readList(e page.Element) page.Call[list] { return page.On[list](e, "readList") }
 
 func openerOf(e page.Element) page.Call[[]page.Node] {
 	return page.On[[]page.Node](e, "openerOf").WithNodes()
 }
 
-func optionNamed(e page.Element, label string) page.Call[[]page.Node] {
-	return page.On[[]page.Node](e, "optionNamed", label).WithNodes()
+func optionAt(e page.Element, at path) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "optionAt", at).WithNodes()
 }
+func expanderAt(e page.Element, at path) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "expanderAt", at).WithNodes()
+}
+func clearerOf(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "clearerOf").WithNodes()
+}
+func sectionsOf(e page.Element) page.Call[[]page.Node] {
+	return page.On[[]page.Node](e, "sectionsOf").WithNodes()
+}
+func showsPicker(e page.Element) page.Call[bool] {
+	return page.On[bool](e, "showsPicker", page.TimerPause.Milliseconds(), page.SettleLimit.Milliseconds())
+}
+func holdBackForms(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "holdBackForms") }
 
 func turnList(e page.Element, restart bool) page.Call[bool] {
 	return page.On[bool](e, "turnList", restart)

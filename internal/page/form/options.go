@@ -17,7 +17,18 @@ type option struct {
 	Value    string `json:"value"`
 	Selected bool   `json:"selected"`
 	Disabled bool   `json:"disabled"`
+	// Branch says that it may have others inside it.
+	Branch bool `json:"branch"`
 }
+
+// path is an option's label, after those of the branches that it is in.
+type path []string
+
+var separator = regexp.MustCompile(`\s+[/>›»→]\s+|\s*[›»→]\s*`)
+
+func pathOf(wanted string) path { return separator.Split(wanted, -1) }
+func (p path) label() string    { return p[len(p)-1] }
+func (p path) String() string   { return strings.Join(p, " / ") }
 
 // list is what a helper reads of a list or a drop-down that a page has made itself.
 type list struct {
@@ -42,13 +53,20 @@ func (l list) hasChosen(label string) bool {
 	return slices.ContainsFunc(append([]string{strings.Join(l.Chosen, " ")}, l.Chosen...), func(piece string) bool { return sameWords(piece, label) })
 }
 
+// showsAt is shows for an option that may be displayed with its branches.
+func (l list) showsAt(p path) bool {
+	whole := func(shown string) bool { return essence(shown) == essence(p.String()) }
+	return l.shows(p.label()) || len(p) > 1 && (whole(l.Text) || slices.ContainsFunc(l.Chosen, whole))
+}
+
 // value returns all that it displays.
 func (l list) value() string {
-	return strings.Join(slices.DeleteFunc(append(slices.Clone(l.Chosen), l.Text), func(s string) bool { return s == "" }), ", ")
+	return strings.Join(slices.DeleteFunc(slices.Compact(append(slices.Clone(l.Chosen), l.Text)), func(s string) bool { return s == "" }), ", ")
 }
 
 func sameWords(a, b string) bool {
-	return strings.EqualFold(strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " "))
+	words := func(s string) string { return strings.Join(strings.Fields(text.AsRead(s)), " ") }
+	return strings.EqualFold(words(a), words(b))
 }
 
 type options []option

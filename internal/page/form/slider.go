@@ -18,6 +18,9 @@ import (
 // maxPresses is how many steps of a slider are taken by key. The mouse goes further sooner.
 const maxPresses = 400
 
+// burst is how many keys go within one frame. React takes many more updates at once for an endless loop.
+const burst = 8
+
 // gauge is what a helper reads of a slider or a spin button.
 type gauge struct {
 	Now      *float64 `json:"now"`
@@ -86,8 +89,10 @@ func (s *slider) pressKey(ctx context.Context, name string, times int) {
 	if focused, _ := takeFocus(s.control).Run(ctx); !focused || s.err != nil {
 		return
 	}
-	for range times - 1 {
-		input.Strike(s.control.Doc.Process, input.NamedKeys()[name])
+	for i := range times - 1 {
+		if input.Strike(s.control.Doc.Process, input.NamedKeys()[name]); i%burst == burst-1 {
+			s.look(ctx)
+		}
 	}
 	s.err = input.PressOn(ctx, s.control, name)
 	s.look(ctx)

@@ -96,10 +96,7 @@ func setFiles(ctx context.Context, field page.Element, paths ...string) error {
 }
 
 func (m *Form) giveFiles(ctx context.Context, field page.Element, multiple bool, paths []string) error {
-	switch {
-	case field.Ref.Node == 0:
-		return field.Failure("asks for files through the File System Access API, which only a person can answer").Advise("Drop them on another element, or use request_user.")
-	case !multiple && len(paths) > 1:
+	if !multiple && len(paths) > 1 {
 		return fault.New(fault.InvalidArguments, "%s takes one file", field.UID).Advise("Give one path.")
 	}
 	if err := setFiles(ctx, field, paths...); err != nil {

@@ -86,6 +86,9 @@ func (d *drag) prepare(ctx context.Context) (err error) {
 	}
 	d.source = from.Doc.Frame
 	d.start, err = d.Aim(ctx, *from, "click")
+	if from.Era = 0; to != nil { // from here on it is the drag that changes their list
+		to.Era = 0
+	}
 	return err
 }
 
@@ -101,9 +104,13 @@ func (d *drag) carry(ctx context.Context) (native, dropped bool, err error) {
 	d.Press(Left, 1)
 	defer func() { err = errors.Join(err, d.Release(Left, 1).Wait(ctx)) }()
 	goal, err := d.goal(ctx)
-	for left := float64(dragSteps); left > 0 && err == nil; left-- {
-		at := d.at
-		err = d.Move(at.Plus(page.Point{X: (goal.X - at.X) / left, Y: (goal.Y - at.Y) / left})).Wait(ctx)
+	if err == nil {
+		err = d.glide(ctx, goal, dragSteps)
+	}
+	if from, to := d.from.Element, d.to.Element; err == nil && from != nil && to != nil && from.Doc == to.Doc {
+		past, _ := overshoot(*to).Run(ctx)
+		goal = goal.Plus(past)
+		err = d.glide(ctx, goal, dragSteps/2)
 	}
 	if err != nil {
 		return false, false, err
@@ -121,15 +128,19 @@ func (d *drag) carry(ctx context.Context) (native, dropped bool, err error) {
 	return true, dropped, err
 }
 
+// glide moves the mouse to a point in some steps.
+func (d *drag) glide(ctx context.Context, to page.Point, steps float64) (err error) {
+	for ; steps > 0 && err == nil && d.at != to; steps-- {
+		err = d.Move(d.at.Plus(page.Point{X: (to.X - d.at.X) / steps, Y: (to.Y - d.at.Y) / steps})).Wait(ctx)
+	}
+	return err
+}
+
 // goal returns where to let go. An element is looked for once the drag has begun, which can move it.
 func (d *drag) goal(ctx context.Context) (at page.Point, err error) {
 	if to := d.to.Element; to != nil {
 		if err = d.Move(d.start.Plus(page.Point{X: 5, Y: 5})).Wait(ctx); err == nil {
 			at, err = d.Aim(ctx, *to, "drop")
-		}
-		if from := d.from.Element; from != nil && from.Doc == to.Doc {
-			past, _ := overshoot(*to).Run(ctx)
-			at = at.Plus(past)
 		}
 		d.sink = to.Doc.Frame
 		return at, err

@@ -28,6 +28,8 @@ type Field struct {
 
 	// These are read before a fill. Want is what a native control was set to.
 	Want string `json:"want"`
+	// Open says that its list was showing.
+	Open bool `json:"open"`
 	// Slides says that it is a range input.
 	Slides bool `json:"slides"`
 	// Mac says that the page takes Meta for Control, and Part that the control is only a part of an editor.

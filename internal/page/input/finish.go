@@ -14,9 +14,12 @@ import (
 type finished struct {
 	Alerts  []string `json:"alerts"`
 	Refusal string   `json:"refusal"`
-	// Moved says that something has scrolled, or that a field has the focus.
+	// Moved says that something has scrolled, or that the caret has moved in or to a field.
 	Moved   bool          `json:"moved"`
 	Reading *page.Reading `json:"reading"`
+	// Stirred says that it has changed since it was last still, and Planned that it has set a timer.
+	Stirred bool `json:"stirred"`
+	Planned bool `json:"planned"`
 }
 
 // settle waits for as much as the plan says, in the present document and in any that the action leads to.
@@ -45,8 +48,19 @@ func (a *Actor) settle(ctx context.Context) (said finished) {
 	return said
 }
 
-// finishFrames waits until every frame that is watched is still. The main one goes first, since it may tell the others.
+// finishFrames waits until every frame that is watched is still. One's timer may change another, so with several they
+// are asked until none has changed.
 func (a *Actor) finishFrames(ctx context.Context, pause time.Duration, heard *page.Heard) finished {
+	deadline := time.Now().Add(page.SettleLimit)
+	said := a.finishEach(ctx, pause, heard)
+	for again := pause > 0 && len(a.Page.KnownFrames()) > 1; again && said.Planned && time.Now().Before(deadline); again = said.Stirred {
+		said = a.finishEach(ctx, pause, heard)
+	}
+	return said
+}
+
+// finishEach asks each frame once. The main one goes first, since it may tell the others.
+func (a *Actor) finishEach(ctx context.Context, pause time.Duration, heard *page.Heard) finished {
 	main, limit := a.Page.Main(), page.SettleLimit.Milliseconds()
 	ctx, cancel := context.WithTimeout(ctx, page.FrameTimeout)
 	defer cancel()
@@ -66,6 +80,7 @@ func (a *Actor) finishFrames(ctx context.Context, pause time.Duration, heard *pa
 		more, _ := other(ctx)
 		said.Alerts = append(said.Alerts, more.Alerts...)
 		said.Refusal, said.Moved = cmp.Or(said.Refusal, more.Refusal), said.Moved || more.Moved
+		said.Stirred, said.Planned = said.Stirred || more.Stirred, said.Planned || more.Planned
 	}
 	return said
 }

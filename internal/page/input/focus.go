@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -83,6 +84,18 @@ func (b *Keyboard) Press(ctx context.Context, clipboard Clipboard, keys ...Key) 
 		if now, ok := f.changed(ctx, b); ok && now.Value == f.Value {
 			b.actor.Report(effect.KeyIgnored, page.Element{}, "")
 		}
+	}
+	return nil
+}
+
+// Submit is Press for the key that ends some typing. What was found in the field before the key may no longer be there.
+func (b *Keyboard) Submit(ctx context.Context, clipboard Clipboard, keys ...Key) error {
+	f, i := b.Focus(ctx), slices.IndexFunc(b.actor.Findings, func(f effect.Finding) bool { return f.Kind == effect.Holds })
+	if err := b.Press(ctx, clipboard, keys...); err != nil || i < 0 {
+		return err
+	}
+	if now, ok := f.changed(ctx, b); ok && now.Value != f.Value {
+		b.actor.Findings[i].Text = Excerpt(now.Value, "")
 	}
 	return nil
 }
@@ -170,6 +183,9 @@ func (f Focus) check(ctx context.Context, b *Keyboard, text string) error {
 	holds := strings.Contains(now.Value, text) || strings.Contains(now.All, text) || f.Kind == "editor" && strings.Contains(FullLines(now.Value), FullLines(text))
 	switch {
 	case holds && (now.Value != f.Value || f.Selected):
+	case f.Kind == "terminal" && now.Value == f.Value:
+		b.actor.Report(effect.Unechoed, page.Element{}, "")
+	case f.Kind == "terminal": // which shows whatever its program makes of it
 	case now.Value == f.Value:
 		return f.Failure("took none of the text").Advise("It may be read-only or full, or take only some characters.")
 	default:

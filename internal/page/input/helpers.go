@@ -1,13 +1,15 @@
 package input
 
 import (
+	"cmp"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/effect"
 )
 
 func begin(f page.Frame, pause int64, subject *page.Element, clicks bool) page.Call[begun] {
-	return page.In[begun](f, "begin", pause, subject, clicks)
+	return page.In[begun](f, "begin", pause, subject, cmp.Or(subject, new(page.Element)).Era, clicks)
 }
 
 func finish(f page.Frame, pause, limit int64, bystander bool, heard *page.Heard) page.Call[finished] {
@@ -95,3 +97,6 @@ func copySelection(e page.Element, edit string) page.Call[desktop.Content] {
 func blurIfScriptless(e page.Element) page.Call[page.None] {
 	return page.On[page.None](e, "blurIfScriptless")
 }
+
+// EndWatch ends whatever a helper has begun to watch for or hold back in a frame.
+func EndWatch(f page.Frame) { watch(f, []string{}).Post() }

@@ -58,11 +58,12 @@ func InsertText(p cdp.Process, text string) cdp.Pending[protocol.Empty] {
 
 // SendKey presses a key or lets it go. It types its text unless a shortcut's modifier is down.
 func SendKey(to cdp.Process, kind cdpinput.DispatchKeyEventType, k Key, modifiers kb.Modifier) cdp.Pending[protocol.Empty] {
+	if modifiers&kb.ModifierShift != 0 {
+		k = k.shifted()
+	}
 	params := KeyEvent(kind, k, modifiers)
 	if kind == kb.KeyDown && modifiers&^kb.ModifierShift == 0 {
-		if params.Text = k.Text; modifiers != 0 && strings.HasPrefix(k.Code, "Key") {
-			params.Text, params.Key = strings.ToUpper(k.Text), strings.ToUpper(k.Name)
-		}
+		params.Text = k.Text
 	}
 	return cdp.Send(to, cdpinput.DispatchKeyEvent, params)
 }

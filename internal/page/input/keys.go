@@ -40,6 +40,16 @@ func Typing(r rune) Key {
 	return Key{Name: string(r), Text: string(r)}
 }
 
+// shifted returns the key as it is while Shift is down.
+func (k Key) shifted() Key {
+	for _, other := range kb.Keys {
+		if other.Shift && other.Print && other.Code == k.Code {
+			return keyOf(other)
+		}
+	}
+	return k
+}
+
 // NamedKeys has each key under its code and, if it types nothing, its name.
 var NamedKeys = sync.OnceValue(func() map[string]Key {
 	keys := map[string]Key{}
@@ -107,6 +117,9 @@ func findKey(name string) (Key, error) {
 // TextOf returns the characters that a combination types. A shortcut, Enter and Tab type none.
 func TextOf(keys []Key) (typed string) {
 	for _, k := range keys {
+		if keys[0].Modifier == kb.ModifierShift {
+			k = k.shifted()
+		}
 		if k.Modifier == kb.ModifierCtrl || k.Modifier == kb.ModifierMeta {
 			return ""
 		} else if k.Text >= " " {

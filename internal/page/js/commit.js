@@ -1,7 +1,8 @@
 // Sees what a page makes of a field as it is left, which is when many clamp, round or clear a value.
 import { delay } from "./clock.js";
 import { focused, nameOf } from "./dom.js";
-import { isSecret, readFocused } from "./fields.js";
+import { readFocused } from "./fields.js";
+import { isSecret } from "./secrets.js";
 
 let finish = () => {};
 

@@ -119,9 +119,16 @@ export function shownText(element) {
   return /** @type {HTMLElement} */ (element).innerText ?? element.textContent;
 }
 
-/** @param {string | null | undefined} text */
+/** The characters that a reader does not see: soft hyphens, spaces of no width, and marks of direction. */
+export const UNSEEN = "\\u00ad\\u200b\\u200e\\u200f\\u202a-\\u202e\\u2060\\u2066-\\u2069\\ufeff";
+const unseen = new RegExp(`[${UNSEEN}]`, "g");
+
+/**
+ * Returns a text as a person reads it.
+ * @param {string | null | undefined} text
+ */
 export function tidy(text) {
-  return (text ?? "").replace(/[\s\u200b]+/g, " ").trim();
+  return (text ?? "").replace(unseen, "").normalize().replace(/\s+/g, " ").trim();
 }
 
 /** @param {HTMLInputElement} field */

@@ -1,5 +1,5 @@
 // Measures what is dragged, and where it must go.
-import { untilSteady } from "./clock.js";
+import { nextFrame, untilSteady } from "./clock.js";
 import { elementOf, lineage, parentOf } from "./dom.js";
 
 /**
@@ -34,7 +34,7 @@ export async function restingPlace(node) {
   return node.isConnected ? whereabouts(node) : "";
 }
 
-/** @type {{axis: "x" | "y", sign: number, box: DOMRect} | undefined} */
+/** @type {{axis: "x" | "y", sign: number, box: DOMRect, mine: Element, items: number} | undefined} */
 let neighbour;
 
 /**
@@ -50,20 +50,37 @@ export function noteNeighbour(to, from) {
   if (mine && mine.localName === theirs?.localName) {
     const [start, end] = [mine.getBoundingClientRect(), theirs.getBoundingClientRect()];
     const axis = Math.abs(end.x - start.x) > Math.abs(end.y - start.y) ? "x" : "y";
-    neighbour = { axis, sign: Math.sign(end[axis] - start[axis]), box: unscrolledBox(to) };
+    neighbour = {
+      axis,
+      sign: Math.sign(end[axis] - start[axis]),
+      box: unscrolledBox(to),
+      mine,
+      items: mine.parentNode?.childElementCount ?? 0,
+    };
   }
 }
 
 /**
- * Returns how far past the middle of that item a drag must go to take its place. A list may
- * close up when the drag begins, and still go by where its items were.
+ * Returns how much further a drag that is at the middle of that item must go to take its place. A list may close up
+ * when the drag begins, and still go by where its items were. What has just followed the mouse there is in no list.
  * @param {Node} to
  */
-export function overshoot(to) {
+export async function overshoot(to) {
+  await nextFrame();
   if (!neighbour) {
     return {};
   }
-  const { axis, sign, box } = neighbour;
+  const { axis, sign, box, mine, items } = neighbour;
+  const [carried, goal] = [mine.getBoundingClientRect(), elementOf(to).getBoundingClientRect()];
+  const overlap = Math.min(
+    carried.right - goal.left,
+    goal.right - carried.left,
+    carried.bottom - goal.top,
+    goal.bottom - carried.top,
+  );
+  if (overlap > 2 && mine.parentNode?.childElementCount === items) {
+    return {};
+  }
   const size = axis === "x" ? box.width : box.height;
   const closedUp = Math.max(0, sign * (box[axis] - unscrolledBox(to)[axis]));
   return { [axis]: sign * (size / 4 + Math.min(closedUp, size / 2)) };

@@ -2,7 +2,7 @@
 import { nextFrame } from "./clock.js";
 import { focused, lineage, rootOf, shownText, textsIn } from "./dom.js";
 import { clipboardEvent } from "./events.js";
-import { isSecret } from "./fields.js";
+import { isSecret } from "./secrets.js";
 
 /** A box with a side under this many pixels is not there to be read. */
 const SLIVER = 5;
@@ -27,6 +27,14 @@ export function faceOf(element) {
   }
   const face = lineage(element).find((outer, i) => i > 0 && !slim(outer));
   return face && face !== document.body && face !== document.documentElement ? face : null;
+}
+
+/**
+ * Reports whether an editor's input is a terminal's, which sends each key away and cannot take one back.
+ * @param {Element} input
+ */
+export function isTerminal(input) {
+  return input.ariaMultiLine === "false" || /terminal/i.test(input.ariaLabel ?? "");
 }
 
 /**
@@ -69,6 +77,16 @@ export function hasGap(host) {
   return [...host.querySelectorAll(":scope > :empty:not(img, br, hr, iframe, video, canvas)")].some(
     (child) => child.clientHeight > 100,
   );
+}
+
+/**
+ * Returns an element's text. The browser would count an empty line twice where each line is a block of its own.
+ * @param {Element} host
+ */
+export function editableText(host) {
+  const lined = host.firstChild && [...host.childNodes].every((child) => child instanceof HTMLDivElement);
+  const lines = lined ? [...host.children].map((line) => shownText(line).replace(/\n$/, "")) : [shownText(host)];
+  return plainSpaces(lines.join("\n")).trimEnd();
 }
 
 /** @param {string} text */
@@ -133,6 +151,14 @@ export function pasteIn(node, content) {
   const into = focused(rootOf(node)) ?? document.body;
   const plain = text || (new DOMParser().parseFromString(html, "text/html").body.textContent ?? "");
   const taken = !!clipboardEvent(into, "paste", { ...content, "text/plain": plain });
+  if (!taken && into instanceof HTMLTextAreaElement && faceOf(into)) {
+    // It may have read the paste and let it go on. Typed text it would take a second time.
+    into.setRangeText(plain, into.selectionStart, into.selectionEnd, "end");
+    into.dispatchEvent(
+      new InputEvent("input", { inputType: "insertFromPaste", data: plain, bubbles: true, composed: true }),
+    );
+    return { taken: true, text: plain };
+  }
   if (taken || !html || !into.isContentEditable) {
     return { taken, text: plain };
   }

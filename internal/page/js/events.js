@@ -26,6 +26,17 @@ export function listen(type, hear, late = false) {
   addEventListener(type, hear, { capture: !late, signal: watching.signal });
 }
 
+/** Keeps any form from being sent, until the next watch. */
+export function holdBackForms() {
+  watch([]);
+  const stop = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  listen("submit", stop);
+  listen("click", (event) => /** @type {HTMLButtonElement} */ (event.target).type === "submit" && stop(event));
+}
+
 /**
  * Says what became of the last event of a type: "taken" if the page prevented its default.
  * @param {string} type

@@ -1,7 +1,9 @@
 // Tells what kind of control something is, by how it takes a value, and reads and sets the native ones.
 import { nextFrame } from "./clock.js";
 import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, rootOf, shownText, tidy } from "./dom.js";
-import { drawnText, faceOf, plainSpaces } from "./editors.js";
+import { drawnText, editableText, faceOf, isTerminal } from "./editors.js";
+import { noteStrangers } from "./options.js";
+import { givenSecrets, isSecret } from "./secrets.js";
 import { isBehindModal, isSeen } from "./sight.js";
 
 const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],
@@ -23,22 +25,6 @@ const FORMATS = {
   color: "#ff8800",
   range: "",
 };
-
-/** @type {WeakSet<Node>} */
-const givenSecrets = new WeakSet();
-
-/**
- * Reports whether a field holds a password, even while that is being shown.
- * @param {Node} node
- */
-export function isSecret(node) {
-  return (
-    givenSecrets.has(node) ||
-    (node instanceof HTMLInputElement &&
-      (/passw|passcode|pwd/i.test([node.type, node.autocomplete, node.name, node.id].join()) ||
-        getComputedStyle(node).getPropertyValue("-webkit-text-security") !== "none"))
-  );
-}
 
 /** @param {Node} node */
 export function fieldForSecret(node) {
@@ -81,6 +67,12 @@ export function controlOf(node) {
   if (element.isContentEditable || (element.matches(FILLABLE) && !element.matches(`:is(${DROP_DOWN}):has(input)`))) {
     return element;
   }
+  const sectioned = [element, /** @type {HTMLLabelElement} */ (element).control?.closest("[role=group]")].find(
+    (e) => e && sectionsOf(e).length,
+  );
+  if (sectioned) {
+    return /** @type {HTMLElement} */ (sectioned);
+  }
   const inner = allIn(element, FILLABLE).filter((e) => isDrawn(e) && e.ariaHidden !== "true");
   const [first, ...others] = inner.filter((e) => !inner.some((outer) => outer !== e && outer.contains(e)));
   const whole = first && others.every((other) => boxesFrom(first).includes(/** @type {HTMLInputElement} */ (other)));
@@ -114,6 +106,15 @@ export function boxesFrom(field) {
   return end < 0 ? boxes : boxes.slice(0, end);
 }
 
+/**
+ * Returns the parts of a field that has one for each number of a date or a time.
+ * @param {Node} node
+ */
+export function sectionsOf(node) {
+  const parts = node instanceof Element && node.role === "group" ? [...node.querySelectorAll("[role=spinbutton]")] : [];
+  return parts.length > 1 && parts.every((part) => part.matches(EDITABLE)) ? parts : [];
+}
+
 /** @param {Node} node */
 export function boxesOfField(node) {
   return boxesFrom(controlOf(node));
@@ -121,7 +122,7 @@ export function boxesOfField(node) {
 
 /**
  * @param {HTMLElement} control
- * @returns {"" | "native" | "toggle" | "text" | "editor" | "combobox" | "dropDown" | "list" | "range" | "cell"}
+ * @returns {"" | "native" | "toggle" | "text" | "editor" | "terminal" | "sections" | "combobox" | "dropDown" | "list" | "range" | "cell"}
  */
 function kindOf(control) {
   const input = control instanceof HTMLInputElement ? control : null;
@@ -132,11 +133,16 @@ function kindOf(control) {
     return "toggle";
   }
   if (faceOf(control)) {
-    return "editor";
+    return isTerminal(control) ? "terminal" : "editor";
+  }
+  if (sectionsOf(control).length) {
+    return "sections";
   }
   const typed = (input && !input.matches(BUTTON)) || control instanceof HTMLTextAreaElement;
   // To choose a suggestion in a search box would run the search.
-  const searches = control.matches("[type=search], [enterkeyhint=search], [name=q], :is(search, [role=search]) *");
+  const searches = control.matches(
+    "[type=search]:is([placeholder], :not([role=combobox])), [enterkeyhint=search], [name=q], :is(search, [role=search]) *",
+  );
   if (control.matches(DROP_DOWN) || (typed && control.closest("[role=combobox]"))) {
     if (!typed || control.matches("[readonly], [aria-readonly=true]")) {
       return control.isContentEditable ? "editor" : "dropDown";
@@ -181,10 +187,19 @@ export function readField(node) {
   if (control instanceof HTMLSelectElement) {
     return { ...reading, value: [...control.selectedOptions].map((option) => option.label).join(", ") };
   }
+  if (kind === "sections") {
+    const [first, ...others] = sectionsOf(control);
+    return {
+      ...reading,
+      value: tidy(
+        lineage(first ?? control).find((outer) => others.every((other) => outer.contains(other)))?.textContent,
+      ),
+    };
+  }
   const face = faceOf(control);
   if (face || !control.matches(FIELD)) {
     const own = kind === "range" ? (control.ariaValueText ?? control.ariaValueNow) : null;
-    const value = face ? drawnText(face).text : (own ?? plainSpaces(shownText(control)).trimEnd());
+    const value = face ? drawnText(face).text : (own ?? editableText(control));
     return { ...reading, value, selected: !!face || !getSelection()?.isCollapsed };
   }
   const selected = field.selectionStart === null || field.selectionStart !== field.selectionEnd;
@@ -198,7 +213,7 @@ export function readField(node) {
 export function readFocused(node) {
   const control = elementOf(node);
   const reading = control.matches(FILLABLE) || control.isContentEditable ? readField(node) : null;
-  return reading && /text|editor|combobox/.test(reading.kind)
+  return reading && /text|editor|terminal|combobox/.test(reading.kind)
     ? {
         ...reading,
         singleLine: control instanceof HTMLInputElement,
@@ -245,11 +260,12 @@ export function prepareFill(node, values, exactly) {
   if (control.matches("[type=number]") && (Number.isNaN(Number(value)) || /^0[box]|Infinity/i.test(value))) {
     return { problem: "takes only a number", final: true };
   }
+  const open = /combobox|dropDown|list/.test(kind) && noteStrangers(control); // before the focus opens it
   const mac = /Mac/.test(navigator.userAgent);
   const part = control.isContentEditable && !!control.parentElement?.isContentEditable;
-  return /text|editor|combobox|range/.test(kind) && !takeFocus(node) && kind !== "range"
+  return /text|editor|terminal|combobox|range/.test(kind) && !takeFocus(node) && kind !== "range"
     ? { problem: isSeen(control) ? "does not keep the focus" : HIDDEN }
-    : { ...before, mac, part };
+    : { ...before, mac, part, open };
 }
 
 /**

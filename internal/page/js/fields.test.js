@@ -1,12 +1,13 @@
 import { $, equal, test } from "/e2e/testdata/harness.js";
-import { isSecret, prepareFill, readField } from "./fields.js";
+import { prepareFill, readField } from "./fields.js";
+import { isSecret } from "./secrets.js";
 
 const all = (read) => [...document.body.children].map(read);
 
 test(
   "a control's kind is how it takes a value",
   `<input><input type=date><input type=checkbox><select></select><input role=combobox>
-  <div role=combobox></div><div role=slider></div><div contenteditable></div><input type=search role=combobox><button></button>`,
+  <div role=combobox></div><div role=slider></div><div contenteditable></div><input type=search role=combobox placeholder=Search><button></button>`,
   () => {
     equal(
       all((e) => readField(e).kind),

@@ -7,7 +7,7 @@ export { awaitCommit, endCommit } from "./commit.js";
 export { focusIn, sizeOf } from "./dom.js";
 export { noteNeighbour, overshoot, restingPlace, whereabouts } from "./drag.js";
 export { blurIfScriptless, copyOut, copySelection, pasteIn } from "./editors.js";
-export { fateOf, watch } from "./events.js";
+export { fateOf, holdBackForms, watch } from "./events.js";
 export {
   boxesOfField,
   conditionOf,
@@ -15,36 +15,51 @@ export {
   editorFor,
   enterSecret,
   fieldForSecret,
-  isSecret,
   prepareFill,
   readField,
   readFocused,
   readRange,
+  sectionsOf,
   takeFocus,
 } from "./fields.js";
 export { dropChangedPage, fileInputOf, readFiles, sizeOfSpareFile, spareFileInput, watchDrop } from "./files.js";
 export { explain } from "./hints.js";
 export { identify, selectorOf } from "./identify.js";
-export { dropFocus, noteStrangers, openerOf, optionNamed, readList, regainFocus, turnList } from "./options.js";
+export {
+  clearerOf,
+  dropFocus,
+  expanderAt,
+  openerOf,
+  optionAt,
+  readList,
+  regainFocus,
+  turnList,
+} from "./options.js";
 export {
   boxIfInFrame,
   boxInParent,
+  boxOf,
   exposedBox,
+  pageMeasures,
   paneIn,
   paneOfFrame,
   pictureScale,
-  pixelRatio,
   shrink,
   uncoveredBox,
   viewportCorner,
 } from "./picture.js";
 export { aim, awaitLanding, endGuard, guardMenu, menuWasOffered, prepareClick, throughFrame } from "./pointer.js";
+export { showsPicker } from "./popup.js";
+export { itemNow } from "./reuse.js";
+export { partialLists } from "./rows.js";
 export { afterWheel, scrollFrom, scrollPage, watchWheel } from "./scroll.js";
 export { prepareSearch } from "./search.js";
+export { isSecret } from "./secrets.js";
 export { glance, isSelector, matching } from "./selector.js";
 export { fetchOwnFile, fetchText, hasServiceWorker, resolveRegion, scrollOffset, viewportSize } from "./setting.js";
 export { awaitStir, settle } from "./settle.js";
 export { isTransparent } from "./sight.js";
+export { closeTable, nextRows, openTable } from "./table.js";
 export {
   answerControl,
   describeChooser,

@@ -1,8 +1,12 @@
 // Finds words for the controls that have no name.
 import { CONTROL, elementOf, FIELD, isDrawn, lineage, rootOf, shownText, textsIn, tidy } from "./dom.js";
+import { frameOf } from "./popup.js";
 import { isSeen } from "./sight.js";
 
 const MAX_HINT = 40;
+/** A framework numbers the IDs and names that it makes up. */
+const MADE_UP = /[-_]\d+$|^[_:«]|\d.*\d|^(mantine|radix|react|headlessui|mui)-/;
+export const THUMB = "[role=slider], input[type=range]";
 /** How icon sets begin and end their classes. */
 const ICON =
   /^(?:(?:ui|ag|el|mat)-)?(?:icons?|ico|fa|bi|mdi|octicon|glyphicon|lucide|feather|ti|ri|ph|pi|codicon)[-_]+(.+)|^(.+?)(?:[-_]+icon|Icon)$/;
@@ -43,7 +47,7 @@ function colourOf(element) {
 function iconHint(element) {
   const parts = [element, ...[...element.querySelectorAll("*")].slice(0, 6)];
   const meant = (/** @type {string} */ word) =>
-    !!word && !LOOKS.test(word) && !/[:[/]|\d.*\d|^(css|sc|jsx|Mui)/.test(word);
+    !!word && !LOOKS.test(word) && !/[:[/]|\d.*\d|^(css|sc|jsx|Mui)|-[A-Z]/.test(word);
   const each = (/** @type {(part: Element) => (string | null | undefined)[]} */ words) =>
     parts.flatMap(words).map(tidy);
   const { cursor } = getComputedStyle(element);
@@ -68,7 +72,9 @@ function iconHint(element) {
       ...each((part) => [fileName(part.getAttribute("src") ?? pictureOf(getComputedStyle(part)))]),
     ].find(meant) ||
     (parts.length === 1 && /** @type {HTMLElement} */ (element).style.backgroundColor ? colourOf(element) : "") ||
-    [element.id, element.getAttribute("data-testid") ?? "", element.getAttribute("name") ?? ""].find(meant) ||
+    [element.id, element.getAttribute("data-testid") ?? "", element.getAttribute("name") ?? ""]
+      .filter((word) => !MADE_UP.test(word))
+      .find(meant) ||
     [...element.classList].findLast(meant) ||
     classes.findLast(meant) ||
     (/grab|move/.test(cursor) ? cursor : "") ||
@@ -105,9 +111,11 @@ function textBeside(field) {
   if (label) {
     return label;
   }
-  const box = field.getBoundingClientRect();
+  const frame =
+    field.role === "combobox" && getComputedStyle(frameOf(field)).borderTopWidth !== "0px" ? frameOf(field) : field;
+  const box = frame.getBoundingClientRect();
   const tick = field.matches("[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]");
-  for (const outer of lineage(field).slice(1, 6)) {
+  for (const outer of lineage(frame).slice(1, 6)) {
     if (outer.getElementsByTagName("*").length > 500) {
       break;
     }
@@ -118,7 +126,7 @@ function textBeside(field) {
       .filter((line) => line.height > 0 && line.height <= 2 && line.width >= box.width && line.bottom <= box.top);
     for (const text of textsIn(outer).filter(
       (text) =>
-        !field.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option], [role=combobox]`),
+        !frame.contains(text) && !text.parentElement?.closest(`${FIELD}, button, [role=option], [role=combobox]`),
     )) {
       const range = new Range();
       range.selectNode(text);
@@ -141,7 +149,7 @@ function textBeside(field) {
       break;
     }
   }
-  return field.getAttribute("name") ?? field.id;
+  return [field.getAttribute("name"), field.id].find((word) => word && !MADE_UP.test(word)) ?? "";
 }
 
 /**
@@ -156,6 +164,21 @@ function columnOf(field) {
 }
 
 /**
+ * Returns the thumbs that share a track with one, itself included.
+ * @param {Element} thumb
+ */
+export function thumbsWith(thumb) {
+  const track = lineage(thumb)
+    .slice(1, 4)
+    .find((outer) => outer.querySelectorAll(THUMB).length > 1);
+  const thumbs = [...(track?.querySelectorAll(THUMB) ?? [])];
+  const [first, last] = [thumbs[0], thumbs.at(-1)].map((e) => e?.getBoundingClientRect());
+  const slim =
+    !!first && !!last && !!track && Math.max(first.width, last.width) < track.getBoundingClientRect().width / 4;
+  return slim && first.top === last.top && !track.querySelector("label") ? thumbs : [];
+}
+
+/**
  * Says what the accessibility tree does not of something that can be operated.
  * @param {Node} node
  */
@@ -167,7 +190,7 @@ export function explain(node) {
   const field =
     element.matches(`${FIELD}, [role=textbox], [role=combobox], [role=slider], [role=spinbutton], [role=checkbox],
     [role=radio], [role=switch], [role=listbox], [contenteditable]`) &&
-    !element.matches("[type=button], [type=submit], [type=image]");
+    !element.matches(":is([type=button], [type=submit], [type=image]):not([role])");
 
   // An icon is kept from screen readers and is there for all that. A larger part is behind a modal.
   const unheard = lineage(element).findLast((outer) => outer.ariaHidden === "true" || outer.hasAttribute("inert"));
@@ -183,7 +206,11 @@ export function explain(node) {
     !!unheard &&
     (!icon || !!(covering && !element.contains(covering)) || element.matches(CONTROL.replace(", [onclick]", "")));
   return {
-    hidden: outOfReach || !isDrawn(element) || (!field && !text && !(width && height) && !first),
+    hidden:
+      outOfReach ||
+      !!(/** @type {HTMLLabelElement} */ (element).control) ||
+      !isDrawn(element) ||
+      (!field && !text && !(width && height) && !first),
     hint: (field
       ? [...new Set([textBeside(element), columnOf(element)])].filter(Boolean).join(", ")
       : text || iconHint(element)

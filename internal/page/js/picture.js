@@ -1,6 +1,7 @@
 // Measuring what a screenshot is to show, and scaling it.
 import { delay, nextFrame } from "./clock.js";
 import { boxesOf, elementOf, labelsOf, lineage, parentOf, rootOf, scrollRoot } from "./dom.js";
+import { faceOf } from "./editors.js";
 import { inParent } from "./pointer.js";
 
 /**
@@ -12,7 +13,10 @@ import { inParent } from "./pointer.js";
 export async function shrink(base64, type, side) {
   const image = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))]));
   const scale = Math.min(1, side / image.width, side / image.height);
-  const canvas = new OffscreenCanvas(Math.max(1, image.width * scale), Math.max(1, image.height * scale));
+  const canvas = new OffscreenCanvas(
+    Math.max(1, Math.round(image.width * scale)),
+    Math.max(1, Math.round(image.height * scale)),
+  );
   const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.imageSmoothingQuality = "high";
   context.drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -24,8 +28,12 @@ export async function shrink(base64, type, side) {
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
 
-export function pixelRatio() {
-  return devicePixelRatio;
+/** Returns how many pixels of a picture stand for a CSS pixel, and how far the page reaches left of where it starts. */
+export function pageMeasures() {
+  const { direction, writingMode } = getComputedStyle(document.body ?? document.documentElement);
+  const { scrollWidth, clientWidth } = scrollRoot();
+  const leftwards = writingMode === "horizontal-tb" ? direction === "rtl" : writingMode.endsWith("-rl");
+  return { ratio: devicePixelRatio, overhang: leftwards ? scrollWidth - clientWidth : 0 };
 }
 
 /** How many pixels of a picture of the viewport stand for a CSS pixel. */
@@ -143,4 +151,20 @@ function clips(element) {
 export function paneOfFrame() {
   const { clientHeight, scrollHeight } = scrollRoot();
   return scrollHeight > clientHeight + 1 ? { shown: clientHeight, whole: scrollHeight } : paneIn();
+}
+
+/**
+ * Returns a node's box, wherever it is scrolled to and whatever covers it.
+ * @param {Node} node
+ * @returns {Box | null}
+ */
+export function boxOf(node) {
+  const range = new Range();
+  range.selectNodeContents(node);
+  const own = faceOf(elementOf(node)) ?? node;
+  const boxes = [own, ...labelsOf(node)].map((part) =>
+    (part instanceof Element ? part : range).getBoundingClientRect(),
+  );
+  const box = boxes.find(({ width, height }) => width > 1 || height > 1);
+  return box ? { left: box.left, top: box.top, right: box.right, bottom: box.bottom } : null;
 }

@@ -17,6 +17,8 @@ import {
 import { faceOf } from "./editors.js";
 import { listen, watch } from "./events.js";
 import { announce } from "./fields.js";
+import { frameOf } from "./popup.js";
+import { eraOf } from "./reuse.js";
 import { mayMove } from "./settle.js";
 
 /** What can hold more of its kind, each of which takes its own clicks. */
@@ -59,19 +61,33 @@ function reaches(top, parts, alone) {
 }
 
 /**
- * Turns a point in a frame into one in the document around it.
+ * Turns a point in a frame into one in the document around it. However the frame is turned or scaled, its middle is
+ * the middle of its box.
  * @param {HTMLElement} frame
  * @param {number} x
  * @param {number} y
  */
 export function inParent(frame, x, y) {
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
-  return {
-    x: box.left + ((x + frame.clientLeft + Number.parseFloat(style.paddingLeft)) * box.width) / frame.offsetWidth,
-    y: box.top + ((y + frame.clientTop + Number.parseFloat(style.paddingTop)) * box.height) / frame.offsetHeight,
-  };
+  const distortion = lineage(frame).reduce((inner, outer) => distortionOf(outer).multiply(inner), new DOMMatrix());
+  const fromMiddle = distortion.transformPoint({
+    x: x + frame.clientLeft + Number.parseFloat(style.paddingLeft) - frame.offsetWidth / 2,
+    y: y + frame.clientTop + Number.parseFloat(style.paddingTop) - frame.offsetHeight / 2,
+    w: 0, // a direction, which no translation changes
+  });
+  return { x: box.left + box.width / 2 + fromMiddle.x, y: box.top + box.height / 2 + fromMiddle.y };
 }
 
+/** @param {Element} element */
+function distortionOf(element) {
+  const { transform, rotate, scale, zoom } = getComputedStyle(element);
+  const [across = 1, down = across] = scale === "none" ? [] : scale.split(" ").map(Number);
+  return new DOMMatrix()
+    .rotate(Number.parseFloat(rotate) || 0)
+    .scale(across, down)
+    .scale(Number(zoom))
+    .multiply(new DOMMatrix(transform));
+}
 /**
  * Is inParent for a point that the mouse must reach.
  * @param {HTMLElement} frame
@@ -97,23 +113,45 @@ export async function throughFrame(frame, x, y, tries) {
 }
 
 /**
- * Returns the nodes through which one is clicked: a styled checkbox hides its input, and an
- * editor the element that takes its keys.
+ * Returns the nodes through which one is clicked. A styled checkbox hides its input, an editor the element that takes
+ * its keys, and a drop-down draws its value over its input. In a drawing, a shape and its label are one thing.
  * @param {Node} node
  * @returns {Node[]}
  */
 function partsOf(node) {
   const element = elementOf(node);
-  return [faceOf(element) ?? node, ...labelsOf(element)];
+  const frame = element.matches("input[role=combobox]") ? [frameOf(element)] : [];
+  const group = element.closest("g");
+  const figure =
+    group && !group.querySelector("g g") && group.querySelectorAll("text, foreignObject").length === 1 ? [group] : [];
+  return [faceOf(element) ?? node, ...labelsOf(element), ...frame, ...figure];
 }
-
 /**
  * Returns the boxes of a node, the best to click first. An open branch of a tree is mostly its children.
  * @param {Node} node
  */
 function clickBoxes(node) {
   const [own] = node instanceof Element && node.matches(NESTING) && node.querySelector(NESTING) ? textsIn(node) : [];
-  return [...(own ? linesOf(own) : []), ...boxesOf(node).slice(0, 30)];
+  return [...(own ? linesOf(own) : []), ...boxesOf(node).slice(0, 30), ...dotsAlong(node)];
+}
+
+/**
+ * Returns some small boxes on a shape's outline. A line's own box has no room for its stroke, and a curve's is mostly empty.
+ * @param {Node} node
+ */
+function dotsAlong(node) {
+  const drawn = node instanceof Element ? [node, ...(node.matches("g, a") ? node.children : [])] : [];
+  return drawn
+    .filter((shape) => shape instanceof SVGGeometryElement)
+    .filter((shape) => shape.checkVisibility())
+    .slice(0, 4)
+    .flatMap((shape) =>
+      [0.5, 0.3, 0.7, 0.1, 0.9].map((share) => {
+        const along = shape.getPointAtLength(share * shape.getTotalLength());
+        const { x, y } = new DOMPoint(along.x, along.y).matrixTransform(shape.getScreenCTM() ?? undefined);
+        return new DOMRect(x - 1, y - 1, 2, 2);
+      }),
+    );
 }
 
 /** @param {Node} node */
@@ -192,8 +230,9 @@ export async function aim(node, purpose, misses = 0) {
 export async function prepareClick(node, misses) {
   const select = node instanceof HTMLOptionElement && node.closest("select");
   if (!select) {
+    const era = eraOf(node); // to scroll to it may give it to another item
     const aimed = await aim(node, "click", misses);
-    aimed.problem || guardPress(node);
+    aimed.problem || guardPress(node, era);
     return { ...aimed, next: "click" };
   }
   if (select.matches(":disabled") || node.matches(":disabled")) {
@@ -214,8 +253,9 @@ let land = () => {};
 /**
  * Sees where the next click lands. If the page has moved under the mouse, it keeps that click from the page.
  * @param {Node} node
+ * @param {number} era
  */
-function guardPress(node) {
+function guardPress(node, era) {
   watch([]);
   /** @type {Landing} */
   let known = { landed: "unseen" };
@@ -229,7 +269,7 @@ function guardPress(node) {
   let [pressedAt, leftField, released] = ["", false, false];
 
   const pressed = (/** @type {Element} */ top) => {
-    const missed = node.isConnected && !reaches(top, parts, !closed); // else it has been drawn anew
+    const missed = node.isConnected && (!reaches(top, parts, !closed) || eraOf(node) !== era); // else it has been drawn anew
     const active = focused();
     known = { landed: missed ? "missed" : "hit", on: describe(top) };
     pressedAt = placeOf(node);

@@ -1,6 +1,6 @@
 // Scrolling a page and its panes.
 import { nextFrame, untilSteady } from "./clock.js";
-import { elementOf, lineage, scrollRoot, topInMiddle } from "./dom.js";
+import { allIn, elementOf, lineage, scrollRoot, topInMiddle } from "./dom.js";
 import { faceOf } from "./editors.js";
 
 /**
@@ -96,7 +96,7 @@ function whatIsAt(element) {
 }
 
 /**
- * Scrolls the page, or if that does not scroll, the pane in the middle of it.
+ * Scrolls the page. If that does not scroll, it is the pane in the middle of it, or else the largest in view.
  * @param {string} direction
  * @param {number} amount
  */
@@ -107,7 +107,21 @@ export function scrollPage(direction, amount) {
   const held = [root, document.body].some((e) => e && getComputedStyle(e).overflowY === "hidden");
   const sideways = direction === "left" || direction === "right";
   const still = held || (sideways ? root.scrollWidth <= root.clientWidth : root.scrollHeight <= root.clientHeight);
-  return scrollFrom((still && middle) || root, direction, amount);
+  const central = !!middle && paneAround(middle, sideways) !== root;
+  return scrollFrom((still && ((!central && largestPane(sideways)) || middle)) || root, direction, amount);
+}
+
+/** @param {boolean} sideways */
+function largestPane(sideways) {
+  const area = (/** @type {Element} */ e) => e.clientWidth * e.clientHeight;
+  const overflows = (/** @type {Element} */ e) =>
+    sideways ? e.scrollWidth > e.clientWidth : e.scrollHeight > e.clientHeight;
+  const uncovered = (/** @type {Element} */ e) =>
+    lineage(e).some((outer) => outer === topInMiddle(e.getBoundingClientRect()) && outer.shadowRoot) ||
+    e.contains(topInMiddle(e.getBoundingClientRect()));
+  return allIn(document, ":not(html, body, textarea)")
+    .filter((e) => overflows(e) && paneAround(e, sideways) === e && uncovered(e))
+    .sort((a, b) => area(b) - area(a))[0];
 }
 
 /** @type {(() => {moved: boolean}) | undefined} */

@@ -1,7 +1,9 @@
 // Finds the parts of a document that a query can be about, so that only their
 // accessibility is asked for. It may find too much: Go decides what matches.
+
 import { isLarge, prepareDocument } from "./changes.js";
 import { elementOf, isDrawn, parentOf } from "./dom.js";
+import { decorated, generatedText } from "./generated.js";
 import { dependants, framesIn, isSmall, matchingIn, outweighs, widened } from "./parts.js";
 import { LOOSE, literally, squeeze } from "./text.js";
 import { prepareParts } from "./tree.js";
@@ -68,7 +70,9 @@ class Words {
    */
   find(needle, most) {
     const found = new Set();
-    const letters = [...squeeze(needle)].map(literally);
+    const eitherForm = (/** @type {string} */ letter) =>
+      `(?:${[...new Set([letter, letter.normalize("NFD")])].map(literally).join("|")})`;
+    const letters = [...squeeze(needle)].map(eitherForm);
     let i = 0;
     for (const { index: at, 0: match } of this.text.matchAll(new RegExp(letters.join(`${LOOSE}*`), "giu"))) {
       if (found.size > most) {
@@ -112,7 +116,9 @@ function scan() {
         if (!element.firstChild || name === "svg" || (name === "button" && !element.textContent?.trim())) {
           labels.add(
             element,
-            ["class", "id", "src", "data-icon", "data-testid"].map((a) => element.getAttribute(a)).join(" "),
+            ["class", "id", "src", "data-icon", "data-testid", name === "use" ? "href" : "name"]
+              .map((a) => element.getAttribute(a))
+              .join(" "),
           ); // for its hint
         }
         content.add(element, element.firstChild && !(element instanceof SVGElement) ? "" : element.ariaLabel); // an icon
@@ -144,52 +150,13 @@ function holders(sources, text, most) {
 }
 
 /**
- * Returns the selectors of the elements to which some style rules may add one of some words.
- * @param {CSSStyleSheet | CSSRule | null} source
- * @param {RegExp} telling matches such a rule's content
- * @returns {string[]}
- */
-function selectorsAdding(source, telling) {
-  const {
-    style,
-    selectorText = "&",
-    styleSheet,
-    cssRules = [],
-  } = /** @type {CSSStyleRule & CSSImportRule} */ (source ?? {});
-  const inner = [...cssRules, ...(styleSheet ? [styleSheet] : [])].flatMap((rule) => selectorsAdding(rule, telling));
-  return style?.content && telling.test(squeeze(style.content)) ? [selectorText, ...inner] : inner;
-}
-
-/**
- * Returns the elements to which a style sheet may add one of some texts' words.
- * @param {string[]} texts
- * @param {(Document | ShadowRoot)[]} roots
- * @returns {Element[] | null} null if the sheets do not tell
- */
-function decorated(texts, roots) {
-  const words = texts.flatMap((text) => text.split(/\s+/).map(squeeze).filter(Boolean)).map(literally);
-  const telling = new RegExp([...words, "attr\\(|var\\(|counter"].join("|"), "iu");
-  try {
-    const sheets = new Set(roots.flatMap((root) => [...root.styleSheets, ...root.adoptedStyleSheets]));
-    const selectors = [...sheets].flatMap((sheet) => selectorsAdding(sheet, telling));
-    const hosts = selectors.join().replace(/::?(before|after)\b/g, ":is(*)");
-    return /&|::|:host|:scope/.test(hosts) ? null : matchingIn(roots, hosts || ":not(*)");
-  } catch {
-    return null; // another site's rules cannot be read
-  }
-}
-
-/**
  * Returns the text that style sheets add to some elements.
  * @param {Element[]} elements
  */
 function generated(elements) {
   const words = new Words();
   for (const element of elements) {
-    for (const pseudo of ["::before", "::after"]) {
-      const { content } = getComputedStyle(element, pseudo);
-      content !== "none" && words.add(element, content.replaceAll('"', ""));
-    }
+    words.add(element, generatedText(element));
   }
   return words;
 }
@@ -261,7 +228,7 @@ function findParts({ texts, role }, scopes) {
     return null;
   }
   const most = elements.length / 10;
-  const sources = [content, labels, generated(texts.length ? (decorated(texts, roots) ?? elements) : [])];
+  const sources = [content, labels, generated(texts.length ? (decorated(roots, texts) ?? elements) : [])];
   const unseen = texts.length ? NAMED_BY_BROWSER : role ? `${IMPLICIT[role]}, [role~=${role} i]` : ":not(*)";
   const hits = texts.flatMap((text) => holders(sources, text, most)).concat(matchingIn(roots, unseen));
   if (hits.length > most) {

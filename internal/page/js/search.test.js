@@ -61,3 +61,9 @@ for (const [source, style] of Object.entries(GENERATED)) {
     equal(holds(search({ texts: ["archive"] }), "#a"), true);
   });
 }
+
+test(
+  "an icon is found by its symbol",
+  `<button id=a><svg width=10 height=10><use href="#trash"/></svg></button>${FILLER}<button>Empty trash</button>`,
+  () => equal(holds(search({ texts: ["trash"] }), "#a"), true),
+);

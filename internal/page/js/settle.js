@@ -1,11 +1,13 @@
 // Tells when a page has answered an action, and is still.
 import { delay, idle, nextFrame, pagePlans } from "./clock.js";
-import { catchUp, seen, stir, watching } from "./watcher.js";
+import { catchUp, findShadowRoots, seen, stir, watching } from "./watcher.js";
 
 /** How things stood when the action began. In a document that came with it, nothing had happened. */
-let before = { timers: 0, frames: 0, stirs: 0, scrolls: 0, restless: false };
+let before = { timers: 0, frames: 0, stirs: 0, scrolls: 0, restless: false, animating: true };
 /** How they stood when the page was last found still. */
-let still = { frames: -1, stirs: -1, moves: -1 };
+let still = { frames: -1, stirs: -1, moves: -1, animating: false };
+/** A page that asks for more frames than this in a row, and changes nothing, is drawing something of its own. */
+const IDLE_FRAMES = 4;
 
 /** Reports whether anything may be on its way somewhere, since the page was last found still. */
 export function mayMove() {
@@ -20,7 +22,7 @@ export function mayMove() {
 /** @param {number} pause */
 export function notePlans(pause) {
   const restless = seen.stirs !== still.stirs && performance.now() - seen.stirredAt < pause;
-  before = { ...pagePlans(), stirs: seen.stirs, scrolls: seen.scrolls, restless };
+  before = { ...pagePlans(), stirs: seen.stirs, scrolls: seen.scrolls, restless, animating: still.animating };
 }
 
 /** Reports whether the document was changing already when the action began, as an advertisement does. */
@@ -52,9 +54,11 @@ function comingsAndGoings() {
  * nothing to do. One that has set a timer must not change for a pause.
  * @param {number} pause 0 only lets the page run what is due
  * @param {number} limit
+ * @returns whether it has stirred since it was last found still, and whether it has set a timer in this action
  */
 export async function settle(pause, limit) {
   const started = performance.now();
+  let animating = false;
   await watching(async () => {
     const busy = () => seen.stirs > before.stirs || pagePlans().frames > before.frames;
     if (!pause || !busy()) {
@@ -62,20 +66,30 @@ export async function settle(pause, limit) {
     }
     for (let stirs = -1; pause && stirs !== seen.stirs && performance.now() < started + limit; catchUp()) {
       stirs = seen.stirs;
-      if (busy()) {
+      // What opens with an animation takes a few frames to start, in which it only asks for the next.
+      for (
+        let [asked, left] = [-1, before.animating ? 1 : IDLE_FRAMES];
+        busy() && left && asked !== pagePlans().frames;
+        left--
+      ) {
+        asked = pagePlans().frames;
         await nextFrame(self === top || frameElement ? limit / 2 : undefined); // another site's may not be drawn at all
         await idle(pause);
+        animating = left === 1 && asked !== pagePlans().frames;
       }
       if (comingsAndGoings().length) {
         await delay(pause);
         stir(); // what has faded out is taken away a moment later
       } else if (pagePlans().timers > before.timers) {
+        findShadowRoots();
         await delay(Math.max(started, seen.stirredAt) + pause - performance.now());
       }
     }
   });
+  const stirred = seen.stirs !== Math.max(still.stirs, before.stirs);
   // A page that asks for every frame is never taken to be still.
-  still = { frames: before.frames, stirs: seen.stirs, moves: seen.moves };
+  still = { frames: before.frames, stirs: seen.stirs, moves: seen.moves, animating };
+  return { stirred, planned: pagePlans().timers > before.timers };
 }
 
 /**

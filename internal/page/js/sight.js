@@ -1,5 +1,6 @@
 // Tells what a person cannot see, though the accessibility tree has it.
 import { CONTROL, isDrawn, lineage, parentOf, topInMiddle } from "./dom.js";
+import { isIllegible } from "./legibility.js";
 
 /** @param {Node} node */
 export function isSeen(node) {
@@ -7,7 +8,7 @@ export function isSeen(node) {
 }
 
 /**
- * Reports whether an element's text is out of sight: faded out, shut or moved away. What has no
+ * Reports whether an element's text is out of sight: faded out, shut, moved away or not to be made out. What has no
  * text stays, since a styled control hides its input in just these ways.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
@@ -19,7 +20,8 @@ export function isConcealed(element, style) {
     (style.opacity === "0" && isFaded(element, style, placed)) ||
     (style.overflowY !== "visible" && isShut(element, style)) ||
     style.transform.startsWith("matrix(0, 0, 0, 0,") ||
-    (placed && isAway(element, style));
+    (placed && isAway(element, style)) ||
+    isIllegible(element, style);
   return (
     suspect &&
     !element.matches("html, body, select, textarea") &&

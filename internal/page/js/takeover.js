@@ -1,6 +1,7 @@
 // What a person who has only a picture of the page needs to be told of it, and their answers.
-import { elementOf, labelsOf, rootOf, tidy } from "./dom.js";
-import { announce, isSecret } from "./fields.js";
+import { elementOf, labelsOf, tidy } from "./dom.js";
+import { announce } from "./fields.js";
+import { isSecret, notePasswords } from "./secrets.js";
 
 /**
  * The control whose list, picker or file chooser the person is being shown.
@@ -22,9 +23,6 @@ export function failedForLogin() {
   return location.protocol === "chrome-error:" && [401, 407].includes(load?.responseStatus ?? 0);
 }
 
-/** Fields that have been seen to hide their text, and may since have been made to show it. */
-const passwords = new WeakSet();
-
 /**
  * @param {Node} node
  * @param {"" | "mouse" | "key"} opener What may just have opened its list, which a tab that is not in front never shows.
@@ -32,15 +30,13 @@ const passwords = new WeakSet();
 export function describeFocus(node, opener) {
   const { host } = /** @type {ShadowRoot} */ (node.getRootNode()); // a date's parts are in the browser's own root
   const control = host instanceof HTMLInputElement ? host : /** @type {HTMLInputElement} */ (elementOf(node));
-  for (const field of rootOf(control).querySelectorAll("input[type=password]")) {
-    passwords.add(field);
-  }
+  notePasswords();
   const aimed = opener === "key" || (opener === "mouse" && control.matches(":hover"));
   const opens = (aimed || control.matches(":open")) && hasPopup(control);
   return {
     origin: self.origin,
     takesText: control.matches(":read-write"),
-    secret: passwords.has(control) || isSecret(control) ? control.value : null,
+    secret: isSecret(control) ? control.value : null,
     open: opens ? describePopup(control) : null,
   };
 }

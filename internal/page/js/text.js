@@ -1,13 +1,13 @@
 // Tells whether a document holds a text, without its accessibility tree.
-import { isDrawn, numberGaps, tidy } from "./dom.js";
+import { isDrawn, numberGaps, tidy, UNSEEN } from "./dom.js";
 import { isConcealed } from "./sight.js";
 
 /** What may differ between a document's text and a snapshot's. */
-export const LOOSE = "[\\s|^~\\u00ad]";
+export const LOOSE = `[\\s|^~${UNSEEN}]`;
 
 /** @param {string} text */
 export function squeeze(text) {
-  return text.replace(new RegExp(LOOSE, "g"), "");
+  return text.replace(new RegExp(LOOSE, "g"), "").normalize();
 }
 
 /**

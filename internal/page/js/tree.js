@@ -1,8 +1,25 @@
 // Prepares a document's accessibility tree to be read, in ways that the page cannot see.
-import { elementOf, isDrawn, lineage, linesOf, numberGaps, parentOf, shownText, tidy } from "./dom.js";
-import { drawnLines, drawnText, faceOf, hasGap } from "./editors.js";
-import { pictureOf } from "./hints.js";
+import {
+  allIn,
+  elementOf,
+  isDrawn,
+  lineage,
+  linesOf,
+  numberGaps,
+  parentOf,
+  scrollRoot,
+  shownText,
+  tidy,
+} from "./dom.js";
+import { drawnLines, drawnText, editableText, faceOf, hasGap } from "./editors.js";
+import { pictureOf, THUMB, thumbsWith } from "./hints.js";
+import { chosenIn } from "./options.js";
+import { frameOf } from "./popup.js";
+import { noteItem, reusedIn } from "./reuse.js";
+import { countRows, windowIn } from "./rows.js";
+import { notePasswords } from "./secrets.js";
 import { inFront, isConcealed } from "./sight.js";
+import { liftAriaHidden } from "./unheard.js";
 
 /** The elements whose text a snapshot joins to the text around them. */
 const JOINED = "span, strong, em, code, time, mark, abbr, ins, del, sub, sup";
@@ -19,7 +36,7 @@ const NATIVE = "a[href], button, input, label, select, summary, html, body";
  * @property {ShadowRoot[]} shadowRoots
  * @property {{node: Node, word: string}[]} flags what the accessibility tree does not say
  * @property {boolean} covered The page is behind a modal.
- * @property {boolean} revealed It must be ended, since more is laid out than the page has asked for.
+ * @property {boolean} revealed It must be ended, since more is laid out or spoken than the page has asked for.
  */
 
 /** @type {() => Reading} */
@@ -42,6 +59,16 @@ export function endReading() {
   [undo, reading] = [new AbortController(), blank()];
 }
 
+function startReading() {
+  endReading();
+  notePasswords();
+  const restore = liftAriaHidden();
+  if (restore) {
+    undo.signal.addEventListener("abort", restore);
+    reading.revealed = true;
+  }
+}
+
 /** Hands the reading over, and keeps none of its nodes alive. */
 function prepared() {
   const done = reading;
@@ -54,10 +81,11 @@ function prepared() {
  * @param {Node[]} scopes what a search is to look within
  */
 export function prepareWhole(scopes) {
-  endReading();
+  startReading();
   if (document.documentElement) {
     prepare(document.documentElement, "auto");
     flagContext([document.documentElement], scopes);
+    flagEras([document.documentElement]);
   }
   return prepared();
 }
@@ -69,7 +97,7 @@ export function prepareWhole(scopes) {
  * @param {Node[]} containers Their own state is wanted, and which children they have.
  */
 export function prepareParts(parts, scopes, containers = []) {
-  endReading();
+  parts.length || containers.length ? startReading() : endReading();
   const within = (/** @type {Node} */ node) => lineage(node).filter((outer) => outer !== node);
   const all = new Set(parts);
   reading.parts = [...all].filter((part) => !within(part).some((outer) => all.has(outer)));
@@ -85,7 +113,15 @@ export function prepareParts(parts, scopes, containers = []) {
     part instanceof Element && prepare(part, cursorAround(part));
   }
   flagContext([...reading.parts, ...reading.around], scopes);
+  flagEras(reading.parts);
   return prepared();
+}
+
+/** @param {Node[]} parts */
+function flagEras(parts) {
+  for (const { node, era } of parts.flatMap(reusedIn)) {
+    flag(node, `era=${era}`);
+  }
 }
 
 /**
@@ -117,16 +153,31 @@ function flagContext(nodes, scopes) {
   }
 }
 
-/** Prepares the document to be read as it is drawn, and returns the elements that are out of sight all the same. */
+/** Prepares the document to be read as it is drawn, and says what its drawing does not tell. */
 export function revealDocument() {
   endReading();
-  return [...document.querySelectorAll("*")].filter((element) => {
+  const concealed = allIn(document, "*").filter((element) => {
     const style = getComputedStyle(element);
     reveal(element, style);
     return isConcealed(element, style);
   });
+  const faces = new Set(
+    [...document.querySelectorAll("textarea, [role=textbox]")].flatMap((input) => faceOf(input) ?? []),
+  );
+  const editors = [...faces].map((face) => ({ face, text: drawnText(face).text })).filter(({ text }) => text);
+  return { concealed, editors, isArticle: callsItselfArticle() };
 }
 
+/** Reports whether the document tells search engines and social sites that it is an article. */
+function callsItselfArticle() {
+  const data = [...document.querySelectorAll("script[type='application/ld+json']")];
+  return (
+    !!document.querySelector(`meta:is([property="og:type"], [name="og:type"])[content*=article i], meta[property^="article:"],
+      meta:is([name=date i], [name=pubdate i], [name=publishdate i], [name^="DC.date" i], [name=parsely-pub-date]),
+      [itemtype$=NewsArticle], [itemtype$="/Article"], [itemtype$=BlogPosting], [itemprop~=articleBody]`) ||
+    data.some((script) => /"@type"\s*:\s*\[?\s*"(\w*NewsArticle|Article|BlogPosting)"/.test(script.textContent ?? ""))
+  );
+}
 /**
  * Makes the browser lay out what it would skip for being out of view.
  * @param {Element} element
@@ -193,6 +244,7 @@ function prepare(element, inherited) {
   const { cursor } = style;
   element.shadowRoot && reading.shadowRoots.push(element.shadowRoot);
   reveal(element, style);
+  (style.display !== "inline" || element.localName === "a") && noteItem(element);
   for (const parent of [element, element.shadowRoot]) {
     for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
       prepare(child, cursor);
@@ -224,6 +276,15 @@ function flagOwn(element, style, inherited) {
     before && flag(element, "space-before");
     after && flag(element, "space-after");
   }
+  if (style.overflowY !== "visible" || element === scrollRoot()) {
+    flagWindow(element);
+  }
+  if (element.localName === "option") {
+    flagOption(element);
+  }
+  if (element.localName === "pre") {
+    flagStack(element);
+  }
   if (element.hasAttributes() || element.localName === "label" || element.localName === "textarea") {
     flagStates(element);
     flagStandIn(element, style);
@@ -242,17 +303,60 @@ function flagStates(element) {
     flag(element, "pointer");
     /^(ascending|descending)$/.test(ariaSort) && flag(element, `state=${ariaSort}`);
   }
-  if (ariaRowCount) {
-    const rows = [...element.querySelectorAll("tr, [role=row]")].filter(isDrawn);
-    const distinct = (/** @type {Element[]} */ some) => new Set(some.map((row) => row.ariaRowIndex ?? row)).size;
-    const headers = rows.filter(
-      (row) => row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]"),
-    );
-    const [shown, total] = [
-      distinct(rows) - distinct(headers),
-      Number(ariaRowCount) - distinct(headers.filter((row) => row.ariaRowIndex)),
-    ];
-    shown !== total && flag(element, `state=showing ${shown} of ${total >= 0 ? total : "more"} rows`);
+  const thumbs = element.matches(THUMB) ? thumbsWith(element) : [];
+  thumbs.length > 1 && flag(element, `state=thumb ${thumbs.indexOf(element) + 1} of ${thumbs.length}`);
+  const count = ariaRowCount && countRows(element);
+  count && count.shown !== count.total && flag(element, `state=${showing(count)}`);
+}
+
+/** @type {WeakSet<Element>} */
+const onceDisabled = new WeakSet();
+
+/**
+ * Chromium does not look at an option again when its group is disabled or enabled.
+ * @param {Element} option
+ */
+function flagOption(option) {
+  if (option.matches(":disabled")) {
+    onceDisabled.add(option);
+    flag(option, "state=disabled");
+  } else if (onceDisabled.has(option)) {
+    flag(option, "enabled");
+  }
+}
+
+/** @param {import("./rows.js").Count} count */
+function showing({ shown, total, estimated }) {
+  return `showing ${shown} of ${estimated ? "about " : ""}${total >= 0 ? total : "more"} rows`;
+}
+
+/**
+ * Flags a pane that draws only the rows in view, unless a grid around or in it says so.
+ * @param {Element} pane
+ */
+function flagWindow(pane) {
+  const list = windowIn(pane);
+  if (list && !list.closest("[aria-rowcount]")) {
+    const shown = pane === scrollRoot() ? list : pane;
+    include(shown);
+    flag(shown, `pane=${showing(countRows(list))}`);
+  }
+}
+
+/** A line of a stack trace, as V8, Firefox and Java write one. */
+const STACK_LINE = /^\s*(at .*:\d+|\S*@\S+:\d+:\d+)/;
+
+/**
+ * Flags a long stack trace to be shown by its first lines, as in a development server's error overlay.
+ * @param {Element} block
+ */
+function flagStack(block) {
+  const lines = (block.textContent ?? "").trim().split("\n");
+  const first = lines.findIndex((line) => STACK_LINE.test(line));
+  const rest = lines.slice(first + 1);
+  if (first >= 0 && rest.length > 3 && rest.every((line) => STACK_LINE.test(line) || /^\s*at /.test(line))) {
+    include(block);
+    flag(block, `text=${lines.slice(0, first + 1).join("\n")}\n… and ${rest.length} more lines, which read_page has`);
   }
 }
 
@@ -279,13 +383,19 @@ function flagStandIn(element, style) {
     const { text, partial } = drawnText(face);
     flag(element, `value=${text}`);
     partial && flag(element, "state=partly shown");
+    !text && face.querySelector("canvas") && flag(element, "state=drawn as a picture; take a screenshot");
     for (const part of new Set(
       drawnLines(face).map((line) => [...face.children].find((child) => child.contains(line.element))),
     )) {
       part && flagWhole(part, "hidden");
     }
+  } else if (element.matches("input:is([role=combobox], [aria-haspopup=listbox])")) {
+    flagChosen(/** @type {HTMLInputElement} */ (element));
+  } else if (element.role === "spinbutton" && !element.ariaValueText && /^\D+$/.test(element.textContent ?? "")) {
+    flag(element, `value=${tidy(element.textContent)}`);
   } else if (contentEditable === "true") {
     hasGap(element) && flag(element, "state=partly shown");
+    element.querySelector(":scope > div > br") && flag(element, `value=${editableText(element)}`);
   } else if (!element.firstChild && element.matches("i, span, div, b, em") && !element.role) {
     const painted = /** @type {HTMLElement} */ (element).style.backgroundColor || pictureOf(style);
     const { width, height } = painted ? element.getBoundingClientRect() : new DOMRect();
@@ -294,6 +404,23 @@ function flagStandIn(element, style) {
       flag(element, "picture");
     }
   }
+}
+
+/**
+ * Flags what a drop-down draws beside its input as the input's value.
+ * @param {HTMLInputElement} input
+ */
+function flagChosen(input) {
+  const texts = getComputedStyle(frameOf(input)).borderTopWidth === "0px" ? [] : chosenIn(input);
+  texts.length &&
+    flag(
+      input,
+      `value=${[...new Set([...texts.map((text) => tidy(text.data)), input.value])].filter(Boolean).join(", ")}`,
+    );
+  for (const text of texts) {
+    flag(text, "folded");
+  }
+  input.role || flag(input, "role=combobox");
 }
 
 /**

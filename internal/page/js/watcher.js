@@ -3,6 +3,7 @@
 // Time is counted in rounds. Each beginning of an action and each reading ends one, and Go says up to which it has
 // heard, so a reading that is given up loses nothing.
 import { FIELD, parentOf, sizeOf } from "./dom.js";
+import { generatedText, worded } from "./generated.js";
 import { isSmall, matchingIn, SIZABLE } from "./parts.js";
 
 /** Past this many nodes, a log says only that much has changed. */
@@ -104,7 +105,7 @@ function hear(records) {
     if (attributeName) {
       const small = isSmall(target);
       (small && TELLING.test(attributeName) ? touched : restyled).add(target);
-      !small && /^(aria-hidden|inert)$/.test(attributeName) && sweep();
+      !small && /^(aria-hidden|aria-disabled|inert)$/.test(attributeName) && sweep();
     } else if (removedNodes.length) {
       shrunk.add(target instanceof ShadowRoot ? target.host : target);
     } else if (!addedNodes.length) {
@@ -115,6 +116,16 @@ function hear(records) {
       node instanceof Element && elementsIn(node);
     }
   }
+}
+
+/**
+ * Makes a change of our own.
+ * @param {() => void} change
+ */
+export function unwatched(change) {
+  catchUp();
+  change();
+  observer.takeRecords();
 }
 
 /** Takes in what has happened and has not been delivered yet. */
@@ -144,6 +155,11 @@ function elementsIn(root, found = []) {
   return found;
 }
 
+/** Watches those that have been attached to elements which were there already. No mutation tells of that. */
+export function findShadowRoots() {
+  ledger && elementsIn(document);
+}
+
 /** Returns the document and its open shadow roots. */
 export function allRoots() {
   ledger || elementsIn(document);
@@ -165,11 +181,16 @@ function stateOf(element) {
     return /** @type {HTMLInputElement} */ (element).checked === true ? "-checked" : "-"; // its label may show that
   }
   if (element instanceof HTMLSelectElement) {
-    return `:${[...element.selectedOptions].map((option) => option.index)}`;
+    return `:${element.matches(":disabled")} ${[...element.selectedOptions].map((option) => option.index)}`;
+  }
+  if (element instanceof HTMLButtonElement) {
+    return `:${element.matches(":disabled")}`; // as by its fieldset
   }
   const typed = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
   const { checked, indeterminate } = /** @type {HTMLInputElement} */ (typed ? element : {});
-  return typed ? `${checked} ${indeterminate} ${element.validity.valid} ${element.value}` : ":";
+  return typed
+    ? `${checked} ${indeterminate} ${element.matches(":disabled")} ${element.validity.valid} ${element.value}`
+    : ":";
 }
 
 /** @param {string | undefined} state */
@@ -182,8 +203,9 @@ function survey() {
   const elements = elementsIn(document);
   const flipped = new Set();
   ledger ??= new WeakMap();
+  const withWords = new Set(worded(allRoots()));
   for (const element of elements) {
-    const [was, now] = [ledger.get(element), stateOf(element)];
+    const [was, now] = [ledger.get(element), stateOf(element) + (withWords.has(element) ? generatedText(element) : "")];
     if (was === now) {
       continue;
     }
@@ -233,10 +255,10 @@ export function endRound() {
  * @param {number} heard
  */
 export function changesAfter(heard) {
-  const unwatched = !ledger || heard >= round;
-  const elements = unwatched ? elementsIn(document) : survey();
+  const fresh = !ledger || heard >= round;
+  const elements = fresh ? elementsIn(document) : survey();
   const ended = endRound();
-  const lost = unwatched || seen.overflow > heard;
+  const lost = fresh || seen.overflow > heard;
   for (const log of [touched, restyled, shrunk]) {
     log.forget(lost ? ended : heard);
   }

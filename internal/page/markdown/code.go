@@ -26,17 +26,22 @@ func KeepSpaces(n *html.Node, wraps bool) {
 	case wraps && !indented.MatchString(code):
 		breakLines(n)
 	default:
-		for n.FirstChild != nil {
-			n.RemoveChild(n.FirstChild)
-		}
-		block := n
-		if isTableCell(n) { // which must stay one
-			block = &html.Node{Type: html.ElementNode}
-			n.AppendChild(block)
-		}
-		block.Data, block.DataAtom = "pre", atom.Pre
-		block.AppendChild(&html.Node{Type: html.TextNode, Data: code})
+		MakeCode(n, code)
 	}
+}
+
+// MakeCode makes an element a code block that holds a text.
+func MakeCode(n *html.Node, code string) {
+	for n.FirstChild != nil {
+		n.RemoveChild(n.FirstChild)
+	}
+	block := n
+	if isTableCell(n) { // which must stay one
+		block = &html.Node{Type: html.ElementNode}
+		n.AppendChild(block)
+	}
+	block.Data, block.DataAtom = "pre", atom.Pre
+	block.AppendChild(&html.Node{Type: html.TextNode, Data: code})
 }
 
 func writeLines(lines *strings.Builder, n *html.Node) {

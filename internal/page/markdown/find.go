@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
 // maxSection is the most of a section, or of a block in it, that is shown whole.
@@ -55,8 +57,8 @@ func sectionsOf(text string) []section {
 	return sections
 }
 
-func plain(text string) string {
-	return strings.ToLower(strings.Join(strings.Fields(markup.ReplaceAllString(html.UnescapeString(text), "")), " "))
+func plain(s string) string {
+	return strings.ToLower(strings.Join(strings.Fields(markup.ReplaceAllString(text.AsRead(html.UnescapeString(s)), "")), " "))
 }
 
 // Find returns the sections that hold a text, in any case; or "". A heading that holds it brings

@@ -3,6 +3,7 @@
 package markdown
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,18 +26,19 @@ type Options struct {
 	NoLinks bool
 }
 
-// Of returns the content of a page or of a part of one, and changes the tree. If that marks its
-// main part, the menus, banner and footer around that are left out.
+// Of returns the content of a page or of a part of one, and changes the tree.
 func Of(content *html.Node, o Options) (string, error) {
 	root := enclose(content)
-	marked := dom.ContainsNode(root, isMain)
+	for _, table := range dom.FindAllNodes(root, isLayout) {
+		flatten(table)
+	}
 	for _, n := range dom.AllNodes(root) {
 		switch {
-		case marked && isChrome(n) && !within(n, isMain) && !dom.ContainsNode(n, isHeadline):
-			dom.RemoveNode(n)
+		case n.Type == html.TextNode && within(n, isCode) && within(n, isTableCell): // where the converter escapes nothing
+			n.Data = strings.ReplaceAll(n.Data, "|", `\|`)
 		case is(n, []string{"sup"}, nil):
 			n.InsertBefore(&html.Node{Type: html.TextNode, Data: "^"}, n.FirstChild)
-		case is(n, blocks, nil) && within(n, isTableCell) && !within(n, holdsPage), // the converter would give up on the whole table
+		case is(n, blocks, nil) && within(n, isTableCell), // the converter would give up on the whole table
 			is(n, []string{"div", "p"}, nil) && within(n, isLink):
 			n.Data, n.DataAtom = "span", atom.Span
 			n.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
@@ -96,14 +98,50 @@ var blocks = strings.Fields("h1 h2 h3 h4 h5 h6 ul ol li blockquote hr pre table 
 
 func isLink(n *html.Node) bool      { return is(n, []string{"a"}, nil) }
 func isTableCell(n *html.Node) bool { return is(n, []string{"td", "th"}, nil) }
-func isMain(n *html.Node) bool      { return is(n, []string{"main"}, []string{"main"}) }
-func isHeadline(n *html.Node) bool  { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }
 
-// holdsPage reports whether a cell is there for layout: too much is in it for one line.
-func holdsPage(n *html.Node) bool { return isTableCell(n) && len(dom.CollectText(n)) > 1000 }
+func isCode(n *html.Node) bool { return is(n, []string{"code", "kbd", "samp", "tt", "var"}, nil) }
 
-func isChrome(n *html.Node) bool {
-	return is(n, []string{"nav", "header", "footer"}, []string{"navigation", "banner", "contentinfo"})
+// isLayout reports whether a table only places things: it says so, or has no headers and holds a table, or has a
+// cell with too much for one line.
+func isLayout(n *html.Node) bool {
+	isTable := func(n *html.Node) bool { return is(n, []string{"table"}, nil) }
+	if !isTable(n) {
+		return false
+	}
+	headed, nests, crowded, cells := false, false, false, 0
+	for part := range ownParts(n) {
+		headed = headed || part.DataAtom == atom.Th
+		if isTableCell(part) {
+			cells, nests, crowded = cells+1, nests || dom.ContainsNode(part, isTable), crowded || len(dom.CollectText(part)) > 1000
+		}
+	}
+	return is(n, nil, []string{"presentation", "none"}) || crowded || !headed && (nests || cells < 2)
+}
+
+// ownParts yields a table's rows and cells, and what groups them.
+func ownParts(table *html.Node) iter.Seq[*html.Node] {
+	var walk func(*html.Node, func(*html.Node) bool) bool
+	walk = func(n *html.Node, yield func(*html.Node) bool) bool {
+		for child := range n.ChildNodes() {
+			if child.Type == html.ElementNode && (!yield(child) || !isTableCell(child) && !walk(child, yield)) {
+				return false
+			}
+		}
+		return true
+	}
+	return func(yield func(*html.Node) bool) { walk(table, yield) }
+}
+
+// flatten makes plain text of a table, a line for each row.
+func flatten(table *html.Node) {
+	for _, part := range append(slices.Collect(ownParts(table)), table) {
+		tag := atom.Div
+		if isTableCell(part) && !dom.ContainsNode(part, func(n *html.Node) bool { return is(n, blocks, nil) || is(n, []string{"div", "p"}, nil) }) {
+			tag = atom.Span
+			part.AppendChild(&html.Node{Type: html.TextNode, Data: " "})
+		}
+		part.Data, part.DataAtom = tag.String(), tag
+	}
 }
 
 func within(n *html.Node, match func(*html.Node) bool) bool {

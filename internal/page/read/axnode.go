@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -112,7 +113,7 @@ func (a *axNode) convert(document int) *snapshot.Node {
 	if a.Ignored {
 		return n
 	}
-	n.Role, n.Name = a.Role.String(), withoutIcons(a.Name.String())
+	n.Role, n.Name = a.Role.String(), withoutIcons(text.AsRead(a.Name.String()))
 	if role, renamed := roleNames[n.Role]; renamed {
 		n.Role = role
 	}

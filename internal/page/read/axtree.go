@@ -3,6 +3,7 @@ package read
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -28,6 +29,8 @@ type axNodes struct {
 	gone map[int]bool
 	// pictures are the nodes that tree.js has flagged so.
 	pictures map[*snapshot.Node]bool
+	// eras has those of the nodes that a list has reused.
+	eras map[snapshot.Ref]int
 	// latest is the first node of the latest reply, which is the one that was asked for.
 	latest axID
 }
@@ -44,10 +47,12 @@ type axEntry struct {
 func newAXNodes(d page.Document, reading page.Reading, latest *snapshot.Node) *axNodes {
 	a := &axNodes{
 		document: d, reading: reading, byID: map[axID]axEntry{}, listens: map[int][]string{}, flags: map[int][]string{},
-		gone: map[int]bool{}, pictures: map[*snapshot.Node]bool{},
+		gone: map[int]bool{}, pictures: map[*snapshot.Node]bool{}, eras: map[snapshot.Ref]int{},
 	}
 	for _, flag := range reading.Flags {
-		if flag.Word == "gone" {
+		if era, ok := strings.CutPrefix(flag.Word, "era="); ok {
+			a.eras[d.Element(flag.Node.ID, "").Ref], _ = strconv.Atoi(era)
+		} else if flag.Word == "gone" {
 			a.gone[flag.Node.ID] = true
 		} else {
 			a.flags[flag.Node.ID] = append(a.flags[flag.Node.ID], flag.Word)
@@ -132,6 +137,9 @@ func (a *axNodes) link(id axID) *snapshot.Node {
 	events := a.listens[n.Ref.Node]
 	listens := len(events) > 0 && !slices.Contains(events, anyEvent)
 	n.Clickable = (n.Clickable || n.Pointer || listens) && n.Role != snapshot.Page && !entry.outOfReach
+	if n.Role == snapshot.Text { // as a flag can make it
+		return n
+	}
 	var gap *snapshot.Node
 	for _, id := range entry.children {
 		switch child, fetched := a.byID[id]; {
@@ -170,10 +178,21 @@ func (a *axNodes) apply(n *snapshot.Node, flag string) {
 		a.pictures[n] = true
 	case "name":
 		n.Name = withoutIcons(value)
+	case "folded": // into a control's value
+		n.Name = ""
+	case "enabled":
+		n.Edit().States = slices.DeleteFunc(slices.Clone(n.States), func(state string) bool { return state == "disabled" })
+	case "text":
+		n.Role, n.Name = snapshot.Text, value
+	case "pane":
+		if n.AddState(value); n.Role == "" {
+			n.Role = "generic"
+		}
+		n.Pane = true
 	case "value":
 		n.Edit().Value = value
 	case "role":
-		if slices.Contains([]string{"button", "checkbox", "radio", "switch"}, value) {
+		if slices.Contains([]string{"button", "checkbox", "combobox", "radio", "switch"}, value) {
 			n.Role = value
 		}
 	case "state":
@@ -183,4 +202,4 @@ func (a *axNodes) apply(n *snapshot.Node, flag string) {
 	}
 }
 
-var flaggedState = regexp.MustCompile(`^(current|ascending|descending|checked|disabled|partly shown|showing -?\d+ of (\d+|more) rows)$`)
+var flaggedState = regexp.MustCompile(`^(current|ascending|descending|checked|disabled|partly shown|showing -?\d+ of (about )?(\d+|more) rows|thumb \d+ of \d+|drawn as a picture; take a screenshot)$`)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -30,20 +31,31 @@ func at[I ~int64](c *drawing, i I) string {
 
 // Content returns what the tab shows as HTML, frames and shadow roots included; or what one of its
 // elements shows. Hidden content and the values of fields are left out, and addresses are absolute.
-func Content(ctx context.Context, p *page.Page, root *page.Element) (*html.Node, error) {
+// isArticle says that the page calls itself one.
+func Content(ctx context.Context, p *page.Page, root *page.Element) (content *html.Node, isArticle bool, err error) {
 	if root == nil {
 		return processHTML(ctx, p.Main(), 0, func(protocol.BackendNodeID, *html.Node) {})
 	}
-	var part *html.Node
-	_, err := processHTML(ctx, root.Doc.Frame, 0, func(id protocol.BackendNodeID, n *html.Node) {
+	_, _, err = processHTML(ctx, root.Doc.Frame, 0, func(id protocol.BackendNodeID, n *html.Node) {
 		if int(id) == root.Ref.Node {
-			part = n
+			content = n
 		}
 	})
-	if err == nil && part == nil {
+	if err == nil && content == nil {
 		err = root.Missing(ctx)
 	}
-	return part, err
+	return content, false, err
+}
+
+// revealed is what a helper says of a document that is to be read as it is drawn.
+type revealed struct {
+	// Concealed are the elements that are drawn where nobody sees them.
+	Concealed []page.Node `json:"concealed"`
+	Editors   []struct {
+		Face page.Node `json:"face"`
+		Text string    `json:"text"`
+	} `json:"editors"`
+	IsArticle bool `json:"isArticle"`
 }
 
 // converter makes HTML of one process's documents.
@@ -51,33 +63,38 @@ type converter struct {
 	*drawing
 	// concealed has the elements that are drawn where nobody sees them.
 	concealed map[protocol.BackendNodeID]bool
+	// editors has the text that each draws.
+	editors map[protocol.BackendNodeID]string
 	// remote returns the content of a frame in another process, or nil.
 	remote func(owner protocol.BackendNodeID) *html.Node
 	// made is told of each node.
 	made func(protocol.BackendNodeID, *html.Node)
 }
 
-func processHTML(ctx context.Context, f page.Frame, depth int, made func(protocol.BackendNodeID, *html.Node)) (*html.Node, error) {
-	concealed := map[protocol.BackendNodeID]bool{}
-	picked, _ := revealDocument(f).Run(ctx)
-	for _, node := range picked {
+func processHTML(ctx context.Context, f page.Frame, depth int, made func(protocol.BackendNodeID, *html.Node)) (*html.Node, bool, error) {
+	concealed, editors := map[protocol.BackendNodeID]bool{}, map[protocol.BackendNodeID]string{}
+	said, _ := revealDocument(f).Run(ctx)
+	for _, node := range said.Concealed {
 		concealed[protocol.BackendNodeID(node.ID)] = true
+	}
+	for _, editor := range said.Editors {
+		editors[protocol.BackendNodeID(editor.Face.ID)] = editor.Text
 	}
 	r, err := cdp.Call(ctx, f.Process, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{"display", "visibility", "white-space"}})
 	endReading(f).Post()
 	if err != nil || len(r.Documents) == 0 {
-		return &html.Node{Type: html.DocumentNode}, err
+		return &html.Node{Type: html.DocumentNode}, false, err
 	}
 	remote := func(owner protocol.BackendNodeID) *html.Node {
 		ctx, cancel := context.WithTimeout(ctx, page.FrameTimeout)
 		defer cancel()
 		if child, ok := f.Child(ctx, int(owner)); ok && child.Process != f.Process && depth < page.MaxFrameDepth {
-			content, _ := processHTML(ctx, child, depth+1, func(protocol.BackendNodeID, *html.Node) {})
+			content, _, _ := processHTML(ctx, child, depth+1, func(protocol.BackendNodeID, *html.Node) {})
 			return content
 		}
 		return nil
 	}
-	return converter{(*drawing)(&r), concealed, remote, made}.document(0), nil
+	return converter{(*drawing)(&r), concealed, editors, remote, made}.document(0), said.IsArticle, nil
 }
 
 const elementNode, textNode = 1, 3
@@ -110,17 +127,19 @@ func (v converter) document(index int64) *html.Node {
 		case parent < 0 || nodes[parent] == nil || v.concealed[d.Nodes.BackendNodeID[i]]:
 			continue
 		case d.Nodes.NodeType[i] == textNode && (shown[i] || strings.TrimSpace(value) == ""):
-			nodes[i] = &html.Node{Type: html.TextNode, Data: value}
+			nodes[i] = &html.Node{Type: html.TextNode, Data: text.AsRead(value)}
 		case d.Nodes.NodeType[i] == elementNode && shown[i] && !strings.HasPrefix(name, "::") && name != "select" && name != "textarea":
 			nodes[i] = c.element(name, display[i], d.Nodes.Attributes[i], base)
 		default:
 			continue
 		}
-		if isCell(nodes[i]) && isCell(lastElement(nodes[parent])) {
-			nodes[parent].AppendChild(&html.Node{Type: html.TextNode, Data: " | "})
-		}
 		nodes[parent].AppendChild(nodes[i])
 		v.made(d.Nodes.BackendNodeID[i], nodes[i])
+		if code, ok := v.editors[d.Nodes.BackendNodeID[i]]; ok {
+			markdown.MakeCode(nodes[i], code)
+			nodes[i] = nil // so that its own drawing of that is left out
+			continue
+		}
 		if nodes[i].Type == html.ElementNode && !keepsSpaces(spacing[parent]) && display[i] != "inline" {
 			preformatted[nodes[i]] = spacing[i]
 		}
@@ -148,24 +167,18 @@ func keepsSpaces(spacing string) bool {
 	return spacing == "pre" || spacing == "pre-wrap" || spacing == "break-spaces"
 }
 
-func lastElement(parent *html.Node) (n *html.Node) {
-	for n = parent.LastChild; n != nil && n.Type != html.ElementNode; {
-		n = n.PrevSibling
-	}
-	return n
+// tableParts has the element that each role stands for.
+var tableParts = map[string]atom.Atom{
+	"table": atom.Table, "grid": atom.Table, "treegrid": atom.Table, "row": atom.Tr,
+	"cell": atom.Td, "gridcell": atom.Td, "rowheader": atom.Td, "columnheader": atom.Th,
 }
-
-// isCell reports whether only its role makes a node a table's cell.
-func isCell(n *html.Node) bool {
-	return n != nil && n.DataAtom != atom.Td && n.DataAtom != atom.Th && slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
-		return a.Key == "role" && slices.Contains([]string{"cell", "gridcell", "columnheader", "rowheader"}, a.Val)
-	})
-}
-
-var keptAttributes = []string{"href", "src", "alt", "class", "role", "colspan", "rowspan", "start"}
+var keptAttributes = []string{"href", "src", "alt", "class", "id", "itemprop", "rel", "role", "colspan", "rowspan", "start"}
 
 func (c *drawing) element(name, display string, attributes []int64, base *url.URL) *html.Node {
 	tag := atom.Lookup([]byte(name))
+	if tag == atom.Html || tag == atom.Body {
+		attributes = nil // an extractor would judge the whole page by their classes
+	}
 	blockLike := display == "block" || display == "flex" || display == "grid"
 	if slices.Contains([]atom.Atom{atom.Html, atom.Body, atom.Iframe, atom.Frame}, tag) || blockLike && (tag == 0 || tag == atom.Span || tag == atom.Label) {
 		name, tag = "div", atom.Div
@@ -173,15 +186,15 @@ func (c *drawing) element(name, display string, attributes []int64, base *url.UR
 	n := &html.Node{Type: html.ElementNode, Data: name, DataAtom: tag}
 	for pair := range slices.Chunk(attributes, 2) {
 		key, value := at(c, pair[0]), at(c, pair[len(pair)-1])
-		if address, err := url.Parse(value); (key == "href" || key == "src") && err == nil && base != nil && !strings.HasPrefix(value, "#") {
+		if address, err := url.Parse(value); (key == "href" || key == "src") && err == nil && base != nil && value != "" && value[0] != '#' {
 			value = base.ResolveReference(address).String()
 		}
 		if slices.Contains(keptAttributes, key) {
 			n.Attr = append(n.Attr, html.Attribute{Key: key, Val: value})
 		}
-	}
-	if isCell(n) {
-		n.Data, n.DataAtom = "span", atom.Span // so that its row is one line
+		if part, ok := tableParts[value]; ok && key == "role" {
+			n.Data, n.DataAtom = part.String(), part
+		}
 	}
 	return n
 }

@@ -16,8 +16,8 @@ func prepareChanges(f page.Frame, heard page.Heard, blind bool) page.Call[page.R
 	return page.In[page.Reading](f, "prepareChanges", heard, blind).WithNodes()
 }
 
-func revealDocument(f page.Frame) page.Call[[]page.Node] {
-	return page.In[[]page.Node](f, "revealDocument").WithNodes()
+func revealDocument(f page.Frame) page.Call[revealed] {
+	return page.In[revealed](f, "revealDocument").WithNodes()
 }
 
 func endReading(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "endReading") }
@@ -48,3 +48,10 @@ func fetchText(f page.Frame, url string, limit int) page.Call[string] {
 func fetchOwnFile(f page.Frame, limit int) page.Call[[]byte] {
 	return page.In[[]byte](f, "fetchOwnFile", limit)
 }
+
+func partialLists(f page.Frame) page.Call[[]PartialList] {
+	return page.In[[]PartialList](f, "partialLists").WithNodes()
+}
+func openTable(e page.Element) page.Call[*RowCount] { return page.On[*RowCount](e, "openTable") }
+func nextRows(f page.Frame) page.Call[[][]string]   { return page.In[[][]string](f, "nextRows") }
+func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "closeTable") }

@@ -1,8 +1,15 @@
 package read
 
 import (
-	"bytes"
 	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	_ "embed"
+	"encoding/json"
+
+	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 
@@ -18,7 +25,7 @@ const maxPDF = 512 << 20
 // PDF prints the page.
 func PDF(ctx context.Context, p *page.Page) ([]byte, error) {
 	printed, err := cdp.Call(ctx, p.Top(), cdppage.PrintToPDF, cdppage.PrintToPDFParams{
-		PrintBackground: new(true), TransferMode: cdppage.PrintToPDFTransferModeReturnAsStream,
+		PrintBackground: new(true), PreferCSSPageSize: new(true), TransferMode: cdppage.PrintToPDFTransferModeReturnAsStream,
 	})
 	if err != nil {
 		return nil, err
@@ -26,11 +33,38 @@ func PDF(ctx context.Context, p *page.Page) ([]byte, error) {
 	return cdp.ReadAll(ctx, p.Top(), printed.Stream, maxPDF)
 }
 
-// ShownPDF returns that file. It is asked for as by the page, and so under every rule.
-func ShownPDF(ctx context.Context, p *page.Page) ([]byte, error) {
-	content, err := fetchOwnFile(p.Main(), maxResource).Run(ctx)
-	if ctx.Err() == nil && (err != nil || !bytes.Contains(content[:min(len(content), 1024)], []byte("%PDF-"))) {
-		return nil, fault.New(fault.ActionFailed, "the tab shows a PDF, which is over %d MB or could not be fetched again", maxResource>>20).Advise("take_screenshot shows it.")
+//go:embed viewer.js
+var viewerModule string
+
+// viewerTimeout is how long the browser's viewer gets to load a file and give it up.
+const viewerTimeout = 20 * time.Second
+
+// ShownPDF returns the bytes of one that a frame shows. If its viewer does not give them, and no form was sent for
+// them, they are asked for again as by the page, and so under every rule.
+func ShownPDF(ctx context.Context, shown page.PDF) ([]byte, error) {
+	if file := fromViewer(ctx, shown); len(file) > 0 {
+		return file, nil
 	}
-	return content, err
+	if !shown.Posted {
+		if file, err := fetchOwnFile(shown.Frame, maxResource).Run(ctx); ctx.Err() != nil || len(file) > 0 {
+			return file, err
+		}
+	}
+	return nil, fault.New(fault.ActionFailed, "the PDF is over %d MB, is still loading or is damaged, and cannot be asked for again", maxResource>>20).
+		Advise("take_screenshot shows it.")
+}
+
+func fromViewer(ctx context.Context, shown page.PDF) (file []byte) {
+	ctx, cancel := context.WithTimeout(ctx, viewerTimeout)
+	defer cancel()
+	viewer, ok := shown.AwaitViewer(ctx)
+	if !ok {
+		return nil
+	}
+	_, function, _ := strings.Cut(viewerModule, "\nexport ")
+	r, err := cdp.Call(ctx, viewer, runtime.Evaluate, runtime.EvaluateParams{Expression: fmt.Sprintf("(%s)(%d)", function, maxResource), AwaitPromise: new(true)})
+	if err == nil && r.ExceptionDetails == nil {
+		_ = json.Unmarshal(r.Result.Value, &file) // it is base 64
+	}
+	return file
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/dom"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
@@ -76,6 +77,11 @@ func (r *Reader) Current(ctx context.Context, changed int) *snapshot.Node {
 	return nil
 }
 
+// HasClosedRoot reports whether the main document has a shadow root that no watcher sees.
+func (r *Reader) HasClosedRoot(ctx context.Context) bool {
+	return Query{}.missesClosedRoot(ctx, r.page.Document(), page.Reading{Parts: []page.Node{}, Document: page.Node{ID: r.latest.Ref.Node}})
+}
+
 // missesClosedRoot reports whether a reading of some parts may leave out something in a shadow root that no script
 // can see. Only the document's markup tells.
 func (q Query) missesClosedRoot(ctx context.Context, d page.Document, reading page.Reading) bool {
@@ -102,9 +108,11 @@ func (q Query) mayBeInClosedRoot(markup string) bool {
 			root.WriteString(part)
 			open += strings.Count(part, start) - 1
 		}
-		content := strings.ToLower(html.UnescapeString(root.String()))
+		content := strings.ToLower(text.AsRead(html.UnescapeString(root.String())))
 		lacks := func(word string) bool { return !strings.Contains(content, word) }
-		holds := func(text string) bool { return !slices.ContainsFunc(strings.Fields(strings.ToLower(text)), lacks) }
+		holds := func(s string) bool {
+			return !slices.ContainsFunc(strings.Fields(strings.ToLower(text.AsRead(s))), lacks)
+		}
 		if q.Texts == nil || holds("<iframe") || slices.ContainsFunc(q.Texts, holds) {
 			return true
 		}

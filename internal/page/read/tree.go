@@ -1,5 +1,5 @@
 // Package read tells what a page shows: as a tree of roles and names, as content, or by whether it meets a condition.
-// Reading never changes the page.
+// Reading leaves the page as it was.
 //
 // A tree is read in two steps. A helper chooses the parts of a document that are needed, and prepares them. Chromium,
 // which is the authority on roles and names, is then asked about those parts alone.
@@ -42,6 +42,8 @@ type View struct {
 	Outdated bool
 	// Shrank says that something has left the page.
 	Shrank bool
+	// Large says that some document was too large to be read whole for what has changed in its closed shadow roots.
+	Large bool
 }
 
 // Whole returns all of the tree. It marks the elements that are given as Within.
@@ -110,18 +112,19 @@ func (p *pass) document(ctx context.Context, d page.Document, depth int) (*snaps
 		return nil, err
 	}
 	p.View.Whole, p.TooMuch = p.View.Whole && reading.Parts == nil, p.TooMuch || reading.TooMuch
-	p.Outdated, p.Shrank = p.Outdated || reading.Outdated, p.Shrank || reading.Shrank
+	p.Outdated, p.Shrank, p.Large = p.Outdated || reading.Outdated, p.Shrank || reading.Shrank, p.Large || reading.Large
 	if reading.Round != 0 {
 		p.heard[d.Number] = page.Heard{Round: reading.Round, Whole: reading.Parts == nil || p.Reader.heard[d.Number].Whole && !p.Outdated}
 	}
 
+	maps.Copy(p.page.Eras, nodes.eras)
 	root := nodes.tree()
 	explain(ctx, p.page, root, nodes.pictures)
 	var owners []*snapshot.Node
 	for n := range root.All() {
 		if n.Role == "textbox" || n.Role == "spinbutton" || n.Role == "searchbox" {
 			mask(ctx, d, p.page.Passwords, n)
-		} else if n.Role == snapshot.Frame && depth < page.MaxFrameDepth {
+		} else if (n.Role == snapshot.Frame || n.ARIARole() == "embed") && depth < page.MaxFrameDepth {
 			owners = append(owners, n)
 		}
 	}
@@ -139,7 +142,9 @@ func (p *pass) graft(ctx context.Context, element *snapshot.Node, parent page.Do
 	if !ok {
 		return
 	}
-	if root, err := p.document(ctx, child, depth+1); err != nil {
+	if _, isPDF := child.PDF(); isPDF {
+		element.AddState("shows a PDF, which read_page reads")
+	} else if root, err := p.document(ctx, child, depth+1); err != nil {
 		element.AddState("unreadable")
 	} else {
 		element.Name, element.Children = cmp.Or(element.Name, root.Name), root.Children

@@ -76,6 +76,12 @@ func Take(ctx context.Context, p *page.Page, shot Shot) (s Picture, err error) {
 	return s, err
 }
 
+// measures are what a helper says of a page that is to be pictured.
+type measures struct {
+	Ratio    float64 `json:"ratio"`
+	Overhang float64 `json:"overhang"`
+}
+
 // clip sets the part of the page that a picture is of.
 func clip(ctx context.Context, p *page.Page, shot Shot, params *cdppage.CaptureScreenshotParams, s *Picture) (err error) {
 	var area box
@@ -92,11 +98,12 @@ func clip(ctx context.Context, p *page.Page, shot Shot, params *cdppage.CaptureS
 	if err != nil {
 		return err
 	}
-	ratio, err := pixelRatio(p.Main()).Run(ctx)
+	measured, err := pageMeasures(p.Main()).Run(ctx)
 	if err != nil {
 		return err
 	}
-	view, content := metrics.CSSVisualViewport, metrics.CSSContentSize
+	view, content, ratio := metrics.CSSVisualViewport, metrics.CSSContentSize, measured.Ratio
+	view.PageX += measured.Overhang // a clip counts from the left edge
 	if shot.FullPage {
 		area = box{0, 0, content.Width, content.Height}
 	} else {
@@ -163,19 +170,25 @@ func exposed(ctx context.Context, e page.Element) (box, *Cut, error) {
 
 // Places returns where some elements are in a picture that has just been taken. One that is out of sight has an empty place.
 func Places(ctx context.Context, p *page.Page, s Picture, elements []page.Element) []image.Rectangle {
+	return places(ctx, p, s, elements, uncoveredBox)
+}
+
+func places(ctx context.Context, p *page.Page, s Picture, elements []page.Element, measure func(page.Element) page.Call[box]) []image.Rectangle {
 	corner := s.corner
 	if corner == nil {
 		corner, _ = viewportCorner(p.Main()).Run(ctx)
 	}
 	places := make([]image.Rectangle, len(elements))
-	for i, area := range page.Each(ctx, elements, uncoveredBox) {
+	for i, area := range page.Each(ctx, elements, measure) {
 		for owner := range elements[i].Owners() {
 			if area != nil {
 				area, _ = boxIfInFrame(owner, area).Run(ctx)
 			}
 		}
 		if area != nil && corner != nil {
-			at := func(x, y float64) image.Point { return image.Pt(int((x-corner.X)*s.Scale), int((y-corner.Y)*s.Scale)) }
+			at := func(x, y float64) image.Point {
+				return image.Pt(int(math.Round((x-corner.X)*s.Scale)), int(math.Round((y-corner.Y)*s.Scale)))
+			}
 			places[i] = image.Rectangle{at(area.Left, area.Top), at(area.Right, area.Bottom)}
 		}
 	}
@@ -186,4 +199,9 @@ func Places(ctx context.Context, p *page.Page, s Picture, elements []page.Elemen
 // long page never fills the broker's memory.
 func Shrink(ctx context.Context, p *page.Page, picture []byte, mimeType string, side int) ([]byte, error) {
 	return shrink(p.Main(), picture, mimeType, side).Run(ctx)
+}
+
+// Boxes returns where some elements are, from the viewport's corner. One that has no box has an empty one.
+func Boxes(ctx context.Context, p *page.Page, elements []page.Element) []image.Rectangle {
+	return places(ctx, p, Picture{Scale: 1}, elements, boxOf)
 }

@@ -1,6 +1,11 @@
 package snapshot
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+)
 
 // Change is a node that came, changed or went.
 type Change struct {
@@ -8,6 +13,8 @@ type Change struct {
 	Node *Node
 	// Before is what a changed node was.
 	Before *Node
+	// Order is set, in place of Before, if Node and these have changed places.
+	Order []*Node
 }
 
 // Diff compares two outlines. What went comes last. A text that was replaced by
@@ -44,6 +51,9 @@ func Diff(before, after *Node) (changes []Change) {
 			changes = append(changes, Change{Mark: '-', Node: n})
 		}
 	}
+	if order := reordered(before, after); order != nil {
+		changes = slices.Insert(changes, 0, Change{Mark: '~', Node: order[0], Order: order})
+	}
 	return slices.DeleteFunc(changes, func(c Change) bool {
 		replaced := c.Mark == '+' && c.Node.Role == Text && same[c.Node.Name] > 0
 		if replaced {
@@ -53,6 +63,37 @@ func Diff(before, after *Node) (changes []Change) {
 	})
 }
 
+// reordered returns the outermost nodes of the stretch in which two outlines have the same nodes in another order.
+func reordered(before, after *Node) (stretch []*Node) {
+	shared := func(tree, other *Node) []*Node {
+		known := map[Ref]bool{}
+		for n := range other.All() {
+			known[n.Ref] = n.Ref != Ref{}
+		}
+		return slices.DeleteFunc(slices.Collect(tree.All()), func(n *Node) bool { return !known[n.Ref] })
+	}
+	was, now := shared(before, after), shared(after, before)
+	if len(was) != len(now) {
+		return nil // a node stands twice in one of them
+	}
+	for len(now) > 0 && was[0].Ref == now[0].Ref {
+		was, now = was[1:], now[1:]
+	}
+	for last := len(now) - 1; last >= 0 && was[last].Ref == now[last].Ref; last-- {
+		now = now[:last]
+	}
+	inner := map[*Node]bool{}
+	for _, n := range now {
+		if !inner[n] {
+			stretch = append(stretch, n)
+		}
+		for _, child := range n.Children {
+			inner[child] = true
+		}
+	}
+	return stretch
+}
+
 // plainlySame spares most nodes of a large page from being written twice.
 func (n *Node) plainlySame(other *Node) bool {
 	return n.Details == other.Details && n.Role == other.Role && n.Name == other.Name && n.Clickable == other.Clickable
@@ -60,12 +101,19 @@ func (n *Node) plainlySame(other *Node) bool {
 
 // OnlyValue reports whether nothing changed but what a control holds.
 func (c Change) OnlyValue() bool {
-	return c.Mark == '~' && c.Node.control() && c.Node.Name == c.Before.Name &&
+	return c.Before != nil && c.Node.control() && c.Node.Name == c.Before.Name &&
 		c.Node.Description == c.Before.Description && (!c.Node.has("invalid") || c.Before.has("invalid"))
 }
 
 // Change writes one change. What has gone has no uid.
 func (s Style) Change(c Change) string {
+	if c.Order != nil {
+		names := make([]string, len(c.Order))
+		for i, n := range c.Order {
+			names[i] = text.Cut(cmp.Or(n.label(), textOf(n), n.ARIARole()), maxContext/2)
+		}
+		return "~ now in this order: " + listOf(names, maxOptions)
+	}
 	if c.Mark == '-' {
 		return "- " + s.describe(c.Node)
 	}

@@ -65,7 +65,7 @@ func interactive(parent *Node, namesakes map[Target]int) (nodes []*Node) {
 			if n.Name != "" || len(n.Children) > 0 {
 				nodes = append(nodes, n)
 			}
-		case n.control() || signposts[n.Role]:
+		case n.control() || signposts[n.Role] || n.Pane:
 			headed := nodes != nil && nodes[len(nodes)-1].Role == "heading"
 			if caption != nil && !placed && !headed && namesakes[Target{Role: n.Role, Name: n.label()}] > 1 {
 				nodes = append(nodes, New(caption.Ref, Text, text.Cut(caption.Name, maxContext)))
@@ -111,7 +111,7 @@ func find(parent *Node, matches func(*Node) bool) (nodes []*Node) {
 		case n.Role == Gap:
 			followers = 0
 		case matches(n) && n.Role != Page, items[n.Role] && n.holds(matches) && !n.holds(func(c *Node) bool { return items[c.Role] }):
-			nodes, followers = append(nodes, n), maxFollowers
+			nodes, followers = append(nodes, withMatchesFirst(n, matches)), maxFollowers
 		case followers > 0 && n.control() && n.Role != "link" && n.Role != "row":
 			nodes, followers = append(nodes, n), followers-1
 		default:
@@ -125,4 +125,15 @@ func find(parent *Node, matches func(*Node) bool) (nodes []*Node) {
 		nodes = slices.Insert(nodes, 0, first[0].with(nil)) // it names the columns
 	}
 	return nodes
+}
+
+// withMatchesFirst orders the options of a long drop-down, of which only the first are shown.
+func withMatchesFirst(n *Node, matches func(*Node) bool) *Node {
+	if len(n.Options) <= maxOptions {
+		return n
+	}
+	fits := func(option string) bool { return matches(New(Ref{}, Text, option)) }
+	n = n.with(n.Children)
+	n.Edit().Options = append(slices.DeleteFunc(slices.Clone(n.Options), func(o string) bool { return !fits(o) }), slices.DeleteFunc(slices.Clone(n.Options), fits)...)
+	return n
 }

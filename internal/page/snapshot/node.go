@@ -10,6 +10,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
 // Ref names a DOM node within one of a tab's documents. The zero value is none.
@@ -31,6 +33,8 @@ type Node struct {
 	SpaceBefore, SpaceAfter bool
 	// Unseen says that it is out of sight or behind a modal, with all that is in it.
 	Unseen bool
+	// Pane says that it scrolls a list, of which it draws only a part.
+	Pane bool
 	// Within says that a target is to be looked for in it.
 	Within bool
 	// Touched says that it has come or changed since its document was last read.
@@ -108,6 +112,11 @@ func (n *Node) Covered() bool { return n.has(Covered) }
 // Operable reports whether the node's role is one that a person operates.
 func (n *Node) Operable() bool { return fields[n.Role] || controls[n.Role] }
 
+// takesText reports whether what is inside the node is only the browser's drawing of its value.
+func (n *Node) takesText() bool {
+	return n.Role == "searchbox" || n.Role == "combobox" && n.has("editable")
+}
+
 // control reports whether a person can operate the node.
 func (n *Node) control() bool { return n.Operable() || n.Clickable }
 
@@ -156,5 +165,5 @@ func (n *Node) with(children []*Node) *Node {
 	return &clone
 }
 
-// tidy collapses white space.
-func tidy(s string) string { return strings.Join(strings.Fields(s), " ") }
+// tidy returns a text as it is compared: as a person reads it, with its white space collapsed.
+func tidy(s string) string { return strings.Join(strings.Fields(text.AsRead(s)), " ") }

@@ -118,19 +118,22 @@ func outline(source *Node) []*Node {
 		}
 		return []*Node{n}
 	}
-	if fields[n.Role] || n.has("editable") && n.Role == "combobox" {
+	if fields[n.Role] || n.takesText() {
 		return []*Node{n}
 	}
 	if strings.HasPrefix(n.Role, "Layout") {
 		n.Name = "" // it is the text inside
 	}
-	n.Children = outlineChildren(source)
+	if n.Children = outlineChildren(source); n.control() {
+		n.Children = slices.DeleteFunc(n.Children, isOrnament)
+	}
 	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && meantForClicks(n)
 	if n.Role == "row" {
 		foldCells(n)
 	}
 	plain := wrappers[n.Role] || n.Role == "" || inline[n.Role]
 	switch {
+	case n.Pane:
 	case plain && n.label() == "" && !n.Clickable, n.Role == "listitem" && len(n.Children) < 2 && !n.Clickable:
 		return n.Children
 	case live[n.Role] && n.Name == "" && n.Children == nil && !n.Clickable:
@@ -138,7 +141,7 @@ func outline(source *Node) []*Node {
 	case plain && n.Clickable && n.Role != "image":
 		n.Role = "generic"
 	}
-	if onlyText(n) && n.label() == "" && n.Role != Page && n.Role != Frame {
+	if onlyText(n) && n.label() == "" && !n.Pane && n.Role != Page && n.Role != Frame {
 		n.Name, n.Children = textOf(n), nil
 	} else if n.Role == "listitem" && n.Name == "" && len(n.Children) > 0 && n.Children[0].Role == Text {
 		n.Name, n.Children = n.Children[0].Name, n.Children[1:]
@@ -147,6 +150,11 @@ func outline(source *Node) []*Node {
 		n.Children = withoutName(n)
 	}
 	return []*Node{n}
+}
+
+// isOrnament reports whether a part of a control listens to the mouse, and has nothing to be known by.
+func isOrnament(n *Node) bool {
+	return n.Role == "generic" && n.Clickable && n.label() == "" && n.Children == nil && n.States == nil
 }
 
 // meantForClicks tells a thing to click from a container that listens for its contents.

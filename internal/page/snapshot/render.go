@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"fmt"
+	"image"
 	"math"
 	"strconv"
 	"strings"
@@ -12,12 +14,17 @@ import (
 // maxURL is enough to tell links apart; a click needs none of it.
 const maxURL = 200
 
+// maxOptions is enough for the months of a year.
+const maxOptions = 14
+
 // Style says how to write nodes.
 type Style struct {
 	// UID names a DOM node.
 	UID func(*Node) string
 	// URLs adds every link's address; otherwise only that of one with no name.
 	URLs bool
+	// Boxes has the places of the nodes that are to be shown with theirs.
+	Boxes map[Ref]image.Rectangle
 }
 
 // Tree writes a line for each node, with one space of indent a level.
@@ -39,6 +46,9 @@ func (s Style) Line(n *Node) string {
 	line := s.describe(n)
 	if n.Focused && n.Role != Page {
 		line += " focused"
+	}
+	if box, ok := s.Boxes[n.Ref]; ok {
+		line += fmt.Sprintf(" box=%d,%d,%d,%d", box.Min.X, box.Min.Y, box.Dx(), box.Dy())
 	}
 	if n.Ref == (Ref{}) {
 		return line
@@ -83,14 +93,22 @@ func (s Style) describe(n *Node) string {
 		words = append(words, "clickable")
 	}
 	if n.Options != nil {
-		options := make([]string, len(n.Options))
-		for i, option := range n.Options {
-			options[i] = quote(option)
-		}
-		words = append(words, "options="+strings.Join(options, ","))
+		words = append(words, "options="+listOf(n.Options, maxOptions))
 	}
 	if n.URL != "" && (n.Role == Page || n.Role == "link" && (s.URLs || n.Name == "")) {
 		words = append(words, secret.CutAddress(n.URL, maxURL))
 	}
 	return strings.Join(words, " ")
+}
+
+// listOf quotes some texts. Of more than so many, it quotes half that many and counts the rest.
+func listOf(texts []string, most int) string {
+	var quoted []string
+	for _, t := range texts {
+		if len(texts) > most && len(quoted) == most/2 {
+			return fmt.Sprintf("%s and %d more", strings.Join(quoted, ","), len(texts)-len(quoted))
+		}
+		quoted = append(quoted, quote(t))
+	}
+	return strings.Join(quoted, ",")
 }

@@ -108,6 +108,9 @@ func (t Target) Match(root *Node, scoped bool) Matches {
 				best.Nodes = append(best.Nodes, n)
 			}
 		}
+		if t.Role == "" && n.takesText() {
+			return // what is typed in a field is no name
+		}
 		for _, child := range n.Children {
 			visit(child, unseen, inside)
 		}
@@ -133,7 +136,7 @@ func (t Target) rank(n *Node, unseen bool) []int {
 	}
 	fit, shows, kind, same := t.fit(n), 1, 0, 0
 	switch {
-	case fit == 0:
+	case fit == 0, t.Role == "" && !n.Operable() && n.holds(func(c *Node) bool { return c.takesText() && tidy(c.Value) == n.label() }):
 		return nil
 	case t.Role == "" && n.Operable():
 		kind = 2

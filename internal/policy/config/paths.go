@@ -63,6 +63,9 @@ func (p Paths) Audit() string { return filepath.Join(p.Data, "audit.jsonl") }
 // Output holds a directory for each session that saved a file without naming it.
 func (p Paths) Output() string { return filepath.Join(p.Data, "output") }
 
+// Compiled holds the PDF reader's code, as it was compiled for this machine.
+func (p Paths) Compiled() string { return filepath.Join(p.Data, "compiled") }
+
 // ProfileLink leads to the profile, for whoever has other settings by now.
 func (p Paths) ProfileLink() string { return filepath.Join(p.Data, "profile") }
 

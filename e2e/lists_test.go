@@ -1,0 +1,162 @@
+package e2e
+
+import (
+	"encoding/csv"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// recycler draws twelve of its 1,000 rows, in the same twelve elements.
+const recycler = `<title>Orders</title><p>Deleted: <output id=gone></output>
+	<div id=pane style="height:300px;overflow:auto"><div id=rows style="height:30000px;position:relative"></div></div>
+	<script>
+	const pool = Array.from({length: 12}, () => rows.appendChild(document.createElement("div")));
+	for (const row of pool) {
+		row.style = "position:absolute;height:30px";
+		row.appendChild(document.createElement("button")).onclick = (e) => gone.append(e.target.textContent);
+	}
+	pane.onscroll = () => {
+		const first = Math.min(988, Math.floor(pane.scrollTop / 30));
+		for (let i = first; i < first + 12; i++) {
+			pool[i % 12].style.top = i * 30 + "px";
+			pool[i % 12].firstChild.textContent = "Delete order " + (i + 1);
+		}
+	};
+	pane.onscroll();
+	</script>`
+
+// shifting keeps its elements in their places, and writes the items that are left into them.
+const shifting = `<ol id=list></ol><script>
+	let names = ["Ada", "Bob", "Cy", "Di"];
+	function draw() {
+		while (list.children.length < names.length) list.insertAdjacentHTML("beforeend", "<li><i></i> <b></b> <button>Remove</button>");
+		while (list.children.length > names.length) list.lastChild.remove();
+		names.forEach((name, i) => {
+			const [place, who, button] = list.children[i].children;
+			[place.textContent, who.textContent, button.onclick] = ["No. " + (i + 1), name, () => { names.splice(i, 1); draw() }];
+		});
+	}
+	draw();
+	</script>`
+
+func TestAUIDNeverComesToMeanAnotherItem(t *testing.T) {
+	inOneBrowser(newShared(t), map[string]func(*agent){
+		"after a scroll": func(a *agent) {
+			for _, amount := range []int{600, 90} {
+				a.open(a.page(recycler))
+				third := a.uid(`button "Delete order 3"`)
+				a.do("scroll", args{"target": args{"selector": "#pane"}, "amount": amount})
+				now := a.match(`another item of its list: "(Delete order \d+)"`, a.fails("STALE_ELEMENT", "click", args{"uid": third}))
+				a.equal(a.eval("gone.textContent"), "")
+				a.click(`button "` + now + `"`)
+				a.equal(a.eval("gone.textContent"), now)
+			}
+		},
+		"that no reply has told of": func(a *agent) {
+			a.open(a.page(recycler))
+			third := a.uid(`button "Delete order 3"`)
+			a.eval("pane.scrollTop = 900, await new Promise(requestAnimationFrame), 0")
+			for _, action := range []string{"click", "hover"} {
+				a.fails("STALE_ELEMENT", action, args{"uid": third})
+			}
+			a.equal(a.eval("gone.textContent"), "")
+		},
+		"after a removal": func(a *agent) {
+			a.open(a.page(shifting))
+			uids := regexp.MustCompile(`\[(e\d+)\] button`).FindAllStringSubmatch(a.do("take_snapshot", nil), -1)
+			a.contains(a.steps("click", args{"uid": uids[1][1]}, "click", args{"uid": uids[2][1]}).text, "STALE_ELEMENT", "Di")
+			a.do("click", args{"uid": uids[0][1]})
+			a.equal(a.eval("names"), `["Cy","Di"]`)
+		},
+		"in TanStack Virtual": func(a *agent) {
+			a.openWidgets("windowed")
+			delete3 := a.match(`"Invoice 3 open"\n *\[(e\d+)\] button "Delete"`, a.do("take_snapshot", nil))
+			a.do("scroll", args{"target": args{"selector": "#Invoice"}, "amount": 600})
+			a.contains(a.fails("STALE_ELEMENT", "click", args{"uid": delete3}), `"Invoice 2`)
+			a.do("click", args{"uid": a.match(`\[(e\d+)\] button "Delete"`, a.do("take_snapshot", args{"find": "Invoice 25"}))})
+			a.equal(a.held("Invoice"), `["Invoice 25"]`)
+		},
+		"and a counter keeps its own": func(a *agent) {
+			a.open(a.page(`<ul>` + strings.Repeat(`<li><button onclick="this.textContent = 'Likes: ' + (this.n = (this.n ?? 0) + 1)">Likes: 0</button>`, 3) + `</ul>
+				<div><span id=n>Count 0</span><button onclick="n.textContent += '!'">Add</button></div><div><span>Total 9</span><button>Pay</button></div>
+				<table><tr><td>Job A<td id=x>1 s<td><button>Stop</button><tr><td>Job B<td id=y>2 s<td><button>Stop</button></table>`))
+			like, add, stop := args{"uid": a.uid(`button "Likes: 0"`)}, args{"uid": a.uid(`button "Add"`)}, args{"uid": a.uid(`button "Stop"`)}
+			a.eval("x.textContent = '2 s', y.textContent = '3 s'")
+			a.equal(a.steps("click", like, "click", add, "click", like, "click", add, "click", stop).code(), "")
+			a.contains(a.do("take_snapshot", nil), `"Likes: 2"`, `"Count 0!!"`)
+		},
+	})
+}
+
+func TestListsAreReadWhole(t *testing.T) {
+	rowsOf := func(a *agent, arguments args) (said string, rows [][]string) {
+		a.Helper()
+		arguments["filePath"], arguments["overwrite"] = "rows.csv", true
+		said = a.do("read_table", arguments)
+		rows, err := csv.NewReader(strings.NewReader(a.read(filepath.Join(a.project, "rows.csv")))).ReadAll()
+		a.must(err)
+		return said, rows
+	}
+	inOneBrowser(newShared(t), map[string]func(*agent){
+		"a pane says that it has more": func(a *agent) {
+			a.open(a.page(recycler))
+			pane := a.match(`\[(e\d+)\] generic showing 12 of about 1000 rows`, a.do("take_snapshot", args{"filter": "interactive"}))
+			a.contains(a.do("take_snapshot", args{"find": "order 500"}), "Nothing", pane+" draws only 12 of its rows")
+			a.contains(a.do("read_page", nil), pane+" draws only 12")
+			a.do("scroll", args{"uid": pane, "amount": 450})
+			said, rows := rowsOf(a, args{"uid": pane})
+			a.contains(said, "Read 1000 of 1000 rows.")
+			for i, row := range rows {
+				a.equal(row[0], fmt.Sprint("Delete order ", i+1))
+			}
+			a.equal(a.eval("pane.scrollTop"), "450")
+			a.contains(a.do("read_table", args{"uid": pane, "maxRows": 2}), "Read the first 2 of about 1000 rows.\n<page>\nDelete order 1\nDelete order 2\n</page>")
+		},
+		"one that draws all says nothing": func(a *agent) {
+			a.open(a.page(`<ul style="height:200px;overflow:auto">` + strings.Repeat("<li>Item", 100) + `</ul><div style="height:5000px"></div>`))
+			a.lacks(a.do("take_snapshot", nil), "showing")
+		},
+		"TanStack Virtual": func(a *agent) {
+			a.openWidgets("windowed")
+			for _, name := range []string{"Order", "Invoice"} {
+				_, rows := rowsOf(a, args{"target": args{"selector": "#" + name}})
+				a.equal(len(rows), 1000)
+				for i, row := range rows {
+					a.equal(row[0]+row[1], fmt.Sprint(name, " ", i+1, []string{"open", "paid"}[i%2]))
+				}
+			}
+			a.openWidgets("windowed?rows=300000")
+			a.contains(a.fails("INPUT_TOO_LARGE", "read_table", args{"target": args{"selector": "#Order"}}), "at most 200000")
+		},
+		"AG Grid": func(a *agent) {
+			a.openWidgets("grid")
+			a.do("wait_for", args{"text": "Item 20", "timeout": patience.Milliseconds()})
+			said, rows := rowsOf(a, args{"target": args{"role": "grid"}, "maxRows": 300})
+			a.contains(said, "Read the first 300 of 10000 rows.")
+			a.contains(strings.Join(rows[0], ","), "Item,Price,Size")
+			for i, row := range rows[1:] {
+				a.contains(strings.Join(row, ","), fmt.Sprintf("Item %d,%d,", i+1, 10000-i))
+			}
+		},
+		"a table's cells stay text, in their columns": func(a *agent) {
+			a.open(a.page(`<table><tr><th>Who<th colspan=2>What<tr><td rowspan=2>=1+1<td>-5<td>a, "b"<tr><td><input value=@x><td><input type=password value=Qzx7>
+				<tr hidden><td>no<tr><td>-2+cmd|' /C calc'!A0<td><span style="display:none">no</span>é</table>`))
+			a.equal(a.do("read_table", target("table", "")),
+				"Read 3 of 3 rows.\n<page>\nWho,What,\n'=1+1,-5,\"a, \"\"b\"\"\"\n'=1+1,'@x,•••\n'-2+cmd|' /C calc'!A0,é,\n</page>")
+			a.open(a.page(`<button>Go</button>`))
+			a.contains(a.fails("ACTION_FAILED", "read_table", target("button", "Go")), "is no table")
+		},
+		"a bare scroll moves the only pane": func(a *agent) {
+			a.open(a.page(`<nav id=side style="width:200px;height:300px;overflow:auto">` + strings.Repeat("<p>Link", 100) + `</nav><main>Text</main>`))
+			a.contains(a.do("scroll", args{"amount": 100}), "Scrolled to y=100")
+			a.equal(a.eval("side.scrollTop"), "100")
+		},
+		"a new order is told": func(a *agent) {
+			a.open(a.page(`<ul id=list><li>Apple<li>Banana<li>Cherry<li>Date</ul><button onclick="list.prepend(list.children[2])">Up</button>`))
+			a.contains(a.click(`button "Up"`), `~ now in this order: "Cherry","Apple","Banana"`)
+		},
+	})
+}

@@ -1,0 +1,48 @@
+// Finds the layer that a control has opened beside itself, by where it is drawn.
+import { FIELD, lineage, rootOf, textsIn } from "./dom.js";
+import { settle } from "./settle.js";
+
+/** A popup starts within so many pixels of its control. */
+const REACH = [8, 20, 36];
+/** A calendar or a clock shows at least so many bare numbers. */
+const MIN_NUMBERS = 12;
+
+/**
+ * Returns what a person takes for a control: the box that is drawn around a bare input.
+ * @param {Element} control
+ */
+export function frameOf(control) {
+  const bordered = (/** @type {Element} */ e) => Number.parseFloat(getComputedStyle(e).borderTopWidth) > 0;
+  const alone = (/** @type {Element} */ outer) =>
+    outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length < 2;
+  const around = control.matches(FIELD) ? lineage(control).slice(0, 6).filter(alone) : [];
+  const tight = (/** @type {Element} */ e, /** @type {number} */ i) =>
+    i < 3 || (e.clientHeight < 150 && !e.querySelector("label"));
+  return around.filter(tight).find(bordered) ?? around.slice(0, 3).at(-1) ?? control;
+}
+
+/**
+ * Returns the layers that float just below and just above a control.
+ * @param {Element} control
+ */
+export function layersBeside(control) {
+  const { left, top, bottom, width } = frameOf(control).getBoundingClientRect();
+  const floats = (/** @type {Element} */ e) =>
+    !e.contains(control) && /absolute|fixed/.test(getComputedStyle(e).position);
+  const hits = REACH.flatMap((gap) => [bottom + gap, top - gap]).map((y) =>
+    rootOf(control).elementFromPoint(left + Math.min(width / 2, 40), y),
+  );
+  return [...new Set(hits.flatMap((hit) => (hit && lineage(hit).findLast(floats)) || []))];
+}
+
+/**
+ * Reports whether a calendar or a clock is open beside a field, once the page is still.
+ * @param {Node} field
+ * @param {number} pause
+ * @param {number} limit
+ */
+export async function showsPicker(field, pause, limit) {
+  await settle(pause, limit);
+  const numbers = (/** @type {Element} */ layer) => textsIn(layer).filter((text) => /^\s*\d{1,4}\s*$/.test(text.data));
+  return field instanceof Element && layersBeside(field).some((layer) => numbers(layer).length >= MIN_NUMBERS);
+}

@@ -1,0 +1,208 @@
+// Finds the rows of a table, a grid or a list, and tells when a pane draws only those in view.
+import { isDrawn, lineage, scrollRoot, textsIn } from "./dom.js";
+import { faceOf } from "./editors.js";
+
+const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
+const ROW = "tr, [role=row]";
+/** A list has at least this many rows, if nothing but their likeness shows it. */
+const FEW = 3;
+/** A pane that holds more elements than this draws all that it has. */
+const MAX_WINDOW = 20000;
+
+/** @typedef {{shown: number, total: number, estimated?: boolean}} Count A total below 0 is not known. */
+
+/**
+ * Returns the table that an element is or holds, or else the element whose children are the rows with the most to say.
+ * @param {Element} element
+ */
+export function listIn(element) {
+  const tables = element.matches(TABLE) ? [element] : [...element.querySelectorAll(TABLE)].filter(isDrawn);
+  const inner = element.matches("ul, ol, dl, [role=list]") ? [] : [...element.querySelectorAll("*")];
+  const lists = tables.length ? tables : [element, ...inner.filter((list) => list.childElementCount >= FEW)];
+  let [best, most] = [/** @type {Element | null} */ (element.closest(TABLE)), 0];
+  for (const list of lists) {
+    const rows = rowsOf(list);
+    const size = rows.reduce((sum, row) => sum + 1 + (row.textContent?.length ?? 0), 0) * Math.min(rows.length, 10);
+    [best, most] = size > most ? [list, size] : [best, most];
+  }
+  return best;
+}
+/**
+ * Returns the rows that a list draws. A grid may have several elements for one.
+ * @param {Element} list
+ */
+export function rowsOf(list) {
+  if (list.matches(TABLE)) {
+    return [...list.querySelectorAll(ROW)].filter((row) => row.parentElement?.closest(TABLE) === list && isDrawn(row));
+  }
+  const worded = [...list.children].filter((child) => child.textContent?.trim() && isDrawn(child));
+  const usual = worded[worded.length >> 1]?.localName;
+  return worded.filter((child) => child.localName === usual);
+}
+
+/** @param {Element} row */
+export function isHeader(row) {
+  return !!row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]");
+}
+
+/**
+ * Returns the pane that scrolls a list's rows.
+ * @param {Element} list
+ */
+export function paneOf(list) {
+  const row = rowsOf(list).findLast((row) => !isHeader(row)) ?? list;
+  const scrolls = (/** @type {Element} */ e) =>
+    e.scrollHeight > e.clientHeight + 10 &&
+    e.clientHeight > 0 &&
+    /auto|scroll|hidden/.test(getComputedStyle(e).overflowY);
+  const pane = lineage(row)
+    .slice(1)
+    .find((outer) => !outer.matches("html, body") && scrolls(outer));
+  return pane ?? scrollRoot();
+}
+
+/**
+ * Returns where a pane's view starts and ends in the viewport.
+ * @param {Element} pane
+ */
+export function viewOf(pane) {
+  const top = pane === scrollRoot() ? 0 : pane.getBoundingClientRect().top + pane.clientTop;
+  return { top, bottom: top + pane.clientHeight };
+}
+
+/**
+ * Returns the top and the bottom of all of some elements.
+ * @param {Element[]} elements
+ */
+export function extentOf(elements) {
+  let [top, bottom] = [Infinity, -Infinity];
+  for (const box of elements.map((element) => element.getBoundingClientRect())) {
+    [top, bottom] = [Math.min(top, box.top), Math.max(bottom, box.bottom)];
+  }
+  return { top, bottom };
+}
+
+/**
+ * Returns how much room a pane keeps above and below a list's rows with nothing in it.
+ * @param {Element} list
+ * @param {Element} pane
+ */
+export function blankAround(list, pane) {
+  const drawn = extentOf(rowsOf(list).filter((row) => !isHeader(row) && row.textContent?.trim()));
+  const start = viewOf(pane).top - pane.scrollTop;
+  let [above, below] = [start, start + pane.scrollHeight];
+  const others = [
+    ...textsIn(pane).flatMap((text) => text.parentElement ?? []),
+    ...pane.querySelectorAll("img, canvas, svg, iframe, video"),
+  ];
+  for (const other of others.filter((other) => !list.contains(other) && !other.contains(list))) {
+    const { top, bottom } = other.getBoundingClientRect();
+    if (lineage(other).every((e) => e.contains(list) || !/fixed|sticky/.test(getComputedStyle(e).position))) {
+      above = top < drawn.top ? Math.max(above, bottom) : above;
+      below = bottom > drawn.bottom ? Math.min(below, top) : below;
+    }
+  }
+  return {
+    above: Math.max(0, drawn.top - above),
+    below: Math.max(0, below - drawn.bottom),
+    drawn: drawn.bottom - drawn.top,
+  };
+}
+
+/**
+ * Returns the list in a pane, if that keeps room for rows which it does not draw.
+ * @param {Element} pane
+ */
+export function windowIn(pane) {
+  const { scrollHeight, clientHeight } = pane;
+  if (
+    !clientHeight ||
+    scrollHeight < 2 * clientHeight ||
+    pane.getElementsByTagName("*").length > MAX_WINDOW ||
+    isFull(pane)
+  ) {
+    return null;
+  }
+  const list = listIn(pane);
+  if (
+    !list ||
+    paneOf(list) !== pane ||
+    list.closest("[contenteditable]") ||
+    [...pane.querySelectorAll("textarea")].some(faceOf)
+  ) {
+    return null;
+  }
+  const { above, below, drawn } = blankAround(list, pane);
+  const { top, bottom } = extentOf(rowsOf(list));
+  const fills =
+    drawn >= 0.8 * clientHeight ||
+    (top <= viewOf(pane).top && bottom >= viewOf(pane).bottom) ||
+    (bottom >= viewOf(pane).bottom && drawn > 100);
+  return rowsOf(list).length >= FEW && fills && above + below > clientHeight / 2 ? list : null;
+}
+
+/**
+ * Reports, at little cost, whether a pane plainly has text from its start to its end.
+ * @param {Element} pane
+ */
+function isFull(pane) {
+  const walker = document.createTreeWalker(pane, NodeFilter.SHOW_TEXT, (text) =>
+    text.nodeValue?.trim() && text.parentElement?.checkVisibility() ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP,
+  );
+  const first = walker.firstChild()?.parentElement;
+  walker.currentNode = pane;
+  const last = walker.lastChild()?.parentElement;
+  if (!first || !last) {
+    return true;
+  }
+  const { top, bottom } = extentOf([first, last]);
+  return pane !== scrollRoot() ? bottom - top > pane.scrollHeight - pane.clientHeight / 2 : !hasGapInMiddle(pane);
+}
+
+/**
+ * A page has its banner and footer whatever its list draws. So its elements must be too few for its height.
+ * @param {Element} root
+ */
+function hasGapInMiddle(root) {
+  return root.scrollHeight > 5 * root.clientHeight && root.scrollHeight / root.getElementsByTagName("*").length > 15;
+}
+
+/**
+ * Counts a list's rows, headers aside: those that it draws, and all that it has.
+ * @param {Element} list
+ * @returns {Count}
+ */
+export function countRows(list) {
+  const rows = rowsOf(list).filter((row) => row.ariaRowIndex || row.textContent?.trim() || row.querySelector("input"));
+  const distinct = (/** @type {Element[]} */ some) => new Set(some.map((row) => row.ariaRowIndex ?? row)).size;
+  const headers = rows.filter(isHeader);
+  const shown = distinct(rows) - distinct(headers);
+  const stated = list.ariaRowCount ?? (rows[0]?.ariaSetSize || rows[0]?.firstElementChild?.ariaSetSize);
+  if (stated) {
+    return { shown, total: Number(stated) - distinct(headers.filter((row) => row.ariaRowIndex)) };
+  }
+  const pane = paneOf(list);
+  if (windowIn(pane) !== list) {
+    return { shown, total: shown };
+  }
+  const { above, below, drawn } = blankAround(list, pane);
+  return { shown, total: Math.round((shown * (above + drawn + below)) / drawn), estimated: true };
+}
+
+/** Returns the lists of the document that have more rows than they draw. */
+export function partialLists() {
+  const windows = [...document.querySelectorAll("*")].flatMap(
+    (pane) => (pane.childElementCount && windowIn(pane)) || [],
+  );
+  const lists = new Set([
+    ...document.querySelectorAll("[aria-rowcount]"),
+    ...windows.map((list) => list.closest("[aria-rowcount]") ?? list),
+  ]);
+  return [...lists]
+    .filter(isDrawn)
+    .map((list) => ({
+      node: list.ariaRowCount || paneOf(list) === scrollRoot() ? list : paneOf(list),
+      ...countRows(list),
+    }))
+    .filter(({ shown, total }) => shown !== total);
+}

@@ -1,0 +1,125 @@
+package markdown
+
+import (
+	"bytes"
+	"net/url"
+	"slices"
+	"strings"
+
+	readability "codeberg.org/readeck/go-readability/v2"
+	"github.com/JohannesKaufmann/dom"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// MainPart takes the menus, banner and footer out of a page that marks its main part.
+func MainPart(content *html.Node) {
+	if !dom.ContainsNode(content, isMain) {
+		return
+	}
+	for _, n := range dom.FindAllNodes(content, isChrome) {
+		if !within(n, isMain) && !dom.ContainsNode(n, isHeadline) {
+			dom.RemoveNode(n)
+		}
+	}
+}
+
+func isMain(n *html.Node) bool     { return is(n, []string{"main"}, []string{"main"}) }
+func isHeadline(n *html.Node) bool { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }
+func isTitle(n *html.Node) bool    { return is(n, []string{"h1"}, nil) }
+
+func isChrome(n *html.Node) bool {
+	return is(n, []string{"nav", "header", "footer"}, []string{"navigation", "banner", "contentinfo"})
+}
+
+const (
+	// An article has at least minProse words in paragraphs of at least minParagraph.
+	minProse, minParagraph = 100, 15
+	// maxElements is far above any article's page.
+	maxElements = 30_000
+	// minContents is how many links make a site's table of contents.
+	minContents = 5
+)
+
+// Article returns the headline and the text of a page that calls itself an article, and how many words that leaves
+// out. Many pages call themselves so. It returns nil for a manual, and for any page whose main part is not prose.
+func Article(content *html.Node, address *url.URL) (article *html.Node, omitted int) {
+	if inContents(content, address) {
+		return nil, 0
+	}
+	source := bytes.NewBufferString("<!doctype html>")
+	_ = html.Render(source, content) // to memory
+	parser := readability.NewParser()
+	parser.MaxElemsToParse = maxElements
+	found, err := parser.Parse(source, address)
+	if err != nil || found.Node == nil || !isProse(found.Node) || losesData(content, found.Node) {
+		return nil, 0
+	}
+	article = found.Node
+	for _, n := range dom.FindAllNodes(article, func(n *html.Node) bool { return is(n, []string{"nav", "img"}, nil) }) {
+		dom.RemoveNode(n) // an article's pictures have captions, which their descriptions repeat
+	}
+	lead := func(tag atom.Atom, text string) {
+		if text = strings.TrimSpace(text); text != "" && !strings.Contains(squeezed(article), strings.Join(strings.Fields(text), "")) {
+			n := &html.Node{Type: html.ElementNode, Data: tag.String(), DataAtom: tag}
+			n.AppendChild(&html.Node{Type: html.TextNode, Data: text})
+			article.InsertBefore(n, article.FirstChild)
+		}
+	}
+	lead(atom.P, found.Byline())
+	if titles := dom.FindAllNodes(content, isTitle); titles != nil { // the site's name is the shorter
+		lead(atom.H1, dom.CollectText(slices.MaxFunc(titles, func(a, b *html.Node) int { return words(a) - words(b) })))
+	}
+	return article, max(0, words(content)-words(article))
+}
+
+func squeezed(n *html.Node) string { return strings.Join(strings.Fields(dom.CollectText(n)), "") }
+
+// words counts five letters for one, since some scripts have no spaces.
+func words(n *html.Node) int { return len(squeezed(n)) / 5 }
+
+// inContents reports whether a page lists itself in a menu, as a manual's do. Other articles are only among headlines.
+func inContents(content *html.Node, address *url.URL) bool {
+	return dom.ContainsNode(content, func(link *html.Node) bool {
+		to, err := url.Parse(dom.GetAttributeOr(link, "href", ""))
+		if !isLink(link) || err != nil || to.Host != address.Host || to.Fragment != "" || to.RawQuery != address.RawQuery ||
+			strings.TrimSuffix(to.Path, "/") != strings.TrimSuffix(address.Path, "/") {
+			return false
+		}
+		return within(link, func(menu *html.Node) bool {
+			return is(menu, []string{"nav", "aside"}, []string{"navigation"}) && len(dom.FindAllNodes(menu, isLink)) >= minContents
+		})
+	})
+}
+
+// isProse tells running text from a list of results, each of which has a linked heading and a few lines.
+func isProse(article *html.Node) bool {
+	prose, linked := 0, 0
+	for n := range article.Descendants() {
+		if n.DataAtom == atom.P && words(n) >= minParagraph {
+			prose += words(n)
+		} else if is(n, []string{"h2", "h3", "h4"}, nil) && (within(n, leadsAway) || dom.ContainsNode(n, leadsAway)) {
+			linked++
+		}
+	}
+	return prose >= minProse*max(1, linked) && 2*prose >= words(article)
+}
+
+func leadsAway(n *html.Node) bool {
+	return isLink(n) && !strings.Contains(dom.GetAttributeOr(n, "href", "#"), "#")
+}
+
+// losesData reports whether a page has a code block, or a large table with headers, that its article lacks.
+func losesData(content, article *html.Node) bool {
+	kept := squeezed(article)
+	return dom.ContainsNode(content, func(n *html.Node) bool {
+		isData := n.DataAtom == atom.Pre || n.DataAtom == atom.Th && within(n, isLargeTable)
+		return isData && !within(n, isAside) && !strings.Contains(kept, squeezed(n))
+	})
+}
+
+func isLargeTable(n *html.Node) bool { return n.DataAtom == atom.Table && words(n) >= minProse/2 }
+
+func isAside(n *html.Node) bool {
+	return isChrome(n) || is(n, []string{"aside"}, []string{"complementary"})
+}

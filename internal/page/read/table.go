@@ -1,0 +1,63 @@
+package read
+
+import (
+	"context"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+)
+
+// MaxRows is the most that are read of one table.
+const MaxRows = 200_000
+
+// RowCount says how many rows a list draws, and how many it has. Headers are in neither.
+type RowCount struct {
+	Shown int `json:"shown"`
+	// Total is below 0 if it is not known, and Estimated says that it was worked out from the list's height.
+	Total     int  `json:"total"`
+	Estimated bool `json:"estimated"`
+	Headers   int  `json:"headers"`
+}
+
+// Table gives each row of the table, grid or list that an element is, holds or is a part of, until there is no more
+// or the caller wants no more. It scrolls one that draws only the rows in view, and then scrolls it back.
+// opened is called first.
+func Table(ctx context.Context, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) error {
+	count, err := openTable(e).Run(ctx)
+	if err != nil {
+		return err
+	} else if count == nil {
+		return e.Failure("is no table, grid or list, and holds none").Advise("Give one, or an element around it. read_page reads any other part.")
+	}
+	defer closeTable(e.Doc.Frame).Post()
+	if err := opened(*count); err != nil {
+		return err
+	}
+	for {
+		rows, err := nextRows(e.Doc.Frame).Run(ctx)
+		switch {
+		case err != nil && !page.Refused(err):
+			return err
+		case rows == nil:
+			return e.Failure("left the page while it was being read").Advise("Read it again once the page is still.")
+		case len(rows) == 0:
+			return nil
+		}
+		for _, cells := range rows {
+			if !row(cells) {
+				return nil
+			}
+		}
+	}
+}
+
+// PartialList is one that has more rows than it draws.
+type PartialList struct {
+	Node page.Node `json:"node"`
+	RowCount
+}
+
+// PartialLists returns those of the main document.
+func PartialLists(ctx context.Context, p *page.Page) []PartialList {
+	lists, _ := partialLists(p.Main()).Run(ctx)
+	return lists
+}
