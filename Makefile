@@ -54,7 +54,7 @@ fuzz:
 		echo $$name; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ) || exit 1; \
 	done
 
-bench: build tools/bench/node_modules/.installed
+bench: build tools/bench/node_modules/.installed e2e/node_modules/.installed
 	@scripts/need chromium:chromium git:git Xvfb:xvfb
 	go run ./tools/bench $(BENCH)
 

@@ -95,7 +95,13 @@ func compact(value any) string {
 }
 
 // call runs a tool, which must succeed, and returns its text.
-func (c *client) call(name string, arguments args) (text string) {
+func (c *client) call(name string, arguments args) string {
+	text, ok := c.try(name, arguments)
+	check(ok, "%s: %s failed: %s", c.name, name, text)
+	return text
+}
+
+func (c *client) try(name string, arguments args) (text string, ok bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	params := &mcp.CallToolParams{Name: name, Arguments: arguments}
@@ -110,8 +116,7 @@ func (c *client) call(name string, arguments args) (text string) {
 		}
 	}
 	c.record(name, arguments, text)
-	check(!result.IsError, "%s: %s failed: %s", c.name, name, text)
-	return text
+	return text, !result.IsError
 }
 
 // do runs our actions in one call. Each name is followed by its arguments.
@@ -143,14 +148,20 @@ func (c *client) batch(commands ...[]string) string {
 func (c *client) shell(commands ...[]string) (text string) {
 	var typed []string
 	for _, arguments := range commands {
-		cmd := c.program()
-		cmd.Args = append([]string{"agent-browser"}, arguments...)
-		text += string(must(cmd.CombinedOutput()))
-		typed = append(typed, quote(cmd.Args, `"`, "'"))
+		said, ok := c.tryShell(arguments...)
+		check(ok, "%v failed: %s", arguments, said)
+		text, typed = text+said, append(typed, "agent-browser "+quote(arguments, `"`, "'"))
 	}
 	c.calls++
 	c.record("bash", args{"command": strings.Join(typed, " && ")}, text)
 	return text
+}
+
+func (c *client) tryShell(arguments ...string) (said string, ok bool) {
+	cmd := c.program()
+	cmd.Args = append([]string{"agent-browser"}, arguments...)
+	out, err := cmd.CombinedOutput()
+	return string(out), err == nil
 }
 
 // quote joins words as a model would type them: in the first mark that they do not hold.

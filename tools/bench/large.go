@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"time"
 )
 
@@ -51,4 +52,20 @@ func (b *bench) fillAmong(c *client, others int) time.Duration {
 		samples[i] = timed(func() { c.do("fill_form", args{"elements": elements}) })
 	}
 	return median(samples)
+}
+
+// longLists times read_table on a list that draws eleven rows at a time.
+func (b *bench) longLists() {
+	pages, stop := serveWidgets()
+	defer stop()
+	c := ours.start()
+	defer c.close()
+	header("`read_table` of a windowed list", "Time", "For 1,000 rows")
+	for _, rows := range []int{1000, 10_000, 100_000} {
+		c.open(c, fmt.Sprint(pages, "/windowed?rows=", rows))
+		took := timed(func() {
+			find(fmt.Sprintf("(Read %d of)", rows), c.do("read_table", args{"target": args{"selector": "#Order"}, "filePath": filepath.Join(c.home, "rows.csv")}))
+		})
+		row(fmt.Sprint(rows, " rows"), took, took*1000/time.Duration(rows))
+	}
 }

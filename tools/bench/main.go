@@ -37,10 +37,10 @@ func main() {
 		run  func()
 	}{
 		{"Tasks, headless", headless(b.tasks)}, {"Tasks, in a window", inWindow(b.tasks)}, {"Idle", b.idle},
-		{"Snapshots", b.snapshots}, {"Starting", b.starts},
+		{"Widgets", b.widgets}, {"Articles", b.articles}, {"Snapshots", b.snapshots}, {"Starting", b.starts},
 		{"Actions, headless", headless(b.actions)}, {"Actions, in a window", inWindow(b.actions)},
 		{"Large pages, headless", headless(b.largePages)}, {"Large pages, in a window", inWindow(b.largePages)},
-		{"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
+		{"Long lists", b.longLists}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {
 			fmt.Printf("\n### %s\n\n", section.name)
