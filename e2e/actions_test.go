@@ -30,7 +30,7 @@ const form = `<title>Form</title><h1>Order</h1>
 var effects = map[string]func(a *agent){
 	"navigate_page": func(a *agent) {
 		one, two := a.page(`<title>One</title>`), a.page(`<title>Two</title>`)
-		a.equal(a.open(one), `t1 "One" `+one)
+		a.equal(a.open(one), `t1 "One"`)
 		a.do("navigate_page", args{"url": two, "initScript": "window.early = 7"})
 		a.equal(a.eval("early"), "7")
 		a.contains(a.do("navigate_page", args{"type": "reload"}), two)
@@ -121,7 +121,7 @@ var effects = map[string]func(a *agent){
 		a.open(a.page(form+`<a href=%q>Onward</a>`, next))
 		a.equal(a.do("click", args{"uid": a.uid(`button "Buy"`), "dblClick": true}), clickedInVain)
 		a.equal(a.eval("log.join()"), "enter,click,click,double")
-		a.contains(a.do("click", args{"uid": a.uid("link"), "includeSnapshot": true}), `page "Next"`, `t1 is now at "Next" `+next)
+		a.contains(a.do("click", args{"uid": a.uid("link"), "includeSnapshot": true}), `page "Next"`, `t1 is now at "Next" `+strings.TrimPrefix(next, a.url))
 	},
 	"request_user": func(a *agent) {
 		a.open(a.url + "/account")

@@ -17,13 +17,13 @@ func TestStepsRunInOneCall(t *testing.T) {
 	a, url := w.agent(), w.page(signIn)
 	r := a.steps(
 		"navigate_page", args{"url": url},
-		"fill_form", args{"elements": []args{{"target": args{"name": "email"}, "value": "ada"}, {"target": "Password", "value": "hunter2"}}},
+		"fill_form", args{"elements": []any{args{"target": args{"name": "email"}, "value": "ada"}, []string{"Password", "hunter2"}}},
 		"take_snapshot", args{"filter": "interactive"},
 		"click", args{"target": args{"name": "Sign in"}},
 		"evaluate_script", args{"function": "() => document.title"},
 		"take_screenshot",
 	)
-	w.contains(r.text, `1. t1 "Sign in" `+url+"\n2. Filled.\n3. [e", `textbox "Email" value="ada"`, `textbox "Password" value="•••"`,
+	w.contains(r.text, `1. t1 "Sign in"`+"\n2. Filled.\n3. [e", `textbox "Email" value="ada"`, `textbox "Password" value="•••"`,
 		"\n4. Clicked.\nt1 is now at \"Signed in as ada\"", "\n5. \"Signed in as ada\"\n6. Screenshot")
 	w.lacks(r.text, "hunter2")
 	w.picture(r)

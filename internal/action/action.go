@@ -92,6 +92,8 @@ type Param struct {
 	NonEmpty bool
 	// Fields describes an object.
 	Fields []Param
+	// Pairs says that an object with an element and its value may be written as a list of the two.
+	Pairs bool
 	// StandsFor names the element parameter that this target may replace. Checked
 	// arguments have it under that name.
 	StandsFor string

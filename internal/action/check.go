@@ -96,6 +96,12 @@ func (p Param) coerce(value any, path string) (any, error) {
 	}
 	if items, ok := value.([]any); ok && len(items) == 1 && p.Type != Array {
 		value = items[0]
+	} else if ok && len(items) == 2 && p.Pairs {
+		name := "value"
+		if _, several := items[1].([]any); several {
+			name = "values"
+		}
+		value = map[string]any{"target": items[0], name: items[1]}
 	}
 	if s, ok := value.(string); ok && p.Name == root.Name && !elementPattern.MatchString(strings.TrimSpace(s)) && !json.Valid([]byte(s)) {
 		value = map[string]any{"selector": s}

@@ -134,7 +134,7 @@ var FillForm = define[FillFormArgs](inputFamily, Action{
 	Name: "fill_form", Class: Writes,
 	Summary: "Fill several fields at once.",
 	Params: []Param{
-		list("elements", "The fields, in order", Param{Type: Object, Fields: field}).nonEmpty(),
+		list("elements", "The fields, in order; each may also be a pair, [uid, value]", Param{Type: Object, Fields: field, Pairs: true}).nonEmpty(),
 		withSnapshot, page,
 	},
 	Example: `{"elements":[{"uid":"e7","value":"a@example.com"},{"target":{"role":"checkbox","name":"Remember"},"value":"true"}]}`,

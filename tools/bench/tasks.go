@@ -23,9 +23,9 @@ type task struct {
 }
 
 // fieldsIn returns the arguments of fill_form for the fields in one of our snapshots.
-func fieldsIn(snapshot string, fields []field) (elements []args) {
+func fieldsIn(snapshot string, fields []field) (elements [][]string) {
 	for _, f := range fields {
-		elements = append(elements, args{"uid": find(`\[(e\d+)\] `+f.role+` "`+f.label, snapshot), "value": f.value})
+		elements = append(elements, []string{find(`\[(e\d+)\] `+f.role+` "`+f.label, snapshot), f.value})
 	}
 	return elements
 }

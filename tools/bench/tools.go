@@ -43,9 +43,12 @@ func flags() []string {
 	return flags
 }
 
+func projectIn(home string) string { return filepath.Join(home, "project") }
+
 func command(home string, env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = home, slices.Concat(env, []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")})
+	check(os.MkdirAll(projectIn(home), 0o700) == nil, "cannot write in %s", home)
+	cmd.Dir, cmd.Env = projectIn(home), slices.Concat(env, []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")})
 	return cmd
 }
 

@@ -49,7 +49,7 @@ var handsOf = map[*tool]hands{
 		click: func(c *client, ref string) bool { return succeeded(c.try("browser_click", args{"target": ref})) },
 		upload: func(c *client, ref string) bool {
 			return succeeded(c.try("browser_click", args{"target": ref})) &&
-				succeeded(c.try("browser_file_upload", args{"paths": []string{filepath.Join(c.home, widgets.File)}}))
+				succeeded(c.try("browser_file_upload", args{"paths": []string{filepath.Join(projectIn(c.home), widgets.File)}}))
 		},
 		set: func(c *client, at widgets.Line, step widgets.Step) bool {
 			fill := func(kind string) bool {
@@ -66,7 +66,7 @@ var handsOf = map[*tool]hands{
 		evaluate: func(c *client, expression string) string { return c.shell([]string{"eval", expression}) },
 		click:    func(c *client, ref string) bool { return succeeded(c.tryShell("click", "@"+ref)) },
 		upload: func(c *client, ref string) bool {
-			return succeeded(c.tryShell("upload", "@"+ref, filepath.Join(c.home, widgets.File)))
+			return succeeded(c.tryShell("upload", "@"+ref, filepath.Join(projectIn(c.home), widgets.File)))
 		},
 		set: func(c *client, at widgets.Line, step widgets.Step) bool {
 			if isToggle(at.Role) {
@@ -175,7 +175,7 @@ func anys(texts []string) (all []any) {
 }
 
 func (s standIn) playAll(site string) []any {
-	check(os.WriteFile(filepath.Join(s.home, widgets.File), []byte("notes"), 0o600) == nil, "cannot write in %s", s.home)
+	check(os.WriteFile(filepath.Join(projectIn(s.home), widgets.File), []byte("notes"), 0o600) == nil, "cannot write in %s", s.home)
 	cells, all, right, deceived := []any{s.name}, 0, 0, 0
 	for _, library := range widgets.Libraries {
 		var trials []widgets.Trial

@@ -144,7 +144,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 	case arrival.Download:
 		return reply.Arrived{Download: true}, nil
 	}
-	return reply.Arrived{Place: env.Tabs.News.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF()}, nil
+	return reply.Arrived{Place: env.Tabs.News.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF(), Asked: args.URL}, nil
 }
 
 func listPages(ctx context.Context, env *Env, _ action.None) (reply.Result, error) {

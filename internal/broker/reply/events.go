@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -19,8 +20,17 @@ type Note string
 
 func (n Note) String() string { return string(n) }
 
-// Moved is a tab that has navigated.
-func Moved(to Place) Line { return linef("%v is now at %s", to.Tab, to.where()) }
+// Moved is a tab that has navigated. Within a site, a plain address is given by its path, which navigate_page takes.
+func Moved(from string, to Place) Line {
+	where := to.where()
+	if u, err := url.Parse(to.URL); err == nil && u.Host != "" && u.RawQuery+u.Fragment == "" && !strings.HasPrefix(u.Path, "//") {
+		origin := u.Scheme + "://" + u.Host
+		if title, ok := strings.CutSuffix(where, origin+u.EscapedPath()); ok && strings.HasPrefix(from, origin+"/") {
+			where = title + u.EscapedPath()
+		}
+	}
+	return linef("%v is now at %s", to.Tab, where)
+}
 
 // Popup is a tab that another has opened.
 type Popup struct {

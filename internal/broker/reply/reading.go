@@ -16,13 +16,17 @@ type Tree string
 
 func (t Tree) String() string { return string(t) }
 
-// without leaves the page's title and address out of its line, if they are those of a place.
+// without leaves the page's own line out, if it would only repeat a place.
 func (t Tree) without(said Place) string {
-	first, _, _ := strings.Cut(string(t), "\n")
+	first, rest, more := strings.Cut(string(t), "\n")
 	if said.URL == "" || !strings.HasSuffix(first, " "+said.URL) {
 		return string(t)
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(first, " "+said.URL), " "+text.Quote(said.Title, maxTitle)) + string(t[len(first):])
+	first = strings.TrimSuffix(strings.TrimSuffix(first, " "+said.URL), " "+text.Quote(said.Title, maxTitle))
+	if more && strings.HasSuffix(first, "] page") {
+		return strings.ReplaceAll("\n"+rest, "\n ", "\n")
+	}
+	return first + string(t[strings.IndexByte(string(t)+"\n", '\n'):])
 }
 
 // Diff is the lines in which a snapshot differs from the last.

@@ -113,7 +113,7 @@ func TestWhatAPageShowsIsNotMaskedByNameAndAllElseIs(t *testing.T) {
 		shows  bool
 	}{
 		{Article(link), true}, {Tree(`[e2] link "Go" ` + link), true}, {Copied{"text/plain": link}, true},
-		{Tree(`[e1] page ` + link), false}, {Value(link), false}, {Report(link), false}, {Moved(Place{URL: link}), false}, {Note(link), false},
+		{Tree(`[e1] page ` + link), false}, {Value(link), false}, {Report(link), false}, {Moved("", Place{URL: link}), false}, {Note(link), false},
 		{Request{Request: request}, false}, {Requests{List: []capture.Request{request}}, false},
 	} {
 		mask := secret.NewMasker()
@@ -130,7 +130,7 @@ func TestWhatAPageShowsIsNotMaskedByNameAndAllElseIs(t *testing.T) {
 func TestWording(t *testing.T) {
 	for want, said := range map[string]fmt.Stringer{
 		"t2 http://a.test/ [HTTP 404]":                                Arrived{Place: Place{2, "http://a.test/", "a.test"}, Status: 404},
-		`t1 is now at "A\nB" http://a/`:                               Moved(Place{1, "http://a/", "A\nB"}),
+		`t1 is now at "A\nB" http://a/`:                               Moved("", Place{1, "http://a/", "A\nB"}),
 		"Clicked. The next page is still loading.":                    Acted{Verb: Clicked, Loading: true},
 		"Filled.\n+ a\nand 2 more changes; take a snapshot.":          Acted{Verb: Filled, Changes: Changes{Lines: []string{"+ a"}, More: 2}},
 		"Screenshot, 800x600.\nFor click_at, divide its pixels by 2.": Screenshot{Image: &Image{}, Width: 800, Height: 600, PixelsPerPoint: 2},

@@ -58,18 +58,24 @@ type Arrived struct {
 	// Download says that the address was a file's, and Place is not set.
 	Download bool
 	PDF      bool
+	// Asked is the address that the call gave, which need not be said back.
+	Asked string
 }
 
 func (a Arrived) String() string {
+	place := a.Place.String()
+	if titled, ok := strings.CutSuffix(place, `" `+address(a.Asked)); ok && a.URL == a.Asked {
+		place = titled + `"`
+	}
 	switch {
 	case a.Download:
 		return "That is a file to download, so the tab stays where it was."
 	case a.Status >= 400:
-		return fmt.Sprintf("%v [HTTP %d]", a.Place, a.Status)
+		return fmt.Sprintf("%s [HTTP %d]", place, a.Status)
 	case a.PDF:
-		return a.Place.String() + " [a PDF; read_page reads it]"
+		return place + " [a PDF; read_page reads it]"
 	}
-	return a.Place.String()
+	return place
 }
 
 // Selected is the tab that later actions use.

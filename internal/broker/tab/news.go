@@ -212,7 +212,7 @@ func (m *member) news() (events []reply.Event) {
 	if m.told.Number == 0 && m.Opener != 0 {
 		events = append(events, reply.Popup{Place: placeOf(m.Tab), Opener: reply.Handle(m.Opener)})
 	} else if m.moved() {
-		events = append(events, reply.Moved(placeOf(m.Tab)))
+		events = append(events, reply.Moved(m.told.URL, placeOf(m.Tab)))
 	}
 	if m.Dialog != nil && m.Dialog != m.told.Dialog {
 		events = append(events, reply.DialogOpened(dialogOf(m.Tab)))

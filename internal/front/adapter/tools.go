@@ -19,7 +19,7 @@ const (
 	dispatchDescription = `Run a browser action, or several in one call as steps:[{action,args}].
 navigate_page{url} take_snapshot{filter:"interactive",find,diff,root} read_page{find,root,all,links:false} read_table{uid} ` +
 		`click{uid,button,modifiers,clickCount} fill{uid,value|values} (any field, editor, drop-down, slider or grid cell) ` +
-		`fill_form{elements:[{uid,value}]} press_key{key} type_text{text} paste{text} hover{uid} drag{from_uid,to_uid|by:{x,y}} ` +
+		`fill_form{elements:[[uid,value]]} press_key{key} type_text{text} paste{text} hover{uid} drag{from_uid,to_uid|by:{x,y}} ` +
 		`mouse{type,x,y} upload_file{uid,filePaths} scroll{direction} ` +
 		`wait_for{text|textGone|url|function|uid,state,value,count} evaluate_script{function} ` +
 		`take_screenshot{} list_console_messages{} list_network_requests{} new_page{url} list_pages{} select_page{page} ` +

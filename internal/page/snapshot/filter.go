@@ -16,7 +16,9 @@ var (
 	signposts = roles("heading alert status")
 	// containers are kept if they hold a control.
 	containers = roles("dialog alertdialog menu radiogroup group tablist row listitem " + Frame)
-	grids      = roles("grid treegrid")
+	// scaffolding tells nothing about where a match is, unless it has a name.
+	scaffolding = roles("main form")
+	grids       = roles("grid treegrid")
 )
 
 // Interactive returns the controls of a tree, and the least that places them.
@@ -115,7 +117,9 @@ func find(parent *Node, matches func(*Node) bool) (nodes []*Node) {
 		case followers > 0 && n.control() && n.Role != "link" && n.Role != "row":
 			nodes, followers = append(nodes, n), followers-1
 		default:
-			if inner := find(n, matches); inner != nil {
+			if inner := find(n, matches); scaffolding[n.Role] && n.Name == "" && n.States == nil {
+				nodes = append(nodes, inner...)
+			} else if inner != nil {
 				nodes = append(nodes, n.with(inner))
 			}
 			followers = max(0, followers-1)
