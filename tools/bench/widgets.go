@@ -58,7 +58,10 @@ var handsOf = map[*tool]hands{
 			if isToggle(at.Role) {
 				return fill("checkbox")
 			}
-			return at.Role == "combobox" && fill("combobox") || fill("textbox")
+			if at.Native {
+				return fill("combobox")
+			}
+			return fill("textbox")
 		},
 	},
 	agentBrowser: {
@@ -72,8 +75,7 @@ var handsOf = map[*tool]hands{
 			if isToggle(at.Role) {
 				return succeeded(c.tryShell("check", "@"+at.Ref))
 			}
-			return at.Role == "combobox" && succeeded(c.tryShell("select", "@"+at.Ref, step.Values[0])) ||
-				succeeded(c.tryShell("fill", "@"+at.Ref, step.Values[0]))
+			return succeeded(c.tryShell(map[bool]string{true: "select", false: "fill"}[at.Native], "@"+at.Ref, step.Values[0]))
 		},
 	},
 }
@@ -115,28 +117,37 @@ func (s standIn) take(step widgets.Step) bool {
 	return true
 }
 
-// give tries the tool's verb for a value, and else a click. If a list of options has opened, it clicks the one.
+// give opens a drop-down and clicks the option. Failing that it uses the tool's verb for a value, and clicks any option
+// which that brings up.
 func (s standIn) give(step widgets.Step) bool {
 	before := s.look(s.client)
 	at, found := step.In(before)
 	if !found {
 		return false
 	}
-	set := s.set(s.client, at, step)
-	if !set {
-		if clicked := s.click(s.client, at.Ref); !clicked || isToggle(at.Role) {
-			return clicked
+	if (at.Role == "combobox" && !at.Native || at.ReadOnly) && (at.Expanded || s.click(s.client, at.Ref)) {
+		if done, offered := s.choose(step.Values[0]); offered {
+			return done
 		}
 	}
-	for label := range strings.SplitSeq(step.Values[0], " / ") {
+	if !s.set(s.client, at, step) {
+		return isToggle(at.Role) && s.click(s.client, at.Ref)
+	}
+	done, offered := s.choose(step.Values[0])
+	return done || !offered
+}
+
+// choose clicks each part of a path in an open list.
+func (s standIn) choose(value string) (done, offered bool) {
+	for label := range strings.SplitSeq(value, " / ") {
 		time.Sleep(reaction)
-		option, offered := widgets.Option(label, before, s.look(s.client))
-		if !offered {
-			return set
+		option, found := widgets.Option(label, s.look(s.client))
+		if !found {
+			return false, offered
 		}
-		set = s.click(s.client, option)
+		done, offered = s.click(s.client, option), true
 	}
-	return set
+	return done, offered
 }
 
 // json returns the value of an expression, whatever the tool has written around it.

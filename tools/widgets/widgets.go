@@ -60,7 +60,11 @@ type Step struct {
 }
 
 // Line is a line of any tool's snapshot.
-type Line struct{ Ref, Role string }
+type Line struct {
+	Ref, Role string
+	// Native says that it is a select, whose options are listed though it is shut.
+	Native, Expanded, ReadOnly bool
+}
 
 var (
 	ref  = regexp.MustCompile(`\[(?:[^]]*ref=)?(\w*e\d+)]`)
@@ -87,6 +91,7 @@ func (s Step) In(snapshot string) (best Line, found bool) {
 				line, own = next, false
 			}
 		}
+		line.Native = line.Role == "combobox" && own && i+1 < len(texts) && slices.Contains([]string{"option", "menulistpopup"}, lineOf(texts[i+1]).Role)
 		if line.Ref == "" || s.Role != "" && line.Role != s.Role {
 			continue
 		}
@@ -103,25 +108,25 @@ func (s Step) In(snapshot string) (best Line, found bool) {
 	return lines[s.Nth], true
 }
 
-// Option returns the last line that has come with a label since an earlier snapshot, while a list is open.
-func Option(label, before, now string) (ref string, found bool) {
-	opened := func(snapshot string) int { return len(open.FindAllString(snapshot, -1)) }
-	named := regexp.MustCompile(`"([\w-]+ )*` + regexp.QuoteMeta(label) + `( right)?"|: ` + regexp.QuoteMeta(label) + `$`)
-	for text := range strings.SplitSeq(now, "\n") {
-		if l := lineOf(text); l.Ref != "" && !slices.Contains(controls[:3], l.Role) && named.MatchString(text) && !strings.Contains(before, text+"\n") {
+// Option returns the last line with a label, if a list is open. A page adds its lists at its end.
+func Option(label, snapshot string) (ref string, found bool) {
+	named := regexp.MustCompile(`(?i)"((caret-down|expand|collapse) )?` + regexp.QuoteMeta(label) + `( right)?"|: ` + regexp.QuoteMeta(label) + `$`)
+	for text := range strings.SplitSeq(snapshot, "\n") {
+		if l := lineOf(text); l.Ref != "" && !slices.Contains(controls[:3], l.Role) && named.MatchString(text) {
 			ref = l.Ref
 		}
 	}
-	return ref, ref != "" && (opened(now) > opened(before) || strings.Contains(now, "listbox"))
+	return ref, ref != "" && label != "" && open.MatchString(snapshot)
 }
 
-var open = regexp.MustCompile(`\[expanded]|expanded=true|\boption\b`)
+var open = regexp.MustCompile(`combobox.*(\[expanded]|expanded=true)|\blistbox\b`)
 
 func lineOf(text string) (l Line) {
 	if found := ref.FindStringSubmatch(text); found != nil {
 		l.Ref = found[1]
 	}
 	l.Role = role.FindStringSubmatch(text)[1]
+	l.Expanded, l.ReadOnly = open.MatchString(text), strings.Contains(text, "readonly")
 	return l
 }
 
