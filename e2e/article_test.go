@@ -26,6 +26,8 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 				declared + strings.Repeat(result, 10),
 				declared + `<h1>Orders</h1><table><tr><th>Order<th>State` + strings.Repeat("<tr><td>Order<td>Open", 50) + `</table>`,
 				declared + `<nav>` + strings.Repeat(`<a href=/chapter>Chapter</a>`, 5) + `<a href=".">This one</a></nav><div class=story>` + prose + `</div>`,
+				declared + `<main>` + prose + `<section id=comments><h2>Comments</h2><p>A comment starts with a hash sign.</section></main>`,
+				declared + `<div itemscope itemtype="https://schema.org/QAPage" class=story>` + prose + `</div>`,
 				declared + `<div class=story>` + prose + `</div><div class=sidebar><pre>npm install tides</pre></div>`,
 			} {
 				a.open(a.page(page + around))

@@ -16,8 +16,8 @@ func TestWhatIsReadIsWhatAPersonSees(t *testing.T) {
 				<button><span aria-hidden=true>close</span>Shut</button>
 				<div style="display:flex;overflow:hidden;width:200px"><p style="flex:0 0 200px">First slide<p style="flex:0 0 200px" aria-hidden=true>Second slide</div>`))
 			seen := a.do("take_snapshot", nil)
-			a.contains(seen, `dialog "Offer"`, "Only today", `button "Shut"`, "$5.99")
-			a.lacks(seen, "Second slide", "^99")
+			a.contains(seen, `dialog "Offer"`, "Only today", `button "Shut"`, "$5^99")
+			a.lacks(seen, "Second slide", "5.99")
 			a.equal(a.do("click", target("button", "Accept")), "Clicked.\n~ ["+a.uid(`button "Taken"`)+`] button "Taken" focused`)
 			a.equal(a.eval("wrap.ariaHidden"), "true")
 		},
@@ -42,11 +42,13 @@ func TestWhatIsReadIsWhatAPersonSees(t *testing.T) {
 				<label class=reader for=q>Search</label><input id=q><button><span class=reader>Close</span></button>
 				<div style="position:relative"><canvas style="position:absolute;background:#000" height=20></canvas><b style="position:relative;color:#fff">Over a picture</b></div>
 				<p style="background:linear-gradient(red,blue);color:#fff">On a gradient<p style="color:#fff;text-shadow:0 0 2px #000">With a shadow
-				<p style="font-size:0">x<span style="font-size:14px">In no size</span><p style="color:#ccc">Pale`))
+				<p style="font-size:0">x<span style="font-size:14px">In no size</span><p style="color:#ccc">Pale</p>
+				<div style="font-size:2px;scale:8;width:20px;margin:50px">Scaled up</div>
+				<div style="height:100px;overflow:auto;display:flex;flex-direction:column-reverse"><p style="flex:0 0 5000px">Newest<p>Oldest</div>`))
 			for _, action := range []string{"take_snapshot", "read_page"} {
 				seen := a.do(action, nil)
 				a.lacks(seen, "UNSEEN")
-				a.contains(seen, "Over a picture", "On a gradient", "With a shadow", "In no size", "Pale")
+				a.contains(seen, "Over a picture", "On a gradient", "With a shadow", "In no size", "Pale", "Scaled up", "Oldest")
 			}
 			a.contains(a.do("take_snapshot", nil), `textbox "Search"`, `button "Close"`)
 		},
@@ -218,6 +220,12 @@ func TestWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.do("fill", filling("Clock out", "2026-03-15 17:00:00"))
 			a.equal(a.held("Shift"), `["2026-03-15 08:00","2026-03-15 17:00"]`)
 			a.contains(a.do("click", target("combobox", "Plain cascader")), "Greens")
+		},
+		"a date that needs no Enter gets none": func(a *agent) {
+			a.open(a.page(`<p onkeydown="saved ||= event.key == 'Enter'"><input aria-label=Due onfocus="days.hidden = false" onblur="days.hidden = true"></p>
+				<div id=days hidden style="position:absolute;margin-top:-14px">%s</div><script>saved = false</script>`, strings.Repeat("<div>7</div>", 30)))
+			a.do("fill", filling("Due", "2026-03-01"))
+			a.equal(a.eval("saved"), "false")
 		},
 		"a field that makes tags": func(a *agent) {
 			a.open(a.page(`<p id=tags></p><input aria-label=Tag oninput="this.value = this.value.toUpperCase()"

@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 // recycler draws twelve of its 1,000 rows, in the same twelve elements.
@@ -121,7 +124,7 @@ func TestListsAreReadWhole(t *testing.T) {
 		},
 		"TanStack Virtual": func(a *agent) {
 			a.openWidgets("windowed")
-			for _, name := range []string{"Order", "Invoice"} {
+			for _, name := range []string{"Order", "Invoice", "Note"} {
 				_, rows := rowsOf(a, args{"target": args{"selector": "#" + name}})
 				a.equal(len(rows), 1000)
 				for i, row := range rows {
@@ -141,9 +144,32 @@ func TestListsAreReadWhole(t *testing.T) {
 				a.contains(strings.Join(row, ","), fmt.Sprintf("Item %d,%d,", i+1, 10000-i))
 			}
 		},
+		"columns that are not drawn, and headers apart": func(a *agent) {
+			a.openWidgets("tables")
+			a.do("wait_for", args{"target": args{"role": "gridcell", "name": "1c1", "exact": true}, "timeout": patience.Milliseconds()})
+			var want [][]string
+			a.must(json.Unmarshal([]byte(a.held("rows")), &want))
+			_, rows := rowsOf(a, args{"target": args{"selector": "#wide"}})
+			a.equal(fmt.Sprint(rows), fmt.Sprint(want))
+			for i := range want {
+				want[i] = want[i][:3]
+			}
+			_, rows = rowsOf(a, args{"target": args{"selector": "#split table"}})
+			a.equal(fmt.Sprint(rows), fmt.Sprint(want))
+		},
+		"rows that come from a server at the end": func(a *agent) {
+			slow := a.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(400 * time.Millisecond) })
+			a.open(a.page(`<ul id=list style="height:200px;overflow:auto"></ul><script>let busy;
+				const more = () => { for (let i = 0; i < 30; i++) list.insertAdjacentHTML("beforeend", "<li>Item " + list.children.length); busy = list.children.length == 90 };
+				list.onscroll = () => { if (!busy && list.scrollTop + 220 > list.scrollHeight) busy = fetch(%q).then(more) };
+				more()</script>`, slow))
+			said, rows := rowsOf(a, target("list", ""))
+			a.contains(said, "Read 90 of 90 rows.")
+			a.equal(rows[89][0], "Item 89")
+		},
 		"a table's cells stay text, in their columns": func(a *agent) {
 			a.open(a.page(`<table><tr><th>Who<th colspan=2>What<tr><td rowspan=2>=1+1<td>-5<td>a, "b"<tr><td><input value=@x><td><input type=password value=Qzx7>
-				<tr hidden><td>no<tr><td>-2+cmd|' /C calc'!A0<td><span style="display:none">no</span>é</table>`))
+				<tr hidden><td>no<tr><td>-2+cmd|' /C calc'!A0<td><span style="display:none">no</span><span style="-webkit-text-security:disc">Qzx7</span>é</table>`))
 			a.equal(a.do("read_table", target("table", "")),
 				"Read 3 of 3 rows.\n<page>\nWho,What,\n'=1+1,-5,\"a, \"\"b\"\"\"\n'=1+1,'@x,•••\n'-2+cmd|' /C calc'!A0,é,\n</page>")
 			a.open(a.page(`<button>Go</button>`))

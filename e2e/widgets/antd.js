@@ -52,6 +52,18 @@ show(
     },
     "Search tree select": { draw: item(antd.TreeSelect, { treeData: food, showSearch: true }), want: "Leek" },
     "Closed tree select": { draw: item(antd.TreeSelect, { treeData: food }), give: "Greens / Leek", want: "Leek" },
+    "Namesake tree select": {
+      start: "UK York",
+      draw: item(antd.TreeSelect, {
+        treeData: ["UK", "US"].map((land) => ({
+          label: land,
+          value: land,
+          children: [{ label: "York", value: `${land} York` }],
+        })),
+      }),
+      give: "US / York",
+      want: "US York",
+    },
     "Ticked tree select": {
       start: [],
       draw: item(antd.TreeSelect, { treeData: food, treeCheckable: true, treeDefaultExpandAll: true }),

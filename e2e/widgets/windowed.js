@@ -5,8 +5,8 @@ import { createRoot } from "react-dom/client";
 
 const count = Number(new URLSearchParams(location.search).get("rows") ?? 1000);
 
-/** With reuse, a row's element is kept for whichever row is drawn in its place. */
-function Orders({ name, reuse }) {
+/** With reuse, a row's element is kept for whichever row is drawn in its place. Uneven rows are measured as they come. */
+function Orders({ name, reuse, uneven }) {
   const pane = useRef(null);
   const [deleted, setDeleted] = useState([]);
   held[name] = () => deleted;
@@ -16,14 +16,14 @@ function Orders({ name, reuse }) {
     const style = {
       position: "absolute",
       top: 0,
-      height: 30,
+      height: uneven ? 22 + ((index * 37) % 7) * 25 : 30,
       display: "flex",
       gap: 20,
       transform: `translateY(${start}px)`,
     };
     return h(
       "div",
-      { key: reuse ? place : index, style },
+      { key: reuse ? place : index, style, "data-index": index, ref: uneven ? rows.measureElement : null },
       h("span", null, order),
       h("span", null, index % 2 ? "paid" : "open"),
       h(
@@ -43,4 +43,5 @@ function Orders({ name, reuse }) {
 createRoot(document.body.appendChild(document.createElement("div"))).render([
   h(Orders, { key: 1, name: "Order" }),
   h(Orders, { key: 2, name: "Invoice", reuse: true }),
+  h(Orders, { key: 3, name: "Note", uneven: true }),
 ]);

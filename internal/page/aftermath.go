@@ -105,10 +105,15 @@ func (a Aftermath) Settle(ctx context.Context, pause time.Duration, still func(c
 	for ; ; pause = cmp.Or(pause, TimerPause) { // one answer may lead to the next request
 		before, waiting := read(a.page, sent), !read(a.page, answered)
 		still(ctx, pause)
-		if !waiting && read(a.page, sent) == before || !a.page.until(ctx, requestTimeout, answered) {
+		if !waiting && read(a.page, sent) == before || !a.AwaitAnswers(ctx, requestTimeout) {
 			return
 		}
 	}
+}
+
+// AwaitAnswers waits for the requests that were made, and reports whether they were answered in time.
+func (a Aftermath) AwaitAnswers(ctx context.Context, limit time.Duration) bool {
+	return a.page.until(ctx, limit, func(s *state) bool { return !s.awaits(a.began) })
 }
 
 // AwaitArrival waits for the page that the action has led to, and reports whether there is one to look at.

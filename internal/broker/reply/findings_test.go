@@ -42,7 +42,7 @@ func TestASnapshotDoesNotRepeatTheAddressOfTheStepBefore(t *testing.T) {
 	r.Add(0, Arrived{Place: Place{Tab: 1, URL: "http://a/", Title: "A"}})
 	r.Add(1, Tree("[e1] page \"A\" http://a/\n [e2] link http://a/"))
 	r.Add(2, Tree("[e1] page http://a/"))
-	if got := r.Fit(nil, 1000).Text; got != "t1 \"A\" http://a/\n[e1] page\n [e2] link http://a/\n[e1] page http://a/" {
+	if got := r.Fit(nil, 1000).Text; got != "t1 \"A\" http://a/\n[e2] link http://a/\n[e1] page http://a/" {
 		t.Errorf("got %q", got)
 	}
 }

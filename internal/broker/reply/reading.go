@@ -24,7 +24,7 @@ func (t Tree) without(said Place) string {
 	}
 	first = strings.TrimSuffix(strings.TrimSuffix(first, " "+said.URL), " "+text.Quote(said.Title, maxTitle))
 	if more && strings.HasSuffix(first, "] page") {
-		return strings.ReplaceAll("\n"+rest, "\n ", "\n")
+		return strings.ReplaceAll("\n"+rest, "\n ", "\n")[1:]
 	}
 	return first + string(t[strings.IndexByte(string(t)+"\n", '\n'):])
 }
@@ -93,9 +93,9 @@ type Table struct {
 	CSV string
 	// Read counts the rows but for the headers. Total is how many the page says there are, or below 0.
 	Read, Total int
-	// Estimated says that Total was worked out from a height, and Cut that the call wanted no more.
-	Estimated, Cut bool
-	Saved          Saved
+	// Stated says that the page gives Total, Estimated that it was worked out from a height, and Cut that the call wanted no more.
+	Stated, Estimated, Cut bool
+	Saved                  Saved
 }
 
 func (t Table) String() string { return t.summary() + "\n" + t.CSV }
@@ -112,6 +112,8 @@ func (t Table) summary() string {
 		words = fmt.Sprintf("Read the first %d rows, and there are more.", t.Read)
 	case short:
 		words = fmt.Sprintf("Read %d of %d rows. Scrolling brought no more; the rest may be on other pages.", t.Read, t.Total)
+	case t.Stated && t.Total >= 0 && t.Read > t.Total:
+		words = fmt.Sprintf("Read %d rows, though the page said that it had %d.", t.Read, t.Total)
 	case t.Total < 0:
 		words = fmt.Sprintf("Read %d rows. The page does not say how many there are.", t.Read)
 	default:

@@ -110,9 +110,6 @@ func (r *Reply) Add(step int, result Result) {
 	}
 	if r.Steps > 1 {
 		p.label = fmt.Sprintf("%d. %s", step+1, p.label)
-		if rest, ok := strings.CutPrefix(p.text, "\n"); ok { // a tree with no first line of its own
-			p.label, p.text = fmt.Sprintf("%d.\n", step+1), rest
-		}
 	}
 	r.parts = append(r.parts, p)
 }

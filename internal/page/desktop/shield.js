@@ -252,14 +252,21 @@ export function shield(key, prompts) {
     fail?.(error);
   };
 
+  /** Describes properties that a copy leaves out, so that a page which stores a handle does not throw. */
+  const unlisted = (/** @type {object} */ members) =>
+    Object.fromEntries(Object.entries(members).map(([name, value]) => [name, { value }]));
   /** @param {File} file */
   const handleOf = (file) =>
     Object.create(
       FileSystemFileHandle.prototype,
-      Object.getOwnPropertyDescriptors({
+      unlisted({
         kind: "file",
         name: file.name,
         getFile: async () => file,
+        /** @param {unknown} other */
+        async isSameEntry(other) {
+          return other === this;
+        },
         queryPermission: async () => "granted",
         requestPermission: async () => "granted",
         // What the page writes is downloaded, so that it replaces no file.

@@ -235,8 +235,10 @@ func (c choice) byClicking(ctx context.Context, values []string, before list) er
 		return c.tick(ctx, paths)
 	case c.exactly:
 		return c.all(ctx, values, c.reachAndTake)
-	case before.hasChosen(paths[0].label()):
-		_, err = c.shut(ctx)
+	}
+	// Two branches may have leaves of one name, so for a path only the list can tell.
+	if l, err = c.now(ctx); err != nil || before.hasChosen(paths[0].label()) && (len(paths[0]) == 1 || l.Options.at(paths[0]).Selected) {
+		_, _ = c.shut(ctx)
 		return err
 	}
 	if err := c.take(ctx, paths[0], input.Click{}); err != nil {
@@ -252,6 +254,9 @@ func (c choice) reachAndTake(ctx context.Context, wanted string) (at path, err e
 	}
 	if err != nil {
 		return nil, err
+	}
+	if l, err := c.now(ctx); err != nil || l.hasChosen(at.label()) && l.Options.at(at).Selected { // a second click would take it away
+		return at, err
 	}
 	return at, c.take(ctx, at, input.Click{})
 }

@@ -28,31 +28,57 @@ func (m *Form) confirm(ctx context.Context, e page.Element) error {
 	return input.PressOn(ctx, e, "Enter")
 }
 
-// confirmPicked ends the typing in a field that has opened a calendar or a clock, which until Enter is only a preview.
-func (m *Form) confirmPicked(ctx context.Context, e page.Element) error {
-	shows := func() bool { open, _ := input.ReadBack(ctx, m.actor, showsPicker(e)); return open }
-	if !shows() {
+// confirmPicked ends the typing in a field that has opened a calendar or a clock, and may so far be only a preview.
+// It leaves the field. Only if the text then goes does it type that again with Enter, which can mean more to a page.
+func (m *Form) confirmPicked(ctx context.Context, e entry) error {
+	if !m.showsPicker(ctx, e) {
 		return nil
 	}
-	if err := m.confirm(ctx, e); err != nil {
+	if end, _ := endOfRange(e.Element).Run(ctx); end != "" {
+		return m.confirmEnd(ctx, e, end)
+	}
+	m.leavePicker(ctx, e)
+	if held, ok := input.ReadBack(ctx, m.actor, readField(e.Element)); !ok || e.outcome(held.Value) != lost {
+		return nil
+	}
+	if err := m.typeOver(ctx, e.Element, e.want); err != nil || !m.showsPicker(ctx, e) {
 		return err
 	}
-	open := shows()
-	if other := input.NewKeyboard(m.actor).Focus(ctx); other.Ref != e.Ref && other.Kind == "text" { // the other end of a range
-		if other.Value == "" || other.Ref.Node > e.Ref.Node {
-			m.actor.Report(effect.HalfRange, e, "")
-			return nil
-		}
+	if err := m.confirm(ctx, e.Element); err != nil || !m.showsPicker(ctx, e) {
+		return err
+	}
+	m.leavePicker(ctx, e)
+	return nil
+}
+
+// confirmEnd is confirmPicked for one end of a range. To leave that would drop the other.
+func (m *Form) confirmEnd(ctx context.Context, e entry, end string) error {
+	if err := m.confirm(ctx, e.Element); err != nil {
+		return err
+	}
+	open := m.showsPicker(ctx, e)
+	switch other := input.NewKeyboard(m.actor).Focus(ctx); {
+	case other.Ref == e.Ref && open:
+		m.leavePicker(ctx, e)
+	case other.Ref == e.Ref || other.Kind != "text":
+	case other.Value == "" || end == "start":
+		m.actor.Report(effect.HalfRange, e.Element, "")
+	default:
 		return m.confirm(ctx, other.Element)
 	}
-	if !open {
-		return nil
-	}
-	_ = dropFocus(e).Do(ctx) // some take it only then, and some drop what they cannot take
-	if m.actor.Pause(ctx, e, blurPause); shows() {
-		return e.Failure("holds a text that its picker did not take").Advise("Write it as the field shows its own values, or choose in the picker, which is open.")
-	}
 	return nil
+}
+
+// leavePicker waits until a picker has made what it will of the text: some take it only now, and some drop it.
+func (m *Form) leavePicker(ctx context.Context, e entry) {
+	_ = dropFocus(e.Element).Do(ctx) // if it has gone, the reading says so
+	m.actor.Pause(ctx, e.Element, blurPause)
+	m.showsPicker(ctx, e)
+}
+
+func (m *Form) showsPicker(ctx context.Context, e entry) bool {
+	open, _ := input.ReadBack(ctx, m.actor, showsPicker(e.Element))
+	return open
 }
 
 var (

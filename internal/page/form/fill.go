@@ -155,7 +155,7 @@ func (m *Form) fillText(ctx context.Context, e entry, f input.Field) error {
 		held, ok = m.readHeld(ctx, e)
 	}
 	if ok && picks {
-		if err := m.confirmPicked(ctx, e.Element); err != nil {
+		if err := m.confirmPicked(ctx, e); err != nil {
 			return err
 		}
 		held, ok = m.readHeld(ctx, e)

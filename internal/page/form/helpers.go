@@ -56,6 +56,7 @@ func sectionsOf(e page.Element) page.Call[[]page.Node] {
 func showsPicker(e page.Element) page.Call[bool] {
 	return page.On[bool](e, "showsPicker", page.TimerPause.Milliseconds(), page.SettleLimit.Milliseconds())
 }
+func endOfRange(e page.Element) page.Call[string]     { return page.On[string](e, "endOfRange") }
 func holdBackForms(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "holdBackForms") }
 
 func turnList(e page.Element, restart bool) page.Call[bool] {

@@ -99,6 +99,16 @@ func (all options) findLoosely(wanted string) (option, bool) {
 	return holders[0], true
 }
 
+// at returns the option at the end of a path. Each comes after the branch that it is in.
+func (all options) at(p path) (found option) {
+	for _, label := range p {
+		if i := slices.IndexFunc(all, func(o option) bool { return o.Label == label }); i >= 0 {
+			found, all = all[i], all[i+1:]
+		}
+	}
+	return found
+}
+
 func (all options) selected() (labels []string) {
 	for _, o := range all {
 		if o.Selected {

@@ -17,7 +17,7 @@ func (c choice) all(ctx context.Context, values []string, add func(context.Conte
 		paths := make([]path, len(values))
 		for i, value := range values {
 			l, err := c.now(ctx)
-			if paths[i] = pathOf(value); err == nil && !l.hasChosen(value) && !l.hasChosen(paths[i].label()) {
+			if paths[i] = pathOf(value); err == nil && !l.hasChosen(value) {
 				var at path
 				if at, err = add(ctx, value); at != nil {
 					paths[i] = at

@@ -5,7 +5,7 @@ import { focused } from "./dom.js";
 import { controlOf, readFocused } from "./fields.js";
 import { identify } from "./identify.js";
 import { endGuard, prepareClick } from "./pointer.js";
-import { eraOf } from "./reuse.js";
+import { eraOf, noteActedOn } from "./reuse.js";
 import { notePasswords } from "./secrets.js";
 import { hasScrolled, notePlans, settle, wasRestless } from "./settle.js";
 import { endRound } from "./watcher.js";
@@ -46,6 +46,7 @@ export async function begin(pause, node, era, clicks) {
   notePasswords();
   caretBefore = node && controlOf(node) === focused() ? [] : caret(); // a click in a field is never in vain
   const identity = node?.isConnected && (!era || eraOf(node) === era) ? identify(node) : null;
+  noteActedOn(node);
   const spot = node && identity && clicks && !(node instanceof HTMLOptionElement) ? await prepareClick(node, 0) : null;
   notePlans(pause);
   return { identity, spot };

@@ -49,7 +49,7 @@ export {
   viewportCorner,
 } from "./picture.js";
 export { aim, awaitLanding, endGuard, guardMenu, menuWasOffered, prepareClick, throughFrame } from "./pointer.js";
-export { showsPicker } from "./popup.js";
+export { endOfRange, showsPicker } from "./popup.js";
 export { itemNow } from "./reuse.js";
 export { partialLists } from "./rows.js";
 export { afterWheel, scrollFrom, scrollPage, watchWheel } from "./scroll.js";

@@ -1,6 +1,6 @@
 // Finds words for the controls that have no name.
 import { CONTROL, elementOf, FIELD, isDrawn, lineage, rootOf, shownText, textsIn, tidy } from "./dom.js";
-import { frameOf } from "./popup.js";
+import { frameOf, isBordered } from "./popup.js";
 import { isSeen } from "./sight.js";
 
 const MAX_HINT = 40;
@@ -111,8 +111,7 @@ function textBeside(field) {
   if (label) {
     return label;
   }
-  const frame =
-    field.role === "combobox" && getComputedStyle(frameOf(field)).borderTopWidth !== "0px" ? frameOf(field) : field;
+  const frame = field.role === "combobox" && isBordered(frameOf(field)) ? frameOf(field) : field;
   const box = frame.getBoundingClientRect();
   const tick = field.matches("[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]");
   for (const outer of lineage(frame).slice(1, 6)) {

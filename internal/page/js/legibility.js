@@ -39,7 +39,11 @@ function hasOwnText(element) {
 function isClippedAway(element, { overflowY, display, clip, clipPath, position }) {
   if (overflowY !== "visible" && !/^(inline|contents)$/.test(display)) {
     const side = Math.min(element.clientWidth, element.clientHeight);
-    if (side > 0 && side < SPECK && !element.querySelector("[style*=position]")) {
+    if (
+      side > 0 &&
+      side < SPECK &&
+      ![...element.querySelectorAll("*")].some((inner) => /fixed|absolute/.test(getComputedStyle(inner).position))
+    ) {
       return true;
     }
   }
@@ -51,7 +55,7 @@ function isClippedAway(element, { overflowY, display, clip, clipPath, position }
 }
 
 /**
- * Reports whether all of an element's text is too small, too far away, or in the colour of what is behind it.
+ * Reports whether all of an element's text is too small, drawn as dots, too far away, or in the colour of what is behind it.
  * @param {HTMLElement} element
  * @param {CSSStyleDeclaration} style
  */
@@ -60,7 +64,10 @@ function isLost(element, style) {
     !element.querySelector("img, svg, input") &&
     textsIn(element).every((text) => getComputedStyle(text.parentElement ?? element)[property] === style[property]);
   return (
-    (Number.parseFloat(style.fontSize) < SPECK && all("fontSize")) ||
+    (Number.parseFloat(style.fontSize) < SPECK &&
+      all("fontSize") &&
+      linesOf(element).every((line) => line.height < 1.5 * SPECK)) ||
+    style.getPropertyValue("-webkit-text-security") !== "none" ||
     isFarOff(element, style) ||
     (blendsIn(element, style) && all("color"))
   );
@@ -77,7 +84,14 @@ function isFarOff(element, { textIndent, direction }) {
   if (!far) {
     return false;
   }
-  const scrolled = lineage(element).reduce((sum, outer) => sum + Math.abs(outer.scrollLeft) + outer.scrollTop, 0);
+  // A pane may start at either end, as a chat's does.
+  const reach = (/** @type {Element} */ e) =>
+    e.matches("html, body")
+      ? Math.abs(e.scrollLeft) + e.scrollTop
+      : /auto|scroll/.test(getComputedStyle(e).overflow)
+        ? e.scrollHeight + e.scrollWidth
+        : Math.abs(e.scrollLeft) + Math.abs(e.scrollTop);
+  const scrolled = lineage(element).reduce((sum, outer) => sum + reach(outer), 0);
   // A canvas that the page pans itself can be dragged back. What a pane holds on its far side can be scrolled to.
   const panned = lineage(element).some((outer) => outer !== element && getComputedStyle(outer).transform !== "none");
   const before = direction === "ltr" ? -right : left - innerWidth;
@@ -135,12 +149,17 @@ function isPaintedBehind(element, ground) {
   const around = lineage(element);
   const paints = (/** @type {CSSStyleDeclaration} */ s) =>
     s.backgroundImage !== "none" || s.backgroundColor !== "rgba(0, 0, 0, 0)";
+  const isPainted = (/** @type {Element} */ e) =>
+    e.matches("img, video, canvas, svg, iframe") ||
+    !!e.shadowRoot ||
+    [null, "::before", "::after"].some((pseudo) => paints(getComputedStyle(e, pseudo)));
   const decorated = around.slice(0, around.indexOf(ground) + 1).some((outer) => {
-    const { backgroundImage, mixBlendMode, filter, boxShadow } = getComputedStyle(outer);
+    const { backgroundImage, mixBlendMode, filter, boxShadow, borderWidth } = getComputedStyle(outer);
     const pseudos = ["::before", "::after"].map((pseudo) => getComputedStyle(outer, pseudo));
     return (
       `${backgroundImage} ${mixBlendMode} ${filter}` !== "none normal none" ||
       /inset/.test(boxShadow) ||
+      /\d\d/.test(borderWidth.replace(/\.\d+/g, "")) ||
       pseudos.some((s) => s.content !== "none" && paints(s))
     );
   });
@@ -157,11 +176,9 @@ function isPaintedBehind(element, ground) {
     floats ||
     [...ground.querySelectorAll("*")].some((other) => {
       const { left, top, right, bottom } = other.getBoundingClientRect();
-      const there = x >= left && x <= right && y >= top && y <= bottom && !around.includes(other);
-      return (
-        there &&
-        (other.matches("img, video, canvas, svg, iframe") || !!other.shadowRoot || paints(getComputedStyle(other)))
-      );
+      const away = Math.max(left - x, x - right, top - y, y - bottom);
+      const apart = away > 100 || around.includes(other) || element.contains(other);
+      return !apart && (getComputedStyle(other).boxShadow !== "none" || (away <= 0 && isPainted(other)));
     })
   );
 }
@@ -171,7 +188,8 @@ function isPaintedBehind(element, ground) {
  * @param {Element} element
  */
 function describesIcon(element) {
-  const isIcon = (/** @type {Element | null} */ e) => !!e?.matches("svg, i, img[alt=''], [aria-hidden=true]");
+  const isIcon = (/** @type {Element | null} */ e) =>
+    !!e?.matches("svg, i, img[alt=''], [aria-hidden=true]") && !/\p{L} \p{L}|\d/u.test(e.textContent ?? "");
   return (
     (element.textContent?.trim().length ?? 0) <= MAX_CAPTION &&
     (isIcon(element.previousElementSibling) ||

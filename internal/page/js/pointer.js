@@ -17,6 +17,7 @@ import {
 import { faceOf } from "./editors.js";
 import { listen, watch } from "./events.js";
 import { announce } from "./fields.js";
+import { isSmall } from "./parts.js";
 import { frameOf } from "./popup.js";
 import { eraOf } from "./reuse.js";
 import { mayMove } from "./settle.js";
@@ -121,9 +122,16 @@ export async function throughFrame(frame, x, y, tries) {
 function partsOf(node) {
   const element = elementOf(node);
   const frame = element.matches("input[role=combobox]") ? [frameOf(element)] : [];
-  const group = element.closest("g");
+  const group = lineage(element).find((outer) => outer.matches("g:has(> :is(rect, circle, ellipse, polygon, path))"));
+  const labelled =
+    !!element.closest("text, foreignObject") || element.nextElementSibling?.matches("text, foreignObject");
   const figure =
-    group && !group.querySelector("g g") && group.querySelectorAll("text, foreignObject").length === 1 ? [group] : [];
+    labelled &&
+    group &&
+    isSmall(group) &&
+    [...group.querySelectorAll("text")].filter((text) => text.textContent?.trim()).length < 4
+      ? [group]
+      : [];
   return [faceOf(element) ?? node, ...labelsOf(element), ...frame, ...figure];
 }
 /**

@@ -1,5 +1,5 @@
 // Finds the layer that a control has opened beside itself, by where it is drawn.
-import { FIELD, lineage, rootOf, textsIn } from "./dom.js";
+import { elementOf, FIELD, lineage, rootOf, textsIn } from "./dom.js";
 import { settle } from "./settle.js";
 
 /** A popup starts within so many pixels of its control. */
@@ -7,18 +7,22 @@ const REACH = [8, 20, 36];
 /** A calendar or a clock shows at least so many bare numbers. */
 const MIN_NUMBERS = 12;
 
+/** @param {Element} element */
+export function isBordered(element) {
+  return Number.parseFloat(getComputedStyle(element).borderTopWidth) > 0;
+}
+
 /**
  * Returns what a person takes for a control: the box that is drawn around a bare input.
  * @param {Element} control
  */
 export function frameOf(control) {
-  const bordered = (/** @type {Element} */ e) => Number.parseFloat(getComputedStyle(e).borderTopWidth) > 0;
   const alone = (/** @type {Element} */ outer) =>
     outer.querySelectorAll("input:not([type=hidden], [aria-hidden=true])").length < 2;
   const around = control.matches(FIELD) ? lineage(control).slice(0, 6).filter(alone) : [];
   const tight = (/** @type {Element} */ e, /** @type {number} */ i) =>
     i < 3 || (e.clientHeight < 150 && !e.querySelector("label"));
-  return around.filter(tight).find(bordered) ?? around.slice(0, 3).at(-1) ?? control;
+  return around.filter(tight).find(isBordered) ?? around.slice(0, 3).at(-1) ?? control;
 }
 
 /**
@@ -45,4 +49,15 @@ export async function showsPicker(field, pause, limit) {
   await settle(pause, limit);
   const numbers = (/** @type {Element} */ layer) => textsIn(layer).filter((text) => /^\s*\d{1,4}\s*$/.test(text.data));
   return field instanceof Element && layersBeside(field).some((layer) => numbers(layer).length >= MIN_NUMBERS);
+}
+
+/**
+ * Says which end of a range a field is, if it shares one drawn box with one other.
+ * @param {Node} field
+ * @returns {"" | "start" | "end"}
+ */
+export function endOfRange(field) {
+  const box = lineage(field).slice(1, 4).find(isBordered);
+  const fields = [...(box?.matches("td, tr, fieldset, form") ? [] : (box?.querySelectorAll(FIELD) ?? []))];
+  return fields.length === 2 && !isBordered(elementOf(field)) ? (fields[0] === field ? "start" : "end") : "";
 }

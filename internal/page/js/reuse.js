@@ -2,9 +2,15 @@
 //
 // An element's era counts up each time that happens. Go keeps the era with the uid.
 import { lineage, sizeOf, tidy } from "./dom.js";
+import { isSecret } from "./secrets.js";
 
 /** An item has at most so many elements, and is compared with so many others on each side. */
 const [MAX_ITEM, NEIGHBOURS] = [150, 6];
+
+const ID = /^[#A-Z-]*\d{4,}$/;
+const TYPED = "\u200b";
+/** Words that tell the time name nothing. */
+const TICKING = /\bago\b|^\d+:\d\d(:\d\d)?$|^\d+ ?(ms|s|min|h)$/;
 
 /** @typedef {{words: string[], place: string, others: number}} Note How an item was when it was last looked at. */
 
@@ -13,6 +19,16 @@ const notes = new WeakMap();
 /** @type {WeakMap<Node, number>} */
 const eras = new WeakMap();
 let latestEra = 1;
+/** @type {WeakRef<Node> | undefined} */
+let actedOn;
+
+/**
+ * Notes the element of an action, whose own item may well change its name.
+ * @param {Node | null} node
+ */
+export function noteActedOn(node) {
+  actedOn = node ? new WeakRef(node) : actedOn;
+}
 
 /**
  * @param {Element} a
@@ -42,13 +58,22 @@ function isItem(element) {
 }
 
 /**
- * Returns the pieces of text in a node, but for the values of its fields.
+ * Returns the pieces of text in a node, but for those of its drop-downs and editors. What is typed in a field is marked.
  * @param {Node} node
  * @param {string[]} words
  */
 function wordsIn(node, words = []) {
   const said = node instanceof Element ? node.ariaLabel : node instanceof Text && node.data.trim();
   said && words.push(said);
+  if (
+    node instanceof HTMLInputElement &&
+    node.value &&
+    /^(text|email|url|tel)$/.test(node.type) &&
+    !node.role &&
+    !isSecret(node)
+  ) {
+    words.push(TYPED + node.value);
+  }
   if (node instanceof Element && !node.matches("select, textarea, style, [role=combobox], [contenteditable]")) {
     for (const parent of [node.shadowRoot, node]) {
       for (let child = parent?.firstChild; child; child = child.nextSibling) {
@@ -98,8 +123,8 @@ const inCompany = new WeakMap();
 /**
  * Notes an item, and starts a new era for it if it has become another.
  *
- * An item is known by its name: the first of its words that its neighbours lack. One that alone changes that in its
- * place is the same item, as a counter is. It is another if its neighbours lose their names too, or it has moved.
+ * An item is known by its names. It is another if it has lost one, and its neighbours have too, or it has moved, or it is
+ * a row that no action has touched. A control that alone changes its label, as a counter does, is the same.
  * @param {Element} item
  */
 function review(item) {
@@ -107,14 +132,17 @@ function review(item) {
   if (was && was.words.join() !== now.words.join()) {
     const group = groupOf(item).filter((member) => notes.has(member));
     const renamed = group.filter((member) => hasLostName(member, group));
-    const accompanied = renamed.length > 1 || inCompany.has(item);
-    const lone = group.length === 1 && isRow(item) && was.words.length > 1;
+    const drawn = was.words.filter((word) => !word.startsWith(TYPED));
+    // Two buttons may well change their labels together.
+    const accompanied = renamed.length > (isRow(item) || was.words.length > 1 ? 1 : 2);
+    const untouched = group.length === 1 || !item.contains(actedOn?.deref() ?? null);
+    const replaced = isRow(item) && drawn.length > 1 && untouched && drawn.some((word) => !now.words.includes(word));
     for (const member of accompanied ? renamed : []) {
       inCompany.set(member, true);
     }
     if (
       inCompany.has(item) ||
-      (renamed[0] === item && (lone || was.place !== now.place || was.others !== now.others))
+      (renamed[0] === item && (replaced || was.place !== now.place || was.others !== now.others))
     ) {
       eras.set(item, ++latestEra);
     }
@@ -124,6 +152,7 @@ function review(item) {
 }
 
 /**
+ * An item's names are the first of the words that its neighbours lack, the first of those with a letter, and the first that is an ID.
  * @param {Element} item
  * @param {Element[]} group
  */
@@ -131,14 +160,28 @@ function hasLostName(item, group) {
   const others = group.filter((other) => other !== item);
   const common = new Set(others.flatMap((other) => notes.get(other)?.words ?? []));
   const words = notes.get(item)?.words ?? [];
-  const own = words.filter((word) => !common.has(word));
-  const name = own.find((word) => /\p{L}/u.test(word)) ?? own[0] ?? words[0];
-  const [now, elsewhere] = [wordsIn(item), new Set(others.flatMap((other) => wordsIn(other)))];
+  const steady = words.filter((word) => !TICKING.test(word));
+  const own = steady.filter((word) => !common.has(word));
+  const drawn = own.filter((word) => !word.startsWith(TYPED));
+  const names = [
+    drawn[0] ?? own[0] ?? steady[0],
+    drawn.find((word) => /\p{L}/u.test(word)),
+    drawn.find((word) => ID.test(word)),
+  ].filter((name) => name !== undefined);
+  const now = wordsIn(item);
+  // Where its letters alone tell it from the others, as in "Total: 5", its number may change.
+  const letters = (/** @type {string} */ word) => word.replace(/[\d.,]+/g, "");
+  const patterns = new Set([...common].map(letters));
+  const stays = (/** @type {string} */ name) =>
+    now.includes(name) ||
+    (others.length > 0 && !patterns.has(letters(name)) && now.some((word) => letters(word) === letters(name)));
   const lost = own.filter((word) => !now.includes(word));
   // Where the name only numbers the place, it stays while the rest moves on.
-  const shifted =
-    lost.some((word) => elsewhere.has(word)) || now.some((word) => common.has(word) && !words.includes(word));
-  return !!name && (!now.includes(name) || (shifted && lost.length * 2 >= Math.max(own.length, 1)));
+  const isNeighbours = (/** @type {string} */ word) =>
+    others.filter((other) => notes.get(other)?.words.includes(word)).length === 1;
+  const resized = notes.get(item)?.others !== countIn(item.parentNode);
+  const shifted = now.some((word) => !words.includes(word) && (resized || isNeighbours(word)));
+  return !names.every(stays) || (shifted && lost.length * 2 >= Math.max(own.length, 1));
 }
 
 /**

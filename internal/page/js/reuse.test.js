@@ -20,7 +20,22 @@ const CASES = {
     ["Build|done", "Test|running", "Ship|waiting"],
     false,
   ],
-  "one row is renamed": [["Ada|open", "Bob|open", "Cy|paid"], ["Adah|open", "Bob|open", "Cy|paid"], false],
+  "one row that nobody touched is replaced": [
+    ["Invoice 17|open", "Invoice 18|open"],
+    ["Invoice 99|open", "Invoice 18|open"],
+    true,
+  ],
+  "the same people have other numbers": [["1001|Ada", "1002|Bob"], ["2001|Ada", "2002|Bob"], true],
+  "a clock comes first": [
+    ["5 seconds ago|web-1", "9 seconds ago|web-2"],
+    ["6 seconds ago|web-1", "10 seconds ago|web-2"],
+    false,
+  ],
+  "sums change together": [
+    ["Subtotal: 0 EUR|net", "Total: 0 EUR|net"],
+    ["Subtotal: 2 EUR|net", "Total: 4 EUR|net"],
+    false,
+  ],
 };
 
 for (const [name, [before, after, reused]] of Object.entries(CASES)) {
@@ -34,3 +49,13 @@ for (const [name, [before, after, reused]] of Object.entries(CASES)) {
     equal(eraOf($("button")) !== era, reused);
   });
 }
+
+test("rows of fields are known by their values", `<ul>${"<li><input><button>Remove</button>".repeat(3)}</ul>`, () => {
+  const show = (...names) => names.map((value, i) => Object.assign($("ul").children[i].firstChild, { value }));
+  show("Ada", "Bob", "Cy");
+  const era = eraOf($("button"));
+  show("Adah", "Bob", "Cy");
+  equal(eraOf($("button")), era);
+  show("Bob", "Cy", "Di");
+  equal(eraOf($("button")) === era, false);
+});

@@ -9,14 +9,16 @@ const FEW = 3;
 /** A pane that holds more elements than this draws all that it has. */
 const MAX_WINDOW = 20000;
 
-/** @typedef {{shown: number, total: number, estimated?: boolean}} Count A total below 0 is not known. */
+/** @typedef {{shown: number, total: number, stated?: boolean, estimated?: boolean}} Count A total below 0 is not known. */
 
 /**
  * Returns the table that an element is or holds, or else the element whose children are the rows with the most to say.
  * @param {Element} element
  */
 export function listIn(element) {
-  const tables = element.matches(TABLE) ? [element] : [...element.querySelectorAll(TABLE)].filter(isDrawn);
+  const tables = element.matches(TABLE)
+    ? [element]
+    : [...element.querySelectorAll(TABLE)].filter((table) => bodyOf(table).length);
   const inner = element.matches("ul, ol, dl, [role=list]") ? [] : [...element.querySelectorAll("*")];
   const lists = tables.length ? tables : [element, ...inner.filter((list) => list.childElementCount >= FEW)];
   let [best, most] = [/** @type {Element | null} */ (element.closest(TABLE)), 0];
@@ -40,8 +42,48 @@ export function rowsOf(list) {
   return worded.filter((child) => child.localName === usual);
 }
 
+/**
+ * Is listIn for an element that a model has named. A table of headers alone stands for the list under it.
+ * @param {Element} element
+ */
+export function listAt(element) {
+  const list = listIn(element);
+  if (!list || bodyOf(list).length || !rowsOf(list).length) {
+    return list && rowsOf(list).length ? list : null;
+  }
+  const below = lineage(list)
+    .slice(1, 4)
+    .map((outer) => listIn(outer.nextElementSibling ?? outer));
+  return below.find((other) => other && other !== list && headersOf(other)[0] === rowsOf(list)[0]) ?? list;
+}
+
+/**
+ * Returns the rows at the top that name a list's columns. They may be a table of their own, just above it.
+ * @param {Element} list
+ */
+export function headersOf(list) {
+  const leading = (/** @type {Element[]} */ rows) => rows.slice(0, rows.findIndex((row) => !isHeader(row)) >>> 0);
+  const own = list.ariaRowCount ? rowsOf(list).filter(isHeader) : leading(rowsOf(list));
+  const above = lineage(list)
+    .slice(0, 6)
+    .find((outer) => outer.previousElementSibling)?.previousElementSibling;
+  const table = above?.matches(TABLE) ? above : above?.querySelector(TABLE);
+  return own.length || !table || !rowsOf(table).every(isHeader) ? own : rowsOf(table);
+}
+
+/**
+ * Returns a list's other rows, but for those that are empty.
+ * @param {Element} list
+ */
+export function bodyOf(list) {
+  const headers = new Set(headersOf(list));
+  return rowsOf(list).filter(
+    (row) => !headers.has(row) && (row.textContent?.trim() || row.querySelector("input, img, [aria-label]")),
+  );
+}
+
 /** @param {Element} row */
-export function isHeader(row) {
+function isHeader(row) {
   return !!row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]");
 }
 
@@ -74,7 +116,7 @@ export function viewOf(pane) {
  * Returns the top and the bottom of all of some elements.
  * @param {Element[]} elements
  */
-export function extentOf(elements) {
+function extentOf(elements) {
   let [top, bottom] = [Infinity, -Infinity];
   for (const box of elements.map((element) => element.getBoundingClientRect())) {
     [top, bottom] = [Math.min(top, box.top), Math.max(bottom, box.bottom)];
@@ -87,7 +129,7 @@ export function extentOf(elements) {
  * @param {Element} list
  * @param {Element} pane
  */
-export function blankAround(list, pane) {
+function blankAround(list, pane) {
   const drawn = extentOf(rowsOf(list).filter((row) => !isHeader(row) && row.textContent?.trim()));
   const start = viewOf(pane).top - pane.scrollTop;
   let [above, below] = [start, start + pane.scrollHeight];
@@ -173,13 +215,12 @@ function hasGapInMiddle(root) {
  * @returns {Count}
  */
 export function countRows(list) {
-  const rows = rowsOf(list).filter((row) => row.ariaRowIndex || row.textContent?.trim() || row.querySelector("input"));
+  const rows = bodyOf(list);
   const distinct = (/** @type {Element[]} */ some) => new Set(some.map((row) => row.ariaRowIndex ?? row)).size;
-  const headers = rows.filter(isHeader);
-  const shown = distinct(rows) - distinct(headers);
+  const shown = distinct(rows);
   const stated = list.ariaRowCount ?? (rows[0]?.ariaSetSize || rows[0]?.firstElementChild?.ariaSetSize);
   if (stated) {
-    return { shown, total: Number(stated) - distinct(headers.filter((row) => row.ariaRowIndex)) };
+    return { shown, total: Number(stated) - distinct(headersOf(list).filter((row) => row.ariaRowIndex)), stated: true };
   }
   const pane = paneOf(list);
   if (windowIn(pane) !== list) {

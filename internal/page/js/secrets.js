@@ -10,15 +10,17 @@ const hiding = new WeakSet();
 /** @type {Set<string>} What they have held. A page may show that in a new field. */
 const passwords = new Set();
 
+/** @param {Element} field */
+function isDotted(field) {
+  return getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
+}
+
 /** @param {Node} node */
 export function isSecret(node) {
   if (!(node instanceof HTMLInputElement)) {
-    return givenSecrets.has(node);
+    return givenSecrets.has(node) || (node instanceof HTMLTextAreaElement && isDotted(node));
   }
-  if (
-    node.type === "password" ||
-    (!givenSecrets.has(node) && getComputedStyle(node).getPropertyValue("-webkit-text-security") !== "none")
-  ) {
+  if (node.type === "password" || (!givenSecrets.has(node) && isDotted(node))) {
     hiding.add(node);
     node.value.length > 3 && passwords.add(node.value);
   }

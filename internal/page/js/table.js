@@ -1,63 +1,58 @@
-// Reads all the rows of a table, a grid or a list. One that draws only those in view is scrolled from end to end.
+// Reads all the rows of a table, a grid or a list. One that draws only those in view, or adds more at its end, is
+// scrolled from end to end.
+import { Columns } from "./cells.js";
 import { delay, nextFrame } from "./clock.js";
-import { elementOf, FIELD, isDrawn, lineage, scrollRoot, tidy } from "./dom.js";
-import { readField } from "./fields.js";
-import { countRows, extentOf, isHeader, listIn, paneOf, rowsOf, viewOf } from "./rows.js";
-import { isConcealed } from "./sight.js";
+import { elementOf, lineage, scrollRoot } from "./dom.js";
+import { bodyOf, countRows, headersOf, listAt, paneOf, rowsOf, viewOf } from "./rows.js";
 
-const CELL = "td, th, [role$=cell], [role=columnheader], [role=rowheader]";
 /** One call reads for about this long, so that it can be called off. */
 const BATCH_MS = 250;
 /** A page gets this long to draw the rows that have come into view, and this long to add more at the end. */
 const [DRAWING_MS, ADDING_MS] = [5000, 300];
+/** Rows that are further apart than this, in pixels, have others between them that are not drawn. */
+const MAX_GAP = 60;
+/** So many times a pane is moved to find the last row that was read. */
+const MAX_TRIES = 20;
 
 /**
- * @param {Node} node
- * @returns {string}
+ * Waits until a condition holds, and reports whether it did in time.
+ * @param {() => unknown} condition
+ * @param {number} limit
  */
-function textOf(node) {
-  if (!(node instanceof Element)) {
-    return node instanceof Text ? node.data : "";
+async function until(condition, limit) {
+  const deadline = performance.now() + limit;
+  for (let looks = 0; !condition(); looks++) {
+    if (performance.now() > deadline && looks > 8) {
+      return false;
+    }
+    await (looks < 2 ? delay(0) : nextFrame());
   }
-  const style = getComputedStyle(node);
-  if (node.matches(FIELD) && isDrawn(node)) {
-    const { value, secret } = readField(node);
-    return ` ${secret && value ? "•••" : value} `;
-  }
-  if (style.display === "none" || style.visibility !== "visible" || isConcealed(node, style)) {
-    return "";
-  }
-  const inner =
-    [...(node.shadowRoot ?? node).childNodes].map(textOf).join("") ||
-    (node instanceof HTMLSlotElement ? node.assignedNodes().map(textOf).join("") : "");
-  const text = inner || (node.getAttribute("alt") ?? "");
-  return style.display === "inline" && node.localName !== "br" ? text : ` ${text} `;
+  return true;
 }
 
 /**
- * Returns a row's cells. In a list they are the parts that lie side by side in its innermost wrapper.
- * @param {Element} row
- * @returns {Element[]}
+ * @param {Element} pane
+ * @param {ScrollToOptions} to
  */
-function cellsOf(row) {
-  if (row.matches("tr, [role=row]")) {
-    return [...row.querySelectorAll(CELL)].filter(
-      (cell) => cell.parentElement?.closest("tr, [role=row]") === row && isDrawn(cell),
-    );
-  }
-  const parts = [...row.children].filter(isDrawn);
-  const prose = [...row.childNodes].some((child) => child instanceof Text && child.data.trim());
-  return prose || !parts.length ? [row] : parts[0] && parts.length === 1 ? cellsOf(parts[0]) : parts;
+function scroll(pane, to) {
+  pane.scrollTo({ ...to, behavior: "instant" });
+  const root = pane === scrollRoot();
+  (root ? document : pane).dispatchEvent(new Event("scroll", { bubbles: root })); // a frame sooner than the browser's
 }
+
+/** @typedef {{row: Element, number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
 
 /** The reading of one list. */
 class Reading {
-  /** @type {Map<number, {text: string, rows: number}>} For each column, a cell that reaches down into the next rows. */
-  #spans = new Map();
-  /** The place of the last row that was read: its number if it has one, and else its bottom in the pane. */
-  #last = -Infinity;
-  /** @type {Set<string>} The words that some rows have shared for good, and so are not those of rows that are still loading. */
+  #columns = new Columns();
+  /** @type {Placed | undefined} The last row that was read. Rows move as they are measured, so the next is the one after it. */
+  #last;
+  /** @type {Set<string | null>} The words that some rows share for good, and so are not those of rows that are loading. */
   #repeated = new Set();
+  /** @type {Set<string | null>} Those of the rows that have been read. */
+  #words = new Set();
+  /** Says that the page did not draw something that it has. */
+  broken = false;
 
   /** @param {Element} list */
   constructor(list) {
@@ -67,149 +62,158 @@ class Reading {
     this.windowed = this.count.shown !== this.count.total && this.pane.scrollHeight > this.pane.clientHeight;
     this.sideways = this.#sidewaysPane();
     this.home = { top: this.pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
-    this.numbered = this.#body().every((row) => row.ariaRowIndex);
-    this.begun = false;
-  }
-
-  #body() {
-    return rowsOf(this.list).filter(
-      (row) => !isHeader(row) && (row.textContent?.trim() || row.querySelector("input, img")),
-    );
   }
 
   /** Returns the pane that scrolls a grid's columns, if it draws only some. */
   #sidewaysPane() {
     const columns = new Set([...this.list.querySelectorAll("[aria-colindex]")].map((cell) => cell.ariaColIndex));
-    const rows = columns.size && columns.size < Number(this.list.ariaColCount) ? this.#body() : [];
-    return [...new Set(rows.flatMap(lineage))].find(
-      (e) => e.scrollWidth > e.clientWidth + 10 && /auto|scroll/.test(getComputedStyle(e).overflowX),
-    );
+    const rows = columns.size && columns.size < Number(this.list.ariaColCount) ? bodyOf(this.list) : [];
+    const scrolls = (/** @type {Element} */ e) =>
+      e.scrollWidth > e.clientWidth + 10 && /auto|scroll/.test(getComputedStyle(e).overflowX);
+    return [...new Set(rows.flatMap(lineage))].find(scrolls);
   }
 
-  /** @param {Element} row */
-  #placeOf(row) {
-    const { top, height } = row.getBoundingClientRect();
+  /** Returns the rows that are drawn, in their order. */
+  #placed() {
     const offset = this.pane.scrollTop - viewOf(this.pane).top;
-    const number = Number(row.ariaRowIndex);
-    return this.numbered
-      ? { middle: number, end: number }
-      : { middle: top + height / 2 + offset, end: top + height + offset };
+    const placed = bodyOf(this.list).map((row) => {
+      const { top, bottom } = row.getBoundingClientRect();
+      return {
+        row,
+        number: Number(row.ariaRowIndex),
+        words: row.textContent,
+        top: top + offset,
+        bottom: bottom + offset,
+      };
+    });
+    return this.windowed ? placed.sort((a, b) => a.number - b.number || a.top - b.top) : placed;
   }
 
-  /**
-   * Puts a row's cells in their columns.
-   * @param {Element} row
-   * @param {string[]} texts
-   */
-  #fill(row, texts) {
-    for (const [column, span] of this.#spans) {
-      texts[column] = span.text;
-      --span.rows || this.#spans.delete(column);
+  /** Returns the unbroken run of rows after the last one that was read, or null if that one is not drawn. */
+  #unread() {
+    const [placed, last] = [this.#placed(), this.#last];
+    const distance = (/** @type {Placed} */ other) => Math.abs(other.top - (last?.top ?? 0));
+    const isLast = (/** @type {Placed} */ other) =>
+      last?.number
+        ? other.number === last.number
+        : other.words === last?.words || (other.row === last?.row && Math.abs(other.top - last.top) < 2);
+    const [anchor] = placed
+      .filter(isLast)
+      .reverse()
+      .sort((a, b) => distance(a) - distance(b));
+    if (last && !anchor && !last.number) {
+      return null;
     }
-    let column = 0;
-    for (const cell of cellsOf(row)) {
-      const { colSpan = 1, rowSpan = 1 } = /** @type {HTMLTableCellElement} */ (cell);
-      for (
-        column = cell.ariaColIndex ? Number(cell.ariaColIndex) - 1 : column;
-        !cell.ariaColIndex && column in texts;
-      ) {
-        column++;
+    const rest = last?.number
+      ? placed.filter(({ number }) => number > last.number)
+      : placed.slice(anchor ? placed.indexOf(anchor) + 1 : 0);
+    const end = rest.findIndex((next, i) => {
+      const before = rest[i - 1] ?? anchor ?? last;
+      return (
+        this.windowed && before && (next.number ? next.number > before.number + 1 : next.top > before.bottom + MAX_GAP)
+      );
+    });
+    return end < 0 ? rest : rest.slice(0, end);
+  }
+
+  /** Reports whether the rows that come next are drawn, and are no placeholders. */
+  #ready() {
+    const rows = this.#unread() ?? [];
+    const words = [...new Map(rows.map((placed) => [placed.number || placed.row, placed.words])).values()].slice(-3);
+    const loading = words.length === 3 && new Set(words).size === 1 && !this.#repeated.has(words[0] ?? null);
+    const atStart = !!this.#last || (rows[0]?.top ?? 0) < this.pane.scrollTop + this.pane.clientHeight;
+    return rows.length > 0 && atStart && !loading;
+  }
+
+  /** Scrolls to the next rows, and waits for them. */
+  async #turn() {
+    const [{ pane }, last] = [this, this.#last];
+    const ready = () => this.#ready();
+    const ended = () => pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
+    if (!last) {
+      scroll(pane, { top: pane === scrollRoot() ? this.list.getBoundingClientRect().top + pane.scrollTop : 0 });
+      await nextFrame();
+      await nextFrame();
+    } else {
+      scroll(pane, { top: last.bottom - Math.min(last.bottom - last.top, pane.clientHeight / 2) });
+    }
+    // Rows that have been measured meanwhile have moved it, up or down.
+    for (let tries = 0; !(await until(ready, 0)); tries++) {
+      const [placed, unread] = [this.#placed(), this.#unread()];
+      const promised = !!last?.number && last.number < Number(this.list.ariaRowCount);
+      const behind =
+        (placed.at(-1)?.bottom ?? 0) > pane.scrollTop + pane.clientHeight &&
+        this.#words.has(placed.at(-1)?.words ?? null);
+      if (tries > MAX_TRIES) {
+        this.broken = !unread;
+        return;
       }
-      for (let i = 0; i < colSpan; i++, column++) {
-        texts[column] = i ? "" : tidy(textOf(cell));
-        rowSpan > 1 && this.#spans.set(column, { text: texts[column] ?? "", rows: rowSpan - 1 });
+      if (unread && !behind) {
+        const arrived = await until(ready, !this.windowed || (ended() && !promised) ? ADDING_MS : DRAWING_MS);
+        arrived || this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
+        return;
       }
+      scroll(pane, { top: pane.scrollTop + (behind ? 0.5 : -0.3) * pane.clientHeight });
     }
   }
 
   /**
    * Reads some rows, in all their columns.
-   * @param {() => Element[]} rows
+   * @param {Element[]} rows
    */
   async #read(rows) {
     /** @type {Map<string | Element, string[]>} */
-    const read = new Map();
-    for (let [left, more] = [0, true]; more; left += 0.8 * (this.sideways?.clientWidth ?? 0)) {
-      if (this.sideways) {
-        this.sideways.scrollTo({ left, behavior: "instant" });
-        await nextFrame();
-        await nextFrame();
+    const read = new Map(rows.map((row) => [row.ariaRowIndex ?? row, []]));
+    const gather = (/** @type {Element[]} */ drawn) => {
+      for (const row of drawn) {
+        const texts = read.get(row.ariaRowIndex ?? row);
+        texts && this.#columns.fill(row, texts);
       }
-      for (const row of rows().filter((row) => !left || read.has(row.ariaRowIndex ?? row))) {
-        const key = row.ariaRowIndex ?? row;
-        this.#fill(row, read.get(key) ?? read.set(key, []).get(key) ?? []);
-      }
-      more = !!this.sideways && left + this.sideways.clientWidth < this.sideways.scrollWidth;
+    };
+    gather(rows);
+    const { sideways } = this;
+    const columns = Number(this.list.ariaColCount);
+    /** How many columns all the rows have had, from the first on. */
+    const had = () => Math.min(columns, ...[...read.values()].map((texts) => [...texts, undefined].indexOf(undefined)));
+    for (let left = 0; sideways && had() < columns && left < sideways.scrollWidth; left += sideways.clientWidth / 2) {
+      scroll(sideways, { left });
+      const wanted = this.list.querySelector(`[aria-colindex="${had() + 1}"]`);
+      const before = had();
+      const drawn = () => {
+        gather(rowsOf(this.list));
+        return had() > before;
+      };
+      await until(drawn, wanted ? DRAWING_MS : ADDING_MS);
     }
+    this.broken ||= !!sideways && had() < columns;
     return [...read.values()].map((texts) => Array.from(texts, (text) => text ?? ""));
   }
 
-  /** Returns the rows that are drawn and have not been read, in their order. */
-  #unread() {
-    const placed = this.#body().map((row) => ({ row, ...this.#placeOf(row) }));
-    return placed.filter(({ middle }) => middle > this.#last).sort((a, b) => a.middle - b.middle);
-  }
-
-  /** Reports whether the rows that come next are drawn, and are no placeholders. */
-  #ready() {
-    const [next, ...others] = this.#unread();
-    const { top, bottom } = extentOf(next ? [next.row] : []);
-    const view = viewOf(this.pane);
-    const follows =
-      this.#last < 0
-        ? top < view.bottom && bottom > view.top - 1e3
-        : next && next.middle - this.#last <= (this.numbered ? 1 : 1.5 * (bottom - top));
-    const words = [next, ...others].slice(-3).map((place) => place?.row.textContent);
-    const waiting = words.length === 3 && new Set(words).size === 1 && !this.#repeated.has(words[0] ?? "");
-    return !!follows && !waiting;
-  }
-
-  /**
-   * Scrolls, and waits until there are rows to read. It reports whether there are.
-   * @param {number} top
-   */
-  async #turnTo(top) {
-    const before = this.pane.scrollTop;
-    this.pane.scrollTo({ top, behavior: "instant" });
-    (this.pane === scrollRoot() ? document : this.pane).dispatchEvent(
-      new Event("scroll", { bubbles: this.pane === scrollRoot() }),
-    ); // a frame sooner than the browser's
-    const stuck = this.begun && this.pane.scrollTop === before;
-    const deadline = performance.now() + (stuck || this.#showsEnd() ? ADDING_MS : DRAWING_MS);
-    for (let looks = 0; !this.#ready() && performance.now() < deadline; looks++) {
-      await (looks < 2 ? delay(0) : nextFrame());
-    }
-    const rows = this.#unread();
-    this.#ready() || this.#repeated.add(rows.at(-1)?.row.textContent ?? "");
-    return rows.length > 0;
-  }
-
-  /** Reports whether the pane shows its end. */
-  #showsEnd() {
-    return this.pane.scrollTop + this.pane.clientHeight >= this.pane.scrollHeight - 1;
+  /** Reports whether a list that draws all its rows may add more when it is scrolled to its end. */
+  #mayGrow() {
+    const { scrollHeight, clientHeight } = this.pane;
+    return scrollHeight > clientHeight && (this.#last?.bottom ?? 0) > scrollHeight - clientHeight;
   }
 
   /** Returns the next rows, of which the first are the headers, or none at the end. */
   async next() {
-    if (!this.windowed) {
-      const rows = this.begun ? [] : await this.#read(() => rowsOf(this.list));
-      this.begun = true;
-      return rows;
-    }
     const rows = [];
-    for (const until = performance.now() + BATCH_MS; performance.now() < until; this.begun = true) {
-      const view = viewOf(this.pane);
-      // The last row that was read goes to the top, so that the next is drawn whatever its height.
-      const onward = this.begun
-        ? extentOf(this.#body()).bottom - view.top - 1
-        : Math.min(0, this.list.getBoundingClientRect().top - view.top);
-      if (!(await this.#turnTo(this.begun || this.pane === scrollRoot() ? this.pane.scrollTop + onward : 0))) {
+    for (const end = performance.now() + BATCH_MS; performance.now() < end && !this.broken; ) {
+      if (this.windowed ? !this.#last || !this.#ready() : this.#last && this.#mayGrow()) {
+        await this.#turn();
+      }
+      const unread = this.#unread() ?? [];
+      if (!unread.length) {
         break;
       }
-      this.begun || rows.push(...(await this.#read(() => rowsOf(this.list).filter(isHeader))));
-      const last = this.#unread().at(-1)?.end ?? this.#last;
-      rows.push(...(await this.#read(() => this.#unread().map(({ row }) => row))));
-      this.#last = last;
+      const all = [...(this.#last ? [] : headersOf(this.list)), ...unread.map(({ row }) => row)];
+      this.#last = unread.at(-1);
+      for (const { words } of unread) {
+        this.#words.add(words);
+      }
+      for (const texts of await this.#read(all)) {
+        rows.push(texts);
+      }
     }
     return rows;
   }
@@ -224,25 +228,20 @@ let reading;
  */
 export function openTable(node) {
   closeTable();
-  const list = listIn(elementOf(node));
-  reading = list && rowsOf(list).length ? new Reading(list) : undefined;
-  const headers = list
-    ? new Set(
-        rowsOf(list)
-          .filter(isHeader)
-          .map((row) => row.ariaRowIndex ?? row),
-      ).size
-    : 0;
+  const list = listAt(elementOf(node));
+  reading = list ? new Reading(list) : undefined;
+  const headers = list ? new Set(headersOf(list).map((row) => row.ariaRowIndex ?? row)).size : 0;
   return reading && { ...reading.count, headers };
 }
 
-export function nextRows() {
-  return reading?.list.isConnected ? reading.next() : null;
+export async function nextRows() {
+  const rows = reading?.list.isConnected ? await reading.next() : [];
+  return { rows, broken: !reading?.list.isConnected || reading.broken };
 }
 
 /** Scrolls the list back to where it was. */
 export function closeTable() {
   reading?.sideways?.scrollTo({ left: reading.home.left, behavior: "instant" });
-  reading?.windowed && reading.pane.scrollTo({ top: reading.home.top, behavior: "instant" });
+  reading?.pane.scrollTo({ top: reading.home.top, behavior: "instant" });
   reading = undefined;
 }

@@ -14,7 +14,7 @@ import {
 import { drawnLines, drawnText, editableText, faceOf, hasGap } from "./editors.js";
 import { pictureOf, THUMB, thumbsWith } from "./hints.js";
 import { chosenIn } from "./options.js";
-import { frameOf } from "./popup.js";
+import { frameOf, isBordered } from "./popup.js";
 import { noteItem, reusedIn } from "./reuse.js";
 import { countRows, windowIn } from "./rows.js";
 import { notePasswords } from "./secrets.js";
@@ -171,6 +171,13 @@ export function revealDocument() {
 /** Reports whether the document tells search engines and social sites that it is an article. */
 function callsItselfArticle() {
   const data = [...document.querySelectorAll("script[type='application/ld+json']")];
+  const thread = /QAPage|DiscussionForumPosting/;
+  if (
+    data.some((script) => thread.test(script.textContent ?? "")) ||
+    document.querySelector("[itemtype$=QAPage], [itemtype$=ForumPosting]")
+  ) {
+    return false;
+  }
   return (
     !!document.querySelector(`meta:is([property="og:type"], [name="og:type"])[content*=article i], meta[property^="article:"],
       meta:is([name=date i], [name=pubdate i], [name=publishdate i], [name^="DC.date" i], [name=parsely-pub-date]),
@@ -411,7 +418,7 @@ function flagStandIn(element, style) {
  * @param {HTMLInputElement} input
  */
 function flagChosen(input) {
-  const texts = getComputedStyle(frameOf(input)).borderTopWidth === "0px" ? [] : chosenIn(input);
+  const texts = isBordered(frameOf(input)) ? chosenIn(input) : [];
   texts.length &&
     flag(
       input,

@@ -60,12 +60,15 @@ function isRepeated(element, text) {
   const letters = (/** @type {string | null | undefined} */ s) =>
     (s ?? "").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   const beside = [element.previousElementSibling, element.nextElementSibling].filter(
-    (other) => other && other.ariaHidden !== "true",
+    (other) => other && other.ariaHidden !== "true" && (isSeen(other) || !!other.querySelector("math")),
   );
   const told = [element.parentElement?.ariaLabel, ...beside.map((other) => other?.ariaLabel ?? other?.textContent)];
   return (
     beside.some((other) => other?.querySelector("math")) ||
-    (!!text && told.some((words) => letters(words).includes(letters(text))))
+    (!!text &&
+      told.some((words) =>
+        text.length > 4 ? letters(words).includes(letters(text)) : letters(words) === letters(text),
+      ))
   );
 }
 

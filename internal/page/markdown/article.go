@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func Article(content *html.Node, address *url.URL) (article *html.Node, omitted 
 	parser := readability.NewParser()
 	parser.MaxElemsToParse = maxElements
 	found, err := parser.Parse(source, address)
-	if err != nil || found.Node == nil || !isProse(found.Node) || losesData(content, found.Node) {
+	if err != nil || found.Node == nil || !isProse(found.Node) || losesData(content, found.Node) || losesProse(content, found.Node) {
 		return nil, 0
 	}
 	article = found.Node
@@ -116,6 +117,29 @@ func losesData(content, article *html.Node) bool {
 		isData := n.DataAtom == atom.Pre || n.DataAtom == atom.Th && within(n, isLargeTable)
 		return isData && !within(n, isAside) && !strings.Contains(kept, squeezed(n))
 	})
+}
+
+// losesProse reports whether a page's main part has running text that its article lacks: much of it, such as a
+// question's answers, or a section beside those that are kept, as in a manual.
+func losesProse(content, article *html.Node) bool {
+	kept, lost := squeezed(article), 0
+	isKept := func(n *html.Node) bool { return strings.Contains(kept, squeezed(n)) }
+	isSection := func(n *html.Node) bool {
+		return n.DataAtom == atom.Section && dom.FirstChildElement(n) != nil && is(dom.FirstChildElement(n), []string{"h2", "h3"}, nil)
+	}
+	for n := range cmp.Or(dom.FindFirstNode(content, isMain), content).Descendants() {
+		if n.DataAtom != atom.P || within(n, isChrome) || isKept(n) {
+			continue
+		}
+		if isSection(n.Parent) && slices.ContainsFunc(dom.AllChildElements(n.Parent.Parent), func(other *html.Node) bool {
+			return other.DataAtom == atom.P && words(other) >= minParagraph && isKept(other) || isSection(other) && isKept(other)
+		}) {
+			return true
+		} else if words(n) >= minParagraph {
+			lost += words(n)
+		}
+	}
+	return 2*lost > words(article)
 }
 
 func isLargeTable(n *html.Node) bool { return n.DataAtom == atom.Table && words(n) >= minProse/2 }

@@ -53,5 +53,5 @@ func partialLists(f page.Frame) page.Call[[]PartialList] {
 	return page.In[[]PartialList](f, "partialLists").WithNodes()
 }
 func openTable(e page.Element) page.Call[*RowCount] { return page.On[*RowCount](e, "openTable") }
-func nextRows(f page.Frame) page.Call[[][]string]   { return page.In[[][]string](f, "nextRows") }
+func nextRows(f page.Frame) page.Call[rowBatch]     { return page.In[rowBatch](f, "nextRows") }
 func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "closeTable") }

@@ -15,13 +15,15 @@ type RowCount struct {
 	// Total is below 0 if it is not known, and Estimated says that it was worked out from the list's height.
 	Total     int  `json:"total"`
 	Estimated bool `json:"estimated"`
-	Headers   int  `json:"headers"`
+	// Stated says that the page gives it.
+	Stated  bool `json:"stated"`
+	Headers int  `json:"headers"`
 }
 
 // Table gives each row of the table, grid or list that an element is, holds or is a part of, until there is no more
 // or the caller wants no more. It scrolls one that draws only the rows in view, and then scrolls it back.
 // opened is called first.
-func Table(ctx context.Context, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) error {
+func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) error {
 	count, err := openTable(e).Run(ctx)
 	if err != nil {
 		return err
@@ -32,22 +34,36 @@ func Table(ctx context.Context, e page.Element, opened func(RowCount) error, row
 	if err := opened(*count); err != nil {
 		return err
 	}
-	for {
-		rows, err := nextRows(e.Doc.Frame).Run(ctx)
+	since, asked := p.Mark(), p.Mark()
+	for idle := 0; idle < maxIdle; idle++ {
+		next, err := nextRows(e.Doc.Frame).Run(ctx)
 		switch {
 		case err != nil && !page.Refused(err):
 			return err
-		case rows == nil:
-			return e.Failure("left the page while it was being read").Advise("Read it again once the page is still.")
-		case len(rows) == 0:
-			return nil
-		}
-		for _, cells := range rows {
-			if !row(cells) {
-				return nil
+		case err != nil || next.Broken:
+			return e.Failure("changed, or did not draw all its cells, while it was being read").Advise("Read it again once the page is still.")
+		case len(next.Rows) > 0:
+			idle = 0
+			for _, cells := range next.Rows {
+				if !row(cells) {
+					return nil
+				}
 			}
+		case !asked.Effects().Requested && !since.Effects().Pending || !since.AwaitAnswers(ctx, page.ClickTimeout):
+			return context.Cause(ctx)
+		default: // the answer may bring more
+			asked = p.Mark()
 		}
 	}
+	return nil
+}
+
+// maxIdle ends the wait for more rows in a page that makes requests all the time.
+const maxIdle = 4
+
+type rowBatch struct {
+	Rows   [][]string `json:"rows"`
+	Broken bool       `json:"broken"`
 }
 
 // PartialList is one that has more rows than it draws.

@@ -154,7 +154,7 @@ func outline(source *Node) []*Node {
 
 // isOrnament reports whether a part of a control listens to the mouse, and has nothing to be known by.
 func isOrnament(n *Node) bool {
-	return n.Role == "generic" && n.Clickable && n.label() == "" && n.Children == nil && n.States == nil
+	return (n.Role == "generic" && n.label() == "" || n.Role == "graphics-symbol" && n.Name == "") && n.Clickable && n.Children == nil && n.States == nil
 }
 
 // meantForClicks tells a thing to click from a container that listens for its contents.

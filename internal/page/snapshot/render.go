@@ -34,7 +34,9 @@ func (s Style) Tree(root *Node) string {
 	write = func(n *Node, indent string) {
 		lines = append(lines, indent+s.Line(n))
 		for _, child := range n.Children {
-			write(child, indent+" ")
+			if child.Role != Gap {
+				write(child, indent+" ")
+			}
 		}
 	}
 	write(root, "")
