@@ -4,6 +4,7 @@ export { closeBanner, showBanner } from "./banner.js";
 export { isLarge, prepareChanges, prepareDocument } from "./changes.js";
 export { delay, firstPaint, nextFrame } from "./clock.js";
 export { awaitCommit, endCommit } from "./commit.js";
+export { revealDocument } from "./content.js";
 export { focusIn, sizeOf } from "./dom.js";
 export { noteNeighbour, overshoot, restingPlace, whereabouts } from "./drag.js";
 export { blurIfScriptless, copyOut, copySelection, pasteIn } from "./editors.js";
@@ -70,4 +71,4 @@ export {
   selectedText,
 } from "./takeover.js";
 export { holdsText } from "./text.js";
-export { endReading, revealDocument } from "./tree.js";
+export { endReading } from "./tree.js";

@@ -27,7 +27,7 @@ type axNodes struct {
 	flags map[int][]string
 	// gone has the DOM nodes that have been hidden, some of which Chromium still lists.
 	gone map[int]bool
-	// pictures are the nodes that tree.js has flagged so.
+	// pictures are the nodes that flags.js has flagged so.
 	pictures map[*snapshot.Node]bool
 	// eras has those of the nodes that a list has reused.
 	eras map[snapshot.Ref]int
@@ -159,7 +159,7 @@ func (a *axNodes) link(id axID) *snapshot.Node {
 	return n
 }
 
-// apply gives a node one of the flags of tree.js. A value may be a page's own words.
+// apply gives a node one of the flags of flags.js. A value may be a page's own words.
 func (a *axNodes) apply(n *snapshot.Node, flag string) {
 	switch word, value, _ := strings.Cut(flag, "="); word {
 	case "pointer":
