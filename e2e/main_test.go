@@ -67,9 +67,12 @@ func setUp() (err error) {
 
 func binary(name string) string { return filepath.Join(install, "bin", name) }
 
-// The race detector would make the PDF reader's compiler take a minute.
+// The race detector would make the PDF reader's compiler take a minute, so its heaviest packages go without. None may
+// import sync: the linker could take its copy of a generic type for the whole program, and the detector would be blind to that.
 func build(program, source string) *exec.Cmd {
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", *race), "-gcflags=github.com/tetratelabs/wazero/...=-race=false", "-o", binary(program), filepath.Join(repo, source))
+	const compiler = "-gcflags=github.com/tetratelabs/wazero/internal/engine/wazevo/"
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", *race), compiler+"ssa=-race=false", compiler+"backend/...=-race=false",
+		"-o", binary(program), filepath.Join(repo, source))
 	if !*race {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
 	}

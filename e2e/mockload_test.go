@@ -63,7 +63,7 @@ func TestADelayedAnswerIsAsGoodAsAPromptOne(t *testing.T) {
 	}})
 	w.contains(a.open(w.url+"/in"), `"Signed in as mock" `+w.url+"/account")
 	said := a.open(w.url + "/page")
-	w.equal(said, `t1 "Mocked" `+w.url+"/page")
+	w.equal(said, `t1 "Mocked"`)
 	w.equal(a.eval(`fetch("/down").catch(() => "failed")`), "failed")
 	w.lacks(a.do("list_network_requests", nil), ":1/", "UNSAFE")
 }

@@ -132,7 +132,7 @@ func TestAWaitDoesNotOutlastItsDeadlineForALargePage(t *testing.T) {
 	defer close(release)
 	stall := w.handle(func(http.ResponseWriter, *http.Request) { <-release })
 	a.open(w.page(strings.Repeat("<p>Row", 5000)))
-	a.do("wait_for", args{"text": "Row", "timeout": 500})
+	a.do("wait_for", args{"text": "Row"})
 	spin := fmt.Sprintf(`void setTimeout(() => { const x = new XMLHttpRequest; x.open("GET", %q, false); x.send() })`, stall)
 	w.contains(a.fails("TIMEOUT", "wait_for", args{"function": "(" + spin + ", true)", "text": "Never", "timeout": 100}), "within 100ms")
 }

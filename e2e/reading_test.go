@@ -54,7 +54,7 @@ func TestSnapshotsAreLeanAndCanBeNarrowed(t *testing.T) {
 	interactive := snapshot(args{"filter": "interactive"})
 	w.contains(interactive, "\n link \"Home\"", `generic "Card" clickable`, "row \"Tea | 3 |\"\n  button \"Add\"")
 	w.lacks(interactive, "bold", "Jam", "Plain")
-	w.equal(snapshot(args{"find": "TEA"}), "\n main\n  table\n   row \"Item | Price |\"\n   row \"Tea | 3 |\"\n    button \"Add\"")
+	w.equal(snapshot(args{"find": "TEA"}), "\n table\n  row \"Item | Price |\"\n  row \"Tea | 3 |\"\n   button \"Add\"")
 	w.contains(snapshot(args{"find": "coffee"}), "Nothing on the page")
 	w.equal(snapshot(args{"root": a.uid("navigation")}), "navigation \"Main\"\n link \"Home\"\n link \"Logo\"")
 	verbose := snapshot(args{"verbose": true})

@@ -108,7 +108,8 @@ func TestReadPage(t *testing.T) {
 			next := a.page(`<title>Next</title>`)
 			path := strings.TrimPrefix(next, a.url)
 			a.contains(a.steps("navigate_page", args{"url": crossSite(a.page(`<a href=%s>On</a>`, path))}, "read_page", "navigate_page", args{"url": path}).text,
-				"[On]("+path+")", `"Next" `+crossSite(next))
+				"[On]("+path+")", `t1 "Next"`)
+			a.equal(a.eval("location.href"), crossSite(next))
 			a.open("about:blank")
 			a.contains(a.fails("INVALID_ARGUMENTS", "navigate_page", args{"url": path}), "is not a URL")
 		},
