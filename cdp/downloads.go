@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -83,7 +84,11 @@ func (l *downloads) onDownloadEvent(event *message) {
 		l.tellDrivers(*d, event)
 		return
 	}
-	if t := l.tracker.tabWith(e.Frame); t != nil {
+	t := l.tracker.tabWith(e.Frame)
+	if t == nil && l.tracker.claims.attended[Person] > 0 { // from afar, where they cannot see their downloads
+		t = l.tracker.owned(Person, target.ID(e.Frame))
+	}
+	if t != nil {
 		begun := Download{ID: e.GUID, Name: e.Name, URL: e.URL, State: "inProgress"}
 		l.all = append(l.all, &download{begun, t.owner, l.tracker.owners.Holding(t.owner).Contexts[t.context]})
 		l.tellDrivers(*l.all[len(l.all)-1], event)

@@ -134,8 +134,10 @@ func (d *driving) vet(cmd *command) error {
 	d.conn.locked(func() {
 		k := d.tracker
 		rules = k.interceptor.rulesOf(d.owner.session)
-		if t := k.tabOf(cmd.Session); t != nil && t.restored != "" && readsPage.MatchString(cmd.Method) {
-			addresses = append(addresses, t.restored)
+		if t := k.tabOf(cmd.Session); t != nil && readsPage.MatchString(cmd.Method) {
+			if t.scripted = true; t.restored != "" {
+				addresses = append(addresses, t.restored)
+			}
 		}
 	})
 	for _, address := range addresses {

@@ -30,7 +30,10 @@ func (n *interceptor) judgeHeld(event *message) {
 	n.checks.Go(func() {
 		key := pausedKey{event.Session, e.ID}
 		answer := key.pass(nil)
-		if slices.ContainsFunc(rules, func(g *Rules) bool { return g.check(e.Request.URL) != nil }) {
+		refuses := func(g *Rules) bool {
+			return g.check(e.Request.URL) != nil || g.Writes != nil && g.Writes.Restricts(e.write())
+		}
+		if slices.ContainsFunc(rules, refuses) {
 			answer = key.fail("BlockedByClient")
 		} else if slices.ContainsFunc(rules, func(g *Rules) bool { return g.Mocks != nil && g.Mocks.Answer(e.request()) != nil }) {
 			answer = key.fail("Failed")

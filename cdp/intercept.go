@@ -17,10 +17,12 @@ type paused struct {
 	Frame   protocol.FrameID     `json:"frameId"`
 	Type    network.ResourceType `json:"resourceType"`
 	Request struct {
-		URL     string            `json:"url"`
-		Method  string            `json:"method"`
-		Headers map[string]string `json:"headers"`
-		Parts   []struct {
+		URL      string            `json:"url"`
+		Fragment string            `json:"urlFragment"`
+		Method   string            `json:"method"`
+		HasBody  bool              `json:"hasPostData"`
+		Headers  map[string]string `json:"headers"`
+		Parts    []struct {
 			Bytes []byte `json:"bytes"`
 		} `json:"postDataEntries"`
 	} `json:"request"`
@@ -44,6 +46,14 @@ func (e *paused) request() Request {
 	return r
 }
 
+func (e *paused) write() Write {
+	w := Write{Request: e.request(), ID: network.RequestID(e.NetworkID), Partial: e.Request.HasBody && e.Request.Parts == nil}
+	for _, part := range e.Request.Parts {
+		w.Partial = w.Partial || part.Bytes == nil
+	}
+	return w
+}
+
 func (e *paused) header() http.Header {
 	header := http.Header{}
 	for name, value := range e.Request.Headers {
@@ -55,6 +65,11 @@ func (e *paused) header() http.Header {
 // pass lets a request go on. With no headers it keeps its own.
 func (p pausedKey) pass(headers []*fetch.HeaderEntry) message {
 	return Bind(fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: p.id, Headers: headers}).to(p.session)
+}
+
+// sendTo lets it go to another address, unknown to its page.
+func (p pausedKey) sendTo(address string) message {
+	return Bind(fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: p.id, URL: address}).to(p.session)
 }
 
 func (p pausedKey) fail(reason network.ErrorReason) message {
@@ -71,6 +86,7 @@ func (n *interceptor) onRequestPaused(event *message) {
 	rules := map[ownership.Session]Rules{}
 	var mocks Mocks
 	var headers func(string) map[string]string
+	pass := func() message { return key.pass(withHeaders(e, headers)) }
 	switch {
 	case e.Failure != "":
 		n.tracker.mocker.onParked(key)
@@ -79,6 +95,7 @@ func (n *interceptor) onRequestPaused(event *message) {
 		n.conn.answer(key.fail("Aborted"))
 		return
 	case t == nil:
+		pass = n.tracker.writes.judge(key, e, n.tracker.writes.undivert(e))
 		for _, s := range n.askers(e.Frame) {
 			rules[s] = n.rulesOf(s)
 		}
@@ -93,7 +110,10 @@ func (n *interceptor) onRequestPaused(event *message) {
 		if len(refusals) == 0 && mocks != nil {
 			mocked = mocks.Answer(e.request())
 		}
-		onward := key.pass(withHeaders(e, headers))
+		var onward message
+		if len(refusals) == 0 && (mocked == nil || t != nil) {
+			onward = pass()
+		}
 		n.conn.mu.Lock()
 		defer n.conn.mu.Unlock()
 		for s, refusal := range refusals {
@@ -156,7 +176,8 @@ func entriesOf(header http.Header) []*fetch.HeaderEntry {
 }
 
 func (n *interceptor) bypassCaches(t *tab, session target.SessionID) {
-	mocked := n.rulesOf(t.owner).Mocks != nil
+	rules := n.rulesOf(t.owner)
+	mocked := rules.Mocks != nil
 	post(n.conn, session, network.SetCacheDisabled, network.SetCacheDisabledParams{CacheDisabled: mocked}, nil)
-	post(n.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: mocked || t.headers != nil}, nil)
+	post(n.conn, session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: rules.bypass() || t.headers != nil}, nil)
 }

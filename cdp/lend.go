@@ -97,6 +97,30 @@ func (r TabRef) awake(ctx context.Context) bool {
 	return err == nil
 }
 
+// NoteScript says that an agent's script is about to run in the tab.
+func (r TabRef) NoteScript() { r.setScripted(true) }
+
+// ForgetScript is for when the person has been told of that.
+func (r TabRef) ForgetScript() { r.setScripted(false) }
+
+func (r TabRef) setScripted(scripted bool) {
+	r.conn.locked(func() {
+		if t := r.find(); t != nil {
+			t.scripted = scripted
+		}
+	})
+}
+
+// Reload ends whatever runs in a tab that has gone back to the person.
+func (r TabRef) Reload(ctx context.Context) error {
+	a, err := r.tracker.attach(ctx, r.id, fixedFollower{observe: func(Event) {}}, func() bool { return r.find() != nil })
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	return Send(a.Top(), page.Reload, page.ReloadParams{}).Wait(ctx)
+}
+
 // giveBack undoes what our leaving would not, and then leaves. The tab's popups go with it, since they can reach into it.
 func (z *closer) giveBack(t *tab) {
 	k := z.tracker
@@ -134,7 +158,7 @@ func (z *closer) letGo(t *tab) {
 	k.relay(t, &message{Method: target.TargetDestroyed.Method, Params: raw(target.EventTargetDestroyed{TargetID: id})})
 	clear(t.frames) // what they ask for is the person's from now on
 	z.remove(t)
-	k.tabs[id] = &tab{info: t.info, created: t.created, conditions: Unthrottled}
+	k.tabs[id] = &tab{info: t.info, created: t.created, conditions: Unthrottled, scripted: t.scripted}
 	for session, r := range k.conn.routes {
 		if r.target == id {
 			post(k.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)

@@ -55,11 +55,13 @@ func (o Owner) Attend() (done func()) {
 
 // Picture returns what the tab shows, as a JPEG. It changes nothing there. A tab of the [Person] needs [Options.Windowless].
 func (r TabRef) Picture(ctx context.Context, quality int64) ([]byte, error) {
-	if r.tracker.guest {
-		var painted func()
-		r.conn.locked(func() { painted = r.tracker.paint(r.find()) })
-		defer r.conn.locked(painted)
-	}
+	painted := func() {}
+	r.conn.locked(func() {
+		if t := r.find(); r.tracker.guest || t != nil && t.claim.Lent { // which was opened without us, and is drawn only in front
+			painted = r.tracker.paint(t)
+		}
+	})
+	defer r.conn.locked(painted)
 	taken, err := onTab(ctx, r, page.CaptureScreenshot, quickJPEG(quality))
 	return taken.Data, err
 }

@@ -26,6 +26,10 @@ type Rules struct {
 	// Mocks, if set, are asked about each request that Check allows but a shared worker's. The tabs then use
 	// neither the cache nor a service worker. The answers that they have yet to give end when they are replaced.
 	Mocks Mocks
+	// Writes, if set, have the last word on the requests that fit WritePatterns. The tabs then use no service
+	// worker, whose requests could be anyone's.
+	Writes        WriteRules
+	WritePatterns []string
 }
 
 // interceptor holds each owned tab's requests to its session's rules.
@@ -47,9 +51,11 @@ func (o Owner) SetRules(rules Rules) {
 	if old.Mocks != rules.Mocks {
 		k.mocker.endDelays(func(d *delayed) bool { return d.tab.owner == s })
 	}
-	if slices.Equal(old.Patterns, rules.Patterns) && slices.Equal(old.Sockets, rules.Sockets) && (old.Mocks == nil) == (rules.Mocks == nil) {
+	samePatterns := slices.Equal(old.Patterns, rules.Patterns) && slices.Equal(old.WritePatterns, rules.WritePatterns)
+	if samePatterns && slices.Equal(old.Sockets, rules.Sockets) && (old.Mocks == nil) == (rules.Mocks == nil) {
 		return
 	}
+	k.interceptor.interceptAll() // first, since a tab's processes take up the browser's interception with their own
 	if rules.early() {
 		k.popups.holdPopups(true)
 	}
@@ -59,7 +65,7 @@ func (o Owner) SetRules(rules Rules) {
 		}
 		for _, session := range k.sessionsOf(t) {
 			k.sockets.divertSockets(t, session)
-			if old.Mocks != nil || rules.Mocks != nil {
+			if old.bypass() || rules.bypass() {
 				k.interceptor.bypassCaches(t, session)
 			}
 			if k.sockets.condition(t, session); !k.conn.routes[session].worker {
@@ -67,8 +73,10 @@ func (o Owner) SetRules(rules Rules) {
 			}
 		}
 	}
-	k.interceptor.interceptAll()
 }
+
+// bypass reports whether the tabs must do without service workers.
+func (g *Rules) bypass() bool { return g.Mocks != nil || g.Writes != nil }
 
 // early reports whether a page must get the rules before it runs.
 func (g *Rules) early() bool { return g.Sockets != nil || g.Mocks != nil }
@@ -99,7 +107,7 @@ func (n *interceptor) pause(session target.SessionID, patterns []string) {
 // interceptAll watches the whole browser, because a popup or a sandboxed frame makes
 // requests before anything can attach to it. Those of unowned tabs go straight on.
 func (n *interceptor) interceptAll() {
-	var patterns []string
+	patterns := n.tracker.writes.intercept()
 	for _, rules := range n.rules {
 		patterns = append(patterns, rules.Patterns...)
 	}

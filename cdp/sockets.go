@@ -57,7 +57,7 @@ var socketsModule string
 // nowhere is on a port to which Chromium never connects.
 const nowhere = "ws://localhost:1/ruled-out/"
 
-// divertSockets backs up a process's conditions with a script. A later one is added to the earlier, since rules only narrow.
+// divertSockets backs up a process's conditions with a script. A later one ends the earlier's rules.
 func (g *socketGuard) divertSockets(t *tab, session target.SessionID) {
 	rules := g.tracker.interceptor.rulesOf(t.owner).Sockets
 	if rules == nil {
@@ -86,11 +86,16 @@ func (g *socketGuard) everywhere(session target.SessionID, script string) Comman
 // onSocket only tells the session, since the browser has refused it.
 func (g *socketGuard) onSocket(t *tab, event *message) {
 	var e withURL
-	if rules := g.tracker.interceptor.rulesOf(t.owner); rules.Sockets != nil && decode(event.Params, &e) == nil {
-		g.tracker.interceptor.checks.Go(func() {
-			if refusal := rules.check("http" + strings.TrimPrefix(strings.TrimPrefix(e.URL, nowhere), "ws")); refusal != nil {
-				g.conn.locked(func() { g.tracker.interceptor.deny(t.owner, refusal) })
-			}
-		})
+	rules := g.tracker.interceptor.rulesOf(t.owner)
+	if rules.Sockets == nil || decode(event.Params, &e) != nil {
+		return
 	}
+	w := Write{Request: Request{Method: SocketMethod, URL: strings.TrimPrefix(e.URL, nowhere)}, CanWait: true}
+	g.tracker.interceptor.checks.Go(func() {
+		if refusal := rules.check("http" + strings.TrimPrefix(w.URL, "ws")); refusal != nil {
+			g.conn.locked(func() { g.tracker.interceptor.deny(t.owner, refusal) })
+		} else if rules.Writes != nil && rules.Writes.Restricts(w) {
+			g.tracker.writes.allow(rules.Writes, t, w)
+		}
+	})
 }

@@ -10,6 +10,7 @@
  * @param {string} undo the name of an event that ends the rules
  */
 export function divertSockets(rules, nowhere, undo) {
+  dispatchEvent(new Event(undo));
   addEventListener(undo, () => rules.splice(0));
   const patterns = rules.map(({ Pattern }) => new URLPattern(Pattern));
   /** @param {unknown} given */

@@ -45,6 +45,8 @@ type Tab struct {
 	Family int
 	// From is the tab that opened it, whoever owns that.
 	From ownership.Target
+	// Scripted says that an agent's script has run in it. That outlasts a loan, until [TabRef.ForgetScript].
+	Scripted bool
 	// Follower is nil without [Options.Follow].
 	Follower Follower
 }
@@ -95,6 +97,7 @@ type tab struct {
 	// restored is the address of its document, if that came back from the cache with no request for the rules to judge.
 	restored   string
 	crashed    bool
+	scripted   bool
 	dialog     *Dialog
 	dialogs    int
 	touched    time.Time
@@ -123,7 +126,7 @@ func (t *tab) state() Tab {
 	}
 	return Tab{
 		Tab: t.claim, URL: url, Title: title, Context: t.context, Family: t.family, Follower: follower, From: ownership.Target(t.info.OpenerID),
-		Loads: t.loads, Closing: t.closing, Crashed: t.crashed, Dialog: t.dialog, Dialogs: t.dialogs, Touched: t.touched,
+		Loads: t.loads, Closing: t.closing, Crashed: t.crashed, Dialog: t.dialog, Dialogs: t.dialogs, Touched: t.touched, Scripted: t.scripted,
 	}
 }
 
@@ -149,6 +152,7 @@ type tracker struct {
 	interceptor interceptor
 	mocker      mocker
 	sockets     socketGuard
+	writes      writeGuard
 	popups      popups
 	jar         jar
 	tracing     tracing
@@ -178,15 +182,16 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 	k.claims = claims{part: p, attended: map[ownership.Session]int{}}
 	k.popups = popups{part: p, held: map[target.SessionID]bool{}}
 	k.sockets.part, k.jar.part, k.tracing.part, k.downloads.part, k.closer.part = p, p, p, p, p
-	k.contexts.part, k.watcher.part = p, p
+	k.contexts.part, k.watcher.part, k.writes = p, p, newWriteGuard(p)
 	k.popups.expiry = time.AfterFunc(gestureLife, k.popups.expirePopups) // last, since it reads the other parts
 	return k
 }
 
 // start discovers the open tabs. It takes the lock itself.
 func (k *tracker) start(ctx context.Context, root target.SessionID) error {
+	k.conn.locked(func() { k.root = root })
+	k.writes.start(ctx)
 	k.conn.locked(func() {
-		k.root = root
 		k.downloads.watchDownloads("")
 		if len(k.interceptor.rules) > 0 {
 			k.interceptor.interceptAll()

@@ -123,7 +123,7 @@ func (w *watcher) watchProcess(t *tab, session target.SessionID) {
 		w.tracker.sockets.condition(t, session)
 	}
 	w.tracker.sockets.divertSockets(t, session)
-	if w.tracker.interceptor.rulesOf(t.owner).Mocks != nil || t.headers != nil {
+	if rules := w.tracker.interceptor.rulesOf(t.owner); rules.bypass() || t.headers != nil {
 		w.tracker.interceptor.bypassCaches(t, session)
 	}
 	attachChildren(w.conn, session, true, children)
@@ -182,6 +182,7 @@ func (w *watcher) onPageEvent(t *tab, event *message) {
 		t.crashed = t.crashed && event.Method != page.FrameNavigated.Method
 		return
 	}
+	w.tracker.writes.onPageEvent(t, event)
 	switch event.Method {
 	case target.AttachedToTarget.Method:
 		var e target.EventAttachedToTarget

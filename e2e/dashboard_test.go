@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/coder/websocket"
 )
@@ -118,10 +117,9 @@ func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
 	s.saveAll("twelve")
 
 	// The second click of each pair would land on the other request's button.
-	stale, done := w.sessionStatus("ses_11").Request.ID, s.middleOf("#requests [data-do=done]")
-	s.click(done)
+	stale, done := w.sessionStatus("ses_11").Request.ID, s.pointAt("#requests [data-do=done]")
 	w.contains((<-pay).text, "it is done")
-	s.shows("No longer waiting")
+	s.await(`document.querySelector("#requests li").inert`)
 	s.click(done)
 	pay = agents[11].start("request_user", args{"message": "And the tip?"})
 	s.shows("And the tip?")
@@ -133,14 +131,8 @@ func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
 	s.press("#requests li:not([inert]) [data-do=help]")
 	agents[3].start("request_user", args{"message": "Me too"})
 	s.shows("1 other request waiting")
-	done = s.middleOf("#control [data-do=done]")
-	s.eval("", `clicks = 0; addEventListener("click", () => clicks++)`)
-	now := float64(time.Now().Unix())
-	for _, at := range []float64{now - 0.9, now} {
-		for _, kind := range []string{"mousePressed", "mouseReleased"} {
-			s.call("", "Input.dispatchMouseEvent", args{"type": kind, "x": done.x, "y": done.y, "button": "left", "clickCount": 1, "timestamp": at})
-		}
-	}
+	s.countClicks()
+	s.clickAgain(s.pointAt("#control [data-do=done]"))
 	w.contains((<-code).text, "it is done")
 	w.equal(s.eval("", "clicks"), 1.0)
 	w.cli("stop")

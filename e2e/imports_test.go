@@ -20,7 +20,7 @@ func floorOf(path string) int {
 }
 
 // leaves may be imported by any package but the first three of importRules.
-var leaves = strings.Fields("atomicfile effect fault har jsonc logfile loopback proc routine secret stdio text turn version")
+var leaves = strings.Fields("atomicfile effect fault har jsonc logfile loopback proc routine secret stdio text turn version writes")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
 // The names are without their folders, but for the gateway's and the commands'.
@@ -33,7 +33,10 @@ var importRules = []struct{ packages, may, why string }{
 	{"action", "", "listing tools must start nothing"},
 	{"snapshot markdown picture pdf sheet", "", "it only renders"},
 	{"capture desktop emulate", "cdp", "it knows one tab's events or commands, and no wording"},
-	{"flow", "action emulate snapshot", "it only remembers and writes"},
+	{"flow", "action emulate snapshot", "it only reads and writes"},
+	{"journal", "ipc", "the adapter links it"},
+	{"report", "journal", "it only renders"},
+	{"outbox", "capture journal", "it only gathers"},
 	{"storage", "cdp ownership", "it needs only a context of the browser's"},
 	{"mock", "cdp", "it reads no file"},
 	{"output", "config reply", "it writes what it is given, and never speaks to the browser"},
@@ -41,22 +44,22 @@ var importRules = []struct{ packages, may, why string }{
 	{"read screenshot", "cdp markdown page snapshot", "it gives no input"},
 	{"input", "cdp desktop page", "it reads no tree"},
 	{"form takeover", "cdp ownership desktop input page snapshot", "it reads no tree"},
-	{"reply", "capture emulate ipc mock", "it words data, and never speaks to the browser"},
-	{"tab", "cdp ownership config capture desktop emulate form input page read reply snapshot storage", "it knows no actions"},
+	{"reply", "capture emulate ipc mock outbox", "it words data, and never speaks to the browser"},
+	{"tab", "cdp ownership config capture desktop emulate form input outbox page read reply snapshot storage", "it knows no actions"},
 	{"worker", "config", "a worker is never given the browser"},
 	{"devtools", "cdp ownership action config emulate reply tab worker", "it does no everyday action"},
 	{"guard", "config", "its verdicts depend on settings alone"},
 	{"identity", "config storage", "it knows files, and no session"},
 	{"vault", "config guard", "it is never given the browser"},
-	{"handler", "cdp action capture config devtools emulate flow guard identity input markdown mock output page pdf picture read reply screenshot sheet snapshot tab takeover vault", "it knows no queues, sockets or other sessions"},
-	{"session", "cdp ownership persistence action config desktop devtools flow guard handler ipc mock output reply tab vault", "it never works in a page itself"},
+	{"handler", "cdp action capture config devtools emulate flow guard identity input journal markdown mock output page pdf picture read reply screenshot sheet snapshot tab takeover vault", "it knows no queues, sockets or other sessions"},
+	{"session", "cdp ownership persistence action config devtools flow guard handler ipc journal mock outbox output reply tab vault", "it never works in a page itself"},
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
-	{"dashboard", "cdp ownership ipc takeover", "it reaches sessions only through its backend"},
-	{"broker", "cdp ownership persistence action browser config dashboard desktop devtools guard identity ipc session storage tab worker", "it leaves actions to sessions"},
+	{"dashboard", "cdp ownership guard ipc journal takeover", "it reaches sessions only through its backend"},
+	{"broker", "cdp ownership persistence action browser config dashboard devtools guard identity ipc journal session storage tab worker", "it leaves actions to sessions"},
 	{"clients", "config", "it knows other programs' settings, and no broker"},
 	{"ipc", "config", "the adapter links it"},
-	{"adapter", "action config ipc", "it must start at once and stay small"},
-	{"cli", "action broker browser clients command config flow guard identity ipc", "it reaches a running broker only through the socket"},
+	{"adapter", "action config ipc journal", "it must start at once and stay small"},
+	{"cli", "action broker browser clients command config flow guard identity ipc journal report", "it reaches a running broker only through the socket"},
 
 	{"gateway/git gateway/problem gateway/wildcard", "", "it is a leaf of the gateway"},
 	{"gateway/handle gateway/opencode", "gateway/problem", "it knows no policy"},
@@ -80,7 +83,7 @@ var importRules = []struct{ packages, may, why string }{
 	{"cmd/gateway", "gateway/cli", "it is only a main"},
 	{"demo pack testenv widgets", "config", "it uses the programs from outside"},
 	{"cdptest", "cdp ownership", "it only plays a browser"},
-	{"bench e2e", "ipc testenv widgets", "it uses the programs from outside"},
+	{"bench e2e", "ipc journal testenv widgets", "it uses the programs from outside"},
 }
 
 func goList(t *testing.T, format, pkg string) string {

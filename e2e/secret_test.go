@@ -87,7 +87,7 @@ func TestASecretIsTypedAndNeverShown(t *testing.T) {
 		replies.WriteString(saved)
 	}
 	paths := w.config().Paths
-	all := replies.String() + w.log() + w.read(paths.Audit()) + w.read(paths.State())
+	all := replies.String() + w.log() + w.journal() + w.read(paths.State())
 	for _, part := range []string{"Qzx7", "Wkv9", base64.StdEncoding.EncodeToString([]byte("ada:" + password))[8:20]} {
 		if at := strings.Index(all, part); at >= 0 {
 			w.Errorf("it shows in %q", all[max(0, at-200):min(len(all), at+200)])

@@ -425,3 +425,12 @@ func (w *world) equal(got, want any) {
 		w.Errorf("got %v, want %v", got, want)
 	}
 }
+
+// journal returns all that is in the journal's files.
+func (w *world) journal() (all string) {
+	for _, path := range files(w.config().Paths.Journal()) {
+		data, _ := os.ReadFile(path) // one is the directory
+		all += string(data)
+	}
+	return all
+}

@@ -197,6 +197,15 @@ func (p Param) mapped(value any, asTargets bool, f func(Param, any) any) any {
 	return f(p, value)
 }
 
+// Holds reports whether any of args is of a kind.
+func (a *Action) Holds(args Args, wanted Kind) (holds bool) {
+	_, _ = a.Rewrite(args, func(kind Kind, s string) (string, error) {
+		holds = holds || kind == wanted
+		return s, nil
+	})
+	return holds
+}
+
 // UsesFiles reports whether any of args is a path, or a file's address.
 func (a *Action) UsesFiles(args Args) (uses bool) {
 	_, _ = a.Rewrite(args, func(kind Kind, s string) (string, error) {

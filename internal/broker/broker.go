@@ -21,6 +21,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/dashboard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/chrome/browser"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
@@ -38,6 +39,7 @@ const (
 	cookieTimeout = 5 * time.Second
 	// outputLifetime is how long files that sessions saved without naming are kept.
 	outputLifetime = 7 * 24 * time.Hour
+	pruneInterval  = 10 * time.Minute
 )
 
 var errStopping = fault.New(fault.BrokerLost, "the broker is stopping").Advise("The next call starts a new one.")
@@ -58,7 +60,7 @@ type Broker struct {
 	// force says that the stop is to close the browser whoever is using it.
 	force atomic.Bool
 
-	audit     *logfile.File
+	journal   *journal.Journal
 	dashboard *dashboard.Server
 	mask      secret.Masker
 	// expected is until when, in Unix milliseconds, a person is likely to turn up.
@@ -73,11 +75,8 @@ func Open(cfg *config.Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{cfg: cfg, listener: listener, holds: make(chan int)}
-	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err == nil {
-		b.audit, err = logfile.Open(cfg.Paths.Audit())
-	}
-	if err != nil {
+	b := &Broker{cfg: cfg, listener: listener, journal: journal.Open(cfg.Paths.Journal()), holds: make(chan int)}
+	if b.logFile, err = logfile.Open(cfg.Paths.Log()); err != nil {
 		listener.Release()
 		return nil, fault.New(fault.ConfigInvalid, "cannot write the log: %v", err).
 			Advise("Set %sHOME to a directory that you can write to.", config.Prefix)
@@ -117,7 +116,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { stop(errStopping) })()
 
 	var clients sync.WaitGroup
-	clients.Go(func() { pruneOutput(b.cfg.Paths.Output()) })
+	clients.Go(func() { b.prune(serving) })
 	clients.Go(func() { b.accept(serving, &clients) })
 	b.hold(serving)
 
@@ -131,7 +130,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	b.browsers.close(b.force.Load())
 	b.sessions.save()
 	b.log.Info("broker stopped")
-	_ = errors.Join(b.audit.Close(), b.logFile.Close())
+	_ = b.logFile.Close()
 	b.listener.Release()
 }
 
@@ -230,6 +229,21 @@ func (b *Broker) accept(ctx context.Context, clients *sync.WaitGroup) {
 			continue
 		}
 		clients.Go(func() { b.serveClient(ctx, conn) })
+	}
+}
+
+// prune deletes the old files, now and then at intervals.
+func (b *Broker) prune(ctx context.Context) {
+	pruneOutput(b.cfg.Paths.Output())
+	for ticks := time.Tick(pruneInterval); ; {
+		if cfg, err := b.cfg.Current(); err == nil {
+			b.journal.Prune(cfg.LongestHistory())
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 

@@ -169,7 +169,7 @@ func (c *client) respond(ctx context.Context, id string, request ipc.Request, ru
 		}
 		response.ID = request.ID
 		if response.Error == nil {
-			log.Debug("done", "took", time.Since(started))
+			log.Debug("done", "took", time.Since(started), "recording", response.Recording)
 			return
 		}
 		log.Info("failed", "code", response.Error.Code, "took", time.Since(started))

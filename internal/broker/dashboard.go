@@ -5,6 +5,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/dashboard"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -58,6 +59,9 @@ func (b backend) Requests() (ids []string) {
 		if request := s.Supervision.Request(); request != nil {
 			ids = append(ids, request.ID)
 		}
+		for _, held := range s.Approvals.Held() {
+			ids = append(ids, held.ID)
+		}
 	}
 	return ids
 }
@@ -92,4 +96,24 @@ func (b backend) Answer(id, request string, done bool) error {
 	return err
 }
 
-func (b backend) Release(id string) error { return b.release(ownership.Session(id)) }
+func (b backend) Decide(id, write string, choice ipc.Choice) (string, error) {
+	return b.decide(id, write, choice)
+}
+
+func (b backend) Release(id string) error {
+	b.noteAct(ownership.Session(id), journal.Released, cdp.Tab{})
+	return b.release(ownership.Session(id))
+}
+
+func (b backend) NoteClosed(id ownership.Session, t cdp.Tab) {
+	b.noteAct(id, map[bool]string{true: journal.Reclaimed, false: journal.ClosedTab}[t.Lent], t)
+}
+
+func (b backend) Journal() *journal.Journal { return b.journal }
+
+func (b backend) Latest(id string, n int) []journal.Record {
+	if s, err := b.sessions.find(id); err == nil {
+		return s.Journal.Latest(n)
+	}
+	return nil
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -126,7 +127,10 @@ func (b *Broker) reclaim(ctx context.Context, client *config.Config, given strin
 		if err != nil && !errors.Is(err, cdp.ErrNoTab) {
 			return "", err
 		}
-		lines = append(lines, text.Quote(t.Title, 60)+" is yours again.")
+		b.noteAct(owner, journal.Reclaimed, t)
+		if lines = append(lines, text.Quote(t.Title, 60)+" is yours again."); t.Scripted {
+			lines = append(lines, "The agent ran a script in it, which may still be running. Reload the tab to end that.")
+		}
 	}
 	return strings.Join(lines, "\n"), nil
 }

@@ -11,10 +11,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 // arrivalTimeout is how long a person gets to open the dashboard that they asked for.
@@ -42,8 +44,11 @@ func (h host) Unmasked() (names []string) {
 	return names
 }
 
-// Audit implements [session.Host].
-func (h host) Audit(entry ipc.Activity) { entry.Audit(h.broker.audit) }
+// Journal implements [session.Host].
+func (h host) Journal() *journal.Journal { return h.broker.journal }
+
+// Watched implements [session.Host].
+func (h host) Watched() bool { return h.broker.dashboard.Viewers() > 0 }
 
 // wanted reports whether something other than a connected client needs the browser.
 func (b *Broker) wanted() bool {
@@ -106,4 +111,25 @@ func (b *Broker) answer(id, request string, done bool) (string, error) {
 		return "", fault.New(fault.InvalidArguments, "that request has ended, so nothing was answered").Advise("`opencode-browser status` shows what sessions ask.")
 	}
 	return "", fault.New(fault.InvalidArguments, "that session is not waiting for you").Advise("`opencode-browser status` shows what sessions ask.")
+}
+
+// decide says what the person has answered.
+func (b *Broker) decide(id, write string, choice ipc.Choice) (string, error) {
+	s, err := b.sessions.find(id)
+	if err != nil {
+		return "", err
+	}
+	held := s.Approvals.Decide(write, choice)
+	if held == nil {
+		return "", fault.New(fault.InvalidArguments, "that request no longer waits, so nothing was answered").Advise("`opencode-browser status` shows those that do.")
+	}
+	said := map[ipc.Choice]string{ipc.AllowOnce: "Allowed: ", ipc.AllowHost: "Allowed, with all later writes to " + held.Host + ": ", ipc.Decline: "Declined: "}
+	return said[choice] + held.Method + " " + text.Cut(held.URL, 200), nil
+}
+
+// noteAct records what the person has done to a session's tab.
+func (b *Broker) noteAct(id ownership.Session, act string, t cdp.Tab) {
+	if s, err := b.sessions.find(string(id)); err == nil {
+		s.Journal.Add(journal.Record{By: journal.Person, Action: act, URL: t.URL, Title: t.Title})
+	}
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/turn"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
@@ -40,8 +41,8 @@ type registry struct {
 	// connected holds the bound sessions whose clients are here.
 	connected map[ownership.Session]bool
 
-	// desktops has each live session's, for the browser's reader, which may not wait for mu.
-	desktops sync.Map
+	// commons has each live session's, for the browser's reader, which may not wait for mu.
+	commons  sync.Map
 	opened   time.Time
 	releases sync.WaitGroup
 
@@ -72,12 +73,16 @@ func openRegistry(cfg *config.Config, host session.Host, log *slog.Logger, runni
 		log.Warn("ignoring the stored state", "err", err)
 		clear(r.dormant)
 	}
+	crash := journal.Record{By: journal.Broker, Action: journal.Crashed}
 	for id, stored := range r.dormant {
 		if len(stored.Tabs)+len(stored.Contexts) > 0 {
 			r.wake(id, cfg.Limits)
+			r.live[id].Journal.Add(crash)
 		} else if len(state.Sessions[id].Tabs) > 0 {
 			bereft := session.New(id, host, cfg.Limits, "", state.Sessions[id])
 			bereft.Detach()
+			bereft.Journal.Add(crash)
+			bereft.Journal.End()
 			r.dormant[id] = bereft.Record()
 		}
 	}
@@ -87,16 +92,16 @@ func openRegistry(cfg *config.Config, host session.Host, log *slog.Logger, runni
 // wake makes a session live. The caller holds mu.
 func (r *registry) wake(id ownership.Session, limits config.Limits) {
 	r.live[id] = session.New(id, r.host, limits, filepath.Join(r.output, config.Key(string(id))), r.dormant[id])
-	r.desktops.Store(id, r.live[id].Desktop())
+	r.commons.Store(id, r.live[id].Common())
 	delete(r.dormant, id)
 }
 
-// desktopOf gives a session that has ended, and whose tabs are about to close, one of its own.
-func (r *registry) desktopOf(id ownership.Session) *desktop.Desktop {
-	if d, ok := r.desktops.Load(id); ok {
-		return d.(*desktop.Desktop)
+// commonOf gives a session that has ended, and whose tabs are about to close, one of its own.
+func (r *registry) commonOf(id ownership.Session) *tab.Common {
+	if common, ok := r.commons.Load(id); ok {
+		return common.(*tab.Common)
 	}
-	return new(desktop.Desktop)
+	return new(tab.Common)
 }
 
 // submit queues a request in its session, which it creates if need be.
@@ -152,8 +157,9 @@ func (r *registry) retire(id ownership.Session) {
 		delete(r.dormant, id)
 		r.owners.Forget(id)
 	}
+	s.Journal.End()
 	delete(r.live, id)
-	r.desktops.Delete(id)
+	r.commons.Delete(id)
 	for len(r.dormant) > maxDormant {
 		oldest := slices.MinFunc(slices.Collect(maps.Keys(r.dormant)), func(a, b ownership.Session) int {
 			return r.dormant[a].Used.Compare(r.dormant[b].Used)

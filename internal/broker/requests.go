@@ -7,7 +7,9 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/session"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -43,6 +45,8 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	case ipc.OpDone, ipc.OpDecline:
 		said, err := b.answer(request.Session, request.Text, request.Op == ipc.OpDone)
 		return saying(func(context.Context) (string, error) { return said, err })
+	case ipc.OpHeld, ipc.OpDecide, ipc.OpUnsaved:
+		return b.aboutWrites(request)
 	case ipc.OpTitle:
 		s, err := b.sessions.find(request.Session)
 		if err == nil {
@@ -57,6 +61,38 @@ func (c *client) accept(logID string, request ipc.Request) (run task) {
 	default:
 		return failed(fmt.Errorf("there is no operation %.40q", request.Op))
 	}
+}
+
+// aboutWrites is accept for the requests about held writes and the journal.
+func (b *Broker) aboutWrites(request ipc.Request) task {
+	switch request.Op {
+	case ipc.OpDecide:
+		return saying(func(context.Context) (string, error) { return b.decide(request.Session, request.Text, request.Choice) })
+	case ipc.OpUnsaved:
+		return saying(func(context.Context) (string, error) { return text.Marshal(b.unsaved(request.Session)), nil })
+	}
+	s, err := b.sessions.find(request.Session)
+	if err != nil {
+		return failed(err)
+	}
+	return func(ctx context.Context) ipc.Response {
+		held, _ := s.Approvals.Next(ctx, strings.Fields(request.Text)) // it is called off when its call ends
+		return ipc.Response{Held: held}
+	}
+}
+
+// unsaved first records what pages have sent, which would otherwise wait. It leaves the pictures out of all sessions' records.
+func (b *Broker) unsaved(id string) []journal.Record {
+	for _, s := range b.sessions.all() {
+		s.Common().Outbox.Flush()
+	}
+	records := b.journal.Unsaved(id)
+	for i := range records {
+		if id == "" {
+			records[i].Image = nil
+		}
+	}
+	return records
 }
 
 // forPerson is accept for the person's requests that go by their settings.
@@ -155,7 +191,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 	call := session.Request{
 		Caller: session.Caller{Client: cfg, Roots: request.Roots, Name: request.Client, NoEdits: request.NoEdits, NoScripts: request.NoScripts},
 		Bound:  ipc.EndsWith(request.Session, c.hello.Session), Lasting: request.Lasting, Replay: request.Replay,
-		Isolated: request.Isolated, Identity: request.Identity,
+		Elicits: request.Elicits, Isolated: request.Isolated, Identity: request.Identity,
 		ID: logID, Variables: request.Variables, Notice: func() string { return c.notice(cfg) },
 	}
 	for _, step := range request.Steps {

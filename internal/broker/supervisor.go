@@ -237,7 +237,7 @@ func (s *supervisor) begin(adopted bool, obtain func() (process, error)) {
 		defer close(r.gone)
 		defer end(nil)
 		if r.process, r.err = obtain(); r.err == nil {
-			r.cdp, r.err = r.process.Connect(ctx, s.sessions.owners, cdp.Options{Follow: tab.Follow(s.sessions.desktopOf), Gates: s.sessions.gates()})
+			r.cdp, r.err = r.process.Connect(ctx, s.sessions.owners, cdp.Options{Follow: tab.Follow(s.sessions.commonOf), Gates: s.sessions.gates()})
 			r.Info = r.process.Info()
 		}
 		if r.err == nil {

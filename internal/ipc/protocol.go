@@ -8,6 +8,7 @@ package ipc
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -53,6 +54,9 @@ const (
 	OpTitle     Op = "title"     // name a session Text
 	OpDone      Op = "done"      // answer a session's request_user, if it has the ID in Text or that is empty
 	OpDecline   Op = "decline"   // refuse it
+	OpHeld      Op = "held"      // wait until a call of the session waits for a write whose ID is not in Text
+	OpDecide    Op = "decide"    // give the person's Choice on the write with the ID in Text
+	OpUnsaved   Op = "unsaved"   // give, as JSON, the records of a session or of all that are on no disk
 	OpPing      Op = "ping"      // show that the broker runs
 	OpRelease   Op = "release"   // close a session's tabs
 	OpStatus    Op = "status"    // describe the broker
@@ -69,6 +73,9 @@ type Request struct {
 	Roots    []string `json:"roots,omitempty"`
 	Text     string   `json:"text,omitempty"`
 	Identity string   `json:"identity,omitempty"`
+	Choice   Choice   `json:"choice,omitempty"`
+	// Elicits says that the client can ask the person about a write.
+	Elicits bool `json:"elicits,omitzero"`
 	// Client is the MCP client's name for itself.
 	Client string `json:"client,omitempty"`
 	// Variables are the client's that its secrets' commands need.
@@ -102,10 +109,13 @@ type Response struct {
 	ID    uint64       `json:"id"`
 	Error *fault.Error `json:"error,omitempty"`
 	// Text follows the error, if there is one.
-	Text   string   `json:"text,omitempty"`
-	Images []Image  `json:"images,omitempty"`
-	Status *Status  `json:"status,omitempty"`
-	Tabs   []OwnTab `json:"tabs,omitempty"`
+	Text   string     `json:"text,omitempty"`
+	Images []Image    `json:"images,omitempty"`
+	Status *Status    `json:"status,omitempty"`
+	Tabs   []OwnTab   `json:"tabs,omitempty"`
+	Held   *HeldWrite `json:"held,omitempty"`
+	// Recording is how long the journal took. It is only for the broker's log.
+	Recording time.Duration `json:"-"`
 	// Goodbye answers no request. It says that the broker is ending on purpose.
 	Goodbye bool `json:"goodbye,omitzero"`
 }

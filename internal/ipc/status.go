@@ -1,8 +1,6 @@
 package ipc
 
 import (
-	"encoding/json"
-	"io"
 	"time"
 )
 
@@ -51,6 +49,7 @@ type SessionStatus struct {
 	TakenOver bool         `json:"takenOver,omitzero"`
 	Running   *Running     `json:"running,omitempty"`
 	Request   *UserRequest `json:"request,omitempty"`
+	Held      []HeldWrite  `json:"held,omitempty"`
 	Recent    []Activity   `json:"recent,omitempty"`
 	// Mocks counts its rules for mocking requests.
 	Mocks int `json:"mocks,omitzero"`
@@ -64,6 +63,42 @@ type UserRequest struct {
 	Page    string    `json:"page"`
 	Message string    `json:"message"`
 	Since   time.Time `json:"since"`
+}
+
+// HeldWrite is a request that waits for the person to allow it. Its address and body are masked.
+type HeldWrite struct {
+	ID     string    `json:"id"`
+	Page   string    `json:"page,omitempty"`
+	Method string    `json:"method"`
+	URL    string    `json:"url"`
+	Body   string    `json:"body,omitempty"`
+	Since  time.Time `json:"since"`
+	// Host is the one, with its port, that [AllowHost] is for.
+	Host    string   `json:"host"`
+	Choices []Choice `json:"choices"`
+}
+
+// Choice is the person's answer to a [HeldWrite].
+type Choice string
+
+// The choices.
+const (
+	AllowOnce Choice = "once"
+	AllowHost Choice = "host"
+	Decline   Choice = "decline"
+)
+
+// Words say what a choice does.
+func (w HeldWrite) Words(c Choice) string {
+	switch {
+	case c == AllowHost:
+		return "Allow all writes to " + w.Host + " in this session"
+	case c == AllowOnce && w.Method == "WebSocket":
+		return "Allow WebSockets to " + w.Host + " in this session"
+	case c == AllowOnce:
+		return "Allow once"
+	}
+	return "Decline"
 }
 
 // Running is an action that is under way.
@@ -83,19 +118,8 @@ type Activity struct {
 	// Outcome is "ok", or an error's code.
 	Outcome string `json:"outcome"`
 	Request string `json:"request"`
-	// Error is never written to a log.
+	// Error is not in the audit log.
 	Error string `json:"error,omitempty"`
-}
-
-const auditVersion = 1
-
-// Audit writes its line of the audit log.
-func (a Activity) Audit(log io.Writer) {
-	a.Time, a.Error = a.Time.UTC().Truncate(time.Millisecond), ""
-	_ = json.NewEncoder(log).Encode(struct {
-		Version int `json:"version"`
-		Activity
-	}{auditVersion, a})
 }
 
 // PageStatus describes one tab.
@@ -109,6 +133,8 @@ type PageStatus struct {
 	Dialog string `json:"dialog,omitempty"`
 	// Lent says that it goes back to the person.
 	Lent bool `json:"lent,omitzero"`
+	// Scripted says, of a tab that has come back to them, that an agent's script ran in it.
+	Scripted bool `json:"scripted,omitzero"`
 }
 
 // OwnTab is one of the person's. `opencode-browser tabs --json` prints them.

@@ -13,6 +13,8 @@ type Identity struct {
 	// Kind is how it takes a value, if it does.
 	Kind   string `json:"kind"`
 	Secret bool   `json:"secret"`
+	// Hints are the words in its markup that say what it is for.
+	Hints string `json:"hints"`
 	// Recased says that a style may have changed the case of its name, or of its row's.
 	Recased bool `json:"recased"`
 	// Changed is the last of its watcher's rounds in which its document changed.

@@ -45,6 +45,11 @@ func navigationFailed(reason string) error {
 	return fault.New(fault.NavigationFailed, "%s", text.Line(reason, maxReason)).Advise("%s", Advice(reason))
 }
 
+// NeedsLogin reports whether a navigation has met HTTP authentication, which the person can give in that tab.
+func NeedsLogin(err error) bool {
+	return fault.Has(err, fault.NavigationFailed) && strings.Contains(err.Error(), "AUTH_CREDENTIALS")
+}
+
 // advice is for the failures whose names hold one of some words. The first that fits counts.
 var advice = []struct{ words, advice string }{
 	{"AUTH_CREDENTIALS AUTH_SCHEME", "The site asks for a user name and a password (HTTP authentication). Put name:password@ before the host, or use request_user."},

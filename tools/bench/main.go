@@ -40,7 +40,8 @@ func main() {
 		{"Widgets", b.widgets}, {"Articles", b.articles}, {"Snapshots", b.snapshots}, {"Starting", b.starts},
 		{"Actions, headless", headless(b.actions)}, {"Actions, in a window", inWindow(b.actions)},
 		{"Large pages, headless", headless(b.largePages)}, {"Large pages, in a window", inWindow(b.largePages)},
-		{"Long lists", b.longLists}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Replay", b.replay}, {"Memory", b.memory},
+		{"Long lists", b.longLists}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Journal", b.journal},
+		{"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {
 			fmt.Printf("\n### %s\n\n", section.name)

@@ -33,6 +33,7 @@ const (
 	FileExists         Code = "FILE_EXISTS"
 	ScriptDenied       Code = "SCRIPT_DENIED"
 	URLDenied          Code = "URL_DENIED"
+	WriteDenied        Code = "WRITE_DENIED"
 	InputTooLarge      Code = "INPUT_TOO_LARGE"
 	SecretDenied       Code = "SECRET_DENIED"
 	AttachFailed       Code = "ATTACH_FAILED"

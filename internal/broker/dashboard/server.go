@@ -1,7 +1,7 @@
 // Package dashboard serves the page on which a person watches sessions and steps in.
 //
-// It listens only once asked, and only on loopback. Its files are public; everything
-// else travels on a WebSocket that needs the token. It makes no picture that is
+// It listens only once asked, and only on loopback. Its own files are public. Everything
+// else travels on a WebSocket that needs the token, or has an address that only that gives out. It makes no picture that is
 // not on a screen.
 package dashboard
 
@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +21,9 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 //go:embed web
@@ -43,7 +46,14 @@ type Backend interface {
 	// Conceal hides from every session a password that the person has typed.
 	Conceal(typed string)
 	Answer(session, request string, done bool) error
+	// Decide answers a held write, and says what it has done.
+	Decide(session, write string, choice ipc.Choice) (string, error)
 	Release(session string) error
+	// NoteClosed records that the person has closed a session's tab, or taken it back.
+	NoteClosed(ownership.Session, cdp.Tab)
+	Journal() *journal.Journal
+	// Latest returns a live session's last records.
+	Latest(session string, n int) []journal.Record
 	Lend(ctx context.Context, session, target string) error
 }
 
@@ -54,6 +64,7 @@ type Server struct {
 	viewers atomic.Int64
 	port    atomic.Value
 	dropped dropped
+	files   files
 
 	mu      sync.Mutex
 	http    *http.Server
@@ -62,7 +73,9 @@ type Server struct {
 }
 
 // New returns a server that is not listening.
-func New(backend Backend) *Server { return &Server{backend: backend, token: rand.Text()} }
+func New(backend Backend) *Server {
+	return &Server{backend: backend, token: rand.Text(), files: files{key: rand.Text()}}
+}
 
 // Port is "" until the server has been started.
 func (s *Server) Port() string {
@@ -115,9 +128,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch origin := r.Header.Get("Origin"); {
 	case !ours || origin != "" && origin != "http://"+r.Host:
 		http.Error(w, "forbidden", http.StatusForbidden)
+	case strings.HasPrefix(r.URL.Path, filesPath):
+		s.files.serve(w, r, s.backend.Journal())
 	case r.URL.Path != "/live":
-		files, _ := fs.Sub(web, "web")
-		http.FileServerFS(files).ServeHTTP(w, r)
+		public, _ := fs.Sub(web, "web")
+		http.FileServerFS(public).ServeHTTP(w, r)
 	case origin == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get("Sec-WebSocket-Protocol")), []byte(s.token)) != 1:
 		http.Error(w, "forbidden", http.StatusForbidden)
 	default:
@@ -126,7 +141,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{s.token}}); err == nil {
 			s.viewers.Add(1)
 			defer s.viewers.Add(-1)
-			(&viewer{backend: s.backend, dropped: &s.dropped, ws: ws}).serve(r.Context())
+			(&viewer{backend: s.backend, dropped: &s.dropped, files: &s.files, ws: ws}).serve(r.Context())
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
@@ -35,6 +36,8 @@ type takeOver struct {
 	// known are the owner's tabs that are not news. trail has those that the person has been in, the present one last.
 	known, trail []ownership.Target
 	live         *liveTab
+	// earlier are the downloads from before it.
+	earlier []cdp.Download
 }
 
 // liveTab serves one tab, with a goroutine for gestures and one for pictures.
@@ -51,6 +54,17 @@ func (t *takeOver) tabs() []cdp.Tab {
 		return t.browser.Unowned()
 	}
 	return slices.DeleteFunc(t.browser.Tabs(t.owner), func(tab cdp.Tab) bool { return tab.Closing })
+}
+
+// downloads offers those that the person has begun, which are otherwise only on the browser's machine.
+func (t *takeOver) downloads(f *files) []offer {
+	offers := []offer{}
+	for _, d := range t.browser.Owner(t.owner).Downloads() {
+		if !slices.ContainsFunc(t.earlier, func(earlier cdp.Download) bool { return earlier.ID == d.ID }) {
+			offers = append(offers, f.offer(d))
+		}
+	}
+	return offers
 }
 
 // leaveTab ends the person's use of the present tab, if they have begun it.
@@ -80,7 +94,7 @@ func (v *viewer) control(ctx context.Context, target ownership.Target, fit takeo
 		handBack := v.backend.TakeOver(string(tab.owner))
 		v.dropped.end(tab.owner)
 		attended, expected := b.Owner(tab.owner).Attend(), b.ExpectPopups()
-		v.takeOver = &takeOver{browser: b, owner: tab.owner, end: func() {
+		v.takeOver = &takeOver{browser: b, owner: tab.owner, earlier: b.Owner(tab.owner).Downloads(), end: func() {
 			attended()
 			expected()
 			handBack()
@@ -136,7 +150,7 @@ func (v *viewer) follow(ctx context.Context) (changed <-chan struct{}) {
 	if t.live != nil && t.live.target != present.Target {
 		t.leaveTab()
 	}
-	v.update(ctx, "control", map[string]any{"session": t.owner, "target": present.Target, "url": present.URL})
+	v.update(ctx, "control", map[string]any{"session": t.owner, "target": present.Target, "url": present.URL, "downloads": t.downloads(v.files)})
 	if t.live == nil {
 		t.live = v.connect(ctx, *t, subject{owner: t.owner, target: present.Target})
 	}
@@ -167,6 +181,9 @@ func (t *takeOver) advance(tabs []cdp.Tab) (present cdp.Tab, ok bool) {
 func (v *viewer) pass(ctx context.Context, c command) {
 	if v.takeOver == nil || v.takeOver.live.target != c.Target {
 		return
+	}
+	if address, err := guard.Complete(c.Gesture.Text); c.Gesture.Type == "go" && err == nil {
+		c.Gesture.Text = address
 	}
 	if s := v.takeOver.live; c.Do == "seen" {
 		select {

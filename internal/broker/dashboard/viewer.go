@@ -14,6 +14,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -29,10 +30,11 @@ const (
 )
 
 // viewer is one open page. One goroutine has its state. Others read the socket, make the
-// cards' pictures, run slow commands and serve a take-over; all end with it.
+// cards' pictures, read the journal, run slow commands and serve a take-over; all end with it.
 type viewer struct {
 	backend Backend
 	dropped *dropped
+	files   *files
 	ws      *websocket.Conn
 	helpers sync.WaitGroup
 
@@ -45,6 +47,8 @@ type viewer struct {
 	inView   []ownership.Target
 	gallery  gallery
 	takeOver *takeOver
+	history  historian
+	wish     wish
 }
 
 // command is a message from the page.
@@ -53,6 +57,7 @@ type command struct {
 	Target                     ownership.Target
 	Targets                    []ownership.Target
 	On                         bool
+	Choice                     ipc.Choice
 	Fit                        takeover.Size
 	Gesture                    takeover.Gesture
 	// Success is what to tell the person if it works.
@@ -81,6 +86,9 @@ func (v *viewer) serve(ctx context.Context) {
 	})
 	v.gallery.wanted = make(chan []subject, 1)
 	v.helpers.Go(func() { v.gallery.run(ctx, v) })
+	v.history.wishes = make(chan wish, 1)
+	v.helpers.Go(func() { v.history.run(ctx, v) })
+	v.send(ctx, "files", v.files.base())
 	for glances := time.Tick(glanceInterval); ; {
 		changed := v.follow(lasting)
 		select {
@@ -128,18 +136,25 @@ func (v *viewer) glance(ctx context.Context) {
 	status.Broker.MemoryBytes = 0 // it never stops changing
 	v.tabs = map[ownership.Target]subject{}
 	takenOver := map[ownership.Target]bool{} // perhaps on another screen, whose size a picture could undo
+	recent := map[string][]journal.Row{}
+	v.wish.live = nil
 	for i := range status.Sessions {
 		s := &status.Sessions[i]
-		s.WorkerMemoryBytes, s.Recent = 0, s.Recent[max(0, len(s.Recent)-maxRecent):]
+		s.WorkerMemoryBytes, s.Recent, v.wish.live = 0, nil, append(v.wish.live, s.ID)
+		var last time.Time
+		for _, r := range v.backend.Latest(s.ID, maxRecent) {
+			r.Image, r.Sent, last = nil, r.Sent[:min(len(r.Sent), maxRecent)], r.Time
+			recent[s.ID] = append(recent[s.ID], r.Row())
+		}
 		for _, p := range s.Pages {
 			target := ownership.Target(p.Target)
-			v.tabs[target] = subject{ownership.Session(s.ID), target, fmt.Sprint(p, s.Recent)}
+			v.tabs[target] = subject{ownership.Session(s.ID), target, fmt.Sprint(p, last)}
 			takenOver[target] = s.TakenOver
 		}
 	}
 	if b := v.backend.Browser(); b != nil && status.Browser != nil {
 		for _, t := range b.Unowned() {
-			p := ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title}
+			p := ipc.PageStatus{Target: string(t.Target), URL: t.URL, Title: t.Title, Scripted: t.Scripted}
 			if t.Dialog != nil {
 				p.Dialog = t.Dialog.Type
 			}
@@ -149,7 +164,10 @@ func (v *viewer) glance(ctx context.Context) {
 			}
 		}
 	}
-	v.update(ctx, "state", map[string]any{"status": status, "own": own})
+	v.update(ctx, "state", map[string]any{"status": status, "own": own, "recent": recent})
+	if v.watching {
+		v.history.want(v.wish)
+	}
 
 	var wanted []subject
 	for _, target := range v.inView {
@@ -167,10 +185,16 @@ func (v *viewer) obey(ctx context.Context, c command) {
 		return
 	case "watch":
 		v.watching, v.inView = c.On, c.Targets
+	case "timeline":
+		v.wish.timeline = c.Session
+		v.wish.opening++
 	case "control":
 		v.control(ctx, c.Target, c.Fit)
 	case "pause":
 		v.report(ctx, c.Success, v.backend.Pause(c.Session, c.On))
+	case "decide":
+		said, err := v.backend.Decide(c.Session, c.Request, c.Choice)
+		v.report(ctx, said, err)
 	case "answer":
 		if c.Request != "" { // which would answer any
 			v.report(ctx, c.Success, v.backend.Answer(c.Session, c.Request, c.On))
@@ -193,9 +217,22 @@ func (v *viewer) carryOut(ctx context.Context, c command, t subject) error {
 		return v.backend.Release(c.Session)
 	case c.Do == "lend":
 		return v.backend.Lend(ctx, c.Session, string(c.Target))
-	case b == nil || t.target == "":
+	case b == nil:
+		return errGone
+	case c.Do == "reload", c.Do == "keep":
+		own := b.Owner(cdp.Person).Tab(c.Target)
+		if c.Do == "reload" && own.Reload(ctx) != nil {
+			return fault.New(fault.ActionFailed, "That tab could not be reloaded.")
+		}
+		own.ForgetScript()
+	case t.target == "" || string(t.owner) != c.Session: // it may have changed hands since the page drew its button
 		return errGone
 	case c.Do == "close":
+		for _, tab := range b.Tabs(t.owner) {
+			if tab.Target == t.target {
+				v.backend.NoteClosed(t.owner, tab)
+			}
+		}
 		return b.Owner(t.owner).Tab(t.target).Close(ctx)
 	case c.Do == "raise":
 		return b.Owner(t.owner).Tab(t.target).Raise(ctx)

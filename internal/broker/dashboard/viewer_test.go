@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"os"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
 
@@ -23,6 +25,8 @@ type idle struct {
 }
 
 func (*idle) Browser() *cdp.Browser { return nil }
+
+func (*idle) Journal() *journal.Journal { return journal.Open(os.DevNull) }
 
 func (*idle) Requests() []string { return nil }
 

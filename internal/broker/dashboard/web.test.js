@@ -15,11 +15,15 @@ test("an origin shows no user name, and no look-alike letters", "", () => {
 
 test("a session goes by its title, or else its client and project, or else its ID", "", () => {
   const session = { id: "s1", client: "codex", project: "/src/shop" };
-  equal([{ ...session, title: "Fix the cart" }, session, { id: "s1" }].map(nameOf), [
-    "Fix the cart",
-    "codex in shop",
-    "s1",
-  ]);
+  equal(
+    [{ ...session, title: "Fix the cart" }, session, { id: "s1" }].map((one) => nameOf(one, [])),
+    ["Fix the cart", "codex in shop", "s1"],
+  );
+  const namesakes = ["mcp_k3f9", "mcp_a.77xy", "mcp_b.77xy"].map((id) => ({ ...session, id }));
+  equal(
+    namesakes.map((one) => nameOf(one, namesakes).slice(14)),
+    ["(k3f9)", "(mcp_a.77xy)", "(mcp_b.77xy)"],
+  );
 });
 
 test("a list keeps its children, and so the focus", "<div></div><template id=row><button></button></template>", () => {

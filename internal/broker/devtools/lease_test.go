@@ -16,7 +16,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/chrome/worker"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -158,4 +157,4 @@ func TestOnlyOurUIDReachesAReport(t *testing.T) {
 	}
 }
 
-var follow = tab.Follow(func(ownership.Session) *desktop.Desktop { return new(desktop.Desktop) })
+var follow = tab.Follow(func(ownership.Session) *tab.Common { return new(tab.Common) })

@@ -98,6 +98,9 @@ func (env *Env) act(ctx context.Context, in interaction, g gesture, do func(cont
 // finish waits for what an action has set off, and adds that to its result. failure is the action's own.
 func (env *Env) finish(ctx context.Context, a *tab.Action, failure error, acted *reply.Acted) (input.Outcome, error) {
 	outcome, err := a.Finish(ctx, failure)
+	for err == nil && env.Approver.Await(ctx) {
+		outcome, err = a.Finish(ctx, nil)
+	}
 	if errors.Is(err, tab.ErrClosed) {
 		return outcome, nil // as a Close button should
 	}

@@ -35,6 +35,7 @@ func (d describer) describe(ctx context.Context, e tab.Element, given action.Ele
 	d.Element = e
 	target := d.best(ctx, id, given)
 	target.Frames, target.Kind, target.Secret, target.Recased, target.Unique = id.Frames, id.Kind, id.Secret, id.Recased, true
+	target.Hints = id.Hints
 	return target
 }
 

@@ -31,11 +31,12 @@ type Env struct {
 	Tabs     *tab.Set
 	Lease    *devtools.Lease
 	// Guard has the session's limits and the calling client too.
-	Guard  guard.Guard
-	Output output.Writer
-	Person Person
-	Vault  vault.Vault
-	Flow   *flow.Recorder
+	Guard    guard.Guard
+	Output   output.Writer
+	Person   Person
+	Vault    vault.Vault
+	Past     Past
+	Approver Approver
 	// Mocks are the rules in force, as they stood when the step began.
 	Mocks []mock.Rule
 	// SwapMocks puts rules in force for the session, and returns the last.
@@ -64,9 +65,11 @@ type Env struct {
 	page   string
 	tab    *tab.Tab
 	// usesUID says that the step has named an element that cannot be looked for again.
-	usesUID bool
-	located []page.Element
-	draft   draft
+	usesUID    bool
+	runsScript bool
+	located    []page.Element
+	draft      draft
+	account    account
 }
 
 // Person is whoever watches over a session.
@@ -76,14 +79,37 @@ type Person interface {
 	Ask(page reply.Handle, message string) (answer <-chan bool, withdraw func(unanswered bool) (kept bool))
 }
 
+// Past is what the session has done so far.
+type Past interface {
+	History() flow.History
+	Passwords() *flow.Passwords
+}
+
+// Approver has the writes that wait for the person.
+type Approver interface {
+	// Await returns when the step has none, and reports whether it had to wait.
+	Await(context.Context) (waited bool)
+}
+
 // Tab returns the one that the step is for.
 func (env *Env) Tab() (*tab.Tab, error) {
 	t, err := env.Tabs.Pick(env.page, env.action.Class == action.Writes)
 	if err == nil && env.URL == "" {
-		env.URL = t.State().URL
+		state := t.State()
+		env.URL, env.account.title = state.URL, state.Title
 	}
-	env.tab = t
+	if env.tab = t; err == nil && env.runsScript {
+		t.Ref.NoteScript()
+	}
 	return t, err
+}
+
+// MovedTo returns the address of the step's tab, if that is no longer the one at which the step began.
+func (env *Env) MovedTo() (address string, moved bool) {
+	if env.tab != nil {
+		address = env.tab.State().URL
+	}
+	return address, address != "" && address != env.URL
 }
 
 // permittedTab is Tab for an action that reads or uses the page. It refuses one that is
@@ -160,6 +186,7 @@ func (env *Env) locate(ctx context.Context, t *tab.Tab, given action.Element) (t
 	e, err := t.Tree.Locate(ctx, env.locator(given))
 	if err == nil {
 		env.located = append(env.located, e.Element)
+		env.account.noteKnown(given, e)
 	}
 	return e, err
 }

@@ -22,8 +22,7 @@ import (
 func init() { Register(action.ExportFlow, exportFlow) }
 
 func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ reply.Result, err error) {
-	env.notePopups()
-	f, err := env.Flow.Flow(args.All, filepath.Dir(args.FilePath), env.Output.Mask.ShowingNamed(false))
+	f, err := env.Past.History().Flow(args.All, filepath.Dir(args.FilePath), env.Output.Mask.ShowingNamed(false))
 	if errors.Is(err, flow.ErrNoStart) {
 		return nil, fault.New(fault.ActionFailed, "no step that is remembered has loaded an address").Advise("Start with navigate_page. Steps are forgotten when the session or its broker ends.")
 	}
@@ -48,8 +47,10 @@ func (env *Env) records() bool {
 	return !env.Replay && !a.NeedsWorker && a != action.SelectPage.Action && (a.Class != action.Reads || a == action.WaitFor.Action)
 }
 
-// draft collects what a step's record needs beside its arguments.
+// draft collects what a flow needs of a step beside its arguments.
 type draft struct {
+	// step is set once it has succeeded.
+	step *flow.Step
 	// targets has what each of its elements was.
 	targets map[string]*flow.Target
 	// keyed is what its keys typed in a password's field.
@@ -77,34 +78,26 @@ func (d *draft) noteTarget(given action.Element, target *flow.Target) {
 
 // noteTyping is called before a text goes to whatever has the focus.
 func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
-	if t.Keyboard.FocusIsSecret(ctx) {
-		env.Flow.NotePassword(typed, "")
+	if env.noteKeys(ctx, t, typed) {
+		env.Past.Passwords().Note(typed, "")
 	}
 }
 
 // noteFilling is called before a field gets a value. A replay has described no element, yet may save its traffic.
-func (env *Env) noteFilling(ctx context.Context, field tab.Element, given action.Field) {
+func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, given action.Field) {
 	target := env.draft.targets[keyOf(given.Element)]
 	if target == nil {
 		id, _ := field.Identify(ctx, nil) // if it has gone, the action says so
-		target = &flow.Target{Kind: id.Kind, Secret: id.Secret}
+		target = &flow.Target{Kind: id.Kind, Secret: id.Secret, Hints: id.Hints}
 	}
+	env.account.open[keyOf(given.Element)] = env.judgeEntry(t, field.Element, target.Kind, field.Known.Name+" "+target.Hints, given.Value, target.Secret || given.Secret != "")
 	if target.Kind == "text" && (target.Secret || read.NamesPassword(field.Known.Name) || secret.Named(field.Known.Name)) {
-		env.Flow.NotePassword(given.Value, field.Known.Name)
+		env.Past.Passwords().Note(given.Value, field.Known.Name)
 	}
 }
 
-func (env *Env) notePopups() {
-	tabs, _ := env.Tabs.States()
-	for _, t := range tabs {
-		if t.Opener != 0 {
-			env.Flow.SawPopup(t.Number, t.Opener)
-		}
-	}
-}
-
-// record remembers a step that has succeeded, or a wait that has run out of time.
-func (env *Env) record(args action.Args, unmet bool) {
+// draftStep is for a step that has succeeded, or a wait that has run out of time.
+func (env *Env) draftStep(args action.Args, unmet bool) {
 	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.draft.dialogs.Load())}, true
 	step.Args = env.action.Map(args, func(p action.Param, value any) any {
 		if p.Kind != action.ElementRef {
@@ -127,8 +120,8 @@ func (env *Env) record(args action.Args, unmet bool) {
 	if !whole {
 		step = flow.Step{Lost: "a " + env.action.Name + " named an element that had gone"}
 	} else if env.draft.keyed != "" {
-		step = flow.Step{Lost: "keys were pressed in a password's field, which fill would have made a variable", Keyed: env.draft.keyed}
+		step = flow.Step{Lost: "keys were pressed in a password's field, which fill would have made a variable"}
 	}
-	env.Flow.Add(step)
-	env.notePopups()
+	env.Past.Passwords().NoteKeys(env.draft.keyed)
+	env.draft.step = &step
 }

@@ -77,11 +77,11 @@ func (h *Handler) Check(args action.Args) error {
 // Run does the action, with arguments whose paths and addresses the guard has resolved.
 func (h *Handler) Run(ctx context.Context, env *Env, args action.Args) (reply.Result, error) {
 	env.action, env.page = h.action, args.String("page")
-	env.notePopups()
+	env.runsScript = h.action == action.EvaluateScript.Action || h.action.Holds(args, action.Script)
 	result, err := h.run(ctx, env, args)
 	heldUp := errors.Is(err, tab.ErrHeldUp) && h.action.Class == action.Writes && !h.action.NeedsWorker
 	if unmet := h.action == action.WaitFor.Action && fault.Has(err, fault.Timeout); env.records() && (err == nil || heldUp || unmet) {
-		env.record(args, unmet)
+		env.draftStep(args, unmet)
 	}
 	switch {
 	case heldUp:

@@ -24,7 +24,7 @@ func init() { Register(action.SaveHAR, inTab(saveHAR)) }
 func saveHAR(ctx context.Context, env *Env, t *tab.Tab, args action.SaveHARArgs) (_ reply.Result, err error) {
 	var f har.File
 	f.Log.Version, f.Log.Creator.Name, f.Log.Creator.Version, f.Log.Entries = "1.2", "opencode-browser-mcp", version.Number, []har.Entry{}
-	kept, passwords := t.Capture.Requests(false), env.Flow.Masks()
+	kept, passwords := t.Capture.Requests(false), env.Past.Passwords().Masks()
 	result := reply.Archived{Dropped: kept.Dropped}
 	for _, listed := range kept.List {
 		if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {

@@ -3,6 +3,7 @@ package handler
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
@@ -26,8 +27,12 @@ func checkKeys(a *action.Action, combination string) error {
 
 func pressKey(ctx context.Context, env *Env, args action.PressKeyArgs) (reply.Result, error) {
 	keys, _ := input.ParseKeys(args.Key) // it has been checked
+	typed := input.TextOf(keys)
+	if strings.TrimSpace(typed) == "" { // characters could spell out anything
+		env.account.key = args.Key
+	}
 	return env.perform(ctx, interaction{reply.Pressed, nil, args.IncludeSnapshot}, func(ctx context.Context, g gesture) error {
-		if typed := input.TextOf(keys); typed != "" && g.Keyboard.FocusIsSecret(ctx) {
+		if typed != "" && env.noteKeys(ctx, g.Tab, typed) {
 			env.draft.keyed = typed
 		}
 		return g.Keyboard.Press(ctx, &env.Tabs.Desktop, keys...)

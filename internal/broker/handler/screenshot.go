@@ -58,7 +58,7 @@ func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArg
 		if err != nil {
 			return nil, err
 		}
-		if older != nil {
+		if env.notePicture(ctx, t, taken.Data); older != nil {
 			return env.compare(ctx, t, older, taken, args.FilePath)
 		} else if args.Annotate {
 			if taken.Data, result.Labels, err = annotate(ctx, t, shot, taken); err != nil {

@@ -61,7 +61,7 @@ func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Resu
 		return nil, err
 	}
 	result, err := navigate(ctx, env, t, action.NavigatePageArgs{URL: args.URL, Timeout: args.Timeout})
-	if err != nil && !errors.Is(err, tab.ErrHeldUp) && !errors.Is(err, page.ErrStillLoading) {
+	if err != nil && !errors.Is(err, tab.ErrHeldUp) && !errors.Is(err, page.ErrStillLoading) && !page.NeedsLogin(err) && !fault.Has(err, fault.Timeout) {
 		_ = env.Tabs.Close(ctx, t) // it holds nothing, and would count against the limit
 		return nil, err
 	}
@@ -190,6 +190,7 @@ func handleDialog(ctx context.Context, env *Env, args action.HandleDialogArgs) (
 			return nil, err
 		}
 	}
+	env.account.notes = []string{"The " + over.Dialog.Type + " said “" + over.Dialog.Message + "”"}
 	acted := reply.Acted{Verb: reply.Dismissed}
 	if args.Action == "accept" {
 		acted.Verb = reply.Accepted

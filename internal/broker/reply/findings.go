@@ -105,3 +105,16 @@ func (t Troubles) String() string {
 	}
 	return strings.Join(append(few(errors, "see list_console_messages"), few(requests, "see list_network_requests")...), "\n")
 }
+
+// Problems words them for the journal, which lists the requests that write by itself.
+func (t Troubles) Problems() (lines []string) {
+	for _, m := range t.Errors[:min(len(t.Errors), maxOfAKind)] {
+		lines = append(lines, "The page threw: "+m.Text)
+	}
+	for _, r := range t.Requests {
+		if !r.Writes() && len(lines) < 2*maxOfAKind {
+			lines = append(lines, fmt.Sprintf("Failed [%s]: %s %s", status(r), r.Method, r.URL))
+		}
+	}
+	return lines
+}

@@ -88,6 +88,20 @@ func (a Acted) String() string {
 	return words + seen
 }
 
+// Remarks are for the journal: what shows that the action did not do as it meant to. None repeats a field's value.
+func (a Acted) Remarks() (lines []string) {
+	if a.Nothing {
+		lines = append(lines, "Nothing changed in the page.")
+	}
+	for _, f := range a.Findings[:min(len(a.Findings), maxOfAKind)] {
+		if f.UID = ""; f.Kind == effect.Holds || f.Kind == effect.Committed {
+			f.Kind = effect.HoldsSecret
+		}
+		lines = append(lines, strings.NewReplacer("The field", "The element", "the field", "the element").Replace(Findings{f}.String()))
+	}
+	return lines
+}
+
 func scrolled(at effect.Position) string {
 	where := fmt.Sprintf("y=%d of %d", at.Y, at.MaxY)
 	if at.MaxX > 0 {

@@ -22,6 +22,8 @@ func Masked(m secret.Masker, r Result) string {
 		return pageLine.ReplaceAllStringFunc(m.Page(r.String()), m.Text)
 	case Request:
 		return r.Masked(m).String()
+	case Sent:
+		return m.Text(r.masked(m).String())
 	case Troubles:
 		r.Requests = maskedRequests(m, r.Requests)
 		return m.Text(r.String())

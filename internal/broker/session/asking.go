@@ -8,6 +8,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
 
@@ -35,6 +36,15 @@ func (v *Supervision) request() *ipc.UserRequest {
 
 // Answer answers the session's request, if that has this ID or the ID is empty. It returns the request, or nil.
 func (v *Supervision) Answer(id string, done bool) *ipc.UserRequest {
+	request := v.answer(id, done)
+	if request != nil {
+		act := map[bool]string{true: journal.Did, false: journal.Declined}[done]
+		v.session.Journal.Add(journal.Record{By: journal.Person, Action: act, Detail: "“" + request.Message + "”"})
+	}
+	return request
+}
+
+func (v *Supervision) answer(id string, done bool) *ipc.UserRequest {
 	v.session.mu.Lock()
 	defer v.session.mu.Unlock()
 	request := v.request()

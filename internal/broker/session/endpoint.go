@@ -12,7 +12,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/loopback"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 )
 
 // endpoint is where scripts join the session.
@@ -81,12 +81,12 @@ func (x *Scripts) serveScript(e *endpoint, caller Caller, w http.ResponseWriter,
 	if err = cmp.Or(err, x.session.guardFor(caller, limits).NoScripts()); err == nil {
 		b, err = x.session.browser(r.Context(), caller)
 	}
-	entry := ipc.Activity{Time: time.Now(), Session: string(x.session.ID), Action: "script", Outcome: "ok"}
+	entry := journal.Record{By: journal.Agent, Action: "script"}
 	if err != nil {
 		entry.Outcome = string(fault.From(err).Code)
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	}
-	if x.session.host.Audit(entry); err != nil {
+	if x.session.Journal.Add(entry); err != nil {
 		return
 	}
 	b.Owner(x.session.ID).NewDriverView(cdp.Driver{

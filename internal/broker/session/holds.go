@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/handler"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 )
 
 const (
@@ -100,8 +101,14 @@ func (v *Supervision) changeHolds(change func()) {
 
 // Pause stops the session's action and holds its next ones, or lets them go.
 func (v *Supervision) Pause(paused bool) {
-	if v.changeHolds(func() { v.paused = paused }); paused {
+	var was bool
+	record := journal.Record{Time: time.Now(), By: journal.Person, Action: journal.Resumed}
+	if v.changeHolds(func() { was, v.paused = v.paused, paused }); paused {
 		v.session.tabs.Desktop.StepAside()
+		record.Action = journal.Paused
+	}
+	if was != paused {
+		v.session.Journal.Add(record)
 	}
 }
 
@@ -109,7 +116,25 @@ func (v *Supervision) Pause(paused bool) {
 func (v *Supervision) TakeOver() (handBack func()) {
 	v.changeHolds(func() { v.takeOvers++ })
 	v.session.tabs.Desktop.StepAside()
-	return func() { v.changeHolds(func() { v.takeOvers, v.handled = v.takeOvers-1, true }) }
+	v.session.Journal.Add(journal.Record{By: journal.Person, Action: journal.TookOver})
+	return func() {
+		v.session.tabs.Outbox.Flush()
+		e := journal.Entry{Record: journal.Record{By: journal.Person, Action: journal.HandedBack}}
+		v.session.mu.Lock()
+		if !v.invited { // else a flow has the request_user
+			e.Replay = flow.Step{Lost: "what the person did when they took over"}
+		}
+		v.session.mu.Unlock()
+		v.session.Journal.add(e)
+		v.changeHolds(func() { v.takeOvers, v.handled = v.takeOvers-1, true })
+	}
+}
+
+// TakenOver reports whether the person is working in its tabs, through the dashboard.
+func (v *Supervision) TakenOver() bool {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	return v.takeOvers > 0
 }
 
 // Held reports whether the person has paused the session, or has taken over.
@@ -188,7 +213,6 @@ func (v *Supervision) moveOn(acts bool) error {
 	defer v.session.mu.Unlock()
 	declined := v.dropQuestion()
 	if v.handled && !v.invited {
-		v.session.flow.Add(flow.Step{Lost: "what the person did when they took over"})
 		v.session.tabs.Note(reply.Note("The person took over your tabs for a while, so they may have changed."))
 	}
 	v.handled, v.invited = false, false

@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
@@ -51,7 +52,7 @@ var errReleased = fault.New(fault.Cancelled, "the session was released, and its 
 func (s *Session) Release() (finish func() error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.release("The session was released")
+	return s.release("The session was released", "")
 }
 
 // Expire is Release for a session that has been idle past its limit. For any
@@ -67,11 +68,11 @@ func (s *Session) Expire() (finish func() error) {
 	if s.limits.Idle == 0 || idle < s.limits.Idle || s.queue.Len() > 0 || s.Supervision.held() || s.Scripts.scripted() {
 		return nil
 	}
-	return s.release(fmt.Sprintf("You were idle for %v (%sIDLE_MINUTES)", s.limits.Idle, config.Prefix))
+	return s.release(fmt.Sprintf("You were idle for %v (%sIDLE_MINUTES)", s.limits.Idle, config.Prefix), fmt.Sprint("after it was idle for ", s.limits.Idle))
 }
 
-// release needs mu. why is for the model, should it come back.
-func (s *Session) release(why string) func() error {
+// release needs mu. why is for the model, should it come back, and idleness for the journal.
+func (s *Session) release(why, idleness string) func() error {
 	place := s.queue.Join()
 	s.endCalls(errReleased)
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
@@ -88,6 +89,9 @@ func (s *Session) release(why string) func() error {
 		s.mu.Lock()
 		s.Supervision.asking, s.Supervision.paused = nil, false
 		s.mu.Unlock()
+		s.Approvals.reset()
+		defer s.Journal.Add(journal.Record{By: journal.Broker, Action: journal.Ended, Detail: idleness})
+		defer s.tabs.Outbox.Flush()
 		return s.tabs.Release(why)
 	}
 }

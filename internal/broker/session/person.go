@@ -2,17 +2,17 @@ package session
 
 import (
 	"context"
-	"net/url"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
 
 const (
+	// maxRecent is how many of its last records the status has.
 	maxRecent = 20
 	// maxLine bounds a title, or an error, on the person's screen.
 	maxLine = 200
@@ -22,7 +22,6 @@ const (
 type Supervision struct {
 	session *Session
 	title   string
-	recent  []ipc.Activity
 	running *ipc.Running
 	asking  *question
 	holds
@@ -31,8 +30,9 @@ type Supervision struct {
 // SetTitle names the session after its conversation.
 func (v *Supervision) SetTitle(title string) {
 	v.session.mu.Lock()
-	defer v.session.mu.Unlock()
 	v.title = text.Line(title, maxLine)
+	v.session.mu.Unlock()
+	v.session.Journal.describe()
 }
 
 // begin shows a step as running, unless it has overtaken another.
@@ -50,25 +50,6 @@ func (v *Supervision) begin(step Step) (end func()) {
 	}
 }
 
-// audit records how a step ended and on which host, and none of what was typed, run or asked for.
-func (c *call) audit(step Step, address string, failure *fault.Error) {
-	s := c.session
-	entry := ipc.Activity{Time: time.Now().UTC().Truncate(time.Millisecond), Session: string(s.ID), Action: step.Action.Name, Outcome: "ok", Request: c.ID}
-	if u, err := url.Parse(address); err == nil {
-		entry.Host = s.host.Mask().Text(u.Host)
-	}
-	if failure != nil {
-		entry.Outcome = string(failure.Code)
-	}
-	s.host.Audit(entry)
-	if failure != nil {
-		entry.Error = text.Line(s.host.Mask().Text(failure.Message), maxLine) // for the person's screen only
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.Supervision.recent = append(s.Supervision.recent[max(0, len(s.Supervision.recent)-maxRecent+1):], entry)
-}
-
 // Borrow takes a tab that the person lends, unless the session's rules forbid its page.
 func (s *Session) Borrow(ctx context.Context, lender Caller, tab cdp.Tab) (reply.Handle, error) {
 	s.mu.Lock()
@@ -84,5 +65,9 @@ func (s *Session) Borrow(ctx context.Context, lender Caller, tab cdp.Tab) (reply
 	if err != nil {
 		return 0, err
 	}
-	return s.tabs.Borrow(ctx, b, tab.Target)
+	handle, err := s.tabs.Borrow(ctx, b, tab.Target)
+	if err == nil {
+		s.Journal.Add(journal.Record{By: journal.Person, Action: journal.Lent, Page: handle.String(), URL: tab.URL, Title: tab.Title})
+	}
+	return handle, err
 }

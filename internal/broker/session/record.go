@@ -3,17 +3,15 @@ package session
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/mock"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/persistence"
 )
@@ -43,10 +41,11 @@ func New(id ownership.Session, host Host, limits config.Limits, dir string, stor
 	_ = json.Unmarshal(stored.Memo, &m) // there may be none
 	s := &Session{ID: id, host: host, limits: limits, used: time.Now()}
 	s.files.Dir, s.Supervision.working, s.Supervision.paused = dir, map[*working]bool{}, m.Paused
-	s.Supervision.session, s.Scripts.session = s, s
+	s.Supervision.session, s.Scripts.session, s.Journal.session, s.Approvals.session = s, s, s, s
+	s.Journal.log, s.Approvals.sockets = host.Journal().Log(string(id)), map[string]bool{}
 	s.calls, s.endCalls = context.WithCancelCause(context.Background())
 	s.tabs = tab.NewSet(id, tab.Stored{Tabs: stored.Tabs, Selected: stored.Selected, Issued: stored.Elements, Parting: m.Parting})
-	s.tabs.Desktop.Typed = host.Mask().AddTyped
+	s.tabs.Desktop.Typed, s.tabs.Outbox.Record = host.Mask().AddTyped, s.Journal.recordLate
 	s.Lease.Start, s.cursors.Issue = host.Worker, s.tabs.Issue
 	if len(stored.Tabs) > 0 {
 		s.limits, s.bound, s.lasting, s.mocks.set = m.Limits, m.Bound, m.Lasting, mock.Failing(m.Mocks)
@@ -68,8 +67,8 @@ func (s *Session) Record() persistence.Session {
 	return persistence.Session{Selected: tabs.Selected, Elements: tabs.Issued, Used: s.used.Truncate(time.Minute), Memo: data}
 }
 
-// Desktop is what its pages have in place of the person's.
-func (s *Session) Desktop() *desktop.Desktop { return &s.tabs.Desktop }
+// Common is what all its tabs use.
+func (s *Session) Common() *tab.Common { return &s.tabs.Common }
 
 // Limits returns the session's limits as they stand.
 func (s *Session) Limits() config.Limits {
@@ -82,13 +81,15 @@ func (s *Session) Limits() config.Limits {
 func (s *Session) Status() ipc.SessionStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v := &s.Supervision
+	v, about := &s.Supervision, s.about()
 	status := ipc.SessionStatus{
-		ID: string(s.ID), Pages: []ipc.PageStatus{}, Title: v.title, Client: text.Line(s.caller.Name, maxLine), Paused: v.held(),
-		TakenOver: v.takeOvers > 0, Request: v.request(), Recent: slices.Clone(v.recent), Mocks: len(s.mocks.inForce().Rules()),
+		ID: string(s.ID), Pages: []ipc.PageStatus{}, Title: about.Title, Client: about.Client, Project: about.Project, Paused: v.held(),
+		TakenOver: v.takeOvers > 0, Request: v.request(), Held: s.Approvals.Held(), Mocks: len(s.mocks.inForce().Rules()),
 	}
-	if s.caller.Client != nil {
-		status.Project = guard.Guard{Client: s.caller.Client, Roots: s.caller.Roots}.Project()
+	for _, r := range s.Journal.Latest(maxRecent) {
+		if r.By == journal.Agent {
+			status.Recent = append(status.Recent, r.Activity())
+		}
 	}
 	if v.running != nil {
 		status.Running = &ipc.Running{Action: v.running.Action, Since: v.running.Since, Held: v.waiting > 0}

@@ -20,8 +20,11 @@ func (s *Session) Rules() cdp.Rules {
 	s.mu.Unlock()
 	g := s.guardFor(caller, limits)
 	rules := cdp.Rules{Patterns: g.Watched(), Check: g.Allows}
-	for _, rule := range g.Sockets() {
+	for _, rule := range g.Sockets(s.Approvals.socketHosts()...) {
 		rules.Sockets = append(rules.Sockets, cdp.SocketRule(rule))
+	}
+	if rules.WritePatterns = g.WatchedWrites(); rules.WritePatterns != nil {
+		rules.Writes = writeRules{s, g}
 	}
 	if mocks := s.mocks.inForce(); mocks != nil {
 		rules.Mocks = mocks

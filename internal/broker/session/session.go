@@ -20,7 +20,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
@@ -41,8 +41,9 @@ type Host interface {
 	Mask() secret.Masker
 	// Unmasked names the secrets that sessions typed under an earlier broker, and that it does not know yet.
 	Unmasked() []string
-	// Audit records an action that has ended.
-	Audit(ipc.Activity)
+	Journal() *journal.Journal
+	// Watched reports whether the person has the dashboard open.
+	Watched() bool
 	// Worker returns a new worker, which the session must stop.
 	Worker(ctx context.Context, client *config.Config) (devtools.Worker, error)
 }
@@ -58,7 +59,6 @@ type Session struct {
 	queue   turn.Queue
 	tabs    *tab.Set
 	cursors reply.Cursors
-	flow    flow.Recorder
 	mocks   mocks
 	secrets secrets
 
@@ -76,6 +76,8 @@ type Session struct {
 
 	Supervision Supervision
 	Scripts     Scripts
+	Journal     Journal
+	Approvals   Approvals
 }
 
 // Caller is the client that makes a call.
@@ -97,6 +99,8 @@ type Request struct {
 	Bound bool
 	// Lasting says that it comes from a command that exits at once, and that has nowhere to show an image.
 	Lasting bool
+	// Elicits says that its client can ask the person about a write.
+	Elicits bool
 	// Replay says that it is a step of a flow, whose reply no model reads.
 	Replay bool
 	// Isolated keeps its tabs in a cookie jar of the session's own, which starts empty or as Identity has it.
@@ -139,7 +143,9 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 		c.answer = reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.saveText, Mask: c.mask()}
 		failure := c.serve(ctx, place)
 		c.answer.Tell(reply.Note(request.Notice()))
-		return c.answer.Fit(failure, limits.MaxOutput)
+		response := c.answer.Fit(failure, limits.MaxOutput)
+		response.Recording = c.recording
+		return response
 	}
 }
 

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -14,8 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/devtools"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/guard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
@@ -29,18 +29,19 @@ type stage struct {
 	session *Session
 	browser *cdptest.Browser
 	client  *config.Config
-	audited chan ipc.Activity
+	journal *journal.Journal
 	mask    secret.Masker
 }
 
 func (s *stage) Browser(context.Context, *config.Config) (*cdp.Browser, error) {
 	return s.browser.Browser, nil
 }
-func (s *stage) Headless() bool           { return true }
-func (s *stage) Guard() guard.Guard       { return guard.Guard{} }
-func (s *stage) Mask() secret.Masker      { return s.mask }
-func (s *stage) Unmasked() []string       { return nil }
-func (s *stage) Audit(entry ipc.Activity) { s.audited <- entry }
+func (s *stage) Headless() bool            { return true }
+func (s *stage) Guard() guard.Guard        { return guard.Guard{} }
+func (s *stage) Mask() secret.Masker       { return s.mask }
+func (s *stage) Unmasked() []string        { return nil }
+func (s *stage) Watched() bool             { return false }
+func (s *stage) Journal() *journal.Journal { return s.journal }
 
 func (s *stage) Worker(context.Context, *config.Config) (devtools.Worker, error) {
 	s.Error("a worker was asked for")
@@ -54,8 +55,8 @@ func onStage(t *testing.T, test func(s *stage)) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{T: t, client: client, audited: make(chan ipc.Activity, 100), mask: secret.NewMasker()}
-		s.browser = cdptest.New(t, tab.Follow(func(ownership.Session) *desktop.Desktop { return s.session.Desktop() }))
+		s := &stage{T: t, client: client, journal: journal.Open(t.TempDir()), mask: secret.NewMasker()}
+		s.browser = cdptest.New(t, tab.Follow(func(ownership.Session) *tab.Common { return s.session.Common() }))
 		s.session = New("a", s, client.Limits, home, persistence.Session{})
 		test(s)
 	})
@@ -121,13 +122,12 @@ func TestNoStepRunsIfOneIsRefused(t *testing.T) {
 	}
 }
 
-func TestTheAuditHasEachStepsHostAndOutcome(t *testing.T) {
+func TestTheJournalHasEachStepsHostAndOutcome(t *testing.T) {
 	onStage(t, func(s *stage) {
 		s.expect(s.start(open, "list_console_messages", `select_page {"page":"t9"}`, "list_pages"), "step 3 of 4 (select_page) failed", "1. t1 ", "2. <page>")
 		var got []string
-		for range len(s.audited) {
-			entry := <-s.audited
-			got = append(got, entry.Action+" "+entry.Host+" "+entry.Outcome)
+		for _, entry := range journal.Steps(slices.Collect(s.journal.Reader("a").Next())) {
+			got = append(got, entry.Action+" "+entry.Host()+" "+entry.Outcome)
 		}
 		if want := "[navigate_page a.test ok list_console_messages a.test ok select_page  PAGE_NOT_FOUND]"; fmt.Sprint(got) != want {
 			s.Errorf("got %v", got)

@@ -37,19 +37,21 @@ type call struct {
 	limits config.Limits
 	guard  guard.Guard
 	answer reply.Reply
+	// recording is how long its records have taken.
+	recording time.Duration
 }
 
 // serve waits for the call's turn, checks all its steps, and runs them until one fails.
 func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
 	overtook, err := c.awaitTurn(ctx, place)
 	if err != nil {
-		c.audit(c.Steps[0], "", fault.From(err))
+		c.record(c.Steps[0], nil, ending{began: time.Now(), failure: fault.From(err)})
 		return fault.From(err)
 	}
 	s, count := c.session, len(c.Steps)
 	c.guard = s.guardFor(c.Caller, c.limits)
 	if i, failure := c.checkSteps(); failure != nil {
-		c.audit(c.Steps[i], addressIn(c.Steps[i]), failure)
+		c.record(c.Steps[i], nil, ending{began: time.Now(), failure: failure})
 		if count > 1 {
 			return failure.At("step %d of %d, so none ran", i+1, count)
 		}
@@ -65,22 +67,14 @@ func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
 		step = onSite(s.tabs, step)
 		env := &handler.Env{
 			Tabs: s.tabs, Lease: &s.Lease, Guard: c.guard, Output: c.writerFor(step.Args), Person: &s.Supervision,
-			Vault: secrets, NoteSecret: c.noteSecret, Mocks: s.mocks.inForce().Rules(), SwapMocks: c.swapMocks, Flow: &s.flow,
+			Vault: secrets, NoteSecret: c.noteSecret, Mocks: s.mocks.inForce().Rules(), SwapMocks: c.swapMocks,
+			Past: &s.Journal, Approver: &s.Approvals,
 			Replay: c.Replay, Last: i == count-1 && !c.Replay, Overtook: overtook, NoImages: c.Lasting, URL: addressIn(step),
 		}
 		if c.Isolated {
 			env.Jar = handler.IsolatedJar(c.Identity)
 		}
-		result, err := c.runStep(ctx, env, step)
-		if c.answer.Mask = c.answer.Mask.At(env.URL); err == nil {
-			c.answer.Add(i, result)
-		}
-		failure := classify(ctx, env.Browser, step, err)
-		c.audit(step, env.URL, failure)
-		if !errors.Is(ctx.Err(), context.Canceled) && !s.Supervision.withholdsNews(failure) { // else nobody will read it, or may
-			c.answer.Tell(c.tellNews(ctx, env.Browser)...)
-		}
-		switch {
+		switch failure := c.takeStep(ctx, env, i, step); {
 		case failure != nil && count > 1:
 			return failure.At("step %d of %d (%s) failed, and %s", i+1, count, step.Action.Name, ranBefore(i))
 		case failure != nil:
@@ -88,6 +82,33 @@ func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
 		}
 	}
 	return nil
+}
+
+// takeStep runs one, and adds what came of it to the reply and to the journal.
+func (c *call) takeStep(ctx context.Context, env *handler.Env, i int, step Step) *fault.Error {
+	s := c.session
+	s.Journal.notePopups()
+	defer s.Journal.notePopups()
+	acts := step.Action.Class != action.Reads && !env.Overtook
+	if acts {
+		s.tabs.Outbox.Begin()
+	}
+	end := ending{began: time.Now()}
+	result, err := c.runStep(ctx, env, step, acts)
+	if c.answer.Mask = c.answer.Mask.At(env.URL); err == nil || errors.Is(err, errRefusedWrite) && result != nil {
+		c.answer.Add(i, result)
+		end.result = result
+	}
+	end.failure = classify(ctx, env.Browser, step, err)
+	if !errors.Is(ctx.Err(), context.Canceled) && !s.Supervision.withholdsNews(end.failure) { // else nobody will read it, or may
+		end.news = c.tellNews(ctx, env.Browser)
+		c.answer.Tell(append([]reply.Event{reply.Sent(s.tabs.Outbox.Tell())}, end.news...)...)
+	}
+	if acts {
+		end.sent = s.tabs.Outbox.End()
+	}
+	c.record(step, env, end)
+	return end.failure
 }
 
 // awaitTurn waits until the call may run. An urgent one goes ahead of one that is stuck.
@@ -122,7 +143,7 @@ func ranBefore(step int) string {
 	return "only those before it ran"
 }
 
-func (c *call) runStep(ctx context.Context, env *handler.Env, step Step) (reply.Result, error) {
+func (c *call) runStep(ctx context.Context, env *handler.Env, step Step, acts bool) (reply.Result, error) {
 	if cursor := step.Args.String("cursor"); cursor != "" {
 		return c.session.cursors.Continue(cursor)
 	}
@@ -130,7 +151,11 @@ func (c *call) runStep(ctx context.Context, env *handler.Env, step Step) (reply.
 	defer v.begin(step)()
 	for {
 		result, held, err := v.whileFree(ctx, step.Action == action.RequestUser.Action, func(ctx context.Context) (reply.Result, error) {
-			return c.tryStep(ctx, env, step)
+			try := func(ctx context.Context) (reply.Result, error) { return c.tryStep(ctx, env, step) }
+			if acts && step.Action != action.RequestUser.Action {
+				return c.underWriteRules(ctx, step, try)
+			}
+			return try(ctx)
 		})
 		if held == nil {
 			return result, err

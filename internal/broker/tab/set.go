@@ -13,6 +13,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/routine"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/outbox"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
@@ -22,11 +23,17 @@ import (
 // BrowserTimeout bounds what the browser process does without a page's help.
 const BrowserTimeout = 10 * time.Second
 
-// Set is one session's tabs.
-type Set struct {
+// Common is what all of a session's tabs use, from the moment that each is found.
+type Common struct {
 	// Desktop is what its pages have in place of the person's.
 	Desktop desktop.Desktop
-	News    News
+	Outbox  outbox.Outbox
+}
+
+// Set is one session's tabs.
+type Set struct {
+	Common
+	News News
 
 	owner ownership.Session
 	// issued counts the numbers given out for uids and cursors.

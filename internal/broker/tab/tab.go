@@ -52,6 +52,8 @@ type Tab struct {
 	shield     *desktop.Shield
 	// opened has the addresses of the sites that the agent has loaded in it.
 	opened []string
+	// private has the fields that were given a password, a code or a card's number.
+	private []page.Element
 	// set gives out uids. It is the one that has taken the tab in.
 	set *Set
 
@@ -62,13 +64,15 @@ type Tab struct {
 }
 
 // Follow returns what makes the tabs that a browser has found owners for. It is for [cdp.Options].
-// desktopOf returns the [Set.Desktop] of a session, and must not block.
-func Follow(desktopOf func(ownership.Session) *desktop.Desktop) cdp.FollowFunc {
+// commonOf must not block.
+func Follow(commonOf func(ownership.Session) *Common) cdp.FollowFunc {
 	return func(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
+		common := commonOf(owner)
+		onWrite := func(w capture.Write) { common.Outbox.Observe(claim.Number, w) }
 		t := &Tab{
-			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target)),
+			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target), onWrite),
 			Owner: b.Owner(owner), Ref: b.Owner(owner).Tab(claim.Target),
-			browser: b, session: owner, attachment: a, lent: claim.Lent, shield: desktopOf(owner).Shield(string(claim.Target)),
+			browser: b, session: owner, attachment: a, lent: claim.Lent, shield: common.Desktop.Shield(string(claim.Target)),
 		}
 		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a}
 		t.actor, t.navigator, t.Scripts = input.NewActor(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}

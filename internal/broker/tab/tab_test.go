@@ -14,7 +14,6 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/cdptest"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -33,7 +32,7 @@ type stage struct {
 func onStage(t *testing.T, test func(s stage)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := stage{T: t, Set: NewSet("a", Stored{})}
-		s.browser = cdptest.New(t, Follow(func(ownership.Session) *desktop.Desktop { return &s.Desktop }))
+		s.browser = cdptest.New(t, Follow(func(ownership.Session) *Common { return &s.Common }))
 		s.Attach(s.browser.Browser)
 		var err error
 		if s.first, err = s.Open(t.Context(), s.browser.Browser, cdp.Placement{}); err != nil {

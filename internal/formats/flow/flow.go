@@ -35,24 +35,22 @@ func (s Step) starts() bool {
 
 // Flow returns the steps from the last one that loaded an address, or from the first. Their paths start
 // at dir.
-func (r *Recorder) Flow(all bool, dir string, mask secret.Masker) (Flow, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	start := slices.IndexFunc(r.steps, Step.starts)
+func (h History) Flow(all bool, dir string, mask secret.Masker) (Flow, error) {
+	start := slices.IndexFunc(h.steps, Step.starts)
 	if start < 0 {
 		return Flow{}, ErrNoStart
 	}
-	for i, s := range r.steps {
+	for i, s := range h.steps {
 		if s.starts() && !all {
 			start = i
 		}
 	}
 	var f Flow
-	if all && r.dropped {
-		f.Notes = append(f.Notes, fmt.Sprintf("The session's oldest steps are no longer kept: it remembers %d.", maxSteps))
+	if all && h.Dropped {
+		f.Notes = append(f.Notes, "The session's oldest steps are no longer kept.")
 	}
-	w := writer{flow: &f, dir: dir, mask: mask, variables: map[string]Variable{}, passwords: r.passwords, masks: r.masks(), numbers: map[int]int{}}
-	steps := append(setUp(slices.Concat(r.lasting, r.steps[:start]), r.steps[start]), r.steps[start+1:]...)
+	w := writer{flow: &f, dir: dir, mask: mask, variables: map[string]Variable{}, passwords: h.Passwords.labelled(), masks: h.Passwords.Masks(), numbers: map[int]int{}}
+	steps := append(setUp(h.steps[:start], h.steps[start]), h.steps[start+1:]...)
 	for i, s := range steps {
 		if s.Unmet && slices.ContainsFunc(steps[i+1:], Step.goesOn) {
 			s = Step{Lost: "a wait_for timed out, and the session went on" + w.quote(s.Args)}

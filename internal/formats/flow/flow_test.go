@@ -9,7 +9,7 @@ import (
 )
 
 // did records a step in a tab. Its elements are targets.
-func did(t *testing.T, r *Recorder, tab int, name, arguments string) {
+func did(t *testing.T, r *History, tab int, name, arguments string) {
 	t.Helper()
 	a, args, err := action.Parse(name, []byte(arguments))
 	if err != nil {
@@ -24,8 +24,8 @@ func did(t *testing.T, r *Recorder, tab int, name, arguments string) {
 }
 
 func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
-	r := new(Recorder)
-	r.NotePassword("Qzx7-horse", "Your password")
+	r := &History{Passwords: new(Passwords)}
+	r.Passwords.Note("Qzx7-horse", "Your password")
 	did(t, r, 0, "mock_requests", `{"rules": [{"url": "replaced", "abort": true}]}`)
 	did(t, r, 0, "mock_requests", `{"rules": [{"url": "/kept", "filePath": "/project/data.json"}]}`)
 	did(t, r, 3, "navigate_page", `{"url": "http://earlier"}`)
@@ -52,7 +52,7 @@ func TestAFlowHoldsWhatWasInForceAndNoCredential(t *testing.T) {
 	}
 }
 
-func flowOf(t *testing.T, r *Recorder) Flow {
+func flowOf(t *testing.T, r *History) Flow {
 	t.Helper()
 	f, err := r.Flow(false, "/", secret.NewMasker())
 	if err != nil {
@@ -62,9 +62,9 @@ func flowOf(t *testing.T, r *Recorder) Flow {
 }
 
 func TestAPasswordIsFoundWhenShortOrEncoded(t *testing.T) {
-	r := new(Recorder)
+	r := &History{Passwords: new(Passwords)}
 	for _, password := range []string{"hunter2", "Zebra&9 lamp!", "app", "password"} {
-		r.NotePassword(password, "")
+		r.Passwords.Note(password, "")
 	}
 	did(t, r, 1, "navigate_page", `{"url": "http://app/in"}`)
 	did(t, r, 1, "wait_for", `{"function": "p.value == 'hunter2'"}`)
@@ -81,9 +81,9 @@ func TestAPasswordIsFoundWhenShortOrEncoded(t *testing.T) {
 }
 
 func TestVariablesAreNamedForOneFlowAndNeverAsAShells(t *testing.T) {
-	r := new(Recorder)
+	r := &History{Passwords: new(Passwords)}
 	for _, typed := range [][2]string{{"earlier", "Password"}, {"one", "Password"}, {"two", "Pwd"}, {"three", "Password"}} {
-		r.NotePassword(typed[0], typed[1])
+		r.Passwords.Note(typed[0], typed[1])
 	}
 	did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
 	for _, value := range []string{"one", "two", "three", "one"} {
@@ -95,7 +95,7 @@ func TestVariablesAreNamedForOneFlowAndNeverAsAShells(t *testing.T) {
 }
 
 func TestAWaitThatTimedOutIsKeptOrNamed(t *testing.T) {
-	r := new(Recorder)
+	r := &History{Passwords: new(Passwords)}
 	did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
 	did(t, r, 1, "wait_for", `{"text": "unmet"}`)
 	did(t, r, 1, "evaluate_script", `{"function": "() => document.title"}`)
@@ -110,7 +110,7 @@ func TestAWaitThatTimedOutIsKeptOrNamed(t *testing.T) {
 }
 
 func TestAFlowStartsWithWhatWasLeftOfItsRules(t *testing.T) {
-	r := new(Recorder)
+	r := &History{Passwords: new(Passwords)}
 	did(t, r, 0, "mock_requests", `{"rules": [{"url": "a", "times": 1, "abort": true}, {"url": "b", "times": 3, "abort": true}, {"url": "c", "abort": true}]}`)
 	r.Add(Step{Action: action.NavigatePage.Action, Args: action.Args{"url": "http://app"}, Tab: 1, Hits: []int{1, 1, 9}})
 	for range 2 { // an export spends nothing
@@ -120,14 +120,16 @@ func TestAFlowStartsWithWhatWasLeftOfItsRules(t *testing.T) {
 	}
 }
 
-func TestARecorderIsBoundedAndKeepsItsMocks(t *testing.T) {
-	r := new(Recorder)
-	did(t, r, 0, "mock_requests", `{"rules": [{"url": "/kept", "abort": true}]}`)
-	for range maxSteps + 5 {
-		did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
-	}
-	if f, _ := r.Flow(true, "/", secret.NewMasker()); len(f.Steps) != maxSteps+1 || f.Steps[0].Action != action.MockRequests.Action || f.Notes == nil {
-		t.Errorf("%d steps, and the notes %q", len(f.Steps), f.Notes)
+func TestAPopupIsItsOpenersLastActionsAndLostKeysAreOneNote(t *testing.T) {
+	r := &History{Passwords: new(Passwords), Dropped: true}
+	did(t, r, 1, "navigate_page", `{"url": "http://app"}`)
+	did(t, r, 1, "press_key", `{"key": "Enter"}`)
+	did(t, r, 1, "wait_for", `{"text": "Opened"}`)
+	r.AddPopup(Popup{Tab: 5, Opener: 1})
+	r.Add(Step{Lost: "keys"})
+	r.Add(Step{Lost: "keys"})
+	if f, _ := r.Flow(true, "/", secret.NewMasker()); len(f.Steps[1].Popups) != 1 || len(f.Notes) != 2 {
+		t.Errorf("the steps are %+v, and the notes %q", f.Steps, f.Notes)
 	}
 }
 

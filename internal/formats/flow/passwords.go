@@ -7,21 +7,47 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
-// NotePassword has a text written as a variable wherever it turns up. label is its field's.
-func (r *Recorder) NotePassword(value, label string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if _, known := r.passwords[value]; known || value == "" {
+// Passwords are those that a session has typed. Each is written as a variable wherever it turns up. They are safe for concurrent use.
+type Passwords struct {
+	mu sync.Mutex
+	// labels has that of the field which each went into.
+	labels map[string]string
+	// keyed are those that were typed a key at a time, the last of which may not be whole yet.
+	keyed []string
+}
+
+// Note adds one.
+func (p *Passwords) Note(value, label string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.labels[value]; known || value == "" {
 		return
-	} else if r.passwords == nil {
-		r.passwords = map[string]string{}
+	} else if p.labels == nil {
+		p.labels = map[string]string{}
 	}
-	r.passwords[value] = label
+	p.labels[value] = label
+}
+
+// NoteKeys adds what a step's keys typed in a password's field. With "" it ends that password.
+func (p *Passwords) NoteKeys(typed string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if n := len(p.keyed); n == 0 || typed == "" && p.keyed[n-1] != "" {
+		p.keyed = append(p.keyed, "")
+	}
+	p.keyed[len(p.keyed)-1] += typed
+}
+
+func (p *Passwords) labelled() map[string]string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.labels)
 }
 
 // Masks hide the passwords that a session has typed, however they are encoded.
@@ -31,20 +57,11 @@ type Masks struct {
 }
 
 // Masks returns those for the passwords so far.
-func (r *Recorder) Masks() Masks {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.masks()
-}
-
-func (r *Recorder) masks() Masks {
-	m, passwords := Masks{new(secret.Mask), new(secret.Mask)}, slices.Collect(maps.Keys(r.passwords))
-	for _, s := range r.steps {
-		if s.Keyed != "" {
-			passwords = append(passwords, s.Keyed)
-		}
-	}
-	for _, password := range passwords {
+func (p *Passwords) Masks() Masks {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	m := Masks{new(secret.Mask), new(secret.Mask)}
+	for _, password := range slices.AppendSeq(slices.Clone(p.keyed), maps.Keys(p.labels)) {
 		if m.All.Add("password", password); secret.Distinct(password) {
 			m.Distinct.Add("password", password)
 		}

@@ -53,6 +53,7 @@ type adapter struct {
 	broker  *link
 	roots   roots
 	agents  agents
+	flights flights
 	// open ends when the client has gone.
 	open context.Context
 }
@@ -102,6 +103,11 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 		defer cancel()
 		defer context.AfterFunc(a.open, cancel)()
 
+		if request.Params.RequestState != "" {
+			place.Leave()
+			defer reportProgress(ctx, request, false)()
+			return a.resume(ctx, request)
+		}
 		call, needsRoots, err := a.check(request, parse)
 		if err != nil {
 			return a.refuse(call.Session, actionOf(request), err)
@@ -122,8 +128,11 @@ func (a *adapter) handler(parse parser) mcp.ToolHandler {
 			return a.refuse(call.Session, call.Steps[0].Action, err)
 		}
 		call.Variables = a.broker.variables()
+		call.Elicits = elicits(request) && a.broker.asks()
 		wait := broker.Send(call)
-		place.Leave()
+		if place.Leave(); call.Elicits {
+			return a.follow(ctx, request, a.takeOff(broker, call.Session, wait))
+		}
 		return result(wait(ctx))
 	})
 }

@@ -62,6 +62,9 @@ func (l *link) open(ctx context.Context, connect connector, shortLives int) (*ip
 // variables returns those that the secrets' commands need. It is for a call, once get has succeeded.
 func (l *link) variables() config.Env { return l.cfg.Load().SecretVariables(os.Environ()) }
 
+// asks reports whether the settings have hosts at which a write waits for the person. It is for a call too.
+func (l *link) asks() bool { return len(l.cfg.Load().Limits.AskHosts) > 0 }
+
 // watch replaces a broker that dies. Its browser is still running, and without a
 // broker nobody would ever close it.
 func (l *link) watch(client *ipc.Client, shortLives int) {

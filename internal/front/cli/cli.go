@@ -28,6 +28,7 @@ import (
 func Main() int {
 	return command.Run("opencode-browser", "See and control the browser that your agents share",
 		statusCommand(), doctorCommand(), configCommand(), installCommand(), uninstallCommand(), callCommand(), runCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
+		approveCommand(), historyCommand(), reportCommand(),
 		tabsCommand(), lendCommand(), reclaimCommand(), identityCommand(), endpointCommand(), stopCommand(), logsCommand(), titleCommand(), serveCommand(),
 	)
 }

@@ -23,7 +23,7 @@ func logsCommand() *cobra.Command {
 				return err
 			}
 			if audit {
-				return printLog(cmd.Context(), cfg.Paths.Audit(), follow)
+				return printAudit(cmd.Context(), cfg.Paths, follow)
 			}
 			return printLog(cmd.Context(), cfg.Paths.Log(), follow)
 		},

@@ -19,6 +19,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/report"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/identity"
@@ -49,6 +50,8 @@ type outcome struct {
 	Screenshot string       `json:"screenshot,omitempty"`
 	// seen is what else the failing step's reply said.
 	written, seen string
+	// past is set if a report is wanted.
+	past report.Session
 }
 
 func (o outcome) String() string {
@@ -80,6 +83,8 @@ type replayer struct {
 	// A flow has a cookie jar of its own, which starts empty or as identity has it, unless it uses the shared one.
 	identity string
 	shared   bool
+	// html is where the report goes, or "".
+	html string
 }
 
 func runCommand() *cobra.Command {
@@ -96,6 +101,11 @@ func runCommand() *cobra.Command {
 			if u, err := url.Parse(r.base); r.base != "" && (err != nil || u.Host == "" || !strings.HasPrefix(u.Scheme, "http")) {
 				return command.Misuse(fmt.Errorf("--base-url must be such as http://localhost:3000, not %s", text.Quote(r.base, 100)))
 			}
+			if cmd.Flags().Changed("report") {
+				if err := checkReportPath(r.html); err != nil {
+					return err
+				}
+			}
 			if r.cfg, err = loadConfig(); err != nil {
 				return err
 			}
@@ -104,13 +114,14 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			return r.report(r.all(cmd.Context(), files), junit)
+			return r.conclude(r.all(cmd.Context(), files), junit)
 		},
 	}
 	cmd.Flags().StringVar(&r.base, "base-url", "", "run at this address, in place of the origin that each flow starts at")
 	cmd.Flags().StringVar(&r.identity, "identity", "", "start each flow signed in, with its own copy of this identity")
 	cmd.Flags().BoolVar(&r.shared, "shared", false, "use the browser's own logins, which a flow can then change, and run one flow at a time")
 	cmd.Flags().StringVar(&junit, "junit", "", "write a JUnit XML report to this file")
+	cmd.Flags().StringVar(&r.html, "report", "", "write the steps and screenshots to this HTML file")
 	return jsonFlag(cmd, &r.quiet)
 }
 
@@ -123,7 +134,7 @@ func (r replayer) checkIdentity() error {
 	return err
 }
 
-func (r replayer) report(outcomes []outcome, junit string) error {
+func (r replayer) conclude(outcomes []outcome, junit string) error {
 	var passed, failed, skipped int
 	for _, o := range outcomes {
 		switch {
@@ -148,10 +159,35 @@ func (r replayer) report(outcomes []outcome, junit string) error {
 			return err
 		}
 	}
+	if r.html != "" {
+		if err := writeReport(r.html, sessionsOf(outcomes)...); err != nil {
+			return err
+		}
+	}
 	if passed < len(outcomes) {
 		return command.ErrReported
 	}
 	return nil
+}
+
+// sessionsOf returns the flows' parts of a report.
+func sessionsOf(outcomes []outcome) (sessions []report.Session) {
+	for _, o := range outcomes {
+		s := o.past
+		s.Summary.Title, s.Summary.Client = filepath.Base(o.File), ""
+		switch {
+		case o.OK:
+			s.Verdict = "passed"
+		case o.Skipped:
+			s.Verdict = "skipped"
+		case o.Step > 0: // whose error is among its steps, masked
+			s.Verdict, s.Reason = "failed", fmt.Sprintf("Step %d of %d failed, at line %d.", o.Step, o.Steps, o.Line)
+		default:
+			s.Verdict, s.Reason = "failed", o.Error.Error()
+		}
+		sessions = append(sessions, s)
+	}
+	return sessions
 }
 
 func (r replayer) all(ctx context.Context, files []string) []outcome {
@@ -212,6 +248,9 @@ func (r replayer) replay(ctx context.Context, o *outcome) error {
 	defer client.Close()
 	if r.shared { // its pages must be gone before the next flow starts
 		defer func() { client.Send(ipc.Request{Op: ipc.OpRelease, Session: request.Session})(ctx) }()
+	}
+	if r.html != "" { // while the broker has what is on no disk
+		defer func() { o.past, _ = pastOf(context.WithoutCancel(ctx), request.Session) }()
 	}
 	do := func(ctx context.Context, name string, args any) ipc.Response {
 		request.Steps = []ipc.Step{{Action: name, Args: []byte(text.Marshal(args))}}

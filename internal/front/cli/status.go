@@ -78,6 +78,12 @@ func formatStatus(s *ipc.Status) string {
 		if r := session.Request; r != nil {
 			fmt.Fprintf(&b, "  %s in %s: %s %s\n", paint(yellow, "Needs you"), r.Page, text.Quote(r.Message, 500), paint(faint, "(request "+r.ID+")"))
 		}
+		for _, held := range session.Held {
+			fmt.Fprintf(&b, "  %s to allow %s %s %s\n", paint(yellow, "Needs you"), held.Method, held.URL, paint(faint, "(`opencode-browser approve`)"))
+			if held.Body != "" {
+				fmt.Fprintf(&b, "    %s\n", text.Quote(held.Body, 300))
+			}
+		}
 		for _, page := range session.Pages {
 			mark := " "
 			if page.Selected {

@@ -50,14 +50,15 @@ type Log struct {
 	onScript func(cdp.Process, *debugger.EventScriptParsed)
 }
 
-// New returns the log of the tab whose main frame this is.
-func New(mainFrame string) *Log {
+// New returns the log of the tab whose main frame this is. onWrite, which may be nil, hears of each change to a request
+// that writes. It must not block.
+func New(mainFrame string, onWrite func(Write)) *Log {
 	l := &Log{main: protocol.FrameID(mainFrame)}
 	l.console.ring = ring[Message]{maxCount: maxMessages, maxBytes: maxMessageBytes, onDrop: l.console.release}
 	l.traffic = traffic{
 		requests: ring[Request]{maxCount: maxRequests, maxBytes: maxRequestBytes, onDrop: l.traffic.forgetChain},
 		packets:  ring[Packet]{maxCount: maxPackets, maxBytes: maxPacketBytes},
-		chains:   map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{},
+		chains:   map[network.RequestID]*chain{}, early: map[network.RequestID]*chain{}, onWrite: onWrite,
 	}
 	return l
 }

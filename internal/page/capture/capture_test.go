@@ -40,7 +40,7 @@ func TestFormatSpecifiers(t *testing.T) {
 		"2.5 %s 2.5":      {half, str("%s"), half},
 		"%d stays text 1": {str("%s stays text"), str("%d"), str("1")},
 	} {
-		l := New("main")
+		l := New("main", nil)
 		l.log(strings.Join(arguments, ","))
 		if messages, _ := l.Messages(false); messages[0].Text != want {
 			t.Errorf("got %q, want %q", messages[0].Text, want)
@@ -50,7 +50,7 @@ func TestFormatSpecifiers(t *testing.T) {
 
 func TestWhateverIsLoggedStaysWithinTheLimitsAndIsCounted(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		l, sinceLoad := New("main"), 0
+		l, sinceLoad := New("main", nil), 0
 		l.console.maxCount, l.console.maxBytes = 8, 3*maxText
 		for _, size := range rapid.SliceOf(rapid.SampledFrom([]int{-1, 1, 2000, 3 * maxText})).Draw(t, "sizes") {
 			if sinceLoad++; size < 0 {
@@ -73,7 +73,7 @@ func TestWhateverIsLoggedStaysWithinTheLimitsAndIsCounted(t *testing.T) {
 }
 
 func TestADocumentsRequestsBelongToItsOwnLoad(t *testing.T) {
-	l := New("main")
+	l := New("main", nil)
 	for i := range 5 {
 		id := fmt.Sprint("load", i)
 		l.request(id, "/moved", "")
@@ -90,7 +90,7 @@ func TestADocumentsRequestsBelongToItsOwnLoad(t *testing.T) {
 
 func TestWireHeadersFindTheirHopInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		l := New("main")
+		l := New("main", nil)
 		wire := func(cookie string) func() {
 			return func() {
 				l.hear("Network.requestWillBeSentExtraInfo", `{"requestId":"r","headers":{"Cookie":%q}}`, cookie)
@@ -117,7 +117,7 @@ func TestWireHeadersFindTheirHopInAnyOrder(t *testing.T) {
 }
 
 func TestAnIssueIsCountedOnceForEachCase(t *testing.T) {
-	l := New("main")
+	l := New("main", nil)
 	for _, node := range []int{4, 5, 4} {
 		l.hear("Audits.issueAdded", `{"issue":{"code":"GenericIssue","details":{"genericIssueDetails":{"errorType":"Odd","violatingNodeId":%d}}}}`, node)
 	}
@@ -128,7 +128,7 @@ func TestAnIssueIsCountedOnceForEachCase(t *testing.T) {
 }
 
 func TestARejectionThatIsHandledLaterIsNoError(t *testing.T) {
-	l := New("main")
+	l := New("main", nil)
 	l.hear("Runtime.exceptionThrown", `{"exceptionDetails":{"exceptionId":3,"text":"Uncaught (in promise)"}}`)
 	l.log(str("kept"))
 	l.hear("Runtime.exceptionRevoked", `{"exceptionId":3}`)

@@ -44,6 +44,8 @@ type Request struct {
 	id         network.RequestID
 	source     cdp.Process
 	redirected bool
+	// write is nil if it only reads.
+	write *Write
 	// offWire says that it never reached the network, and so has no wire headers.
 	offWire bool
 }
@@ -84,9 +86,13 @@ type traffic struct {
 	early map[network.RequestID]*chain
 	// sawLoad says that the request for the present document was seen.
 	sawLoad bool
+	// page is the tab's address, if its load was seen.
+	page    string
+	onWrite func(Write)
 }
 
 func (t *traffic) onNavigated(e *page.EventFrameNavigated) {
+	t.page = bounded(e.Frame.URL)
 	// The document was asked for while the last one was showing.
 	document := t.chains[network.RequestID(e.Frame.LoaderID)]
 	t.sawLoad = document != nil && e.Type != page.NavigationTypeBackForwardCacheRestore
@@ -111,6 +117,7 @@ func (t *traffic) observe(e cdp.Event) {
 		if c := t.chains[id]; c != nil {
 			c.last().value.source = e.Process
 			change(c.last())
+			t.tellWrite(c.last().value)
 		}
 	}
 	cdp.On(e, network.RequestWillBeSent, func(sent *network.EventRequestWillBeSent) { t.onRequest(e.Process, sent) })
@@ -153,6 +160,7 @@ func (t *traffic) onRequest(source cdp.Process, e *network.EventRequestWillBeSen
 		c.last().value.end()
 		c.last().value.redirected = true
 		t.respond(c.last(), e.RedirectResponse, e.RedirectHasExtraInfo)
+		t.tellWrite(c.last().value)
 	} else if c = t.early[e.RequestID]; c == nil {
 		c = new(chain)
 	}
@@ -170,6 +178,8 @@ func (t *traffic) onRequest(source cdp.Process, e *network.EventRequestWillBeSen
 			break
 		}
 	}
+	r.write = t.asWrite(r, e.DocumentURL)
+	t.tellWrite(r)
 	size := len(r.URL) + len(r.body) + sizeOf(r.Headers)
 	if c.hops == nil {
 		size += sizeOf(slices.Concat(c.sent...)) + sizeOf(slices.Concat(c.received...))
@@ -223,6 +233,7 @@ func (t *traffic) onMocked(hop cdp.Hop) {
 	for _, known := range slices.Backward(c.hops) {
 		if address, _, _ := strings.Cut(known.value.URL, "#"); address == bounded(hop.URL) {
 			known.value.Mocked = true
+			t.tellWrite(known.value)
 			return
 		}
 	}

@@ -11,7 +11,7 @@ import (
 func TestTroublesAreThoseOfTheWatchAndOfItsRequests(t *testing.T) { synctest.Test(t, testTroubles) }
 
 func testTroubles(t *testing.T) {
-	l := New("main")
+	l := New("main", nil)
 	throw := func(text string) {
 		l.hear("Runtime.exceptionThrown", `{"exceptionDetails":{"exceptionId":1,"text":%q}}`, text)
 	}

@@ -26,6 +26,10 @@ type Field struct {
 	// Selected says that typing may replace some of it.
 	Selected bool `json:"selected"`
 
+	// These are read of the focus. Hints are the words in its markup that say what it is for.
+	Label string `json:"label"`
+	Hints string `json:"hints"`
+
 	// These are read before a fill. Want is what a native control was set to.
 	Want string `json:"want"`
 	// Open says that its list was showing.

@@ -54,17 +54,12 @@ func (b *Keyboard) Focus(ctx context.Context) (f Focus) {
 	}
 	if f.UID != "" {
 		f.Field, _ = ReadFocused(f.Element).Run(ctx)
+		f.Secret = f.Secret || b.page.Passwords[f.Ref]
 	}
 	if f.Kind == "text" {
 		b.actor.TypedIn = f.Doc.Frame
 	}
 	return f
-}
-
-// FocusIsSecret reports whether keys would go to a password's field.
-func (b *Keyboard) FocusIsSecret(ctx context.Context) bool {
-	f := b.Focus(ctx)
-	return f.Secret || b.page.Passwords[f.Ref]
 }
 
 var errNoFocus = fault.New(fault.ActionFailed, "no field has the focus, and the page takes no input without one").Advise("Click a field first, or use fill.")

@@ -1,9 +1,9 @@
 // Tells what kind of control something is, by how it takes a value, and reads and sets the native ones.
 import { nextFrame } from "./clock.js";
-import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, rootOf, shownText, tidy } from "./dom.js";
+import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, nameOf, rootOf, shownText, tidy } from "./dom.js";
 import { drawnText, editableText, faceOf, isTerminal } from "./editors.js";
 import { noteStrangers } from "./options.js";
-import { givenSecrets, isSecret } from "./secrets.js";
+import { givenSecrets, hintsOf, isSecret } from "./secrets.js";
 import { isBehindModal, isSeen } from "./sight.js";
 
 const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],
@@ -217,6 +217,8 @@ export function readFocused(node) {
     ? {
         ...reading,
         singleLine: control instanceof HTMLInputElement,
+        label: nameOf(/** @type {HTMLInputElement} */ (control)),
+        hints: hintsOf(control),
         all: boxesFrom(control).reduce((all, box) => all + box.value, ""),
       }
     : { kind: "", nowhere: control === document.body };

@@ -55,7 +55,7 @@ export { itemNow } from "./reuse.js";
 export { partialLists } from "./rows.js";
 export { afterWheel, scrollFrom, scrollPage, watchWheel } from "./scroll.js";
 export { prepareSearch } from "./search.js";
-export { isSecret } from "./secrets.js";
+export { isSecret, showsEntry } from "./secrets.js";
 export { glance, isSelector, matching } from "./selector.js";
 export { fetchOwnFile, fetchText, hasServiceWorker, resolveRegion, scrollOffset, viewportSize } from "./setting.js";
 export { awaitStir, settle } from "./settle.js";

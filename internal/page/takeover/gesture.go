@@ -134,7 +134,7 @@ func (t *Tab) navigate(ctx context.Context, g Gesture) error {
 		cdp.Post(top, cdppage.NavigateToHistoryEntry, cdppage.NavigateToHistoryEntryParams{EntryID: history.Entries[history.CurrentIndex-1].ID})
 	default:
 		if u, err := url.Parse(g.Text); err != nil || u.Scheme != "http" && u.Scheme != "https" {
-			return fault.New(fault.InvalidArguments, "Give an address that starts with https:// or http://.")
+			return fault.New(fault.InvalidArguments, "Give a web address, such as example.com.")
 		}
 		for _, part := range randomPart.FindAllString(g.Text, -1) {
 			if strings.ContainsAny(part, "0123456789") {

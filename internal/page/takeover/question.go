@@ -23,6 +23,9 @@ const maxQuestion = 4000
 
 // Question is something that a window would ask the person outside the page.
 type Question struct {
+	// Refused says that the last answer to a login was wrong.
+	Refused bool `json:"refused"`
+
 	ID string `json:"id"`
 	// Kind is a dialog's type, or else "login", "files", "list" or "picker".
 	Kind    string `json:"kind"`
@@ -76,7 +79,10 @@ func (t *Tab) blocking() *Question {
 		return nil
 	}
 	first := t.logins[0]
-	return &Question{ID: first.id, Kind: "login", Message: text.Line(first.challenge.Realm, 200), Origin: first.challenge.Origin}
+	return &Question{
+		ID: first.id, Kind: "login", Message: text.Line(first.challenge.Realm, 200), Origin: first.challenge.Origin,
+		Refused: slices.Contains(t.tried, first.request),
+	}
 }
 
 func (t *Tab) ask(q *Question, in page.Document) {
@@ -149,6 +155,7 @@ func (t *Tab) logIn(a Answer) {
 	challenge := t.logins[i].challenge
 	t.logins = slices.DeleteFunc(t.logins, func(l login) bool {
 		if l.challenge == challenge {
+			t.tried = append(t.tried, l.request)
 			cdp.Post(l.process, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: l.request, AuthChallengeResponse: response})
 		}
 		return l.challenge == challenge

@@ -57,8 +57,10 @@ type Tab struct {
 	controlIn page.Document
 	asked     int
 
-	mu        sync.Mutex
-	logins    []login
+	mu     sync.Mutex
+	logins []login
+	// tried has the requests for which a password has been given.
+	tried     []fetch.RequestID
 	chooser   *cdp.Event
 	interrupt context.CancelFunc
 }
@@ -69,6 +71,8 @@ type Sight struct {
 	// Origin is that of the frame that has the focus.
 	Origin    string `json:"origin"`
 	TakesText bool   `json:"takesText"`
+	// Secret says that the text is a password.
+	Secret bool `json:"secret"`
 	// Wide says that the page scrolls sideways.
 	Wide bool `json:"wide"`
 	// Trouble is "crashed", "loading" or "silent", if the picture may be out of date.
@@ -148,7 +152,7 @@ func (t *Tab) observe(e cdp.Event) {
 	})
 	cdp.On(e, cdppage.FrameNavigated, func(navigated *cdppage.EventFrameNavigated) {
 		if navigated.Frame.ParentID == "" {
-			t.logins = nil
+			t.logins, t.tried = nil, nil
 		}
 	})
 	switch e.Method {
@@ -237,7 +241,7 @@ func (t *Tab) lookAtPage(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	t.sight.Origin, t.sight.TakesText = seen.Origin, seen.TakesText
+	t.sight.Origin, t.sight.TakesText, t.sight.Secret = seen.Origin, seen.TakesText, seen.Secret != nil
 	if seen.Secret == nil {
 		t.noteSecret(snapshot.Ref{}, "")
 	} else {

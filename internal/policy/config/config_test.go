@@ -44,7 +44,7 @@ func load(t *testing.T, env Env) *Config {
 func TestDefaults(t *testing.T) {
 	env := machine(t, "chromium")
 	c := load(t, env.with("HEADLESS=", "MAX_PAGES=  "))
-	limits := Limits{MaxPages: 5, Operation: 540 * time.Second, Idle: 30 * time.Minute, MaxOutput: 20000, FileAccess: WriteAccess}
+	limits := Limits{MaxPages: 5, Operation: 540 * time.Second, Idle: 30 * time.Minute, MaxOutput: 20000, History: 7 * 24 * time.Hour, FileAccess: WriteAccess}
 	if c.Browser.Headless || !reflect.DeepEqual(c.Limits, limits) || c.Browser.Linger != 3*time.Second ||
 		c.Browser.MaxWorkers != 8 || c.Browser.Port != 0 || c.Browser.Startup != 20*time.Second {
 		t.Errorf("got %+v", c)

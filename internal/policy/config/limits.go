@@ -12,15 +12,18 @@ type Limits struct {
 	Idle      time.Duration `json:"idle"` // 0 is never
 	MaxOutput int           `json:"maxOutput"`
 	OwnWindow bool          `json:"ownWindow"`
+	History   time.Duration `json:"history"` // 0 keeps none on disk
 
 	// AllowedHosts has a list from the file and from each client that gave one; a host must be on all.
-	AllowedHosts [][]string `json:"allowedHosts,omitempty"`
-	BlockedHosts []string   `json:"blockedHosts,omitempty"`
-	FileRoots    []string   `json:"fileRoots,omitempty"` // canonical
-	FileAccess   Access     `json:"fileAccess"`
-	ShowSecrets  bool       `json:"showSecrets,omitzero"`
-	NoScripts    bool       `json:"noScripts,omitzero"`
-	HeaderHosts  []string   `json:"headerHosts,omitempty"`
+	AllowedHosts  [][]string `json:"allowedHosts,omitempty"`
+	BlockedHosts  []string   `json:"blockedHosts,omitempty"`
+	ReadOnlyHosts []string   `json:"readOnlyHosts,omitempty"`
+	AskHosts      []string   `json:"askHosts,omitempty"`
+	FileRoots     []string   `json:"fileRoots,omitempty"` // canonical
+	FileAccess    Access     `json:"fileAccess"`
+	ShowSecrets   bool       `json:"showSecrets,omitzero"`
+	NoScripts     bool       `json:"noScripts,omitzero"`
+	HeaderHosts   []string   `json:"headerHosts,omitempty"`
 }
 
 // Access is what actions may do with files. More is greater.
@@ -53,6 +56,9 @@ func (l Limits) Narrow(client *Config) Limits {
 	if client.sets("IDLE_MINUTES") && asked.Idle != 0 && (l.Idle == 0 || asked.Idle < l.Idle) {
 		l.Idle = asked.Idle
 	}
+	if client.sets("HISTORY_DAYS") {
+		l.History = min(l.History, asked.History)
+	}
 	l.ShowSecrets = l.ShowSecrets && asked.ShowSecrets
 	return l.narrowRules(client)
 }
@@ -69,7 +75,8 @@ func (l Limits) narrowRules(client *Config) Limits {
 			l.AllowedHosts = append(slices.Clip(l.AllowedHosts), list)
 		}
 	}
-	l.BlockedHosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.BlockedHosts, asked.BlockedHosts))))
+	l.BlockedHosts, l.ReadOnlyHosts = union(l.BlockedHosts, asked.BlockedHosts), union(l.ReadOnlyHosts, asked.ReadOnlyHosts)
+	l.AskHosts = union(l.AskHosts, asked.AskHosts)
 	if client.sets("FILE_ROOTS") {
 		var shared []string
 		for _, dir := range slices.Concat(l.FileRoots, asked.FileRoots) {
@@ -80,4 +87,18 @@ func (l Limits) narrowRules(client *Config) Limits {
 		l.FileRoots = shared
 	}
 	return l
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// LongestHistory is how long the file lets any session's journal be kept, whatever its client said when it was written.
+func (c *Config) LongestHistory() time.Duration {
+	for _, v := range c.Values["HISTORY_DAYS"] {
+		if days, ok := v.Value.(float64); ok && v.Source == FromFile {
+			return span(days, 24*time.Hour)
+		}
+	}
+	return longest
 }

@@ -57,8 +57,11 @@ func (p Paths) Socket() string { return filepath.Join(p.Runtime, "broker.sock") 
 // Log is the broker's log.
 func (p Paths) Log() string { return filepath.Join(p.Data, "broker.log") }
 
-// Audit has a line for each action.
-func (p Paths) Audit() string { return filepath.Join(p.Data, "audit.jsonl") }
+// Journal is the directory of what each session did.
+func (p Paths) Journal() string { return filepath.Join(p.Data, "journal") }
+
+// OldAudit is where release 0.1 logged each action. It is only read.
+func (p Paths) OldAudit() string { return filepath.Join(p.Data, "audit.jsonl") }
 
 // Output holds a directory for each session that saved a file without naming it.
 func (p Paths) Output() string { return filepath.Join(p.Data, "output") }

@@ -36,9 +36,15 @@ func normalHost(host string) string {
 	return ascii
 }
 
+func portOf(u *url.URL) string {
+	return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+}
+
+func hostAndPort(u *url.URL) string { return net.JoinHostPort(normalHost(u.Hostname()), portOf(u)) }
+
 // Listed reports whether a list of hosts has that of an address.
 func Listed(list []string, u *url.URL) bool {
-	host, port := normalHost(u.Hostname()), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	host, port := normalHost(u.Hostname()), portOf(u)
 	return slices.ContainsFunc(parseRules(list), func(r hostRule) bool { return r.coversName(host) && cmp.Or(r.port, port) == port })
 }
 
@@ -87,8 +93,9 @@ type SocketRule struct {
 	Refuse  bool
 }
 
-// Sockets returns the host rules in that form. The first that fits counts.
-func (g Guard) Sockets() (sockets []SocketRule) {
+// Sockets returns the host rules in that form. The first that fits counts. A socket can write, so one to a host
+// that asks is refused until that is among those which the person has approved.
+func (g Guard) Sockets(approved ...string) (sockets []SocketRule) {
 	emit := func(rules []hostRule, refuse bool) {
 		for _, r := range rules {
 			host := r.name + "{.}?"
@@ -100,7 +107,9 @@ func (g Guard) Sockets() (sockets []SocketRule) {
 			}
 		}
 	}
-	emit(parseRules(g.Limits.BlockedHosts), true)
+	emit(parseRules(slices.Concat(g.Limits.BlockedHosts, g.Limits.ReadOnlyHosts)), true)
+	emit(common(g.allowed(), parseRules(approved)), false)
+	emit(parseRules(g.Limits.AskHosts), true)
 	if g.Limits.AllowedHosts != nil {
 		emit(g.allowed(), false)
 		emit(everything, true)

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
@@ -108,17 +109,21 @@ func (g Guard) HasHostRules() bool { return len(g.Limits.AllowedHosts)+len(g.Lim
 // Watched returns patterns for the addresses that Allows might refuse. They are few, since every tab's
 // requests that fit one are held up, the person's too.
 func (g Guard) Watched() []string {
-	patterns := []string{"file:*"}
-	for _, r := range parseRules(g.Limits.BlockedHosts) {
+	patterns := append([]string{"file:*"}, patternsFor(g.Limits.BlockedHosts)...)
+	if g.Limits.AllowedHosts != nil || slices.Contains(patterns, "*") {
+		return []string{"*"}
+	} else if g.Dashboard != "" {
+		return append(patterns, "http*:"+g.Dashboard+"/*")
+	}
+	return patterns
+}
+
+func patternsFor(hosts []string) (patterns []string) {
+	for _, r := range parseRules(hosts) {
 		if _, err := netip.ParseAddr(r.name); err == nil { // which can be written in other ways
 			return []string{"*"}
 		}
 		patterns = append(patterns, "*"+strings.TrimPrefix(r.name, "*")+"*")
-	}
-	if g.Limits.AllowedHosts != nil {
-		return []string{"*"}
-	} else if g.Dashboard != "" {
-		return append(patterns, "http*:"+g.Dashboard+"/*")
 	}
 	return patterns
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf16"
 )
@@ -50,7 +51,7 @@ func (m *Mask) Add(name, text string) {
 		}
 		v := value{name: name, text: text, source: source, opens: new([256]bool)}
 		for _, r := range text {
-			v.spellings = append(v.spellings, spellings(r))
+			v.spellings = append(v.spellings, spellingsOf(r))
 		}
 		for _, spelling := range v.spellings[0] {
 			if spelling != "" {
@@ -91,6 +92,19 @@ func encoded(text string) (forms []string) {
 		}
 	}
 	return forms
+}
+
+// asciiSpellings spares most passwords the work, which takes milliseconds.
+var asciiSpellings [unicode.MaxASCII]atomic.Pointer[[]string]
+
+func spellingsOf(r rune) []string {
+	if r >= unicode.MaxASCII {
+		return spellings(r)
+	}
+	if asciiSpellings[r].Load() == nil {
+		asciiSpellings[r].Store(new(spellings(r)))
+	}
+	return *asciiSpellings[r].Load()
 }
 
 func spellings(r rune) []string {

@@ -31,10 +31,12 @@ type memory struct {
 	// anywhere has the values that are hidden in any text. inRequests has those that may be common words, which in
 	// a page would give themselves away.
 	anywhere, inRequests Mask
+	// offDisk and offDiskSent are the same for the values that are hidden only in the journal.
+	offDisk, offDiskSent Mask
 	tags                 tags
 
-	mu    sync.Mutex
-	typed []string
+	mu             sync.Mutex
+	typed, private []string
 }
 
 // NewMasker returns one whose tags nobody can foresee.

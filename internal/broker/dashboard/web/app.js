@@ -1,6 +1,10 @@
 // The dashboard's page. Each part draws itself from the state that the broker sends.
+import { checkAim, holdStill } from "./aim.js";
 import { renderCards } from "./cards.js";
 import { count, find, say, toast } from "./dom.js";
+import { renderEnded } from "./ended.js";
+import { renderHeld, renderNotices } from "./held.js";
+import { renderLendable } from "./lend.js";
 import { connect, on, send } from "./link.js";
 import { renderRequests } from "./requests.js";
 import { renderTakeover } from "./takeover.js";
@@ -9,9 +13,7 @@ import { renderTakeover } from "./takeover.js";
 let state;
 
 function render() {
-  const agents = (state?.status.sessions ?? []).toSorted(
-    (a, b) => Number(!a.request) - Number(!b.request) || a.id.localeCompare(b.id, "en", { numeric: true }),
-  );
+  const agents = (state?.status.sessions ?? []).toSorted((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
   const browser = state?.status.browser;
   const own = (browser?.headless && !browser.attached && state?.own) || [];
   const sessions = [...agents, ...(own.length ? [{ id: "", title: "Your tabs", pages: own }] : [])];
@@ -24,9 +26,21 @@ function render() {
   find(document, "#open").hidden = !state;
   find(document, "#empty").hidden = !state || sessions.length > 0;
   renderRequests(agents);
-  renderCards(sessions, state?.own ?? [], Boolean(browser?.headless));
+  renderHeld(agents);
+  renderNotices(state?.own ?? []);
+  renderCards(sessions, state);
+  renderLendable(state?.own ?? []);
+  renderEnded();
   renderTakeover(state && sessions);
+  checkAim();
 }
+
+for (const list of ["#sessions", "#ended ul", "#lend ul", "#requests", "#held", "#notices"]) {
+  holdStill(find(document, list), render);
+}
+// The page leaves room for the tray, which lies over its end.
+const tray = find(document, "#tray");
+new ResizeObserver(() => document.body.style.setProperty("--tray", `${tray.offsetHeight}px`)).observe(tray);
 
 on("state", (now) => {
   state = now;

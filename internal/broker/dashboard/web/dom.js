@@ -22,8 +22,15 @@ export function say(parent, selector, text) {
   }
 }
 
+/** @param {string} template */
+export function instantiate(template) {
+  const { content } = /** @type {HTMLTemplateElement} */ (find(document, `template#${template}`));
+  return /** @type {HTMLElement} */ (find(content, "*").cloneNode(true));
+}
+
 /**
- * Gives a list one child for each item, keeping the children, and so the focus, that it has.
+ * Gives a list one child for each item, keeping the children, and so the focus, that it has. While the list is held
+ * still, those keep their places too: one that has gone only fades, and a new one comes last.
  * @template T
  * @param {HTMLElement} list
  * @param {string} template
@@ -32,17 +39,18 @@ export function say(parent, selector, text) {
  */
 export function reconcile(list, template, items, update) {
   const children = /** @type {HTMLElement[]} */ ([...list.children]);
-  for (const child of children.filter((child) => !items.has(child.dataset.key ?? ""))) {
-    child.remove();
+  const still = Boolean(list.closest("[data-still]")) && !list.matches(".recent");
+  for (const child of children) {
+    child.inert = !items.has(child.dataset.key ?? "");
+    if (child.inert && !still) {
+      child.remove();
+    }
   }
   [...items].forEach(([key, item], index) => {
-    const { content } = /** @type {HTMLTemplateElement} */ (find(document, `template#${template}`));
-    const element =
-      children.find((child) => child.dataset.key === key) ??
-      /** @type {HTMLElement} */ (find(content, "*").cloneNode(true));
+    const element = children.find((child) => child.dataset.key === key) ?? instantiate(template);
     element.dataset.key = key;
-    if (list.children[index] !== element) {
-      list.insertBefore(element, list.children[index] ?? null);
+    if (still ? !element.parentNode : list.children[index] !== element) {
+      list.insertBefore(element, still ? null : (list.children[index] ?? null));
     }
     update(element, item);
   });
@@ -67,14 +75,22 @@ export function since(time) {
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`;
 }
 
-/**
- * Returns what a person calls a session.
- * @param {import("./link.js").Session} session
- */
-export function nameOf({ id, title, client, project }) {
+/** @param {import("./link.js").Named} session */
+function plainNameOf({ id, title, client, project }) {
   return title || (client && project ? `${client} in ${project.split("/").at(-1)}` : id);
 }
 
+/**
+ * Returns what a person calls a session. Namesakes are told apart by how their IDs end.
+ * @param {import("./link.js").Named} session
+ * @param {import("./link.js").Named[]} all
+ */
+export function nameOf(session, all) {
+  const name = plainNameOf(session);
+  const namesakes = all.filter((other) => other.id !== session.id && plainNameOf(other) === name);
+  const end = session.id.slice(-4);
+  return namesakes.length ? `${name} (${namesakes.some(({ id }) => id.endsWith(end)) ? session.id : end})` : name;
+}
 /**
  * Returns the origin of an address, in ASCII and with no user name, or else its scheme.
  * @param {string} address

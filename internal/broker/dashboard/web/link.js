@@ -2,20 +2,28 @@
 
 /**
  * @typedef {{target: string, page: string, url: string, title: string, selected: boolean, lent?: boolean,
- *   dialog?: string}} Tab
- * @typedef {{time: string, action: string, host: string, outcome: string, request: string, error?: string}} Action
+ *   dialog?: string, scripted?: boolean}} Tab
+ * @typedef {{time: string, by: string, text: string, place?: string, failed?: boolean, writes?: boolean, picture?: string,
+ *   image?: string, lines?: {text: string, failed?: boolean, write?: boolean}[]}} Row
+ * @typedef {{id: string, title?: string, project?: string, client?: string}} Named
+ * @typedef {Named & {last: string, steps: number, writes: number, errors: number}} Summary
+ * @typedef {{id: string, method: string, url: string, body?: string, host: string, since: string, choices: string[] | null}} Write
  * @typedef {{id: string, page: string, message: string, since: string}} Request
- * @typedef {{id: string, title?: string, project?: string, client?: string, paused?: boolean, takenOver?: boolean,
- *   pages: Tab[], recent?: Action[], request?: Request, running?: {action: string, since: string, held?: boolean}}} Session
- * @typedef {{status: {browser: {headless: boolean, attached?: string} | null, sessions: Session[]}, own: Tab[]}} State
+ * @typedef {Named & {paused?: boolean, takenOver?: boolean, pages: Tab[], held?: Write[], request?: Request,
+ *   running?: {action: string, since: string, held?: boolean}}} Session
+ * @typedef {{status: {browser: {headless: boolean, attached?: string} | null, sessions: Session[]}, own: Tab[],
+ *   recent: Record<string, Row[]>}} State
  * @typedef {{id: string, kind: string, message: string, origin: string, value: string, type: string, multiple: boolean,
- *   options: {label: string, group: string, index: number, disabled: boolean}[] | null}} Question
+ *   refused: boolean, options: {label: string, group: string, index: number, disabled: boolean}[] | null}} Question
  * @typedef {object} Messages
  * @property {undefined} connected
  * @property {State | undefined} state Undefined once the connection has ended.
  * @property {{target: string, jpeg: string}} picture
- * @property {{session: string, target: string, url: string} | false} control
- * @property {{question?: Question, origin: string, takesText: boolean, wide: boolean, trouble: string}} sight
+ * @property {{session: string, target: string, url: string, downloads: {name: string, state: string, url?: string}[]} | false} control
+ * @property {{session: string, fresh: boolean, rows: Row[]}} steps
+ * @property {Summary[]} ended
+ * @property {string} files What starts the address of a screenshot.
+ * @property {{question?: Question, origin: string, takesText: boolean, secret: boolean, wide: boolean, trouble: string}} sight
  * @property {string} copied
  * @property {string} success
  * @property {string} error

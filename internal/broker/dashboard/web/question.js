@@ -64,6 +64,7 @@ export function showQuestion(question, send) {
   const { id, kind, type } = question;
   say(form, "h2", titleOf(question));
   say(form, "p", question.message);
+  find(form, ".failure").hidden = !question.refused;
   value.hidden = !/prompt|login|picker/.test(kind);
   value.type = kind === "picker" ? type : "text";
   value.ariaLabel = value.placeholder = kind === "login" ? "User name" : "Your answer";

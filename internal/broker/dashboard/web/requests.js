@@ -1,27 +1,14 @@
-// What agents are asking, at the top of the page, in its title and its icon, and as notifications.
-import { answer } from "./answer.js";
+// What agents are asking: in the tray, in the page's title and its icon, and as notifications.
 import { find, nameOf, originOf, reconcile, say, since, wire } from "./dom.js";
-import { takeOver } from "./takeover.js";
+import { answer, takeOver } from "./takeover.js";
 
 /** @import {Session} from "./link.js" */
 
-const list = find(document, "#requests");
 const permit = find(document, "#notify");
 const icon = find(document, "link[rel=icon]");
 
-/**
- * The sessions as they were when each request was last open, by its ID, oldest first.
- * @type {Map<string, Session>}
- */
-const shown = new Map();
 /** @type {Map<string, Notification | undefined>} */
 const notified = new Map();
-
-// A request that has ended keeps its place while the pointer is there, so that no other slides under it.
-let aiming = false;
-list.onpointerover = list.onpointerleave = ({ type }) => {
-  aiming = type === "pointerover";
-};
 
 const offerNotifications = () => {
   permit.hidden = globalThis.Notification?.permission !== "default";
@@ -31,69 +18,60 @@ offerNotifications();
 
 /** @param {Session[]} sessions */
 export function renderRequests(sessions) {
-  const open = new Map(
-    sessions
-      .flatMap((session) => (session.request ? [{ session, ...session.request }] : []))
-      .toSorted((a, b) => Date.parse(a.since) - Date.parse(b.since))
-      .map(({ id, session }) => [id, session]),
-  );
-  for (const id of shown.keys()) {
-    if (!open.has(id) && !aiming) {
-      shown.delete(id);
-    }
-  }
-  for (const [id, session] of open) {
-    shown.set(id, session);
-  }
-  reconcile(list, "request", shown, (row, session) => renderRequest(row, session, open.has(row.dataset.key ?? "")));
-  announce(open);
-}
-
-/** @type {(row: HTMLElement, session: Session, isOpen: boolean) => void} */
-function renderRequest(row, session, isOpen) {
-  const { page, message, since: asked = "" } = session.request ?? {};
-  const tab = session.pages.find((tab) => tab.page === page);
-  row.inert = !isOpen;
-  say(row, "b", `The agent of “${nameOf(session)}” asks:`);
-  say(row, "q", message);
-  find(row, "small").ariaHidden = "true"; // or it would be read out each second
-  say(row, "small", isOpen ? `${originOf(tab?.url ?? "")} · ${since(asked)}` : "No longer waiting");
-  wire(row, {
-    help: () => takeOver(tab?.target ?? ""),
-    done: (click) => answer(session, true, click),
-    decline: (click) => answer(session, false, click),
+  const open = sessions
+    .flatMap((session) => (session.request ? [{ session, name: nameOf(session, sessions), ...session.request }] : []))
+    .toSorted((a, b) => Date.parse(a.since) - Date.parse(b.since));
+  reconcile(find(document, "#requests"), "request", new Map(open.map((one) => [one.id, one])), (row, request) => {
+    const { session, name, page, message } = request;
+    const tab = session.pages.find((tab) => tab.page === page);
+    say(row, "b", `The agent of “${name}” asks:`);
+    say(row, "q", message);
+    find(row, "small").ariaHidden = String(Boolean(tab)); // or it would be read out each second
+    say(row, "small", tab ? `${originOf(tab.url)} · ${since(request.since)}` : "Its tab has closed.");
+    find(row, "[data-do=help]").toggleAttribute("disabled", !tab);
+    wire(row, {
+      help: () => tab && takeOver(tab.target),
+      done: () => answer(session, name, true),
+      decline: () => answer(session, name, false),
+    });
   });
+  const held = sessions.flatMap((session) =>
+    (session.held ?? []).map(({ id, method, url }) => ({
+      id,
+      name: nameOf(session, sessions),
+      message: `${method} ${url}`,
+    })),
+  );
+  announce([...open, ...held]);
 }
 
-/** @param {Map<string, Session>} open */
+/** @param {{id: string, name: string, message: string}[]} open */
 function announce(open) {
-  const [title, picture] = open.size
-    ? [`(${open.size}) Needs you · Shared browser`, "asking.svg"]
+  const [title, picture] = open.length
+    ? [`(${open.length}) Needs you · Shared browser`, "asking.svg"]
     : ["Shared browser", "icon.svg"];
   if (document.title !== title) {
     document.title = title;
     icon.setAttribute("href", picture);
   }
   for (const [id, notification] of notified) {
-    if (!open.has(id)) {
+    if (!open.some((one) => one.id === id)) {
       notification?.close();
       notified.delete(id);
     }
   }
-  for (const [id, session] of open) {
+  for (const { id, name, message } of open) {
     if (!notified.has(id)) {
-      notified.set(id, document.hidden || !document.hasFocus() ? notify(id, session) : undefined);
+      notified.set(id, document.hidden || !document.hasFocus() ? notify(id, name, message) : undefined);
     }
   }
 }
 
-/** @type {(tag: string, session: Session) => Notification | undefined} */
-function notify(tag, session) {
+/** @type {(tag: string, name: string, body: string) => Notification | undefined} */
+function notify(tag, name, body) {
   try {
-    const options = { tag, body: session.request?.message ?? "", requireInteraction: true };
-    return Object.assign(new Notification(`The agent of “${nameOf(session)}” needs you`, options), {
-      onclick: () => focus(),
-    });
+    const options = { tag, body, requireInteraction: true };
+    return Object.assign(new Notification(`The agent of “${name}” needs you`, options), { onclick: () => focus() });
   } catch {
     return undefined; // a phone has them only through a service worker
   }

@@ -1,5 +1,4 @@
 // The view in which the person works in one tab.
-import { answer } from "./answer.js";
 import { count, find, nameOf, originOf, reconcile, say, toast, wire } from "./dom.js";
 import { relayKeys } from "./keyboard.js";
 import { on, send } from "./link.js";
@@ -11,7 +10,7 @@ import { showQuestion } from "./question.js";
 /** On a screen narrower than this, a desktop's page would be too small to read. */
 const NARROW = 700;
 const LOOPBACK = /^http:\/\/(localhost|[^/]*\.localhost|127\.[\d.]+|\[::1\])(:\d+)?$/;
-const NO_SIGHT = { origin: "", takesText: false, wide: false, trouble: "" };
+const NO_SIGHT = { origin: "", takesText: false, secret: false, wide: false, trouble: "" };
 /** @type {Record<string, string>} */
 const TROUBLES = {
   crashed: "The page has crashed. Reload it.",
@@ -22,6 +21,7 @@ const TROUBLES = {
 const dialog = /** @type {HTMLDialogElement} */ (find(document, "#control"));
 const [stage, picture, caret] = [find(dialog, ".stage"), find(dialog, "img"), find(dialog, ".caret")];
 const field = /** @type {HTMLTextAreaElement} */ (find(caret, "textarea"));
+const held = find(document, "#held");
 const address = /** @type {HTMLInputElement} */ (find(dialog, ".url"));
 
 /**
@@ -45,6 +45,7 @@ export function takeOver(target) {
   if (!dialog.open) {
     controlled = false;
     picture.removeAttribute("src");
+    dialog.append(held); // the person's own writes may need allowing
     dialog.showModal();
   }
   render(target);
@@ -60,7 +61,18 @@ function handBack() {
   controlled = false;
   sight = NO_SIGHT;
   showQuestion(undefined, perform);
+  find(document, "#requests").after(held);
   dialog.close();
+}
+
+/**
+ * @param {Session} session
+ * @param {string} name
+ * @param {boolean} done
+ */
+export function answer(session, name, done) {
+  const success = `Told “${name}” that ${done ? "it is done" : "you decline"}.`;
+  send({ do: "answer", session: session.id, request: session.request?.id, on: done, success });
 }
 
 /** @param {Session[] | undefined} now Undefined while there is no connection. */
@@ -79,19 +91,20 @@ function render(target) {
   const url = controlled ? controlled.url : (session?.pages.find((tab) => tab.target === target)?.url ?? "");
   const [origin, request] = [originOf(url), session?.request];
   const others = sessions?.filter((other) => other.request && other !== session) ?? [];
+  const name = session ? nameOf(session, sessions ?? []) : "";
   find(dialog, ".ask").classList.toggle("quiet", !request);
-  say(dialog, ".words b", session && request ? `The agent of “${nameOf(session)}” asks:` : stateOf(session));
+  say(dialog, ".words b", session && request ? `The agent of “${name}” asks:` : stateOf(session, name));
   say(dialog, ".others", others.length ? `${count(others.length, "other request")} waiting` : "");
   say(dialog, ".trouble", TROUBLES[sight.trouble]);
   say(dialog, ".words q", request?.message);
   say(dialog, "[data-do=leave]", session?.id === "" ? "Close" : "Hand back");
-  for (const [name, done] of Object.entries({ done: true, decline: false })) {
-    find(dialog, `[data-do=${name}]`).hidden = !request;
+  for (const [button, done] of Object.entries({ done: true, decline: false })) {
+    find(dialog, `[data-do=${button}]`).hidden = !request;
     wire(dialog, {
-      [name]: (click) => {
+      [button]: () => {
         settleKeys();
         if (session) {
-          answer(session, done, click); // before a call that is held can go on
+          answer(session, name, done); // before a call that is held can go on
         }
         handBack();
       },
@@ -110,6 +123,8 @@ function render(target) {
     address.value = url;
   }
   find(dialog, "[data-do=fit]").ariaPressed = String(fitted);
+  caret.classList.toggle("secret", sight.secret);
+  renderDownloads();
 
   const tabs = session && session.pages.length > 1 ? session.pages : [];
   reconcile(
@@ -124,12 +139,24 @@ function render(target) {
   );
 }
 
-/** @param {Session | undefined} session */
-function stateOf(session) {
+function renderDownloads() {
+  const downloads = new Map((controlled ? controlled.downloads : []).map((one, i) => [`download ${i}`, one]));
+  reconcile(find(dialog, ".downloads"), "download", downloads, (item, { name, state, url }) => {
+    say(
+      item,
+      "span",
+      `${url ? "Downloaded" : state === "inProgress" ? "Downloading" : "Could not download"} “${name}”.`,
+    );
+    Object.assign(find(item, "a"), { hidden: !url, href: url ?? "" });
+  });
+}
+
+/** @type {(session: Session | undefined, name: string) => string} */
+function stateOf(session, name) {
   if (!session?.id) {
     return session ? "A tab of your own" : "Not connected";
   }
-  return `“${nameOf(session)}” waits for you.`;
+  return `“${name}” waits for you.`;
 }
 
 function copy() {
@@ -205,8 +232,8 @@ on("connected", () => controlled && takeOver(controlled.target)); // a phone dro
 on("copied", (text) => onCopied(text));
 on("control", (now) => {
   if (!now || !dialog.open) {
-    if (controlled) {
-      toast("The take-over has ended, because its tab has closed.");
+    if (dialog.open && sessions) {
+      toast(controlled ? "The take-over has ended, because its tab has closed." : "That tab has closed.");
       handBack();
     }
     return;

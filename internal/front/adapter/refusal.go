@@ -3,24 +3,22 @@ package adapter
 import (
 	"cmp"
 	"encoding/json"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/logfile"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
-// refuse answers a call that never reaches the broker, and audits it as that would have.
+// refuse answers a call that never reaches the broker, and records it as that would have. It keeps no message,
+// which may repeat the call's own words.
 func (a *adapter) refuse(session, name string, reason error) *mcp.CallToolResult {
-	if cfg, err := config.Salvage(a.Env, a.Dir); err == nil { // else nobody knows where the log is
-		if log, err := logfile.Open(cfg.Paths.Audit()); err == nil {
-			ipc.Activity{Time: time.Now(), Session: cmp.Or(session, a.session), Action: name, Outcome: string(fault.From(reason).Code)}.Audit(log)
-			_ = log.Close()
-		}
+	if cfg, err := config.Salvage(a.Env, a.Dir); err == nil && cfg.Limits.History > 0 { // else nobody knows where the journal is
+		log := journal.Open(cfg.Paths.Journal()).Log(cmp.Or(session, a.session))
+		log.Keep(cfg.Limits.History)
+		log.Add(journal.Entry{Record: journal.Record{By: journal.Agent, Action: name, Outcome: string(fault.From(reason).Code)}})
 	}
 	return failure(reason)
 }
