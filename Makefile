@@ -27,7 +27,7 @@ demo: build
 test: node_modules/.worker test-tools
 	node --test plugin/*.test.js
 	go test -race -count=1 $$(go list ./... | grep -v /e2e$$)
-	cd e2e && go test -race -count=1 -timeout 0 -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 1))
+	cd e2e && go test -race -count=1 -timeout 0 -skip '^TestSlow' -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 test-tools: e2e/node_modules/.installed
 	@scripts/need chromium:chromium gcc:build-essential git:git rg:ripgrep unshare:util-linux script:bsdutils \

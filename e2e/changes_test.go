@@ -113,7 +113,7 @@ var edits = []string{
 }
 
 // A reply's changes come from the parts that the watcher names, and a snapshot's from the whole tree.
-func TestTheChangesInAReplyAreThoseOfTheWholeTree(t *testing.T) {
+func TestSlowTheChangesInAReplyAreThoseOfTheWholeTree(t *testing.T) {
 	a := newShared(t).agent()
 	var cards strings.Builder
 	for i := range 60 {

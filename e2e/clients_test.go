@@ -27,7 +27,7 @@ func opencodeBinary(release string) string {
 	return filepath.Join(repo, "e2e", "node_modules", "opencode-"+release+"-"+runtime.GOARCH, "bin", "opencode")
 }
 
-func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
+func TestSlowTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 	for name, prepare := range map[string]func(*world){
 		// OpenCode's binary is Bun, when it is told to be.
 		"bun": func(w *world) { w.program("bun", `BUN_BE_BUN=1 exec `+opencodeBinary("1.18")+` "$@"`) },
@@ -60,7 +60,7 @@ func TestTheWorkerRunsUnderWhateverIsThere(t *testing.T) {
 	}
 }
 
-func TestTheRecipeForCI(t *testing.T) {
+func TestSlowTheRecipeForCI(t *testing.T) {
 	for _, release := range []string{"1.19", "2.2"} {
 		t.Run(release, func(t *testing.T) {
 			w := newHeadless(t)

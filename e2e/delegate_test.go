@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
+func TestSlowEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
 	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	other := w.lay(w.mkdir("other é 5%"), map[string]string{"note.txt": "the second"})
@@ -56,7 +56,7 @@ func TestEachWorkspaceHasItsOwnFilesAndServer(t *testing.T) {
 	w.lacks(g.logs(), first.prompt, "It is fine")
 }
 
-func TestTheClientsProjectIsTheDefaultAndTheLongestIdleServerStops(t *testing.T) {
+func TestSlowTheClientsProjectIsTheDefaultAndTheLongestIdleServerStops(t *testing.T) {
 	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	named, third := w.lay(w.mkdir("named"), map[string]string{"note.txt": "the client's"}), w.mkdir("third")
@@ -222,7 +222,7 @@ func testAFollowUpOutlastsTheGatewayAndItsDiffIsItsOwn(t *testing.T, release str
 	}
 }
 
-func TestTheModelIsChosenInOrderAndCompactionLosesNothing(t *testing.T) {
+func TestSlowTheModelIsChosenInOrderAndCompactionLosesNothing(t *testing.T) {
 	w := newHeadless(t)
 	g := w.gateway("1.19", args{"model": "scripted/gone"})
 	w.lay(w.project, map[string]string{".opencode-gateway/agents/brief.md": "---\nmodel: scripted/small\n---\nSpeak plainly."})

@@ -204,7 +204,7 @@ func TestTypedPasswordsReachNoFile(t *testing.T) {
 	w.lacks(saved, "Qzx7")
 }
 
-func TestPlaywrightAgreesWithTheLiveWaits(t *testing.T) {
+func TestSlowPlaywrightAgreesWithTheLiveWaits(t *testing.T) {
 	w := newWorld(t)
 	a := w.agent()
 	other := crossSite(w.page(`<p>Framed error</p>`))

@@ -20,7 +20,7 @@ func (a *agent) titleAs(identity, url string) string {
 	return a.eval("document.title")
 }
 
-func TestASignInInIndexedDBGoesToAndFromPlaywright(t *testing.T) {
+func TestSlowASignInInIndexedDBGoesToAndFromPlaywright(t *testing.T) {
 	w := newWorld(t)
 	url := w.databaseApp()
 	w.cli("open", "--identity", "ada", url+"?ada")

@@ -44,7 +44,7 @@ func testAJobOutlivesItsGateway(t *testing.T, release string) {
 	w.equal(a.until("failed", newer).text, cancelled.text)
 }
 
-func TestAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
+func TestSlowAJobOfAGatewayThatHasGoneIsStillTended(t *testing.T) {
 	w := newHeadless(t)
 	g := w.gateway("1.18", nil)
 	g.configure(args{"opencode": g.external(), "serve": args{"limits": args{"jobs": 1}}})
@@ -150,7 +150,7 @@ func testSuspiciousTextGoesToTheModerator(t *testing.T, release string) {
 	w.equal(strings.Count(c.ok("session_list", nil).text, `"title"`), 2)
 }
 
-func TestTheModeratorOfADistantServerRunsHere(t *testing.T) {
+func TestSlowTheModeratorOfADistantServerRunsHere(t *testing.T) {
 	w := newHeadless(t)
 	g := w.gateway("1.19", nil)
 	server := g.external()

@@ -56,7 +56,7 @@ func TestAClientThatReturnsInTimeFindsItsTabs(t *testing.T) {
 	w.cli("stop")
 }
 
-func TestAClientThatArrivesDuringShutdownIsServed(t *testing.T) {
+func TestSlowAClientThatArrivesDuringShutdownIsServed(t *testing.T) {
 	w := newHeadless(t)
 	a := w.agent()
 	a.open(w.url + "/login?user=ada")

@@ -68,7 +68,7 @@ func TestADelayedAnswerIsAsGoodAsAPromptOne(t *testing.T) {
 	w.lacks(a.do("list_network_requests", nil), ":1/", "UNSAFE")
 }
 
-func TestEveryLargeAnswerArrivesAndHoldsUpNobody(t *testing.T) {
+func TestSlowEveryLargeAnswerArrivesAndHoldsUpNobody(t *testing.T) {
 	w := newWorld(t, "ALLOWED_HOSTS=127.0.0.1")
 	const size, count = 2 << 20, 100
 	w.write(filepath.Join(w.project, "large.bin"), strings.Repeat("x", size))

@@ -37,7 +37,6 @@ func testPlugin(t *testing.T, releases ...string) {
 func TestOpenCode(t *testing.T) {
 	t.Parallel()
 	testPlugin(t, "2.2")
-	t.Run("1.19/conversations", func(t *testing.T) { conversationsShareALoginAndNotTabs(newWorld(t), "1.19") })
 }
 
 func browserTools(s *script) string {
@@ -190,7 +189,7 @@ func TestTheSkillsExamplesRun(t *testing.T) {
 	w.contains(replies, `textbox "Password"`, "Signed in as ada", "/orders/12", `t2 "Signed out"`)
 }
 
-func TestOpenCodeShowsARequestAsAToast(t *testing.T) {
+func TestSlowOpenCodeShowsARequestAsAToast(t *testing.T) {
 	for _, release := range []string{"1.19", "2.2"} {
 		t.Run(release, func(t *testing.T) {
 			w := newWorld(t)

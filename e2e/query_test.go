@@ -35,7 +35,7 @@ var placings = []string{
 
 // A search that narrows the page first must answer as one of the whole tree does, which
 // take_snapshot reads when it is given a root.
-func TestAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
+func TestSlowAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
 	w := newShared(t)
 	a := w.agent()
 	random := rand.New(rand.NewPCG(*seed, 0))

@@ -121,7 +121,7 @@ func TestCtrlClickOpensATabOfTheSameSession(t *testing.T) {
 	a.equal(a.evalIn("t2", "document.title"), "Next")
 }
 
-func TestPopupStormStaysWithinTheCap(t *testing.T) {
+func TestSlowPopupStormStaysWithinTheCap(t *testing.T) {
 	w := newWorld(t)
 	w.flags("--disable-popup-blocking")
 	w.personal()

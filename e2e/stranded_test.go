@@ -200,7 +200,7 @@ func TestAnAdapterOutlivesAnUpgrade(t *testing.T) {
 	w.contains(w.processes()[w.status().Broker.PID], newer)
 }
 
-func TestEmptyContextsAreBounded(t *testing.T) {
+func TestSlowEmptyContextsAreBounded(t *testing.T) {
 	w := newHeadless(t)
 	a := w.agent()
 	visit := func(context, path string) string {
