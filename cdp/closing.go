@@ -92,6 +92,7 @@ func (z *closer) close(t *tab) {
 	}
 	t.closing = true
 	z.tracker.mocker.mockClosing(t)
+	z.tracker.leavers.begin(t)
 	z.tracker.writes.onClosing(t)
 	switch {
 	case t.claim.Lent:
@@ -150,6 +151,7 @@ func (z *closer) cutOff(t *tab) {
 }
 
 func (z *closer) remove(t *tab) {
+	z.tracker.leavers.end(t)
 	z.tracker.writes.onClosing(t)
 	z.tracker.mocker.endDelays(func(d *delayed) bool { return d.tab == t })
 	if z.tracker.owned(t.owner, t.info.TargetID) != nil {

@@ -30,6 +30,8 @@ type Rules struct {
 	// worker, whose requests could be anyone's.
 	Writes        WriteRules
 	WritePatterns []string
+	// Parting, if set, hears of what a page sends as it is left, which its [Follower] does not.
+	Parting func(Write)
 }
 
 // interceptor holds each owned tab's requests to its session's rules.
@@ -91,9 +93,9 @@ func (n *interceptor) intercept(t *tab, session target.SessionID) {
 	n.pause(session, rules.Patterns)
 }
 
-// pause has a session hold the requests that fit some patterns, and no others.
-func (n *interceptor) pause(session target.SessionID, patterns []string) {
-	var params fetch.EnableParams
+// pause has a session hold the requests that fit some patterns or are of some kinds, and no others.
+func (n *interceptor) pause(session target.SessionID, patterns []string, kinds ...*fetch.RequestPattern) {
+	params := fetch.EnableParams{Patterns: slices.Clone(kinds)}
 	for _, pattern := range patterns {
 		params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: pattern})
 	}
@@ -114,7 +116,7 @@ func (n *interceptor) interceptAll() {
 	if n.tracker.mocker.mockedClosings > 0 {
 		patterns = []string{"*"}
 	}
-	n.pause(n.tracker.root, slices.Compact(slices.Sorted(slices.Values(patterns))))
+	n.pause(n.tracker.root, slices.Compact(slices.Sorted(slices.Values(patterns))), n.tracker.leavers.patterns()...)
 }
 
 // askers returns those for whom a frame or a worker makes its requests. [Person] has no rules.

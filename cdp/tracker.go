@@ -153,6 +153,7 @@ type tracker struct {
 	mocker      mocker
 	sockets     socketGuard
 	writes      writeGuard
+	leavers     leavers
 	popups      popups
 	jar         jar
 	tracing     tracing
@@ -180,6 +181,7 @@ func newTracker(c *conn, owners *ownership.Table) *tracker {
 	k.mocker = mocker{part: p, delayed: map[pausedKey]*delayed{}, bulk: map[ownership.Session]chan struct{}{}}
 	k.signIns = SignIns{part: p, visited: map[ownership.Context]map[string]bool{}}
 	k.claims = claims{part: p, attended: map[ownership.Session]int{}}
+	k.leavers = leavers{p, map[*tab]*leaver{}}
 	k.popups = popups{part: p, held: map[target.SessionID]bool{}}
 	k.sockets.part, k.jar.part, k.tracing.part, k.downloads.part, k.closer.part = p, p, p, p, p
 	k.contexts.part, k.watcher.part, k.writes = p, p, newWriteGuard(p)

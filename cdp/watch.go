@@ -183,6 +183,7 @@ func (w *watcher) onPageEvent(t *tab, event *message) {
 		return
 	}
 	w.tracker.writes.onPageEvent(t, event)
+	w.tracker.leavers.onPageEvent(t, event)
 	switch event.Method {
 	case target.AttachedToTarget.Method:
 		var e target.EventAttachedToTarget
@@ -225,6 +226,7 @@ func (w *watcher) onPageEvent(t *tab, event *message) {
 			return
 		}
 		t.loads++
+		w.tracker.leavers.end(t)
 		if t.crashed, t.restored = false, ""; e.Type == page.NavigationTypeBackForwardCacheRestore {
 			t.restored = e.Frame.URL
 		}

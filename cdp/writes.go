@@ -28,6 +28,9 @@ type Write struct {
 	CanWait bool
 }
 
+// Beacon reports whether its page expects no answer.
+func (w Write) Beacon() bool { return w.Type == network.ResourceTypePing }
+
 // SocketMethod is the Method of a [Write] that is a WebSocket.
 const SocketMethod = "WebSocket"
 
@@ -101,7 +104,7 @@ func (g *writeGuard) onEvent(event *message) {
 	key, w, rules := pausedKey{event.Session, e.ID}, e.write(), g.rulesFor(e)
 	g.tracker.interceptor.checks.Go(func() {
 		answer := key.pass(nil)
-		if parking := parkingFor(w.URL); parking != nil && restrictedBy(rules, w) {
+		if parking := parkingFor(w.URL); parking != nil && restrictedBy(rules, w) != nil {
 			parking.Path, parking.RawQuery = g.path, url.Values{"to": {w.URL + e.Request.Fragment}}.Encode()
 			answer = key.sendTo(parking.String())
 		}
@@ -118,24 +121,30 @@ func (g *writeGuard) undivert(e *paused) (original string) {
 	return original
 }
 
-// rulesFor returns the rules of everyone whom a request may be for. It returns none if it only reads, or if
-// one of them has no rules, as the person has.
+// rulesFor returns the rules of everyone whom a request may be for. It returns none if it only reads, or if it
+// is a service worker's and one of them has no rules: all the writes of the person's own tabs may go through that.
 func (g *writeGuard) rulesFor(e *paused) (all []WriteRules) {
 	if m := e.Request.Method; m == http.MethodGet || m == http.MethodHead || m == http.MethodOptions {
 		return nil
 	}
 	for _, s := range g.tracker.interceptor.askers(e.Frame) {
-		rules := g.tracker.interceptor.rulesOf(s).Writes
-		if rules == nil {
+		if rules := g.tracker.interceptor.rulesOf(s).Writes; rules != nil {
+			all = append(all, rules)
+		} else if g.tracker.workers[target.ID(e.Frame)].Type == "service_worker" {
 			return nil
 		}
-		all = append(all, rules)
 	}
 	return all
 }
 
-func restrictedBy(all []WriteRules, w Write) bool {
-	return all != nil && !slices.ContainsFunc(all, func(rules WriteRules) bool { return !rules.Restricts(w) })
+// restrictedBy returns the first rules that restrict a write, or nil.
+func restrictedBy(all []WriteRules, w Write) WriteRules {
+	for _, rules := range all {
+		if rules.Restricts(w) {
+			return rules
+		}
+	}
+	return nil
 }
 
 // judge returns what answers a request that has reached the root, and that nothing else refuses. That runs
@@ -144,8 +153,13 @@ func (g *writeGuard) judge(key pausedKey, e *paused, original string) (answer fu
 	w, rules, t := e.write(), g.rulesFor(e), g.tracker.tabWith(e.Frame)
 	_, isWorker := g.tracker.workers[target.ID(e.Frame)]
 	w.CanWait = original != "" && (t != nil || isWorker)
+	witness := g.tracker.leavers.witness(e)
 	return func() message {
-		switch allowed := !restrictedBy(rules, w) || g.allow(rules[0], t, w); {
+		restricting := restrictedBy(rules, w)
+		if restricting == nil && witness != nil {
+			witness()
+		}
+		switch allowed := restricting == nil || g.allow(restricting, t, w); {
 		case !allowed && w.Type == network.ResourceTypeDocument: // the form stays, in place of an error's page
 			return key.fail("Aborted")
 		case !allowed:
@@ -189,7 +203,7 @@ func (g *writeGuard) onPageEvent(t *tab, event *message) {
 	_ = decode(event.Params, &e) // else it names nothing
 	left := string(e.Frame.ID) == string(t.info.TargetID)
 	for w := range g.waiting {
-		if w.tab == t && w.Type != network.ResourceTypePing && (left || e.ID != "" && e.ID == w.ID) {
+		if w.tab == t && !w.Beacon() && (left || e.ID != "" && e.ID == w.ID) {
 			w.giveUp()
 		}
 	}

@@ -90,6 +90,12 @@ func TestAReplySaysWhatWasSent(t *testing.T) {
 
 	a.do("mock_requests", args{"rules": []args{{"url": "/api/mocked", "status": 201}}})
 	w.contains(run(`await post('/api/mocked')`), "Sent: POST /api/mocked [201, mocked]")
+	w.contains(run(fmt.Sprintf(`await fetch('%s/account', {method: 'DELETE'}).catch(() => {})`, other)), "Not sent: DELETE "+other+"/account [")
+	a.do("mock_requests", args{"rules": []args{}})
+	for _, leave := range [][]any{{"navigate_page", args{"url": w.url + "/account"}}, {"navigate_page", args{"url": other + "/account"}}, {"close_page"}} {
+		a.open(w.page(`<script>onpagehide = () => fetch("/api/draft", {method: "PUT", keepalive: true})</script>`))
+		a.hears(a.steps(leave...).text, "PUT /api/draft [")
+	}
 	a.open(w.page(`<form method=post action="/api/status303?to=/account"><button>Send</button></form>`))
 	w.contains(a.do("click", target("button", "Send")), "Sent: POST /api/status303?to=/account [303]")
 }
@@ -143,6 +149,7 @@ func TestTheJournalOutlastsItsSessionAndItsBroker(t *testing.T) {
 	w.lacks(w.read(file), w.project, "<script", "<img src=x")
 	screen := w.screen("file://" + file)
 	screen.shows("8 steps")
+	screen.await(`document.readyState == "complete"`)
 	w.equal(screen.eval("", `[document.title, document.images.length, document.images[0].naturalWidth > 0, performance.getEntriesByType("resource").length].join()`),
 		"Tidy the orders,1,true,0")
 	screen.shows("<img src=x")
@@ -179,6 +186,16 @@ func TestNoPasswordCodeOrCardReachesTheDisk(t *testing.T) {
 	a.eval(`window.password = "Jfy3-by-script"`)
 	a.do("click", target("button", "Pay"))
 	a.do("take_snapshot", args{"find": "Qzx7 horse"})
+	// Fields that say what they are in other ways, and values that no action has entered.
+	a.open(w.page(`<fieldset><legend>Card number</legend><input aria-label="Part 1" maxlength=4><input aria-label="Part 2" maxlength=4></fieldset>
+		<div>%s</div><div><p>Enter the code we emailed you</p><input id=mailed></div><div role=group aria-label="Enter PIN"><button>¶</button><button>7</button></div>`,
+		strings.Repeat(`<input style="width:30px" aria-label=Box>`, 4)))
+	a.fill("textbox", "Part 2", "Vx5q")
+	a.do("fill", args{"target": args{"name": "Box", "nth": 3}, "value": "Ω"})
+	a.do("fill", args{"target": args{"selector": "#mailed"}, "value": "K7QX2M"})
+	a.do("click", target("button", "7"))
+	a.open(w.page(`<iframe src=%q></iframe>`, crossSite(w.page(`<label>Number <input value="4242 4242 4242 4242"></label>`))))
+	a.do("take_screenshot", nil)
 	a.do("navigate_page", args{"url": strings.Replace(w.url, "//", "//ada:Hbn5pass@", 1) + "/account?code=493018"})
 
 	var kept []bool
@@ -187,10 +204,10 @@ func TestNoPasswordCodeOrCardReachesTheDisk(t *testing.T) {
 			kept = append(kept, step.Picture != "")
 		}
 	}
-	w.equal(fmt.Sprint(kept), "[true false]")
+	w.equal(fmt.Sprint(kept), "[true false false]")
 	history := w.cli("history", a.id)
 	w.contains(history, "“ada”", "“250000”", "textbox “Word”: •••", "Type in textbox “From your phone”: •••", "The picture is not kept")
-	w.lacks(history+w.log(), "Qzx7", "Wkv9", "K7J2M", "§", "4242 4242", "4242+4242", "=7391", "Jfy3", "Hbn5", "=493018")
+	w.lacks(history+w.log(), "Qzx7", "Wkv9", "K7J2M", "§", "4242 4242", "4242+4242", "=7391", "Jfy3", "Hbn5", "=493018", "Vx5q", "Ω", "K7QX2M", "“7”")
 	w.lacks(w.journal(), "Qzx7", "Wkv9", "K7J2M", "4242 4242", "Jfy3", "Hbn5")
 }
 

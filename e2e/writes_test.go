@@ -111,6 +111,8 @@ func TestNothingWritesToAReadOnlyHost(t *testing.T) {
 
 	w.cli("open", w.page(`<script>fetch("/api/own", {method: "POST"})</script>`))
 	w.eventually("the person's own write", func() bool { return strings.Contains(s.got(), "/api/own") })
+	a.do("new_page", args{"url": w.page(orders)}) // at the origin where the person now has a tab
+	a.hears((<-a.runs(waysToWrite(w)["shared"])).text, "Not sent (WRITE_DENIED): ", "/api/shared,")
 	w.cli("stop", "--force")
 	w.equal(strings.Count(s.got(), "\n"), 2)
 	w.contains(s.got(), "POST /api/status307", `POST /graphql {"query": "{ orders }"}`)

@@ -128,6 +128,10 @@ func (b *Broker) Serve(ctx context.Context) {
 		s.Scripts.End()
 	}
 	b.browsers.close(b.force.Load())
+	for _, s := range b.sessions.all() {
+		s.Common().Outbox.Flush()
+		s.Journal.Add(journal.Record{By: journal.Broker, Action: journal.Ended, Detail: "when the broker stopped"})
+	}
 	b.sessions.save()
 	b.log.Info("broker stopped")
 	_ = b.logFile.Close()

@@ -111,3 +111,14 @@ func (p *Page) KnownFrames() (used map[Frame]bool) {
 	}
 	return used
 }
+
+// AllFrames is KnownFrames, and also has the first frame of each process.
+func (p *Page) AllFrames() map[Frame]bool {
+	frames := p.KnownFrames()
+	for _, process := range p.tab.Processes() {
+		if f := p.Frame(process, protocol.FrameID(process.Frame)); !process.Worker && !frames[f] {
+			frames[f] = false
+		}
+	}
+	return frames
+}

@@ -13,8 +13,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
-	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
@@ -47,13 +47,16 @@ func (a *account) noteKnown(given action.Element, e tab.Element) {
 }
 
 // judgeEntry reports whether what goes into a field may be kept. If not, it is hidden wherever it turns up later.
-func (env *Env) judgeEntry(t *tab.Tab, field page.Element, kind, called, value string, isSecret bool) (open bool) {
+func (env *Env) judgeEntry(kind, called, value string, isSecret bool) (open bool) {
 	if slices.Contains([]string{"toggle", "select", "range", "list", "dropDown"}, kind) {
 		return true
 	}
-	if isSecret || secret.Private(called, value) {
-		env.Output.Mask.AddPrivate(value)
-		t.NotePrivate(field)
+	degree := secret.PrivacyOf(called, value)
+	if isSecret {
+		degree = secret.Private
+	}
+	if degree != secret.Public {
+		env.Output.Mask.AddPrivate(value, degree)
 		return false
 	}
 	return kind != "" && kind != "terminal" // which may be asking for a password
@@ -63,7 +66,7 @@ func (env *Env) judgeEntry(t *tab.Tab, field page.Element, kind, called, value s
 func (env *Env) noteKeys(ctx context.Context, t *tab.Tab, typed string) (isSecret bool) {
 	f := t.Keyboard.Focus(ctx)
 	movesOn := strings.Contains(typed, "\t") || f.SingleLine && strings.Contains(strings.TrimSpace(typed), "\n")
-	if !env.judgeEntry(t, f.Element, f.Kind, f.Label+" "+f.Hints, typed, f.Secret) || movesOn {
+	if !env.judgeEntry(f.Kind, f.Label+" "+f.Hints, typed, f.Secret) || movesOn {
 		typed = journal.Hidden
 	}
 	env.account.focus = &journal.Element{Role: cmp.Or(roleOf(f), "the page"), Name: f.Label, Value: &typed}
@@ -79,7 +82,8 @@ func roleOf(f input.Focus) string {
 
 // notePicture keeps a screenshot, unless it may show what the journal must not hold.
 func (env *Env) notePicture(ctx context.Context, t *tab.Tab, picture []byte) {
-	if t.ShowsPrivate(ctx) {
+	private := func(e read.Entry) bool { return e.Secret || secret.PrivacyOf(e.Called, e.Value) != secret.Public }
+	if slices.ContainsFunc(read.Entries(ctx, t.Page), private) {
 		env.account.notes = []string{"The picture is not kept, since a password, a code or a card's number showed in a field."}
 	} else {
 		env.account.picture = picture
@@ -149,7 +153,11 @@ func (env *Env) elementOf(given action.Element) journal.Element {
 	if e.Role == "generic" || e.Role == "StaticText" {
 		e.Role = ""
 	}
-	if target := env.draft.targets[keyOf(given)]; target != nil && target.Within != nil {
+	target := env.draft.targets[keyOf(given)]
+	if target != nil && len(e.Name) == 1 && secret.PrivacyOf(target.Hints, e.Name) == secret.Private { // a key of a PIN's pad
+		e.Name = journal.Hidden
+	}
+	if target != nil && target.Within != nil {
 		e.Within = target.Within.Name
 	} else if given.Within != nil {
 		e.Within = given.Within.Name

@@ -84,13 +84,13 @@ func (env *Env) noteTyping(ctx context.Context, t *tab.Tab, typed string) {
 }
 
 // noteFilling is called before a field gets a value. A replay has described no element, yet may save its traffic.
-func (env *Env) noteFilling(ctx context.Context, t *tab.Tab, field tab.Element, given action.Field) {
+func (env *Env) noteFilling(ctx context.Context, field tab.Element, given action.Field) {
 	target := env.draft.targets[keyOf(given.Element)]
 	if target == nil {
 		id, _ := field.Identify(ctx, nil) // if it has gone, the action says so
 		target = &flow.Target{Kind: id.Kind, Secret: id.Secret, Hints: id.Hints}
 	}
-	env.account.open[keyOf(given.Element)] = env.judgeEntry(t, field.Element, target.Kind, field.Known.Name+" "+target.Hints, given.Value, target.Secret || given.Secret != "")
+	env.account.open[keyOf(given.Element)] = env.judgeEntry(target.Kind, field.Known.Name+" "+target.Hints, given.Value, target.Secret)
 	if target.Kind == "text" && (target.Secret || read.NamesPassword(field.Known.Name) || secret.Named(field.Known.Name)) {
 		env.Past.Passwords().Note(given.Value, field.Known.Name)
 	}

@@ -4,7 +4,10 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -65,19 +68,22 @@ type Outbox struct {
 	changed chan struct{}
 }
 
+// unsent matches the failures that come before a server can have had the request.
+var unsent = regexp.MustCompile(`BLOCKED_BY_CLIENT|^blocked: |Preflight|(Method|Header)Disallowed|CONNECTION_(REFUSED|TIMED_OUT)|NAME_NOT_RESOLVED|` +
+	`UNREACHABLE|INTERNET_DISCONNECTED|UNSAFE_PORT|ERR_CERT_`)
+
 // Observe takes in what a tab's capture knows of a request.
 func (o *Outbox) Observe(tab int, w capture.Write) {
 	first := Write{Write: journal.Write{Method: w.Method, URL: w.URL, Mutations: w.Mutations}, Tab: tab, Page: w.Page}
 	o.change(string(w.NetworkID), first, func(e *entry) {
-		e.Minor, e.analytics, e.Mocked = w.Beacon || w.Analytics, w.Analytics, w.Mocked
+		e.analytics, e.Mocked = w.Analytics && !e.ruled, w.Mocked
+		e.Minor = w.Beacon || e.analytics
 		switch {
 		case e.done || e.Held: // the rules have the last word
-		case strings.Contains(w.Failure, "ERR_BLOCKED_BY_CLIENT"):
-			e.Failure, e.done = "blocked before it was sent", true
 		case w.Status != 0:
 			e.Status, e.done = w.Status, true
 		case w.Finished:
-			e.Failure, e.done = w.Failure, true
+			e.Failure, e.Unsent, e.done = w.Failure, unsent.MatchString(w.Failure), true
 		}
 	})
 }
@@ -86,8 +92,42 @@ func (o *Outbox) Observe(tab int, w capture.Write) {
 func (o *Outbox) Rule(id string, w Write) {
 	o.change(id, w, func(e *entry) {
 		e.ruled, e.Held, e.Refusal, e.Failure = true, w.Held, w.Refusal, ""
-		e.done = w.Refusal != "" || w.Method == journal.Socket && !w.Held
+		e.Minor, e.analytics = e.Minor && !e.analytics, false // the user has named its host
+		e.done = w.Refusal != "" || !w.Held && (w.Method == journal.Socket || strings.HasPrefix(id, madeUp))
+		e.Unseen = e.done && w.Refusal == "" && w.Method != journal.Socket
 	})
+}
+
+// madeUp starts the ID of a request that no tab reports.
+const madeUp = "#"
+
+// Identify returns a request's ID, or finds or makes one if the browser gave none.
+func (o *Outbox) Identify(id string, w Write) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, e := range o.entries {
+		if id == "" && !e.done && !e.ruled && e.Tab == w.Tab && e.Method == w.Method && e.URL == w.URL {
+			id = e.id
+		}
+	}
+	return cmp.Or(id, madeUp+rand.Text())
+}
+
+// Part takes in a request that a page has made as it was left.
+func (o *Outbox) Part(id string, w Write) {
+	o.change(o.Identify(id, w), w, func(e *entry) { e.Unseen, e.done = true, true })
+}
+
+// Leave gives up on the answers to a tab's requests, since its page has gone.
+func (o *Outbox) Leave(tab int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, e := range o.entries {
+		if e.Tab == tab && !e.done && !e.Held {
+			e.Unseen, e.done = true, true
+			o.flushIn(soon)
+		}
+	}
 }
 
 func (o *Outbox) change(id string, first Write, change func(*entry)) {
@@ -181,7 +221,7 @@ func (o *Outbox) take(of func(*entry) *heard) (writes []Write) {
 			*of(e) = outcome
 		}
 		w.Sequel, w.Late = before != nothing, !o.inStep(e)
-		if *of(e) == before || w.Refusal == "" && (w.Minor && w.Sequel && !e.ruled || e.analytics && w.Late) {
+		if *of(e) == before || w.Minor && w.Sequel && !e.ruled {
 			continue
 		}
 		if i, alike := places[w]; alike {

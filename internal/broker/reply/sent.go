@@ -19,13 +19,15 @@ func (all Sent) String() string {
 	var beacons int
 	for _, w := range named {
 		line := w.Line(w.Page)
-		if rest, plain := strings.CutPrefix(line, "Sent:"); plain && w.Minor {
+		switch rest, sent := strings.CutPrefix(line, "Sent:"); {
+		case w.Minor && sent && !w.Late:
 			beacons += 1 + w.More
-			continue
-		} else if plain && w.Late {
-			line = "Sent since the last reply:" + rest
+		case w.Minor && w.Refusal == "" && !w.Held:
+		case sent && w.Late:
+			lines = append(lines, "Sent since the last reply:"+rest)
+		default:
+			lines = append(lines, line)
 		}
-		lines = append(lines, line)
 	}
 	if lines = few(lines, "see list_network_requests"); beacons > 0 {
 		lines = append(lines, fmt.Sprintf("Sent: %d beacon(s)", beacons))

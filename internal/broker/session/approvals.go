@@ -258,7 +258,7 @@ func (a *Approvals) Await(ctx context.Context) (waited bool) {
 func bodyOf(m secret.Masker, w cdp.Write) string {
 	body := fmt.Sprintf("[%d bytes that are no text]", len(w.Body))
 	if shown := strings.TrimSuffix(text.Cut(string(w.Body), 2*maxBody), "…"); utf8.ValidString(shown) {
-		body = text.Cut(text.Lines(m.At(w.URL).StoredBody(shown)), maxBody)
+		body = text.Cut(text.Lines(m.At(w.URL).Entered(shown)), maxBody)
 	}
 	if len(w.Body) > maxBody {
 		body += fmt.Sprintf("\n[It has %d bytes in all.]", len(w.Body))

@@ -19,7 +19,7 @@ func (s *Session) Rules() cdp.Rules {
 	caller, limits := s.caller, s.limits
 	s.mu.Unlock()
 	g := s.guardFor(caller, limits)
-	rules := cdp.Rules{Patterns: g.Watched(), Check: g.Allows}
+	rules := cdp.Rules{Patterns: g.Watched(), Check: g.Allows, Parting: s.noteParting}
 	for _, rule := range g.Sockets(s.Approvals.socketHosts()...) {
 		rules.Sockets = append(rules.Sockets, cdp.SocketRule(rule))
 	}

@@ -1,9 +1,7 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"slices"
 	"time"
 
@@ -50,6 +48,20 @@ func judge(w cdp.Write) (is bool, mutations string) {
 	return writes.Judge(request)
 }
 
+func asSent(w cdp.Write) outbox.Write {
+	_, mutations := judge(w)
+	return outbox.Write{Write: journal.Write{Method: w.Method, URL: w.URL, Mutations: mutations, Minor: w.Beacon()}, Tab: w.Tab, Page: w.Page}
+}
+
+// noteParting takes in a request that a page has made as it was left.
+func (s *Session) noteParting(w cdp.Write) {
+	if is, _ := judge(w); is {
+		sent := asSent(w)
+		sent.Minor = sent.Minor || writes.Measures(w.Page, w.URL)
+		s.tabs.Outbox.Part(string(w.ID), sent)
+	}
+}
+
 // Restricts implements [cdp.WriteRules].
 func (r writeRules) Restricts(w cdp.Write) bool {
 	is, _ := judge(w)
@@ -59,10 +71,10 @@ func (r writeRules) Restricts(w cdp.Write) bool {
 // Allow implements [cdp.WriteRules].
 func (r writeRules) Allow(ctx context.Context, w cdp.Write) (allowed bool) {
 	s := r.session
-	_, mutations := judge(w)
-	id, sent := cmp.Or(string(w.ID), rand.Text()), outbox.Write{Tab: w.Tab, Page: w.Page}
+	sent := asSent(w)
+	id := s.tabs.Outbox.Identify(string(w.ID), sent)
 	settle := func(held bool, refusal string) {
-		sent.Write = journal.Write{Method: w.Method, URL: w.URL, Mutations: mutations, Held: held, Refusal: refusal}
+		sent.Held, sent.Refusal = held, refusal
 		s.tabs.Outbox.Rule(id, sent)
 		allowed = !held && refusal == ""
 	}
@@ -83,7 +95,7 @@ func (r writeRules) Allow(ctx context.Context, w cdp.Write) (allowed bool) {
 	default:
 		mask := s.host.Mask()
 		question := ipc.HeldWrite{Method: text.Line(w.Method, 20), Host: host, Body: bodyOf(mask, w), Choices: choices}
-		if question.URL = text.Line(mask.StoredAddress(w.URL), 4*maxText); w.Tab != 0 {
+		if question.URL = text.Line(mask.At(w.URL).Entered(w.URL), 4*maxText); w.Tab != 0 {
 			question.Page = reply.Handle(w.Tab).String()
 		}
 		s.Approvals.ask(ctx, question, func() { settle(true, "") }, func(refusal string) { settle(false, refusal) })

@@ -47,6 +47,7 @@ func (n *News) noteLosses(losses cdp.Losses) {
 	for _, closed := range losses.Closed {
 		if f, ok := closed.Follower.(follower); ok {
 			f.shield.Close()
+			f.outbox.Leave(closed.Number)
 		}
 		switch m := n.set.find(closed.Number); {
 		case slices.Contains(n.closing, closed.Number):

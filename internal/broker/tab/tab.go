@@ -13,7 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	cdppage "github.com/chromedp/cdproto/page"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/outbox"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
@@ -50,10 +53,9 @@ type Tab struct {
 	navigator  *page.Navigator
 	lent       bool
 	shield     *desktop.Shield
+	outbox     *outbox.Outbox
 	// opened has the addresses of the sites that the agent has loaded in it.
 	opened []string
-	// private has the fields that were given a password, a code or a card's number.
-	private []page.Element
 	// set gives out uids. It is the one that has taken the tab in.
 	set *Set
 
@@ -72,7 +74,8 @@ func Follow(commonOf func(ownership.Session) *Common) cdp.FollowFunc {
 		t := &Tab{
 			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target), onWrite),
 			Owner: b.Owner(owner), Ref: b.Owner(owner).Tab(claim.Target),
-			browser: b, session: owner, attachment: a, lent: claim.Lent, shield: common.Desktop.Shield(string(claim.Target)),
+			browser: b, session: owner, attachment: a, lent: claim.Lent, outbox: &common.Outbox,
+			shield: common.Desktop.Shield(string(claim.Target)),
 		}
 		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a}
 		t.actor, t.navigator, t.Scripts = input.NewActor(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}
@@ -101,6 +104,11 @@ func (t follower) Observe(e cdp.Event) {
 	t.Page.Observe(e)
 	t.Capture.Observe(e)
 	t.shield.Observe(e)
+	cdp.On(e, cdppage.FrameNavigated, func(navigated *cdppage.EventFrameNavigated) {
+		if navigated.Frame.ParentID == "" {
+			t.outbox.Leave(int(t.Handle))
+		}
+	})
 	if e.Method == cdp.ViewLeft {
 		t.Emulator.repeat()
 	}

@@ -3,6 +3,7 @@ package journal
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,17 +30,19 @@ type file struct {
 	key, kind string
 	began     time.Time
 	keep      time.Duration
+	// session is in a gap's name, if it fits, since that may be the only file that the session has.
+	session string
 
 	size    int64
 	changed time.Time
 }
 
-var fileName = regexp.MustCompile(`^([0-9a-f]{16})-(\d+)-(\d+)s\.(jsonl|image|gap)$`)
+var fileName = regexp.MustCompile(`^([0-9a-f]{16})-(\d+)-(\d+)s([\w-]*)\.(jsonl|image|gap)$`)
 
 func keyOf(session string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(session))) }
 
 func (f file) name() string {
-	return fmt.Sprintf("%s-%d-%ds.%s", f.key, f.began.UnixNano(), int64(f.keep.Seconds()), f.kind)
+	return fmt.Sprintf("%s-%d-%ds%s.%s", f.key, f.began.UnixNano(), int64(f.keep.Seconds()), base64.RawURLEncoding.EncodeToString([]byte(f.session)), f.kind)
 }
 
 func (f file) expired(most time.Duration) bool { return time.Since(f.changed) > min(f.keep, most) }
@@ -58,7 +61,8 @@ func list(dir, key string) (files []file) {
 		}
 		began, _ := strconv.ParseInt(parts[2], 10, 64)
 		keep, _ := time.ParseDuration(parts[3] + "s")
-		files = append(files, file{parts[1], parts[4], time.Unix(0, began), keep, info.Size(), info.ModTime()})
+		session, _ := base64.RawURLEncoding.DecodeString(parts[4])
+		files = append(files, file{parts[1], parts[5], time.Unix(0, began), keep, string(session), info.Size(), info.ModTime()})
 	}
 	slices.SortFunc(files, func(a, b file) int { return cmp.Or(a.began.Compare(b.began), cmp.Compare(a.kind, b.kind)) })
 	return files

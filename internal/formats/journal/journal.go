@@ -23,6 +23,8 @@ const (
 	pruneAfter = 4 << 20
 	// fileLife bounds how much longer than its time a file's first record is kept.
 	fileLife = time.Hour
+	// maxNamed is the longest ID for which a file's name has room.
+	maxNamed = 140
 )
 
 // Journal is one directory's. It is safe for concurrent use, and several processes may add to it.
@@ -176,7 +178,11 @@ func (l *Log) save(r *Record, keep time.Duration, about About) bool {
 }
 
 func (l *Log) newFile(kind string, began time.Time, keep time.Duration) file {
-	return file{key: keyOf(l.session), kind: kind, began: began, keep: max(keep, time.Second)}
+	f := file{key: keyOf(l.session), kind: kind, began: began, keep: max(keep, time.Second)}
+	if kind == gap && len(l.session) <= maxNamed {
+		f.session = l.session
+	}
+	return f
 }
 
 func (l *Log) pathOf(f file) string { return filepath.Join(l.journal.dir, f.name()) }

@@ -118,6 +118,10 @@ func TestADiskThatFailsLeavesAMarkAndLosesNothingInMemory(t *testing.T) {
 	l.did("after")
 	expect(t, texts(Open(dir).Reader("a")), "before", "could not be written", "after")
 	expect(t, texts(l.journal.Reader("a")), "before", "could not be written", "lost", "lost too", "after")
+	if err := os.Remove(path); err != nil { // as if its first record had found no room
+		t.Fatal(err)
+	}
+	expect(t, []string{slices.Collect(Open(dir).Reader("").Next())[0].Session}, "a")
 }
 
 func TestAReaderGivesEachRecordOnce(t *testing.T) {

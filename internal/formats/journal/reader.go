@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"iter"
@@ -91,10 +92,7 @@ func later(a, b time.Time) time.Time {
 }
 
 func (r *Reader) gap(f file, at time.Time, why string) Record {
-	session := r.session
-	if session == "" {
-		session = r.last[f.key].Session
-	}
+	session := cmp.Or(r.session, f.session, r.last[f.key].Session)
 	return Record{Version: Version, Time: at.UTC(), Session: session, By: Broker, Action: Gap, Outcome: "missing", Detail: why}
 }
 
@@ -111,7 +109,7 @@ func readFrom(path string, offset int64) []byte {
 
 // Picture returns the screenshot that a record names, or nil if that is no longer kept.
 func (j *Journal) Picture(name string) []byte {
-	if parts := fileName.FindStringSubmatch(name); parts == nil || parts[4] != picture {
+	if parts := fileName.FindStringSubmatch(name); parts == nil || parts[5] != picture {
 		return nil
 	}
 	data, _ := os.ReadFile(filepath.Join(j.dir, name))

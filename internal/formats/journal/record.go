@@ -121,7 +121,10 @@ type Write struct {
 	// Status is 0 until there is an answer. Failure says why none came.
 	Status  int    `json:"status,omitzero"`
 	Failure string `json:"failure,omitempty"`
-	Mocked  bool   `json:"mocked,omitzero"`
+	// Unsent says that it failed before its server could have it, and Unseen that its page went before any answer came.
+	Unsent bool `json:"unsent,omitzero"`
+	Unseen bool `json:"unseen,omitzero"`
+	Mocked bool `json:"mocked,omitzero"`
 	// Held says that it waits for the person, and Refusal why it was not sent.
 	Held    bool   `json:"held,omitzero"`
 	Refusal string `json:"refusal,omitempty"`
@@ -144,10 +147,10 @@ func (r Record) Failed() bool {
 	return r.Outcome != OK || r.Problems != nil || slices.ContainsFunc(r.Sent, func(w Write) bool { return w.Failed() && !w.Minor })
 }
 
-// Writes counts the requests that it is the first to list, but for the minor ones.
+// Writes counts the requests that it is the first to list, but for the minor ones and those that were not sent.
 func (r Record) Writes() (n int) {
 	for _, w := range r.Sent {
-		if !w.Minor && !w.Sequel {
+		if !w.Minor && !w.Sequel && !w.Unsent && w.Refusal == "" {
 			n += 1 + w.More
 		}
 	}

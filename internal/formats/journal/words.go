@@ -138,12 +138,16 @@ func (w Write) Line(page string) string {
 		return "Not sent (WRITE_DENIED): " + request + ", since " + w.Refusal
 	case w.Held:
 		return "Not sent yet: " + request + " waits for the person"
+	case w.Unsent:
+		return "Not sent: " + request + " [" + w.Failure + "]"
 	case w.Method == Socket:
 		return "Allowed: " + request + ". It was refused meanwhile, so the page must connect again"
 	}
 	outcome := cmp.Or(w.Failure, "pending")
 	if w.Status != 0 {
 		outcome = strconv.Itoa(w.Status)
+	} else if w.Unseen {
+		outcome = "no answer seen"
 	}
 	if w.Mocked {
 		outcome += ", mocked"

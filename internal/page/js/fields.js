@@ -2,8 +2,9 @@
 import { nextFrame } from "./clock.js";
 import { allIn, elementOf, FIELD, focused, HIDDEN, isDrawn, lineage, nameOf, rootOf, shownText, tidy } from "./dom.js";
 import { drawnText, editableText, faceOf, isTerminal } from "./editors.js";
+import { hintsOf } from "./entries.js";
 import { noteStrangers } from "./options.js";
-import { givenSecrets, hintsOf, isSecret } from "./secrets.js";
+import { givenSecrets, isSecret } from "./secrets.js";
 import { isBehindModal, isSeen } from "./sight.js";
 
 const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],

@@ -8,6 +8,7 @@ export { revealDocument } from "./content.js";
 export { focusIn, sizeOf } from "./dom.js";
 export { noteNeighbour, overshoot, restingPlace, whereabouts } from "./drag.js";
 export { blurIfScriptless, copyOut, copySelection, pasteIn } from "./editors.js";
+export { shownEntries } from "./entries.js";
 export { fateOf, holdBackForms, watch } from "./events.js";
 export {
   boxesOfField,
@@ -55,7 +56,7 @@ export { itemNow } from "./reuse.js";
 export { partialLists } from "./rows.js";
 export { afterWheel, scrollFrom, scrollPage, watchWheel } from "./scroll.js";
 export { prepareSearch } from "./search.js";
-export { isSecret, showsEntry } from "./secrets.js";
+export { isSecret } from "./secrets.js";
 export { glance, isSelector, matching } from "./selector.js";
 export { fetchOwnFile, fetchText, hasServiceWorker, resolveRegion, scrollOffset, viewportSize } from "./setting.js";
 export { awaitStir, settle } from "./settle.js";

@@ -1,7 +1,7 @@
 // What a test could know an element by, beside its role and name.
 import { elementOf, rootOf } from "./dom.js";
+import { hintsOf } from "./entries.js";
 import { controlOf, readField } from "./fields.js";
-import { hintsOf } from "./secrets.js";
 import { lastChange } from "./watcher.js";
 
 /** An ID that a framework has made up is another at the next build. */
@@ -22,7 +22,7 @@ export function identify(node) {
     selector: selectorOf(element),
     kind: own,
     secret,
-    hints: kind ? hintsOf(controlOf(node)) : "",
+    hints: hintsOf(controlOf(node)),
     recased: isRecased(element),
     changed: lastChange(),
   };

@@ -1,6 +1,5 @@
 // Knows the fields that hold a password, even once a page has been made to show it.
-import { isDrawn, nameOf } from "./dom.js";
-import { controlOf } from "./fields.js";
+import { nameOf } from "./dom.js";
 import { matchingIn } from "./parts.js";
 import { allRoots } from "./watcher.js";
 
@@ -12,7 +11,7 @@ const hiding = new WeakSet();
 const passwords = new Set();
 
 /** @param {Element} field */
-function isDotted(field) {
+export function isDotted(field) {
   return getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
 }
 
@@ -32,24 +31,6 @@ export function isSecret(node) {
     /passw|passcode|pwd/i.test([node.autocomplete, node.name, node.id].join()) ||
     (node.type === "text" && /pass(word|code|phrase)/i.test(nameOf(node)))
   );
-}
-
-/**
- * Returns what a field's markup says that it is for.
- * @param {Element} field
- */
-export function hintsOf(field) {
-  const hints = ["autocomplete", "name", "id", "placeholder"].map((name) => field.getAttribute(name) ?? "");
-  return [...hints, field.getAttribute("maxlength") === "1" ? "digit" : ""].join(" ");
-}
-
-/**
- * Reports whether a picture could show what has been entered in a field.
- * @param {Node} node
- */
-export function showsEntry(node) {
-  const field = /** @type {HTMLInputElement} */ (controlOf(node));
-  return Boolean(field.value ?? field.textContent) && field.type !== "password" && !isDotted(field) && isDrawn(field);
 }
 
 /** Is for before anything that may make a page show its passwords. */

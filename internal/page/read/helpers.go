@@ -56,5 +56,4 @@ func openTable(e page.Element) page.Call[*RowCount] { return page.On[*RowCount](
 func nextRows(f page.Frame) page.Call[rowBatch]     { return page.In[rowBatch](f, "nextRows") }
 func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "closeTable") }
 
-// ShowsEntry reports whether a picture could show what has been entered in a field.
-func ShowsEntry(e page.Element) page.Call[bool] { return page.On[bool](e, "showsEntry") }
+func shownEntries(f page.Frame) page.Call[[]Entry] { return page.In[[]Entry](f, "shownEntries") }

@@ -16,12 +16,14 @@ const (
 )
 
 var (
-	privateField = regexp.MustCompile(`(?i)pass(w|code|phrase)|pwd|secret|token|key\b|code|otp|\bpin\b|2fa|mfa|verif|authent|digit|` +
-		`cvv|cvc|csc|\bcard|cc[-_ ]?n|\bpan\b|security|ssn|answer`)
-	plainField = regexp.MustCompile(`(?i)(zip|post(al)?|country|area|promo|coupon|discount|product|source|bar|currency)[-_ ]?code|card[-_ ]?holder|name on card`)
+	secretField = regexp.MustCompile(`(?i)pass(w|code|phrase)|pwd|secret|token|key\b|contraseña|senha|mot de passe|kennwort|пароль|密码|パスワード|비밀번호`)
+	// What these hold is short.
+	codeField = regexp.MustCompile(`(?i)code|otp|\bpin\b|2fa|mfa|verif|authent|digit|cvv|cvc|csc|security|ssn|` +
+		`card[-_ ]?(n(um|o\b|r\b)|#)|(credit|debit)[-_ ]?card|\bcc[-_ ]?n|\bpan\b|c[óo]di(go|ce)|\bko?de?\b|код|验证码|認証|コード|인증|tarjeta|cartão|kartennummer`)
+	plainField = regexp.MustCompile(`(?i)(zip|post(al)?|country|area|promo|coupon|discount|product|source|search|bar|currency)[-_ ]?code|code (postal|editor)`)
 	// A bare number of a code's length is taken for one, unless its field says what else it is.
 	bareCode    = regexp.MustCompile(`^\d{3,4}[ -]?\d{3,4}$`)
-	numberField = regexp.MustCompile(`(?i)amount|price|total|quantity|salary|budget|zip|postal|phone|order|invoice|\bid\b`)
+	numberField = regexp.MustCompile(`(?i)amount|\bsum\b|price|cost|total|quantity|salary|budget|limit|zip|postal|phone|order|invoice|account|reference|\bid\b`)
 
 	cardNumber = regexp.MustCompile(`\b[2-6](?:(?:[ +.-]|%20)?\d){12,18}\b`)
 	codeAfter  = regexp.MustCompile(`(?i)((?:code|otp|\bpin|\bpasswor[dt])\b[^\d\n&/]{0,20})\d{3,4}[ -]?\d{1,4}\b`)
@@ -29,14 +31,33 @@ var (
 	userInfo   = regexp.MustCompile(`(://)[^/?#\s]*@`)
 )
 
-// Private reports whether a value may be a password, a one-time code or a card's number. words are all that its field is called.
-func Private(words, value string) bool {
-	return privateField.MatchString(plainField.ReplaceAllString(words, "")) ||
-		bareCode.MatchString(strings.TrimSpace(value)) && !numberField.MatchString(words) || hideCards(value) != value
+// Privacy is how sure it is that a value is a password, a one-time code or a card's number.
+type Privacy int
+
+// The degrees.
+const (
+	Public Privacy = iota
+	// Shaped is a guess from the value alone.
+	Shaped
+	Private
+)
+
+// maxCode is longer than any code or card's number.
+const maxCode = 40
+
+// PrivacyOf judges a value. words are all that its field is called.
+func PrivacyOf(words, value string) Privacy {
+	switch {
+	case secretField.MatchString(words), len(value) <= maxCode && (codeField.MatchString(plainField.ReplaceAllString(words, "")) || hideCards(value) != value):
+		return Private
+	case bareCode.MatchString(strings.TrimSpace(value)) && !numberField.MatchString(words), hideCards(value) != value:
+		return Shaped
+	}
+	return Public
 }
 
 // AddPrivate has [Masker.Stored] hide a value wherever it turns up.
-func (m Masker) AddPrivate(value string) {
+func (m Masker) AddPrivate(value string, degree Privacy) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(value) < minTyped || slices.Contains(m.private, value) {
@@ -47,8 +68,10 @@ func (m Masker) AddPrivate(value string) {
 		m.offDiskSent.remove(privateName, m.private[0])
 		m.private = slices.Delete(m.private, 0, 1)
 	}
-	// A plain word would give itself away in the text around it.
-	if m.offDiskSent.Add(privateName, value); Distinct(value) || strings.ContainsAny(value, "0123456789") {
+	if degree == Private {
+		m.offDiskSent.Add(privateName, value)
+	}
+	if Distinct(value) || strings.ContainsAny(value, "0123456789") { // a plain word would give itself away in the text around it
 		m.offDisk.Add(privateName, value)
 	}
 }
@@ -60,12 +83,15 @@ func (m Masker) Stored(text string) string {
 	return codeBefore.ReplaceAllString(codeAfter.ReplaceAllString(hideCards(text), "${1}"+hidden), hidden+"$1")
 }
 
-// StoredBody is Stored for what a request sends.
-func (m Masker) StoredBody(body string) string {
-	return m.Stored(m.offDiskSent.hide(m.ShowingNamed(false).Sent(body), func(text string, start, end int) bool {
+// Entered is for a request that the person must judge. It hides what is known to be private, and nothing on a guess.
+func (m Masker) Entered(body string) string {
+	return hideCards(m.offDiskSent.hide(m.ShowingNamed(false).Sent(body), func(text string, start, end int) bool {
 		return inName(text, start, end) || inWord(text, start, end)
 	}))
 }
+
+// StoredBody is Stored for what a request sends.
+func (m Masker) StoredBody(body string) string { return m.Stored(m.Entered(body)) }
 
 // StoredAddress is Stored for an address.
 func (m Masker) StoredAddress(address string) string {

@@ -10,14 +10,15 @@ func TestWhichFieldsArePrivate(t *testing.T) {
 		true: {
 			{"Password", "a"}, {"one-time-code", "x7k"}, {"Verification code", "1234"}, {"cc-number", "1"}, {"CVC", "123"}, {"Digit 1 of 6", "4"},
 			{"Enter it here", "493 018"}, {"Note", "pay with 4242 4242 4242 4242 please"}, {"API key", "abc"}, {"Zip code or PIN", "1"},
+			{"Código de verificación", "4821"},
 		},
 		false: {
 			{"Email", "ada@example.com"}, {"ZIP code", "94107"}, {"Amount", "250000"}, {"Name on card", "Ada"}, {"Shipping", "Fast"},
-			{"Keywords", "shoes"}, {"Tracking", "4242424242424241"},
+			{"Card title", "Plan"}, {"Your answer", "Yes"}, {"Search code", "main"}, {"Account number", "31926819"}, {"Keywords", "shoes"}, {"Tracking", "4242424242424241"},
 		},
 	} {
 		for _, f := range fields {
-			if Private(f[0], f[1]) != want {
+			if PrivacyOf(f[0], f[1]) != Public != want {
 				t.Errorf("%q should be private: %v", f, want)
 			}
 		}
@@ -26,8 +27,12 @@ func TestWhichFieldsArePrivate(t *testing.T) {
 
 func TestWhatIsStoredHoldsNoPasswordCodeOrCard(t *testing.T) {
 	m := NewMasker().ShowingNamed(true)
-	m.AddPrivate("Zebra&9 lamp")
-	m.AddPrivate("shop")
+	m.AddPrivate("Zebra&9 lamp", Private)
+	m.AddPrivate("shop", Private)
+	m.AddPrivate("250000", Shaped)
+	if got := m.Entered(`{"n": 250000, "p": "shop"}`); got != `{"n": 250000, "p": "[secret:private]"}` {
+		t.Errorf("the person is shown %s", got)
+	}
 	for text, unwanted := range map[string]string{
 		"https://ada:Wkv9@shop.example/": "Wkv9", "https://shop.example/in?p=Zebra%269+lamp": "Zebra", "https://a.example/?p=shop": "shop",
 		"https://a.example/?verify_code=493018&x=1": "493018", "https://a.example/#access_token=abcdef123456": "abcdef",

@@ -121,7 +121,7 @@ func operationsOf(document, name string) []*ast.OperationDefinition {
 }
 
 var measuring = regexp.MustCompile(`(?i)analytic|telemetry|doubleclick|adservice|sentry|posthog|segment\.|amplitude|mixpanel|hotjar|clarity\.ms|` +
-	`\b(collect(or)?|track(ing|er)?|metrics?|stats|beacons?|pixel|rum|ingest|intake|events?|logs?|logging|envelope)\b`)
+	`\b(collect(or)?|track(ing|er)?|metrics|beacons?|pixel|rum|intake|envelope)\b`)
 
 // Measures reports whether a POST that a page makes with no credentials of its own looks like another site's analytics.
 // That decides only how much is said of it, never whether it may be sent.

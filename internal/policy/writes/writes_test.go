@@ -55,7 +55,8 @@ func TestTheMethodAndTheTypeCount(t *testing.T) {
 func TestOnlyAnotherSitesAnalyticsMeasure(t *testing.T) {
 	for address, want := range map[string]bool{
 		"https://region1.analytics.example/g/collect": true, "https://other.example/v1/track": true,
-		"https://api.shop.example/events": false, "https://payments.example/v1/charges": false, "https://other.example/login": false,
+		"https://api.shop.example/track": false, "https://calendar.example/api/events": false,
+		"https://payments.example/v1/charges": false, "https://other.example/login": false,
 	} {
 		if Measures("https://www.shop.example/cart", address) != want {
 			t.Errorf("%s should measure: %v", address, want)

@@ -37,7 +37,7 @@ export function showTimeline(id, name) {
   }
   [session, steps, loaded, limit, panel.hidden] = [id, [], false, PAGE, false];
   say(panel, "h2", name);
-  say(panel, ".project", id);
+  say(panel, ".project", id === name ? "" : id);
   form.reset();
   send({ do: "timeline", session });
   draw();
