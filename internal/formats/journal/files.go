@@ -18,6 +18,7 @@ const (
 	maxFileBytes = 2 << 20
 	// One session cannot crowd out the others.
 	maxSessionSteps, maxSessionPictures = 16 << 20, 40 << 20
+	leastCharge                         = 16 << 10 // nor with many small files
 	maxBytes, maxFiles                  = 200 << 20, 10_000
 )
 
@@ -73,14 +74,14 @@ func (j *Journal) Prune(most time.Duration) {
 	j.grown.Store(0)
 	files := list(j.dir, "")
 	slices.SortStableFunc(files, func(a, b file) int { return b.changed.Compare(a.changed) })
-	var total int64
-	used, room := map[string]int64{}, map[string]int64{steps: maxSessionSteps, picture: maxSessionPictures}
-	for i, f := range files {
-		used[f.key+f.kind] += f.size
-		if f.expired(most) || used[f.key+f.kind] > room[f.kind] || total+f.size > maxBytes || i >= maxFiles {
+	var total, kept int64
+	used, room := map[string]int64{}, map[string]int64{steps: maxSessionSteps, gap: maxSessionSteps, picture: maxSessionPictures}
+	for _, f := range files {
+		used[f.key+f.kind] += max(f.size, leastCharge)
+		if f.expired(most) || used[f.key+f.kind] > room[f.kind] || total+f.size > maxBytes || kept == maxFiles {
 			_ = os.Remove(filepath.Join(j.dir, f.name()))
 		} else {
-			total += f.size
+			total, kept = total+f.size, kept+1
 		}
 	}
 }

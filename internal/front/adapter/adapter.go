@@ -15,6 +15,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -54,6 +55,8 @@ type adapter struct {
 	roots   roots
 	agents  agents
 	flights flights
+	// journals has one for each directory, so that a session's refusals share a file.
+	journals sync.Map
 	// open ends when the client has gone.
 	open context.Context
 }

@@ -16,7 +16,8 @@ import (
 // which may repeat the call's own words.
 func (a *adapter) refuse(session, name string, reason error) *mcp.CallToolResult {
 	if cfg, err := config.Salvage(a.Env, a.Dir); err == nil && cfg.Limits.History > 0 { // else nobody knows where the journal is
-		log := journal.Open(cfg.Paths.Journal()).Log(cmp.Or(session, a.session))
+		j, _ := a.journals.LoadOrStore(cfg.Paths.Journal(), journal.Open(cfg.Paths.Journal()))
+		log := j.(*journal.Journal).Log(cmp.Or(session, a.session))
 		log.Keep(cfg.Limits.History)
 		log.Add(journal.Entry{Record: journal.Record{By: journal.Agent, Action: name, Outcome: string(fault.From(reason).Code)}})
 	}
