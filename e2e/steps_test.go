@@ -136,6 +136,9 @@ func TestAReplySaysWhatChanged(t *testing.T) {
 	a := w.agent()
 	slow := w.handle(func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(300 * time.Millisecond) // as a server takes its time
+		w.Header().Set("Content-Type", "text/html")
+		w.(http.Flusher).Flush()
+		time.Sleep(60 * time.Millisecond) // and the body follows its headers
 		_, _ = io.WriteString(w, "Wrong password")
 	})
 	a.open(w.page(`<p id=hint>Type it</p><input aria-label=Code><button onclick="fetch('%s').then(r => r.text()).then(text => {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -15,8 +16,12 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
 
-// maxShown is more than the pages that can redirect one to the next before a reply is read.
-const maxShown = 16
+const (
+	// maxShown is more than the pages that can redirect one to the next before a reply is read.
+	maxShown = 16
+	// bodyPatience is how long a body other than JSON is waited for after its headers. It may stream, or never be read.
+	bodyPatience = 300 * time.Millisecond
+)
 
 // state is what the tab's events have said.
 type state struct {
@@ -84,9 +89,21 @@ func (p *Page) Observe(e cdp.Event) {
 	if !e.Process.Worker {
 		p.state.onNetwork(e)
 		p.state.onLoad(e)
+		cdp.On(e, network.ResponseReceived, p.awaitBody)
 	}
-	close(p.changed)
-	p.changed = make(chan struct{})
+	p.wake()
+}
+
+// awaitBody limits the wait for a request whose headers have come.
+func (p *Page) awaitBody(e *network.EventResponseReceived) {
+	id := e.RequestID
+	switch _, awaited := p.state.requests[id]; {
+	case !awaited || e.Response.MimeType == "application/json":
+	case e.Response.MimeType == "text/event-stream" || e.Response.Status == http.StatusNoContent:
+		delete(p.state.requests, id)
+	default:
+		time.AfterFunc(bodyPatience, func() { p.write(func(s *state) { delete(s.requests, id) }) })
+	}
 }
 
 func (s *state) onPage(e cdp.Event) {
@@ -156,9 +173,6 @@ func (s *state) onNetwork(e cdp.Event) {
 		if e.RequestID == s.loader {
 			s.status = int(e.Response.Status)
 		}
-		if e.Response.MimeType != "application/json" { // any other body may stream, or never be read
-			delete(s.requests, e.RequestID)
-		}
 	})
 	cdp.On(e, network.LoadingFailed, func(e *network.EventLoadingFailed) {
 		if e.RequestID == s.loader {
@@ -198,6 +212,13 @@ func (p *Page) write(f func(*state)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	f(&p.state)
+	p.wake()
+}
+
+// wake has those who wait look at the state again. The lock must be held.
+func (p *Page) wake() {
+	close(p.changed)
+	p.changed = make(chan struct{})
 }
 
 // until waits for a condition on the state, and reports whether it came in time.
