@@ -48,7 +48,11 @@ func (b *bench) largePages(display string) {
 func (b *bench) fillAmong(c *client, others int) time.Duration {
 	samples := make([]time.Duration, longRuns)
 	for i := range samples {
-		elements := fieldsIn(c.do("navigate_page", args{"url": fmt.Sprint(b.site.URL, "/form?others=", others)}, "take_snapshot", args{"filter": "interactive"}), longFields)
+		seen := c.do("navigate_page", args{"url": fmt.Sprint(b.site.URL, "/form?others=", others)}, "take_snapshot", args{"filter": "interactive"})
+		var elements []args // the form that both releases take
+		for _, pair := range fieldsIn(seen, longFields) {
+			elements = append(elements, args{"uid": pair[0], "value": pair[1]})
+		}
 		samples[i] = timed(func() { c.do("fill_form", args{"elements": elements}) })
 	}
 	return median(samples)
