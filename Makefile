@@ -35,7 +35,7 @@ test-tools: e2e/node_modules/.installed
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 
 # Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.
-test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed
+test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed e2e/apps/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep /sbin/mount.exfat-fuse:exfat-fuse /sbin/mkfs.exfat:exfatprogs
 	go test -count=1 -tags slow ./internal/gateway/record -run 'TestSlow|TestNothing' -seeds 200
 	cd e2e && go test -count=1 -timeout 0 -tags slow -run 'TestSlow|TestGateway_' -opencode 1.19 -detect-races=false
@@ -76,7 +76,7 @@ generate:
 	go test ./internal/action ./internal/policy/config ./internal/page -run TestDerivedFiles -update
 
 clean:
-	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules tools/bench/node_modules
+	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules e2e/apps/node_modules e2e/apps/*/node_modules e2e/apps/next/.next tools/bench/node_modules
 
 node_modules/.worker: package-lock.json
 	$(NPM_CI) --omit=dev

@@ -24,6 +24,9 @@ type Context struct {
 // A Seed fills a new context, and counts the cookies that it did not take.
 type Seed func(context.Context, Context) (refused int, err error)
 
+// Shared returns the profile's own context, which every session shares.
+func (c Context) Shared() Context { return Context{part: c.part} }
+
 // Browser takes the commands that go to the browser itself, and name the context by its ID.
 func (c Context) Browser() Process {
 	return Process{via: &Attachment{conn: c.conn, tracker: c.tracker, session: c.tracker.root}}

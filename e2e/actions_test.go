@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +63,21 @@ var effects = map[string]func(a *agent){
 		a.contains(a.open(a.url+"/account"), `"Mocked"`)
 		a.contains(a.read(a.match(`^Saved to (\S+\.har)`, a.do("save_har", nil))), `"_mocked": true`)
 		a.contains(a.do("export_flow", args{"filePath": "mocked.json"}), "2 step(s)", "It checks nothing")
+	},
+	"inspect check_layout": func(a *agent) {
+		a.open(a.page(`<style>p { width: 900px }</style><p>Wide</p>`))
+		wide := a.match(`\[(e\d+)\] <p> "Wide" overflows`, a.do("check_layout", args{"widths": []int{400}}))
+		a.contains(a.do("inspect", args{"uid": wide}), "p { width: 900px }")
+	},
+	"set_storage list_storage": func(a *agent) {
+		a.open(a.url + "/account")
+		a.do("set_storage", args{"type": "session", "name": "step", "value": "2"})
+		a.contains(a.do("list_storage", nil), `"step" "2"`)
+	},
+	"list_page_tools call_page_tool": func(a *agent) {
+		a.open(a.page(toolsPage))
+		a.contains(a.do("list_page_tools", nil), `"add"`)
+		a.contains(a.do("call_page_tool", args{"name": "add", "input": args{"text": "Milk"}}), `{"count":1}`)
 	},
 	"handle_dialog": func(a *agent) {
 		a.open(a.page(`<button onclick="answer = prompt('Colour?', 'red')">Ask</button>`))
@@ -334,7 +350,16 @@ func TestEveryAction(t *testing.T) {
 			t.Errorf("%s has no test", a.Name)
 		}
 	}
-	inOneBrowser(newWorld(t), effects)
+	inOneBrowser(newWorld(t), effectsOf(false))
+}
+
+func TestSlowEveryActionThatRecords(t *testing.T) { inOneBrowser(newWorld(t), effectsOf(true)) }
+
+// effectsOf returns the tests of the actions that record for some seconds, or else of the others.
+func effectsOf(recording bool) map[string]func(*agent) {
+	records, chosen := regexp.MustCompile(`screencast|trace|audit|heap`), maps.Clone(effects)
+	maps.DeleteFunc(chosen, func(names string, _ func(*agent)) bool { return records.MatchString(names) != recording })
+	return chosen
 }
 
 // inOneBrowser runs each test in a session of its own.

@@ -177,7 +177,7 @@ func TestNoQuestionIsAcceptedUnlessTheCallSaysSo(t *testing.T) {
 	w.contains(a.do("navigate_page", args{"url": w.url + "/account", "handleBeforeUnload": "accept"}), "Signed out")
 }
 
-func TestAnAssertionThatPassesIsTrue(t *testing.T) {
+func TestSlowAnAssertionThatPassesIsTrue(t *testing.T) {
 	a := newShared(t).agent()
 	wait := func(more args) reply {
 		given := args{"text": "Total: $22", "timeout": 100}

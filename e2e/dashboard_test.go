@@ -81,7 +81,7 @@ func TestACardShowsWhatItsSessionIsDoing(t *testing.T) {
 	w.cli("stop")
 }
 
-func TestNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
+func TestSlowNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
 	w := newHeadless(t)
 	first := w.routed("ses_0")
 	var agents []*agent

@@ -23,14 +23,14 @@ func (w *world) playwright() (output string, passed bool) {
 	flags, _ := shellquote.Split(testenv.Offline)
 	_ = os.Symlink(filepath.Join(repo, "e2e", "node_modules"), filepath.Join(w.project, "node_modules"))
 	w.write(filepath.Join(w.project, "playwright.config.mjs"), fmt.Sprintf(
-		`export default {workers: 1, timeout: 120_000, reporter: "line", use: {launchOptions: {executablePath: %q, args: %s}}}`, w.chromium(), text.Marshal(flags)))
+		`export default {workers: 1, reporter: "line", use: {launchOptions: {executablePath: %q, args: %s}}}`, w.chromium(), text.Marshal(flags)))
 	cmd := w.command("node", "node_modules/@playwright/test/cli.js", "test")
 	cmd.Env = append(cmd.Env, "TMPDIR="+w.mkdir("playwright-tmp"), "FORCE_COLOR=0")
 	out, err := cmd.CombinedOutput()
 	return string(out), err == nil
 }
 
-func TestFromABugToARegressionTest(t *testing.T) {
+func TestSlowFromABugToARegressionTest(t *testing.T) {
 	w := newWorld(t)
 	bundles, err := widgetPages()
 	w.must(err)

@@ -48,7 +48,7 @@ func (w *world) playwrightState(from, url, login, to string) string {
 	return string(out)
 }
 
-func TestIdentitiesGoToAndFromPlaywright(t *testing.T) {
+func TestSlowIdentitiesGoToAndFromPlaywright(t *testing.T) {
 	w := newHeadless(t)
 	url, strays := w.accounts()
 	playwright := func(from, user, to string) string { return w.playwrightState(from, url, url+"?"+user, to) }

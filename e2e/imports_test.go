@@ -20,7 +20,7 @@ func floorOf(path string) int {
 }
 
 // leaves may be imported by any package but the first three of importRules.
-var leaves = strings.Fields("atomicfile effect fault har jsonc logfile loopback proc routine secret stdio text turn version writes")
+var leaves = strings.Fields("atomicfile effect fault har jsonc logfile loopback proc routine secret sourcemap stdio text turn version writes")
 
 // importRules says which of our packages each may import, beside the leaves, and why no more.
 // The names are without their folders, but for the gateway's and the commands'.
@@ -42,20 +42,21 @@ var importRules = []struct{ packages, may, why string }{
 	{"output", "config reply", "it writes what it is given, and never speaks to the browser"},
 	{"page", "cdp snapshot", "it knows one tab, and no sessions, replies or workers"},
 	{"read screenshot", "cdp markdown page snapshot", "it gives no input"},
+	{"source", "cdp capture page", "it gives no input, and opens no file itself"},
 	{"input", "cdp desktop page", "it reads no tree"},
 	{"form takeover", "cdp ownership desktop input page snapshot", "it reads no tree"},
-	{"reply", "capture emulate ipc mock outbox", "it words data, and never speaks to the browser"},
-	{"tab", "cdp ownership config capture desktop emulate form input outbox page read reply snapshot storage", "it knows no actions"},
+	{"reply", "capture emulate ipc mock outbox source", "it words data, and never speaks to the browser"},
+	{"tab", "cdp ownership config capture desktop emulate form input outbox page read reply snapshot storage takeover", "it knows no actions"},
 	{"worker", "config", "a worker is never given the browser"},
 	{"devtools", "cdp ownership action config emulate reply tab worker", "it does no everyday action"},
 	{"guard", "config", "its verdicts depend on settings alone"},
 	{"identity", "config storage", "it knows files, and no session"},
 	{"vault", "config guard", "it is never given the browser"},
-	{"handler", "cdp action capture config devtools emulate flow guard identity input journal markdown mock output page pdf picture read reply screenshot sheet snapshot tab takeover vault", "it knows no queues, sockets or other sessions"},
-	{"session", "cdp ownership persistence action config devtools flow guard handler ipc journal mock outbox output reply tab vault", "it never works in a page itself"},
+	{"handler", "cdp action capture config devtools emulate flow guard identity input journal markdown mock output page pdf picture read reply screenshot sheet snapshot source storage tab takeover vault", "it knows no queues, sockets or other sessions"},
+	{"session", "cdp ownership persistence action config devtools flow guard handler ipc journal mock outbox output reply tab takeover vault", "it never works in a page itself"},
 	{"browser", "cdp ownership persistence config", "it knows no sessions"},
 	{"dashboard", "cdp ownership guard ipc journal takeover", "it reaches sessions only through its backend"},
-	{"broker", "cdp ownership persistence action browser config dashboard devtools guard identity ipc journal session storage tab worker", "it leaves actions to sessions"},
+	{"broker", "cdp ownership persistence action browser config dashboard devtools guard identity ipc journal session storage tab takeover worker", "it leaves actions to sessions"},
 	{"clients", "config", "it knows other programs' settings, and no broker"},
 	{"ipc", "config", "the adapter links it"},
 	{"adapter", "action config ipc journal", "it must start at once and stay small"},

@@ -61,7 +61,7 @@ func TestWindowLayouts(t *testing.T) {
 	}
 }
 
-func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
+func TestSlowATraceHoldsOnlyItsOwnTab(t *testing.T) {
 	w := newWorld(t)
 	a := w.routed("a")
 	b := a.as("b")
@@ -89,7 +89,7 @@ func TestATraceHoldsOnlyItsOwnTab(t *testing.T) {
 	b.do("performance_stop_trace", nil)
 }
 
-func TestEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
+func TestSlowEmulationAndAuditsLeaveOthersAlone(t *testing.T) {
 	w := newWorld(t)
 	var fetched atomic.Int64
 	cached := w.handle(func(w http.ResponseWriter, _ *http.Request) {

@@ -51,7 +51,7 @@ func TestAWorkersDeathCostsOnlyWhatItWasDoing(t *testing.T) {
 	w.contains(a.open(w.url+"/account"), "t1 ")
 }
 
-func TestATraceEndsWithItsTab(t *testing.T) {
+func TestSlowATraceEndsWithItsTab(t *testing.T) {
 	w := newWorld(t)
 	a := w.routed("a")
 	b := a.as("b")

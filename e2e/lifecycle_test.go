@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
+func TestSlowIdleSessionsEndUnlessSomeoneIsWorking(t *testing.T) {
 	w := newHeadless(t, "IDLE_MINUTES=0")
 	w.personal()
 	forever := w.routed("forever")

@@ -94,7 +94,7 @@ func TestAUIDNeverComesToMeanAnotherItem(t *testing.T) {
 	})
 }
 
-func TestListsAreReadWhole(t *testing.T) {
+func TestSlowListsAreReadWhole(t *testing.T) {
 	rowsOf := func(a *agent, arguments args) (said string, rows [][]string) {
 		a.Helper()
 		arguments["filePath"], arguments["overwrite"] = "rows.csv", true

@@ -29,7 +29,7 @@ func (a *agent) servedOnce(pdf string) string {
 	})
 }
 
-func TestPDFsAreRead(t *testing.T) {
+func TestSlowPDFsAreRead(t *testing.T) {
 	const threePages = `<h1>Invoice 7</h1><p style="break-before:page">Total: 12 €<p style="break-before:page">Thank you`
 	savedIn := func(a *agent, reply string) string { return a.read(a.match(`Saved to (\S+\.pdf)`, reply)) }
 	inOneBrowser(newShared(t), map[string]func(*agent){

@@ -64,7 +64,7 @@ func TestSlowAQueryAnswersAsTheWholeTreeDoes(t *testing.T) {
 }
 
 // Each control is far from a decoy whose text a search of the DOM finds more easily.
-func TestADecoyHidesNoBetterMatchInALargePage(t *testing.T) {
+func TestSlowADecoyHidesNoBetterMatchInALargePage(t *testing.T) {
 	a := newShared(t).agent()
 	for _, filler := range []int{600, 5200} {
 		var body strings.Builder

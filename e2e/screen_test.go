@@ -67,6 +67,15 @@ func (s screen) saveAll(name string) {
 	}
 }
 
+// hasSoundLayout runs check_layout's helper, since no agent may open the dashboard.
+func (s screen) hasSoundLayout() {
+	s.Helper()
+	for _, width := range []int{375, 768, 1440} {
+		s.resize(width, 900)
+		s.equal(s.eval("", s.read(filepath.Join(repo, "internal/page/js/bundle.min.js"))+`.call("layoutFaults", 0).then(JSON.stringify)`), "[]")
+	}
+}
+
 // resize makes a narrow screen a phone's.
 func (s screen) resize(width, height int) {
 	phone := width < 700

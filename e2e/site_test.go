@@ -93,3 +93,5 @@ func (s *site) attachment(content string) string {
 		_, _ = io.WriteString(w, content)
 	})
 }
+
+func filesIn(dir string) http.Handler { return http.FileServer(http.Dir(dir)) }

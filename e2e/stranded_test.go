@@ -14,7 +14,7 @@ import (
 	"github.com/coder/websocket"
 )
 
-func TestATabThatKeepsReloadingIsClosed(t *testing.T) {
+func TestSlowATabThatKeepsReloadingIsClosed(t *testing.T) {
 	w := newWorld(t, "BLOCKED_HOSTS=localhost")
 	w.personal()
 	blocked, hits := w.signal()

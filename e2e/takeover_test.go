@@ -13,7 +13,7 @@ const rows = `<title>Start</title><style>body{margin:0} body>:not(script){displa
 
 func (s screen) row(n int) point { return s.inTab(100, float64(50*n+25)) }
 
-func TestWhateverCanBeTypedArrives(t *testing.T) {
+func TestSlowWhateverCanBeTypedArrives(t *testing.T) {
 	w := newWorld(t)
 	s, a := w.dashboard(), w.routed("a")
 	boxes := strings.Repeat(`<input maxlength=1 size=1 oninput="nextSibling?.focus(); report()">`, 6)

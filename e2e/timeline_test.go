@@ -75,6 +75,7 @@ func TestTheTimelineShowsWhatEachSessionDid(t *testing.T) {
 	chosen := b.start("click", target("button", "Choose"))
 	s.shows(`{"plan":"team","seats":12}`)
 	s.await(`document.title.startsWith("(1) Needs you")`)
+	s.hasSoundLayout()
 	s.saveAll("timeline")
 	s.pointAt("#held [data-do=once]")
 	w.contains((<-chosen).text, "Sent: PUT /api/plan [200]")

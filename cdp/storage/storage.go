@@ -65,7 +65,7 @@ type Partition struct {
 }
 
 type cookiesOf struct {
-	Context ownership.Context `json:"browserContextId"`
+	Context ownership.Context `json:"browserContextId,omitempty"`
 	Cookies []Cookie          `json:"cookies,omitempty"`
 }
 

@@ -17,7 +17,7 @@ type ResizePageArgs struct {
 
 var Emulate = define[EmulateArgs](emulationFamily, Action{
 	Name: "emulate", Class: Adjusts,
-	Summary: "Emulate a device, network or preference in one tab. Each call replaces the last, except for its headers.",
+	Summary: "Emulate a device, network or preference in one tab. Each call replaces the last, except for its headers and passkey.",
 	Params: []Param{
 		str("device", "A preset, such as iPhone 15, Pixel 5 or iPad Pro landscape; viewport and userAgent override its own"),
 		str("viewport", "WIDTHxHEIGHT[xSCALE][,mobile][,touch][,landscape]"),
@@ -32,6 +32,7 @@ var Emulate = define[EmulateArgs](emulationFamily, Action{
 		enum("prefersContrast", "prefers-contrast", "more", "less", "custom", "no-preference", "auto"),
 		enum("prefersReducedMotion", "prefers-reduced-motion", "reduce", "no-preference", "auto"),
 		of(JSONText, "extraHttpHeaders", "JSON object of headers for the sites that you open in this tab; an empty string clears them"),
+		flag("passkey", "A virtual authenticator, which keeps the passkeys made in this tab until you give false"),
 		page,
 	},
 	Example: `{"device":"iPhone 15","colorScheme":"dark"}`,
@@ -42,4 +43,5 @@ type EmulateArgs struct {
 	ColorScheme, ForcedColors, PrefersContrast, PrefersReducedMotion              string
 	CPUThrottlingRate                                                             float64
 	ExtraHTTPHeaders                                                              *string
+	Passkey                                                                       *bool
 }

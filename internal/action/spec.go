@@ -15,6 +15,7 @@ const (
 	inputFamily
 	emulationFamily
 	debuggingFamily
+	developingFamily
 	testingFamily
 	devtoolsFamily
 )

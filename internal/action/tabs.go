@@ -35,6 +35,7 @@ var NewPage = define[NewPageArgs](tabsFamily, Action{
 	Params: []Param{
 		of(URL, "url", "Address to load").required(),
 		str("isolatedContext", "Name of a separate, signed-out cookie jar to open it in"),
+		flag("copyLogins", "Start a new isolatedContext with a copy of this site's shared cookies and storage"),
 		str("identity", "Name of one of the user's saved sign-ins, to open it as, in a cookie jar of your own"),
 		timeout,
 	},
@@ -43,6 +44,8 @@ var NewPage = define[NewPageArgs](tabsFamily, Action{
 	rule: func(a Args) string {
 		if a.String("identity") != "" && a.String("isolatedContext") != "" {
 			return "give identity or isolatedContext, not both"
+		} else if a.Bool("copyLogins") && a.String("isolatedContext") == "" {
+			return "copyLogins needs an isolatedContext to copy them to"
 		}
 		return ""
 	},
@@ -50,6 +53,7 @@ var NewPage = define[NewPageArgs](tabsFamily, Action{
 
 type NewPageArgs struct {
 	URL, IsolatedContext, Identity string
+	CopyLogins                     bool
 	Timeout                        Millis
 }
 
@@ -80,12 +84,18 @@ var ClosePage = define[None](tabsFamily, Action{
 var RequestUser = define[RequestUserArgs](tabsFamily, Action{
 	Name: "request_user", Class: Adjusts,
 	Summary: "Ask the person to act in this tab, for a login, a second factor or a captcha, and wait until they have.",
-	Params:  []Param{str("message", "What they should do").required(), integer("timeout", "Milliseconds to wait; default: 280 s", 0, unbounded), page},
+	Params: []Param{
+		str("message", "What they should do").required(),
+		flag("pick", "Have them point at elements and write a note; you get each one's uid and source"),
+		integer("timeout", "Milliseconds to wait; default: 280 s", 0, unbounded),
+		page,
+	},
 	Example: `{"message":"Please sign in, then press Done."}`,
 })
 
 type RequestUserArgs struct {
 	Message string
+	Pick    bool
 	Timeout Millis
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/dashboard"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
@@ -98,6 +99,14 @@ func (b backend) Answer(id, request string, done bool) error {
 
 func (b backend) Decide(id, write string, choice ipc.Choice) (string, error) {
 	return b.decide(id, write, choice)
+}
+
+func (b backend) Point(id ownership.Session, target ownership.Target, picks takeover.Picks) error {
+	s, err := b.sessions.find(string(id))
+	if err == nil {
+		s.Point(target, picks)
+	}
+	return err
 }
 
 func (b backend) Release(id string) error {

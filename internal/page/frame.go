@@ -70,6 +70,9 @@ func (f Frame) Size(ctx context.Context) (width, height float64, err error) {
 	return size[0], size[1], err
 }
 
+// Scrolled returns how far its document is.
+func (f Frame) Scrolled(ctx context.Context) (Point, error) { return scrollOffset(f).Run(ctx) }
+
 // FrameInMiddle returns the frame in the middle of the viewport, if that is not the main one.
 func (p *Page) FrameInMiddle(ctx context.Context) (Frame, bool) {
 	width, height, err := p.Main().Size(ctx)

@@ -42,3 +42,10 @@ type Reading struct {
 	Outdated bool `json:"outdated"`
 	Shrank   bool `json:"shrank"`
 }
+
+func stored(f Frame, kind string) Call[[]Stored] { return In[[]Stored](f, "stored", kind) }
+func hasPageTools(f Frame) Call[bool]            { return In[bool](f, "hasPageTools") }
+
+func setStored(f Frame, kind, name string, value *string) Call[string] {
+	return In[string](f, "setStored", kind, name, value)
+}

@@ -8,6 +8,7 @@ package page
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/runtime"
@@ -42,6 +43,8 @@ type Page struct {
 	mu      sync.Mutex
 	state   state
 	changed chan struct{}
+	// listener, if set, gets every event.
+	listener atomic.Pointer[func(cdp.Event)]
 }
 
 // New returns the page of an attachment whose events the caller passes to Observe. Those
@@ -65,6 +68,12 @@ func (p *Page) Release() {
 	}
 	clear(p.handles)
 	clear(p.used)
+}
+
+// Listen hands the tab's events to a function, which must not block, until stop is called. It is for the action under way.
+func (p *Page) Listen(hear func(cdp.Event)) (stop func()) {
+	p.listener.Store(&hear)
+	return func() { p.listener.Store(nil) }
 }
 
 // Top is the process of the main frame.

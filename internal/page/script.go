@@ -115,6 +115,21 @@ func pageHandles(ctx context.Context, elements []Element) (ids []runtime.RemoteO
 	return ids, nil
 }
 
+// Apply calls a function of our own on the element in the page's world, where a framework keeps what it knows of it.
+// It returns the element and the result, as objects that last for the action.
+func (e Element) Apply(ctx context.Context, function string) (element, result runtime.RemoteObjectID, err error) {
+	if element, err = e.resolve(0)(ctx); err != nil {
+		return "", "", err
+	}
+	r, err := cdp.Call(ctx, e.Doc.Process, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: function, ObjectID: element, Arguments: []*runtime.CallArgument{{ObjectID: element}}, Silent: new(true),
+	})
+	if err != nil || r.ExceptionDetails != nil {
+		return element, "", err
+	}
+	return element, r.Result.ObjectID, nil
+}
+
 // asJSON trusts nothing, since a page can replace JSON.stringify.
 func asJSON(r *runtime.RemoteObject, stringified bool) string {
 	value := []byte(r.Value)

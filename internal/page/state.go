@@ -71,6 +71,9 @@ func newState(main string) state {
 
 // Observe takes in one of the tab's events.
 func (p *Page) Observe(e cdp.Event) {
+	if hear := p.listener.Load(); hear != nil {
+		(*hear)(e)
+	}
 	domain, _, _ := strings.Cut(e.Method, ".")
 	if domain != "Page" && domain != "Network" && domain != "Input" {
 		return

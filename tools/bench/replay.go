@@ -31,8 +31,8 @@ func (b *bench) replay() {
 	c.stop(c)
 
 	config := fmt.Sprintf(`export default {testMatch: "flow.spec.js", reporter: "line", use: {launchOptions: {executablePath: %q, args: %s}}}`, chromium(), compact(flags()))
-	check(os.WriteFile(filepath.Join(c.home, "playwright.config.mjs"), []byte(config), 0o600) == nil, "cannot write the configuration")
-	check(os.Symlink(path("tools/bench/node_modules"), filepath.Join(c.home, "node_modules")) == nil, "cannot link the modules")
+	check(os.WriteFile(filepath.Join(projectIn(c.home), "playwright.config.mjs"), []byte(config), 0o600) == nil, "cannot write the configuration")
+	check(os.Symlink(path("tools/bench/node_modules"), filepath.Join(projectIn(c.home), "node_modules")) == nil, "cannot link the modules")
 	run := func(cmd *exec.Cmd) time.Duration {
 		cmd.Env = append(cmd.Env, "FLOW_PASSWORD="+signInFields[1].value)
 		b.site.sent.Store(nil)

@@ -13,7 +13,7 @@ import (
 )
 
 func (c *client) status() (status ipc.Status) {
-	check(json.Unmarshal(must(ourCommand(path("bin"), c.home, "opencode-browser", "status", "--json").Output()), &status) == nil, "no status")
+	check(json.Unmarshal(must(ourCommand(c.bin, c.home, "opencode-browser", "status", "--json").Output()), &status) == nil, "no status")
 	return status
 }
 

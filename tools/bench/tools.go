@@ -19,6 +19,8 @@ import (
 type tool struct {
 	name    string
 	command func(home string, headless bool) *exec.Cmd
+	// bin has its programs, if it is a release of ours.
+	bin string
 	// manual is what a model reads in place of tool definitions, if it uses a command line.
 	manual string
 	// open loads a page in the fewest calls, and stop ends what the server leaves running.
@@ -61,7 +63,7 @@ func ourCommand(bin, home, program string, args ...string) *exec.Cmd {
 // release is this project, as it was built in a directory.
 func release(name, bin string) *tool {
 	return &tool{
-		name: name,
+		name: name, bin: bin,
 		command: func(home string, headless bool) *exec.Cmd {
 			cmd := ourCommand(bin, home, "opencode-browser-mcp")
 			cmd.Env = append(cmd.Env, fmt.Sprint("OPENCODE_BROWSER_HEADLESS=", headless))

@@ -27,6 +27,18 @@ func (d *demo) say(line string) {
 	}
 }
 
+// run prints a command and its output, which must have some words. Its exit status is a part of what it shows.
+func (d *demo) run(cmd *exec.Cmd, want string) {
+	if d.err != nil {
+		return
+	}
+	out, _ := cmd.CombinedOutput()
+	fmt.Printf("  $ %s\n     %s\n", strings.Join(cmd.Args, " "), strings.ReplaceAll(strings.TrimSpace(string(out)), "\n", "\n     "))
+	if !strings.Contains(string(out), want) {
+		d.err = fmt.Errorf("the command should have said %q", want)
+	}
+}
+
 // agent is an MCP client with an adapter of its own.
 type agent struct {
 	*demo

@@ -1,10 +1,11 @@
 // Command demo shows the main job with no model: two agents, each through an
-// adapter of its own, share one login and keep their own tabs.
+// adapter of its own, share one login and keep their own tabs. One then finds a layout fault, and saves the check.
 //
 // It uses a throwaway profile and never touches the user's. The browser has a window if there is a display.
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 
 func main() {
 	bin := flag.String("bin", "bin", "the directory that holds the built programs")
-	output := flag.String("output", "demo-output", "where to save the screenshots")
+	output := flag.String("output", "demo-output", "where to save its files, relative to the working directory")
 	flag.Parse()
 	if err := run(*bin, *output); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -34,7 +35,10 @@ func run(bin, output string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
-	shop := httptest.NewServer(site())
+	if err := writeStyles(output, "width: 480px"); err != nil {
+		return err
+	}
+	shop := httptest.NewServer(site(output))
 	defer shop.Close()
 
 	command := func(name string, args ...string) *exec.Cmd {
@@ -52,6 +56,14 @@ func run(bin, output string) error {
 	defer a.leave()
 	defer b.leave()
 	play(d, a, b, shop.URL, output)
+	develop(d, b, shop.URL, output)
+	d.say("The flow replays with no model: it fails now, and passes once that line is changed.")
+	replay := func(want string) {
+		d.run(command("opencode-browser", "run", filepath.Join(output, "layout.json")), want)
+	}
+	replay("overflows the page")
+	d.err = cmp.Or(d.err, writeStyles(output, "max-width: 480px"))
+	replay("1 passed")
 	return d.err
 }
 
@@ -76,8 +88,16 @@ func play(d *demo, a, b *agent, shop, output string) {
 	a.call("list_pages", nil, `^t1 "Orders".*\nt2 "Orders".*$`)
 
 	d.say("Each saves a screenshot of its own tab.")
-	a.call("take_screenshot", args{"filePath": filepath.Join(output, "agent-a.png")}, "^Saved")
-	b.call("take_screenshot", args{"filePath": filepath.Join(output, "agent-b.png")}, "^Saved")
+	a.call("take_screenshot", args{"filePath": filepath.Join(output, "agent-a.png"), "overwrite": true}, "^Saved")
+	b.call("take_screenshot", args{"filePath": filepath.Join(output, "agent-b.png"), "overwrite": true}, "^Saved")
+}
+
+func develop(d *demo, a *agent, shop, output string) {
+	d.say("B checks the cart on a phone, finds the line behind the fault, and saves the check as a flow.")
+	a.call("navigate_page", args{"url": shop + "/cart"}, `"Cart"`)
+	faults := a.call("check_layout", args{"widths": []int{375, 1280}}, "overflows the page")
+	a.call("inspect", args{"uid": uid(faults, "<p.total>")}, `width: 480px \} \S*cart.css:2`)
+	a.call("export_flow", args{"filePath": filepath.Join(output, "layout.json"), "overwrite": true}, "1 assertion")
 }
 
 // uid finds an element in a snapshot, as a model would.

@@ -68,3 +68,15 @@ func PathOf(f *os.File) (string, error) {
 	}
 	return unix.ByteSliceToString(path), nil
 }
+
+// ListenerDir returns the working directory of a process that listens on a TCP port, or "".
+func ListenerDir(port int) string {
+	pids, _ := exec.Command("/usr/sbin/lsof", "-nPbwt", "-iTCP:"+strconv.Itoa(port), "-sTCP:LISTEN").Output()
+	pid, _, _ := strings.Cut(string(pids), "\n")
+	if pid == "" {
+		return ""
+	}
+	fields, _ := exec.Command("/usr/sbin/lsof", "-w", "-a", "-p", pid, "-d", "cwd", "-Fn").Output()
+	_, dir, _ := strings.Cut(string(fields), "\nn")
+	return strings.TrimSuffix(dir, "\n")
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -69,4 +70,29 @@ func Name(pid int) string {
 // PathOf returns where an open file really is, whatever links led to it.
 func PathOf(f *os.File) (string, error) {
 	return os.Readlink(fmt.Sprintf("/proc/self/fd/%d", f.Fd()))
+}
+
+// ListenerDir returns the working directory of a process that listens on a TCP port, or "".
+func ListenerDir(port int) string {
+	const localAddress, state, inode, listening = 1, 3, 9, "0A"
+	sockets := map[string]bool{}
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		data, _ := os.ReadFile(table) // there may be no IPv6
+		for line := range strings.Lines(string(data)) {
+			if f := strings.Fields(line); len(f) > inode && f[state] == listening && strings.HasSuffix(f[localAddress], fmt.Sprintf(":%04X", port)) {
+				sockets["socket:["+f[inode]+"]"] = true
+			}
+		}
+	}
+	if len(sockets) == 0 {
+		return ""
+	}
+	files, _ := filepath.Glob("/proc/[0-9]*/fd/*") // which leaves out other users' processes
+	for _, file := range files {
+		if opened, _ := os.Readlink(file); sockets[opened] {
+			dir, _ := os.Readlink(filepath.Dir(filepath.Dir(file)) + "/cwd")
+			return dir
+		}
+	}
+	return ""
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
@@ -48,6 +49,8 @@ type Backend interface {
 	Answer(session, request string, done bool) error
 	// Decide answers a held write, and says what it has done.
 	Decide(session, write string, choice ipc.Choice) (string, error)
+	// Point tells a session what the person has pointed at in one of its tabs.
+	Point(ownership.Session, ownership.Target, takeover.Picks) error
 	Release(session string) error
 	// NoteClosed records that the person has closed a session's tab, or taken it back.
 	NoteClosed(ownership.Session, cdp.Tab)

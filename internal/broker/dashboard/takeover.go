@@ -218,15 +218,18 @@ func (v *viewer) connect(ctx context.Context, t takeOver, tab subject) *liveTab 
 		}
 		defer at.Leave(working)
 		work.Go(func() { s.film(filming, v, at, tab) })
-		s.perform(working, v, at)
+		s.perform(working, v, at, tab)
 	})
 	return s
 }
 
-func (s *liveTab) perform(ctx context.Context, v *viewer, at *takeover.Tab) {
+func (s *liveTab) perform(ctx context.Context, v *viewer, at *takeover.Tab, tab subject) {
 	var told any
 	for looks, look := time.Tick(lookInterval), true; ; {
 		if look && len(s.gestures) == 0 {
+			if picks := at.Picks(ctx); picks != nil {
+				v.report(ctx, "The agent gets that with its next reply.", v.backend.Point(tab.owner, tab.target, *picks))
+			}
 			if sight := at.Look(ctx); !reflect.DeepEqual(sight, told) {
 				told = sight
 				v.send(ctx, "sight", sight)

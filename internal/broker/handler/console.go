@@ -70,15 +70,22 @@ func getConsoleMessage(ctx context.Context, env *Env, t *tab.Tab, args action.Ge
 func inspect(ctx context.Context, rules guard.Guard, t *tab.Tab, messages []capture.Message, arguments bool) {
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	t.Capture.Inspect(ctx, messages, capture.Inspection{Arguments: arguments, Load: func(ctx context.Context, p cdp.Process, url string) ([]byte, error) {
+	t.Capture.Inspect(ctx, messages, capture.Inspection{Arguments: arguments, Load: mapLoader(rules, t)})
+}
+
+// mapLoader fetches source maps under a session's rules.
+func mapLoader(rules guard.Guard, t *tab.Tab) capture.Loader {
+	return func(ctx context.Context, p cdp.Process, url string) ([]byte, error) {
 		if err := rules.Allows(url); err != nil {
 			return nil, err
 		}
+		ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+		defer cancel()
 		if rules.HasHostRules() {
 			return read.Fetch(ctx, t.Page, p, url)
 		}
 		return read.Load(ctx, t.Page, p, url)
-	}})
+	}
 }
 
 func notKept(kind string, id int, list *action.Action) error {

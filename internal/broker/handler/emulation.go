@@ -49,12 +49,12 @@ func emulatePage(ctx context.Context, env *Env, t *tab.Tab, args action.EmulateA
 	return result, err
 }
 
-// settingsFor returns those that a call asks for. They replace all but the size and the headers.
+// settingsFor returns those that a call asks for. They replace all but the size, the headers and the passkey.
 func settingsFor(args action.EmulateArgs, before emulate.Settings) (s emulate.Settings, err error) {
 	if args.Device != "" {
 		s, err = emulate.Device(args.Device)
 	}
-	s.Size, s.Headers = before.Size, before.Headers
+	s.Size, s.Headers, s.Passkey = before.Size, before.Headers, *cmp.Or(args.Passkey, &before.Passkey)
 	s.UserAgent, s.Locale, s.Timezone = cmp.Or(args.UserAgent, s.UserAgent), strings.ReplaceAll(args.Locale, "_", "-"), args.Timezone
 	s.Network, s.CPUSlowdown = args.NetworkConditions, args.CPUThrottlingRate
 	unlessAuto := func(value string) string { return strings.TrimSuffix(value, "auto") }

@@ -15,6 +15,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/flow"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/input"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/read"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
@@ -28,7 +29,7 @@ func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ repl
 	}
 	result := reply.Exported{Steps: len(f.Steps), Variables: f.Variables, Notes: f.Notes}
 	for _, s := range f.Steps {
-		if s.Action == action.WaitFor.Action {
+		if flow.Asserts(s.Action) {
 			result.Assertions, result.EndsUnmet = result.Assertions+1, s.Unmet
 		}
 	}
@@ -44,7 +45,7 @@ func exportFlow(_ context.Context, env *Env, args action.ExportFlowArgs) (_ repl
 // records reports whether the step belongs in a flow: it changes a page, or asserts something of one.
 func (env *Env) records() bool {
 	a := env.action
-	return !env.Replay && !a.NeedsWorker && a != action.SelectPage.Action && (a.Class != action.Reads || a == action.WaitFor.Action)
+	return !env.Replay && !a.NeedsWorker && a != action.SelectPage.Action && (a.Class != action.Reads || flow.Asserts(a))
 }
 
 // draft collects what a flow needs of a step beside its arguments.
@@ -55,6 +56,8 @@ type draft struct {
 	targets map[string]*flow.Target
 	// keyed is what its keys typed in a password's field.
 	keyed string
+	// faulty says that it is a check that has found something.
+	faulty bool
 	// dialogs counts those that it has answered itself.
 	dialogs atomic.Int32
 }
@@ -98,9 +101,12 @@ func (env *Env) noteFilling(ctx context.Context, field tab.Element, given action
 
 // draftStep is for a step that has succeeded, or a wait that has run out of time.
 func (env *Env) draftStep(args action.Args, unmet bool) {
-	step, whole := flow.Step{Action: env.action, Unmet: unmet, Dialogs: int(env.draft.dialogs.Load())}, true
+	step, whole := flow.Step{Action: env.action, Unmet: unmet || env.draft.faulty, Dialogs: int(env.draft.dialogs.Load())}, true
 	step.Args = env.action.Map(args, func(p action.Param, value any) any {
-		if p.Kind != action.ElementRef {
+		if combination, _ := value.(string); p.Name == "key" || p.Name == "submitKey" {
+			keys, _ := input.ParseKeys(combination) // it has been checked
+			return input.Spell(keys)
+		} else if p.Kind != action.ElementRef {
 			return value
 		}
 		var given action.Element

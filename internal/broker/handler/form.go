@@ -32,6 +32,9 @@ func fill(ctx context.Context, env *Env, args action.FillArgs) (reply.Result, er
 func (env *Env) fill(ctx context.Context, g gesture, field tab.Element, given action.Field) error {
 	g.Tree.NoteFilled(field)
 	env.noteFilling(ctx, field, given)
+	if target := env.draft.targets[keyOf(given.Element)]; target != nil && target.Kind == "select" && given.Secret == "" {
+		defer func() { target.Picks = g.Form.Picks }()
+	}
 	if given.Secret != "" {
 		return g.Form.FillSecret(ctx, field.Element, func(ctx context.Context, origin string) (string, error) {
 			value, err := env.Vault.For(ctx, given.Secret, origin)

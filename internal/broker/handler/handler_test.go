@@ -1,7 +1,6 @@
 package handler
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -62,13 +61,13 @@ func TestPaginate(t *testing.T) {
 }
 
 func TestABodyThatWasNotSavedIsAnError(t *testing.T) {
-	gone := func(context.Context) ([]byte, error) { return nil, capture.ErrGone }
+	gone := &reply.Body{Err: capture.ErrGone}
 	path := filepath.Join(t.TempDir(), "body")
-	if _, err := fetchBody(t.Context(), output.Writer{}, gone, "response", path, strings.Clone); !fault.Has(err, fault.ActionFailed) {
+	if err := saveBody(output.Writer{}, gone, "response", path, "", strings.Clone); !fault.Has(err, fault.ActionFailed) {
 		t.Errorf("with a path: %v", err)
 	}
-	if b, err := fetchBody(t.Context(), output.Writer{}, gone, "response", "", strings.Clone); err != nil || b.Err == nil {
-		t.Errorf("with none: %v, %v", b, err)
+	if err := saveBody(output.Writer{}, gone, "response", "", "", strings.Clone); err != nil {
+		t.Errorf("with none: %v", err)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,8 +29,7 @@ func saveHAR(ctx context.Context, env *Env, t *tab.Tab, args action.SaveHARArgs)
 	result := reply.Archived{Dropped: kept.Dropped}
 	for _, listed := range kept.List {
 		if r, ok := t.Capture.Request(listed.ID); ok && (strings.HasPrefix(r.URL, "http") || r.Type == "websocket") {
-			entry, whole := entryOf(withBodies(ctx, r, t.Capture.Packets(r.ID)).Masked(env.Output.Mask))
-			hidePasswords(&entry, passwords)
+			entry, whole := entryOf(withoutPasswords(withBodies(ctx, r, t.Capture.Packets(r.ID)).Masked(env.Output.Mask), passwords))
 			if f.Log.Entries = append(f.Log.Entries, entry); !whole {
 				result.Bodiless++
 			}
@@ -44,14 +44,6 @@ func saveHAR(ctx context.Context, env *Env, t *tab.Tab, args action.SaveHARArgs)
 	return result, err
 }
 
-// withBodies fetches those of a request. One that is missing has its reason.
-func withBodies(ctx context.Context, r capture.Request, frames []capture.Packet) reply.Request {
-	whole := reply.Request{Request: r, Frames: frames}
-	whole.Sent.Content, whole.Sent.Err = r.Body(ctx)
-	whole.Received.Content, whole.Received.Err = r.ResponseBody(ctx)
-	return whole
-}
-
 // entryOf reports whether the entry has all the bodies that there were.
 func entryOf(r reply.Request) (e har.Entry, whole bool) {
 	millis := func(d time.Duration) float64 { return float64(max(0, d).Microseconds()) / 1000 }
@@ -61,16 +53,23 @@ func entryOf(r reply.Request) (e har.Entry, whole bool) {
 
 	address, _, _ := strings.Cut(r.URL, "#")
 	e.Request = har.Request{Method: r.Method, URL: har.Strict(address), Message: messageOf(r.Protocol, r.Headers), Query: queryOf(address)}
-	if sent := r.Sent.Content; r.Sent.Err == nil {
-		e.Request.BodySize, e.Request.PostData = len(sent), &har.PostData{MIMEType: headerIn(r.Headers, "content-type"), Text: string(sent)}
+	if length, err := strconv.Atoi(capture.Lookup(r.Headers, "content-length")); err == nil {
+		e.Request.BodySize = har.Number(length)
+	}
+	if r.Sent.Err == nil {
+		e.Request.BodySize = har.Number(r.SentSize + r.Unread())
+		e.Request.PostData = &har.PostData{MIMEType: capture.Lookup(r.Headers, "content-type")}
+		e.Request.PostData.SetBody(r.Sent.Content)
 	}
 
 	e.Response = har.Response{
-		Status: r.Status, StatusText: http.StatusText(r.Status), Message: messageOf(r.Protocol, r.ResponseHeaders),
-		Content: har.Content{MIMEType: cmp.Or(r.MIMEType, "x-unknown")}, RedirectURL: headerIn(r.ResponseHeaders, "location"), Failure: r.Failure,
+		Status: har.Number(r.Status), StatusText: http.StatusText(r.Status), Message: messageOf(r.Protocol, r.ResponseHeaders),
+		Content: har.Content{MIMEType: cmp.Or(r.MIMEType, "x-unknown")}, RedirectURL: capture.Lookup(r.ResponseHeaders, "location"), Failure: r.Failure,
 	}
 	missing := func(err error) bool { return err != nil && !errors.Is(err, capture.ErrNoBody) }
 	switch {
+	case r.Received.Err == nil && r.Received.Decoded:
+		e.Response.Content.SetText(string(r.Received.Content), contentTypeOf(r.Request))
 	case r.Received.Err == nil:
 		e.Response.Content.SetBody(r.Received.Content)
 	case r.Type == "eventsource":
@@ -82,37 +81,30 @@ func entryOf(r reply.Request) (e har.Entry, whole bool) {
 		if r.Type == "websocket" {
 			e.Frames = append(e.Frames, har.Frame{
 				Type: map[bool]string{true: "send", false: "receive"}[f.Sent], Time: float64(f.Time.UnixMilli()) / 1000,
-				Opcode: map[bool]int{true: 2, false: 1}[f.Binary], Data: f.Data,
+				Opcode: map[bool]har.Number{true: 2, false: 1}[f.Binary], Data: f.Data,
 			})
 		}
 	}
-	return e, !missing(r.Sent.Err) && !missing(r.Received.Err)
+	return e, !missing(r.Sent.Err) && !missing(r.Received.Err) && r.Unread() == 0 && len(r.Frames) == r.Messages
 }
 
-// hidePasswords leaves a short one in an answer, where it is more likely a word that the app needs.
-func hidePasswords(e *har.Entry, masks flow.Masks) {
-	if address := masks.HideInURL(e.Request.URL); address != e.Request.URL {
-		e.Request.URL, e.Request.Query = har.Strict(address), queryOf(address)
-	}
-	if sent := e.Request.PostData; sent != nil {
-		sent.Text = masks.All.Hide(sent.Text)
-	}
-	for _, headers := range [][]har.Pair{e.Request.Headers, e.Response.Headers} {
+// withoutPasswords changes a masked copy. It leaves a short one in an answer, where it is more likely a word that the app needs.
+func withoutPasswords(r reply.Request, masks flow.Masks) reply.Request {
+	r.URL = masks.HideInURL(r.URL)
+	r.Sent.Content = []byte(masks.All.Hide(string(r.Sent.Content)))
+	r.Received.Content = []byte(masks.Distinct.Hide(string(r.Received.Content)))
+	for _, headers := range [][]capture.Header{r.Headers, r.ResponseHeaders} {
 		for i := range headers {
 			headers[i].Value = masks.HideInURL(headers[i].Value)
 		}
 	}
-	for i, f := range e.Frames {
-		if e.Frames[i].Data = masks.Distinct.Hide(f.Data); f.Type == "send" {
-			e.Frames[i].Data = masks.All.Hide(f.Data)
+	for i, f := range r.Frames {
+		if r.Frames[i].Data = masks.Distinct.Hide(f.Data); f.Sent {
+			r.Frames[i].Data = masks.All.Hide(f.Data)
 		}
 	}
-	e.Response.RedirectURL = masks.HideInURL(e.Response.RedirectURL)
-	if content := &e.Response.Content; content.Text != nil && content.Encoding == "" {
-		content.SetBody([]byte(masks.Distinct.Hide(*content.Text)))
-	}
+	return r
 }
-
 func messageOf(protocol string, headers []capture.Header) har.Message {
 	m := har.Message{HTTPVersion: strings.ToUpper(protocol), Cookies: []har.Pair{}, Headers: []har.Pair{}, HeadersSize: -1, BodySize: -1}
 	for _, h := range headers {
@@ -121,15 +113,6 @@ func messageOf(protocol string, headers []capture.Header) har.Message {
 		}
 	}
 	return m
-}
-
-func headerIn(headers []capture.Header, name string) string {
-	for _, h := range headers {
-		if h.Name == name {
-			return h.Value
-		}
-	}
-	return ""
 }
 
 func queryOf(address string) []har.Pair {
@@ -148,6 +131,9 @@ func queryOf(address string) []har.Pair {
 func eventStream(events []capture.Packet) string {
 	var b strings.Builder
 	for _, e := range events {
+		if e.EventID != "" {
+			b.WriteString("id: " + e.EventID + "\n")
+		}
 		b.WriteString("event: " + e.Event + "\ndata: " + strings.ReplaceAll(e.Data, "\n", "\ndata: ") + "\n\n")
 	}
 	return b.String()

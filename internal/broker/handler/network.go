@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/output"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/tab"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/har"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
 )
@@ -49,10 +50,10 @@ func getNetworkRequest(ctx context.Context, env *Env, t *tab.Tab, args action.Ge
 	if !ok {
 		return nil, notKept("request", args.ReqID, action.ListNetworkRequests.Action)
 	}
-	result, mask := reply.Request{Request: r, Frames: t.Capture.Packets(r.ID)}, env.Output.Mask.At(r.URL)
-	var sentErr error
-	result.Sent, sentErr = fetchBody(ctx, env.Output, r.Body, "request", args.RequestFilePath, mask.Sent)
-	result.Received, err = fetchBody(ctx, env.Output, r.ResponseBody, "response", args.ResponseFilePath, func(body string) string {
+	result, mask := withBodies(ctx, r, t.Capture.Packets(r.ID)), env.Output.Mask.At(r.URL)
+	result.Initiator = env.finder(t).Callers(ctx, r.Process(), r.Initiator)
+	sentErr := saveBody(env.Output, &result.Sent, "request", args.RequestFilePath, "", mask.Sent)
+	err = saveBody(env.Output, &result.Received, "response", args.ResponseFilePath, contentTypeOf(r), func(body string) string {
 		return mask.Received(r.MIMEType, body)
 	})
 	// Most requests have only one body, and a caller who asks for both cannot know.
@@ -62,22 +63,36 @@ func getNetworkRequest(ctx context.Context, env *Env, t *tab.Tab, args action.Ge
 	return result, cmp.Or(sentErr, err)
 }
 
-// fetchBody fetches one, and saves it if there is a path. Then it is an error if it has gone.
-func fetchBody(
-	ctx context.Context, files output.Writer, fetch func(context.Context) ([]byte, error), side, path string, mask func(string) string,
-) (b reply.Body, err error) {
-	b.Content, b.Err = fetch(ctx)
+// withBodies fetches those of a request. One that is missing has its reason.
+func withBodies(ctx context.Context, r capture.Request, frames []capture.Packet) reply.Request {
+	whole := reply.Request{Request: r, Frames: frames}
+	whole.Sent.Content, whole.Sent.Err = r.Body(ctx)
+	whole.SentSize = len(whole.Sent.Content)
+	whole.Received.Content, whole.Received.Decoded, whole.Received.Err = r.ResponseBody(ctx)
+	return whole
+}
+
+func contentTypeOf(r capture.Request) string {
+	return cmp.Or(capture.Lookup(r.ResponseHeaders, "content-type"), r.MIMEType)
+}
+
+// saveBody saves one if there is a path. Then it is an error if it has gone.
+func saveBody(files output.Writer, b *reply.Body, side, path, contentType string, mask func(string) string) (err error) {
 	missing := errors.Is(b.Err, capture.ErrNoBody) || errors.Is(b.Err, capture.ErrUnfinished) || errors.Is(b.Err, capture.ErrGone)
 	switch {
 	case b.Err != nil && !missing:
-		return b, b.Err
+		return b.Err
 	case path == "":
-		return b, nil
+		return nil
 	case missing:
 		b.Unsaved = true
-		return b, fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
+		return fault.New(fault.ActionFailed, "the %s's body was not saved: %v", side, b.Err).Advise("Leave out %sFilePath to see the rest.", side)
 	}
-	b.Saved, err = files.SaveText(path, string(b.Content), mask(string(b.Content)))
+	body, masked := string(b.Content), mask(string(b.Content))
+	if b.Decoded {
+		body, masked = string(har.Encode(body, contentType)), string(har.Encode(masked, contentType))
+	}
+	b.Saved, err = files.SaveText(path, body, masked)
 	b.Content = nil // the reply names the file, and need not mask it again
-	return b, err
+	return err
 }

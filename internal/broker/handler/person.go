@@ -25,6 +25,9 @@ func init() { Register(action.RequestUser, requestUser) }
 
 func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (reply.Result, error) {
 	t, err := env.Tab()
+	if err == nil && args.Pick { // which reads the page
+		_, err = env.permittedTab()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -40,10 +43,17 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	answer, withdraw := env.Person.Ask(t.Handle, message)
 
 	var done bool
+	var result reply.Result = reply.PersonDone
 	theirs := func(*cdp.Dialog) (tab.Answer, string) { return tab.Ignore, "" }
 	err = t.Do(ctx, tab.Options{OnDialog: theirs, Unchecked: true}, func(ctx context.Context) error {
+		raised := !env.Headless && t.Ref.Raise(ctx) == nil
+		if args.Pick {
+			picks, err := takeover.AskToPoint(ctx, t.Page, message, answer)
+			done, result = !picks.Declined, env.pointed(ctx, t, picks)
+			return err
+		}
 		pressed := make(chan bool, 1)
-		if !env.Headless && t.Ref.Raise(ctx) == nil {
+		if raised {
 			defer routine.Beside(ctx, func(ctx context.Context) {
 				if done, err := takeover.Ask(ctx, t.Page, message); err == nil {
 					pressed <- done
@@ -64,5 +74,5 @@ func requestUser(ctx context.Context, env *Env, args action.RequestUserArgs) (re
 	} else if err == nil && !done {
 		err = fault.New(fault.Cancelled, "the person declined").Advise("Do not try to get round it. Tell them what is left undone.")
 	}
-	return reply.PersonDone, err
+	return result, err
 }

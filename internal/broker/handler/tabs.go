@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/storage"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
@@ -31,7 +32,7 @@ func init() {
 
 func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (reply.Result, error) {
 	if env.Tabs.NoneKnown() && args.URL != "" && env.page == "" {
-		t, err := env.open(ctx, Jar{})
+		t, err := env.open(ctx, Jar{}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -56,9 +57,18 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 }
 
 func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Result, error) {
-	t, err := env.open(ctx, Jar{Context: args.IsolatedContext, Identity: args.Identity})
+	var seed cdp.Seed
+	copied := reply.Note("No logins were copied, since that isolatedContext was there already. Give a new name for a new copy.")
+	if args.CopyLogins && env.Jar == (Jar{}) { // a flow leaves the person's logins alone
+		seed = copyLogins(args.URL, func(held storage.State, omitted []string) {
+			copied = reply.LoginsCopied(len(held.Cookies), len(held.Origins()) > 0, omitted)
+		})
+	}
+	t, err := env.open(ctx, Jar{Context: args.IsolatedContext, Identity: args.Identity}, seed)
 	if err != nil {
 		return nil, err
+	} else if seed != nil {
+		env.Tabs.Note(copied)
 	}
 	result, err := navigate(ctx, env, t, action.NavigatePageArgs{URL: args.URL, Timeout: args.Timeout})
 	if err != nil && !errors.Is(err, tab.ErrHeldUp) && !errors.Is(err, page.ErrStillLoading) && !page.NeedsLogin(err) && !fault.Has(err, fault.Timeout) {
@@ -75,10 +85,10 @@ type Jar struct{ Context, Identity string }
 // IsolatedJar stands in for the shared one. It starts empty, unless an identity is named.
 func IsolatedJar(identity string) Jar { return Jar{Context: "(signed out)", Identity: identity} }
 
-// open gives the step a blank tab.
-func (env *Env) open(ctx context.Context, jar Jar) (t *tab.Tab, err error) {
+// open gives the step a blank tab. seed, which may be nil, fills its jar if that is new.
+func (env *Env) open(ctx context.Context, jar Jar, seed cdp.Seed) (t *tab.Tab, err error) {
 	jar = cmp.Or(jar, env.Jar)
-	where, identities := cdp.Placement{Context: jar.Context}, identity.Store(env.Guard.Client.Identities())
+	where, identities := cdp.Placement{Context: jar.Context, Seed: seed}, identity.Store(env.Guard.Client.Identities())
 	if name, ok := strings.CutPrefix(jar.Context, reply.IdentityContext); ok && identities.Has(name) {
 		return nil, fault.New(fault.InvalidArguments, "that isolatedContext is an identity's").Advise("Give its name as identity.")
 	}
@@ -143,6 +153,9 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 		return nil, err
 	case arrival.Download:
 		return reply.Arrived{Download: true}, nil
+	}
+	if port, dir := env.Tabs.Servers.Stranger(t.State().URL, config.Canonical(env.Guard.Project())); dir != "" {
+		env.Tabs.Note(reply.OtherCheckout(port, dir))
 	}
 	return reply.Arrived{Place: env.Tabs.News.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF(), Asked: args.URL}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,11 +16,14 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/har"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/writes"
 )
 
 // Archive is recorded answers. A request that was recorded several times gets them in turn, and then the last again.
 type Archive struct {
 	answers map[asked][]*recorded
+	// hosts are those that it covers, each with its port.
+	hosts map[string]bool
 	// Usable counts them, and Bodiless the entries that were saved without their bodies.
 	Usable, Bodiless int
 }
@@ -43,10 +47,10 @@ func (a *Archive) answersTo(method, url string) []*recorded {
 }
 
 type recorded struct {
-	// blank is what was sent, less its credentials.
-	sent, blank string
-	response    cdp.Response
-	used        bool
+	// sent is nil if the archive does not say.
+	sent     *payload
+	response cdp.Response
+	used     bool
 }
 
 // notReplayed are the headers that describe the wire, would change what every session shares, or are set afresh.
@@ -54,36 +58,56 @@ var notReplayed = regexp.MustCompile(`^(?i)(content-(encoding|length)|transfer-e
 
 // NewArchive takes a HAR's entries. attached returns a file that is beside that.
 func NewArchive(entries []har.Entry, attached func(name string) ([]byte, error)) (*Archive, error) {
-	a := &Archive{answers: map[asked][]*recorded{}}
+	a := &Archive{answers: map[asked][]*recorded{}, hosts: map[string]bool{}}
 	for i, e := range entries {
-		status, content := e.Response.Status, e.Response.Content
-		if status < http.StatusOK || status > 599 || e.Request.Method == http.MethodOptions {
+		a.hosts[hostOf(e.Request.URL)] = true
+		if status := e.Response.Status; status < http.StatusOK || status > 599 || e.Request.Method == http.MethodOptions {
 			continue
 		}
-		body, err := content.Body()
-		if content.File != "" {
-			body, err = attached(content.File)
-		}
+		r, err := recordedIn(e, attached)
 		if err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
-		}
-		redirects := status/100 == 3 && status != http.StatusNotModified
-		if body == nil && !redirects && (content.Size != 0 && status != http.StatusNoContent || status == http.StatusNotModified) {
+		} else if r == nil {
 			a.Bodiless++
 			continue
-		}
-		r := &recorded{response: cdp.Response{Status: status, Header: headerOf(e.Response), Body: body}}
-		if status == http.StatusNotModified { // the tab has no copy of its own
-			r.response.Status = http.StatusOK
-		}
-		if e.Request.PostData != nil {
-			r.sent, r.blank = e.Request.PostData.Text, secret.Blank(e.Request.PostData.Text)
 		}
 		key := askedFor(strings.ToUpper(e.Request.Method), e.Request.URL)
 		a.answers[key] = append(a.answers[key], r)
 		a.Usable++
 	}
 	return a, nil
+}
+
+// recordedIn returns nil for an entry that lacks one of its bodies.
+func recordedIn(e har.Entry, attached func(name string) ([]byte, error)) (*recorded, error) {
+	status, content, header := int(e.Response.Status), e.Response.Content, headerOf(e.Response)
+	body, err := content.Body(header.Get("Content-Type"))
+	if content.File != "" {
+		body, err = attached(content.File)
+	}
+	redirects := status/100 == 3 && status != http.StatusNotModified
+	lacksAnswer := body == nil && !redirects && (content.Size != 0 && status != http.StatusNoContent || status == http.StatusNotModified)
+	if err != nil || lacksAnswer || e.Request.PostData == nil && e.Request.BodySize > 0 {
+		return nil, err
+	}
+	r := &recorded{response: cdp.Response{Status: status, Header: header, Body: body}}
+	if status == http.StatusNotModified { // the tab has no copy of its own
+		r.response.Status = http.StatusOK
+	}
+	if posted := e.Request.PostData; posted != nil {
+		if body, err = posted.Body(); posted.File != "" {
+			body, err = attached(posted.File)
+		}
+		r.sent = payloadOf(body, cmp.Or(e.Request.Header("Content-Type"), posted.MIMEType))
+	}
+	return r, err
+}
+
+func hostOf(address string) string {
+	if u, err := url.Parse(address); err == nil {
+		return u.Host
+	}
+	return ""
 }
 
 func headerOf(r har.Response) http.Header {
@@ -109,6 +133,7 @@ func (a *Archive) Rebase(from, to string) {
 		}
 		return address
 	}
+	a.hosts[hostOf(to)] = a.hosts[hostOf(to)] || a.hosts[hostOf(from)]
 	for key, answers := range maps.Clone(a.answers) {
 		if moved := move(key.url); moved != key.url {
 			a.answers[askedFor(key.method, moved)] = answers
@@ -125,22 +150,36 @@ func (a *Archive) has(method, url string) bool {
 	return a.answersTo(method, url) != nil
 }
 
-// next prefers the answers to a request with the same body, and then to one with the same credentials.
-func (a *Archive) next(request cdp.Request) cdp.Response {
-	all, body := a.answersTo(request.Method, request.URL), string(request.Body)
-	blank := secret.Blank(body)
-	for _, differs := range []func(*recorded) bool{
-		func(r *recorded) bool { return r.blank != blank },
-		func(r *recorded) bool { return r.sent != body },
-	} {
-		if same := slices.DeleteFunc(slices.Clone(all), differs); len(same) > 0 {
-			all = same
+// fitting returns the answers to requests with the same body, and of those any that had the same credentials.
+func (a *Archive) fitting(request cdp.Request) []*recorded {
+	all := slices.Clone(a.answersTo(request.Method, request.URL))
+	if all == nil {
+		return nil
+	}
+	sent := payloadOf(request.Body, request.Header.Get("Content-Type"))
+	all = slices.DeleteFunc(all, func(r *recorded) bool { return r.sent != nil && !r.sent.standsFor(sent) })
+	if same := slices.DeleteFunc(slices.Clone(all), func(r *recorded) bool { return r.sent == nil || r.sent.text != sent.text }); len(same) > 0 {
+		return same
+	}
+	return all
+}
+
+// next returns the answer whose turn it is, or nil if there is none.
+func (a *Archive) next(request cdp.Request) *cdp.Response {
+	all := a.fitting(request)
+	for i, r := range all {
+		if !r.used || i == len(all)-1 {
+			r.used = true
+			return &r.response
 		}
 	}
-	r := all[len(all)-1]
-	if i := slices.IndexFunc(all, func(r *recorded) bool { return !r.used }); i >= 0 {
-		r = all[i]
-	}
-	r.used = true
-	return r.response
+	return nil
+}
+
+// guards reports whether a request that it lacks must be kept from the server, which the page takes to be mocked.
+func (a *Archive) guards(request cdp.Request) bool {
+	writes, _ := writes.Judge(writes.Request{
+		Method: request.Method, URL: request.URL, ContentType: request.Header.Get("Content-Type"), Body: request.Body,
+	})
+	return writes && a.hosts[hostOf(request.URL)]
 }

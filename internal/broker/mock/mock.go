@@ -13,7 +13,9 @@ import (
 	"sync"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/secret"
 )
 
 // Rule answers some requests.
@@ -64,43 +66,65 @@ func (s *Set) Rules() []Rule {
 func (s *Set) Answer(request cdp.Request) *cdp.Response {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	method := request.Method
-	intended := request.Header.Get("Access-Control-Request-Method")
-	preflight := method == http.MethodOptions && intended != ""
-	if preflight {
-		method = intended
+	if intended := request.Header.Get("Access-Control-Request-Method"); request.Method == http.MethodOptions && intended != "" {
+		request.Method = intended
+		return s.preflight(request)
 	}
+	var unanswered *cdp.Response
 	for i := range s.rules {
-		switch r := &s.rules[i]; {
-		case !r.fits(method, request.URL):
-		case r.Archive != nil && !r.Archive.has(method, request.URL):
-			if !preflight {
-				r.Misses++
+		r := &s.rules[i]
+		if !r.fits(request.Method, request.URL) {
+			continue
+		}
+		response := r.answer(request)
+		if response == nil {
+			if r.Misses++; r.Archive.guards(request) {
+				unanswered = refuse(request)
 			}
-		case preflight && r.Archive == nil && r.Response.Status == 0 && !r.Response.Abort:
-			return nil // the server is only to be slow, and decides for itself
-		case preflight:
-			return allow(request)
-		default:
-			r.Hits++
-			response := r.answer(request)
-			if s.noScripts != nil && mayRun(request.Type, response) {
-				return &cdp.Response{Abort: true, Refusal: s.noScripts}
-			}
-			return response
+			continue
+		}
+		if r.Hits++; s.noScripts != nil && mayRun(request.Type, response) {
+			return &cdp.Response{Abort: true, Refusal: s.noScripts}
+		}
+		return response
+	}
+	return unanswered
+}
+
+// preflight allows a request that the rules may answer or refuse. Otherwise its server decides.
+func (s *Set) preflight(intended cdp.Request) (response *cdp.Response) {
+	for _, r := range s.rules {
+		switch {
+		case !r.fits(intended.Method, intended.URL):
+		case r.Archive == nil && r.Response.Status == 0 && !r.Response.Abort:
+			return nil
+		case r.Archive == nil || r.Archive.has(intended.Method, intended.URL):
+			return allow(intended)
+		case r.Archive.guards(intended):
+			response = allow(intended)
 		}
 	}
-	return nil
+	return response
+}
+
+func refuse(request cdp.Request) *cdp.Response {
+	const why = `the HAR file has no answer to this %s of %s, so it was kept from the server. To send it, add a later rule for it with only "delay":0`
+	return &cdp.Response{Abort: true, Refusal: fault.New(fault.WriteDenied, why, text.Line(request.Method, 20), secret.CutAddress(request.URL, 200))}
 }
 
 func (r *Rule) fits(method, url string) bool {
 	return (r.Times == 0 || r.Hits < r.Times) && (r.Method == "" || strings.EqualFold(r.Method, method)) && r.pattern.MatchString(url)
 }
 
+// answer returns nil if the rule's archive has none.
 func (r *Rule) answer(request cdp.Request) *cdp.Response {
 	response := r.Response
 	if r.Archive != nil {
-		response = r.Archive.next(request)
+		recorded := r.Archive.next(request)
+		if recorded == nil {
+			return nil
+		}
+		response = *recorded
 		response.Delay = r.Response.Delay
 	}
 	header := http.Header{}

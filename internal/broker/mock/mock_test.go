@@ -94,3 +94,67 @@ func TestOnlyAMaskedCredentialStandsForAny(t *testing.T) {
 		}
 	}
 }
+
+func archiveOf(t *testing.T, entries string) *Archive {
+	t.Helper()
+	read, err := har.Read(strings.NewReader(`{"log": {"entries": [` + entries + `]}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive, err := NewArchive(read, func(name string) ([]byte, error) { return []byte("in " + name), nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive
+}
+
+func posted(path, postData, answer string) string {
+	return `{"request": {"method": "POST", "url": "http://a/` + path + `", "bodySize": 1.0, "postData": ` + postData +
+		`}, "response": {"status": 200.0, "content": {"text": "` + answer + `"}}}`
+}
+
+func TestAnArchiveAnswersOnlyTheSameBodyAndLetsNoWriteThrough(t *testing.T) {
+	archive := archiveOf(t, strings.Join([]string{
+		posted("graphql", `{"text": "{\"query\": \"{orders}\", \"variables\": {\"id\": 9007199254740993}}"}`, "orders"),
+		posted("graphql", `{"text": "{\"query\": \"{users}\"}"}`, "users"),
+		posted("file", `{"text": "", "_file": "sent.bin"}`, "attached"),
+		posted("form", `{"params": [{"name": "q", "value": "a b"}]}`, "form"),
+		posted("login", `{"text": "{\"p\": \"[secret:password]\", \"csrf\": \"Qzx7w9Qzx7\"}"}`, "in"),
+		posted("lost", `null`, "any"),
+	}, ","))
+	s := NewSet([]Rule{{Archive: archive}, {URL: "/allowed"}}, nil)
+	for request, want := range map[string]string{
+		`POST a/graphql {"variables":{"id":9007199254740993},"query":"{orders}"}`: "orders",
+		`POST a/graphql {"variables":{"id":9007199254740992},"query":"{orders}"}`: "server",
+		`POST a/graphql {"query":"{users}"}`:                                      "users",
+		`POST a/graphql {"query":"{invoices}"}`:                                   "server",
+		`POST a/graphql {"query":"mutation{pay}"}`:                                "refused",
+		`POST a/file in sent.bin`:                                                 "attached",
+		`POST a/form q=a+b`:                                                       "form",
+		`POST a/login {"p":"h&\"rse","csrf":"Another123"}`:                        "in",
+		`POST a/login {"p":"horse","q":"more","csrf":"Another123"}`:               "refused",
+		`POST a/lost x`:         "refused",
+		`DELETE a/orders/1 `:    "refused",
+		`DELETE a/allowed `:     "server",
+		`DELETE a:81/orders/1 `: "server",
+		`GET a/orders/1 `:       "server",
+	} {
+		parts, got := strings.SplitN(request, " ", 3), "server"
+		r := s.Answer(cdp.Request{Method: parts[0], URL: "http://" + parts[1], Body: []byte(parts[2]), Header: http.Header{"Content-Type": {"application/json"}}})
+		if r != nil && r.Abort && r.Refusal != nil {
+			got = "refused"
+		} else if r != nil && r.Status != 0 {
+			got = string(r.Body)
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", request, got, want)
+		}
+	}
+}
+
+func TestATextIsPlayedBackInItsCharacterSet(t *testing.T) {
+	archive := archiveOf(t, `{"request": {"method": "GET", "url": "http://a/"}, "response": {"status": 200, "content": {"mimeType": "text/plain; charset=Shift_JIS", "text": "日本"}}}`)
+	if r := archive.next(cdp.Request{Method: "GET", URL: "http://a/"}); string(r.Body) != "\x93\xfa\x96\x7b" {
+		t.Errorf("got %x", r.Body)
+	}
+}

@@ -182,13 +182,15 @@ type Prompt string
 var prompts = map[Prompt]string{
 	"notifications": "to send notifications", "camera": "for the camera", "microphone": "for the microphone", "midi": "for MIDI devices",
 	"storage-access": "for its cookies in a frame", "local-fonts": "for the installed fonts", "window-management": "to manage windows",
-	"folder": "for a folder", "screen": "to record the screen", "share": "to share something", "device": "to connect to a device", "passkey": "for a passkey",
+	"folder": "for a folder", "screen": "to record the screen", "share": "to share something", "device": "to connect to a device",
 }
 
 func (p Prompt) String() string {
 	switch p {
 	case "print":
 		return "The page asked to print, and nothing was printed. save_pdf gives what it would print."
+	case "passkey":
+		return "The page asked for a passkey, and was refused. For one of the person's, use request_user. To test with a new one, use emulate's passkey."
 	case "geolocation":
 		return "The page asked for the location, and was refused. emulate's geolocation gives it one."
 	}

@@ -27,12 +27,13 @@ const (
 	Filled
 	Accepted
 	Dismissed
+	Called
 )
 
 var verbs = [...]string{
 	Clicked: "Clicked.", Hovered: "Hovered.", Dragged: "Dragged.", Pressed: "Pressed.", Typed: "Typed.", Attached: "Attached.", Filled: "Filled.",
 	Pasted: "Pasted.", MovedMouse: "Moved.", HeldButton: "The button is down.", ReleasedButton: "Released.",
-	Accepted: "Accepted the dialog.", Dismissed: "Dismissed the dialog.",
+	Accepted: "Accepted the dialog.", Dismissed: "Dismissed the dialog.", Called: "Called.",
 }
 
 // Acted is the result of input, as a person would give it.
@@ -40,6 +41,8 @@ type Acted struct {
 	Verb Verb
 	// Position is where scrolling ended.
 	Position effect.Position
+	// Output is what a page's tool returned, as JSON.
+	Output   string
 	Findings Findings
 
 	AsksForFiles bool
@@ -61,6 +64,9 @@ func (a Acted) String() string {
 	words := verbs[a.Verb]
 	if a.Verb == Scrolled {
 		words = scrolled(a.Position)
+	}
+	if a.Output != "" {
+		words += " The page answered, in its own words: " + text.JSON(a.Output)
 	}
 	if a.AsksForFiles {
 		words += " It asks for files: use upload_file on it."

@@ -10,11 +10,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/har"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/capture"
 )
 
 // How much of a body is shown, and of a frame.
 const maxBody, maxFrame = 10_000, 2000
+
+// maxCallers is how many of the calls that sent a request are shown.
+const maxCallers = 4
 
 // Requests are some of a tab's.
 type Requests struct {
@@ -71,12 +75,16 @@ func outcome(r capture.Request) string {
 type Request struct {
 	capture.Request
 	Sent, Received Body
-	Frames         []capture.Packet
+	// SentSize is that of the body that the browser gave, before it was masked.
+	SentSize int
+	Frames   []capture.Packet
 }
 
 // Body is a request's or a response's: its content, where it was saved, or why it is missing.
 type Body struct {
 	Content []byte
+	// Decoded says that the browser has put it into UTF-8.
+	Decoded bool
 	Saved   Saved
 	Err     error
 	// Unsaved says that it was to be saved, but is missing.
@@ -86,8 +94,11 @@ type Body struct {
 func (r Request) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "## Request %s\nStatus: %s", r.URL, status(r.Request))
+	if len(r.Initiator) > 0 {
+		b.WriteString("\n### Sent by" + stackLines(r.Initiator[:min(len(r.Initiator), maxCallers)], nil))
+	}
 	writeHeaders(&b, "Request", r.Headers)
-	r.Sent.write(&b, "Request", "requestFilePath")
+	r.writeSent(&b)
 	writeHeaders(&b, "Response", r.ResponseHeaders)
 	r.Received.write(&b, "Response", "responseFilePath")
 	r.writeFrames(&b)
@@ -101,6 +112,39 @@ func (r Request) String() string {
 		b.WriteString("\n" + requestLine(earlier))
 	}
 	return b.String()
+}
+
+// Unread counts the bytes of the files in its form that the browser sent from the disk, and never showed us.
+func (r Request) Unread() int {
+	length, _ := strconv.Atoi(capture.Lookup(r.Headers, "content-length"))
+	return max(0, length-r.SentSize)
+}
+
+// writeSent shows a form with files by its fields.
+func (r Request) writeSent(b *strings.Builder) {
+	parts := har.Parts(r.Sent.Content, capture.Lookup(r.Headers, "content-type"))
+	if !slices.ContainsFunc(parts, func(p har.Part) bool { return p.FileName != "" }) {
+		r.Sent.write(b, "Request", "requestFilePath")
+		if r.Sent.Saved != "" && r.Unread() > 0 {
+			fmt.Fprintf(b, " It lacks the %d bytes that the browser sent from files.", r.Unread())
+		}
+		return
+	}
+	unread := len(slices.DeleteFunc(slices.Clone(parts), func(p har.Part) bool { return p.FileName == "" || len(p.Content) > 0 }))
+	b.WriteString("\n### Request Body")
+	for _, part := range parts {
+		fmt.Fprintf(b, "\n- %s: ", text.Line(part.Name, maxTitle))
+		switch size := cmp.Or(len(part.Content), r.Unread()); {
+		case part.FileName == "":
+			b.WriteString(text.Quote(string(part.Content), maxFrame))
+		case size == 0 && capture.Lookup(r.Headers, "content-length") == "":
+			fmt.Fprintf(b, "the file %s", text.Quote(part.FileName, maxTitle))
+		case len(part.Content) == 0 && unread > 1:
+			fmt.Fprintf(b, "the file %s, one of %d that have %d bytes in all", text.Quote(part.FileName, maxTitle), unread, size)
+		default:
+			fmt.Fprintf(b, "the file %s, %d bytes", text.Quote(part.FileName, maxTitle), size)
+		}
+	}
 }
 
 // writeFrames shows the newest that take no more room than a body.
@@ -178,7 +222,7 @@ type Archived struct {
 func (a Archived) String() string {
 	words := fmt.Sprintf("%v\nIt has %d request(s).", a.Saved, a.Entries)
 	if a.Bodiless > 0 {
-		words += fmt.Sprintf(" %d of them lack a body, which had not finished or was no longer kept.", a.Bodiless)
+		words += fmt.Sprintf(" %d of them lack a body, or a part of one, which had not finished or was not kept.", a.Bodiless)
 	}
 	if a.Dropped > 0 {
 		words += fmt.Sprintf(" %d older one(s) had been dropped.", a.Dropped)

@@ -28,7 +28,7 @@ func (m Mocking) String() string {
 		}
 		fmt.Fprintf(&b, "\nA HAR file gives %d answer(s).", rule.Archive.Usable)
 		if rule.Archive.Bodiless > 0 {
-			fmt.Fprintf(&b, " %d more were saved with no body, and go to the server.", rule.Archive.Bodiless)
+			fmt.Fprintf(&b, " %d more were saved without a body, and are not used.", rule.Archive.Bodiless)
 		}
 	}
 	if m.Last != nil {
@@ -99,7 +99,7 @@ func (e Exported) String() string {
 		lines = append(lines, "It checks nothing. Add a wait_for for what should hold, and export again.")
 	}
 	if e.EndsUnmet {
-		lines = append(lines, "Its last assertion is the wait_for that timed out, so it fails until that holds.")
+		lines = append(lines, "Its last assertion timed out or found a fault, so it fails until that holds.")
 	}
 	if e.Variables != nil {
 		lines = append(lines, "Set in its environment: "+strings.Join(e.Variables, ", ")+".")

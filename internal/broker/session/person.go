@@ -9,6 +9,8 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/broker/reply"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/formats/journal"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/takeover"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
 )
 
 const (
@@ -70,4 +72,14 @@ func (s *Session) Borrow(ctx context.Context, lender Caller, tab cdp.Tab) (reply
 		s.Journal.Add(journal.Record{By: journal.Person, Action: journal.Lent, Page: handle.String(), URL: tab.URL, Title: tab.Title})
 	}
 	return handle, err
+}
+
+// Point keeps for the session's next reply what the person has pointed at.
+func (s *Session) Point(target ownership.Target, picks takeover.Picks) {
+	state := s.tabs.NotePointing(target, picks)
+	record := journal.Record{By: journal.Person, Action: journal.Pointed, URL: state.URL, Title: state.Title}
+	for _, e := range picks.Elements {
+		record.Elements = append(record.Elements, journal.Element{Role: e.Words})
+	}
+	s.Journal.Add(record)
 }

@@ -182,7 +182,9 @@ func (c *call) tryStep(ctx context.Context, env *handler.Env, step Step) (reply.
 	if env.Browser, err = s.browser(ctx, c.Caller); err != nil {
 		return nil, err
 	}
-	env.Headless = s.host.Headless()
+	if env.Headless = s.host.Headless(); !env.Overtook {
+		env.TellPointings(ctx)
+	}
 	return handler.For(step.Action).Run(ctx, env, args)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/desktop"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
 )
 
@@ -14,6 +15,7 @@ import (
 type Emulator struct {
 	Page       *page.Page
 	attachment *cdp.Attachment
+	shield     *desktop.Shield
 	emulation  atomic.Pointer[emulate.State]
 }
 
@@ -36,7 +38,15 @@ func (e *Emulator) Set(ctx context.Context, settings emulate.Settings) error {
 
 // apply waits only for the main frame: another may be stuck, and then takes it later.
 func (e *Emulator) apply(ctx context.Context, to emulate.State) error {
-	for _, wait := range e.send(*e.emulation.Swap(&to), to) {
+	from := *e.emulation.Swap(&to)
+	replies := e.send(from, to)
+	if from.Passkey != to.Passkey {
+		e.shield.AllowPasskeys(to.Passkey)
+		for _, command := range emulate.Authenticator(to.Passkey) {
+			replies = append(replies, e.attachment.Top().Send(command))
+		}
+	}
+	for _, wait := range replies {
 		if err := wait(ctx, nil); err != nil {
 			return err
 		}

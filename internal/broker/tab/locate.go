@@ -145,9 +145,9 @@ func (t *Tree) Undrawn(ctx context.Context) string {
 	var lines strings.Builder
 	d := t.Page.Document()
 	for _, list := range read.PartialLists(ctx, t.Page) {
-		t.sawDocument(d.Number)
-		uid := t.Style().UID(snapshot.New(d.Element(list.Node.ID, "").Ref, "", ""))
-		fmt.Fprintf(&lines, "\n%s draws only %d of its rows. Scroll it, or use read_table on it.", uid, list.Shown)
+		if e, err := t.Adopt(d, list.Node.ID); err == nil {
+			fmt.Fprintf(&lines, "\n%s draws only %d of its rows. Scroll it, or use read_table on it.", e.UID, list.Shown)
+		}
 	}
 	return lines.String()
 }

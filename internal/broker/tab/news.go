@@ -63,7 +63,7 @@ func (n *News) noteLosses(losses cdp.Losses) {
 		n.add(reply.PopupsRefused(losses.Refused))
 	}
 	if losses.Cookies > 0 {
-		n.add(reply.Note(fmt.Sprintf("%d of the identity's cookies had expired or were refused, so it may be signed out.", losses.Cookies)))
+		n.add(reply.Note(fmt.Sprintf("%d of the jar's cookies had expired or were refused, so it may be signed out.", losses.Cookies)))
 	}
 	if losses.Unmocked != "" {
 		n.add(reply.Note("The shared worker " + text.Quote(losses.Unmocked, maxName) +
@@ -164,6 +164,9 @@ func (n *News) Tell(ctx context.Context) []reply.Event {
 	unlock()
 	if b != nil && moved {
 		refreshTitles(ctx, b)
+	}
+	for _, t := range n.set.tabs() {
+		t.ports.look(ctx, t)
 	}
 
 	defer n.set.lockFresh()()

@@ -33,7 +33,8 @@ type Common struct {
 // Set is one session's tabs.
 type Set struct {
 	Common
-	News News
+	News    News
+	Servers Servers
 
 	owner ownership.Session
 	// issued counts the numbers given out for uids and cursors.
@@ -43,6 +44,8 @@ type Set struct {
 	browser  *cdp.Browser
 	open     []*member
 	selected int
+	// pointings are the person's, until the model hears of them.
+	pointings []Pointing
 }
 
 // member is a tab as the set last saw it.

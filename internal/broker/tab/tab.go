@@ -10,9 +10,11 @@ package tab
 import (
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/chromedp/cdproto/network"
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
@@ -63,11 +65,17 @@ type Tab struct {
 	working, checking atomic.Pointer[time.Time]
 
 	halts *halts
+
+	// answered says that it has had a response since ports last looked at it, and told has the notes that it has given.
+	ports    *portCookies
+	answered atomic.Bool
+	told     sync.Map
 }
 
 // Follow returns what makes the tabs that a browser has found owners for. It is for [cdp.Options].
 // commonOf must not block.
 func Follow(commonOf func(ownership.Session) *Common) cdp.FollowFunc {
+	ports := new(portCookies)
 	return func(b *cdp.Browser, owner ownership.Session, claim ownership.Tab, a *cdp.Attachment) cdp.Follower {
 		common := commonOf(owner)
 		onWrite := func(w capture.Write) { common.Outbox.Observe(claim.Number, w) }
@@ -75,9 +83,9 @@ func Follow(commonOf func(ownership.Session) *Common) cdp.FollowFunc {
 			Handle: reply.Handle(claim.Number), Target: claim.Target, Page: page.New(a), Capture: capture.New(string(claim.Target), onWrite),
 			Owner: b.Owner(owner), Ref: b.Owner(owner).Tab(claim.Target),
 			browser: b, session: owner, attachment: a, lent: claim.Lent, outbox: &common.Outbox,
-			shield: common.Desktop.Shield(string(claim.Target)),
+			shield: common.Desktop.Shield(string(claim.Target)), ports: ports,
 		}
-		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a}
+		t.Tree, t.Emulator = &Tree{Page: t.Page, tab: t, reader: read.NewReader(t.Page)}, &Emulator{Page: t.Page, attachment: a, shield: t.shield}
 		t.actor, t.navigator, t.Scripts = input.NewActor(t.Page), &page.Navigator{Page: t.Page}, &page.Scripts{Page: t.Page}
 		t.Mouse, t.Keyboard = input.NewMouse(t.actor), input.NewKeyboard(t.actor)
 		t.Form = form.New(t.actor, t.Mouse)
@@ -109,8 +117,11 @@ func (t follower) Observe(e cdp.Event) {
 			t.outbox.Leave(int(t.Handle))
 		}
 	})
-	if e.Method == cdp.ViewLeft {
+	switch e.Method {
+	case cdp.ViewLeft:
 		t.Emulator.repeat()
+	case network.ResponseReceived.Method:
+		t.answered.Store(true)
 	}
 }
 

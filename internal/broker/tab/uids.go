@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/snapshot"
 )
 
@@ -61,6 +62,16 @@ func (u *uids) prune(tree *snapshot.Node) {
 func (t *Tree) Issued(uid string) bool {
 	number, err := strconv.Atoi(strings.TrimPrefix(uid, "e"))
 	return err == nil && number > 0 && int64(number) <= t.tab.set.issued.Load()
+}
+
+// Adopt gives a uid to a node that a helper has found, and returns it as an element.
+func (t *Tree) Adopt(d page.Document, node int) (Element, error) {
+	if d == t.Page.Document() {
+		t.sawDocument(d.Number)
+	}
+	ref := d.Element(node, "").Ref
+	known := t.uids.elements[t.uids.numbers[ref]]
+	return t.Element(t.Style().UID(snapshot.New(ref, known.Role, known.Name)))
 }
 
 // Style writes the tab's nodes, and gives them their uids as it does.

@@ -13,7 +13,7 @@ import (
 
 func TestFlags(t *testing.T) {
 	got := flags(config.Browser{Args: []string{"--enable-features=Mine"}}, config.Env{"DISPLAY": ":0"})
-	if !slices.Contains(got, "--enable-features=CDPScreenshotNewSurface,DisableProcessReuse,Mine") {
+	if !slices.Contains(got, "--enable-features=CDPScreenshotNewSurface,DisableProcessReuse,WebMCP,Mine") {
 		t.Errorf("the features are not merged: %v", got)
 	}
 	if slices.Contains(got, "--no-sandbox") != (os.Geteuid() == 0) {

@@ -119,7 +119,7 @@ func flags(b config.Browser, env config.Env) []string {
 		"--allow-pre-commit-input",
 		// Without the first, screenshots of background tabs hang. Without the second,
 		// cross-site frames share a process, and an alert in one freezes other sessions.
-		"--enable-features=CDPScreenshotNewSurface,DisableProcessReuse",
+		"--enable-features=CDPScreenshotNewSurface,DisableProcessReuse,WebMCP",
 	}
 	if b.Port != 0 {
 		flags = append(flags, "--remote-debugging-port="+strconv.Itoa(b.Port))

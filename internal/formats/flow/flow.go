@@ -53,7 +53,8 @@ func (h History) Flow(all bool, dir string, mask secret.Masker) (Flow, error) {
 	steps := append(setUp(h.steps[:start], h.steps[start]), h.steps[start+1:]...)
 	for i, s := range steps {
 		if s.Unmet && slices.ContainsFunc(steps[i+1:], Step.goesOn) {
-			s = Step{Lost: "a wait_for timed out, and the session went on" + w.quote(s.Args)}
+			what := map[bool]string{true: "a wait_for timed out", false: "a check_layout found faults"}[s.is(action.WaitFor.Action)]
+			s = Step{Lost: what + ", and the session went on" + w.quote(s.Args)}
 		}
 		w.add(s)
 	}

@@ -24,7 +24,7 @@ type spec struct {
 	// acted says that a step has given input, after which those options come too late.
 	acted bool
 	// These say what the test must define first.
-	usesFiles, usesText, usesWhole, usesBase bool
+	usesFiles, usesText, usesWhole, usesBase, usesArchive bool
 	// contexts are the open ones beside the test's own, by their tabs. rules are the mocks in force in all.
 	contexts map[int]string
 	rules    []any
@@ -41,6 +41,7 @@ func (f Flow) Playwright(title string) (source []byte, notes []string) {
 			s.base = cmp.Or(s.base, originOf(step.Args.String("url")))
 		}
 	}
+	s.use["actionTimeout"], s.use["navigationTimeout"] = js(stepMillis), js(stepMillis)
 	if s.base != "" {
 		s.use["baseURL"] = "process.env.BASE_URL ?? " + js(s.base)
 	}
@@ -61,6 +62,18 @@ func (f Flow) Playwright(title string) (source []byte, notes []string) {
 	return s.file(title, body), s.Notes
 }
 
+// stepMillis is how long a step may take that sets no limit of its own.
+const stepMillis = 30_000
+
+// patience returns the milliseconds that all the steps may take.
+func (s *spec) patience() (millis int) {
+	for _, step := range s.Steps {
+		own, _ := step.Args["timeout"].(float64)
+		millis += max(stepMillis, int(own))
+	}
+	return millis
+}
+
 func (s *spec) note(words string) {
 	if !slices.Contains(s.Notes, words) {
 		s.Notes = append(slices.Clip(s.Notes), words)
@@ -69,6 +82,9 @@ func (s *spec) note(words string) {
 
 func (s *spec) file(title string, body []string) []byte {
 	var b strings.Builder
+	if s.usesArchive {
+		b.WriteString("import { readFileSync } from \"node:fs\";\n")
+	}
 	if s.usesFiles {
 		b.WriteString("import path from \"node:path\";\n")
 	}
@@ -95,11 +111,17 @@ func (s *spec) file(title string, body []string) []byte {
 	if s.usesWhole {
 		body = append(strings.Split(wholeText, "\n"), body...)
 	}
+	if s.usesArchive {
+		body = append(strings.Split(archiveText, "\n"), body...)
+	}
 	if s.usesBase {
 		body = slices.Insert(body, 0, atBase)
+	}
+	if s.usesBase || s.usesArchive {
 		fixtures += ", baseURL"
 	}
 	fmt.Fprintf(&b, "test(%s, async ({ %s }) => {\n", js(title), fixtures)
+	fmt.Fprintf(&b, "  test.setTimeout(%d); // each step has its own limit\n", s.patience())
 	for _, name := range s.Variables {
 		fmt.Fprintf(&b, "  const %s = process.env.%[1]s ?? \"\";\n  expect(%[1]s.length, \"%[1]s must be set\").toBeGreaterThan(0);\n", name)
 	}
@@ -168,11 +190,13 @@ func (s *spec) pattern(given any) string {
 	if !ok {
 		return "(url) => url.href.includes(" + js(given) + ")"
 	}
-	source, _, _ := strings.Cut(text.URLPattern(written).String(), "$|")
-	if strings.Contains(written, "*") {
-		source += "$"
+	source := text.URLPattern(written).String()
+	glob, _, isGlob := strings.Cut(source, "$|")
+	_, onBase := text.CutOrigin(written, s.base)
+	if isGlob && (onBase || strings.Contains(written, "**")) { // otherwise its star may be one in the address, as in fields[*]
+		source = glob + "$"
 	}
-	if _, ok := text.CutOrigin(written, s.base); ok {
+	if onBase {
 		s.usesBase = true
 		return "atBase(" + regExp(strings.TrimPrefix(strings.TrimPrefix(source, "^"), regexp.QuoteMeta(s.base)), "") + ")"
 	}

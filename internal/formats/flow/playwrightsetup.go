@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -64,6 +65,17 @@ func (s *spec) emulate(page string, step Step) (lines []string, err error) {
 	} else if last.Position != nil {
 		lines = append(lines, await(page+".context().clearPermissions"))
 	}
+	if e.Passkey != last.Passkey {
+		s.counters++
+		session := fmt.Sprint("devtools", s.counters)
+		lines = append(lines, "const "+session+" = "+await(page+".context().newCDPSession", page))
+		for _, command := range emulate.Authenticator(true) {
+			lines = append(lines, await(session+".send", js(command.Method), js(command.Params)))
+		}
+		if !e.Passkey {
+			return nil, errors.New("it keeps its authenticator")
+		}
+	}
 	if step.Args.Has("extraHttpHeaders") {
 		if last.Headers != nil {
 			lines = append(lines, await(page+".unrouteAll"))
@@ -112,27 +124,49 @@ func (s *spec) mock(rules []any) (lines []string) {
 
 // routes adds the rules last first, since there the last that fits counts.
 func (s *spec) routes(context string) (lines []string) {
-	for _, rule := range slices.Backward(s.rules) {
-		if rule.(action.Args).Has("times") && context != "context" {
+	var refusals []string
+	for _, given := range slices.Backward(s.rules) {
+		rule, archive := given.(action.Args), ""
+		if rule.Has("times") && context != "context" {
 			s.note("Playwright counts a rule's times apart in each isolated context.")
 		}
-		lines = append(lines, s.route(context, rule.(action.Args))...)
+		if rule.Has("har") {
+			s.counters++
+			archive = fmt.Sprint("har", s.counters)
+			refusal := action.Args{"url": rule["url"], "method": rule["method"]}
+			refusals = slices.Concat(refusals, []string{s.openArchive(archive, rule)}, s.route(context, refusal, archive+".refuse(route)"))
+			archive += ".answer(route)"
+		}
+		lines = append(lines, s.route(context, rule, archive)...)
 	}
-	return lines
+	return append(refusals, lines...)
 }
 
-func (s *spec) route(context string, rule action.Args) (lines []string) {
-	var pattern, answer string
+// archiveText defines the function that answers from a HAR file as we do. Playwright's own gives every request the first answer.
+//
+//go:embed archive.txt
+var archiveText string
+
+func (s *spec) openArchive(name string, rule action.Args) string {
+	s.usesArchive = true
+	moves := []string{"[" + js(s.base) + ", baseURL]"}
+	if rebase, ok := rule["rebase"].(action.Args); ok {
+		moves = slices.Insert(moves, 0, js([]any{rebase["from"], rebase["to"]}))
+	}
+	return fmt.Sprintf("const %s = archive(%s, [%s]);", name, s.path(rule["har"]), strings.Join(moves, ", "))
+}
+
+// route adds one rule. answer is the expression that answers, or "" if the rule says what that is.
+func (s *spec) route(context string, rule action.Args, answer string) (lines []string) {
+	pattern := `"**"`
 	if given(rule, "url") != "" {
 		pattern = s.pattern(rule["url"])
 	}
 	switch {
-	case rule.Has("har"):
-		if rule.Has("method") || rule.Has("times") || rule.Has("delay") {
-			s.note("Playwright answers from a HAR file with no regard to method, times or delay.")
+	case answer != "":
+		if rule.Has("times") {
+			s.note("Playwright counts the requests that a HAR file lacks among a rule's times.")
 		}
-		s.note("Playwright answers from a HAR file only at the addresses in it, whatever BASE_URL or rebase says.")
-		return []string{await(context+".routeFromHAR", s.path(rule["har"]), object("url", pattern, "notFound", `"fallback"`))}
 	case rule.Bool("abort"):
 		answer = "route.abort()"
 	default:

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -138,6 +139,9 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 		}
 		return lines, nil
 	case action.PressKey.Action:
+		if key := []rune(args.String("key")); len(key) == 1 && key[0] > unicode.MaxASCII { // which its keyboard lacks
+			return one(await(page+".keyboard.type", js(args["key"])))
+		}
 		return one(await(page+".keyboard.press", js(args["key"])))
 	case action.UploadFile.Action:
 		return s.upload(page, element, args), nil
@@ -147,6 +151,8 @@ func (s *spec) statements(page string, step Step) ([]string, error) {
 		return s.emulate(page, step)
 	case action.EvaluateScript.Action:
 		return script(page, args)
+	case action.SetStorage.Action:
+		return one(setStorage(page, args))
 	case action.MockRequests.Action:
 		return s.mock(args["rules"].([]any)), nil
 	}
@@ -167,6 +173,19 @@ func (s *spec) navigate(page string, args action.Args) ([]string, error) {
 		return nil, nil
 	}
 	return one(await(page+".goto", js(address)))
+}
+
+func setStorage(page string, args action.Args) string {
+	switch kind, name := args.String("type"), js(args["name"]); {
+	case kind == "cookie" && args.Bool("remove"):
+		return await(page+".context().clearCookies", object("name", name))
+	case kind == "cookie":
+		return await(page+".context().addCookies", "["+object("name", name, "value", js(args["value"]), "url", `new URL("/", `+page+".url()).href")+"]")
+	case args.Bool("remove"):
+		return await(page+".evaluate", "(name) => "+kind+"Storage.removeItem(name)", name)
+	default:
+		return await(page+".evaluate", "([name, value]) => "+kind+"Storage.setItem(name, value)", js([]any{args["name"], args["value"]}))
+	}
 }
 
 func clicks(args action.Args) string {
@@ -202,6 +221,9 @@ func (s *spec) fill(page string, fields []any) (lines []string, err error) {
 		option = strings.TrimSuffix(option, ")") + ", " + object("name", value, "exact", "true") + ")"
 		switch {
 		case t.Kind == "select":
+			if _, secret := args["value"].(Variable); t.Picks != nil && !secret { // a bare string fits a value too
+				value = js(t.Picks)
+			}
 			lines = append(lines, await(element+".selectOption", value))
 		case t.Kind == "toggle" && strings.EqualFold(args.String("value"), "false"):
 			lines = append(lines, await(element+".uncheck"))

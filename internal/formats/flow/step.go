@@ -30,6 +30,8 @@ type Target struct {
 	// Kind is how it takes a value: "select", "file", "toggle", "text", and so on; or "" if it takes none.
 	Kind   string `json:"-"`
 	Secret bool   `json:"-"`
+	// Picks has the label or the value of each option that was chosen in it, if it is a select.
+	Picks []map[string]string `json:"-"`
 	// Hints are the words in its markup that say what it is for.
 	Hints string `json:"-"`
 }
@@ -55,7 +57,7 @@ type Step struct {
 	Dialogs int
 	// Hits is how often each mock rule had answered when it began.
 	Hits []int
-	// Unmet says that it is a wait that ran out of time.
+	// Unmet says that it is an assertion that did not hold.
 	Unmet bool
 }
 
@@ -87,12 +89,17 @@ func (h *History) AddPopup(p Popup) {
 	}
 }
 
+// Asserts reports whether an action checks a page in a flow.
+func Asserts(a *action.Action) bool {
+	return a == action.WaitFor.Action || a == action.CheckLayout.Action
+}
+
 // Lasts names the state that the step sets, which holds until another sets the same; or else it is "".
 func (s Step) Lasts() string {
 	if !s.is(action.MockRequests.Action, action.Emulate.Action, action.ResizePage.Action) {
 		return ""
 	}
-	return fmt.Sprint(s.Action.Name, s.Tab, s.Args.Has("extraHttpHeaders"))
+	return fmt.Sprint(s.Action.Name, s.Tab, s.Args.Has("extraHttpHeaders"), s.Args.Has("passkey"))
 }
 
 // inForce returns the last mocks among some steps, and each tab's last emulation, headers and size.
@@ -100,7 +107,8 @@ func inForce(steps []Step) (lasting []Step) {
 	for _, s := range steps {
 		if s.Lasts() != "" {
 			lasting = append(slices.DeleteFunc(lasting, func(earlier Step) bool {
-				return earlier.Action == s.Action && earlier.Tab == s.Tab && (!earlier.Args.Has("extraHttpHeaders") || s.Args.Has("extraHttpHeaders"))
+				outlasts := func(key string) bool { return earlier.Args.Has(key) && !s.Args.Has(key) }
+				return earlier.Action == s.Action && earlier.Tab == s.Tab && !outlasts("extraHttpHeaders") && !outlasts("passkey")
 			}), s)
 		}
 	}

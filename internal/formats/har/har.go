@@ -2,14 +2,14 @@
 package har
 
 import (
-	"encoding/base64"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -50,8 +50,21 @@ type Message struct {
 	HTTPVersion string `json:"httpVersion"`
 	Cookies     []Pair `json:"cookies"`
 	Headers     []Pair `json:"headers"`
-	HeadersSize int    `json:"headersSize"`
-	BodySize    int    `json:"bodySize"`
+	HeadersSize Number `json:"headersSize"`
+	BodySize    Number `json:"bodySize"`
+}
+
+// Number is a whole one, which some programs write as 200.0.
+type Number = float64
+
+// Header returns the first with a name, or "".
+func (m Message) Header(name string) string {
+	for _, h := range m.Headers {
+		if strings.EqualFold(h.Name, name) {
+			return h.Value
+		}
+	}
+	return ""
 }
 
 // Pair is a header, a cookie or a parameter.
@@ -73,11 +86,16 @@ type Request struct {
 type PostData struct {
 	MIMEType string `json:"mimeType"`
 	Text     string `json:"text"`
+	// Params stand for the text in some programs' files.
+	Params []Pair `json:"params,omitempty"`
+	// Encoding is our addition, for a body that is not UTF-8, and File is Playwright's, as in [Content].
+	Encoding string `json:"_encoding,omitempty"`
+	File     string `json:"_file,omitempty"`
 }
 
 // Response is what came back. Its status is under 100 if nothing did.
 type Response struct {
-	Status     int    `json:"status"`
+	Status     Number `json:"status"`
 	StatusText string `json:"statusText"`
 	Message
 	Content     Content `json:"content"`
@@ -87,7 +105,7 @@ type Response struct {
 
 // Content is a response's body.
 type Content struct {
-	Size     int    `json:"size"`
+	Size     Number `json:"size"`
 	MIMEType string `json:"mimeType"`
 	// Text is nil if the body was not saved here.
 	Text     *string `json:"text,omitempty"`
@@ -100,34 +118,24 @@ type Content struct {
 type Frame struct {
 	Type   string  `json:"type"`
 	Time   float64 `json:"time"`
-	Opcode int     `json:"opcode"`
+	Opcode Number  `json:"opcode"`
 	Data   string  `json:"data"`
-}
-
-// SetBody saves a body in the content.
-func (c *Content) SetBody(body []byte) {
-	if c.Size, c.Text = len(body), new(string(body)); !utf8.Valid(body) {
-		c.Text, c.Encoding = new(base64.StdEncoding.EncodeToString(body)), "base64"
-	}
-}
-
-// Body returns what Text holds.
-func (c *Content) Body() ([]byte, error) {
-	switch {
-	case c.Text == nil:
-		return nil, nil
-	case c.Encoding == "base64":
-		return base64.StdEncoding.DecodeString(*c.Text)
-	}
-	return []byte(*c.Text), nil
 }
 
 // Read returns an archive's entries.
 func Read(r io.Reader) ([]Entry, error) {
 	var f File
-	if err := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))).Decode(&f); err != nil {
-		return nil, err
-	} else if f.Log.Entries == nil {
+	err := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))).Decode(&f)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "its content"), wrong.Value)
+	}
+	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("it stops being JSON at byte %d", broken.Offset)
+	}
+	switch {
+	case err != nil:
+		return nil, errors.New("it is empty, or cut short")
+	case f.Log.Entries == nil:
 		return nil, errors.New("it has no log.entries")
 	}
 	return f.Log.Entries, nil

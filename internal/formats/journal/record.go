@@ -41,6 +41,7 @@ const (
 	Reclaimed   = "reclaim"
 	ClosedTab   = "close_tab"
 	Released    = "release"
+	Pointed     = "point"
 	Did         = "done"
 	Declined    = "decline"
 	Allowed     = "allow"

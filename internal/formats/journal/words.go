@@ -26,7 +26,7 @@ var verbs = map[string]string{
 	TookOver: "The person took over", HandedBack: "The person handed back",
 	Lent: "The person lent a tab", Reclaimed: "The person took back their tab", ClosedTab: "The person closed a tab",
 	Released: "The person released the session", Did: "The person did what was asked:", Declined: "The person declined",
-	Allowed: "The person allowed", AllowedHost: "The person allowed, for the session, all writes to",
+	Pointed: "The person pointed at", Allowed: "The person allowed", AllowedHost: "The person allowed, for the session, all writes to",
 
 	Sent: "The page, between steps", Popup: "The page opened a popup",
 	Ended: "The session ended", Crashed: "The broker ended suddenly. If a step was under way, it is missing", Gap: "Steps are missing here:",

@@ -13,7 +13,7 @@ import (
 // Every other action may change a page or a file, so a new one must be put here or prove destructive.
 var (
 	readOnly = strings.Fields(`list_pages list_downloads list_console_messages get_console_message list_network_requests
-		get_css_styles performance_analyze_insight`)
+		inspect check_layout list_storage list_page_tools get_css_styles performance_analyze_insight`)
 	harmless = strings.Fields("select_page scroll resize_page emulate request_user")
 )
 

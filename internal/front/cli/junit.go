@@ -1,12 +1,19 @@
 package cli
 
-import "encoding/xml"
+import (
+	"encoding/xml"
+	"math"
+	"slices"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+)
 
 type junitSuite struct {
 	XMLName  xml.Name    `xml:"testsuite"`
 	Name     string      `xml:"name,attr"`
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
 	Skipped  int         `xml:"skipped,attr"`
 	Time     float64     `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
@@ -16,29 +23,42 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
 	Time    float64       `xml:"time,attr"`
-	Failure *junitFailure `xml:"failure"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
 	Skipped *struct{}     `xml:"skipped"`
 }
 
-type junitFailure struct {
+type junitProblem struct {
 	Type    string `xml:"type,attr"`
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
 
+// failures are the codes which say that the app did not do as the flow expects. With any other, it could not be tested.
+var failures = []fault.Code{
+	fault.Timeout, fault.TargetNotFound, fault.AmbiguousTarget, fault.StaleElement, fault.ActionFailed, fault.DialogOpen,
+	fault.PageNotFound, fault.NavigationFailed, fault.WriteDenied,
+}
+
 // junitReport has a test case for each file.
 func junitReport(outcomes []outcome) string {
+	inMillis := func(seconds float64) float64 { return math.Round(seconds*1000) / 1000 } // as far as the schema goes
 	suite := junitSuite{Name: "flows", Tests: len(outcomes)}
 	for _, o := range outcomes {
-		c := junitCase{Name: o.File, Class: "flows", Time: o.Seconds}
-		if o.Skipped {
+		c := junitCase{Name: o.File, Class: "flows", Time: inMillis(o.Seconds)}
+		switch {
+		case o.Skipped:
 			suite.Skipped++
 			c.Skipped = &struct{}{}
-		} else if !o.OK {
+		case o.OK:
+		case slices.Contains(failures, o.Error.Code):
 			suite.Failures++
-			c.Failure = &junitFailure{string(o.Error.Code), o.Error.Message, o.failure()}
+			c.Failure = &junitProblem{string(o.Error.Code), o.Error.Message, o.failure()}
+		default:
+			suite.Errors++
+			c.Error = &junitProblem{string(o.Error.Code), o.Error.Message, o.failure()}
 		}
-		suite.Time += o.Seconds
+		suite.Time = inMillis(suite.Time + o.Seconds)
 		suite.Cases = append(suite.Cases, c)
 	}
 	data, _ := xml.MarshalIndent(suite, "  ", "  ") // plain data

@@ -27,21 +27,25 @@ func (r Request) Body(ctx context.Context) ([]byte, error) {
 	return sent.PostData, unlessRefused(err)
 }
 
-// ResponseBody returns what came back, or of a stream what has so far.
-func (r Request) ResponseBody(ctx context.Context) ([]byte, error) {
+// ResponseBody returns what came back, or of a stream what has so far. decoded says that it is a text, which the
+// browser has put into UTF-8.
+func (r Request) ResponseBody(ctx context.Context) (body []byte, decoded bool, err error) {
 	switch {
 	case r.Type == "websocket" || r.Type == "eventsource": // which have frames instead
-		return nil, ErrNoBody
+		return nil, false, ErrNoBody
 	case r.Streams() && !r.Finished: // as fetch reads one
 		so, err := cdp.Call(ctx, r.source, network.StreamResourceContent, network.StreamResourceContentParams{RequestID: r.id})
-		return so.BufferedData, unlessRefused(err)
+		return so.BufferedData, false, unlessRefused(err)
 	case !r.Finished:
-		return nil, ErrUnfinished
+		return nil, false, ErrUnfinished
 	case r.Status == 0 || r.redirected:
-		return nil, ErrNoBody
+		return nil, false, ErrNoBody
 	}
 	received, err := cdp.Call(ctx, r.source, network.GetResponseBody, network.GetResponseBodyParams{RequestID: r.id})
-	return received.Body, unlessRefused(err)
+	if mark := []byte("\ufeff"); !received.Base64encoded && len(received.Body)+len(mark) == r.received { // which it has dropped
+		received.Body = append(mark, received.Body...)
+	}
+	return received.Body, !received.Base64encoded, unlessRefused(err)
 }
 
 func unlessRefused(err error) error {

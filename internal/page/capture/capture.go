@@ -25,7 +25,7 @@ import (
 const (
 	maxMessages, maxMessageBytes = 2000, 2 << 20
 	maxRequests, maxRequestBytes = 1000, 4 << 20
-	maxPackets, maxPacketBytes   = 2000, 2 << 20
+	maxPackets, maxPacketBytes   = 2000, 8 << 20
 	// maxText bounds one message, header or address.
 	maxText = 10_000
 	// maxLoads is how many navigations are covered.
@@ -46,6 +46,8 @@ type Log struct {
 	console console
 	traffic traffic
 	watch   watch
+	// scripts is nil until a stack is mapped. What it points to is for the call that is doing that.
+	scripts *scripts
 	// onScript is set while scripts are being listed.
 	onScript func(cdp.Process, *debugger.EventScriptParsed)
 }
@@ -92,6 +94,9 @@ func (l *Log) Observe(e cdp.Event) {
 			l.traffic.onNavigated(navigated)
 		}
 	})
+	if e.Method == runtime.ExecutionContextsCleared.Method {
+		l.scripts = nil
+	}
 	cdp.On(e, debugger.ScriptParsed, func(script *debugger.EventScriptParsed) {
 		if l.onScript != nil {
 			l.onScript(e.Process, script)

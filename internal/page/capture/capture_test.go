@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/sourcemap"
 )
 
 func (l *Log) hear(method, params string, args ...any) {
@@ -138,17 +139,14 @@ func TestARejectionThatIsHandledLaterIsNoError(t *testing.T) {
 }
 
 func TestABadSourceMapLeavesAStackAsItWas(t *testing.T) {
-	stack := Stack{{Function: "f", URL: "http://a/a.js", Line: 1, Column: 1, script: "1"}}
+	stack := Stack{{Function: "f", URL: "http://a/a.js", Line: 1, Column: 1, Script: "1"}}
 	for sourceMap, want := range map[string]string{
 		`{"version":3,"sources":["src/a.ts"],"mappings":"AAAA"}`: "src/a.ts",
 		`{"version":3,"sources":[],"mappings":"AKAA"}`:           "http://a/a.js",
 		`{"version":3,"sections":[{}]}`:                          "http://a/a.js",
 		`<html>`:                                                 "http://a/a.js",
 	} {
-		scripts := map[protocol.ScriptID]*script{}
-		if consumer := parseMap("http://a/a.js.map", []byte(sourceMap)); consumer != nil {
-			scripts["1"] = &script{url: "http://a/a.js", consumer: consumer}
-		}
+		scripts := map[protocol.ScriptID]*script{"1": {url: "http://a/a.js", sourceMap: sourcemap.Parse("http://a/a.js.map", []byte(sourceMap))}}
 		if got := stack.mapped(scripts)[0].URL; got != want {
 			t.Errorf("%s gave %s", sourceMap, got)
 		}

@@ -113,7 +113,7 @@ func uncaught(details *runtime.ExceptionDetails) Message {
 		}
 	}
 	if m.Stack == nil && details.URL != "" { // a syntax error
-		m.Stack = Stack{{URL: bounded(details.URL), Line: int(details.LineNumber) + 1, Column: int(details.ColumnNumber) + 1, script: details.ScriptID}}
+		m.Stack = Stack{{URL: bounded(details.URL), Line: int(details.LineNumber) + 1, Column: int(details.ColumnNumber) + 1, Script: details.ScriptID}}
 	}
 	return m
 }

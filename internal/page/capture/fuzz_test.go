@@ -24,14 +24,3 @@ func FuzzConsoleFormat(f *testing.F) {
 		}
 	})
 }
-
-func FuzzSourceMap(f *testing.F) {
-	f.Add(`data:application/json,{"version":3,"sources":["a.js"],"names":[],"mappings":"AAAA;AACA"}`)
-	f.Fuzz(func(t *testing.T, address string) {
-		if data, err := decodeDataURL(address); err == nil && len(data) > len(address) {
-			t.Errorf("got %q", data)
-		} else if err == nil {
-			parseMap("http://a.test/a.js.map", data)
-		}
-	})
-}

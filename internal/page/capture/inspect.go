@@ -20,8 +20,7 @@ const (
 type Inspection struct {
 	// Arguments asks for objects in full, and for the stacks of errors among them.
 	Arguments bool
-	// Load fetches a source map for a process.
-	Load func(ctx context.Context, p cdp.Process, url string) ([]byte, error)
+	Load      Loader
 }
 
 // Inspect adds to messages what only the page knows, and points their stacks at the
@@ -43,7 +42,7 @@ func (l *Log) Inspect(ctx context.Context, messages []Message, how Inspection) {
 		}
 	}
 	for p, stacks := range stacks {
-		l.mapStacks(ctx, p, stacks, how)
+		l.MapStacks(ctx, p, stacks, how.Load)
 		cdp.Post(p, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	}
 }
@@ -57,7 +56,7 @@ func stacksOf(values []Value) (stacks []*Stack) {
 
 func (v *Value) inspect(ctx context.Context, p cdp.Process) {
 	if v.isError {
-		v.Stack, v.Causes = errorStack(ctx, p, v.object), causesOf(ctx, p, v.object)
+		v.Stack, v.Causes = ErrorStack(ctx, p, v.object), causesOf(ctx, p, v.object)
 	} else if whole := apply(ctx, p, v.object, "function () { return JSON.stringify(this).slice(0, 100000) }"); whole != nil {
 		v.Text = bounded(describe(whole))
 	}
@@ -71,14 +70,15 @@ func causesOf(ctx context.Context, p cdp.Process, object runtime.RemoteObjectID)
 		}
 		cause := valueOf(found)
 		if object = cause.object; cause.isError {
-			cause.Stack = errorStack(ctx, p, object)
+			cause.Stack = ErrorStack(ctx, p, object)
 		}
 		causes = append(causes, cause)
 	}
 	return causes
 }
 
-func errorStack(ctx context.Context, p cdp.Process, object runtime.RemoteObjectID) Stack {
+// ErrorStack returns the calls that were under way when an error was made.
+func ErrorStack(ctx context.Context, p cdp.Process, object runtime.RemoteObjectID) Stack {
 	r, err := cdp.Call(ctx, p, runtime.GetExceptionDetails, runtime.GetExceptionDetailsParams{ErrorObjectID: object})
 	if err != nil || r.ExceptionDetails == nil {
 		return nil

@@ -37,9 +37,13 @@ type Request struct {
 	Answered, Took time.Duration
 	// Messages counts a WebSocket's frames or a stream's events, kept or not.
 	Messages int
+	// Initiator has the calls that sent it, or the place in a document or a style sheet that named it.
+	Initiator Stack
 	// Redirects are the steps that led here, latest first. Only [Log.Request] gives them.
 	Redirects []Request
 
+	// received counts the bytes of the response's body.
+	received   int
 	body       []byte
 	id         network.RequestID
 	source     cdp.Process
@@ -64,6 +68,16 @@ func (r *Request) end() { r.Finished, r.Took = true, time.Since(r.Started) }
 
 // Header is an HTTP header. Repeated ones have their values on lines of their own.
 type Header struct{ Name, Value string }
+
+// Lookup returns the value of one of some headers, by its name in lower case, or "".
+func Lookup(headers []Header, name string) string {
+	for _, h := range headers {
+		if h.Name == name {
+			return h.Value
+		}
+	}
+	return ""
+}
 
 // chain is a request and its redirects, which the browser gives one ID.
 type chain struct {
@@ -124,6 +138,11 @@ func (t *traffic) observe(e cdp.Event) {
 	cdp.On(e, network.ResponseReceived, func(received *network.EventResponseReceived) {
 		update(received.RequestID, func(r *entry[Request]) { t.respond(r, received.Response, received.HasExtraInfo) })
 	})
+	cdp.On(e, network.DataReceived, func(data *network.EventDataReceived) {
+		if c := t.chains[data.RequestID]; c != nil {
+			c.last().value.received += int(data.DataLength)
+		}
+	})
 	cdp.On(e, network.LoadingFinished, func(finished *network.EventLoadingFinished) {
 		update(finished.RequestID, func(r *entry[Request]) { r.value.end() })
 	})
@@ -169,7 +188,7 @@ func (t *traffic) onRequest(source cdp.Process, e *network.EventRequestWillBeSen
 	r := Request{
 		Type: strings.ToLower(string(e.Type)), Method: bounded(e.Request.Method), URL: bounded(e.Request.URL + e.Request.URLFragment),
 		Headers: headersOf(e.Request.Headers), HasBody: e.Request.HasPostData, id: e.RequestID, source: source,
-		Started: time.Now(), Mocked: c.mocked == e.Request.URL,
+		Started: time.Now(), Mocked: c.mocked == e.Request.URL, Initiator: initiatorOf(e.Initiator),
 	}
 	c.mocked = ""
 	for _, part := range e.Request.PostDataEntries {
@@ -180,7 +199,7 @@ func (t *traffic) onRequest(source cdp.Process, e *network.EventRequestWillBeSen
 	}
 	r.write = t.asWrite(r, e.DocumentURL)
 	t.tellWrite(r)
-	size := len(r.URL) + len(r.body) + sizeOf(r.Headers)
+	size := len(r.URL) + len(r.body) + sizeOf(r.Headers) + r.Initiator.size()
 	if c.hops == nil {
 		size += sizeOf(slices.Concat(c.sent...)) + sizeOf(slices.Concat(c.received...))
 	}
@@ -310,3 +329,6 @@ func requestOf(e *entry[Request]) Request {
 	r.ID = e.id
 	return r
 }
+
+// Process returns the one that sent it, or that has its body.
+func (r Request) Process() cdp.Process { return r.source }

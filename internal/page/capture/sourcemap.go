@@ -1,10 +1,8 @@
 package capture
 
 import (
+	"cmp"
 	"context"
-	"encoding/base64"
-	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,44 +10,100 @@ import (
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/debugger"
-	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/sourcemap"
 )
 
-// script is one that has a source map.
+// maxMapped bounds the text of the scripts and maps that a tab keeps for its next question.
+const maxMapped = 32 << 20
+
+// script is one that a stack has named.
 type script struct {
 	url string
 	// line and column are where it starts in its document, from 0.
 	line, column int
-	consumer     *sourcemap.Consumer
-	lines        []string
+	// sourceMap and lines are nil if it has no map.
+	sourceMap *sourcemap.Map
+	lines     []string
 }
 
-// mapStacks replaces each of one process's stacks with one in the original sources.
-func (l *Log) mapStacks(ctx context.Context, p cdp.Process, stacks []*Stack, how Inspection) {
-	wanted := map[protocol.ScriptID]bool{}
+type scriptKey struct {
+	process cdp.Process
+	id      protocol.ScriptID
+}
+
+// scripts are those of the present page that have been asked about.
+type scripts struct {
+	known map[scriptKey]*script
+	size  int
+}
+
+// A Loader fetches a source map for a process.
+type Loader func(ctx context.Context, p cdp.Process, url string) ([]byte, error)
+
+// MapStacks replaces each of one process's stacks with one in the original sources.
+func (l *Log) MapStacks(ctx context.Context, p cdp.Process, stacks []*Stack, load Loader) {
+	found := l.scriptsOf(ctx, p, stacks, load)
+	for _, stack := range stacks {
+		*stack = stack.mapped(found)
+	}
+}
+
+// Search returns the place in the sources of the only match of a pattern in a frame's script.
+func (l *Log) Search(ctx context.Context, p cdp.Process, in Frame, pattern *regexp.Regexp, load Loader) (Frame, bool) {
+	s := l.scriptsOf(ctx, p, []*Stack{{in}}, load)[in.Script]
+	if s == nil {
+		return in, false
+	}
+	all := strings.Join(s.lines, "\n")
+	matches := pattern.FindAllStringIndex(all, 2)
+	if len(matches) != 1 {
+		return in, false
+	}
+	before := all[:matches[0][0]]
+	in.Line, in.Column = s.line+strings.Count(before, "\n")+1, width(before[strings.LastIndexByte(before, '\n')+1:])+1
+	in = s.original(in)
+	return in, in.Mapped
+}
+
+func (l *Log) scriptsOf(ctx context.Context, p cdp.Process, stacks []*Stack, load Loader) map[protocol.ScriptID]*script {
+	found, wanted := map[protocol.ScriptID]*script{}, map[protocol.ScriptID]bool{}
+	l.mu.Lock()
+	if l.scripts == nil || l.scripts.size > maxMapped {
+		l.scripts = &scripts{known: map[scriptKey]*script{}}
+	}
+	kept := l.scripts // which a navigation may drop meanwhile
+	l.mu.Unlock()
 	for _, stack := range stacks {
 		for _, f := range *stack {
-			wanted[f.script] = true
+			if found[f.Script] = kept.known[scriptKey{p, f.Script}]; found[f.Script] == nil && f.Script != "" {
+				wanted[f.Script] = true
+			}
 		}
 	}
 	if len(wanted) == 0 {
-		return
+		return found
 	}
-	scripts := map[protocol.ScriptID]*script{}
 	for _, parsed := range l.listScripts(ctx, p, wanted) {
 		s := &script{url: parsed.URL}
-		if !parsed.HasSourceURL {
+		if found[parsed.ScriptID] = s; !parsed.HasSourceURL {
 			s.line, s.column = int(parsed.StartLine), int(parsed.StartColumn)
 		}
-		if s.consumer = loadMap(ctx, p, parsed.SourceMapURL, parsed.URL, how); s.consumer != nil {
-			s.lines, scripts[parsed.ScriptID] = strings.Split(parsed.source, "\n"), s
+		var err error
+		if parsed.SourceMapURL != "" {
+			s.sourceMap, err = sourcemap.Load(parsed.URL, parsed.SourceMapURL, func(address string) ([]byte, error) { return load(ctx, p, address) })
+		}
+		if s.sourceMap != nil {
+			s.lines = strings.Split(parsed.source, "\n")
+			kept.size += s.sourceMap.Size + len(parsed.source)
+		}
+		if err == nil && ctx.Err() == nil {
+			kept.known[scriptKey{p, parsed.ScriptID}] = s
 		}
 	}
-	for _, stack := range stacks {
-		*stack = stack.mapped(scripts)
-	}
+	return found
 }
 
 type parsedScript struct {
@@ -57,7 +111,7 @@ type parsedScript struct {
 	source string
 }
 
-// listScripts returns the wanted scripts that name a source map. The debugger, which
+// listScripts returns the wanted scripts, with the text of those that name a source map. The debugger, which
 // slows a page, is on only for this moment.
 func (l *Log) listScripts(ctx context.Context, p cdp.Process, wanted map[protocol.ScriptID]bool) (found []parsedScript) {
 	listen := func(f func(cdp.Process, *debugger.EventScriptParsed)) {
@@ -66,7 +120,7 @@ func (l *Log) listScripts(ctx context.Context, p cdp.Process, wanted map[protoco
 		l.onScript = f
 	}
 	listen(func(from cdp.Process, e *debugger.EventScriptParsed) {
-		if from == p && wanted[e.ScriptID] && e.SourceMapURL != "" {
+		if from == p && wanted[e.ScriptID] {
 			found = append(found, parsedScript{EventScriptParsed: e})
 		}
 	})
@@ -74,46 +128,14 @@ func (l *Log) listScripts(ctx context.Context, p cdp.Process, wanted map[protoco
 	_, _ = cdp.Call(ctx, p, debugger.SetSkipAllPauses, debugger.SetSkipAllPausesParams{Skip: true})
 	listen(nil)
 	for i := range found {
-		r, _ := cdp.Call(ctx, p, debugger.GetScriptSource, debugger.GetScriptSourceParams{ScriptID: found[i].ScriptID})
-		found[i].source = r.ScriptSource
+		if found[i].SourceMapURL != "" {
+			r, _ := cdp.Call(ctx, p, debugger.GetScriptSource, debugger.GetScriptSourceParams{ScriptID: found[i].ScriptID})
+			found[i].source = r.ScriptSource
+		}
 	}
 	cdp.Post(p, debugger.Disable, protocol.Empty{})
 	p.Send(asyncStacks) // which went off with it
 	return found
-}
-
-func loadMap(ctx context.Context, p cdp.Process, address, scriptURL string, how Inspection) *sourcemap.Consumer {
-	var data []byte
-	var err error
-	if strings.HasPrefix(address, "data:") {
-		data, err = decodeDataURL(address)
-		address = scriptURL
-	} else {
-		base, _ := url.Parse(scriptURL)
-		if ref, err := url.Parse(address); err == nil && base != nil {
-			address = base.ResolveReference(ref).String()
-		}
-		data, err = how.Load(ctx, p, address)
-	}
-	if err != nil {
-		return nil
-	}
-	return parseMap(address, data)
-}
-
-func parseMap(address string, data []byte) (consumer *sourcemap.Consumer) {
-	defer func() { _ = recover() }() // the library trusts a map's shape, which a page chooses
-	consumer, _ = sourcemap.Parse(address, data)
-	return consumer
-}
-
-func decodeDataURL(address string) ([]byte, error) {
-	kind, content, _ := strings.Cut(address, ",")
-	if strings.HasSuffix(kind, ";base64") {
-		return base64.StdEncoding.DecodeString(content)
-	}
-	content, err := url.PathUnescape(content)
-	return []byte(content), err
 }
 
 // mapped returns the stack in the original sources, without the calls inside libraries
@@ -122,38 +144,29 @@ func (s Stack) mapped(scripts map[protocol.ScriptID]*script) Stack {
 	s = slices.Clone(s)
 	for i, f := range s {
 		// Another process's scripts, before a navigation, had the same IDs.
-		if script := scripts[f.script]; script != nil && strings.HasPrefix(script.url, strings.TrimSuffix(f.URL, "…")) {
+		if script := scripts[f.Script]; script != nil && strings.HasPrefix(script.url, strings.TrimSuffix(f.URL, "…")) {
 			s[i] = script.original(f)
 		}
 	}
-	inLibrary := func(f Frame) bool { return strings.Contains("/"+f.URL, "/node_modules/") }
-	if own := slices.DeleteFunc(slices.Clone(s), inLibrary); len(own) > 0 {
+	if own := slices.DeleteFunc(slices.Clone(s), Frame.InLibrary); len(own) > 0 {
 		return own
 	}
 	return s
 }
 
-func (s *script) original(f Frame) (mapped Frame) {
-	mapped = f
-	defer func() { _ = recover() }() // as in parseMap
+func (s *script) original(f Frame) Frame {
 	line, column := f.Line-s.line, f.Column-1
 	if line == 1 {
 		column -= s.column
 	}
-	source, _, originalLine, originalColumn, ok := s.consumer.Source(line, column)
-	if !ok || source == "" {
+	place, ok := s.sourceMap.Find(line, column)
+	if !ok {
+		f.URL = text.Cut(s.url, maxScriptURL)
 		return f
 	}
-	if u, err := url.Parse(source); err == nil && u.Path != "" {
-		if source = path.Clean(u.Path); u.Scheme != "file" {
-			source = strings.TrimPrefix(source, "/")
-		}
-	}
-	mapped.URL, mapped.Line, mapped.Column = source, originalLine, originalColumn+1
-	if name := s.originalName(f.Function, line, column); name != "" {
-		mapped.Function = name
-	}
-	return mapped
+	f.URL, f.Line, f.Column, f.Mapped = text.Cut(place.File, maxScriptURL), place.Line, place.Column+1, true
+	f.Function = cmp.Or(s.originalName(f.Function, line, column), f.Function)
+	return f
 }
 
 // originalName returns what a function was called before it was minified, or "". A map
@@ -170,19 +183,22 @@ func (s *script) originalName(function string, line, column int) string {
 		return ""
 	}
 	last := matches[len(matches)-1]
-	source, original, line, column, _ := s.consumer.Source(line, len(utf16.Encode([]rune(before[:max(last[2], last[4])]))))
-	if lines := strings.Split(s.consumer.SourceContent(source), "\n"); original == "" && line <= len(lines) { // some maps list no names
-		_, after := splitAt(lines[line-1], column)
-		original = identifier.FindStringSubmatch(after)[1]
+	place, ok := s.sourceMap.Find(line, width(before[:max(last[2], last[4])]))
+	if !ok || place.Name != "" {
+		return place.Name
 	}
-	return original
+	_, after := splitAt(place.Text(), place.Column) // some maps list no names
+	return identifier.FindStringSubmatch(after)[1]
 }
+
+// width counts as JavaScript does.
+func width(s string) int { return len(utf16.Encode([]rune(s))) }
 
 var identifier = regexp.MustCompile(`^(?:(?:export|default|async|function|const|let|var)\b[\s*]*)*([\pL\d_$]*)`)
 
 // splitAt cuts a line at a column, which counts as JavaScript does.
 func splitAt(line string, column int) (before, after string) {
 	units := utf16.Encode([]rune(line))
-	column = min(column, len(units))
+	column = max(0, min(column, len(units)))
 	return string(utf16.Decode(units[:column])), string(utf16.Decode(units[column:]))
 }

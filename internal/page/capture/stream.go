@@ -14,9 +14,9 @@ import (
 type Packet struct {
 	Time time.Time
 	Sent bool
-	// Event is the name of one.
-	Event string
-	// Data is in base64 if it is Binary. Size is that of the whole, before it was cut or encoded.
+	// Event and EventID are the name and the ID of one.
+	Event, EventID string
+	// Data is in base64 if it is Binary. Size is that of its bytes.
 	Data   string
 	Binary bool
 	Size   int
@@ -42,9 +42,10 @@ func (t *traffic) observeStreams(e cdp.Event) {
 			Opcode  int             `json:"opcode"`
 			Payload string          `json:"payloadData"`
 		} `json:"response"`
-		Error string `json:"errorMessage"`
-		Event string `json:"eventName"`
-		Data  string `json:"data"`
+		Error   string `json:"errorMessage"`
+		Event   string `json:"eventName"`
+		EventID string `json:"eventId"`
+		Data    string `json:"data"`
 	}
 	if e.Into(&about) != nil || t.chains[about.ID] == nil {
 		return
@@ -63,7 +64,7 @@ func (t *traffic) observeStreams(e cdp.Event) {
 		const textOpcode = 1
 		t.addPacket(r, Packet{Sent: e.Method == network.WebSocketFrameSent.Method, Data: about.Response.Payload, Binary: about.Response.Opcode != textOpcode})
 	case network.EventSourceMessageReceived.Method:
-		t.addPacket(r, Packet{Event: bounded(about.Event), Data: about.Data})
+		t.addPacket(r, Packet{Event: bounded(about.Event), EventID: bounded(about.EventID), Data: about.Data})
 	}
 }
 
@@ -71,9 +72,9 @@ func (t *traffic) addPacket(r *entry[Request], f Packet) {
 	if f.Size = len(f.Data); f.Binary {
 		f.Size = len(strings.TrimRight(f.Data, "=")) * 3 / 4
 	}
-	f.Time, f.Data, f.request = time.Now(), bounded(f.Data), r.id
+	f.Time, f.request = time.Now(), r.id
 	r.value.Messages++
-	t.packets.add(f, len(f.Data)+len(f.Event))
+	t.packets.add(f, len(f.Data)+len(f.Event)+len(f.EventID))
 }
 
 // Packets returns those of a request that are still kept, oldest first.

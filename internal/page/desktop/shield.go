@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
@@ -39,6 +40,8 @@ type Shield struct {
 	documents map[document]bool
 	// person says that the last input was theirs.
 	person bool
+	// passkeys says that the tab has a virtual authenticator, which needs no prompt.
+	passkeys bool
 	// acting counts the agent's actions that are under way. acted is when the last ended, and scripted when a script last spoke.
 	acting          int
 	acted, scripted time.Time
@@ -71,7 +74,7 @@ type document struct {
 // word is a message to one.
 type word struct {
 	Person *bool `json:"person,omitempty"`
-	// ID is that of a read of the clipboard, which is refused if there is no Content.
+	// ID is that of a read of the clipboard or a request for a passkey, which is refused if there is no Content.
 	ID      int     `json:"id,omitempty"`
 	Content Content `json:"content,omitzero"`
 }
@@ -96,6 +99,13 @@ func (s *Shield) Undo(p cdp.Process) (commands []cdp.Command) {
 		commands = append(commands, s.say(doc, word{Person: new(true)}))
 	}
 	return commands
+}
+
+// AllowPasskeys lets the tab's requests for one through, or has them refused again.
+func (s *Shield) AllowPasskeys(allow bool) {
+	s.desktop.mu.Lock()
+	defer s.desktop.mu.Unlock()
+	s.passkeys = allow
 }
 
 // Close is for when the tab has gone.
@@ -152,7 +162,7 @@ func (s *Shield) hear(from document, payload string) {
 	d := s.desktop
 	d.mu.Lock()
 	s.documents[from] = true
-	person := s.person
+	person, passkeys := s.person, s.passkeys
 	d.mu.Unlock()
 
 	switch m.Kind {
@@ -166,6 +176,15 @@ func (s *Shield) hear(from document, payload string) {
 		d.Write(m.Content)
 	case "read":
 		from.process.Send(s.say(from, word{ID: m.ID, Content: s.offer()}))
+	case "get", "create": // a passkey
+		answer := word{ID: m.ID, Content: Content{}}
+		if !passkeys {
+			answer.Content = nil
+			d.noteAsked("passkey")
+		} else if m.Kind == "create" { // which Chromium does only in the tab that a window shows
+			cdp.Post(from.process, page.BringToFront, protocol.Empty{})
+		}
+		from.process.Send(s.say(from, answer))
 	case "asked":
 		d.noteAsked(text.Cut(m.Text, maxName))
 	case "typed":

@@ -29,10 +29,10 @@ export function shield(key, prompts) {
   const readers = new Map();
   let reads = 0;
   /** @returns {Promise<Content>} */
-  const read = () =>
+  const read = (kind = "read") =>
     new Promise((resolve, reject) => {
       readers.set(++reads, (content) => (content ? resolve(content) : reject(refusal())));
-      tell("read", { id: reads });
+      tell(kind, { id: reads });
     });
 
   // No page's document.open removes a listener of this.
@@ -324,7 +324,7 @@ export function shield(key, prompts) {
   }
   for (const name of ["get", "create"]) {
     wrap(prototypeOf("CredentialsContainer"), name, (original, [options]) =>
-      options?.publicKey && options.mediation !== "conditional" ? refuse("passkey") : original(),
+      options?.publicKey && options.mediation !== "conditional" ? read(name).then(original) : original(),
     );
   }
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/webauthn"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 )
@@ -47,10 +48,25 @@ func Commands(p cdp.Process, from, to State) (commands []cdp.Command) {
 	return commands
 }
 
+// Authenticator returns the commands that give the main frame's process a virtual one, or take it away with its passkeys.
+// They are apart from [Commands], which may be undone and sent again.
+func Authenticator(on bool) []cdp.Command {
+	if !on {
+		return []cdp.Command{cdp.Bind(webauthn.Disable, protocol.Empty{})}
+	}
+	return []cdp.Command{
+		cdp.Bind(webauthn.Enable, webauthn.EnableParams{}),
+		cdp.Bind(webauthn.AddVirtualAuthenticator, webauthn.AddVirtualAuthenticatorParams{Options: &webauthn.VirtualAuthenticatorOptions{
+			Protocol: webauthn.AuthenticatorProtocolCtap2, Transport: webauthn.AuthenticatorTransportInternal,
+			HasResidentKey: true, HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
+		}}),
+	}
+}
+
 // commands has one for each thing that can be emulated, whether or not it is.
 func (s State) commands(p cdp.Process) []cdp.Command {
 	conditions := s.Conditions()
-	agent := emulation.SetUserAgentOverrideParams{UserAgent: s.UserAgent, AcceptLanguage: s.Locale}
+	agent := emulation.SetUserAgentOverrideParams{UserAgent: s.UserAgent, AcceptLanguage: s.Locale, UserAgentMetadata: hintsFor(s.UserAgent)}
 	commands := []cdp.Command{
 		cdp.Bind(network.OverrideNetworkState, network.OverrideNetworkStateParams{
 			Offline: conditions.Offline, Latency: conditions.Latency,

@@ -34,6 +34,8 @@ type Settings struct {
 	CPUSlowdown float64
 	Media       Media
 	Headers     map[string]string
+	// Passkey says that it has a virtual authenticator.
+	Passkey bool
 }
 
 // Media holds the value of each media feature, or "".
@@ -80,7 +82,10 @@ type Setting struct{ Name, Value string }
 
 // List returns what is in force. Of the headers it gives only the names.
 func (s Settings) List() []Setting {
-	var viewport, position, slowdown, agent string
+	var viewport, position, slowdown, agent, passkey string
+	if s.Passkey {
+		passkey = "on"
+	}
 	if s.Screen() != (Viewport{}) {
 		viewport = s.Screen().String()
 	}
@@ -98,7 +103,7 @@ func (s Settings) List() []Setting {
 		{"geolocation", position}, {"networkConditions", s.Network}, {"cpuThrottlingRate", slowdown},
 		{"colorScheme", s.Media.ColorScheme}, {"forcedColors", s.Media.ForcedColors},
 		{"prefersContrast", s.Media.Contrast}, {"prefersReducedMotion", s.Media.ReducedMotion},
-		{"extraHttpHeaders", strings.Join(slices.Sorted(maps.Keys(s.Headers)), " ")},
+		{"extraHttpHeaders", strings.Join(slices.Sorted(maps.Keys(s.Headers)), " ")}, {"passkey", passkey},
 	}, func(s Setting) bool { return s.Value == "" })
 }
 

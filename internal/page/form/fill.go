@@ -28,6 +28,8 @@ type Form struct {
 	mouse *input.Mouse
 	// entries are read once more when the page has settled.
 	entries []pendingEntry
+	// Picks are those of the last control that was filled, as [input.Field] has them.
+	Picks []map[string]string
 }
 
 // New returns that of an actor's tab.
@@ -48,6 +50,7 @@ func (m *Form) fill(ctx context.Context, e page.Element, values []string, exactl
 	if err != nil {
 		return err
 	}
+	m.Picks = f.Picks
 	e.Era = 0 // from here on it is the value that changes its item
 	en := entry{e, input.Lines(strings.Join(values, ", ")), f.Value}
 	switch f.Kind {

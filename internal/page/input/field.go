@@ -32,6 +32,8 @@ type Field struct {
 
 	// These are read before a fill. Want is what a native control was set to.
 	Want string `json:"want"`
+	// Picks has the label or the value by which each of a select's options was chosen.
+	Picks []map[string]string `json:"picks"`
 	// Open says that its list was showing.
 	Open bool `json:"open"`
 	// Slides says that it is a range input.

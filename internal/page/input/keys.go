@@ -128,3 +128,17 @@ func TextOf(keys []Key) (typed string) {
 	}
 	return typed
 }
+
+// Spell writes a combination with each key's own name, as other tools take it.
+func Spell(keys []Key) string {
+	names := make([]string, len(keys))
+	for i, k := range keys {
+		if slices.ContainsFunc(keys[:i], func(held Key) bool { return held.Modifier == kb.ModifierShift }) {
+			k = k.shifted()
+		}
+		if names[i] = k.Name; strings.HasPrefix(k.Code, "Numpad") || k.Name == " " {
+			names[i] = k.Code
+		}
+	}
+	return strings.Join(names, "+")
+}

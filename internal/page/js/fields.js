@@ -340,7 +340,10 @@ function select(list, wanted, exactly) {
   }
   announce(list);
   const want = options.filter((option) => chosen.includes(option)).map((option) => option.label);
-  return { want: want.join(", ") };
+  const picks = chosen.map((option, i) =>
+    option?.label !== wanted[i] && option?.value === wanted[i] ? { value: wanted[i] } : { label: option?.label },
+  );
+  return { want: want.join(", "), picks };
 }
 
 /**

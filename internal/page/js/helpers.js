@@ -27,6 +27,7 @@ export {
 export { dropChangedPage, fileInputOf, readFiles, sizeOfSpareFile, spareFileInput, watchDrop } from "./files.js";
 export { explain } from "./hints.js";
 export { identify, selectorOf } from "./identify.js";
+export { layoutFaults, scrollBack } from "./layout.js";
 export {
   clearerOf,
   dropFocus,
@@ -37,6 +38,8 @@ export {
   regainFocus,
   turnList,
 } from "./options.js";
+export { devIdOf, markupOf, outlineOf } from "./outline.js";
+export { closePicker, takePicks } from "./picker.js";
 export {
   boxIfInFrame,
   boxInParent,
@@ -61,6 +64,7 @@ export { glance, isSelector, matching } from "./selector.js";
 export { fetchOwnFile, fetchText, hasServiceWorker, resolveRegion, scrollOffset, viewportSize } from "./setting.js";
 export { awaitStir, settle } from "./settle.js";
 export { isTransparent } from "./sight.js";
+export { hasPageTools, setStored, stored } from "./stored.js";
 export { closeTable, nextRows, openTable } from "./table.js";
 export {
   answerControl,

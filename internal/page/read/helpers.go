@@ -57,3 +57,11 @@ func nextRows(f page.Frame) page.Call[rowBatch]     { return page.In[rowBatch](f
 func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "closeTable") }
 
 func shownEntries(f page.Frame) page.Call[[]Entry] { return page.In[[]Entry](f, "shownEntries") }
+
+func layoutFaults(f page.Frame) page.Call[[]Fault] {
+	return page.In[[]Fault](f, "layoutFaults").WithNodes()
+}
+
+func scrollBack(f page.Frame, to page.Point) page.Call[page.None] {
+	return page.In[page.None](f, "scrollBack", to)
+}

@@ -32,7 +32,7 @@ const (
 
 // Gesture is something that the person did to a picture of the tab.
 type Gesture struct {
-	// Type is a DevTools mouse event's, or else "key", "text", "paste", "answer", "back", "reload" or "go".
+	// Type is a DevTools mouse event's, or else "key", "text", "paste", "answer", "point", "back", "reload" or "go".
 	Type string
 	// These four are fractions of the picture.
 	X, Y, DeltaX, DeltaY           float64
@@ -49,6 +49,9 @@ func (t *Tab) Perform(ctx context.Context, g Gesture) error {
 	switch g.Type {
 	case "answer":
 		return t.answer(ctx, g.Answer)
+	case "point":
+		t.pointing = true
+		return nil
 	case "paste":
 		return t.paste(ctx, g.Text)
 	case "back", "reload", "go":

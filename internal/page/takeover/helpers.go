@@ -29,3 +29,9 @@ func showBanner(f page.Frame, message string) page.Call[bool] {
 }
 
 func closeBanner(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "closeBanner") }
+
+func takePicks(f page.Frame, message string, now bool) page.Call[*Picks] {
+	return page.In[*Picks](f, "takePicks", message, now).WithNodes()
+}
+
+func closePicker(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "closePicker") }

@@ -56,6 +56,8 @@ type Tab struct {
 	control   *Question
 	controlIn page.Document
 	asked     int
+	// pointing says that the person is picking elements.
+	pointing bool
 
 	mu     sync.Mutex
 	logins []login
@@ -119,6 +121,7 @@ func Begin(ctx context.Context, b *cdp.Browser, owner ownership.Session, id owne
 func (t *Tab) Leave(ctx context.Context) {
 	t.Look(ctx)
 	t.noteSecret(snapshot.Ref{}, "")
+	t.stopPointing()
 	ctx, cancel := t.briefly(ctx, glanceTimeout)
 	defer cancel()
 	if t.control != nil {

@@ -122,6 +122,7 @@ function render(target) {
   if (document.activeElement !== address) {
     address.value = url;
   }
+  find(dialog, "[data-do=point]").hidden = !session?.id || Boolean(request);
   find(dialog, "[data-do=fit]").ariaPressed = String(fitted);
   caret.classList.toggle("secret", sight.secret);
   renderDownloads();
@@ -206,6 +207,7 @@ wire(dialog, {
   leave: handBack,
   back: tool(() => perform({ type: "back" })),
   reload: tool(() => perform({ type: "reload" })),
+  point: tool(() => perform({ type: "point" })),
   copy: tool(copy),
   paste: tool(() =>
     navigator.clipboard.readText().then(

@@ -1,0 +1,7 @@
+<script>
+  import Cart from "./Cart.svelte";
+</script>
+
+<main>
+  <Cart />
+</main>

@@ -1,0 +1,65 @@
+//go:build slow
+
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// devServer starts that of one of the apps, and returns its address.
+func (w *world) devServer(app string) string {
+	dir, port := filepath.Join(repo, "e2e", "apps", app), freePort(w)
+	script := "exec npm exec --no --offline -- vite --host 127.0.0.1 --port " + port
+	if app == "next" {
+		script = "exec npm exec --no --offline -- next dev -H 127.0.0.1 -p " + port
+	}
+	cmd := w.command("sh", "-c", script)
+	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = append(cmd.Env, "NEXT_TELEMETRY_DISABLED=1", "NODE_OPTIONS=--require ../offline.cjs", "TMPDIR="+w.mkdir(app+"-tmp"))
+	w.spawn(cmd)
+	w.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
+	w.eventually(app, func() bool {
+		response, err := http.Get("http://127.0.0.1:" + port)
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return "http://127.0.0.1:" + port
+}
+
+func TestSlowInspectFindsTheSourceInRealApps(t *testing.T) {
+	for app, files := range map[string][3]string{
+		"react18": {"src/Cart.jsx", "src/main.jsx", "src/cart.css"},
+		"react19": {"src/Cart.jsx", "src/main.jsx", "src/cart.css"},
+		"next":    {"app/Cart.jsx", "app/page.jsx", "app/cart.css"},
+		"vue":     {"src/Cart.vue", "src/App.vue", "src/Cart.vue"},
+		"svelte":  {"src/Cart.svelte", "src/App.svelte", "src/Cart.svelte"},
+	} {
+		t.Run(app, func(t *testing.T) {
+			w, apps := newShared(t), filepath.Join(repo, "e2e", "apps")
+			place := func(file, code string) string { // as from the top of a repository that has several apps
+				before, _, found := strings.Cut(w.read(filepath.Join(apps, app, file)), code)
+				w.equal(found, true)
+				return fmt.Sprintf("%s/%s:%d", app, file, strings.Count(before, "\n")+1)
+			}
+			cart, parent, css := files[0], files[1], files[2]
+			a := w.connect(connection{dir: apps})
+			a.open(w.devServer(app))
+			a.do("wait_for", args{"function": `Reflect.ownKeys(document.querySelector(".pay")).length`, "timeout": patience.Milliseconds()})
+			said := a.do("inspect", target("button", "Pay"))
+			w.contains(said, `<button.pay> "Pay", 200x`, "Source: "+place(cart, `"pay"`)+" in Cart, used at "+place(parent, "<Cart")+" in App",
+				"- click: "+place(cart, "async function pay")+"\nCSS", "{ width: 200px } "+place(css, ".pay {"))
+			w.lacks(said, "navy") // a button has a colour of the browser's
+			w.contains(a.do("inspect", args{"target": "Open"}), "Source: "+place(cart, "<p>"), "{ color: navy } "+place(css, ".cart {")+", inherited")
+			if app == "next" {
+				w.contains(a.do("inspect", target("heading", "Shop")), "Source: "+place(parent, "<h1>")+" in App")
+			}
+			a.do("click", target("button", "Pay"))
+			request := w.match(`reqid=(\d+) GET \S+/pay `, a.do("list_network_requests", args{"url": "/pay"}))
+			w.contains(a.do("get_network_request", args{"reqid": request}), "### Sent by\nat pay ("+place(cart, "await fetch")+":")
+		})
+	}
+}

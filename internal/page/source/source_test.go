@@ -1,0 +1,65 @@
+package source
+
+import (
+	"fmt"
+	"testing"
+)
+
+const vueFile = `<script setup>
+const tag = "<button>"
+</script>
+<template>
+  <button class="big pay" :class="extra" @click="() => a > b">
+    Pay {{ total }}
+  </button>
+  <button class="big">Back</button>
+  <button>{{ one }}</button>
+  <button>{{ other }}</button>
+  <cart-row />
+</template>
+<style scoped>
+.big { color: red }
+.card .big,
+.other { margin: 0; width: 1px }
+@media print { .big { width: 2px } }
+</style>`
+
+func TestATemplateGivesEveryLineThatFits(t *testing.T) {
+	for want, m := range map[string]markup{
+		"[5 9 10]": {"button", map[string]string{"class": "pay big on"}, "Pay 12"},
+		"[8 9 10]": {"button", map[string]string{"class": "big"}, "Back"},
+		"[9 10]":   {"button", map[string]string{}, "Back"},
+		"[11]":     {Tag: "CartRow"},
+		"[]":       {Tag: "a"},
+	} {
+		if got := fmt.Sprint(m.linesIn(vueFile)); got != want {
+			t.Errorf("%v: got %s, want %s", m, got, want)
+		}
+	}
+}
+
+func TestARuleIsFoundByItsSelectorAndProperty(t *testing.T) {
+	for rule, want := range map[[2]string]string{
+		{".big[data-v-1a2b]", "color"}:                        "[14]",
+		{"._big_x7k2p_1", "width"}:                            "[17]",
+		{".card.svelte-1ab .big:where(.svelte-1ab)", "width"}: "[15]",
+		{".other", "margin"}:                                  "[16]",
+		{".big", "margin"}:                                    "[]",
+	} {
+		if got := fmt.Sprint(linesOfRule(vueFile, rule[0], rule[1])); got != want {
+			t.Errorf("%v: got %s, want %s", rule, got, want)
+		}
+	}
+}
+
+func TestAPathIsShownFromTheProject(t *testing.T) {
+	f := Finder{Project: "/repo", Server: "/repo/web", Read: func(path string) (string, bool) { return "", path == "/repo/web/src/a.ts" }}
+	for path, want := range map[string]string{
+		"src/a.ts": "web/src/a.ts", "/src/a.ts?t=1": "web/src/a.ts", "@fs/repo/lib/b.ts": "lib/b.ts", "[project]/src/a.ts": "web/src/a.ts",
+		"(app-pages-browser)/src/a.ts": "web/src/a.ts", "/elsewhere/c.ts": "/elsewhere/c.ts", "src/gone.ts": "src/gone.ts",
+	} {
+		if got, _ := f.open(path); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
