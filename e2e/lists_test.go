@@ -121,6 +121,8 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		"one that draws all says nothing": func(a *agent) {
 			a.open(a.page(`<ul style="height:200px;overflow:auto">` + strings.Repeat("<li>Item", 100) + `</ul><div style="height:5000px"></div>`))
 			a.lacks(a.do("take_snapshot", nil), "showing")
+			a.open(a.page(`<form><p style="height:600px">Name<p>Address</form>` + strings.Repeat("<p>Item", 300)))
+			a.lacks(a.do("take_snapshot", nil), "showing")
 		},
 		"TanStack Virtual": func(a *agent) {
 			a.openWidgets("windowed")

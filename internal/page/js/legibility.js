@@ -136,7 +136,7 @@ function blendsIn(element, style) {
 function canvasColour() {
   const dark =
     /dark/.test(getComputedStyle(document.documentElement).colorScheme) ||
-    !!document.querySelector("meta[name=color-scheme][content*=dark]");
+    !!document.head?.querySelector("meta[name=color-scheme][content*=dark]");
   return dark || parent !== window ? "" : "rgb(255, 255, 255)";
 }
 

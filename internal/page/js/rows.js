@@ -87,6 +87,11 @@ function isHeader(row) {
   return !!row.querySelector("th, [role=columnheader]") && !row.querySelector("td, [role$=cell]");
 }
 
+/** @param {Element} row */
+function hasData(row) {
+  return !isHeader(row) && !!row.textContent?.trim();
+}
+
 /**
  * Returns the pane that scrolls a list's rows.
  * @param {Element} list
@@ -130,14 +135,16 @@ function extentOf(elements) {
  * @param {Element} pane
  */
 function blankAround(list, pane) {
-  const drawn = extentOf(rowsOf(list).filter((row) => !isHeader(row) && row.textContent?.trim()));
+  const rows = new Set(rowsOf(list));
+  const drawn = extentOf([...rows].filter(hasData));
   const start = viewOf(pane).top - pane.scrollTop;
   let [above, below] = [start, start + pane.scrollHeight];
   const others = [
     ...textsIn(pane).flatMap((text) => text.parentElement ?? []),
     ...pane.querySelectorAll("img, canvas, svg, iframe, video"),
   ];
-  for (const other of others.filter((other) => !list.contains(other) && !other.contains(list))) {
+  const beside = (/** @type {Element} */ other) => !other.contains(list) && !lineage(other).some((e) => rows.has(e));
+  for (const other of others.filter(beside)) {
     const { top, bottom } = other.getBoundingClientRect();
     if (lineage(other).every((e) => e.contains(list) || !/fixed|sticky/.test(getComputedStyle(e).position))) {
       above = top < drawn.top ? Math.max(above, bottom) : above;
@@ -202,13 +209,23 @@ function isFull(pane) {
 }
 
 /**
- * A page has its banner and footer whatever its list draws. So its elements must be too few for its height.
+ * A page has its banner and footer whatever its list draws. So its elements must be too few for its height, and leave
+ * a stretch of it empty.
  * @param {Element} root
  */
 function hasGapInMiddle(root) {
-  return root.scrollHeight > 5 * root.clientHeight && root.scrollHeight / root.getElementsByTagName("*").length > 15;
+  const all = root.getElementsByTagName("*");
+  if (root.scrollHeight <= 5 * root.clientHeight || root.scrollHeight / all.length <= 15) {
+    return false;
+  }
+  const boxes = [...all].map((e) => e.getBoundingClientRect());
+  const tops = [
+    -root.scrollTop,
+    ...boxes.filter((box) => box.height).map((box) => box.top),
+    root.scrollHeight - root.scrollTop,
+  ];
+  return tops.sort((a, b) => a - b).some((top, i) => top - (tops[i - 1] ?? top) > root.clientHeight / 2);
 }
-
 /**
  * Counts a list's rows, headers aside: those that it draws, and all that it has.
  * @param {Element} list
