@@ -60,6 +60,17 @@ func TestSlowInspectFindsTheSourceInRealApps(t *testing.T) {
 			a.do("click", target("button", "Pay"))
 			request := w.match(`reqid=(\d+) GET \S+/pay `, a.do("list_network_requests", args{"url": "/pay"}))
 			w.contains(a.do("get_network_request", args{"reqid": request}), "### Sent by\nat pay ("+place(cart, "await fetch")+":")
+
+			file := filepath.Join(apps, app, cart)
+			before := w.read(file)
+			defer w.write(file, before)
+			w.write(file, strings.Replace(strings.Replace(before, "\n", "\n\n\n\n", 1), ">Back<", ">Return<", 1))
+			a.do("wait_for", args{"text": "Return", "timeout": patience.Milliseconds()})
+			w.contains(a.do("inspect", target("button", "Pay")), "Source: "+place(cart, `"pay"`)+" in Cart")
+			whole := a.do("inspect", args{"target": args{"selector": ".cart"}})
+			if !strings.Contains(whole, "Source: "+place(cart, "<section")+" ") {
+				w.contains(app+whole, "react18", cart+" (line unknown)")
+			}
 		})
 	}
 }

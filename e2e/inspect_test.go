@@ -54,7 +54,7 @@ CSS in force:
 			a.must(build.Run())
 			a.mux.Handle("/built/", filesIn(a.project))
 			a.open(a.page(`<body><script src=/built/shop.js></script>`))
-			a.contains(a.do("inspect", target("button", "Pay")), "Source: src/shop.jsx:6 in Cart, used at src/shop.jsx:7 in App", "Listeners:\n- click: src/shop.jsx:3\nCSS", "made by a script")
+			a.contains(a.do("inspect", target("button", "Pay")), "Source: src/shop.jsx:6 in Cart (inside <Button>), used at src/shop.jsx:7 in App", "Listeners:\n- click: src/shop.jsx:3\nCSS", "made by a script")
 			a.do("click", target("button", "Pay"))
 			request := a.match(`reqid=(\d+) GET \S+/pay `, a.do("list_network_requests", nil))
 			a.contains(a.do("get_network_request", args{"reqid": request}), "### Sent by\nat pay (src/shop.jsx:4:3)\n###")

@@ -26,6 +26,8 @@ const soundLayout = `<body style="margin:0;font:16px sans-serif">
 <h1 style="line-height:0.9;width:200px">Tight lines <b>of a heading</b></h1>
 <div style="position:relative"><div style="position:absolute;inset:0;background:#000"></div><p style="position:relative;color:#fff">On a sibling</p></div>
 <p style="color:#fff;background:linear-gradient(#000,#333)">On a gradient</p><button disabled style="color:#ccc">Off</button>
+<div style="display:grid"><p style="grid-area:1/1;margin:0">Beneath</p><div style="grid-area:1/1;background:#fff">A panel</div></div>
+<div style="max-height:25px;overflow:hidden;width:90px">A long story that unfolds at a click</div><button style="padding:8px">Show more</button>
 <p>See <a href=/a>a</a> or <a href=/b>b</a> <label><input type=checkbox> Tick</label></p>`
 
 func TestCheckLayout(t *testing.T) {
@@ -51,6 +53,22 @@ func TestCheckLayout(t *testing.T) {
 			a.do("emulate", args{"viewport": "500x400"})
 			a.equal(a.do("check_layout", args{"widths": []int{1000, 320}}), "No layout fault at 320, 1000.")
 			a.equal(a.eval("innerWidth"), "500")
+		},
+		"what no scrolling reaches": func(a *agent) {
+			const wide = `<div style="display:flex;justify-content:space-between;width:900px"><p>Shop<p>Lost</div>`
+			for _, page := range []string{
+				`<div style="position:fixed;left:50%;translate:-50%;width:600px">Lost at both of its sides, since it is far wider than any phone's screen</div>`,
+				`<header style="position:fixed">` + wide + `</header>`,
+				`<body style="overflow-x:hidden">` + wide,
+				`<main style="overflow-x:hidden">` + wide + `</main>`,
+				`<p style="margin-left:-30px">Lost at the start`,
+				`<button class="disabled:opacity-50" style="color:#eee;background:#fff;padding:9px">Lost</button>`,
+			} {
+				a.open(a.page("%s", page))
+				a.contains(page+a.do("check_layout", args{"widths": []int{375}}), `> "Lost`)
+			}
+			a.do("emulate", args{"device": "Pixel 5"})
+			a.contains(a.do("check_layout", args{"widths": []int{375}}), "laid out 980 px wide")
 		},
 		"MUI's components": func(a *agent) {
 			a.openWidgets("gallery")

@@ -72,7 +72,7 @@ func (s screen) hasSoundLayout() {
 	s.Helper()
 	for _, width := range []int{375, 768, 1440} {
 		s.resize(width, 900)
-		s.equal(s.eval("", s.read(filepath.Join(repo, "internal/page/js/bundle.min.js"))+`.call("layoutFaults", 0).then(JSON.stringify)`), "[]")
+		s.equal(s.eval("", s.read(filepath.Join(repo, "internal/page/js/bundle.min.js"))+`.call("layoutFaults", 0, innerWidth).then(JSON.stringify)`), "[]")
 	}
 }
 

@@ -38,7 +38,7 @@ func TestStorageAndSeveralCheckouts(t *testing.T) {
 
 	a.open(w.url + "/login?user=ada")
 	copying := args{"url": w.url + "/account", "isolatedContext": "mine", "copyLogins": true}
-	w.contains(b.do("new_page", copying), "Signed in as ada", "a copy of this site's 1 cookie(s) and its storage")
+	w.contains(b.do("new_page", copying), "Signed in as ada", "a copy of this site's 1 cookie(s) and this origin's storage")
 	w.lacks(b.do("set_storage", args{"type": "local", "name": "apiKey", "remove": true}), "every session")
 	w.contains(b.open(crossSite(w.url)+"/account"), "Signed out")
 	w.contains(b.do("new_page", copying), "No logins were copied")
@@ -51,6 +51,10 @@ func TestStorageAndSeveralCheckouts(t *testing.T) {
 	w.contains(b.do("new_page", args{"url": second.url + "/login?user=bob"}), taken, "isolatedContext")
 	w.contains(a.open(w.url+"/account"), taken, "isolatedContext")
 	w.lacks(b.open(second.url+"/login?user=bea")+a.open(w.url+"/account"), "Cookies ignore ports")
+
+	a.open(w.url + "/login?user=ada")
+	b.open(second.page(`<script>document.cookie = "user=; path=/; max-age=0"</script>`))
+	w.contains(a.do("list_pages", nil), `The cookie "user" that port `+portOf(w.url)+" had set has gone")
 }
 
 func TestAServerFromAnotherCheckoutIsNamedOnce(t *testing.T) {

@@ -36,7 +36,7 @@ func checkLayout(ctx context.Context, env *Env, t *tab.Tab, args action.CheckLay
 		if err := t.Emulator.Set(ctx, settings.Resized(width, cmp.Or(settings.Screen().Height, int(height)))); err != nil {
 			return nil, err
 		}
-		faults, err := read.Faults(ctx, t.Page)
+		faults, err := read.Faults(ctx, t.Page, width)
 		if !document.Current() {
 			return nil, fault.New(fault.ActionFailed, "the page went elsewhere at a width of %d", width).Advise("Check it at one width at a time.")
 		} else if err != nil {

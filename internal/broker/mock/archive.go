@@ -47,7 +47,6 @@ func (a *Archive) answersTo(method, url string) []*recorded {
 }
 
 type recorded struct {
-	// sent is nil if the archive does not say.
 	sent     *payload
 	response cdp.Response
 	used     bool
@@ -90,7 +89,7 @@ func recordedIn(e har.Entry, attached func(name string) ([]byte, error)) (*recor
 	if err != nil || lacksAnswer || e.Request.PostData == nil && e.Request.BodySize > 0 {
 		return nil, err
 	}
-	r := &recorded{response: cdp.Response{Status: status, Header: header, Body: body}}
+	r := &recorded{sent: new(payload), response: cdp.Response{Status: status, Header: header, Body: body}}
 	if status == http.StatusNotModified { // the tab has no copy of its own
 		r.response.Status = http.StatusOK
 	}
@@ -157,8 +156,8 @@ func (a *Archive) fitting(request cdp.Request) []*recorded {
 		return nil
 	}
 	sent := payloadOf(request.Body, request.Header.Get("Content-Type"))
-	all = slices.DeleteFunc(all, func(r *recorded) bool { return r.sent != nil && !r.sent.standsFor(sent) })
-	if same := slices.DeleteFunc(slices.Clone(all), func(r *recorded) bool { return r.sent == nil || r.sent.text != sent.text }); len(same) > 0 {
+	all = slices.DeleteFunc(all, func(r *recorded) bool { return !r.sent.standsFor(sent) })
+	if same := slices.DeleteFunc(slices.Clone(all), func(r *recorded) bool { return r.sent.text != sent.text }); len(same) > 0 {
 		return same
 	}
 	return all

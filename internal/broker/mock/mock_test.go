@@ -120,6 +120,7 @@ func TestAnArchiveAnswersOnlyTheSameBodyAndLetsNoWriteThrough(t *testing.T) {
 		posted("file", `{"text": "", "_file": "sent.bin"}`, "attached"),
 		posted("form", `{"params": [{"name": "q", "value": "a b"}]}`, "form"),
 		posted("login", `{"text": "{\"p\": \"[secret:password]\", \"csrf\": \"Qzx7w9Qzx7\"}"}`, "in"),
+		posted("plain", `{"text": "password=right&csrf=Qzx7w9Qzx7"}`, "welcome"),
 		posted("lost", `null`, "any"),
 	}, ","))
 	s := NewSet([]Rule{{Archive: archive}, {URL: "/allowed"}}, nil)
@@ -133,6 +134,8 @@ func TestAnArchiveAnswersOnlyTheSameBodyAndLetsNoWriteThrough(t *testing.T) {
 		`POST a/form q=a+b`:                                                       "form",
 		`POST a/login {"p":"h&\"rse","csrf":"Another123"}`:                        "in",
 		`POST a/login {"p":"horse","q":"more","csrf":"Another123"}`:               "refused",
+		`POST a/plain password=right&csrf=Another123`:                             "welcome",
+		`POST a/plain password=wrong&csrf=Qzx7w9Qzx7`:                             "refused",
 		`POST a/lost x`:         "refused",
 		`DELETE a/orders/1 `:    "refused",
 		`DELETE a/allowed `:     "server",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -43,11 +44,13 @@ func payloadOf(body []byte, contentType string) *payload {
 // maskTag is what stands for a credential in a file that we have saved.
 var maskTag = regexp.MustCompile(`\[(masked|secret):[\w-]+\]`)
 
-// standsFor reports whether one that was recorded differs from another in nothing but credentials.
+// standsFor reports whether one that was recorded differs from another in nothing but tokens, and the credentials that are masked.
 func (p *payload) standsFor(sent *payload) bool {
 	pieces := maskTag.Split(p.blank, -1)
-	if p.blank == sent.blank || len(pieces) == 1 {
-		return p.blank == sent.blank
+	if p.blank == sent.blank {
+		return maskTag.MatchString(p.text) || slices.Equal(secret.Passwords(p.text), secret.Passwords(sent.text))
+	} else if len(pieces) == 1 {
+		return false
 	}
 	for i, piece := range pieces {
 		pieces[i] = regexp.QuoteMeta(piece)

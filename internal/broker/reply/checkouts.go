@@ -15,15 +15,21 @@ func OtherCheckout(port int, dir string) Note {
 
 // CookieTaken says that the app on one port has replaced a cookie that the app on another had set.
 func CookieTaken(name string, from, by int64) Note {
-	return Note(fmt.Sprintf("Port %d has replaced the cookie %s that port %d had set. Cookies ignore ports, so the two can sign each other out. "+
-		"To keep yours apart, use new_page with an isolatedContext.", by, text.Quote(name, 60), from))
+	return Note(fmt.Sprintf("Port %d has replaced the cookie %s that port %d had set.", by, text.Quote(name, 60), from) + portsAdvice)
 }
+
+// CookieGone says that one port's cookie has been deleted while another port was in use.
+func CookieGone(name string, from, other int64) Note {
+	return Note(fmt.Sprintf("The cookie %s that port %d had set has gone, perhaps by port %d.", text.Quote(name, 60), from, other) + portsAdvice)
+}
+
+const portsAdvice = " Cookies ignore ports, so the two can sign each other out. To keep yours apart, use new_page with an isolatedContext."
 
 // LoginsCopied says what a new jar starts with.
 func LoginsCopied(cookies int, storage bool, omitted []string) Note {
 	words := fmt.Sprintf("The jar starts with a copy of this site's %d cookie(s)", cookies)
 	if storage {
-		words += " and its storage"
+		words += " and this origin's storage"
 	}
 	if omitted != nil {
 		words += ", without " + text.Line(strings.Join(omitted, ", "), maxStored)

@@ -65,6 +65,8 @@ func (l Layout) String() string {
 
 func (f Fault) problem() string {
 	switch f.Kind {
+	case "viewport":
+		return fmt.Sprintf("is laid out %.0f px wide and shrunk, for want of a viewport meta tag with width=device-width", f.Amount)
 	case "overflow":
 		return fmt.Sprintf("overflows the page by %.0f px", f.Amount)
 	case "cut":

@@ -54,6 +54,9 @@ func (i Inspected) source() string {
 		if uses[n] = placeWords(use.Place); use.Component != "" {
 			uses[n] += " in " + text.Line(use.Component, 60)
 		}
+		if use.As != "" {
+			uses[n] += " (inside <" + text.Line(use.As, 60) + ">)"
+		}
 	}
 	return "Source: " + strings.Join(uses, ", used at ")
 }
@@ -65,6 +68,8 @@ func placeWords(p source.Place) string {
 		return ""
 	case p.Served:
 		return fmt.Sprintf("%s:%d (as served)", file, p.Lines[0])
+	case p.Imports:
+		return file + " or a file that it imports"
 	case len(p.Lines) == 1:
 		return fmt.Sprintf("%s:%d", file, p.Lines[0])
 	case len(p.Lines) > 1 && len(p.Lines) <= maxCandidates:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/chromedp/cdproto/network"
 
@@ -26,8 +27,10 @@ type portCookies struct {
 type cookieKey struct{ domain, path, name string }
 
 type portCookie struct {
-	value string
-	port  int64
+	value   string
+	port    int64
+	expires float64
+	secure  bool
 	// user is the last tab that showed that port while the cookie was its own, or nil.
 	user *Tab
 }
@@ -49,22 +52,50 @@ func (p *portCookies) look(ctx context.Context, t *Tab) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, openingTimeout)
 	defer cancel()
-	cookies, _ := t.Page.Main().Cookies(ctx, state.URL) // a reply can do without
+	cookies, err := t.Page.Main().Cookies(ctx, state.URL)
+	if err != nil { // a reply can do without
+		return
+	}
 	for _, c := range cookies {
-		was := p.swap(c, t, own)
-		if was.port == 0 || was.port == c.SourcePort || was.value == c.Value {
-			continue
-		}
-		shows := func(other cdp.Tab) bool { return portOf(other.URL) == was.port }
-		inUse := was.user != nil && shows(was.user.State())
-		note := reply.CookieTaken(c.Name, was.port, c.SourcePort)
-		if inUse && was.user.set != t.set {
-			was.user.tellOnce(note)
-		}
-		if inUse || slices.ContainsFunc(t.browser.Unowned(), shows) {
-			t.tellOnce(note)
+		if was := p.swap(c, t, own); was.port != 0 && was.port != c.SourcePort && was.value != c.Value {
+			was.tell(t, reply.CookieTaken(c.Name, was.port, c.SourcePort))
 		}
 	}
+	for name, was := range p.takeGone(state.URL, cookies) {
+		if was.port != own {
+			was.tell(t, reply.CookieGone(name, was.port, own))
+		}
+	}
+}
+
+// tell gives a note to the tab that has noticed, and to the cookie's user, if the cookie's port is still in use.
+func (c portCookie) tell(t *Tab, note reply.Note) {
+	shows := func(other cdp.Tab) bool { return portOf(other.URL) == c.port }
+	inUse := c.user != nil && shows(c.user.State())
+	if inUse && c.user.set != t.set {
+		c.user.tellOnce(note)
+	}
+	if inUse || slices.ContainsFunc(t.browser.Unowned(), shows) {
+		t.tellOnce(note)
+	}
+}
+
+// takeGone forgets the cookies for all of an address's host that it no longer has. It returns those that had not expired.
+func (p *portCookies) takeGone(address string, present []*network.Cookie) map[string]portCookie {
+	u, _ := url.Parse(address) // it has a port
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	gone := map[string]portCookie{}
+	for key, was := range p.last {
+		same := func(c *network.Cookie) bool { return c.Name == key.name }
+		if key.domain != u.Hostname() || key.path != "/" || was.secure && u.Scheme != "https" || slices.ContainsFunc(present, same) {
+			continue
+		}
+		if delete(p.last, key); was.expires <= 0 || was.expires > float64(time.Now().Unix()+1) {
+			gone[key.name] = was
+		}
+	}
+	return gone
 }
 
 func (p *portCookies) swap(c *network.Cookie, t *Tab, own int64) (was portCookie) {
@@ -73,7 +104,7 @@ func (p *portCookies) swap(c *network.Cookie, t *Tab, own int64) (was portCookie
 	if p.last == nil || len(p.last) > maxPortCookies {
 		p.last = map[cookieKey]portCookie{}
 	}
-	key, now := cookieKey{c.Domain, c.Path, c.Name}, portCookie{value: c.Value, port: c.SourcePort}
+	key, now := cookieKey{c.Domain, c.Path, c.Name}, portCookie{value: c.Value, port: c.SourcePort, expires: c.Expires, secure: c.Secure}
 	if was = p.last[key]; own == now.port {
 		now.user = t
 	} else if was.port == now.port {

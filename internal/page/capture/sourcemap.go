@@ -51,21 +51,21 @@ func (l *Log) MapStacks(ctx context.Context, p cdp.Process, stacks []*Stack, loa
 	}
 }
 
-// Search returns the place in the sources of the only match of a pattern in a frame's script.
-func (l *Log) Search(ctx context.Context, p cdp.Process, in Frame, pattern *regexp.Regexp, load Loader) (Frame, bool) {
+// Search returns the place in the sources of the only match of a pattern in a frame's script, which has no Origin if
+// there is none. It reports whether the script has a source map.
+func (l *Log) Search(ctx context.Context, p cdp.Process, in Frame, pattern *regexp.Regexp, load Loader) (_ Frame, mapped bool) {
 	s := l.scriptsOf(ctx, p, []*Stack{{in}}, load)[in.Script]
-	if s == nil {
+	if s == nil || s.sourceMap == nil {
 		return in, false
 	}
 	all := strings.Join(s.lines, "\n")
 	matches := pattern.FindAllStringIndex(all, 2)
 	if len(matches) != 1 {
-		return in, false
+		return in, true
 	}
 	before := all[:matches[0][0]]
 	in.Line, in.Column = s.line+strings.Count(before, "\n")+1, width(before[strings.LastIndexByte(before, '\n')+1:])+1
-	in = s.original(in)
-	return in, in.Mapped
+	return s.original(in), true
 }
 
 func (l *Log) scriptsOf(ctx context.Context, p cdp.Process, stacks []*Stack, load Loader) map[protocol.ScriptID]*script {
@@ -164,7 +164,7 @@ func (s *script) original(f Frame) Frame {
 		f.URL = text.Cut(s.url, maxScriptURL)
 		return f
 	}
-	f.URL, f.Line, f.Column, f.Mapped = text.Cut(place.File, maxScriptURL), place.Line, place.Column+1, true
+	f.URL, f.Line, f.Column, f.Origin = text.Cut(place.File, maxScriptURL), place.Line, place.Column+1, &place
 	f.Function = cmp.Or(s.originalName(f.Function, line, column), f.Function)
 	return f
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/sourcemap"
 )
 
 // These bound a stack.
@@ -24,8 +25,8 @@ type Frame struct {
 	Line, Column int
 	// After names what came between this call and the one before, such as setTimeout.
 	After string
-	// Mapped says that URL is the file that a source map names.
-	Mapped bool
+	// Origin is set if URL is the file that a source map names.
+	Origin *sourcemap.Place
 	Script protocol.ScriptID
 }
 

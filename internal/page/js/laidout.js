@@ -35,6 +35,17 @@ function childrenOf(element) {
   return assigned.length ? assigned : (element.shadowRoot ?? element).childNodes;
 }
 
+/**
+ * A class such as disabled:opacity-50 says only how it would look.
+ * @param {Element} element
+ */
+function isOff(element) {
+  return (
+    element.matches(":disabled, [aria-disabled=true], [inert], [aria-hidden=true][tabindex='-1']") ||
+    /(^| )([\w-]+-)?(disabled|placeholder)( |$)/i.test(element.getAttribute("class") ?? "")
+  );
+}
+
 /** @returns {Colour | undefined} */
 function canvas() {
   const schemes = `${getComputedStyle(document.documentElement).colorScheme} ${document.querySelector("meta[name=color-scheme]")?.getAttribute("content")}`;
@@ -72,7 +83,7 @@ function lay(element, style, parent) {
     ground: mixed ? undefined : fill[3] * opacity === 1 ? fill : beneath && laidOn(fill, beneath, opacity),
     painted: fill[3] > 0 || backgroundImage !== "none",
     boxedIn: fixed || !!around?.boxedIn,
-    off: !!parent?.off || element.matches(":disabled, [aria-disabled=true], [inert], [class*=disabled i]"),
+    off: !!parent?.off || isOff(element),
   };
   laid.layer = fixed || absolute || position === "sticky" ? laid : laid.layer;
   laid.holder = position !== "static" || moved || !parent ? laid : laid.holder;
@@ -98,16 +109,24 @@ function confine(laid, page) {
   const [hidesX, hidesY] = [/hidden|clip/.test(overflowX), !page && /hidden|clip/.test(overflowY)];
   const box = page ? { left: -scrollX, right: scrollRoot().clientWidth - scrollX, top: 0, bottom: 0 } : laid.box;
   const [across, down] = [page ? hidesX : overflowX !== "visible", !page && overflowY !== "visible"];
-  const meant = textOverflow !== "clip" || webkitLineClamp !== "none" || maskImage !== "none";
-  const scrolls = !page && /auto|scroll/.test(overflowX + overflowY);
+  const meant = textOverflow !== "clip" || webkitLineClamp !== "none" || maskImage !== "none" || unfolds(laid);
   laid.clip = common(laid.clip, {
     ...EVERYWHERE,
     ...(across && { left: box.left, right: box.right }),
     ...(down && { top: box.top, bottom: box.bottom }),
   });
-  laid.cutter = (hidesX || hidesY) && !meant && !scrolls ? laid : undefined;
+  laid.cutter = (hidesX || hidesY) && !meant ? laid : undefined;
   laid.frame = undefined;
   laid.boxedIn ||= across;
+}
+
+/**
+ * Reports whether a box of limited height has a button beside it, as for "Show more".
+ * @param {Laid} laid
+ */
+function unfolds({ element, style }) {
+  const beside = [element.previousElementSibling, element.nextElementSibling];
+  return style.maxHeight !== "none" && beside.some((other) => other?.matches("button, a, [role=button]"));
 }
 
 /** Returns the elements that show, each after the one that holds it, and their texts. */

@@ -10,8 +10,8 @@ import { tagWords } from "./outline.js";
 /** @import {Laid, Words} from "./laidout.js" */
 /** @typedef {{kind: string, node: Element, amount: number, other?: Element, size?: number[]}} Fault The greater amount is the worse. */
 
-/** By WCAG, a target of fewer pixels needs room around it. One of under TINY is hard to hit even so. */
-const [TARGET, TINY] = [24, 14];
+/** A target with less area than a TARGET square, or narrower than NARROW, needs room around it. One under TINY is hard to hit even so. */
+const [TARGET, NARROW, TINY] = [24, 20, 14];
 /** Wider screens are taken to have a mouse. */
 const MAX_TOUCH_WIDTH = 820;
 /** This is what WCAG asks of large text. Widely used libraries fall short of its 4.5 for the rest. */
@@ -63,6 +63,48 @@ function* overflows(elements, texts) {
 }
 
 /**
+ * Returns the bounds past which a text can never be seen.
+ * @param {Laid} laid
+ * @returns {Box}
+ */
+function boundsOf({ cutter, layer, clip }) {
+  const { clientWidth } = scrollRoot();
+  const bounds = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
+  if (cutter && !cutter.element.getAnimations({ subtree: true }).length) {
+    const { left, right, top, bottom } = cutter.element.matches("html, body") ? cutter.clip : cutter.box;
+    Object.assign(bounds, /hidden|clip/.test(cutter.style.overflowX) && { left, right });
+    Object.assign(bounds, /hidden|clip/.test(cutter.style.overflowY) && { top, bottom });
+  }
+  // No scrolling reaches the sides of what is fixed, or before the page's start. A drawer is mostly outside.
+  const fixed = layer?.style.position === "fixed" ? layer.box : undefined;
+  if (
+    fixed &&
+    clip.right >= fixed.right - 1 &&
+    Math.min(fixed.right, clientWidth) - Math.max(fixed.left, 0) > 0.6 * clientWidth
+  ) {
+    return common(bounds, { ...bounds, left: 0, right: clientWidth });
+  }
+  const starts =
+    !layer && clip.left === -Infinity && getComputedStyle(scrollRoot()).direction === "ltr" && !document.body?.dir;
+  return starts ? { ...bounds, left: -scrollX } : bounds;
+}
+
+/**
+ * Reports whether a text that cannot be seen at all was meant to be: it has been pushed out of the side of the page.
+ * @param {Laid} laid
+ * @param {Box} line
+ */
+function isPushedOut({ cutter, layer }, line) {
+  const { clientWidth } = scrollRoot();
+  const whole = (/** @type {Box} */ box) =>
+    box.right - box.left > 0.9 * clientWidth && box.bottom - box.top > 0.8 * (document.body?.offsetHeight ?? 0);
+  const inFlow = layer
+    ? layer.style.position === "fixed" && layer.box.left < clientWidth / 2
+    : !!cutter && whole(cutter.box);
+  return inFlow && line.left >= clientWidth - 2;
+}
+
+/**
  * Yields the texts of which a part is hidden, or is outside the box that is drawn around them.
  * @param {Words[]} texts
  * @returns {Generator<Fault>}
@@ -71,31 +113,21 @@ function* misfits(texts) {
   for (const { in: laid, lines } of texts) {
     const beyond = (/** @type {Box} */ box) =>
       lines.reduce((most, line) => Math.max(most, excess(inked(line), box)), 0);
-    if (!lines.some((line) => hasArea(common(line, laid.clip), 2))) {
-      continue;
-    }
+    const meets = (/** @type {Box} */ box) => lines.some((line) => hasArea(common(inked(line), box), 2));
     // Spaces that are kept may hang past the end of a line.
     const slack = laid.style.whiteSpace === "pre-wrap" ? Number.parseFloat(laid.style.fontSize) : 2;
-    if (laid.cutter && beyond(laid.clip) > slack && !laid.cutter.element.getAnimations({ subtree: true }).length) {
-      const own = { ...laid.clip, ...spanOf(laid.cutter) }; // a pane further out may only be scrolled
-      if (beyond(own) > slack) {
-        yield { kind: "cut", node: laid.element, amount: beyond(own) };
+    const [{ frame, clip, layer }, { clientWidth }] = [laid, scrollRoot()];
+    const suspect =
+      beyond(clip) > slack || lines.some((line) => line.left < -slack || (layer && line.right > clientWidth));
+    const bounds = suspect ? boundsOf(laid) : undefined;
+    if (bounds && beyond(bounds) > slack) {
+      if (meets(common(bounds, clip)) || lines.some((line) => isPushedOut(laid, line))) {
+        yield { kind: "cut", node: laid.element, amount: beyond(bounds) };
       }
-    } else if (laid.frame && hasArea(laid.frame.box, 2) && beyond(laid.frame.box) > slack) {
-      if (lines.some((line) => hasArea(common(inked(line), /** @type {Laid} */ (laid.frame).box), 2))) {
-        yield { kind: "spill", node: laid.element, amount: beyond(laid.frame.box) };
-      }
+    } else if (frame && beyond(frame.box) > slack && meets(common(frame.box, clip))) {
+      yield { kind: "spill", node: laid.element, amount: beyond(frame.box) };
     }
   }
-}
-
-/** @param {Laid} cutter */
-function spanOf({ element, box, clip, style }) {
-  const { left, right, top, bottom } = element.matches("html, body") ? clip : box;
-  return {
-    ...(style.overflowX === "visible" ? { left: -Infinity, right: Infinity } : { left, right }),
-    ...(style.overflowY === "visible" ? { top: -Infinity, bottom: Infinity } : { top, bottom }),
-  };
 }
 
 /** @type {(outer: Laid, inner: Laid | undefined) => boolean} */
@@ -105,12 +137,14 @@ const holds = (outer, inner) => !!inner && (inner === outer || holds(outer, inne
  * Reports whether one lies on something of its own that may cover the other, as a menu or a bar does.
  * @param {Laid} one
  * @param {Laid} other
+ * @param {boolean} later Whether it comes after the other, and so is painted over it even in the flow.
  */
-function mayCover(one, other) {
+function mayCover(one, other, later) {
   let backed = false;
   for (let at = /** @type {Laid | undefined} */ (one); at && !holds(at, other); at = at.parent) {
     backed ||= at.painted || /fixed|sticky/.test(at.style.position);
-    if (backed && at.layer === at) {
+    const opaque = later && colourOf(at.style.backgroundColor)[3] === 1 && at.style.display !== "inline";
+    if ((backed && at.layer === at) || opaque || at.style.backfaceVisibility === "hidden") {
       return true;
     }
   }
@@ -131,7 +165,9 @@ function* overlaps(texts) {
       const hit = grid.find(
         grown(box, -2),
         ({ text: other }) =>
-          other.node.data !== text.node.data && !mayCover(text.in, other.in) && !mayCover(other.in, text.in),
+          other.node.data !== text.node.data &&
+          !mayCover(text.in, other.in, true) &&
+          !mayCover(other.in, text.in, false),
       );
       if (hit) {
         const { left, right } = common(box, hit.box);
@@ -181,7 +217,7 @@ function* smallTargets(elements) {
   }
   for (const { laid, box } of targets) {
     const [width, height] = [box.right - box.left, box.bottom - box.top];
-    if (Math.min(width, height) >= TARGET - 0.5 || isExcused(laid)) {
+    if ((width * height >= TARGET ** 2 && Math.min(width, height) >= NARROW) || isExcused(laid)) {
       continue;
     }
     const [x, y] = [box.left + width / 2, box.top + height / 2];
@@ -272,7 +308,7 @@ function isDecorated(laid) {
 /** Returns the worst faults of each kind. Those of elements that look alike count as one. */
 export function faultsNow() {
   const { elements, texts } = layOut();
-  const touch = innerWidth <= MAX_TOUCH_WIDTH ? smallTargets(elements) : [];
+  const touch = scrollRoot().clientWidth <= MAX_TOUCH_WIDTH ? smallTargets(elements) : [];
   const blamed = new Set();
   return [overflows(elements, texts), misfits(texts), overlaps(texts), touch, faintTexts(elements, texts)].flatMap(
     (found) => {
@@ -298,11 +334,17 @@ export function faultsNow() {
   );
 }
 
-/** Waits for a change of size to take effect. What a page puts right a moment later is no fault. */
-export async function layoutFaults() {
+/**
+ * Waits for a change of size to take effect. What a page puts right a moment later is no fault.
+ * @param {number} width the screen's, which an emulated phone may not lay the page out at
+ */
+export async function layoutFaults(width) {
   await Promise.race([document.fonts.ready, delay(1000)]);
   await untilSteady(() => [scrollRoot().scrollWidth, scrollRoot().scrollHeight].join(), 30);
-  if (!faultsNow().length) {
+  const { clientWidth } = scrollRoot();
+  if (clientWidth > width + 1) {
+    return [{ kind: "viewport", node: document.documentElement, amount: clientWidth, words: "<html>" }];
+  } else if (!faultsNow().length) {
     return [];
   }
   await delay(DEBOUNCE);

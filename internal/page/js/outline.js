@@ -6,7 +6,8 @@ import { elementOf, tidy } from "./dom.js";
  * @param {Element} element
  */
 export function tagWords(element) {
-  const mark = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
+  const id = element.getAttribute("id"); // a form's property may be a field of that name
+  const mark = id ? `#${id}` : element.classList[0] ? `.${element.classList[0]}` : "";
   const text = element.matches("textarea, html, body") ? "" : tidy(element.textContent?.slice(0, 400));
   const words = text || element.ariaLabel || element.getAttribute("alt") || "";
   return `<${element.localName}${mark.slice(0, 40)}>${words && ` ${JSON.stringify(words.slice(0, 40))}`}`;

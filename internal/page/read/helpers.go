@@ -58,8 +58,8 @@ func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](
 
 func shownEntries(f page.Frame) page.Call[[]Entry] { return page.In[[]Entry](f, "shownEntries") }
 
-func layoutFaults(f page.Frame) page.Call[[]Fault] {
-	return page.In[[]Fault](f, "layoutFaults").WithNodes()
+func layoutFaults(f page.Frame, width int) page.Call[[]Fault] {
+	return page.In[[]Fault](f, "layoutFaults", width).WithNodes()
 }
 
 func scrollBack(f page.Frame, to page.Point) page.Call[page.None] {

@@ -23,11 +23,11 @@ type Fault struct {
 }
 
 // FaultKinds has the worst first.
-var FaultKinds = []string{"overflow", "cut", "overlap", "spill", "contrast", "target"}
+var FaultKinds = []string{"viewport", "overflow", "cut", "overlap", "spill", "contrast", "target"}
 
-// Faults returns those of the main document, once it has taken to its size.
-func Faults(ctx context.Context, p *page.Page) ([]Fault, error) {
-	return layoutFaults(p.Main()).Run(ctx)
+// Faults returns those of the main document, once it has taken to a width.
+func Faults(ctx context.Context, p *page.Page, width int) ([]Fault, error) {
+	return layoutFaults(p.Main(), width).Run(ctx)
 }
 
 // KeepScroll returns what scrolls the main document back to where it is now.

@@ -32,7 +32,9 @@ const maxUses, maxListeners = 3, 8
 // Use is where a component has written an element, or the component that holds that.
 type Use struct {
 	Component string
-	Place     Place
+	// As is set if the element is only a part of what is written there, and names that.
+	As    string
+	Place Place
 }
 
 // Listener is a function that hears of an event on an element.
@@ -52,7 +54,10 @@ type facts struct {
 }
 
 type use struct {
-	Name, File, Tag           string
+	// Host is the tag of an element that React has made, and As the name of a component that it has.
+	Name, File, Tag, Host, As string
+	// Given are the attributes that a Vue component has been given, which replace those in its template.
+	Given                     []string
 	Line, Column, Error, Code int
 }
 
@@ -84,8 +89,8 @@ func (f Finder) Code(ctx context.Context, e page.Element) (uses []Use, listeners
 	var first int // where the app has used a library's component, it has given that its listeners
 	for i, u := range told.Uses {
 		if place := q.place(ctx, u); place.File != "" && !place.inLibrary() {
-			if uses = append(uses, Use{u.Name, place}); len(uses) == 1 {
-				first = i
+			if uses = append(uses, Use{Component: q.nameIn(place.File, u.Name), Place: place}); len(uses) == 1 {
+				first, uses[0].As = i, q.nameIn(place.File, u.As)
 			}
 		}
 		if len(uses) == maxUses {
@@ -112,7 +117,7 @@ func (q inquiry) listeners(ctx context.Context, told facts, use int, native cdp.
 	q.Log.MapStacks(ctx, q.process, calls, q.Load)
 	for i, event := range events {
 		l := Listener{event, q.placeOf((*calls[i])[0])}
-		relay := l.Place.inLibrary() && slices.Contains(events[:i], event) // by which a framework calls the app's own
+		relay := l.Place.inLibrary() && (slices.Contains(events[:i], event) || strings.Contains(l.Place.File, "react-dom")) // by which a framework calls the app's own
 		if !relay && len(listeners) < maxListeners {
 			listeners = append(listeners, l)
 		}
@@ -152,16 +157,30 @@ func (q inquiry) place(ctx context.Context, u use) Place {
 	file, content := q.open(u.File)
 	switch {
 	case u.Tag != "":
-		return Place{File: file, Lines: linesInTemplate(ctx, content, u.Tag, q.element)}
+		return Place{File: file, Lines: linesInTemplate(ctx, content, u, q.element)}
 	case u.Line <= 0:
 		return Place{File: file}
 	case u.Code != 0: // some compilers count lines that they have added themselves, which their maps do not
 		written := regexp.MustCompile(fmt.Sprintf(`\{\s*fileName: "[^"]*",\s*lineNumber: %d,\s*columnNumber: %d\b`, u.Line, u.Column))
-		if call, ok := q.Log.Search(ctx, q.process, q.start(ctx, u.Code), written, q.Load); ok {
-			u.Line = call.Line
+		call, mapped := q.Log.Search(ctx, q.process, q.start(ctx, u.Code), written, q.Load)
+		if call.Origin != nil && (u.Host == "" || strings.Contains(call.Origin.Text(), "<"+u.Host)) {
+			return q.placeOf(call)
+		} else if mapped { // the element is from before the last change to its file
+			return Place{File: file}
 		}
 	}
 	return Place{File: file, Lines: []int{u.Line}}
+}
+
+// nameIn returns a component's name as a file has it, or "" for one that only its compiler has made up.
+func (q inquiry) nameIn(file, name string) string {
+	_, content := q.open(file)
+	for _, spelling := range []string{name, strings.TrimRight(name, "0123456789")} {
+		if !strings.HasPrefix(name, "_") && (content == "" || strings.Contains(content+file, spelling)) {
+			return spelling
+		}
+	}
+	return ""
 }
 
 // callerOf returns what called the function of React's that made an error.

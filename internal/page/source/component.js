@@ -10,7 +10,7 @@ export function componentsOf(node) {
   /** @type {unknown[]} */
   const objects = [""];
   const keep = (/** @type {unknown} */ object) => (object ? objects.push(object) - 1 : 0);
-  /** @type {{name: unknown, file?: unknown, line?: unknown, column?: unknown, error?: number, code?: number, tag?: unknown}[]} */
+  /** @type {object[]} */
   const uses = [];
   /** @type {{type: string, code: number, use: number}[]} */
   const handlers = [];
@@ -38,15 +38,21 @@ export function componentsOf(node) {
     }
   }
 
+  const codeOf = (/** @type {any} */ fiber) => fiber?.type?.render ?? fiber?.type?.type ?? fiber?.type;
+  const nameOf = (/** @type {any} */ fiber) => fiber?.type?.displayName ?? codeOf(fiber)?.name ?? fiber?.name;
   // React has the place of each tag: as its compiler wrote it, or in an error that was made there.
   for (let at = under("__reactFiber$"); at && uses.length < MOST; at = at._debugOwner ?? at.owner) {
     uses.length && noteProps(at.memoizedProps);
     const owner = at._debugOwner ?? at.owner;
-    const code = owner?.type?.render ?? owner?.type?.type ?? owner?.type;
-    const name = owner?.type?.displayName ?? code?.name ?? owner?.name;
-    const { fileName: file, lineNumber: line, columnNumber: column } = at._debugSource ?? {};
-    const error = keep(at._debugStack ?? at.debugStack);
-    (file || error) && uses.push({ name, file, line, column, error, code: file ? keep(code) : 0 });
+    // A fiber keeps the place at which it was first made. Its parent has the tag as it was last rendered.
+    const rendered = [at.return, at.return?.alternate].flatMap((parent) => [parent?.memoizedProps?.children].flat(3));
+    const props = uses.length ? at.memoizedProps : under("__reactProps$");
+    const tag = props && rendered.find((child) => child?.props === props);
+    const { fileName: file, lineNumber: line, columnNumber: column } = tag?._source ?? at._debugSource ?? {};
+    const error = keep(tag?._debugStack ?? at._debugStack ?? at.debugStack);
+    const [host, as] = typeof at.type === "string" ? [at.type] : [undefined, nameOf(at)];
+    (file || error) &&
+      uses.push({ name: nameOf(owner), file, line, column, error, host, as, code: file ? keep(codeOf(owner)) : 0 });
   }
   // Vue has only the file of the template.
   for (let at = element.__vnode; at?.ctx && uses.length < MOST; at = at.ctx.vnode) {
@@ -54,7 +60,7 @@ export function componentsOf(node) {
     const { __file: file, __name, name = __name ?? baseName(file) } = at.ctx.type;
     const tag =
       at === element.__vnode ? element.localName : (at.type.__name ?? at.type.name ?? baseName(at.type.__file));
-    file && uses.push({ name, file, tag });
+    file && uses.push({ name, file, tag, given: Object.keys(at.ctx.attrs ?? {}) });
   }
   for (let at = element.__svelte_meta; at && uses.length < MOST; at = at.parent) {
     const { file, line } = at.loc ?? at;

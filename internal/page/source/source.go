@@ -23,6 +23,8 @@ type Place struct {
 	Lines []int
 	// Served says that File is an address, since nothing tells what it was built from.
 	Served bool
+	// Imports says that it may be in a file that File imports.
+	Imports bool
 }
 
 // Finder finds places for one call in one tab.
@@ -39,7 +41,7 @@ type Finder struct {
 func (f Finder) Callers(ctx context.Context, p cdp.Process, stack capture.Stack) capture.Stack {
 	f.Log.MapStacks(ctx, p, []*capture.Stack{&stack}, f.Load)
 	for i, call := range stack {
-		if call.Mapped {
+		if call.Origin != nil {
 			stack[i].URL, _ = f.open(call.URL)
 		}
 	}
@@ -72,17 +74,38 @@ func (f Finder) relative(path string) string {
 }
 
 func (f Finder) placeOf(call capture.Frame) Place {
-	if !call.Mapped {
+	if call.Origin == nil {
 		return served(call.URL, call.Line)
 	}
-	file, _ := f.open(call.URL)
-	return Place{File: file, Lines: []int{call.Line}}
+	file, content := f.open(call.URL)
+	return Place{File: file, Lines: linesNow(call.Origin.Content(), content, call.Line)}
+}
+
+// linesNow returns where a line of a file is now. A page that has been updated in place keeps some of the older code.
+func linesNow(built, now string, line int) (lines []int) {
+	trimmed := func(content string) (lines []string) {
+		for line := range strings.Lines(strings.TrimPrefix(content, "\ufeff")) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+		return lines
+	}
+	was, is := trimmed(built), trimmed(now)
+	if line < 1 || line > len(was) || now == "" || slices.Equal(was, is) {
+		return []int{line}
+	}
+	for i, text := range is {
+		if text == was[line-1] {
+			lines = append(lines, i+1)
+		}
+	}
+	return lines
 }
 
 func served(address string, line int) Place {
 	if !strings.Contains(address, "/") { // as for a script that was only evaluated
 		return Place{}
 	}
+	address, _, _ = strings.Cut(address, "?")
 	return Place{File: address, Lines: []int{line}, Served: true}
 }
 

@@ -15,7 +15,7 @@ const tag = "<button>"
   <button class="big">Back</button>
   <button>{{ one }}</button>
   <button>{{ other }}</button>
-  <cart-row />
+  <textarea /><cart-row />
 </template>
 <style scoped>
 .big { color: red }
@@ -26,9 +26,9 @@ const tag = "<button>"
 
 func TestATemplateGivesEveryLineThatFits(t *testing.T) {
 	for want, m := range map[string]markup{
-		"[5 9 10]": {"button", map[string]string{"class": "pay big on"}, "Pay 12"},
-		"[8 9 10]": {"button", map[string]string{"class": "big"}, "Back"},
-		"[9 10]":   {"button", map[string]string{}, "Back"},
+		"[5 9 10]": {Tag: "button", Attributes: map[string]string{"class": "pay big on"}, Text: "Pay 12"},
+		"[8 9 10]": {Tag: "button", Attributes: map[string]string{"class": "big"}, Text: "Back"},
+		"[9 10]":   {Tag: "button", Attributes: map[string]string{}, Text: "Back"},
 		"[11]":     {Tag: "CartRow"},
 		"[]":       {Tag: "a"},
 	} {
@@ -38,16 +38,25 @@ func TestATemplateGivesEveryLineThatFits(t *testing.T) {
 	}
 }
 
-func TestARuleIsFoundByItsSelectorAndProperty(t *testing.T) {
+func TestARuleIsFoundByItsSelectorAndDeclaration(t *testing.T) {
 	for rule, want := range map[[2]string]string{
-		{".big[data-v-1a2b]", "color"}:                        "[14]",
-		{"._big_x7k2p_1", "width"}:                            "[17]",
-		{".card.svelte-1ab .big:where(.svelte-1ab)", "width"}: "[15]",
-		{".other", "margin"}:                                  "[16]",
-		{".big", "margin"}:                                    "[]",
+		{".big[data-v-1a2b]", "color: red"}:                        "[14]",
+		{".big[data-v-1a2b]", "color: green"}:                      "[]",
+		{"._big_x7k2p_1", "width: 2px"}:                            "[17]",
+		{".card.svelte-1ab .big:where(.svelte-1ab)", "width: 1px"}: "[15]",
+		{".other", "margin:"}:                                      "[16]",
+		{".big", "margin:"}:                                        "[]",
 	} {
 		if got := fmt.Sprint(linesOfRule(vueFile, rule[0], rule[1])); got != want {
 			t.Errorf("%v: got %s, want %s", rule, got, want)
+		}
+	}
+}
+
+func TestALineIsFollowedThroughAChange(t *testing.T) {
+	for now, want := range map[string]string{"": "[2]", "\ufeffa\r\n b\r\nb": "[2]", "new\na\n\tb": "[3]", "b\na\nb": "[1 3]", "a\nc": "[]"} {
+		if got := fmt.Sprint(linesNow("a\nb\nb\n", now, 2)); got != want {
+			t.Errorf("%q: got %s, want %s", now, got, want)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf16"
@@ -123,7 +124,36 @@ func (s *sheet) place(b *block) Place {
 	case len(utf16.Encode([]rune(s.content))) == int(s.header.Length): // the file, as it stands
 		return Place{File: s.file, Lines: []int{line}}
 	}
-	return Place{File: s.file, Lines: linesOfRule(s.content, b.selector.Text, b.won[0].Name)}
+	return s.search(b.selector.Text, b.won[0])
+}
+
+// maxImports bounds the files that are looked through for one rule.
+const maxImports = 20
+
+var importRule = regexp.MustCompile(`@(?:import|use)\s+(?:url\()?["']([^"']+)`)
+
+// search looks for a rule in the sheet's file, and in those that a bundler has put into it.
+func (s *sheet) search(selector string, p *property) Place {
+	var found []Place
+	files := []string{s.file}
+	for i := 0; i < min(len(files), maxImports); i++ {
+		file, content := s.open(files[i])
+		if lines := linesOfRule(content, selector, p.Name+": "+p.Value); lines != nil {
+			found = append(found, Place{File: file, Lines: lines})
+		}
+		for _, imported := range importRule.FindAllStringSubmatch(content, maxImports) {
+			if next := path.Join(path.Dir(file), imported[1]); !slices.Contains(files, next) {
+				files = append(files, next)
+			}
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0]
+	case len(files) == 1: // its value may be computed, as by Sass
+		return Place{File: s.file, Lines: linesOfRule(s.content, selector, p.Name+":")}
+	}
+	return Place{File: s.file, Imports: true}
 }
 
 var (
@@ -132,11 +162,11 @@ var (
 	moduleClass = regexp.MustCompile(`\._([\w-]+)_\w{5}_\d+\b`)
 )
 
-// linesOfRule returns the lines of a file at which a selector starts a rule that has a property.
-func linesOfRule(content, selector, property string) (lines []int) {
+// linesOfRule returns the lines of a file at which a selector starts a rule with a declaration, or the start of one.
+func linesOfRule(content, selector, declaration string) (lines []int) {
 	selector = moduleClass.ReplaceAllString(scope.ReplaceAllString(selector, ""), ".$1")
-	spaced := strings.Join(strings.Fields(regexp.QuoteMeta(selector)), `\s*`)
-	rule, err := regexp.Compile(`(?:^|[{};,/]|<style[^>]*>)\s*(` + spaced + `)\s*(?:,[^{}]*)?\{(?:[^{}]*[\s;])?` + regexp.QuoteMeta(property) + `\s*:`)
+	spaced := func(css string) string { return strings.Join(strings.Fields(regexp.QuoteMeta(css)), `\s*`) }
+	rule, err := regexp.Compile(`(?:^|[{};,/]|<style[^>]*>)\s*(` + spaced(selector) + `)\s*(?:,[^{}]*)?\{(?:[^{}]*[\s;])?` + spaced(declaration))
 	if err != nil {
 		return nil
 	}

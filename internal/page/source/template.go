@@ -16,16 +16,19 @@ type markup struct {
 	Tag        string            `json:"tag"`
 	Attributes map[string]string `json:"attributes"`
 	Text       string            `json:"text"`
+	// given are the attributes that may have come from outside the template.
+	given []string
 }
 
 // linesInTemplate returns the lines of a Vue file whose tags could have made an element, or the component with a name.
-func linesInTemplate(ctx context.Context, content, tag string, e page.Element) []int {
+func linesInTemplate(ctx context.Context, content string, u use, e page.Element) []int {
 	made, err := markupOf(e).Run(ctx)
 	if err != nil {
 		return nil
-	} else if made.Tag != tag {
-		made = markup{Tag: tag}
+	} else if made.Tag != u.Tag {
+		made = markup{Tag: u.Tag}
 	}
+	made.given = u.Given
 	return made.linesIn(content)
 }
 
@@ -35,6 +38,9 @@ func (m markup) linesIn(content string) (lines []int) {
 	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
 		breaks := bytes.Count(tokens.Raw(), []byte("\n"))
 		token := tokens.Token()
+		if kind == html.SelfClosingTagToken || token.Data != "script" && token.Data != "style" { // Vue lets a textarea close itself
+			tokens.NextIsNotRawText()
+		}
 		if start, _, _ := strings.Cut(token.Data, "{{"); opened && kind == html.TextToken && !m.startsWith(start) {
 			lines = lines[:len(lines)-1]
 		}
@@ -63,7 +69,7 @@ func (m markup) has(attributes []html.Attribute) bool {
 				return false
 			}
 		case slices.Contains([]string{"id", "name", "href", "for", "placeholder", "aria-label", "data-testid"}, a.Key):
-			if m.Attributes[a.Key] != a.Val {
+			if m.Attributes[a.Key] != a.Val && !slices.Contains(m.given, a.Key) {
 				return false
 			}
 		}

@@ -114,9 +114,12 @@ func (m *Map) Find(line, column int) (p Place, ok bool) {
 	return p, p.source != ""
 }
 
-// Text returns the source's line, if the map holds its content.
+// Content returns the source as it was when it was built, or "" if the map does not hold that.
+func (p Place) Content() string { return p.in.SourceContent(p.source) }
+
+// Text returns its line of that.
 func (p Place) Text() string {
-	if lines := strings.Split(p.in.SourceContent(p.source), "\n"); p.Line > 0 && p.Line <= len(lines) {
+	if lines := strings.Split(p.Content(), "\n"); p.Line > 0 && p.Line <= len(lines) {
 		return lines[p.Line-1]
 	}
 	return ""

@@ -411,6 +411,16 @@ func Blank(request string) string {
 	return replace(request, fieldsIn(request, sent), func(field) string { return "masked" })
 }
 
+// Passwords returns the credentials in a request that a person has chosen or typed.
+func Passwords(request string) (values []string) {
+	for _, f := range fieldsIn(request, sent) {
+		if f.kind == password {
+			values = append(values, f.value)
+		}
+	}
+	return values
+}
+
 // CutAddress is [text.Line] for an address that is yet to be masked. It never cuts a credential, whose tag would then
 // stand for a part of it.
 func CutAddress(address string, limit int) string {

@@ -157,21 +157,6 @@ func (m Masker) Header(name, value string) string {
 	return m.Address(value)
 }
 
-// webToken matches a JSON Web Token, and opaque a text that can only be a token or a key.
-var webToken, opaque = regexp.MustCompile(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`), regexp.MustCompile(`^"?[\w+/=.~-]{24,}"?$`)
-
-// Item is for one of web storage, where an app keeps its token under any name.
-func (m Masker) Item(name, value string) string {
-	if m.memory == nil || m.showNamed {
-		return m.Page(value)
-	}
-	whole := func(value string) string { return m.tag(field{value: value, kind: password}) }
-	if value = m.Page(value); kindOf(name).holds(value, true) || opaque.MatchString(value) && random(value) && !uuid.MatchString(value) {
-		return whole(value)
-	}
-	return webToken.ReplaceAllStringFunc(m.Text(value), whole)
-}
-
 func (m Masker) hide(text string, way way) string {
 	if m.memory == nil {
 		return text
