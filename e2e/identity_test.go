@@ -83,7 +83,7 @@ func TestSlowIdentitiesGoToAndFromPlaywright(t *testing.T) {
 	a.fails("PATH_DENIED", "navigate_page", args{"url": "file://" + stored})
 	w.write(filepath.Join(w.project, "old.json"), `{"cookies": [{"name": "a", "value": "b", "domain": "127.0.0.1", "expires": 1000}]}`)
 	w.cli("identity", "import", "old", "old.json")
-	w.contains(a.do("new_page", args{"url": url, "identity": "old"}), "1 of the identity's cookies had expired")
+	w.contains(a.do("new_page", args{"url": url, "identity": "old"}), "1 of the jar's cookies had expired")
 	w.cli("identity", "remove", "old")
 	w.contains(w.refuses("identity", "export", "old", "x.json"), "admin, customer")
 }

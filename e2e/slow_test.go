@@ -6,11 +6,13 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -72,20 +74,22 @@ func (w *world) withGo() {
 	}
 }
 
-// registry serves the worker, and nothing else, as the world's npm registry.
-func (w *world) registry() {
-	tarball := filepath.Join(w.dir, "worker.tgz")
-	sh(w.TB, `tar -czf "$1" -C node_modules --transform s,^chrome-devtools-mcp,package, chrome-devtools-mcp`, tarball)
-	sum := sha512.Sum512([]byte(w.read(tarball)))
-	var manifest args
-	w.must(json.Unmarshal([]byte(w.read(filepath.Join(repo, "node_modules", "chrome-devtools-mcp", "package.json"))), &manifest))
-	w.mux.HandleFunc("/npm/worker.tgz", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, tarball) })
-	manifest["dist"] = args{"tarball": w.url + "/npm/worker.tgz", "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
-	w.mux.HandleFunc("/npm/chrome-devtools-mcp", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(args{"name": manifest["name"], "dist-tags": args{"latest": manifest["version"]}, "versions": args{manifest["version"].(string): manifest}})
-	})
-	w.env["npm_config_registry"], w.env["npm_config_audit"] = w.url+"/npm/", "false"
+// registry serves the worker and some tarballs, and nothing else, as the world's npm registry.
+func (w *world) registry(tarballs ...string) {
+	worker := filepath.Join(w.dir, "worker.tgz")
+	sh(w.TB, `tar -czf "$1" -C node_modules --transform s,^chrome-devtools-mcp,package, chrome-devtools-mcp`, worker)
+	for _, tarball := range append(tarballs, worker) {
+		sum, file := sha512.Sum512([]byte(w.read(tarball))), "/npm/"+filepath.Base(tarball)
+		var manifest args
+		w.must(json.Unmarshal([]byte(sh(w.TB, `tar -xzOf "$1" package/package.json`, tarball)), &manifest))
+		w.mux.HandleFunc(file, func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, tarball) })
+		manifest["dist"] = args{"tarball": w.url + file, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
+		w.mux.HandleFunc("/npm/"+manifest["name"].(string), func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(args{"name": manifest["name"], "dist-tags": args{"latest": manifest["version"]}, "versions": args{manifest["version"].(string): manifest}})
+		})
+	}
+	w.env["npm_config_registry"], w.env["npm_config_audit"], w.env["npm_config_update_notifier"] = w.url+"/npm/", "false", "false"
 }
 
 func (w *world) browsesWith(release, plugin string) {
@@ -97,21 +101,90 @@ func (w *world) browsesWith(release, plugin string) {
 	}
 }
 
-func TestSlowTarballsNeedNeitherNodeNorBun(t *testing.T) {
+// withNPM leaves on the PATH what npm and the packages' launchers need, and no Go.
+func (w *world) withNPM(more ...string) {
+	w.bare(append(more, "node", "npm", "npx", "sh", "uname", "dirname", "readlink")...)
+	w.env["TMPDIR"] = w.mkdir("npm-tmp")
+}
+
+// browsesInClaude has a real Claude Code use the login of another session.
+func (c *otherClient) browsesInClaude() {
+	c.Helper()
+	c.agent().open(c.url + "/login?user=ada")
+	c.contains(c.run(browses("navigate_page", args{"url": c.url + "/account"}), browses("get_css_styles", target("heading", ""))).results(), "Signed in as ada", "font-weight")
+}
+
+// runs returns the output of a program on the world's own PATH, which must succeed.
+func (w *world) runs(program string, arguments ...string) string {
+	w.Helper()
+	out, err := w.command(filepath.Join(w.dir, "bin", program), arguments...).CombinedOutput()
+	if err != nil {
+		w.Fatalf("%s %v: %v\n%s", program, arguments, err, out)
+	}
+	return string(out)
+}
+
+func TestSlowPackages(t *testing.T) {
 	dirs, platform := []string{t.TempDir(), t.TempDir()}, runtime.GOOS+"-"+runtime.GOARCH
 	for _, dir := range dirs {
 		sh(t, `go run ./tools/pack dist "$@"`, dir, platform)
 	}
 	sh(t, `diff -r "$1" "$2"`, dirs...)
 	prefix := filepath.Join(dirs[0], "opencode-browser-mcp-"+version.Number)
-	if got := sh(t, `tar -xzf "$1" -C "$2"; ln -s package/bin/opencode-browser "$2/link"; "$2/link" version`, prefix+".tgz", dirs[1]); got != version.Number {
-		t.Errorf("the release's command printed %s", got)
-	}
-	eachRelease(t, func(w *world, release string) {
+	main, programs := prefix+".tgz", prefix+"-"+platform+".tgz"
+	eachRelease(t, func(w *world, release string) { // which need neither Node nor Bun
+		w.bare()
+		w.registry(main, programs)
+		w.browsesWith(release, "opencode-browser-mcp")
+	})
+	t.Run("one tarball", func(t *testing.T) {
+		w := newHeadless(t)
 		w.bare()
 		w.registry()
-		w.browsesWith(release, "file:"+prefix+map[bool]string{true: "", false: "-" + platform}[release == "1.18"]+".tgz")
+		w.browsesWith("1.19", "file:"+programs)
 	})
+	t.Run("npx in Claude Code", func(t *testing.T) {
+		w := newHeadless(t)
+		w.withNPM()
+		w.registry(main, programs)
+		c := w.otherClient("claude")
+		c.flags = []string{"--allowedTools", "mcp__browser"}
+		w.equal(w.runs("npx", "-y", "opencode-browser-mcp", "--version"), version.Number+"\n")
+		w.runs("claude", "mcp", "add", "browser", "--", "npx", "-y", "opencode-browser-mcp")
+		c.browsesInClaude()
+	})
+	t.Run("a global install and its removal", func(t *testing.T) {
+		w := newHeadless(t)
+		w.withNPM()
+		w.registry(main, programs)
+		w.runs("npm", "install", "--global", "--prefix", w.dir, "opencode-browser-mcp")
+		w.contains(w.runs("opencode-browser", "goto", w.url+"/account"), "Signed out")
+		w.contains(w.runs("opencode-browser", "install", "cursor"), "Added")
+		w.contains(w.runs("opencode-browser", "uninstall", "--all"), "Removed the server", "stays in "+w.config().Browser.Profile)
+		w.equal(w.count(isBroker)+w.count(isBrowser), 0)
+	})
+}
+
+func TestSlowClaudeCodeTakesThePluginFromGit(t *testing.T) {
+	w := newHeadless(t)
+	source := w.source()
+	w.withNPM("go", "git", "git-upload-pack", "sed", "basename", "cat", "grep", "expr")
+	w.withGo()
+	w.registry()
+	c := w.otherClient("claude")
+	c.tools, c.flags = "mcp__plugin_shared-browser_browser__", []string{"--allowedTools", "mcp__plugin_shared-browser_browser"}
+	w.env["MCP_TIMEOUT"] = fmt.Sprint(4 * patience.Milliseconds()) // it builds itself
+	w.contains(w.runs("claude", "plugin", "validate", source), "passed")
+	w.runs("claude", "plugin", "marketplace", "add", source)
+	w.runs("claude", "plugin", "install", "shared-browser@opencode-browser-mcp")
+	c.browsesInClaude()
+
+	sub := c.script(browses("list_pages", nil))
+	parent := c.run(slices.Concat([]move{browses("navigate_page", args{"url": w.url + "/account"})}, delegates("claude", sub),
+		[]move{uses("Skill", args{"skill": "shared-browser:shared-browser"})})...)
+	w.contains(sub.results(), "no tabs")
+	w.contains(parent.results(), "Launching skill")
+	w.contains(w.runs("npx", "-y", "git+file://"+source, "--version"), version.Number)
 }
 
 // source makes a repository of the checkout as it is now.
@@ -178,7 +251,12 @@ func TestSlowInstallAndUninstall(t *testing.T) {
 	w.contains(s.results(), "Signed out")
 	c.leave()
 
+	cli := filepath.Join(filepath.Dir(command), "opencode-browser")
+	w.must(w.command(cli, "install", "cursor").Run())
+	w.must(w.command(cli, "goto", w.url+"/account").Run())
 	runMake("uninstall")
+	w.equal(w.count(isBroker)+w.count(isBrowser), 0)
+	w.lacks(w.read(filepath.Join(w.env["HOME"], ".cursor", "mcp.json")), "opencode-browser-mcp")
 	w.equal(w.read(settings), before)
 	w.equal(len(files(filepath.Dir(command))), 0)
 }

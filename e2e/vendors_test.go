@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -151,6 +152,8 @@ type otherClient struct {
 	answers atomic.Int64
 	// flags are added to each run.
 	flags []string
+	// tools starts the names that Claude Code gives ours, if that is not the usual.
+	tools string
 }
 
 // otherClient puts one on the PATH.
@@ -185,6 +188,9 @@ func (c *otherClient) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range c.vendor.events(fmt.Sprint("call_", c.answers.Add(1)), calls) {
 		data, _ := json.Marshal(event)
+		if c.tools != "" {
+			data = bytes.ReplaceAll(data, []byte("mcp__browser__"), []byte(c.tools))
+		}
 		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], data)
 	}
 }

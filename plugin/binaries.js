@@ -22,13 +22,17 @@ const WORKER = "chrome-devtools-mcp";
  */
 export async function findBinaries() {
   const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
-  // A release has a directory for each platform, and in bin only scripts that choose one.
-  const bin = [join(ROOT, "bin", platform), join(ROOT, "bin")].find(isBuilt);
+  // The main npm package has in its own bin only scripts that run those of the platform's package.
+  const packages =
+    "optionalDependencies" in manifest
+      ? [join(ROOT, "node_modules"), join(ROOT, "..")].map((dir) => join(dir, `${manifest.name}-${platform}`))
+      : [ROOT];
+  const bin = packages.map((dir) => join(dir, "bin")).find(isBuilt);
   if (bin) {
     return bin;
   }
   if (!fs.existsSync(join(ROOT, "go.mod"))) {
-    throw new Error(`opencode-browser-mcp has no programs for ${platform}.`);
+    throw new Error(`opencode-browser-mcp has no programs for ${platform}. Install it with its optional dependencies.`);
   }
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "opencode-browser-mcp");
   const dir = join(cache, sourceHash(ROOT));
@@ -137,7 +141,8 @@ async function placeWorker(dir) {
     return;
   }
   fs.writeFileSync(join(dir, "package.json"), JSON.stringify({ dependencies: { [WORKER]: version } }));
-  await run(process.execPath, ["install", "--ignore-scripts", "--omit=peer"], dir, { BUN_BE_BUN: "1" });
+  const installer = process.versions.bun ? process.execPath : "npm"; // OpenCode's own program can act as Bun
+  await run(installer, ["install", "--ignore-scripts", "--omit=peer"], dir, { BUN_BE_BUN: "1" });
 }
 
 /**
@@ -150,7 +155,7 @@ async function run(program, args, cwd, env) {
   try {
     await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } });
   } catch (error) {
-    if (codeOf(error) === "ENOENT") {
+    if (codeOf(error) === "ENOENT" && program === "go") {
       throw new Error(
         "opencode-browser-mcp was installed from source, which needs Go 1.26 on the PATH. Install Go, or use a tarball.",
       );

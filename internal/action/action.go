@@ -37,6 +37,10 @@ type Action struct {
 	Params      []Param
 	// Example is a valid set of arguments, as JSON.
 	Example string
+	// Short is its command's name, if that is not its own. Operands are the parameters that the command takes without
+	// their flags, if those are not the required ones.
+	Short    string
+	Operands []string
 
 	// rule checks what no single parameter can. It returns what is wrong, or "".
 	rule func(Args) string
@@ -92,6 +96,8 @@ type Param struct {
 	NonEmpty bool
 	// Fields describes an object.
 	Fields []Param
+	// Switches says that each value of its Enum is a flag of the command.
+	Switches bool
 	// Pairs says that an object with an element and its value may be written as a list of the two.
 	Pairs bool
 	// StandsFor names the element parameter that this target may replace. Checked

@@ -43,10 +43,17 @@ func Parse(name string, arguments []byte) (*Action, Args, error) {
 	}
 	value, err := Decode(arguments)
 	if err != nil {
-		return nil, nil, a.Misuse(fmt.Errorf("the arguments are not JSON: %w", err))
+		return nil, nil, a.Misuse("the arguments are not JSON" + wherever(err))
 	}
 	args, err := a.Check(value)
 	return a, args, err
+}
+
+func wherever(err error) string {
+	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf(", from byte %d on", broken.Offset)
+	}
+	return ", or not one whole value"
 }
 
 // Check validates decoded arguments. A near miss that has only one reading, such

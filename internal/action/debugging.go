@@ -1,7 +1,7 @@
 package action
 
 var ListConsoleMessages = define[ListConsoleMessagesArgs](debuggingFamily, Action{
-	Name: "list_console_messages", Class: Reads,
+	Name: "list_console_messages", Class: Reads, Short: "console",
 	Summary: "List console messages and errors since the last navigation.",
 	Params: []Param{
 		list("types", "Only these", enum("", "",
@@ -34,7 +34,7 @@ type GetConsoleMessageArgs struct {
 }
 
 var ListNetworkRequests = define[ListNetworkRequestsArgs](debuggingFamily, Action{
-	Name: "list_network_requests", Class: Reads,
+	Name: "list_network_requests", Class: Reads, Short: "requests",
 	Summary: "List requests since the last navigation.",
 	Params: []Param{
 		list("resourceTypes", "Only these", enum("", "",
@@ -56,7 +56,7 @@ type ListNetworkRequestsArgs struct {
 }
 
 var GetNetworkRequest = define[GetNetworkRequestArgs](debuggingFamily, Action{
-	Name: "get_network_request", Class: Reads,
+	Name: "get_network_request", Class: Reads, Operands: []string{"reqid"},
 	Summary: "Show one request with its headers and bodies, or a WebSocket's frames or a stream's events.",
 	Params: []Param{
 		integer("reqid", "From list_network_requests", 0, unbounded),
@@ -79,7 +79,7 @@ type GetNetworkRequestArgs struct {
 }
 
 var SaveHAR = define[SaveHARArgs](debuggingFamily, Action{
-	Name: "save_har", Class: Reads,
+	Name: "save_har", Class: Reads, Operands: []string{"filePath"},
 	Summary: "Save the requests since the last navigation, with their bodies, as a HAR file.",
 	Params:  []Param{of(OutputFile, "filePath", "Default: among the session's own files"), page},
 	Example: `{"filePath":"./orders.har"}`,

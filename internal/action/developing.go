@@ -16,7 +16,7 @@ type InspectArgs struct {
 const maxWidths = 8
 
 var CheckLayout = define[CheckLayoutArgs](developingFamily, Action{
-	Name: "check_layout", Class: Reads,
+	Name: "check_layout", Class: Reads, Operands: []string{"widths"},
 	Summary: "Find overflow, cut-off or overlapping text, poor contrast and small tap targets at several widths, then put the viewport back.",
 	Params:  []Param{list("widths", "CSS pixels; default: 375, 768 and 1280", integer("", "", 200, 4000)), page},
 	Example: `{"widths":[375,1280]}`,

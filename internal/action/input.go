@@ -146,7 +146,7 @@ type FillFormArgs struct {
 }
 
 var TypeText = define[TypeTextArgs](inputFamily, Action{
-	Name: "type_text", Class: Writes,
+	Name: "type_text", Class: Writes, Short: "type",
 	Summary: "Type into whatever has the focus.",
 	Params:  []Param{str("text", "What to type").required(), str("submitKey", "Key to press afterwards, such as Enter"), page},
 	Example: `{"text":"blue shoes","submitKey":"Enter"}`,
@@ -175,7 +175,7 @@ type PasteArgs struct {
 }
 
 var PressKey = define[PressKeyArgs](inputFamily, Action{
-	Name: "press_key", Class: Writes,
+	Name: "press_key", Class: Writes, Short: "press",
 	Summary: "Press a key or a combination.",
 	Params:  []Param{str("key", "Such as Enter, Escape or Control+A").required(), withSnapshot, page},
 	Example: `{"key":"Enter"}`,

@@ -58,6 +58,11 @@ func (p Param) replacing(name string) Param {
 	return p
 }
 
+func (p Param) asSwitches() Param {
+	p.Switches = true
+	return p
+}
+
 func (p Param) optional() Param {
 	p.Required = false
 	return p

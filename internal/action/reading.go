@@ -6,10 +6,10 @@ import (
 )
 
 var TakeSnapshot = define[TakeSnapshotArgs](readingFamily, Action{
-	Name: "take_snapshot", Class: Reads,
+	Name: "take_snapshot", Class: Reads, Short: "snapshot",
 	Summary: "Read the page as a tree of text and controls, each with a uid.",
 	Params: []Param{
-		enum("filter", "interactive leaves out plain text; default: all", "all", "interactive"),
+		enum("filter", "interactive leaves out plain text; default: all", "all", "interactive").asSwitches(),
 		str("find", "Only what holds this text, in any case, with its row or the controls after it"),
 		root,
 		flag("boxes", "Add each element's x,y,width,height, in click_at's pixels"),
@@ -29,7 +29,7 @@ type TakeSnapshotArgs struct {
 }
 
 var ReadPage = define[ReadPageArgs](readingFamily, Action{
-	Name: "read_page", Class: Reads,
+	Name: "read_page", Class: Reads, Short: "read",
 	Summary: "Read the page's content as Markdown: of an article its own text, and of a PDF its pages.",
 	Params: []Param{
 		root,
@@ -76,7 +76,7 @@ type ReadTableArgs struct {
 }
 
 var TakeScreenshot = define[TakeScreenshotArgs](readingFamily, Action{
-	Name: "take_screenshot", Class: Reads,
+	Name: "take_screenshot", Class: Reads, Short: "screenshot", Operands: []string{"filePath"},
 	Summary: "Take a picture of the viewport, the whole page or one element.",
 	Params: and(uid.or("target"),
 		flag("fullPage", "The whole page, not only what is in view"),
@@ -106,7 +106,7 @@ type TakeScreenshotArgs struct {
 }
 
 var SavePDF = define[SavePDFArgs](readingFamily, Action{
-	Name: "save_pdf", Class: Reads,
+	Name: "save_pdf", Class: Reads, Operands: []string{"filePath"},
 	Summary: "Print the page to a PDF file.",
 	Params:  []Param{of(OutputFile, "filePath", "Default: among the session's own files"), page},
 	Example: `{"filePath":"./invoice.pdf"}`,
@@ -128,7 +128,7 @@ type ListDownloadsArgs struct {
 }
 
 var WaitFor = define[WaitForArgs](readingFamily, Action{
-	Name: "wait_for", Class: Reads,
+	Name: "wait_for", Class: Reads, Short: "wait", Operands: []string{"text"},
 	Summary: "Wait until all the given conditions hold. A TIMEOUT says what was there instead.",
 	Params: slices.Concat([]Param{
 		list("text", "One of these is shown, and is no part of a longer number; case matters", str("", "")).nonEmpty().optional(),
@@ -167,7 +167,7 @@ type WaitForArgs struct {
 }
 
 var EvaluateScript = define[EvaluateScriptArgs](readingFamily, Action{
-	Name: "evaluate_script", Class: Writes,
+	Name: "evaluate_script", Class: Writes, Short: "eval", Operands: []string{"function"},
 	Summary: "Run JavaScript in the page and return its result as JSON.",
 	Params: []Param{
 		of(Script, "function", "A function, which may be async"),

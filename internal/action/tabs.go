@@ -1,7 +1,7 @@
 package action
 
 var NavigatePage = define[NavigatePageArgs](tabsFamily, Action{
-	Name: "navigate_page", Class: Writes,
+	Name: "navigate_page", Class: Writes, Short: "goto", Operands: []string{"url"},
 	Summary: "Load a URL, go back or forward, or reload. Opens a tab if you have none.",
 	Params: []Param{
 		of(URL, "url", "Address to load, or a path such as /docs on the tab's site"),
@@ -64,7 +64,7 @@ var ListPages = define[None](tabsFamily, Action{
 })
 
 var SelectPage = define[SelectPageArgs](tabsFamily, Action{
-	Name: "select_page", Class: Adjusts,
+	Name: "select_page", Class: Adjusts, Operands: []string{"page"},
 	Summary: "Make a tab the one that later actions use.",
 	Params:  []Param{page, flag("bringToFront", "Also show it to the person")},
 	Example: `{"page":"t2"}`,
@@ -75,7 +75,7 @@ type SelectPageArgs struct {
 }
 
 var ClosePage = define[None](tabsFamily, Action{
-	Name: "close_page", Class: Writes,
+	Name: "close_page", Class: Writes, Operands: []string{"page"},
 	Summary: "Close a tab, even a frozen one.",
 	Params:  []Param{page},
 	Example: `{"page":"t2"}`,

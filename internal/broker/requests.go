@@ -190,7 +190,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 	}
 	call := session.Request{
 		Caller: session.Caller{Client: cfg, Roots: request.Roots, Name: request.Client, NoEdits: request.NoEdits, NoScripts: request.NoScripts},
-		Bound:  ipc.EndsWith(request.Session, c.hello.Session), Lasting: request.Lasting, Replay: request.Replay,
+		Bound:  ipc.EndsWith(request.Session, c.hello.Session), Lasting: request.Lasting, Replaces: request.Replaces, Replay: request.Replay,
 		Elicits: request.Elicits, Isolated: request.Isolated, Identity: request.Identity,
 		ID: logID, Variables: request.Variables, Notice: func() string { return c.notice(cfg) },
 	}

@@ -82,6 +82,8 @@ type Request struct {
 	Variables config.Env `json:"variables,omitempty"`
 	// Lasting makes a call's session keep the broker up while it has tabs.
 	Lasting bool `json:"lasting,omitzero"`
+	// Replaces lets a call replace any file that it may write.
+	Replaces bool `json:"replaces,omitzero"`
 	// Replay marks a call as a step of a flow, whose reply no model reads.
 	Replay bool `json:"replay,omitzero"`
 	// Isolated keeps a call's tabs out of the shared cookie jar. They get one of the session's own, which starts

@@ -41,7 +41,7 @@ func main() {
 		{"Actions, headless", headless(b.actions)}, {"Actions, in a window", inWindow(b.actions)},
 		{"Large pages, headless", headless(b.largePages)}, {"Large pages, in a window", inWindow(b.largePages)},
 		{"Long lists", b.longLists}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Journal", b.journal},
-		{"Developing", b.developing}, {"Replay", b.replay}, {"Memory", b.memory},
+		{"Commands", b.commands}, {"Developing", b.developing}, {"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {
 			fmt.Printf("\n### %s\n\n", section.name)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -22,8 +23,16 @@ import (
 func main() {
 	bin := flag.String("bin", "bin", "the directory that holds the built programs")
 	output := flag.String("output", "demo-output", "where to save its files, relative to the working directory")
+	serve := flag.String("serve", "", "only serve the sample shop, at an address such as localhost:8123")
 	flag.Parse()
-	if err := run(*bin, *output); err != nil {
+	err := writeStyles(*output, "width: 480px")
+	if err == nil && *serve != "" {
+		fmt.Printf("The shop is at http://%s/orders. Any e-mail address and password sign you in.\n", *serve)
+		err = http.ListenAndServe(*serve, site(*output))
+	} else if err == nil {
+		err = run(*bin, *output)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
@@ -35,9 +44,6 @@ func run(bin, output string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
-	if err := writeStyles(output, "width: 480px"); err != nil {
-		return err
-	}
 	shop := httptest.NewServer(site(output))
 	defer shop.Close()
 

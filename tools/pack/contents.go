@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,11 +28,10 @@ func mode(path string) fs.FileMode {
 	return 0o644
 }
 
-// common returns what every package holds. The worker is bundled, so that
-// unpacking a tarball is enough to install it.
-func common() (contents, error) {
+// gather returns the files under some paths of the checkout.
+func gather(roots ...string) (contents, error) {
 	c := contents{}
-	for _, root := range []string{"CHANGELOG.md", "LICENSE", "README.md", "SECURITY.md", "docs", "plugin", "skills", "node_modules/chrome-devtools-mcp"} {
+	for _, root := range roots {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, ".test.js") {
 				c[path], err = os.ReadFile(path)
@@ -45,35 +45,31 @@ func common() (contents, error) {
 	return c, nil
 }
 
-// describe adds package.json: the checkout's, without what only a checkout needs.
-func (c contents) describe(platforms []string) error {
+// common are in every package.
+var common = []string{".claude-plugin/plugin.json", "CHANGELOG.md", "LICENSE", "README.md", "SECURITY.md", "docs", "plugin", "skills"}
+
+// describe adds package.json: the checkout's, without what only a checkout needs, and with some other members.
+func (c contents) describe(members map[string]any) error {
 	var manifest map[string]any
 	data, err := os.ReadFile("package.json")
 	if err = errors.Join(err, json.Unmarshal(data, &manifest)); err != nil {
 		return err
 	}
-	for _, key := range []string{"private", "files", "devDependencies"} {
-		delete(manifest, key)
-	}
 	bin := map[string]string{}
 	for program := range programs {
 		bin[program] = "bin/" + program
 	}
-	var systems, processors []string
-	for _, platform := range platforms {
-		system, processor, _ := strings.Cut(platform, "-")
-		systems, processors = append(systems, system), append(processors, strings.Replace(processor, "amd64", "x64", 1))
-	}
-	manifest["os"], manifest["cpu"] = slices.Compact(slices.Sorted(slices.Values(systems))), slices.Compact(slices.Sorted(slices.Values(processors)))
-	manifest["bin"], manifest["bundleDependencies"] = bin, []string{"chrome-devtools-mcp"}
+	manifest["bin"], manifest["private"], manifest["files"], manifest["devDependencies"] = bin, nil, nil, nil
+	maps.Copy(manifest, members)
+	maps.DeleteFunc(manifest, func(_ string, value any) bool { return value == nil })
 	c["package.json"], err = json.MarshalIndent(manifest, "", "  ")
 	return err
 }
 
-// build returns the package for one platform, such as linux-amd64. Nothing of this
-// machine or this moment gets into the programs.
+// build returns the package for one platform, such as linux-amd64. It is whole, with the worker, so that unpacking
+// it is enough to install it. Nothing of this machine or this moment gets into the programs.
 func build(platform string) (contents, error) {
-	c, err := common()
+	c, err := gather(append(slices.Clone(common), "node_modules/chrome-devtools-mcp")...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,5 +89,8 @@ func build(platform string) (contents, error) {
 			return nil, err
 		}
 	}
-	return c, c.describe([]string{platform})
+	return c, c.describe(map[string]any{
+		"name": name + "-" + platform, "mcpName": nil, "bundleDependencies": []string{"chrome-devtools-mcp"},
+		"os": []string{system}, "cpu": []string{strings.Replace(processor, "amd64", "x64", 1)},
+	})
 }

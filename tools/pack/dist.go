@@ -15,36 +15,44 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 )
 
-// chooser stands in bin of the package that has every platform's programs.
+// chooser stands in bin of the main package. It becomes the program, so no Node process stays beside that.
+// A package manager puts the platform's package inside the main one, or next to it.
 const chooser = `#!/bin/sh
 case $(uname -m) in x86_64) processor=amd64 ;; aarch64 | arm64) processor=arm64 ;; *) processor=unknown ;; esac
 case $(uname -s) in Darwin) system=darwin ;; *) system=linux ;; esac
-exec "$(dirname "$(readlink -f "$0")")/$system-$processor/%s" "$@"
+main=$(dirname "$(readlink -f "$0")")/..
+for dir in "$main/node_modules" "$main/.."; do
+	program=$dir/opencode-browser-mcp-$system-$processor/bin/%s
+	[ -x "$program" ] && exec "$program" "$@"
+done
+echo "opencode-browser-mcp has no programs for $system-$processor. Install it again, with its optional dependencies." >&2
+exit 1
 `
 
-// dist writes a tarball for each platform, and the one for them all that a release publishes.
+// dist writes a package for each platform, and the main one, which depends on whichever of those fits the machine.
 func dist(dir string, platforms []string) error {
-	release, err := common()
+	main, err := gather(common...)
 	if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return err
 	}
-	prefix := filepath.Join(dir, name+"-"+version.Number)
+	prefix, optional := filepath.Join(dir, name+"-"+version.Number), map[string]string{}
 	for _, platform := range platforms {
 		c, err := build(platform)
+		if err == nil {
+			err = c.archive(prefix + "-" + platform + ".tgz")
+		}
 		if err != nil {
 			return err
 		}
-		for program := range programs {
-			release["bin/"+platform+"/"+program], release["bin/"+program] = c["bin/"+program], fmt.Appendf(nil, chooser, program)
-		}
-		if err := c.archive(prefix + "-" + platform + ".tgz"); err != nil {
-			return err
-		}
+		optional[name+"-"+platform] = version.Number
 	}
-	if err := release.describe(platforms); err != nil {
+	for program := range programs {
+		main["bin/"+program] = fmt.Appendf(nil, chooser, program)
+	}
+	if err := main.describe(map[string]any{"dependencies": nil, "optionalDependencies": optional}); err != nil {
 		return err
 	}
-	return release.archive(prefix + ".tgz")
+	return main.archive(prefix + ".tgz")
 }
 
 // archive writes the same bytes for the same contents.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -57,6 +58,13 @@ func uninstall(prefix string) error {
 	if err != nil {
 		return err
 	}
+	// While the programs are there, since a client's entry that is left would be dead, and a broker could not be stopped.
+	if cli := filepath.Join(dir, "bin", "opencode-browser"); exec.Command(cli, "version").Run() == nil {
+		cmd := exec.Command(cli, "uninstall", "--all")
+		if cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr; cmd.Run() != nil {
+			return errors.New("the programs were kept; put that right, and uninstall again")
+		}
+	}
 	err = unregister(dir)
 	for program := range programs {
 		link := filepath.Join(dir, "..", "..", "bin", program)
@@ -65,7 +73,7 @@ func uninstall(prefix string) error {
 		}
 	}
 	if err = errors.Join(err, os.RemoveAll(dir)); err == nil {
-		fmt.Println("Uninstalled. Your profile and its logins are kept.")
+		fmt.Println("Uninstalled.")
 	}
 	return err
 }

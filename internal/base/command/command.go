@@ -7,15 +7,28 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 )
 
-// ErrReported is a failure that the command has described already.
-var ErrReported = errors.New("failed")
+// Exit is a failure that the command has described already, and the status to exit with.
+type Exit int
+
+func (e Exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// ErrReported is one that has no status of its own.
+const ErrReported = Exit(1)
+
+// Misused is the status for a mistake in the command line.
+const Misused = 2
+
+// Actions is the group of the commands that act in a page.
+const Actions = "actions"
 
 type misuse struct{ error }
 
@@ -35,8 +48,17 @@ func Run(program, summary string, commands ...*cobra.Command) int {
 		understood = err == nil
 		return err
 	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok { // whose own words end in a parser's
+			return fmt.Errorf("--%s cannot be %q", invalid.GetFlag().Name, invalid.GetValue())
+		}
+		return err
+	})
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(commands...)
+	if slices.ContainsFunc(commands, func(cmd *cobra.Command) bool { return cmd.GroupID == Actions }) {
+		root.AddGroup(&cobra.Group{ID: Actions, Title: "Browsing:"})
+	}
 	root.AddCommand(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
@@ -45,16 +67,17 @@ func Run(program, summary string, commands ...*cobra.Command) int {
 	})
 
 	cmd, err := root.ExecuteContextC(ctx)
+	status, reported := errors.AsType[Exit](err)
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, ErrReported):
-		return 1
+	case reported:
+		return int(status)
 	case understood && !errors.As(err, new(misuse)):
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	default:
 		fmt.Fprintf(os.Stderr, "%v\nRun `%s --help` for usage.\n", err, cmd.CommandPath())
-		return 2
+		return Misused
 	}
 }

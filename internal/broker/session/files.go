@@ -9,7 +9,7 @@ import (
 // writerFor returns what writes a step's files.
 func (c *call) writerFor(args action.Args) output.Writer {
 	writer := output.Writer{Files: &c.session.files, Mask: c.mask(), Tell: c.session.tabs.Note}
-	if c.Lasting || c.Replay { // which come from a shell
+	if c.Replaces || c.Replay {
 		writer.Policy = output.Replace
 	} else if args.Bool("overwrite") {
 		writer.Policy = output.KeepCopy

@@ -99,6 +99,8 @@ type Request struct {
 	Bound bool
 	// Lasting says that it comes from a command that exits at once, and that has nowhere to show an image.
 	Lasting bool
+	// Replaces lets it replace any file that it may write.
+	Replaces bool
 	// Elicits says that its client can ask the person about a write.
 	Elicits bool
 	// Replay says that it is a step of a flow, whose reply no model reads.

@@ -3,13 +3,12 @@ package tab
 import (
 	"net"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/proc"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 // serverMemory is how long a server's directory is taken to stay the same. Finding it means a look at every process.
@@ -56,26 +55,16 @@ func (s *Servers) remember(port int, known server) {
 
 // Stranger returns, once, the port and the directory of a server that was started in another checkout than a project's.
 func (s *Servers) Stranger(address, project string) (port int, dir string) {
-	own := checkoutOf(project)
+	own := config.CheckoutOf(project)
 	if own == "" {
 		return 0, ""
 	}
 	port, dir = localPort(address), s.Dir(address)
 	known := s.ports[port]
-	if other := checkoutOf(dir); other == "" || other == own || known.told == dir {
+	if other := config.CheckoutOf(dir); other == "" || other == own || known.told == dir {
 		return 0, ""
 	}
 	known.told = dir
 	s.remember(port, known)
 	return port, dir
-}
-
-// checkoutOf returns the top of the git checkout that a directory is in, or "".
-func checkoutOf(dir string) string {
-	for ; filepath.IsAbs(dir) && dir != "/"; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return ""
 }

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,21 +16,72 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 const maxArguments = 8 << 20
 
+// caller runs an action for a command, and prints what came of it.
+type caller struct {
+	session string
+	asJSON  bool
+}
+
+func (c *caller) addFlags(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&c.session, "session", "", "The session to act in; default: your coding agent's, or else the project's")
+	_ = cmd.RegisterFlagCompletionFunc("session", completeSessions)
+	return jsonFlag(cmd, &c.asJSON)
+}
+
+// call returns the failure that it has printed. replaces lets the action replace any file.
+func (c *caller) call(ctx context.Context, name string, arguments []byte, replaces bool) error {
+	response, err := demand(ctx, config.Load, ipc.Request{
+		Op: ipc.OpCall, Session: cmp.Or(c.session, usualSession()), Steps: []ipc.Step{{Action: name, Args: arguments}}, Lasting: true, Replaces: replaces,
+	})
+	c.print(response.Text, err)
+	return err
+}
+
+func (c *caller) print(said string, err error) {
+	if c.asJSON {
+		_ = printJSON(map[string]any{"ok": err == nil, "text": said, "error": fault.From(err)})
+		return
+	}
+	if said != "" {
+		fmt.Println(said)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, fault.From(err))
+	}
+}
+
+// sessionVariables name a session: the user's own, and then those that OpenCode 2, Codex and Claude Code give their shells.
+var sessionVariables = []string{config.Prefix + "SESSION", "OPENCODE_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"}
+
+// usualSession is for a command that names none. Failing a variable, there is one for each checkout or other directory.
+func usualSession() string {
+	for _, name := range sessionVariables {
+		if id := os.Getenv(name); id != "" {
+			return id
+		}
+	}
+	dir, _ := os.Getwd() // the command fails at that later
+	dir = config.Canonical(dir)
+	dir = cmp.Or(config.CheckoutOf(dir), dir)
+	sum := sha256.Sum256([]byte(dir))
+	return fmt.Sprintf("%s-%x", text.Line(filepath.Base(dir), 60), sum[:3])
+}
+
 func callCommand() *cobra.Command {
-	var session string
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "call --session ID ACTION [JSON]",
-		Short: "Run one action, from a shell or a script",
+	var c caller
+	return c.addFlags(&cobra.Command{
+		Use:   "call ACTION [JSON]",
+		Short: "Run one action, with its arguments as JSON",
 		Long: "Run one action in a session. The session and its tabs outlive the command, until it is released or has been idle.\n" +
 			"With - for JSON, the arguments come from standard input. The action help lists the others.",
-		Example: `  opencode-browser call --session ci navigate_page '{"url":"localhost:3000"}'` + "\n  opencode-browser call --session ci take_snapshot",
+		Example: `  opencode-browser call --session ci navigate_page '{"url":"localhost:3000"}'` + "\n  opencode-browser call help click",
 		Args:    cobra.RangeArgs(1, 2),
 		ValidArgsFunction: func(_ *cobra.Command, given []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 			for _, a := range action.All() {
@@ -39,51 +92,40 @@ func callCommand() *cobra.Command {
 			return names, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "help" {
-				return printHelp(strings.Join(args[1:], ""))
+			name, given := args[0], strings.Join(args[1:], "")
+			if name == "help" {
+				return printHelp(given)
 			}
-			if session == "" {
-				return command.Misuse(errors.New("call needs --session ID; any name will do"))
+			arguments, err := checked(name, given)
+			if err != nil {
+				c.print("", err)
 			}
-			response, err := call(cmd.Context(), session, args[0], strings.Join(args[1:], ""))
-			if asJSON {
-				_ = printJSON(map[string]any{"ok": err == nil, "text": response.Text, "error": fault.From(err)})
-			} else if response.Text != "" {
-				fmt.Println(response.Text)
-			}
-			if err == nil {
-				return nil
-			} else if asJSON {
+			if err != nil || c.call(cmd.Context(), name, arguments, true) != nil {
 				return command.ErrReported
 			}
-			return fault.From(err)
+			return nil
 		},
-	}
-	cmd.Flags().StringVar(&session, "session", "", "the session to act in")
-	_ = cmd.RegisterFlagCompletionFunc("session", completeSessions)
-	return jsonFlag(cmd, &asJSON)
+	})
 }
 
-func printHelp(arguments string) error {
-	decoded, err := action.Decode([]byte(arguments))
+// printHelp takes the help tool's arguments, or an action's name.
+func printHelp(given string) error {
+	arguments, err := action.Decode([]byte(given))
 	if err != nil {
-		return err
+		arguments = map[string]any{"action": given}
 	}
-	return printed(action.Explain(decoded))
+	return printed(action.Explain(arguments))
 }
 
-// call checks the action first, so that a slip starts nothing.
-func call(ctx context.Context, session, name, arguments string) (ipc.Response, error) {
-	args := []byte(arguments)
-	if arguments == "-" {
-		args, _ = io.ReadAll(io.LimitReader(os.Stdin, maxArguments+1))
+// checked returns an action's arguments if they are right, so that a slip starts nothing.
+func checked(name, given string) ([]byte, error) {
+	arguments := []byte(given)
+	if given == "-" {
+		arguments, _ = io.ReadAll(io.LimitReader(os.Stdin, maxArguments+1))
 	}
-	if len(args) > maxArguments {
-		return ipc.Response{}, fault.New(fault.InputTooLarge, "the arguments are over 8 MiB").Advise("Pass large content as a file.")
+	if len(arguments) > maxArguments {
+		return nil, fault.New(fault.InputTooLarge, "the arguments are over 8 MiB").Advise("Pass large content as a file.")
 	}
-	if _, _, err := action.Parse(name, args); err != nil {
-		return ipc.Response{}, err
-	}
-	steps := []ipc.Step{{Action: name, Args: bytes.TrimSpace(args)}}
-	return demand(ctx, config.Load, ipc.Request{Op: ipc.OpCall, Session: session, Steps: steps, Lasting: true})
+	_, _, err := action.Parse(name, arguments)
+	return bytes.TrimSpace(arguments), err
 }

@@ -26,11 +26,12 @@ import (
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
-	return command.Run("opencode-browser", "See and control the browser that your agents share",
-		statusCommand(), doctorCommand(), configCommand(), installCommand(), uninstallCommand(), callCommand(), runCommand(), releaseCommand(), openCommand(), dashboardCommand(), answerCommand(),
-		approveCommand(), historyCommand(), reportCommand(),
-		tabsCommand(), lendCommand(), reclaimCommand(), identityCommand(), endpointCommand(), stopCommand(), logsCommand(), titleCommand(), serveCommand(),
-	)
+	cobra.EnableCommandSorting = false
+	return command.Run("opencode-browser", "Use, see and control the browser that your agents share", append(actionCommands(),
+		statusCommand(), dashboardCommand(), historyCommand(), reportCommand(), approveCommand(), answerCommand(), releaseCommand(), stopCommand(),
+		openCommand(), tabsCommand(), lendCommand(), reclaimCommand(), identityCommand(), endpointCommand(), callCommand(), runCommand(),
+		installCommand(), uninstallCommand(), skillCommand(), configCommand(), doctorCommand(), logsCommand(), titleCommand(), serveCommand(),
+	)...)
 }
 
 // printJSON escapes whatever could drive a terminal, as JSON alone does not.
@@ -94,6 +95,11 @@ func ask(ctx context.Context, request ipc.Request) (response ipc.Response, pid i
 	if err != nil {
 		return response, 0, err
 	}
+	return askAt(ctx, cfg, request)
+}
+
+// askAt is ask for the broker of some settings.
+func askAt(ctx context.Context, cfg *config.Config, request ipc.Request) (response ipc.Response, pid int, err error) {
 	connect := ipc.Dial
 	if request.Op == ipc.OpStop && browser.Stranded(cfg, nil) != nil {
 		connect = ipc.Connect // only a broker can close it properly

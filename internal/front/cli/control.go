@@ -22,14 +22,14 @@ const (
 
 func releaseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "release ID",
+		Use:   "release [ID]",
 		Short: "Close a session's tabs",
-		Long:  "End a session's calls and close its tabs. It is harmless to repeat, or to run with no broker.",
-		Args:  cobra.ExactArgs(1),
+		Long:  "End a session's calls and close its tabs. With no ID, that is the session in which the other commands act.\nIt is harmless to repeat, or to run with no broker.",
+		Args:  cobra.MaximumNArgs(1),
 
 		ValidArgsFunction: completeSessions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, _, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpRelease, Session: args[0]})
+			_, _, err := ask(cmd.Context(), ipc.Request{Op: ipc.OpRelease, Session: append(args, usualSession())[0]})
 			return err
 		},
 	}

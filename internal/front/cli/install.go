@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/front/clients"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
@@ -32,7 +35,60 @@ func installCommand() *cobra.Command {
 }
 
 func uninstallCommand() *cobra.Command {
-	return clientCommand("uninstall", "Take this browser out of an MCP client", clients.Uninstall)
+	var all bool
+	cmd := clientCommand("uninstall", "Take this browser out of an MCP client", clients.Uninstall)
+	cmd.Flags().BoolVar(&all, "all", false, "take it out of every client, close the browser and end the broker, before you remove the programs")
+	checkOne, runOne := cmd.Args, cmd.RunE
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if all {
+			return cobra.NoArgs(cmd, args)
+		}
+		return checkOne(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if all {
+			return uninstallAll(cmd.Context())
+		}
+		return runOne(cmd, args)
+	}
+	return cmd
+}
+
+// uninstallAll goes on after a failure, so that as little as can be is left.
+func uninstallAll(ctx context.Context) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	said, failures := clients.UninstallAll(ctx, filepath.Join(filepath.Dir(config.Canonical(self)), clients.Adapter))
+	for _, line := range said {
+		fmt.Println(line)
+	}
+	cfg, err := locate()
+	if fault.Has(err, fault.BrowserNotFound) {
+		return failures
+	} else if err != nil {
+		return errors.Join(failures, err)
+	}
+	for _, each := range append(cfg.Siblings(), cfg) {
+		_, pid, err := askAt(ctx, each, ipc.Request{Op: ipc.OpStop, Force: true})
+		if err == nil && pid != 0 {
+			err = awaitExit(ctx, pid)
+		}
+		if failures = errors.Join(failures, err); each.Browser.Attach == nil && exists(each.Browser.Profile) {
+			fmt.Println("Your profile, with its logins, stays in", each.Browser.Profile)
+		}
+	}
+	if exists(cfg.Paths.Data) {
+		fmt.Println("The journal and the logs stay under", filepath.Dir(cfg.Paths.Data))
+	}
+	fmt.Println("Restart any client that is open, which ends its adapter.")
+	return failures
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func clientCommand(name, summary string, do func(ctx context.Context, client string) (string, error)) *cobra.Command {

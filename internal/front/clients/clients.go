@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/policy/config"
 )
 
 const (
@@ -124,6 +125,31 @@ func Uninstall(ctx context.Context, name string) (string, error) {
 		return fmt.Sprintf("%s has no server %q.", name, server) + more, nil
 	}
 	return fmt.Sprintf("Removed the server %q from %s. Your logins are kept.", server, name) + more, c.remove(ctx)
+}
+
+// UninstallAll undoes Install in each client that runs this adapter, or one that has gone. Another copy's entry stays.
+func UninstallAll(ctx context.Context, adapter string) (said []string, failures error) {
+	for _, name := range Names {
+		_, command, err := ours(ctx, name) // a client that is not there, or has another server, has nothing to undo
+		if err != nil || command == "" || strings.Contains(command, "${") {
+			continue
+		}
+		if found, err := exec.LookPath(command); err == nil && !sameCopy(found, adapter) {
+			continue
+		}
+		if line, err := Uninstall(ctx, name); err != nil {
+			failures = errors.Join(failures, err)
+		} else {
+			said = append(said, line)
+		}
+	}
+	return said, failures
+}
+
+// sameCopy reports whether a command leads to an adapter: by links, or by the launcher of the npm package that holds it.
+func sameCopy(command, adapter string) bool {
+	command = config.Canonical(command)
+	return command == adapter || config.Within(adapter, filepath.Dir(filepath.Dir(command))) && filepath.Base(filepath.Dir(filepath.Dir(command))) == Adapter
 }
 
 // run returns what a client's command prints, or an error with what it complained of.

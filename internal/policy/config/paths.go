@@ -182,3 +182,13 @@ func (e Env) Private() []string {
 }
 
 func writable(dir string) bool { return unix.Access(dir, unix.W_OK|unix.X_OK) == nil }
+
+// CheckoutOf returns the top of the git checkout that a directory is in, or "".
+func CheckoutOf(dir string) string {
+	for ; filepath.IsAbs(dir) && dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return ""
+}

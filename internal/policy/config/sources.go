@@ -95,7 +95,7 @@ func (e Env) variables(dir string) (values []given) {
 // Misspelt has a line for each variable that is no setting and nearly one. They are not
 // refused, since other programs may use the prefix.
 func (e Env) Misspelt() (lines []string) {
-	var names []string
+	names := []string{"SESSION"} // which only the command line reads
 	for _, s := range Settings {
 		names = append(names, s.Name)
 	}
