@@ -102,10 +102,10 @@ func (f form) declare(flags *pflag.FlagSet) {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })
 	flags.SortFlags = false
 	for _, p := range slices.Concat(f.Params, f.target.Fields) {
-		switch doc := docOf(p); {
-		case p.Type == action.Boolean:
+		switch doc := docOf(p); p.Type {
+		case action.Boolean:
 			flags.Bool(p.Name, false, doc)
-		case p.Type == action.Array:
+		case action.Array:
 			flags.StringArray(p.Name, nil, doc)
 		default:
 			flags.String(p.Name, "", doc)
