@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -70,8 +68,9 @@ func TestStatusReleaseAndStop(t *testing.T) {
 	w.equal(w.count(isBroker)+w.count(isBrowser)+w.count(isWorker), 0)
 	w.contains(b.open(w.url+"/account"), `t2 "Signed in as ada"`)
 
-	exit, _ := errors.AsType[*exec.ExitError](w.command(binary("opencode-browser"), "release").Run())
-	w.equal(exit.ExitCode(), 2)
+	misused := w.command(binary("opencode-browser"), "release", "ses_a", "ses_b")
+	_ = misused.Run()
+	w.equal(misused.ProcessState.ExitCode(), 2)
 }
 
 func TestStartUpFailuresReachTheUser(t *testing.T) {

@@ -90,9 +90,9 @@ func TestAnInterruptedRunSkipsTheFlowsThatNeverStarted(t *testing.T) {
 	w.equal(strings.Count(printed, "skipped waits.json"), 2)
 	var report struct {
 		Suite struct {
-			Failures int        `xml:"failures,attr"`
-			Skipped  int        `xml:"skipped,attr"`
-			Cases    []struct{} `xml:"testcase>skipped"`
+			Errors  int        `xml:"errors,attr"`
+			Skipped int        `xml:"skipped,attr"`
+			Cases   []struct{} `xml:"testcase>skipped"`
 		} `xml:"testsuite"`
 	}
 	w.must(xml.Unmarshal([]byte(w.read(filepath.Join(w.project, "report.xml"))), &report))

@@ -63,10 +63,7 @@ func (b *blow) String() string { return fmt.Sprint(time.Since(b.at), " after the
 func TestSlowSoak(t *testing.T) {
 	w := newWorldAlone(t, "LOG=info", "LINGER_SECONDS=5", "BLOCKED_HOSTS=localhost", fmt.Sprint("OPERATION_SECONDS=", soakDeadline.Seconds()))
 	s := &soak{world: w, outcomes: map[string]int{}, kills: map[string]int{}, effects: map[string]int{}}
-	effect := w.handle(func(_ http.ResponseWriter, r *http.Request) { s.count(s.effects, r.URL.RawQuery) })
-	s.url = w.page(`<button>Go</button><script>
-		document.title = location.hash.slice(1);
-		document.querySelector('button').onclick = () => fetch('%s?' + document.title, {method: 'POST'})</script>`, effect)
+	s.serveWorkPage()
 	w.personal()
 	w.flags("--disable-popup-blocking")
 	s.serveUnrulyPages()
@@ -90,6 +87,9 @@ func TestSlowSoak(t *testing.T) {
 			t.Errorf("the click %s ran %d times", mark, times)
 		}
 	}
+	if journal := w.journal(); !strings.Contains(journal, `"click"`) || strings.Contains(journal, soakPassword) {
+		t.Error("the journal lacks the clicks, or holds the password")
+	}
 	t.Logf("seed %d, %v: kills %v", *seed, *soakFor, s.kills)
 	t.Logf("calls %v; the slowest took %v of %v", s.outcomes, s.slowest.Round(time.Millisecond), soakDeadline)
 	if third := len(memory) / 3; *soakFor >= longSoak {
@@ -102,13 +102,7 @@ func TestSlowSoak(t *testing.T) {
 }
 
 func (s *soak) serveUnrulyPages() {
-	blocked := crossSite(s.handle(func(_ http.ResponseWriter, r *http.Request) {
-		if s.unguarded.Load() > 0 {
-			s.count(s.outcomes, "requests let through as a broker died")
-		} else {
-			s.Errorf("%s reached the blocked host, %v", r.URL.RawQuery, s.latest.Load())
-		}
-	}))
+	blocked := crossSite(s.handle(s.forbidden("the blocked host")))
 	for i, mischief := range []string{
 		`setTimeout(() => location.reload(), Math.random() * 100)`,
 		`setInterval(() => { for (let i = 0; i < 200; i++) console.log('x'.repeat(1000)) }, 50)`,
@@ -175,13 +169,18 @@ func (s *soak) call(session int, action string, arguments args) reply {
 	if took > soakDeadline+10*time.Second {
 		s.Errorf("%s %s took %v", id, action, took)
 	}
-	if slices.ContainsFunc(sessionMark.FindAllString(r.text, -1), func(mark string) bool { return mark != id }) {
-		s.Errorf("%s %s was answered from another's tab: %s", id, action, r.text)
-	}
+	s.own(id, action, r.text)
 	if r.failed {
 		time.Sleep(200 * time.Millisecond) // as a model would think
 	}
 	return r
+}
+
+// own checks that an answer has nothing of another session's.
+func (s *soak) own(id, action, answer string) {
+	if slices.ContainsFunc(sessionMark.FindAllString(answer, -1), func(mark string) bool { return mark != id }) {
+		s.Errorf("%s %s was answered from another's tab: %s", id, action, answer)
+	}
 }
 
 // soakLessees is how many sessions use a worker too.
@@ -220,11 +219,14 @@ func (s *soak) work(session int, end time.Time) {
 		if uid := buttonUID.FindStringSubmatch(s.call(session, "take_snapshot", nil).text); uid != nil {
 			s.call(session, "click", args{"uid": uid[1]})
 		}
+		if random.IntN(2) == 0 {
+			s.useAFeature(random, session, mark)
+		}
 		if random.IntN(4) == 0 {
 			s.call(session, "list_console_messages", nil)
 		}
 		if session < soakLessees && random.IntN(4) == 0 {
-			s.call(session, "get_css_styles", target("button", ""))
+			s.call(session, "get_css_styles", target("button", "Go"))
 		}
 		title := s.call(session, "evaluate_script", args{"function": "() => document.title", "waitForStableDom": false})
 		if !title.failed && !strings.HasPrefix(title.text, `"`+mark+`"`) {

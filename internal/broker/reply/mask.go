@@ -63,6 +63,10 @@ func (r Request) Masked(m secret.Masker) Request {
 	if r.Received.Content != nil {
 		r.Received.Content = []byte(m.Received(r.MIMEType, string(r.Received.Content)))
 	}
+	r.Initiator = slices.Clone(r.Initiator)
+	for i, call := range r.Initiator {
+		r.Initiator[i].URL, r.Initiator[i].Function = m.Address(call.URL), m.Page(call.Function)
+	}
 	r.Frames = slices.Clone(r.Frames)
 	for i, f := range r.Frames {
 		switch {
