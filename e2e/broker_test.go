@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -55,7 +56,7 @@ func TestStatusReleaseAndStop(t *testing.T) {
 	b.open(w.url + "/account")
 	a.lease()
 	w.contains(w.cli("status"), "ses_a (worker ", "ses_b (no worker)", `* t1   "Signed in as ada" `+w.url+"/account", "headless")
-	w.equal(w.sessionStatus("ses_b").Pages[0].Title, "Signed in as ada")
+	w.contains(w.cli("status", "--json"), `"running": true`, `"id": "ses_b"`, `"title": "Signed in as ada"`, fmt.Sprintf(`"pid": %d`, w.status().Browser.PID))
 
 	hung := a.hang()
 	w.cli("release", "ses_a")

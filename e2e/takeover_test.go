@@ -87,7 +87,7 @@ func TestSlowWhateverCanBeTypedArrives(t *testing.T) {
 	w.equal(a.eval(`document.querySelector("input").value.trim()`), "")
 }
 
-func TestAPersonWorksRealWidgets(t *testing.T) {
+func TestSlowAPersonWorksRealWidgets(t *testing.T) {
 	w := newWorld(t)
 	s, a := w.dashboard(), w.routed("a")
 	find := func(selector string) (x, y float64) {

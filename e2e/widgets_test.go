@@ -77,7 +77,7 @@ func TestEditorsTakeExactlyTheText(t *testing.T) {
 	})
 }
 
-func TestWidgetsTakeTheirValues(t *testing.T) {
+func TestSlowWidgetsTakeTheirValues(t *testing.T) {
 	both := []string{"Oslo", "Tromsø"}
 	inOneBrowser(newShared(t), map[string]func(*agent){
 		"MUI": func(a *agent) {

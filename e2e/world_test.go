@@ -2,7 +2,8 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/json"
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -193,11 +194,23 @@ func (w *world) cli(args ...string) string {
 	return string(out)
 }
 
+// status asks the broker directly, since tests poll it and the command takes 100 ms to start under the race detector.
 func (w *world) status() ipc.Status {
 	w.Helper()
-	var status ipc.Status
-	w.must(json.Unmarshal([]byte(w.cli("status", "--json")), &status))
-	return status
+	cfg, err := config.Salvage(config.ParseEnv(config.Env(w.env).List()), w.project)
+	w.must(err)
+	client, err := ipc.Dial(context.Background(), cfg, ipc.Hello{})
+	if errors.Is(err, ipc.ErrNoBroker) {
+		return ipc.Status{}
+	}
+	w.must(err)
+	defer client.Close()
+	response := client.Send(ipc.Request{Op: ipc.OpStatus})(context.Background())
+	if response.Status == nil && client.Dismissed() {
+		return ipc.Status{}
+	}
+	w.must(response.Err())
+	return *response.Status
 }
 
 // sessionStatus returns the zero value if the broker has no such session.
