@@ -57,12 +57,13 @@ func TestTheUsersRulesNarrowAndNeverWiden(t *testing.T) {
 	inherited.add("read", opencode.Allow, ".env")
 	inherited.add("edit", opencode.Ask, "*")
 	inherited.add("bash", opencode.Ask, "rm *")
+	inherited.add("webfetch", opencode.Ask, "*")
 	inherited.add("glob", opencode.Ask, "*")
 	inherited.add("glob", opencode.Allow, "src/*")
 	inherited.add("browser_click", opencode.Allow, "*")
 	inherited.add("*_script", opencode.Deny, "*")
 	files := &workspace.Rules{Names: []string{".env"}}
-	all := Grants{Read: true, Edit: true, Shell: true, Browser: true}
+	all := Grants{Read: true, Web: true, Edit: true, Shell: true, Browser: true}
 	attended := all
 	attended.Attended = true
 	for _, c := range []struct {
@@ -81,6 +82,7 @@ func TestTheUsersRulesNarrowAndNeverWiden(t *testing.T) {
 		{all, "browser_hover", "*", opencode.Allow},
 		{all, "edit", "a.go", opencode.Allow},
 		{all, "bash", "rm x", opencode.Ask},
+		{all, "webfetch", "https://example.com", opencode.Ask},
 		{attended, "edit", "a.go", opencode.Ask},
 		{all, "glob", "docs/a", opencode.Ask},
 	} {

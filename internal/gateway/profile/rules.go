@@ -86,11 +86,11 @@ func (g Grants) inherit(permission string, inherited []opencode.Rule) (rules rul
 			rules.add("browser"+r.Permission, r.Action, r.Pattern)
 		}
 	}
-	// With nobody to ask, the choice of profile has answered "may it edit at all?".
+	// With nobody to ask, the choice of profile has answered "may it edit at all?", since edits can be undone.
 	// Not if a list of what needs no asking follows, which would then mean nothing.
 	for i, r := range rules {
 		listed := slices.ContainsFunc(rules[i:], func(later opencode.Rule) bool { return later.Action == opencode.Allow })
-		if !g.Attended && r.Action == opencode.Ask && r.Pattern == "*" && r.Permission == permission && !listed {
+		if !g.Attended && r.Action == opencode.Ask && r.Pattern == "*" && r.Permission == "edit" && !listed {
 			rules[i].Action = opencode.Allow
 		}
 	}
