@@ -94,9 +94,10 @@ func (w *world) registry(tarballs ...string) {
 
 func (w *world) browsesWith(release, plugin string) {
 	w.Helper()
-	s := w.opencode(release, args{"plugin": []string{plugin}}).run(browses("navigate_page", args{"url": w.url + "/account"}), browses("take_screenshot", nil),
-		browses("get_css_styles", target("heading", "")))
-	if !strings.Contains(s.results(), `t1 "Signed out"`) || !strings.Contains(s.results(), "Screenshot") || !strings.Contains(s.results(), "font-weight") {
+	o := w.opencode(release, args{"plugin": []string{plugin}})
+	o.run(browses("navigate_page", args{"url": w.url + "/login?user=ada"})) // another conversation
+	s := o.run(browses("navigate_page", args{"url": w.url + "/account"}), browses("take_screenshot", nil), browses("get_css_styles", target("heading", "")))
+	if !strings.Contains(s.results(), `t1 "Signed in as ada"`) || !strings.Contains(s.results(), "Screenshot") || !strings.Contains(s.results(), "font-weight") {
 		w.Errorf("got %s\n%s", s.results(), s.printed[max(0, len(s.printed)-3000):])
 	}
 }

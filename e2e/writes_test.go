@@ -132,7 +132,7 @@ func TestEachWriteToAHostThatAsksWaitsForThePerson(t *testing.T) {
 	w.contains(w.cli("status"), "Needs you to allow DELETE")
 	w.contains(w.refuses("approve"), "only the person")
 	w.contains(w.refuses("answer", "a"), "not waiting")
-	w.contains(w.approve("decline"), "Declined: DELETE")
+	w.contains(w.approve("y\ndecline"), "Declined: DELETE")
 	w.contains(w.coded("WRITE_DENIED", <-clicked), "since the person declined it")
 	w.equal(s.got(), "")
 

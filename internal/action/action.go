@@ -96,7 +96,7 @@ type Param struct {
 	NonEmpty bool
 	// Fields describes an object.
 	Fields []Param
-	// Switches says that each value of its Enum is a flag of the command.
+	// Switches says that each value of its Enum is a flag of the command, and can be its only operand.
 	Switches bool
 	// Pairs says that an object with an element and its value may be written as a list of the two.
 	Pairs bool

@@ -89,7 +89,7 @@ var Scroll = define[ScrollArgs](inputFamily, Action{
 	Name: "scroll", Class: Adjusts,
 	Summary: "Scroll the page or the pane that holds an element; with no direction, bring the element into view.",
 	Params: and(uid.or("target"),
-		enum("direction", "Default: down, if no element is given", "down", "up", "left", "right", "top", "bottom"),
+		enum("direction", "Default: down, if no element is given", "down", "up", "left", "right", "top", "bottom").asSwitches(),
 		integer("amount", "CSS pixels; default: most of a screen", 1, unbounded),
 		withSnapshot, page,
 	),

@@ -5,7 +5,7 @@ var NavigatePage = define[NavigatePageArgs](tabsFamily, Action{
 	Summary: "Load a URL, go back or forward, or reload. Opens a tab if you have none.",
 	Params: []Param{
 		of(URL, "url", "Address to load, or a path such as /docs on the tab's site"),
-		enum("type", "Default: url", "url", "back", "forward", "reload"),
+		enum("type", "Default: url", "url", "back", "forward", "reload").asSwitches(),
 		flag("ignoreCache", "Reload without the cache"),
 		enum("handleBeforeUnload", "Answer to a leave-page prompt; default: dismiss", "accept", "dismiss"),
 		of(Script, "initScript", "JavaScript to run before the page's own, for this navigation"),

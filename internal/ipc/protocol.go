@@ -116,6 +116,9 @@ type Response struct {
 	Status *Status    `json:"status,omitempty"`
 	Tabs   []OwnTab   `json:"tabs,omitempty"`
 	Held   *HeldWrite `json:"held,omitempty"`
+	// Amiss says that a call which did not fail still went wrong, as its text tells. Cut says that the text is not all there is.
+	Amiss bool `json:"amiss,omitzero"`
+	Cut   bool `json:"cut,omitzero"`
 	// Recording is how long the journal took. It is only for the broker's log.
 	Recording time.Duration `json:"-"`
 	// Goodbye answers no request. It says that the broker is ending on purpose.

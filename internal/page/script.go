@@ -68,7 +68,7 @@ func (s *Scripts) Evaluate(ctx context.Context, script Script) (string, error) {
 		return "", err
 	case r.ExceptionDetails != nil:
 		return "", fault.New(fault.ActionFailed, "the script failed: %s", thrown(r.ExceptionDetails)).
-			Advise(`Fix it and run it again. function takes a function, such as "() => document.title".`)
+			Advise(`Fix it and run it again. Unless format is script, it must be a function, such as "() => document.title".`)
 	}
 	return asJSON(r.Result, true), nil
 }

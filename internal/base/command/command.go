@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/version"
 )
 
@@ -35,6 +37,17 @@ type misuse struct{ error }
 // Misuse marks an error in the command line that the parser could not see.
 func Misuse(err error) error { return misuse{err} }
 
+// FlagError puts the parser's complaint into a user's words.
+func FlagError(err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return fmt.Errorf("--%s cannot be %q", invalid.GetFlag().Name, invalid.GetValue())
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("-%s is no flag; put -- before a value that starts with a minus", unknown.GetSpecifiedShortnames())
+	}
+	return err
+}
+
 // Run runs the one of commands that os.Args names, with a context that a signal ends.
 // It returns the exit status: 1 for a failure and 2 for misuse.
 func Run(program, summary string, commands ...*cobra.Command) int {
@@ -48,12 +61,7 @@ func Run(program, summary string, commands ...*cobra.Command) int {
 		understood = err == nil
 		return err
 	}
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok { // whose own words end in a parser's
-			return fmt.Errorf("--%s cannot be %q", invalid.GetFlag().Name, invalid.GetValue())
-		}
-		return err
-	})
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return FlagError(err) })
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(commands...)
 	if slices.ContainsFunc(commands, func(cmd *cobra.Command) bool { return cmd.GroupID == Actions }) {
@@ -74,9 +82,12 @@ func Run(program, summary string, commands ...*cobra.Command) int {
 	case reported:
 		return int(status)
 	case understood && !errors.As(err, new(misuse)):
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, fault.Plain(err))
 		return 1
 	default:
+		if strings.Contains(err.Error(), " arg(s)") { // which names none of them
+			err = fmt.Errorf("the command is: %s", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		}
 		fmt.Fprintf(os.Stderr, "%v\nRun `%s --help` for usage.\n", err, cmd.CommandPath())
 		return Misused
 	}

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 )
 
 // Code classifies a failure.
@@ -93,6 +95,14 @@ func From(err error) *Error {
 	default:
 		return New(Internal, "%v", err).Advise("Try again. If it recurs, report it with the broker's log.")
 	}
+}
+
+// Plain returns an error's words. For a file, those are its path and the cause, without the name of a system call.
+func Plain(err error) string {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return strings.Replace(err.Error(), failed.Op+" "+failed.Path, failed.Path, 1)
+	}
+	return err.Error()
 }
 
 // Has reports whether err carries the code.

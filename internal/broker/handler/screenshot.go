@@ -8,6 +8,7 @@ import (
 	_ "image/jpeg" // for their sizes
 	_ "image/png"
 	"math"
+	"mime"
 	"path/filepath"
 	"strings"
 
@@ -29,6 +30,9 @@ func init() { Register(action.TakeScreenshot, takeScreenshot) }
 
 func takeScreenshot(ctx context.Context, env *Env, args action.TakeScreenshotArgs) (reply.Result, error) {
 	shot := screenshot.Shot{Format: cmp.Or(args.Format, imageFormats[strings.ToLower(filepath.Ext(args.FilePath))], "png"), FullPage: args.FullPage}
+	if named := mime.TypeByExtension(filepath.Ext(args.FilePath)); args.Format == "" && strings.HasPrefix(named, "image/") && named != "image/"+shot.Format {
+		return nil, action.TakeScreenshot.Misuse("filePath must end in .png, .jpg or .webp")
+	}
 	if args.Quality != nil {
 		shot.Quality = new(int64(*args.Quality))
 	}

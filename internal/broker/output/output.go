@@ -188,7 +188,7 @@ func keep(from, to string) error {
 // Failed gives a code and advice to the failure to read or write a file.
 func Failed(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fault.New(fault.ActionFailed, "No space: %v", err).Advise("A file that was there is as it was. Make room, or give a path on another disk.")
+		return fault.New(fault.ActionFailed, "No space: %s", fault.Plain(err)).Advise("A file that was there is as it was. Make room, or give a path on another disk.")
 	}
-	return fault.New(fault.ActionFailed, "%v", err).Advise("Give another path.")
+	return fault.New(fault.ActionFailed, "%s", fault.Plain(err)).Advise("Give another path.")
 }

@@ -56,6 +56,8 @@ type Reply struct {
 	images []Image
 	// arrived is where the last step has said that its tab is, if it was a navigation.
 	arrived Place
+	// amiss and wasCut are for the response, which explains them.
+	amiss, wasCut bool
 }
 
 // part is a step's result, or lines of our own.
@@ -76,7 +78,7 @@ type part struct {
 func (r *Reply) Add(step int, result Result) {
 	var p part
 	arrived := r.arrived
-	r.arrived = Place{}
+	r.arrived, r.amiss = Place{}, r.amiss || isAmiss(result)
 	switch result := result.(type) {
 	case Continuation:
 		p = result.part
@@ -126,6 +128,7 @@ func (r *Reply) content(note string, lines Article) part {
 func (r *Reply) Tell(events ...Event) {
 	var lines []string
 	for _, e := range mergePopups(events) {
+		r.amiss = r.amiss || isAmiss(e)
 		if line := Masked(r.Mask, e); line != "" {
 			lines = append(lines, line)
 		}
@@ -176,11 +179,12 @@ func (r *Reply) Fit(failure *fault.Error, bytes int) ipc.Response {
 	if _, rest := split(whole, room); rest != "" { // even the notes of what was cut do not fit
 		whole = r.cut(part{text: whole}, room)
 	}
-	return ipc.Response{Error: failure, Text: whole, Images: r.images}
+	return ipc.Response{Error: failure, Text: whole, Images: r.images, Amiss: r.amiss, Cut: r.wasCut}
 }
 
 // cut returns as much of a part as fits, and how to get the rest.
 func (r *Reply) cut(p part, room size) string {
+	r.wasCut = true
 	if p.list != nil {
 		return p.wrap(p.list.newest(room.less(size{len(p.wrap("")), 2})))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/command"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/fault"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
 
 // actionCommands returns one for each action.
@@ -24,6 +26,10 @@ func actionCommands() (commands []*cobra.Command) {
 
 func actionCommand(f form) *cobra.Command {
 	var c caller
+	misused := func(cmd *cobra.Command, err error) error {
+		failure := fault.From(err).Advise("Example: %s\n`%s --help` lists its flags.", f.example(), cmd.CommandPath())
+		return c.print(ipc.Response{Error: failure}, command.Exit(command.Misused))
+	}
 	summary, _, _ := strings.Cut(f.Summary, ". ")
 	cmd := &cobra.Command{
 		Use: f.usage(), Short: strings.TrimSuffix(summary, "."), Long: f.Summary, Example: "  " + f.example(), GroupID: command.Actions,
@@ -36,10 +42,10 @@ func actionCommand(f form) *cobra.Command {
 				_, _, err = action.Parse(f.Name, []byte(arguments))
 			}
 			if err != nil {
-				c.print("", fault.From(err).Advise("Example: %s\n`%s --help` lists its flags.", f.example(), cmd.CommandPath()))
-				return command.Exit(command.Misused)
+				return misused(cmd, err)
 			}
-			return statusOf(c.call(cmd.Context(), f.Name, []byte(arguments), false))
+			response := f.reword(c.call(cmd.Context(), f.Name, []byte(arguments), false))
+			return c.print(response, f.statusOf(response))
 		},
 		ValidArgsFunction: func(_ *cobra.Command, before []string, _ string) ([]string, cobra.ShellCompDirective) {
 			if len(f.operands) == 0 {
@@ -48,11 +54,18 @@ func actionCommand(f form) *cobra.Command {
 			return completionsOf(f.operands[min(len(before), len(f.operands)-1)])
 		},
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		c.asJSON = slices.Contains(os.Args, "--json") // which the parser may not have reached
+		return misused(cmd, f.Misuse(command.FlagError(err)))
+	})
 	if f.Short != "" {
 		cmd.Aliases = []string{f.Name}
 	}
 	if f.target.Name != "" {
 		cmd.Long += "\nAn element is a uid from a snapshot, such as e12, or a name. Flags such as --role narrow a name down, or stand for it."
+	}
+	if f.Action == action.FillForm.Action {
+		cmd.Long += "\nGive each element and then its value, as in: fill_form Name Ada Country France"
 	}
 	f.declare(cmd.Flags())
 	for _, p := range f.Params {
@@ -77,22 +90,4 @@ func withFormat(a *action.Action, given map[string]any) map[string]any {
 		given["format"] = "script"
 	}
 	return given
-}
-
-// The exit statuses of an action that has failed, beside 1.
-const notThere, refused = 3, 4
-
-func statusOf(err error) error {
-	if err == nil {
-		return nil
-	}
-	switch code := fault.From(err).Code; {
-	case code == fault.Timeout, code == fault.TargetNotFound:
-		return command.Exit(notThere)
-	case code == fault.InvalidArguments:
-		return command.Exit(command.Misused)
-	case strings.HasSuffix(string(code), "_DENIED"):
-		return command.Exit(refused)
-	}
-	return command.ErrReported
 }

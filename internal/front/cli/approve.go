@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +44,7 @@ func approveCommand() *cobra.Command {
 	}
 }
 
-// choose returns "" for any answer that is not a choice.
+// choose returns "" if the person makes no choice.
 func choose(answers *bufio.Scanner, s ipc.SessionStatus, held ipc.HeldWrite) ipc.Choice {
 	fmt.Printf("\nThe page of %s wants to send\n  %s %s\n", text.Quote(cmp.Or(s.Title, s.ID), 200), paint(bold, held.Method), held.URL)
 	for line := range strings.Lines(held.Body) {
@@ -52,12 +53,13 @@ func choose(answers *bufio.Scanner, s ipc.SessionStatus, held ipc.HeldWrite) ipc
 	for _, choice := range held.Choices {
 		fmt.Printf("%s: %s\n", paint(bold, string(choice)), held.Words(choice))
 	}
-	fmt.Print("Your answer: ")
-	answers.Scan()
-	for _, choice := range held.Choices {
-		if strings.EqualFold(strings.TrimSpace(answers.Text()), string(choice)) {
-			return choice
+	for {
+		fmt.Print("Type one of these words, or Enter to leave it waiting: ")
+		if !answers.Scan() {
+			return ""
+		}
+		if answer := ipc.Choice(strings.ToLower(strings.TrimSpace(answers.Text()))); answer == "" || slices.Contains(held.Choices, answer) {
+			return answer
 		}
 	}
-	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,26 +36,36 @@ func (c *caller) addFlags(cmd *cobra.Command) *cobra.Command {
 	return jsonFlag(cmd, &c.asJSON)
 }
 
-// call returns the failure that it has printed. replaces lets the action replace any file.
-func (c *caller) call(ctx context.Context, name string, arguments []byte, replaces bool) error {
+// call runs an action. replaces lets it replace any file.
+func (c *caller) call(ctx context.Context, name string, arguments []byte, replaces bool) ipc.Response {
+	here, project := places()
 	response, err := demand(ctx, config.Load, ipc.Request{
-		Op: ipc.OpCall, Session: cmp.Or(c.session, usualSession()), Steps: []ipc.Step{{Action: name, Args: arguments}}, Lasting: true, Replaces: replaces,
+		Op: ipc.OpCall, Session: cmp.Or(c.session, usualSession()), Steps: []ipc.Step{{Action: name, Args: arguments}},
+		Roots: slices.Compact([]string{here, project}), Lasting: true, Replaces: replaces,
 	})
-	c.print(response.Text, err)
-	return err
+	response.Error = fault.From(err)
+	return response
 }
 
-func (c *caller) print(said string, err error) {
+// print shows a response, and returns the status that the command is to exit with.
+func (c *caller) print(response ipc.Response, status error) error {
 	if c.asJSON {
-		_ = printJSON(map[string]any{"ok": err == nil, "text": said, "error": fault.From(err)})
-		return
+		_ = printJSON(map[string]any{"ok": status == nil, "text": response.Text, "error": response.Error})
+		return status
 	}
-	if said != "" {
-		fmt.Println(said)
+	if response.Text != "" {
+		fmt.Println(response.Text)
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, fault.From(err))
+	if response.Error != nil {
+		fmt.Fprintln(os.Stderr, response.Error)
 	}
+	return status
+}
+
+// places returns the working directory, and the git checkout that it is in, or else itself.
+func places() (here, project string) {
+	here, _ = os.Getwd() // the command fails at that later
+	return here, cmp.Or(config.CheckoutOf(config.Canonical(here)), config.Canonical(here))
 }
 
 // sessionVariables name a session: the user's own, and then those that OpenCode 2, Codex and Claude Code give their shells.
@@ -67,9 +78,7 @@ func usualSession() string {
 			return id
 		}
 	}
-	dir, _ := os.Getwd() // the command fails at that later
-	dir = config.Canonical(dir)
-	dir = cmp.Or(config.CheckoutOf(dir), dir)
+	_, dir := places()
 	sum := sha256.Sum256([]byte(dir))
 	return fmt.Sprintf("%s-%x", text.Line(filepath.Base(dir), 60), sum[:3])
 }
@@ -97,13 +106,14 @@ func callCommand() *cobra.Command {
 				return printHelp(given)
 			}
 			arguments, err := checked(name, given)
-			if err != nil {
-				c.print("", err)
+			response := ipc.Response{Error: fault.From(err)}
+			if err == nil {
+				response = c.call(cmd.Context(), name, arguments, true)
 			}
-			if err != nil || c.call(cmd.Context(), name, arguments, true) != nil {
-				return command.ErrReported
+			if response.Error != nil {
+				return c.print(response, command.ErrReported)
 			}
-			return nil
+			return c.print(response, nil)
 		},
 	})
 }

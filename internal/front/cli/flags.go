@@ -111,7 +111,9 @@ func (f form) declare(flags *pflag.FlagSet) {
 			flags.String(p.Name, "", doc)
 		}
 		for _, value := range switchesOf(p) {
-			flags.Bool(value, false, "The same as --"+flagName(p.Name)+" "+value)
+			if flags.Lookup(value) == nil {
+				flags.Bool(value, false, "The same as --"+flagName(p.Name)+" "+value)
+			}
 		}
 	}
 }
@@ -142,6 +144,11 @@ func docOf(p action.Param) string {
 // arguments returns those that some flags and operands give, for the action to check.
 func (f form) arguments(flags *pflag.FlagSet, operands []string) (map[string]any, error) {
 	given, described := valuesOf(flags, f.Params), valuesOf(flags, f.target.Fields)
+	for _, p := range f.Params { // as in goto back
+		if len(operands) == 1 && given[p.Name] == nil && slices.Contains(switchesOf(p), operands[0]) {
+			given[p.Name], operands = operands[0], nil
+		}
+	}
 	open := slices.DeleteFunc(slices.Clone(f.operands), func(p action.Param) bool {
 		return slices.ContainsFunc(f.Params, func(other action.Param) bool {
 			return given[other.Name] != nil && slices.Contains([]string{other.Name, other.StandsFor, other.Replaces}, p.Name)
@@ -197,8 +204,11 @@ func valuesOf(flags *pflag.FlagSet, params []action.Param) map[string]any {
 	return given
 }
 
-// listOf takes a list in JSON too, and one with commas if no item can hold a comma.
+// listOf takes a list in JSON too, and one with commas if no item can hold a comma. A list of pairs has their halves in turn.
 func listOf(p action.Param, items []string) any {
+	if p.Item.Pairs && len(items)%2 == 0 && !strings.HasPrefix(items[0], "{") && !strings.HasPrefix(items[0], "[") {
+		return slices.Collect(slices.Chunk(items, 2))
+	}
 	if joined := strings.Join(items, ","); (p.Item.Enum != nil || p.Item.Range != nil) && !strings.HasPrefix(joined, "[") {
 		return strings.Split(joined, ",")
 	} else if len(items) == 1 {

@@ -37,7 +37,7 @@ func installCommand() *cobra.Command {
 func uninstallCommand() *cobra.Command {
 	var all bool
 	cmd := clientCommand("uninstall", "Take this browser out of an MCP client", clients.Uninstall)
-	cmd.Flags().BoolVar(&all, "all", false, "take it out of every client, close the browser and end the broker, before you remove the programs")
+	cmd.Flags().BoolVar(&all, "all", false, "undo each install CLIENT, close the browser and end the broker, before you remove the programs")
 	checkOne, runOne := cmd.Args, cmd.RunE
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if all {
@@ -79,8 +79,15 @@ func uninstallAll(ctx context.Context) error {
 			fmt.Println("Your profile, with its logins, stays in", each.Browser.Profile)
 		}
 	}
-	if exists(cfg.Paths.Data) {
-		fmt.Println("The journal and the logs stay under", filepath.Dir(cfg.Paths.Data))
+	for _, kept := range [][2]string{
+		{"Your identities, which are logins too, stay in", cfg.Identities()},
+		{"Your settings stay in", cfg.File},
+		{"The journal and the logs stay under", filepath.Dir(cfg.Paths.Data)},
+		{"The browser's cache stays in", filepath.Join(cfg.Env.XDG("XDG_CACHE_HOME", ".cache"), clients.Adapter)},
+	} {
+		if exists(kept[1]) {
+			fmt.Println(kept[0], kept[1])
+		}
 	}
 	fmt.Println("Restart any client that is open, which ends its adapter.")
 	return failures
@@ -93,10 +100,15 @@ func exists(path string) bool {
 
 func clientCommand(name, summary string, do func(ctx context.Context, client string) (string, error)) *cobra.Command {
 	return &cobra.Command{
-		Use:       name + " " + strings.Join(clients.Names, "|"),
-		Short:     summary,
-		Long:      summary + ", for all your projects. The rest of its settings are kept.",
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Use:   name + " " + strings.Join(clients.Names, "|"),
+		Short: summary,
+		Long:  summary + ", for all your projects. The rest of its settings are kept.",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && args[0] == "opencode" {
+				return errors.New("OpenCode takes the browser as a plugin, which `make install` adds and `make uninstall` removes")
+			}
+			return cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs)(cmd, args)
+		},
 		ValidArgs: clients.Names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return printed(do(cmd.Context(), args[0]))

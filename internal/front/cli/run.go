@@ -229,7 +229,7 @@ func (r replayer) one(ctx context.Context, file string) outcome {
 func (r replayer) replay(ctx context.Context, o *outcome) error {
 	data, err := os.ReadFile(o.File)
 	if err != nil {
-		return fault.New(fault.InvalidArguments, "%v", err).Advise("Give the path of a flow's .json file.")
+		return fault.New(fault.InvalidArguments, "%s", fault.Plain(err)).Advise("Give the path of a flow's .json file.")
 	}
 	calls, err := flow.Read(data, flow.Setting{Path: o.File, Base: r.base, LookupEnv: os.LookupEnv})
 	if o.Steps = len(calls); err != nil {

@@ -2,7 +2,10 @@ package clients
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"regexp"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
@@ -13,7 +16,13 @@ type claude struct {
 	hooks hooks
 }
 
-func (claude) add(ctx context.Context, adapter string) error {
+// pluginOn matches the setting that turns on our plugin for Claude Code.
+var pluginOn = regexp.MustCompile(`"shared-browser@` + Adapter + `"\s*:\s*true`)
+
+func (c claude) add(ctx context.Context, adapter string) error {
+	if settings, _ := os.ReadFile(string(c.hooks)); pluginOn.Match(settings) {
+		return errors.New("claude has this browser already, as the plugin shared-browser; nothing was changed")
+	}
 	_, err := run(ctx, "claude", "mcp", "add", "--scope", "user", server, "--", adapter)
 	return err
 }
@@ -34,7 +43,7 @@ func (c claude) repoint(ctx context.Context, adapter string) error {
 	return c.add(ctx, adapter)
 }
 
-func (claude) remove(ctx context.Context) error {
+func (c claude) remove(ctx context.Context) error {
 	_, err := run(ctx, "claude", "mcp", "remove", "--scope", "user", server)
-	return err
+	return orByHand(err, c.path)
 }

@@ -163,6 +163,14 @@ func run(ctx context.Context, program string, args ...string) ([]byte, error) {
 	return out, err
 }
 
+// orByHand adds to the failure of a client's command how to remove the server without it.
+func orByHand(err error, settings string) error {
+	if err != nil {
+		return fmt.Errorf("%w, so the server %q is still in %s; put that right, or delete it there", err, server, settings)
+	}
+	return nil
+}
+
 // vscode has a command to add a server, and none to remove one.
 type vscode struct{ file }
 

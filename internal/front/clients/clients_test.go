@@ -152,3 +152,24 @@ func FuzzCodexTable(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEntryThatCannotBeRemovedIsNamed(t *testing.T) {
+	adapter := home(t)
+	t.Setenv("CODEX_HOME", "")
+	if _, err := UninstallAll(t.Context(), adapter); err != nil {
+		t.Errorf("with no client: %v", err)
+	}
+	settings := write(t, ".codex/config.toml", "[mcp_servers.browser]\ncommand = \""+adapter+"\"\n")
+	if _, err := UninstallAll(t.Context(), adapter); err == nil || !strings.Contains(err.Error(), "is still in "+settings) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestClaudeCodeGetsNoServerBesideThePlugin(t *testing.T) {
+	adapter := home(t)
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	write(t, ".claude/settings.json", `{"enabledPlugins": {"shared-browser@opencode-browser-mcp": true}}`)
+	if _, err := Install(t.Context(), "claude", adapter, Options{}); err == nil || !strings.Contains(err.Error(), "as the plugin") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +19,10 @@ import (
 // codex is the path of its config.toml.
 type codex string
 
-func (codex) entry(ctx context.Context) (string, error) {
+func (c codex) entry(ctx context.Context) (string, error) {
+	if _, err := exec.LookPath("codex"); err != nil {
+		return c.written(), nil
+	}
 	out, err := run(ctx, "codex", "mcp", "get", server, "--json")
 	if err != nil && strings.Contains(err.Error(), "No MCP server named") {
 		return "", nil
@@ -30,14 +34,23 @@ func (codex) entry(ctx context.Context) (string, error) {
 	return cmp.Or(entry.Transport.Command, entry.Transport.URL), err
 }
 
+// written returns the command that the file names, for when there is no Codex to ask.
+func (c codex) written() string {
+	data, _ := os.ReadFile(string(c)) // with no file there is no entry
+	if command := assignment("command", tomlString).FindSubmatch(codexTable.Find(data)); command != nil {
+		return string(command[2][1 : len(command[2])-1])
+	}
+	return ""
+}
+
 func (codex) add(ctx context.Context, adapter string) error {
 	_, err := run(ctx, "codex", "mcp", "add", server, "--", adapter)
 	return err
 }
 
-func (codex) remove(ctx context.Context) error {
+func (c codex) remove(ctx context.Context) error {
 	_, err := run(ctx, "codex", "mcp", "remove", server)
-	return err
+	return orByHand(err, string(c))
 }
 
 // codexTable matches our table's header, and then its lines.

@@ -78,7 +78,7 @@ var Settings = []Setting{
 		positive, func(c *Config, n float64) { c.Browser.Startup = span(n, time.Second) }),
 	define(Setting{Name: "LINGER_SECONDS", Scope: BrowserScope, Default: "3", Meaning: "How long the browser stays after the last client leaves, unless it has cookies with no expiry"},
 		amount, func(c *Config, n float64) { c.Browser.Linger = span(n, time.Second) }),
-	define(Setting{Name: "MAX_WORKERS", Scope: BrowserScope, Default: "8", Meaning: "Beyond this many, workers that have been idle for a minute stop even if they hold logpoints or a trace's insights"},
+	define(Setting{Name: "MAX_WORKERS", Scope: BrowserScope, Default: "8", Meaning: "How many workers may stay to hold logpoints or a trace's insights. Any more stop after an idle minute"},
 		whole(1, 1000), func(c *Config, n int) { c.Browser.MaxWorkers = n }),
 
 	define(Setting{Name: "SESSION_LAYOUT", Scope: SessionScope, Default: "shared-window", Meaning: "Or `window-per-session`"},
