@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestWhatIsReadIsWhatAPersonSees(t *testing.T) {
+func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 	inOneBrowser(newShared(t), map[string]func(*agent){
 		"under aria-hidden": func(a *agent) {
 			a.open(a.page(`<div aria-hidden=true id=wrap><div role=dialog aria-label=Offer><button onclick="this.textContent = 'Taken'">Accept</button></div></div>
@@ -136,7 +136,7 @@ func TestWhatIsReadIsWhatAPersonSees(t *testing.T) {
 	})
 }
 
-func TestWhateverAPersonCanOperateIsOperated(t *testing.T) {
+func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 	inOneBrowser(newShared(t), map[string]func(*agent){
 		"shapes": func(a *agent) {
 			turned := a.page(`<button style="margin:10px 0 0 200px" onclick="parent.postMessage('frame', '*')">Turned</button>`)

@@ -124,7 +124,7 @@ func (p *person) tunnel() (address string, sent func() string) {
 	return p.url, func() string { mu.Lock(); defer mu.Unlock(); return log.String() }
 }
 
-func TestThePersonsHundredTabsAreLeftAlone(t *testing.T) {
+func TestSlowThePersonsHundredTabsAreLeftAlone(t *testing.T) {
 	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
 	profile, _ := w.everyday("--remote-debugging-port=0 --renderer-process-limit=4 about:blank")
 	p := w.personAt(profile)

@@ -196,7 +196,7 @@ func TestInputIsChecked(t *testing.T) {
 	})
 }
 
-func TestNothingLargeIsLostOrFloodsAReply(t *testing.T) {
+func TestSlowNothingLargeIsLostOrFloodsAReply(t *testing.T) {
 	w := newWorld(t, "MAX_PAGES=6")
 	w.flags("--disable-popup-blocking")
 	a := w.agent()

@@ -68,7 +68,9 @@ func TestTheTimelineShowsWhatEachSessionDid(t *testing.T) {
 	s := w.dashboard()
 	s.pointAt(`[aria-label^="Cancel the"] [data-do=pause]`)
 	s.shows("Paused “Cancel")
+	s.await(`document.querySelector('[aria-label^="Cancel the"] [data-do=pause]').innerText == "Resume"`) // the card follows the message
 	s.press(`[aria-label^="Cancel the"] [data-do=pause]`)
+	s.await(`document.querySelector('[aria-label^="Cancel the"]').innerText.includes("The person resumed")`)
 	s.pointAt(`[aria-label^="Cancel the"] [data-do=timeline]`)
 	s.await(`document.querySelector(".step img")?.naturalWidth && document.querySelector(".step").innerText.includes("resumed")`)
 	w.contains(s.timeline(), "The person paused", "Click button “Delete” in “Order 12”", "Orders · 127.0.0.1", "Sent: DELETE /api/orders/12 [200]", "“Ordered twice”")

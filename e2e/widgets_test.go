@@ -44,7 +44,7 @@ func (a *agent) fills(name string, value any, held string) {
 
 const indented = "if (a) {\n    b(\"c\", [\n        1,\n}"
 
-func TestEditorsTakeExactlyTheText(t *testing.T) {
+func TestSlowEditorsTakeExactlyTheText(t *testing.T) {
 	long := strings.TrimSuffix(strings.Repeat(indented+"\n", 200), "\n")
 	inOneBrowser(newShared(t), map[string]func(*agent){
 		"Monaco": func(a *agent) {

@@ -48,7 +48,10 @@ export function pictureScale() {
 export async function exposedBox(node) {
   const element = elementOf(node);
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  await nextFrame();
+  // A frame from another site starts to be drawn only once the page around it has scrolled, and its picture follows a frame later.
+  for (const patience of parent === window ? [50] : [1000, 250, 250]) {
+    await nextFrame(patience);
+  }
   const whole = element.getBoundingClientRect();
   /** @type {Box} */
   const { left, top, right, bottom } = await new Promise((resolve) => {
