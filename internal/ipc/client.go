@@ -96,7 +96,7 @@ func (c *Client) greet(ctx context.Context, hello Hello) error {
 		return context.Cause(ctx)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return errSilent
-	case err != nil:
+	case err != nil || welcome.Goodbye:
 		return ErrNoBroker // it is on its way out
 	case welcome.Release < version.Release:
 		return ErrOlderBroker

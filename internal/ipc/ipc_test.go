@@ -106,6 +106,18 @@ func TestAnotherProtocolIsToldSo(t *testing.T) {
 	}
 }
 
+// One that was taken for older would be killed while its browser saves the logins.
+func TestABrokerThatIsEndingIsNotTakenForAnOlderOne(t *testing.T) {
+	cfg := testenv.Config(t)
+	serve(t, listen(t, cfg), func(c *Conn) {
+		_ = c.Receive(new(Hello))
+		c.Dismiss()
+	})
+	if _, err := Dial(t.Context(), cfg, Hello{}); !errors.Is(err, ErrNoBroker) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestACallFailsWhenTheBrokerHangsUp(t *testing.T) {
 	cfg := testenv.Config(t)
 	serve(t, listen(t, cfg), func(c *Conn) { _ = errors.Join(c.Greet(admit), c.Receive(new(Request))) })

@@ -35,6 +35,8 @@ type Welcome struct {
 	Release int          `json:"protocol"`
 	PID     int          `json:"pid"`
 	Error   *fault.Error `json:"error,omitempty"`
+	// Goodbye comes in place of the rest from a broker that has begun to end, as in a [Response].
+	Goodbye bool `json:"goodbye,omitzero"`
 }
 
 // Op is the kind of a request.
