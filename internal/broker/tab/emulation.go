@@ -79,6 +79,9 @@ func (e *Emulator) Restore() {
 // repeat is for when such a client leaves, at which the page must see no change.
 func (e *Emulator) repeat() {
 	state := *e.emulation.Load()
+	for _, command := range state.Nudge() {
+		e.attachment.Top().Send(command)
+	}
 	e.send(emulate.State{Settings: emulate.Settings{Position: state.Position}}, state)
 }
 

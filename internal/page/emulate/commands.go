@@ -94,6 +94,17 @@ func (s State) commands(p cdp.Process) []cdp.Command {
 	return commands
 }
 
+// Nudge returns a command that sets the viewport, if there is one, with a difference that no page can see. Given the same
+// one twice, Chromium only resizes the tab, and a script that runs before the next frame finds another client's size.
+func (s State) Nudge() []cdp.Command {
+	params, ok := s.screenCommand().Params.(emulation.SetDeviceMetricsOverrideParams)
+	if !ok {
+		return nil
+	}
+	params.Scale = 1.0001
+	return []cdp.Command{cdp.Bind(emulation.SetDeviceMetricsOverride, params)}
+}
+
 func (s State) screenCommand() cdp.Command {
 	v, zoom := s.Screen(), s.Zoom
 	if v == (Viewport{}) {
