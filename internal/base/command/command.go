@@ -74,6 +74,8 @@ func Run(program, summary string, commands ...*cobra.Command) int {
 		Run:   func(*cobra.Command, []string) { fmt.Println(version.Number) },
 	})
 
+	refuseUnknownTopics(root)
+
 	cmd, err := root.ExecuteContextC(ctx)
 	status, reported := errors.AsType[Exit](err)
 	switch {
@@ -90,5 +92,22 @@ func Run(program, summary string, commands ...*cobra.Command) int {
 		}
 		fmt.Fprintf(os.Stderr, "%v\nRun `%s --help` for usage.\n", err, cmd.CommandPath())
 		return Misused
+	}
+}
+
+// refuseUnknownTopics makes a wrong word after help or completion a misuse. Cobra's own commands would print their usage, and succeed.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // only one that runs has its arguments checked
+		}
 	}
 }
