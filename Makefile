@@ -1,5 +1,6 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
+MCP_REGISTRY := github.com/modelcontextprotocol/registry@v1.7.9
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w -buildid='
 
@@ -37,6 +38,8 @@ test-tools: e2e/node_modules/.installed
 # Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.
 test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed e2e/apps/node_modules/.installed
 	@scripts/need chromium:chromium git:git rg:ripgrep /sbin/mount.exfat-fuse:exfat-fuse /sbin/mkfs.exfat:exfatprogs
+	go mod download $(MCP_REGISTRY)
+	go test -count=1 -tags slow ./tools/pack -run TestSlow -registry "$$(go env GOMODCACHE)/$(MCP_REGISTRY)"
 	go test -count=1 -tags slow ./internal/gateway/record -run 'TestSlow|TestNothing' -seeds 200
 	cd e2e && go test -count=1 -timeout 0 -tags slow -run 'TestSlow|TestGateway_' -opencode 1.19 -detect-races=false
 
