@@ -294,7 +294,7 @@ func (s *soak) keepsALogin(through func()) {
 		})
 		return r
 	}
-	user := fmt.Sprint("user", time.Now().UnixNano())
+	user := fmt.Sprint("user", time.Now().Unix()) // a longer cookie would be masked, once a session has listed it
 	visit("/login?user=" + user)
 	through()
 	s.contains(visit("/account").text, "Signed in as "+user)
