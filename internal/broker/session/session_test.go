@@ -3,11 +3,13 @@ package session
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp/cdptest"
@@ -172,6 +174,26 @@ func TestAnIdleSessionEndsAndIsToldWhy(t *testing.T) {
 		}
 		s.expect(s.start("list_pages"), "IDLE_MINUTES", "your tabs are gone: t1")
 	})
+}
+
+func TestASessionKeepsNothingOfABrowserThatHasGone(t *testing.T) {
+	var kept *Session
+	var gone weak.Pointer[cdp.Browser]
+	onStage(t, func(s *stage) {
+		s.expect(s.start(open), "t1")
+		page := s.browser.Tabs("a")[0].Target
+		s.browser.Emit(page, "Runtime.bindingCalled", map[string]any{"name": "_" + page, "payload": `{"kind":"here"}`}) // as its shield does
+		synctest.Wait()
+		s.browser.Close()
+		s.session.Detach()
+		time.Sleep(time.Hour) // for its timers
+		kept, gone = s.session, weak.Make(s.browser.Browser)
+		s.T, s.browser = nil, nil
+	})
+	if runtime.GC(); gone.Value() != nil {
+		t.Error("it is still in memory")
+	}
+	runtime.KeepAlive(kept)
 }
 
 func TestAReleaseEndsEarlierCallsAndNotLaterOnes(t *testing.T) {
