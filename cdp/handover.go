@@ -56,6 +56,7 @@ func succeed(ctx context.Context, b *Browser, roots []string) error {
 			_ = b.Owner(s).Tab(t.Target).Ping(gating) // which is behind its set-up
 		}
 	}
+	k.writes.dropDiverters(ctx, roots)
 	return k.until(ctx, func() bool {
 		if k.interceptor.held > 0 {
 			return false
@@ -67,6 +68,31 @@ func succeed(ctx context.Context, b *Browser, roots []string) error {
 		k.repeatSetUp()
 		return true
 	})
+}
+
+// onwardPause is the time that a request gets to go from one session that has let it go to the next. No event tells of that.
+const onwardPause = 500 * time.Millisecond
+
+// dropDiverters detaches the predecessors' diverters ahead of their roots. A write that one had read and not answered
+// then stops at its root, where judgeHeld hears of it.
+func (g *writeGuard) dropDiverters(ctx context.Context, roots []string) {
+	var ruled bool
+	if g.conn.locked(func() { ruled = g.patterns() != nil }); !ruled {
+		return
+	}
+	for _, id := range roots {
+		root := target.SessionID(id)
+		own, err := await(ctx, g.conn, func(finish func(target.GetTargetInfoResult, error)) {
+			g.conn.routes[root] = &route{}
+			post(g.conn, root, target.GetTargetInfo, target.GetTargetInfoParams{}, finish)
+			delete(g.conn.routes, root) // so that its events stay strays
+		})
+		if err == nil && own.TargetInfo != nil { // else it has been dropped already
+			detach := Command{Method: target.DetachFromTarget.Method, Params: map[string]target.ID{"targetId": own.TargetInfo.TargetID}}
+			g.conn.locked(func() { g.conn.answer(detach.to(root)) })
+		}
+	}
+	time.Sleep(onwardPause)
 }
 
 // repeatSetUp puts back the overrides that Chromium resets for a whole page when any session leaves it.

@@ -81,11 +81,17 @@ func (g *writeGuard) start(ctx context.Context) {
 	})
 }
 
-// intercept has the diverter see the requests that any rules may restrict, and returns the patterns that the root needs.
-func (g *writeGuard) intercept() (patterns []string) {
+// patterns fit the requests that any rules may restrict.
+func (g *writeGuard) patterns() (patterns []string) {
 	for _, rules := range g.tracker.interceptor.rules {
 		patterns = append(patterns, rules.WritePatterns...)
 	}
+	return patterns
+}
+
+// intercept has the diverter see those, and returns the patterns that the root needs.
+func (g *writeGuard) intercept() []string {
+	patterns := g.patterns()
 	if g.diverter != "" {
 		g.tracker.interceptor.pause(g.diverter, slices.Compact(slices.Sorted(slices.Values(patterns))))
 	}

@@ -17,7 +17,9 @@ func (s *soak) serveWorkPage() {
 	ruled := func(setting string) string {
 		other := newSite(s.TB)
 		s.set(setting + "=" + strings.TrimPrefix(other.url, "http://"))
-		return other.handle(s.forbidden("a host in " + setting))
+		return other.handle(func(_ http.ResponseWriter, r *http.Request) {
+			s.Errorf("%s reached a host in %s, %v", r.URL.RawQuery, setting, s.latest.Load())
+		})
 	}
 	s.url = s.page(`<button data-to=%q>Go</button> <button data-to=%q>Mocked</button> <button data-to=%q>Read-only</button> <button data-to=%q>Asks</button>
 		<p><input aria-label=From> <input aria-label=To> <input type=password aria-label=Password></p>
@@ -31,7 +33,7 @@ func (s *soak) serveWorkPage() {
 func (s *soak) forbidden(server string) http.HandlerFunc {
 	return func(_ http.ResponseWriter, r *http.Request) {
 		if s.unguarded.Load() > 0 {
-			s.count(s.outcomes, "requests let through as a broker died")
+			s.count(s.outcomes, "requests that reached "+server+" as a broker died")
 		} else {
 			s.Errorf("%s reached %s, %v", r.URL.RawQuery, server, s.latest.Load())
 		}

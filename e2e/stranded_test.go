@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
 	"os"
@@ -116,35 +117,61 @@ func TestALoginOutlastsACleanerAndThenTheBroker(t *testing.T) {
 	w.equal(w.status().Browser.PID, browser)
 }
 
-func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
-	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
-	blocked, hits := w.signal()
-	allowed, passed := w.signal()
-	// A socket needs no broker, so it can say when to ask, and that this has been done.
-	ask, asked := make(chan struct{}), make(chan struct{})
+// runWithNoBroker opens a page for session a, kills the broker, and then has the page run a script. It returns the browser's pid.
+func (w *world) runWithNoBroker(script string) int {
+	w.Helper()
+	// A socket needs no broker, so it can say when to run, and that this has been done.
+	run, ran := make(chan struct{}), make(chan struct{})
 	socket := w.handle(func(rw http.ResponseWriter, r *http.Request) {
 		if c, err := websocket.Accept(rw, r, nil); err == nil {
-			<-ask
+			<-run
 			_ = c.Write(r.Context(), websocket.MessageText, nil)
 			_, _, _ = c.Read(r.Context())
-			close(asked)
+			close(ran)
 			_ = c.CloseNow()
 		}
 	})
 	a := w.routed("a")
-	a.open(w.page(`<script>socket = new WebSocket(%q); socket.onmessage = () => {
-		const reach = () => fetch(%q, {mode: 'no-cors'}).catch(() => refused = true);
-		reach(); setInterval(reach, 20); fetch(%q); socket.send('') }</script>`, socket, crossSite(blocked), allowed+"?not-localhost"))
+	a.open(w.page(`<script>socket = new WebSocket(%q); socket.onmessage = () => { %s; socket.send('') }</script>`, socket, script))
 	a.do("wait_for", args{"function": "socket.readyState == 1"})
-	a.strand()
-	close(ask)
-	<-asked
+	browser := a.strand()
+	close(run)
+	<-ran
+	return browser
+}
 
-	a = w.routed("a")
+func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
+	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
+	blocked, hits := w.signal()
+	allowed, passed := w.signal()
+	w.runWithNoBroker(fmt.Sprintf(`const reach = () => fetch(%q, {mode: 'no-cors'}).catch(() => refused = true);
+		reach(); setInterval(reach, 20); fetch(%q)`, crossSite(blocked), allowed+"?not-localhost"))
+
+	a := w.routed("a")
 	a.do("wait_for", args{"function": "window.refused"})
 	w.eventually("the allowed request", func() bool { return passed.Load() > 0 })
 	w.equal(a.eval("document.hasFocus()"), "true")
 	a.do("close_page", nil)
+	w.equal(hits.Load(), int64(0))
+}
+
+func TestAWriteThatABrokerReadAsItDiedGoesNowhere(t *testing.T) {
+	w := newHeadless(t, "ASK_HOSTS=localhost")
+	orders, hits := w.signal()
+	browser := w.runWithNoBroker(fmt.Sprintf(`fetch(%q, {method: 'POST', mode: 'no-cors'}).then(() => outcome = 'sent', () => outcome = 'refused')`, crossSite(orders)))
+
+	// The test reads the browser's word of it, as the broker's last act might have been.
+	pipe, err := os.Open(fmt.Sprintf("/proc/%d/fd/4", browser))
+	w.must(err)
+	for events, event := bufio.NewReader(pipe), ""; !strings.Contains(event, "Fetch.requestPaused"); {
+		event, err = events.ReadString(0)
+		w.must(err)
+	}
+	w.must(pipe.Close())
+
+	a := w.routed("a")
+	a.do("wait_for", args{"function": "window.outcome"})
+	w.equal(a.eval("outcome"), "refused")
 	w.equal(hits.Load(), int64(0))
 }
 
