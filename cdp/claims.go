@@ -42,6 +42,21 @@ func (c *claims) adoptPopups() {
 	}
 }
 
+// adoptOrphans gives up a stored tab that has closed, and gives its owner the popups that it left.
+func (c *claims) adoptOrphans(s ownership.Session, gone ownership.Tab) {
+	c.tracker.closer.lose(s, Tab{Tab: gone})
+	for _, t := range c.tracker.tabs {
+		if t.owner == "" && t.openedBy(gone.Target) && !gone.Lent {
+			_ = c.claim(t, s, "") // one too many is closed
+		}
+	}
+}
+
+// openedBy goes by the opener's frame, which Chromium still names when the opener has closed.
+func (t *tab) openedBy(opener ownership.Target) bool {
+	return string(t.info.OpenerFrameID) == string(opener)
+}
+
 // matchLinks pairs ctrl-clicks with their tabs, which name no opener. The click
 // comes from the renderer and the tab from the browser, in either order.
 func (c *claims) matchLinks() {

@@ -161,6 +161,9 @@ func (z *closer) remove(t *tab) {
 		z.departed = append(z.departed[max(0, len(z.departed)-maxDeparted+1):], departed{t.owner, t.frames})
 	}
 	delete(z.tracker.tabs, t.info.TargetID)
+	if opener := t.info.OpenerFrameID; t.refused() && z.tracker.tabs[target.ID(opener)] == nil {
+		z.disown(ownership.Target(opener))
+	}
 	for c := range z.tracker.clients {
 		delete(c.view.shown, t.info.TargetID)
 	}
@@ -179,8 +182,21 @@ type departed struct {
 	frames map[protocol.FrameID]bool
 }
 
+// disown takes a closed tab out of the table, unless a popup that it was refused is still open. That is in no table,
+// so only its opener could tell the next broker whose it is.
+func (z *closer) disown(closed ownership.Target) {
+	for _, t := range z.tracker.tabs {
+		if t.refused() && t.openedBy(closed) {
+			return
+		}
+	}
+	z.tracker.owners.Drop(closed)
+}
+
+func (t *tab) refused() bool { return t.owner != "" && t.claim.Number == 0 }
+
 func (z *closer) lose(s ownership.Session, last Tab) {
-	z.tracker.owners.Drop(last.Target)
+	z.disown(last.Target)
 	losses := z.tracker.lossesOf(s)
 	losses.Closed = append(losses.Closed[max(0, len(losses.Closed)-maxLosses+1):], last)
 }

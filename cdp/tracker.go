@@ -216,7 +216,7 @@ func (k *tracker) start(ctx context.Context, root target.SessionID) error {
 			}
 			for _, claim := range k.owners.Holding(s).Tabs {
 				if k.tabs[target.ID(claim.Target)] == nil {
-					k.closer.lose(s, Tab{Tab: claim})
+					k.claims.adoptOrphans(s, claim)
 				}
 			}
 		}

@@ -132,7 +132,7 @@ func (w *world) runWithNoBroker(script string) int {
 		}
 	})
 	a := w.routed("a")
-	a.open(w.page(`<script>socket = new WebSocket(%q); socket.onmessage = () => { %s; socket.send('') }</script>`, socket, script))
+	a.open(w.page(`<title>Opener</title><script>socket = new WebSocket(%q); socket.onmessage = () => { %s; socket.send('') }</script>`, socket, script))
 	a.do("wait_for", args{"function": "socket.readyState == 1"})
 	browser := a.strand()
 	close(run)
@@ -173,6 +173,25 @@ func TestAWriteThatABrokerReadAsItDiedGoesNowhere(t *testing.T) {
 	a.do("wait_for", args{"function": "window.outcome"})
 	w.equal(a.eval("outcome"), "refused")
 	w.equal(hits.Load(), int64(0))
+}
+
+func TestAPopupIsItsSessionsThoughItsOpenerClosedWithNoBroker(t *testing.T) {
+	w := newHeadless(t)
+	w.flags("--disable-popup-blocking")
+	w.personal()
+	w.runWithNoBroker(fmt.Sprintf(`setTimeout(() => open(%q))`, w.url+"/account"))
+	p := w.person()
+	w.eventually("the popup", func() bool { return len(p.tabs()) == 2 })
+	for _, tab := range p.tabs() {
+		if tab.Title == "Opener" {
+			p.request(http.MethodGet, "close/"+tab.ID)
+		}
+	}
+	w.eventually("its opener to close", func() bool { return len(p.tabs()) == 1 })
+
+	a := w.routed("a")
+	w.contains(a.do("list_pages", nil), "t2 ")
+	a.do("close_page", args{"page": "t2"})
 }
 
 func TestADamagedRecordOfTheBrowserHasARemedy(t *testing.T) {
