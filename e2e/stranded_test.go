@@ -287,7 +287,9 @@ func TestHostRulesHoldForWebSockets(t *testing.T) {
 				both, fmt.Sprintf("heard(new Worker(%q))", script), fmt.Sprintf("(open(%q), heard(window))", inner),
 				fmt.Sprintf(`(document.body.innerHTML = '<iframe sandbox=allow-scripts src=%s></iframe>', heard(window))`, inner),
 			} {
-				w.equal(a.evalIn("t1", where), `["open","refused"]`)
+				if fates := a.evalIn("t1", where); fates != `["open","refused"]` {
+					t.Errorf("%s gave %s\n%s", where, fates, a.do("list_console_messages", args{"page": "t1"}))
+				}
 			}
 			a.do("emulate", args{"page": "t1", "networkConditions": "Offline"})
 			w.equal(a.evalIn("t1", both), `["refused","refused"]`)
