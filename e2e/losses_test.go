@@ -141,6 +141,30 @@ func testAWorktreesWorkIsKeptAndCanBeUndone(t *testing.T, release string) {
 	w.contains(said, "has been removed")
 }
 
+func TestGateway_APartialCloneWithLongHashesIsLikeAnyOther(t *testing.T) {
+	onOpenCode(t, testAPartialCloneWithLongHashesIsLikeAnyOther)
+}
+
+func testAPartialCloneWithLongHashesIsLikeAnyOther(t *testing.T, release string) {
+	w := newHeadless(t)
+	g := w.gateway(release, nil)
+	w.env["GIT_DEFAULT_HASH"] = "sha256"
+	w.commit(map[string]string{"a.txt": "one\n", "b.txt": "b\n"})
+	w.sh(`echo two > a.txt; git commit -qam Second; git config uploadpack.allowFilter true; mv .git ../remote
+		git clone -q --filter=blob:none --no-checkout "file://$PWD/../remote" ../clone; mv ../clone/.git .; git reset -q --hard`)
+	w.equal(w.git("rev-parse", "--show-object-format"), "sha256\n")
+	c := g.stdio()
+
+	s := g.script(runs("git status --short; git show HEAD~:a.txt; cat a.txt"))
+	c.ok("delegate_task", args{"task": s.prompt, "agent": "coder", "worktree": true})
+	w.equal(strings.TrimSpace(s.results())[:7], "one\ntwo")
+
+	result := c.codes(g, args{}, runs("echo three > a.txt; rm b.txt"))
+	w.equal(result.at("files_changed")+result.at("discarded"), `["a.txt","b.txt"]null`)
+	g.does("restore", result.at("session_id"), "--yes")
+	w.equal(w.git("status", "--short"), "")
+}
+
 func TestGateway_AKilledGatewayTakesNoWorkOfThePersons(t *testing.T) {
 	onOpenCode(t, testAKilledGatewayTakesNoWorkOfThePersons)
 }

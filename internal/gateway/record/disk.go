@@ -111,7 +111,8 @@ func (d disk) refresh(dir string, f *folder) (err error) {
 			return unix.Close(fd)
 		}
 	}
-	if f.listed = now; now.Changed > settled {
+	// A clock that counts in hundredths of a second, or more, is one like FAT's, where a directory can change and keep its time.
+	if f.listed = now; now.Changed > settled || now.Changed%int64(10*time.Millisecond) == 0 {
 		f.listed = stamp{}
 	}
 	f.all, err = d.read(dir, maxFiles)
