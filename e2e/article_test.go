@@ -19,11 +19,23 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 			a.contains(a.do("read_page", args{"all": true}), "Home", "fold a shirt", "First!")
 			a.contains(a.do("read_page", args{"find": "first!"}), "Comments")
 		},
+		"however much is said of other articles": func(a *agent) {
+			summary := "<p>" + strings.Repeat("A shirt can be folded in more ways than most people would think. ", 3)
+			for _, others := range []string{
+				`<aside class=sidebar>` + strings.Repeat(summary, 9) + `</aside>`,
+				`<ul class=related>` + strings.Repeat(`<li><h3><a href=/other>Ten ways to fold a shirt in a hurry</a></h3>`+summary, 9) + `</ul>`,
+			} {
+				a.open(a.page(declared + `<main><h1>On tides</h1><div class=story>` + prose + `</div>` + others))
+				a.lacks(a.do("read_page", nil), "shirt")
+			}
+		},
 		"and no other page loses anything": func(a *agent) {
 			result := `<div><h2><a href=/result>A result</a></h2><p>` + strings.Repeat("Some words of it, which go on for a line. ", 4) + `</div>`
 			for _, page := range []string{
 				`<div class=story>` + prose + `</div>`,
 				declared + strings.Repeat(result, 10),
+				declared + `<div class=story>` + prose + `</div>` + strings.Repeat(`<div class=comment><h4><a href=/ada>Ada</a> answered on the first of March</h4><p>`+
+					strings.Repeat("The sun pulls at the sea as well, though by less than half as much. ", 3)+`</div>`, 9),
 				declared + `<h1>Orders</h1><table><tr><th>Order<th>State` + strings.Repeat("<tr><td>Order<td>Open", 50) + `</table>`,
 				declared + `<nav>` + strings.Repeat(`<a href=/chapter>Chapter</a>`, 5) + `<a href=".">This one</a></nav><div class=story>` + prose + `</div>`,
 				declared + `<main>` + prose + `<section id=comments><h2>Comments</h2><p>A comment starts with a hash sign.</section></main>`,

@@ -36,6 +36,8 @@ func isChrome(n *html.Node) bool {
 const (
 	// An article has at least minProse words in paragraphs of at least minParagraph.
 	minProse, minParagraph = 100, 15
+	// minHeadline tells a headline from the name of whoever posted in a forum.
+	minHeadline = 5
 	// maxElements is far above any article's page.
 	maxElements = 30_000
 	// minContents is how many links make a site's table of contents.
@@ -99,11 +101,25 @@ func isProse(article *html.Node) bool {
 	for n := range article.Descendants() {
 		if n.DataAtom == atom.P && words(n) >= minParagraph {
 			prose += words(n)
-		} else if is(n, []string{"h2", "h3", "h4"}, nil) && (within(n, leadsAway) || dom.ContainsNode(n, leadsAway)) {
+		} else if isLinkedHeading(n, leadsAway) {
 			linked++
 		}
 	}
 	return prose >= minProse*max(1, linked) && 2*prose >= words(article)
+}
+
+func isLinkedHeading(n *html.Node, link func(*html.Node) bool) bool {
+	return is(n, []string{"h2", "h3", "h4"}, nil) && (within(n, link) || dom.ContainsNode(n, link))
+}
+
+// isTeaser reports whether a paragraph sums up another page, being the first under that page's headline.
+func isTeaser(p *html.Node) bool {
+	for n := dom.PrevSiblingElement(p); n != nil && n.DataAtom != atom.P; n = dom.PrevSiblingElement(n) {
+		if isLinkedHeading(n, func(link *html.Node) bool { return leadsAway(link) && words(link) >= minHeadline }) {
+			return true
+		}
+	}
+	return false
 }
 
 func leadsAway(n *html.Node) bool {
@@ -128,7 +144,7 @@ func losesProse(content, article *html.Node) bool {
 		return n.DataAtom == atom.Section && dom.FirstChildElement(n) != nil && is(dom.FirstChildElement(n), []string{"h2", "h3"}, nil)
 	}
 	for n := range cmp.Or(dom.FindFirstNode(content, isMain), content).Descendants() {
-		if n.DataAtom != atom.P || within(n, isChrome) || isKept(n) {
+		if n.DataAtom != atom.P || within(n, isAside) || isTeaser(n) || isKept(n) {
 			continue
 		}
 		if isSection(n.Parent) && slices.ContainsFunc(dom.AllChildElements(n.Parent.Parent), func(other *html.Node) bool {
