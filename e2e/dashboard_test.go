@@ -19,7 +19,7 @@ func (w *world) name(session, title string) {
 }
 
 func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s := w.dashboard()
 	s.shows("No agent is browsing")
 
@@ -50,7 +50,7 @@ func TestAPersonSignsInThroughTheDashboard(t *testing.T) {
 }
 
 func TestACardShowsWhatItsSessionIsDoing(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s, a := w.dashboard(), w.routed("a")
 	a.open(w.url + "/account")
 	a.do("new_page", args{"url": w.page("<title>Second</title>")})
@@ -82,7 +82,7 @@ func TestACardShowsWhatItsSessionIsDoing(t *testing.T) {
 }
 
 func TestSlowNoRequestAmongTwelveIsMissedOrMistaken(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	first := w.routed("ses_0")
 	var agents []*agent
 	for i, title := range []string{
@@ -159,7 +159,7 @@ func TestAPersonRaisesATabAndDeclines(t *testing.T) {
 }
 
 func TestTheDashboardIsThePersonsAlone(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.agent()
 	a.open(w.url + "/account")
 	address, token, _ := strings.Cut(strings.TrimSpace(w.cli("dashboard")), "/#")

@@ -76,6 +76,32 @@ func TestTrafficIsExact(t *testing.T) {
 			a.contains(a.do("click", target("button", "Delete")), "Sent: DELETE", "[200")
 			a.equal(hits.Load(), int64(1))
 		},
+		"operations at one address, in Playwright's archive": func(a *agent) {
+			api, hits := a.signal()
+			api += "graphql"
+			entry := func(postData, answer string) string {
+				return fmt.Sprintf(`{"request": {"method": "POST", "url": %q, "postData": %s}, "response": {"status": 200.0, "content": {"text": %q}}}`, api, postData, answer)
+			}
+			a.write(filepath.Join(a.project, "sent.json"), `{"query": "{users}"}`)
+			a.write(filepath.Join(a.project, "api.har"), `{"log": {"entries": [`+
+				entry(`{"text": "{\"query\": \"{orders}\"}"}`, "orders")+","+entry(`{"text": "", "_file": "sent.json"}`, "users")+"]}}")
+			a.open(a.url + "/account")
+			a.mock(args{"har": "api.har"})
+			for query, want := range map[string]string{"{orders}": "orders", "{users}": "users", "{invoices}": ""} {
+				a.equal(a.eval(fmt.Sprintf(`fetch(%q, {method: "POST", headers: {"content-type": "application/json"},
+					body: JSON.stringify({query: %q})}).then((r) => r.text())`, api, query)), want)
+			}
+			a.equal(hits.Load(), int64(1))
+		},
+		"an index source map": func(a *agent) {
+			section := func(column int, source, mappings string) string {
+				return fmt.Sprintf(`{"offset": {"line": 0, "column": %d}, "map": {"version": 3, "sources": [%s], "mappings": %q}}`, column, source, mappings)
+			}
+			index := a.serve("application/json", ")]}'\n"+`{"version": 3, "sections": [`+
+				section(0, `"first.ts"`, "AAAA")+","+section(10, "", "")+","+section(20, `"second.ts"`, "AAAA,IAMA")+"]}")
+			a.open(a.page(`<script src=%q></script>`, a.serve("text/javascript", strings.Repeat(";", 24)+"console.error('here')\n//# sourceMappingURL="+index)))
+			a.contains(a.do("list_console_messages", args{"includeStackTraces": true}), "second.ts:7")
+		},
 		"a long event": func(a *agent) {
 			long := strings.Repeat("tide ", 40_000) + "end"
 			a.open(a.url + "/account")

@@ -32,7 +32,7 @@ func TestSlowAFloodedConsoleCostsOthersNothing(t *testing.T) {
 }
 
 func TestSlowTheLastRowOfAHugeTable(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.agent()
 	var rows strings.Builder
 	for i := range 10000 {

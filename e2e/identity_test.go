@@ -135,3 +135,11 @@ func (w *world) showsOwn(title string) {
 	w.Helper()
 	w.eventually(title, func() bool { return strings.Contains(w.cli("tabs"), title) })
 }
+
+func TestAListOfCookiesFromAnExtensionSignsIn(t *testing.T) {
+	w := newWorld(t)
+	w.write(filepath.Join(w.project, "cookies.json"),
+		`[{"domain": "127.0.0.1", "hostOnly": true, "name": "user", "value": "cy", "path": "/", "sameSite": null, "session": true}]`)
+	w.cli("identity", "import", "cy", "cookies.json")
+	w.equal(w.agent().titleAs("cy", w.url+"/account"), "Signed in as cy")
+}

@@ -101,7 +101,7 @@ func TestAReplySaysWhatWasSent(t *testing.T) {
 }
 
 func TestTheJournalOutlastsItsSessionAndItsBroker(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s := w.shop()
 	paths := w.config().Paths
 	const old = `{"version":1,"time":"2026-01-02T03:04:05Z","session":"old","action":"click","host":"a.example","outcome":"ok","request":"r"}`
@@ -165,7 +165,7 @@ func (w *world) gate() (address string, release func()) {
 }
 
 func TestNoPasswordCodeOrCardReachesTheDisk(t *testing.T) {
-	w := newHeadless(t, "SHOW_SECRET_HEADERS=true")
+	w := newWorld(t, "SHOW_SECRET_HEADERS=true")
 	w.shop()
 	a := w.routed("a")
 	a.open(w.page(`<title>Pay</title><form action=/api/pay oninput="document.title = 'Got ' + event.target.value">
@@ -212,7 +212,7 @@ func TestNoPasswordCodeOrCardReachesTheDisk(t *testing.T) {
 }
 
 func TestWithNoHistoryNothingIsOnDiskAndReportsStillWork(t *testing.T) {
-	w := newHeadless(t, "HISTORY_DAYS=0")
+	w := newWorld(t, "HISTORY_DAYS=0")
 	w.shop()
 	a := w.routed("a")
 	a.open(w.page(orders))
@@ -229,4 +229,18 @@ func TestWithNoHistoryNothingIsOnDiskAndReportsStillWork(t *testing.T) {
 	w.contains(strings.ReplaceAll(report, "&#43;", "+"), "1 of 3 flows passed", "Click button “Delete”", "DELETE /api/orders/12 [200]",
 		"Step 2 of 2 failed", "&lt;b&gt;Gone", "TARGET_NOT_FOUND", picture)
 	w.equal(w.journal()+w.cli("logs", "--audit"), "")
+}
+
+func TestAFullDiskStopsNoActionAndLeavesAMarkedGap(t *testing.T) {
+	w := newWorld(t)
+	dir := w.config().Paths.Journal()
+	w.must(os.MkdirAll(dir, 0o700))
+	a := w.contained(fmt.Sprintf("mount -t tmpfs -o size=4k none %s && echo full > %[1]s/filler", dir))
+	w.contains(a.open(w.url+"/account"), "Signed out")
+	session, inside := w.status().Sessions[0].ID, fmt.Sprintf("/proc/%d/root%s", a.adapter.Process.Pid, dir)
+	w.must(os.Remove(filepath.Join(inside, "filler")))
+	a.do("take_snapshot", nil)
+	kept := fmt.Sprint(slices.Collect(journal.Open(inside).Reader(session).Next()))
+	w.contains(kept, "the journal could not be written", "take_snapshot")
+	w.contains(w.cli("history", session), "Go to Signed out") // which the broker still has
 }

@@ -93,15 +93,15 @@ func TestALentTabGoesBackAsItCame(t *testing.T) {
 }
 
 func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.routed("a")
 	a.open(w.url + "/account")
 	w.cli("open", w.page(`<title>Basket</title>`))
 	w.cli("open", w.page(`<title>Diary</title>`))
 	s := w.dashboard()
+	s.press("[data-do=lend]")
 	s.shows("Diary")
 	s.shows("Basket")
-	s.press("[data-do=lend]")
 	s.call("", "Input.insertText", args{"text": "bask"})
 	s.save("lend", "light")
 	s.press("#lend [data-do=pick]")
@@ -109,11 +109,11 @@ func TestTheDashboardLendsATabAndReclaimsIt(t *testing.T) {
 	s.press(`[aria-label="Reclaim Basket"]`)
 	a.hears("", "t2 went back")
 	w.contains(w.cli("tabs"), "Basket", "Diary")
-	w.cli("stop")
+	w.cli("stop", "--force")
 }
 
 func TestALoanReachesNoFurtherThanItsTab(t *testing.T) {
-	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
 	bank, loads := w.signal()
 	own := func(title, address string) {
 		w.cli("open", address)
@@ -148,7 +148,7 @@ func TestALoanReachesNoFurtherThanItsTab(t *testing.T) {
 		_, failure := raw.send(tab, "Runtime.evaluate", args{"expression": "document.body.innerText"})
 		return strings.Contains(failure, "URL_DENIED")
 	})
-	w.cli("stop")
+	w.cli("stop", "--force")
 }
 
 func TestReclaimGetsAMockedTabGoingWhenItsBrokerHasDied(t *testing.T) {

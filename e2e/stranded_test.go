@@ -141,7 +141,7 @@ func (w *world) runWithNoBroker(script string) int {
 }
 
 func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
-	w := newHeadless(t, "BLOCKED_HOSTS=localhost")
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
 	blocked, hits := w.signal()
 	allowed, passed := w.signal()
 	w.runWithNoBroker(fmt.Sprintf(`const reach = () => fetch(%q, {mode: 'no-cors'}).catch(() => refused = true);
@@ -156,7 +156,7 @@ func TestWhatWaitedForADeadBrokerIsJudgedByTheNext(t *testing.T) {
 }
 
 func TestAWriteThatABrokerReadAsItDiedGoesNowhere(t *testing.T) {
-	w := newHeadless(t, "ASK_HOSTS=localhost")
+	w := newWorld(t, "ASK_HOSTS=localhost")
 	orders, hits := w.signal()
 	browser := w.runWithNoBroker(fmt.Sprintf(`fetch(%q, {method: 'POST', mode: 'no-cors'}).then(() => outcome = 'sent', () => outcome = 'refused')`, crossSite(orders)))
 
@@ -176,18 +176,16 @@ func TestAWriteThatABrokerReadAsItDiedGoesNowhere(t *testing.T) {
 }
 
 func TestAPopupIsItsSessionsThoughItsOpenerClosedWithNoBroker(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	w.flags("--disable-popup-blocking")
 	w.personal()
 	w.runWithNoBroker(fmt.Sprintf(`setTimeout(() => open(%q))`, w.url+"/account"))
 	p := w.person()
-	w.eventually("the popup", func() bool { return len(p.tabs()) == 2 })
-	for _, tab := range p.tabs() {
-		if tab.Title == "Opener" {
-			p.request(http.MethodGet, "close/"+tab.ID)
-		}
-	}
-	w.eventually("its opener to close", func() bool { return len(p.tabs()) == 1 })
+	p.tab(w.url + "/account")
+	tabs := p.tabs()
+	opener := tabs[slices.IndexFunc(tabs, func(tab browserTab) bool { return tab.Title == "Opener" })].URL
+	p.close(opener)
+	w.eventually("its opener to close", func() bool { return !p.has(opener) })
 
 	a := w.routed("a")
 	w.contains(a.do("list_pages", nil), "t2 ")
@@ -267,7 +265,7 @@ func TestSlowEmptyContextsAreBounded(t *testing.T) {
 func TestHostRulesHoldForWebSockets(t *testing.T) {
 	for _, rule := range []string{"BLOCKED_HOSTS=localhost,*.localhost", "ALLOWED_HOSTS=127.0.0.1"} {
 		t.Run(rule, func(t *testing.T) {
-			w := newHeadless(t, rule)
+			w := newWorld(t, rule)
 			var forbidden atomic.Int64
 			socket := "ws" + strings.TrimPrefix(w.handle(func(rw http.ResponseWriter, r *http.Request) {
 				if !strings.HasPrefix(r.Host, "127.") {

@@ -285,7 +285,7 @@ func TestAPersonsOwnHeadlessTabWorksAndLasts(t *testing.T) {
 }
 
 func TestAPhoneCanSignIn(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	s, a := w.screen("about:blank"), w.routed("a")
 	s.resize(390, 844)
 	s.call("", "Page.navigate", args{"url": strings.TrimSpace(w.cli("dashboard"))})

@@ -44,7 +44,7 @@ func (s screen) timeline() string {
 }
 
 func TestTheTimelineShowsWhatEachSessionDid(t *testing.T) {
-	w := newHeadless(t, "ASK_HOSTS=localhost")
+	w := newWorld(t, "ASK_HOSTS=localhost")
 	server := w.shop()
 	long := journal.Open(w.config().Paths.Journal()).Log("ses_long")
 	long.Keep(time.Hour)
@@ -120,7 +120,7 @@ func TestTheTimelineShowsWhatEachSessionDid(t *testing.T) {
 }
 
 func TestADoubleClickIsOnePressAndCardsStayUnderThePointer(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	first := w.connect(connection{flags: []string{"--routed"}})
 	agents := map[string]*agent{}
 	open := func(id string) {
@@ -194,7 +194,7 @@ func TestALentTabHasAPictureAndItsScriptsAreTold(t *testing.T) {
 }
 
 func TestATakeOverSignsInDownloadsAndKeepsAPasswordHidden(t *testing.T) {
-	w := newHeadless(t, "READ_ONLY_HOSTS=127.0.0.1")
+	w := newWorld(t, "READ_ONLY_HOSTS=127.0.0.1")
 	server := w.shop()
 	file := w.attachment("a,b")
 	locked := w.handle(func(out http.ResponseWriter, r *http.Request) {
@@ -253,7 +253,7 @@ func TestATakeOverSignsInDownloadsAndKeepsAPasswordHidden(t *testing.T) {
 }
 
 func TestARequestWhoseTabHasClosedSaysSo(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	a := w.routed("a")
 	a.open(w.page("<title>Other</title>"))
 	a.do("new_page", args{"url": w.page("<title>Pay</title>")})

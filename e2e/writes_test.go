@@ -73,7 +73,7 @@ func (w *world) socket() (address string, opened *atomic.Int64) {
 }
 
 func TestNothingWritesToAReadOnlyHost(t *testing.T) {
-	w := newHeadless(t, "READ_ONLY_HOSTS=other.example")
+	w := newWorld(t, "READ_ONLY_HOSTS=other.example")
 	w.write(w.config().File, `{"readOnlyHosts": ["127.0.0.1"]}`) // which the variable cannot lift
 	s := w.shop()
 	a := w.routed("a")
@@ -119,7 +119,7 @@ func TestNothingWritesToAReadOnlyHost(t *testing.T) {
 }
 
 func TestEachWriteToAHostThatAsksWaitsForThePerson(t *testing.T) {
-	w := newHeadless(t, "ASK_HOSTS=127.0.0.1")
+	w := newWorld(t, "ASK_HOSTS=127.0.0.1")
 	s := w.shop()
 	a := w.routed("a")
 	a.open(w.url + "/login?user=ada")
@@ -181,7 +181,7 @@ func TestEachWriteToAHostThatAsksWaitsForThePerson(t *testing.T) {
 func TestAHeldWriteGoesNowhereWhenItsTabOrItsBrokerEnds(t *testing.T) {
 	for _, way := range []string{"pipe", "port"} { // Chromium lets go of what is paused as soon as a socket closes
 		t.Run(way, func(t *testing.T) {
-			w := newHeadless(t, "ASK_HOSTS=127.0.0.1")
+			w := newWorld(t, "ASK_HOSTS=127.0.0.1")
 			if way == "port" {
 				w.set("CDP_PORT=" + freePort(w))
 			}
@@ -216,7 +216,7 @@ func TestAHeldWriteGoesNowhereWhenItsTabOrItsBrokerEnds(t *testing.T) {
 }
 
 func TestAClientThatElicitsAsksThePerson(t *testing.T) {
-	w := newHeadless(t, "ASK_HOSTS=127.0.0.1")
+	w := newWorld(t, "ASK_HOSTS=127.0.0.1")
 	s := w.shop()
 	for _, protocol := range []string{"2025-11-25", "2026-07-28"} {
 		questions, answers := make(chan string, 1), make(chan *mcp.ElicitResult, 1)
