@@ -82,10 +82,11 @@ func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 			}
 			a.open(a.page(`<select aria-label=Country>` + options + `</select><pre>Unexpected token (3:5)</pre><pre>` + stack + `</pre>
 				<div style="cursor:pointer" onclick="1">Card<div onclick="1" style="height:9px"></div><div onclick="1" style="height:9px"></div></div>
+				<button aria-label=Refresh><span class=content onclick="1" style="padding:9px"></span></button>
 				<table><tr><td><table><tr><td>Left<td>Right<tr><td>Below<td>Corner</table><td>Side</table>`))
 			seen := a.do("take_snapshot", nil)
 			a.contains(seen, `"Country 7" and 193 more`, "Unexpected token (3:5)", "at step1 (/app/node_modules/tool/chunk.js:1:9)", "199 more lines")
-			a.lacks(seen, "step2 ", "generic clickable")
+			a.lacks(seen, "step2 ", "generic clickable", "hint=")
 			a.contains(a.do("take_snapshot", args{"find": "Country 150"}), `options="Country 150",`)
 			a.lacks(a.do("read_page", nil), "<br")
 
@@ -180,7 +181,9 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.contains(a.do("read_page", nil), "$ ls -l\ndone\n$ login")
 
 			a.open(a.page(`<div style="position:relative"><textarea aria-label="Terminal input" style="opacity:0;position:absolute"></textarea><canvas></canvas></div>`))
-			a.contains(a.do("take_snapshot", nil), "take a screenshot")
+			for _, action := range []string{"take_snapshot", "read_page"} {
+				a.contains(a.do(action, nil), "take a screenshot")
+			}
 		},
 		"pickers of files": func(a *agent) {
 			const name = "résumé 日本.txt"

@@ -157,7 +157,7 @@ type TypeTextArgs struct {
 }
 
 var Paste = define[PasteArgs](inputFamily, Action{
-	Name: "paste", Class: Writes,
+	Name: "paste", Class: Writes, Operands: []string{"text"},
 	Summary: "Paste into whatever has the focus, without the person's clipboard.",
 	Params:  []Param{str("text", "Plain text"), str("html", "Formatted text, for what takes it"), withSnapshot, page},
 	Example: `{"text":"123456"}`,

@@ -159,6 +159,8 @@ func (f form) arguments(flags *pflag.FlagSet, operands []string) (map[string]any
 	}
 	for i := 0; i < len(operands); i++ {
 		switch {
+		case len(open) == 0:
+			return nil, fmt.Errorf("%s needs a flag before it", text.Quote(operands[i], 80))
 		case i == len(open):
 			return nil, fmt.Errorf("%s is one operand too many; put a text that has spaces in quotes", text.Quote(operands[i], 80))
 		case open[i].Type == action.Array:

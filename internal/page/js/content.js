@@ -1,6 +1,6 @@
 // Prepares a document for its text to be read.
 import { allIn } from "./dom.js";
-import { drawnText, faceOf } from "./editors.js";
+import { DRAWN_AS_PICTURE, drawnText, faceOf } from "./editors.js";
 import { isConcealed } from "./sight.js";
 import { endReading, reveal } from "./tree.js";
 
@@ -15,7 +15,10 @@ export function revealDocument() {
   const faces = new Set(
     [...document.querySelectorAll("textarea, [role=textbox]")].flatMap((input) => faceOf(input) ?? []),
   );
-  const editors = [...faces].map((face) => ({ face, text: drawnText(face).text })).filter(({ text }) => text);
+  const pictured = (/** @type {Element} */ face) => (face.querySelector("canvas") ? `(${DRAWN_AS_PICTURE})` : "");
+  const editors = [...faces]
+    .map((face) => ({ face, text: drawnText(face).text || pictured(face) }))
+    .filter(({ text }) => text);
   return { concealed, editors, isArticle: callsItselfArticle() };
 }
 

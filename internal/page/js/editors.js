@@ -169,3 +169,6 @@ export function pasteIn(node, content) {
   holder.setHTML(html);
   return { taken: document.execCommand("insertHTML", false, holder.innerHTML), text: plain };
 }
+
+/** What is said of an editor or a terminal whose text is only on a canvas. */
+export const DRAWN_AS_PICTURE = "drawn as a picture; take a screenshot";

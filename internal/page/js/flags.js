@@ -1,6 +1,6 @@
 // Says of elements what Chromium's accessibility tree does not. read/axtree.go applies each flag to its node.
 import { isDrawn, linesOf, numberGaps, scrollRoot, shownText, tidy } from "./dom.js";
-import { drawnLines, drawnText, editableText, faceOf, hasGap } from "./editors.js";
+import { DRAWN_AS_PICTURE, drawnLines, drawnText, editableText, faceOf, hasGap } from "./editors.js";
 import { pictureOf, THUMB, thumbsWith } from "./hints.js";
 import { chosenIn } from "./options.js";
 import { frameOf, isBordered } from "./popup.js";
@@ -195,7 +195,7 @@ function flagStandIn(element, style) {
     const { text, partial } = drawnText(face);
     flag(element, `value=${text}`);
     partial && flag(element, "state=partly shown");
-    !text && face.querySelector("canvas") && flag(element, "state=drawn as a picture; take a screenshot");
+    !text && face.querySelector("canvas") && flag(element, `state=${DRAWN_AS_PICTURE}`);
     for (const part of new Set(
       drawnLines(face).map((line) => [...face.children].find((child) => child.contains(line.element))),
     )) {
