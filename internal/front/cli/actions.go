@@ -16,9 +16,13 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/ipc"
 )
 
-// actionCommands returns one for each action.
+// actionCommands returns one for each action, or only the one that the command line starts with, since making all takes milliseconds.
 func actionCommands() (commands []*cobra.Command) {
-	for _, a := range action.All() {
+	all := action.All()
+	if i := slices.IndexFunc(all, func(a *action.Action) bool { return len(os.Args) > 1 && os.Args[1] == cmp.Or(a.Short, a.Name) }); i >= 0 {
+		all = all[i : i+1]
+	}
+	for _, a := range all {
 		commands = append(commands, actionCommand(formOf(a)))
 	}
 	return commands
