@@ -25,17 +25,23 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 				`<aside class=sidebar>` + strings.Repeat(summary, 9) + `</aside>`,
 				`<ul class=related>` + strings.Repeat(`<li><h3><a href=/other>Ten ways to fold a shirt in a hurry</a></h3>`+summary, 9) + `</ul>`,
 			} {
-				a.open(a.page(declared + `<main><h1>On tides</h1><div class=story>` + prose + `</div>` + others))
-				a.lacks(a.do("read_page", nil), "shirt")
+				a.open(a.page(declared + `<main><article><h1>On tides</h1>` + prose + `</article>` + others))
+				read := a.do("read_page", nil)
+				a.equal(strings.Count(read, "The moon"), 30)
+				a.lacks(read, "shirt")
 			}
 		},
 		"and no other page loses anything": func(a *agent) {
 			result := `<div><h2><a href=/result>A result</a></h2><p>` + strings.Repeat("Some words of it, which go on for a line. ", 4) + `</div>`
+			answers := func(start, title, end string) string {
+				return strings.Repeat(start+`<h4><a href=/post>`+title+`</a></h4><p>`+strings.Repeat("The sun pulls at the sea as well, though by less than half as much. ", 3)+end, 9)
+			}
 			for _, page := range []string{
 				`<div class=story>` + prose + `</div>`,
 				declared + strings.Repeat(result, 10),
-				declared + `<div class=story>` + prose + `</div>` + strings.Repeat(`<div class=comment><h4><a href=/ada>Ada</a> answered on the first of March</h4><p>`+
-					strings.Repeat("The sun pulls at the sea as well, though by less than half as much. ", 3)+`</div>`, 9),
+				declared + `<div class=story>` + prose + `</div>` + answers("<div class=comment>", "Re: Why are there two tides in a day?", "</div>"),
+				declared + `<article>` + prose + `</article>` + answers("<article class=comment>", "Re: Why are there two tides in a day?", "</article>"),
+				declared + `<article>` + prose + `</article>` + answers("<div class=comment>", "Ada", "</div>"),
 				declared + `<h1>Orders</h1><table><tr><th>Order<th>State` + strings.Repeat("<tr><td>Order<td>Open", 50) + `</table>`,
 				declared + `<nav>` + strings.Repeat(`<a href=/chapter>Chapter</a>`, 5) + `<a href=".">This one</a></nav><div class=story>` + prose + `</div>`,
 				declared + `<main>` + prose + `<section id=comments><h2>Comments</h2><p>A comment starts with a hash sign.</section></main>`,

@@ -29,6 +29,10 @@ func isMain(n *html.Node) bool     { return is(n, []string{"main"}, []string{"ma
 func isHeadline(n *html.Node) bool { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }
 func isTitle(n *html.Node) bool    { return is(n, []string{"h1"}, nil) }
 
+func isStory(n *html.Node) bool {
+	return n.DataAtom == atom.Article || strings.HasSuffix(dom.GetAttributeOr(n, "itemtype", ""), "Article")
+}
+
 func isChrome(n *html.Node) bool {
 	return is(n, []string{"nav", "header", "footer"}, []string{"navigation", "banner", "contentinfo"})
 }
@@ -139,12 +143,14 @@ func losesData(content, article *html.Node) bool {
 // question's answers, or a section beside those that are kept, as in a manual.
 func losesProse(content, article *html.Node) bool {
 	kept, lost := squeezed(article), 0
+	// Results and a forum's answers look like teasers too, so the page must say where its one article ends.
+	bounded := len(dom.FindAllNodes(content, isStory)) == 1
 	isKept := func(n *html.Node) bool { return strings.Contains(kept, squeezed(n)) }
 	isSection := func(n *html.Node) bool {
 		return n.DataAtom == atom.Section && dom.FirstChildElement(n) != nil && is(dom.FirstChildElement(n), []string{"h2", "h3"}, nil)
 	}
 	for n := range cmp.Or(dom.FindFirstNode(content, isMain), content).Descendants() {
-		if n.DataAtom != atom.P || within(n, isAside) || isTeaser(n) || isKept(n) {
+		if n.DataAtom != atom.P || within(n, isAside) || bounded && !within(n, isStory) && isTeaser(n) || isKept(n) {
 			continue
 		}
 		if isSection(n.Parent) && slices.ContainsFunc(dom.AllChildElements(n.Parent.Parent), func(other *html.Node) bool {

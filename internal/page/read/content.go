@@ -172,7 +172,7 @@ var tableParts = map[string]atom.Atom{
 	"table": atom.Table, "grid": atom.Table, "treegrid": atom.Table, "row": atom.Tr,
 	"cell": atom.Td, "gridcell": atom.Td, "rowheader": atom.Td, "columnheader": atom.Th,
 }
-var keptAttributes = []string{"href", "src", "alt", "class", "id", "itemprop", "rel", "role", "colspan", "rowspan", "start"}
+var keptAttributes = []string{"href", "src", "alt", "class", "id", "itemprop", "itemtype", "rel", "role", "colspan", "rowspan", "start"}
 
 func (c *drawing) element(name, display string, attributes []int64, base *url.URL) *html.Node {
 	tag := atom.Lookup([]byte(name))
