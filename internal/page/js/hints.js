@@ -10,9 +10,9 @@ export const THUMB = "[role=slider], input[type=range]";
 /** How icon sets begin and end their classes. */
 const ICON =
   /^(?:(?:ui|ag|el|mat)-)?(?:icons?|ico|fa|bi|mdi|octicon|glyphicon|lucide|feather|ti|ri|ph|pi|codicon)[-_]+(.+)|^(.+?)(?:[-_]+icon|Icon)$/;
-/** Words that say how something looks, and not what it is. */
+/** Words that say how something looks or is built, and not what it is. */
 const LOOKS =
-  /^(btn|button|icons?|svg|img|link|ui|ui-.*|js|el|fa[srlb]?|fw|xs|sm|md|lg|xl|\dx|solid|regular|light|outlined?|small|large|primary|secondary|default|root|base|active|flex|inline|block|relative|absolute|rounded|border|shadow|hidden|group|transition|(cursor|text|bg|items|justify|rounded|border|shadow|[mp][xytblr]?|[wh]|gap)-.*)$/i;
+  /^(btn|button|icons?|svg|img|link|ui|ui-.*|js|el|fa[srlb]?|fw|xs|sm|md|lg|xl|\dx|solid|regular|light|outlined?|small|large|primary|secondary|default|root|base|content|inner|wrapper|container|active|flex|inline|block|relative|absolute|rounded|border|shadow|hidden|group|transition|(cursor|text|bg|items|justify|rounded|border|shadow|[mp][xytblr]?|[wh]|gap)-.*)$/i;
 
 /** @param {string} address */
 function fileName(address) {

@@ -127,9 +127,6 @@ func outline(source *Node) []*Node {
 	if n.Children = outlineChildren(source); n.control() {
 		n.Children = slices.DeleteFunc(n.Children, isOrnament)
 	}
-	if isOwnFace(n) {
-		n.Children = nil
-	}
 	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && meantForClicks(n)
 	if n.Role == "row" {
 		foldCells(n)
@@ -158,15 +155,6 @@ func outline(source *Node) []*Node {
 // isOrnament reports whether a part of a control listens to the mouse, and has nothing to be known by.
 func isOrnament(n *Node) bool {
 	return (n.Role == "generic" && n.label() == "" || n.Role == "graphics-symbol" && n.Name == "") && n.Clickable && n.Children == nil && n.States == nil
-}
-
-// isOwnFace reports whether all that a named button holds is a part that listens, and says nothing new.
-func isOwnFace(n *Node) bool {
-	if n.Role != "button" || n.Name == "" || len(n.Children) != 1 {
-		return false
-	}
-	face := n.Children[0]
-	return face.Role == "generic" && face.Children == nil && (face.Name == "" || face.Name == n.Name)
 }
 
 // meantForClicks tells a thing to click from a container that listens for its contents.
