@@ -178,7 +178,7 @@ func (s *Set) Detach(b *cdp.Browser) bool {
 	}
 	s.browser, s.News.browserLost = nil, s.News.browserLost || len(s.open) > 0
 	s.loseAll(browserClosed)
-	s.Desktop.Clear() // whose shields would keep all that was known of that browser in memory
+	s.Desktop.DropShields() // which would keep all that was known of that browser in memory
 	return true
 }
 

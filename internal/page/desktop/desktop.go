@@ -90,6 +90,13 @@ func (d *Desktop) Clear() {
 	d.clipboard, d.news, d.shields = nil, News{}, nil
 }
 
+// DropShields is for when the browser has gone, and the session goes on.
+func (d *Desktop) DropShields() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.shields = nil
+}
+
 // TellNews returns it, and counts it as told.
 func (d *Desktop) TellNews() (news News) {
 	d.mu.Lock()
