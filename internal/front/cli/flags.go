@@ -159,10 +159,8 @@ func (f form) arguments(flags *pflag.FlagSet, operands []string) (map[string]any
 	}
 	for i := 0; i < len(operands); i++ {
 		switch {
-		case len(open) == 0:
-			return nil, fmt.Errorf("%s needs a flag before it", text.Quote(operands[i], 80))
 		case i == len(open):
-			return nil, fmt.Errorf("%s is one operand too many; put a text that has spaces in quotes", text.Quote(operands[i], 80))
+			return nil, fmt.Errorf("%s is one operand too many; it may need a flag, or quotes if it is part of a text", text.Quote(operands[i], 80))
 		case open[i].Type == action.Array:
 			given[open[i].Name], operands = listOf(open[i], operands[i:]), nil
 		case open[i].Name == f.target.StandsFor && len(described) > 0:

@@ -61,7 +61,7 @@ func TestOperandsAndFlags(t *testing.T) {
 		`scroll down --amount 9`:                   `{"amount":9,"direction":"down"}`,
 		`fill_form Name Ada e7 "[1]"`:              `{"elements":[{"uid":{"name":"Name"},"value":"Ada"},{"uid":"e7","value":"[1]"}]}`,
 		`click Sign in`:                            "one operand too many",
-		`emulate dark`:                             "needs a flag",
+		`emulate dark`:                             "may need a flag",
 		`paste "a b"`:                              `{"text":"a b"}`,
 		`fill Email`:                               "is required",
 		`click --target Go --role link`:            "not both",
