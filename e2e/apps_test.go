@@ -71,6 +71,14 @@ func TestSlowInspectFindsTheSourceInRealApps(t *testing.T) {
 			if !strings.Contains(whole, "Source: "+place(cart, "<section")+" ") {
 				w.contains(app+whole, "react18", cart+" (line unknown)")
 			}
+
+			if app == "react19" {
+				w.write(file, before+"const = 1\n")
+				a.do("wait_for", args{"text": "Unexpected token", "timeout": patience.Milliseconds()})
+				overlay := a.do("take_snapshot", nil)
+				w.contains(overlay, fmt.Sprintf("%s:%d", cart, strings.Count(before, "\n")+1))
+				w.equal(strings.Count(overlay, "node_modules"), 1) // of its stack
+			}
 		})
 	}
 }

@@ -16,6 +16,9 @@ func TestCommands(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			w := newWorldAlone(t)
+			if filepath.Base(env.WorkDir) == "script-short" {
+				w.display()
+			}
 			w.env["PATH"] = filepath.Join(install, "bin") + ":" + w.env["PATH"]
 			w.env["SITE"] = w.url
 			env.Vars = append(env.Vars, config.Env(w.env).List()...)

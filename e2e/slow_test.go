@@ -28,7 +28,7 @@ func TestSlowOlderOpenCodeEnforcesProfiles(t *testing.T) { testProfiles(t, "1.18
 
 func eachRelease(t *testing.T, test func(w *world, release string)) {
 	for _, release := range releases {
-		t.Run(release, func(t *testing.T) { test(newHeadless(t), release) })
+		t.Run(release, func(t *testing.T) { test(newWorld(t), release) })
 	}
 }
 
@@ -139,13 +139,13 @@ func TestSlowPackages(t *testing.T) {
 		w.browsesWith(release, "opencode-browser-mcp")
 	})
 	t.Run("one tarball", func(t *testing.T) {
-		w := newHeadless(t)
+		w := newWorld(t)
 		w.bare()
 		w.registry()
 		w.browsesWith("1.19", "file:"+programs)
 	})
 	t.Run("npx in Claude Code", func(t *testing.T) {
-		w := newHeadless(t)
+		w := newWorld(t)
 		w.withNPM()
 		w.registry(main, programs)
 		c := w.otherClient("claude")
@@ -155,7 +155,7 @@ func TestSlowPackages(t *testing.T) {
 		c.browsesInClaude()
 	})
 	t.Run("a global install and its removal", func(t *testing.T) {
-		w := newHeadless(t)
+		w := newWorld(t)
 		w.withNPM()
 		w.registry(main, programs)
 		w.runs("npm", "install", "--global", "--prefix", w.dir, "opencode-browser-mcp")
@@ -167,7 +167,7 @@ func TestSlowPackages(t *testing.T) {
 }
 
 func TestSlowClaudeCodeTakesThePluginFromGit(t *testing.T) {
-	w := newHeadless(t)
+	w := newWorld(t)
 	source := w.source()
 	w.withNPM("go", "git", "git-upload-pack", "sed", "basename", "cat", "grep", "expr")
 	w.withGo()
