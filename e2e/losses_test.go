@@ -141,6 +141,23 @@ func testAWorktreesWorkIsKeptAndCanBeUndone(t *testing.T, release string) {
 	w.contains(said, "has been removed")
 }
 
+func TestGateway_NoCopyOfASecretReachesARemoteClient(t *testing.T) {
+	onOpenCode(t, testNoCopyOfASecretReachesARemoteClient)
+}
+
+func testNoCopyOfASecretReachesARemoteClient(t *testing.T, release string) {
+	w := newHeadless(t)
+	g := w.gateway(release, nil)
+	w.commit(map[string]string{"a.txt": "one\n", ".gitignore": ".env\n"})
+	w.sh("echo API_KEY=Qzx7-4-2-Qzx7 > .env")
+	key := g.credential("add", "ci", "full")
+	remote := g.listen().as(key)
+	job := remote.plays("completed", "", g.script(runs("cp .env env.bak; grep API .env >> a.txt; rm .env; echo plain > b.txt")))
+	diff := remote.ok("session_get", args{"session": job.at("session"), "include": []string{"diff"}}).text
+	w.contains(diff, "+plain", "env.bak")
+	w.lacks(job.text+diff+g.logs(), "Qzx7")
+}
+
 func TestGateway_APartialCloneWithLongHashesIsLikeAnyOther(t *testing.T) {
 	onOpenCode(t, testAPartialCloneWithLongHashesIsLikeAnyOther)
 }
