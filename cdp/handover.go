@@ -77,7 +77,7 @@ const onwardPause = 500 * time.Millisecond
 // then stops at its root, where judgeHeld hears of it.
 func (g *writeGuard) dropDiverters(ctx context.Context, roots []string) {
 	var ruled bool
-	if g.conn.locked(func() { ruled = g.patterns() != nil }); !ruled || len(roots) == 0 {
+	if g.conn.locked(func() { ruled = g.patterns() != nil }); !ruled {
 		return
 	}
 	for _, id := range roots {

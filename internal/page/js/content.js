@@ -15,10 +15,10 @@ export function revealDocument() {
   const faces = new Set(
     [...document.querySelectorAll("textarea, [role=textbox]")].flatMap((input) => faceOf(input) ?? []),
   );
-  const pictured = (/** @type {Element} */ face) => (face.querySelector("canvas") ? `(${DRAWN_AS_PICTURE})` : "");
-  const editors = [...faces]
-    .map((face) => ({ face, text: drawnText(face).text || pictured(face) }))
-    .filter(({ text }) => text);
+  const editors = [...faces].flatMap((face) => {
+    const { text, pictured } = drawnText(face);
+    return text || pictured ? [{ face, text: text || `(${DRAWN_AS_PICTURE})` }] : [];
+  });
   return { concealed, editors, isArticle: callsItselfArticle() };
 }
 

@@ -52,7 +52,7 @@ export function drawnLines(face) {
 }
 
 /**
- * Returns the text that an editor draws, and whether it may have more.
+ * Returns the text that an editor draws, whether it may have more, and whether it has only a picture.
  * @param {Element} face
  */
 export function drawnText(face) {
@@ -66,7 +66,8 @@ export function drawnText(face) {
   const [first, last] = [lines[0], lines.at(-1)];
   const { top, bottom } = face.getBoundingClientRect();
   const partial = !!first && !!last && (first.box.top < top - 1 || last.box.bottom > bottom + 1);
-  return { text: plainSpaces(text.join("\n")), partial };
+  const whole = plainSpaces(text.join("\n"));
+  return { text: whole, partial, pictured: !whole && !!face.querySelector("canvas") };
 }
 
 /**

@@ -192,10 +192,10 @@ function flagStandIn(element, style) {
     control.checked && flag(element, "state=checked");
     control.matches(":disabled") && flag(element, "state=disabled");
   } else if (face) {
-    const { text, partial } = drawnText(face);
+    const { text, partial, pictured } = drawnText(face);
     flag(element, `value=${text}`);
     partial && flag(element, "state=partly shown");
-    !text && face.querySelector("canvas") && flag(element, `state=${DRAWN_AS_PICTURE}`);
+    pictured && flag(element, `state=${DRAWN_AS_PICTURE}`);
     for (const part of new Set(
       drawnLines(face).map((line) => [...face.children].find((child) => child.contains(line.element))),
     )) {
