@@ -199,7 +199,7 @@ func (c *client) submit(logID string, request ipc.Request) (task, error) {
 		if err != nil {
 			return nil, err
 		}
-		call.Steps = append(call.Steps, session.Step{Action: a, Args: args})
+		call.Steps = append(call.Steps, session.Step{Action: a, Args: args, Leads: step.Leads})
 	}
 	return c.broker.sessions.submit(ownership.Session(request.Session), call)
 }

@@ -106,6 +106,8 @@ const MaxSteps = 50
 type Step struct {
 	Action string          `json:"action"`
 	Args   json.RawMessage `json:"args,omitempty"`
+	// Leads says that it loads the page for the next step, and shares that one's number.
+	Leads bool `json:"leads,omitempty"`
 }
 
 // Response answers the request with the same ID.

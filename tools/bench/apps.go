@@ -11,7 +11,7 @@ var editTask = task{
 	fields: []field{{label: "Settings", value: strings.Replace(settings, "30", "60", 1)}},
 	plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
-			seen := c.do("navigate_page", args{"url": url}, "take_snapshot", args{"filter": "interactive"})
+			seen := c.do("take_snapshot", args{"url": url, "filter": "interactive"})
 			text := must(strconv.Unquote(find(`textbox "Settings" value=(".*")`, seen)))
 			return c.do("fill", args{"uid": find(`\[(e\d+)\] textbox`, seen), "value": strings.Replace(text, "30", "60", 1)},
 				"click", args{"uid": find(`\[(e\d+)\] button "Save`, seen)})

@@ -33,7 +33,7 @@ func fieldsIn(snapshot string, fields []field) (elements [][]string) {
 func formTask(name, path string, fields []field) task {
 	return task{name: name, path: path, answer: "/done", fields: fields, plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
-			seen := c.do("navigate_page", args{"url": url}, "take_snapshot", args{"filter": "interactive"})
+			seen := c.do("take_snapshot", args{"url": url, "filter": "interactive"})
 			return c.do("fill_form", args{"elements": fieldsIn(seen, fields)}, "click", args{"uid": find(`\[(e\d+)\] button "Continue`, seen)})
 		},
 		devtools: func(c *client, url string) string {
@@ -81,7 +81,7 @@ var everyday = []task{
 	formTask("Fill a form of 20 fields", "/form", longFields),
 	{name: "Find one of 2,000 rows", path: "/table?rows=2000", answer: "TRK1873X", plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
-			return c.do("navigate_page", args{"url": url}, "take_snapshot", args{"find": "ORD-1873"})
+			return c.do("take_snapshot", args{"url": url, "find": "ORD-1873"})
 		},
 		devtools: func(c *client, url string) string {
 			c.open(c, url)
@@ -94,7 +94,7 @@ var everyday = []task{
 	}, bare: func(t *bare, url string) string { return t.open(url) + t.eval(findRow) }},
 	{name: "Read an article", path: "/article", answer: "Bay of Fundy", plays: map[*tool]func(*client, string) string{
 		ours: func(c *client, url string) string {
-			return c.do("navigate_page", args{"url": url}, "read_page", args{"links": false})
+			return c.do("read_page", args{"url": url, "links": false})
 		},
 		devtools: func(c *client, url string) string {
 			c.open(c, url)

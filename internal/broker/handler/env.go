@@ -46,8 +46,8 @@ type Env struct {
 	Jar Jar
 	// NoteSecret has a secret masked, for every session, before it is typed.
 	NoteSecret func(name, value string)
-	// Last says that no step follows.
-	Last bool
+	// Last says that no step follows, and Leads that the next is to read what this one loads.
+	Last, Leads bool
 	// Replay says that no model reads the reply, and that the step is not to be recorded.
 	Replay bool
 	// Overtook says that another call of the session is still running.

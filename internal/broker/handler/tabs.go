@@ -151,6 +151,8 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 			return nil, denied
 		}
 		return nil, err
+	case arrival.Download && env.Leads: // the next step would read the page that was there before
+		return nil, fault.New(fault.NavigationFailed, "that is a file to download, so there is no page to read").Advise("list_downloads gives its path.")
 	case arrival.Download:
 		return reply.Arrived{Download: true}, nil
 	}

@@ -75,6 +75,14 @@ type Reading struct {
 
 func (r Reading) String() string { return strings.TrimSpace(r.Note + "\n" + string(r.Content)) }
 
+// without leaves the headline out, if it would only repeat a place's title.
+func (a Article) without(said Place) Article {
+	if len(said.Title) > maxTitle {
+		return a
+	}
+	return Article(strings.TrimPrefix(string(a), "# "+said.Title+"\n\n"))
+}
+
 // AroundArticle says how many words of a page were left out as no part of its article.
 func AroundArticle(words int) string {
 	if words == 0 {

@@ -54,6 +54,8 @@ type Reply struct {
 
 	parts  []part
 	images []Image
+	// numbered is the last number that a part has. A step may have several parts.
+	numbered int
 	// arrived is where the last step has said that its tab is, if it was a navigation.
 	arrived Place
 	// amiss and wasCut are for the response, which explains them.
@@ -89,7 +91,7 @@ func (r *Reply) Add(step int, result Result) {
 	case Acted:
 		p = part{text: Masked(r.Mask, result), paged: result.Snapshot != ""}
 	case Reading:
-		p = r.content(result.Note, result.Content)
+		p = r.content(result.Note, result.Content.without(arrived))
 	case Table:
 		if p.text = r.Mask.Text(result.summary()); result.Saved == "" {
 			p = r.content(result.summary(), Article(result.CSV))
@@ -110,8 +112,8 @@ func (r *Reply) Add(step int, result Result) {
 	default:
 		p.text = Masked(r.Mask, result)
 	}
-	if r.Steps > 1 {
-		p.label = fmt.Sprintf("%d. %s", step+1, p.label)
+	if r.Steps > 1 && step >= r.numbered {
+		p.label, r.numbered = fmt.Sprintf("%d. %s", step+1, p.label), step+1
 	}
 	r.parts = append(r.parts, p)
 }

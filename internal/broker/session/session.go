@@ -120,6 +120,19 @@ type Request struct {
 type Step struct {
 	Action *action.Action
 	Args   action.Args
+	// Leads says that it loads the page for the next step.
+	Leads bool
+}
+
+// number counts steps from 1, as the caller wrote them: one that leads is part of the next.
+func (r Request) number(step int) int {
+	number := 1
+	for _, before := range r.Steps[:step] {
+		if !before.Leads {
+			number++
+		}
+	}
+	return number
 }
 
 // Submit queues the request without blocking. The caller must call run.
@@ -142,7 +155,7 @@ func (s *Session) Submit(request Request) (run func(context.Context) ipc.Respons
 		defer stop()
 
 		c := &call{Request: request, session: s, limits: limits}
-		c.answer = reply.Reply{Steps: len(request.Steps), Cursors: &s.cursors, Save: s.saveText, Mask: c.mask()}
+		c.answer = reply.Reply{Steps: request.number(len(request.Steps) - 1), Cursors: &s.cursors, Save: s.saveText, Mask: c.mask()}
 		failure := c.serve(ctx, place)
 		c.answer.Tell(reply.Note(request.Notice()))
 		response := c.answer.Fit(failure, limits.MaxOutput)

@@ -74,7 +74,7 @@ func (s *stage) start(steps ...string) <-chan string {
 		if err != nil {
 			s.Fatal(err)
 		}
-		request.Steps = append(request.Steps, Step{a, args})
+		request.Steps = append(request.Steps, Step{Action: a, Args: args})
 	}
 	run, replies := s.session.Submit(request), make(chan string, 1)
 	go func() {

@@ -48,12 +48,12 @@ func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
 		c.record(c.Steps[0], nil, ending{began: time.Now(), failure: fault.From(err)})
 		return fault.From(err)
 	}
-	s, count := c.session, len(c.Steps)
+	s, count := c.session, c.answer.Steps
 	c.guard = s.guardFor(c.Caller, c.limits)
 	if i, failure := c.checkSteps(); failure != nil {
 		c.record(c.Steps[i], nil, ending{began: time.Now(), failure: failure})
 		if count > 1 {
-			return failure.At("step %d of %d, so none ran", i+1, count)
+			return failure.At("step %d of %d, so none ran", c.number(i), count)
 		}
 		return failure
 	}
@@ -69,14 +69,14 @@ func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
 			Tabs: s.tabs, Lease: &s.Lease, Guard: c.guard, Output: c.writerFor(step.Args), Person: &s.Supervision,
 			Vault: secrets, NoteSecret: c.noteSecret, Mocks: s.mocks.inForce().Rules(), SwapMocks: c.swapMocks,
 			Past: &s.Journal, Approver: &s.Approvals,
-			Replay: c.Replay, Last: i == count-1 && !c.Replay, Overtook: overtook, NoImages: c.Lasting, URL: addressIn(step),
+			Replay: c.Replay, Leads: step.Leads, Last: i == len(c.Steps)-1 && !c.Replay, Overtook: overtook, NoImages: c.Lasting, URL: addressIn(step),
 		}
 		if c.Isolated {
 			env.Jar = handler.IsolatedJar(c.Identity)
 		}
 		switch failure := c.takeStep(ctx, env, i, step); {
 		case failure != nil && count > 1:
-			return failure.At("step %d of %d (%s) failed, and %s", i+1, count, step.Action.Name, ranBefore(i))
+			return failure.At("step %d of %d (%s) failed, and %s", c.number(i), count, step.Action.Name, ranBefore(i))
 		case failure != nil:
 			return failure
 		}
@@ -96,7 +96,7 @@ func (c *call) takeStep(ctx context.Context, env *handler.Env, i int, step Step)
 	end := ending{began: time.Now()}
 	result, err := c.runStep(ctx, env, step, acts)
 	if c.answer.Mask = c.answer.Mask.At(env.URL); err == nil || errors.Is(err, errRefusedWrite) && result != nil {
-		c.answer.Add(i, result)
+		c.answer.Add(c.number(i)-1, result)
 		end.result = result
 	}
 	end.failure = classify(ctx, env.Browser, step, err)

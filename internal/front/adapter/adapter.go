@@ -92,6 +92,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, options Options
 type step struct {
 	action *action.Action
 	args   action.Args
+	leads  bool // as in [ipc.Step]
 }
 
 // parser reads a tool's arguments as the actions to run.
@@ -159,7 +160,7 @@ func (a *adapter) check(request *mcp.CallToolRequest, parse parser) (call ipc.Re
 	}
 	for _, s := range steps {
 		args, _ := json.Marshal(s.args) // plain data
-		call.Steps = append(call.Steps, ipc.Step{Action: s.action.Name, Args: args})
+		call.Steps = append(call.Steps, ipc.Step{Action: s.action.Name, Args: args, Leads: s.leads})
 		usesFiles = usesFiles || s.action.UsesFiles(s.args)
 	}
 	return call, usesFiles, nil

@@ -22,8 +22,7 @@ func parseDispatch(arguments any) ([]step, error) {
 	items, isList := given.([]any)
 	if given == nil || given == "" || isList && len(items) == 0 && fields["action"] != nil {
 		delete(fields, "steps")
-		s, err := parseStep(fields)
-		return []step{s}, err
+		return parseStep(fields)
 	}
 	if !isList {
 		items = []any{given}
@@ -41,44 +40,63 @@ func parseDispatch(arguments any) ([]step, error) {
 			return nil, badDispatch("%s does not belong beside steps", text.Quote(name, 80))
 		}
 	}
-	steps := make([]step, len(items))
+	var steps []step
 	for i, item := range items {
-		var err error
-		if steps[i], err = parseStep(item); err != nil {
+		parsed, err := parseStep(item)
+		if err != nil {
 			return nil, fault.From(err).At("step %d of %d, so none ran", i+1, len(items))
 		}
+		steps = append(steps, parsed...)
 	}
 	return steps, nil
 }
 
-func parseStep(arguments any) (step, error) {
+func parseStep(arguments any) ([]step, error) {
 	fields, ok := action.Unquote(arguments).(map[string]any)
 	if !ok || fields == nil {
-		return step{}, badDispatch("dispatch takes a JSON object")
+		return nil, badDispatch("dispatch takes a JSON object")
 	}
 	name, ok := fields["action"].(string)
 	if !ok {
-		return step{}, badDispatch("dispatch needs action, the name of an action, or steps")
+		return nil, badDispatch("dispatch needs action, the name of an action, or steps")
 	}
 	act, err := action.Find(name)
 	if err != nil {
-		return step{}, err
+		return nil, err
 	}
 	given := fields["args"]
 	delete(fields, "action")
 	delete(fields, "args")
 	for _, extra := range slices.Sorted(maps.Keys(fields)) {
-		if !act.Takes(extra) {
+		if !act.Takes(extra) && (extra != "url" || !slices.Contains(readers, act)) {
 			names := append(slices.Sorted(maps.Keys(act.Schema().Properties)), "args")
-			return step{}, act.Misuse(action.Unknown("", extra, names))
+			return nil, act.Misuse(action.Unknown("", extra, names))
 		}
 		if given != nil {
-			return step{}, badDispatch("%s belongs inside args", extra)
+			return nil, badDispatch("%s belongs inside args", extra)
 		}
 	}
 	if len(fields) > 0 {
 		given = fields // the model left out the args around them
 	}
+	if fields, _ := action.Unquote(given).(map[string]any); slices.Contains(readers, act) && fields != nil {
+		return loadAndRead(act, fields)
+	}
 	args, err := act.Check(given)
-	return step{act, args}, err
+	return []step{{action: act, args: args}}, err
+}
+
+// readers take a url to load first. Their direct tools do not, since a client may allow those and refuse navigate_page.
+var readers = []*action.Action{action.TakeSnapshot.Action, action.ReadPage.Action, action.ReadTable.Action, action.TakeScreenshot.Action}
+
+func loadAndRead(reader *action.Action, fields map[string]any) ([]step, error) {
+	url := fields["url"]
+	delete(fields, "url")
+	args, err := reader.Check(fields)
+	read := step{action: reader, args: args}
+	if err != nil || url == nil || url == "" || args.String("cursor") != "" { // a cursor goes on with what was read
+		return []step{read}, err
+	}
+	args, err = action.NavigatePage.Check(map[string]any{"url": url, "page": args["page"]})
+	return []step{{action: action.NavigatePage.Action, args: args, leads: true}, read}, err
 }
