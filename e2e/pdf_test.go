@@ -42,6 +42,7 @@ func TestSlowPDFsAreRead(t *testing.T) {
 			a.equal(savedIn(a, a.do("take_snapshot", nil)) == pdf, true)
 			a.equal(savedIn(a, a.do("save_pdf", nil)) == pdf, true)
 			a.lacks(a.do("read_page", args{"pages": "2-3"}), "Invoice")
+			a.contains(a.do("read_page", args{"pages": "3-2"}), "Page 2 of", "Page 3 of")
 			a.lacks(a.do("read_page", args{"find": "total"}), "Invoice", "Thank")
 			a.do("read_page", args{"pages": 3, "filePath": "last.md"})
 			a.equal(a.read(filepath.Join(a.project, "last.md")), "# Page 3 of 3\n\nThank you\n")

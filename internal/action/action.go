@@ -131,6 +131,9 @@ var synonyms = map[string]string{
 	"file_upload": "upload_file", "get_text": "read_page",
 }
 
+// Command returns its name on the command line.
+func (a *Action) Command() string { return cmp.Or(a.Short, a.Name) }
+
 // Takes reports whether the action has the named parameter.
 func (a *Action) Takes(name string) bool {
 	return slices.ContainsFunc(a.Params, func(p Param) bool { return p.Name == name })

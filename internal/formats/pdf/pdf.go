@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -124,7 +125,12 @@ func named(ranges string, page int) bool {
 		start, end, isRange := strings.Cut(part, "-")
 		first, _ := strconv.Atoi(strings.TrimSpace(start))
 		last, _ := strconv.Atoi(strings.TrimSpace(end))
-		if page == first || isRange && page > first && (last == 0 || page <= last) {
+		if !isRange {
+			last = first
+		} else if last == 0 {
+			last = math.MaxInt
+		}
+		if min(first, last) <= page && page <= max(first, last) {
 			return true
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // actionCommands returns one for each action, or only the one that the command line starts with, since making all takes milliseconds.
 func actionCommands() (commands []*cobra.Command) {
 	all := action.All()
-	if i := slices.IndexFunc(all, func(a *action.Action) bool { return len(os.Args) > 1 && os.Args[1] == cmp.Or(a.Short, a.Name) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(a *action.Action) bool { return len(os.Args) > 1 && os.Args[1] == a.Command() }); i >= 0 {
 		all = all[i : i+1]
 	}
 	for _, a := range all {

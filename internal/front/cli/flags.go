@@ -47,7 +47,7 @@ func flagName(param string) string {
 
 // usage returns the command with its operands.
 func (f form) usage() string {
-	words := []string{cmp.Or(f.Short, f.Name)}
+	words := []string{f.Command()}
 	for _, p := range f.operands {
 		word := strings.ToUpper(strings.Replace(flagName(p.Name), "uid", "element", 1))
 		if p.Type == action.Array {
@@ -74,7 +74,7 @@ func (f form) example() string {
 		}
 		return text.Marshal(value)
 	}
-	words := []string{"opencode-browser", cmp.Or(f.Short, f.Name)}
+	words := []string{"opencode-browser", f.Command()}
 	for _, p := range f.operands {
 		if given[p.Name] == nil {
 			break
