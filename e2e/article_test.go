@@ -31,6 +31,30 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 				a.lacks(read, "shirt")
 			}
 		},
+		"but not of a main part that has little else": func(a *agent) {
+			for _, little := range []string{
+				`<aside class=warning>Never swim at the ebb.</aside>`, `<nav class=pagination><a href=/next>Never mind, next</a></nav>`, `<div class=comment>Never seen it.</div>`,
+			} {
+				a.open(a.page(declared + `<main><article><h1>On tides</h1>` + prose + little + `</article></main>` + around))
+				read := a.do("read_page", nil)
+				a.contains(read, "Left out: about ", "Never")
+				a.lacks(read, "shirt")
+			}
+		},
+		"nor of a manual that lists it by name, or without a query": func(a *agent) {
+			for _, entry := range []string{`<a href=#>On tides</a>`, `<a href="." id=own>This one</a><script>own.href = location.pathname</script>`} {
+				a.open(a.page(declared+`<nav>`+strings.Repeat(`<a href=/chapter>Chapter</a>`, 5)+entry+`</nav><h1>On tides</h1><div class=story>`+prose+`</div>`+around) + "?highlight=moon")
+				a.contains(a.do("read_page", nil), "First!")
+			}
+		},
+		"and an application loses only its menus, where find still looks": func(a *agent) {
+			a.open(a.page(`<header>Payment failed</header><nav><a href=/help>Help</a></nav><main>Orders</main><footer><a href=/terms>Terms</a><p role=status>Offline</footer>
+				<div role=dialog><header><a href=/12>Delete order 12?</a></header>It is for good.</div>`))
+			read := a.do("read_page", nil)
+			a.contains(read, "Payment failed", "Offline", "Delete order 12?")
+			a.lacks(read, "Help")
+			a.contains(a.do("read_page", args{"find": "help"}), "[Help]")
+		},
 		"and no other page loses anything": func(a *agent) {
 			result := `<div><h2><a href=/result>A result</a></h2><p>` + strings.Repeat("Some words of it, which go on for a line. ", 4) + `</div>`
 			answers := func(start, title, end string) string {
@@ -47,6 +71,8 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 				declared + `<main>` + prose + `<section id=comments><h2>Comments</h2><p>A comment starts with a hash sign.</section></main>`,
 				declared + `<div itemscope itemtype="https://schema.org/QAPage" class=story>` + prose + `</div>`,
 				declared + `<div class=story>` + prose + `</div><div class=sidebar><pre>npm install tides</pre></div>`,
+				declared + `<article>` + prose + `<aside><pre>npm install tides</pre></aside></article>`,
+				declared + `<script type=application/ld+json>{"@type":"Product","offers":{"@type":"Offer"}}</script><p>$49<div class=story>` + prose + `</div>`,
 			} {
 				a.open(a.page(page + around))
 				a.equal(a.do("read_page", nil), a.do("read_page", args{"all": true}))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -135,6 +136,32 @@ func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 			a.contains(a.do("help", nil), "read_table{uid}")
 		},
 	})
+}
+
+func TestAnIconThatTakesClicksIsInTheSnapshot(t *testing.T) {
+	a := newShared(t).agent()
+	const cross = `width=14 height=14><path d="M0 0L14 14" stroke=red /></svg>`
+	icon := regexp.MustCompile(`\[(e\d+)\] (image|generic) (hint=\S+ )?clickable`)
+	for page, shown := range map[string]bool{
+		`<svg aria-hidden=true style=cursor:pointer onclick=1 ` + cross:                              true,
+		`<button>Tag <span onclick=1><svg ` + cross + `</span></button>`:                             true,
+		`<p role=tab style=cursor:pointer>Notes <svg aria-hidden=true onclick=1 ` + cross:            true,
+		`<p role=button style=cursor:pointer>More <svg aria-hidden=true ` + cross:                    false,
+		`<p role=button aria-label=Save><span onmousedown=1 onclick=1><svg ` + cross + `</span></p>`: false,
+	} {
+		a.open(a.page("%s", page))
+		if seen := a.do("take_snapshot", nil); icon.MatchString(seen) != shown {
+			t.Errorf("%s gives\n%s", page, seen)
+		}
+	}
+
+	a.openWidgets("gallery")
+	chip := regexp.MustCompile(`button "(\w+)"\n +` + icon.String()).FindStringSubmatch(a.do("take_snapshot", nil))
+	if chip == nil {
+		t.Fatal("no chip of MUI's has its icon")
+	}
+	a.do("click", args{"uid": chip[2]})
+	a.equal(a.eval("deleted"), chip[1])
 }
 
 func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {

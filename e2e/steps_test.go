@@ -67,6 +67,9 @@ func TestAReadingActionLoadsItsURLFirst(t *testing.T) {
 	for code, url := range map[string]string{"URL_DENIED": "chrome://settings", "NAVIGATION_FAILED": w.attachment("a,b")} {
 		w.lacks(w.coded(code, a.steps("read_page", args{"url": url})), "Email", "step ")
 	}
+	w.contains(w.coded("URL_DENIED", a.steps("list_pages", "read_page", args{"url": "chrome://settings"})), "step 2 of 2, so none ran")
+	w.contains(w.coded("NAVIGATION_FAILED", a.steps("read_page", args{"url": w.attachment("a")}, "list_pages")), "step 1 of 2 (read_page) failed, and no other ran")
+	w.contains(w.coded("INPUT_TOO_LARGE", a.steps(slices.Repeat([]any{"read_page", args{"url": tides}}, 26)...)), "counts as two")
 	w.coded("INVALID_ARGUMENTS", a.steps("read_page", args{"url": tides, "links": 7}))
 	w.equal(a.eval("document.title"), "Sign in")
 }

@@ -35,7 +35,9 @@ createRoot(document.body.appendChild(document.createElement("main"))).render(
       h(mui.Button, { disabled: true }, "Off"),
       h(mui.Badge, { badgeContent: 4, color: "primary" }, h(mui.Avatar, { sx: { bgcolor: "primary.main" } }, "A")),
     ),
-    row(each(mui.Chip, (label) => ({ label, onClick() {}, onDelete() {} }))),
+    row(
+      each(mui.Chip, (label) => ({ label, onClick() {}, onDelete: () => Object.assign(window, { deleted: label }) })),
+    ),
     ["outlined", "filled", "standard"].map((variant) =>
       h(mui.TextField, { key: variant, variant, label: variant, defaultValue: "Text", helperText: "Help" }),
     ),

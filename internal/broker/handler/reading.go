@@ -51,12 +51,12 @@ func (env *Env) contentOf(ctx context.Context, t *tab.Tab, args action.ReadPageA
 	if err != nil {
 		return r, err
 	}
-	if address, _ := url.Parse(t.State().URL); isArticle && address != nil && !args.All && strings.TrimSpace(args.Find) == "" {
-		if article, omitted := markdown.Article(content, address); article != nil {
-			content, r.Note = article, reply.AroundArticle(omitted)
+	if !args.All && strings.TrimSpace(args.Find) == "" {
+		if address, _ := url.Parse(t.State().URL); isArticle && address != nil {
+			if article, omitted := markdown.Article(content, address); article != nil {
+				content, r.Note = article, reply.AroundArticle(omitted)
+			}
 		}
-	}
-	if !args.All {
 		markdown.MainPart(content)
 	}
 	text, err := markdown.Of(content, markdown.Options{Origin: t.Origin(), NoLinks: args.Links != nil && !*args.Links})

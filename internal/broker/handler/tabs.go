@@ -113,7 +113,7 @@ func Place(where cdp.Placement, limits config.Limits, headless bool) cdp.Placeme
 const stayPause = time.Second
 
 var errStayed = fault.New(fault.NavigationFailed, `the page asked "Leave site? Changes that you made may not be saved", and was told to stay`).
-	Advise(`To leave and lose them, add "handleBeforeUnload":"accept".`)
+	Advise(`To leave and lose them, give navigate_page "handleBeforeUnload":"accept".`)
 
 func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePageArgs) (reply.Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -76,7 +76,10 @@ func (c *call) serve(ctx context.Context, place *turn.Turn) *fault.Error {
 		}
 		switch failure := c.takeStep(ctx, env, i, step); {
 		case failure != nil && count > 1:
-			return failure.At("step %d of %d (%s) failed, and %s", c.number(i), count, step.Action.Name, ranBefore(i))
+			if step.Leads {
+				step = c.Steps[min(i+1, len(c.Steps)-1)]
+			}
+			return failure.At("step %d of %d (%s) failed, and %s", c.number(i), count, step.Action.Name, ranBefore(c.number(i)))
 		case failure != nil:
 			return failure
 		}
@@ -136,8 +139,8 @@ func (c *call) awaitTurn(ctx context.Context, place *turn.Turn) (overtook bool, 
 	}
 }
 
-func ranBefore(step int) string {
-	if step == 0 {
+func ranBefore(number int) string {
+	if number == 1 {
 		return "no other ran"
 	}
 	return "only those before it ran"

@@ -32,8 +32,6 @@ func parseDispatch(arguments any) ([]step, error) {
 		return nil, badDispatch("give action or steps, not both")
 	case len(items) == 0:
 		return nil, badDispatch("steps is empty")
-	case len(items) > ipc.MaxSteps:
-		return nil, fault.New(fault.InputTooLarge, "%d steps are more than %d", len(items), ipc.MaxSteps).Advise("Split them into several calls.")
 	}
 	for name, value := range fields {
 		if args, _ := value.(map[string]any); name != "steps" && value != nil && value != "" && (args == nil || len(args) > 0) {
@@ -46,7 +44,10 @@ func parseDispatch(arguments any) ([]step, error) {
 		if err != nil {
 			return nil, fault.From(err).At("step %d of %d, so none ran", i+1, len(items))
 		}
-		steps = append(steps, parsed...)
+		if steps = append(steps, parsed...); len(steps) > ipc.MaxSteps {
+			return nil, fault.New(fault.InputTooLarge, "a call has at most %d steps, and one that loads a page to read it counts as two", ipc.MaxSteps).
+				Advise("Split them into several calls.")
+		}
 	}
 	return steps, nil
 }

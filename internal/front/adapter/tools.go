@@ -87,6 +87,9 @@ func (a *adapter) help(_ context.Context, request *mcp.CallToolRequest) *mcp.Cal
 	if err != nil {
 		return failure(err)
 	}
+	if slices.ContainsFunc(readers, func(reader *action.Action) bool { return help == reader.Help() }) {
+		help += "\nIn dispatch it also takes url, and loads that first."
+	}
 	return result(ipc.Response{Text: help})
 }
 

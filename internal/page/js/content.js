@@ -25,9 +25,9 @@ export function revealDocument() {
 /** Reports whether the document tells search engines and social sites that it is an article. */
 function callsItselfArticle() {
   const data = [...document.querySelectorAll("script[type='application/ld+json']")];
-  const thread = /QAPage|DiscussionForumPosting/;
+  const other = /"(QAPage|DiscussionForumPosting|SearchResultsPage|TechArticle|Offer)"/;
   if (
-    data.some((script) => thread.test(script.textContent ?? "")) ||
+    data.some((script) => other.test(script.textContent ?? "")) ||
     document.querySelector("[itemtype$=QAPage], [itemtype$=ForumPosting]")
   ) {
     return false;

@@ -18,11 +18,16 @@ const MAX_LOOKED_AT = 300;
  * @returns {(() => void) | null}
  */
 export function liftAriaHidden() {
-  const worded = matchingIn(allRoots(), "[aria-hidden=true]").filter(
+  const unheard = matchingIn(allRoots(), "[aria-hidden=true]");
+  const worded = unheard.filter(
     (element) =>
       element.firstChild && (/[\p{L}\p{N}]{2}/u.test(element.textContent ?? "") || element.querySelector("input")),
   );
-  const lifted = worded.slice(0, MAX_LOOKED_AT).filter(showsItsOwn);
+  const icons = unheard.filter((element) => element.matches("svg, i") && !element.closest("a[href], button"));
+  const lifted = [
+    ...worded.slice(0, MAX_LOOKED_AT).filter(showsItsOwn),
+    ...icons.slice(0, MAX_LOOKED_AT).filter(mayTakeClicks),
+  ];
   const replace = (/** @type {string} */ from, /** @type {string} */ to) =>
     unwatched(() => {
       for (const element of lifted.filter((element) => element.ariaHidden === from)) {
@@ -49,6 +54,18 @@ function showsItsOwn(element) {
     isInReach(front) &&
     !isOfEditor(element)
   );
+}
+
+/**
+ * Reports whether an icon alone shows the mouse as a hand, or ends a chip or a tab. The tree then says whether it listens.
+ * @param {Element} icon
+ */
+function mayTakeClicks(icon) {
+  const parent = icon.parentElement;
+  const showsHand = (/** @type {Element} */ element) => getComputedStyle(element).cursor === "pointer";
+  const endsChip =
+    !!parent?.matches("[role=button], [role=tab]") && !icon.nextElementSibling && !!parent.textContent?.trim();
+  return !!parent && !icon.textContent?.trim() && showsHand(icon) && (endsChip || !showsHand(parent));
 }
 
 /**

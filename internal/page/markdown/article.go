@@ -13,18 +13,23 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// MainPart takes the menus, banner and footer out of a page that marks its main part.
+// MainPart takes the menus, banner and footer out of a page that marks its main part. One with no link is no way to
+// other pages, and stays, as does whatever a dialog or an alert says.
 func MainPart(content *html.Node) {
 	if !dom.ContainsNode(content, isMain) {
 		return
 	}
+	matters := func(n *html.Node) bool { return isMain(n) || isNotice(n) }
 	for _, n := range dom.FindAllNodes(content, isChrome) {
-		if !within(n, isMain) && !dom.ContainsNode(n, isHeadline) {
+		if dom.ContainsNode(n, isLink) && !within(n, matters) && !dom.ContainsNode(n, isHeadline) && !dom.ContainsNode(n, isNotice) {
 			dom.RemoveNode(n)
 		}
 	}
 }
 
+func isNotice(n *html.Node) bool {
+	return is(n, []string{"dialog"}, []string{"dialog", "alertdialog", "alert", "status"}) && words(n) > 0
+}
 func isMain(n *html.Node) bool     { return is(n, []string{"main"}, []string{"main"}) }
 func isHeadline(n *html.Node) bool { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }
 func isTitle(n *html.Node) bool    { return is(n, []string{"h1"}, nil) }
@@ -44,6 +49,8 @@ const (
 	minHeadline = 5
 	// maxElements is far above any article's page.
 	maxElements = 30_000
+	// minClutter is how many words it must save to give less than the main part.
+	minClutter = 60
 	// minContents is how many links make a site's table of contents.
 	minContents = 5
 )
@@ -63,6 +70,9 @@ func Article(content *html.Node, address *url.URL) (article *html.Node, omitted 
 		return nil, 0
 	}
 	article = found.Node
+	if main := dom.FindFirstNode(content, isMain); main != nil && dom.ContainsNode(main, isTitle) && words(main)-words(article) < minClutter {
+		return main, words(content) - words(main)
+	}
 	for _, n := range dom.FindAllNodes(article, func(n *html.Node) bool { return is(n, []string{"nav", "img"}, nil) }) {
 		dom.RemoveNode(n) // an article's pictures have captions, which their descriptions repeat
 	}
@@ -87,13 +97,17 @@ func words(n *html.Node) int { return len(squeezed(n)) / 5 }
 
 // inContents reports whether a page lists itself in a menu, as a manual's do. Other articles are only among headlines.
 func inContents(content *html.Node, address *url.URL) bool {
-	return dom.ContainsNode(content, func(link *html.Node) bool {
+	title, path := dom.FindFirstNode(content, isTitle), strings.TrimSuffix(address.Path, "/")
+	leadsHere := func(link *html.Node) bool {
 		to, err := url.Parse(dom.GetAttributeOr(link, "href", ""))
-		if !isLink(link) || err != nil || to.Host != address.Host || to.Fragment != "" || to.RawQuery != address.RawQuery ||
-			strings.TrimSuffix(to.Path, "/") != strings.TrimSuffix(address.Path, "/") {
-			return false
-		}
-		return within(link, func(menu *html.Node) bool {
+		return err == nil && to.Host == address.Host && to.Fragment == "" && strings.TrimSuffix(to.Path, "/") == path &&
+			(to.RawQuery == address.RawQuery || to.RawQuery == "" && path != "")
+	}
+	namesThis := func(link *html.Node) bool {
+		return title != nil && !within(title, isChrome) && !leadsAway(link) && squeezed(link) == squeezed(title)
+	}
+	return dom.ContainsNode(content, func(link *html.Node) bool {
+		return isLink(link) && (leadsHere(link) || namesThis(link)) && within(link, func(menu *html.Node) bool {
 			return is(menu, []string{"nav", "aside"}, []string{"navigation"}) && len(dom.FindAllNodes(menu, isLink)) >= minContents
 		})
 	})
@@ -135,7 +149,7 @@ func losesData(content, article *html.Node) bool {
 	kept := squeezed(article)
 	return dom.ContainsNode(content, func(n *html.Node) bool {
 		isData := n.DataAtom == atom.Pre || n.DataAtom == atom.Th && within(n, isLargeTable)
-		return isData && !within(n, isAside) && !strings.Contains(kept, squeezed(n))
+		return isData && (!within(n, isAside) || within(n, isStory)) && !strings.Contains(kept, squeezed(n))
 	})
 }
 

@@ -124,7 +124,8 @@ func outline(source *Node) []*Node {
 	if strings.HasPrefix(n.Role, "Layout") {
 		n.Name = "" // it is the text inside
 	}
-	if n.Children = outlineChildren(source); n.control() {
+	// Beside a control's words, such a part may be an icon that does something else, such as deleting it.
+	if n.Children = outlineChildren(source); n.control() && !slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Role == Text }) {
 		n.Children = slices.DeleteFunc(n.Children, isOrnament)
 	}
 	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && meantForClicks(n)
