@@ -30,6 +30,7 @@ func MainPart(content *html.Node) {
 func isNotice(n *html.Node) bool {
 	return is(n, []string{"dialog"}, []string{"dialog", "alertdialog", "alert", "status"}) && words(n) > 0
 }
+
 func isMain(n *html.Node) bool     { return is(n, []string{"main"}, []string{"main"}) }
 func isHeadline(n *html.Node) bool { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }
 func isTitle(n *html.Node) bool    { return is(n, []string{"h1"}, nil) }
