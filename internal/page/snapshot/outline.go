@@ -124,9 +124,12 @@ func outline(source *Node) []*Node {
 	if strings.HasPrefix(n.Role, "Layout") {
 		n.Name = "" // it is the text inside
 	}
-	// Beside a control's words, such a part may be an icon that does something else, such as deleting it.
-	if n.Children = outlineChildren(source); n.control() && !slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Role == Text }) {
-		n.Children = slices.DeleteFunc(n.Children, isOrnament)
+	if n.Children = outlineChildren(source); n.control() {
+		// An icon beside a control's words may do something else, such as deleting it.
+		worded := slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Role == Text })
+		n.Children = slices.DeleteFunc(n.Children, func(part *Node) bool {
+			return isOrnament(part) && (!worded || !source.Lookup(part.Ref).holds(func(c *Node) bool { return c.Role == "image" }))
+		})
 	}
 	n.Clickable = n.Clickable && !controls[n.Role] && n.Role != "LabelText" && meantForClicks(n)
 	if n.Role == "row" {
