@@ -64,12 +64,12 @@ func (b *bench) longLists() {
 	defer stop()
 	c := ours.start()
 	defer c.close()
-	header("`read_table` of a windowed list", "Time", "For 1,000 rows")
+	header("`read_table` of a windowed list", "Time", "For 1,000 rows", "The broker's peak")
 	for _, rows := range []int{1000, 10_000, 100_000} {
 		c.open(c, fmt.Sprint(pages, "/windowed?rows=", rows))
 		took := timed(func() {
 			find(fmt.Sprintf("(Read %d of)", rows), c.do("read_table", args{"target": args{"selector": "#Order"}, "filePath": filepath.Join(c.home, "rows.csv")}))
 		})
-		row(fmt.Sprint(rows, " rows"), took, took*1000/time.Duration(rows))
+		row(fmt.Sprint(rows, " rows"), took, took*1000/time.Duration(rows), megabytes(peak(c.status().Broker.PID)))
 	}
 }
