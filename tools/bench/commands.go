@@ -13,8 +13,12 @@ func (b *bench) commands() {
 	defer theirs.close()
 	url, count := b.site.URL+"/small", 0
 	programs := []func(words ...string) *exec.Cmd{
-		func(words ...string) *exec.Cmd { return ourCommand(ours.bin, mine.home, "opencode-browser", words...) },
 		func(words ...string) *exec.Cmd {
+			mine.calls++
+			return ourCommand(ours.bin, mine.home, "opencode-browser", words...)
+		},
+		func(words ...string) *exec.Cmd {
+			theirs.calls++
 			cmd := theirs.program()
 			cmd.Args = append(cmd.Args[:1], words...)
 			return cmd
