@@ -117,6 +117,9 @@ func (z *closer) closeNow(t *tab) {
 	for session, r := range z.conn.routes {
 		switch {
 		case r.listener == z.tracker && z.tracker.tabOf(session) == t:
+			if !r.worker && z.tracker.interceptor.barsDocuments(t) {
+				z.tracker.interceptor.intercept(t, session)
+			}
 			post(z.conn, session, page.Disable, protocol.Empty{}, nil)
 		case r.target == t.info.TargetID:
 			post(z.conn, r.parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: session}, nil)

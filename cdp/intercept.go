@@ -91,7 +91,7 @@ func (n *interceptor) onRequestPaused(event *message) {
 	case e.Failure != "":
 		n.tracker.mocker.onParked(key)
 		return
-	case t == nil && isParking(e.Request.URL), t != nil && t.cutOff:
+	case t == nil && isParking(e.Request.URL), t != nil && (t.cutOff || e.Type == network.ResourceTypeDocument && n.barsDocuments(t)):
 		n.conn.answer(key.fail("Aborted"))
 		return
 	case t == nil:

@@ -9,6 +9,7 @@ import (
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/ownership"
@@ -90,7 +91,16 @@ func (n *interceptor) intercept(t *tab, session target.SessionID) {
 	if rules.Mocks != nil || t.headers != nil {
 		rules.Patterns = []string{"*"}
 	}
-	n.pause(session, rules.Patterns)
+	var kinds []*fetch.RequestPattern
+	if n.barsDocuments(t) {
+		kinds = []*fetch.RequestPattern{{ResourceType: network.ResourceTypeDocument}}
+	}
+	n.pause(session, rules.Patterns, kinds...)
+}
+
+// barsDocuments reports whether a tab may load no more of them. Once it is being closed, they would lack the script that holds their WebSockets.
+func (n *interceptor) barsDocuments(t *tab) bool {
+	return t.closing && !t.claim.Lent && n.rulesOf(t.owner).Sockets != nil
 }
 
 // pause has a session hold the requests that fit some patterns or are of some kinds, and no others.

@@ -41,6 +41,33 @@ func TestSlowATabThatKeepsReloadingIsClosed(t *testing.T) {
 	w.equal(hits.Load(), int64(0))
 }
 
+// A socket escapes such a document too seldom to count on, so the page tells whether it has the browser's own WebSocket.
+func TestSlowAClosingTabLoadsNoDocumentOutsideTheRules(t *testing.T) {
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	restless := w.page(`<script>localStorage[String(WebSocket).includes('WebSocket') ? 'bare' : 'ruled'] = 1;
+		location.search && setTimeout(() => location.reload(), Math.random() * 20)</script>`)
+	a := w.routed("a")
+	a.open(restless)
+	for round := range 40 {
+		b := a.as(fmt.Sprint("b", round))
+		b.open(w.url + "/account")
+		a.eval("localStorage.removeItem('ruled')")
+		b.eval("void setTimeout(() => location = '" + restless + "?go', 100)")
+		w.eventually("it to load", func() bool { return strings.Contains(a.eval("localStorage.ruled"), "1") })
+		w.cli("release", b.id)
+	}
+	w.lacks(a.eval("Object.keys(localStorage)"), "bare")
+}
+
+func TestAPageUnderHostRulesSendsItsLastRequestsAsItCloses(t *testing.T) {
+	w := newWorld(t, "BLOCKED_HOSTS=localhost")
+	saved, saves := w.signal()
+	a := w.routed("a")
+	a.open(w.page(`<script>onpagehide = () => { navigator.sendBeacon(%[1]q); fetch(%[1]q, {method: 'POST', keepalive: true}) }</script>`, saved))
+	a.do("close_page", nil)
+	w.eventually("both", func() bool { return saves.Load() == 2 })
+}
+
 func TestAnAdapterThatNobodyReadsStillExits(t *testing.T) {
 	w := newHeadless(t)
 	for _, end := range []func(*wire){
