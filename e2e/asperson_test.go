@@ -232,6 +232,12 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.open(a.page(`<table><tr><th>Fruit<tr><td><input role=combobox value=Pear></table><div onclick="this.textContent = 'Chosen'">Pear</div>`))
 			a.contains(a.do("click", args{"target": args{"name": "Pear"}}), "Chosen")
 		},
+		"a select under the label of its own value": func(a *agent) {
+			a.openWidgets("antd")
+			a.do("click", target("combobox", "Plain select"))
+			a.do("click", args{"target": args{"name": "Pear"}})
+			a.equal(a.held("Plain select"), "Pear")
+		},
 		"a list with no roles": func(a *agent) {
 			a.open(a.page(`<input id=field type=search role=combobox aria-label=City oninput="cities.hidden = false">
 				<div id=cities hidden style="position:absolute" onclick="field.value = chosen = event.target.textContent; cities.hidden = true">
