@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"image"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -211,6 +212,7 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			for _, action := range []string{"take_snapshot", "read_page"} {
 				a.contains(a.do(action, nil), "take a screenshot")
 			}
+			a.contains(a.do("fill", filling("Terminal input", "ls")), "take a screenshot")
 		},
 		"pickers of files": func(a *agent) {
 			const name = "résumé 日本.txt"
@@ -227,6 +229,7 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.click(`button "Save"`)
 			saved := a.downloaded()
 			a.equal(filepath.Base(saved)+": "+a.read(saved), name+": Hello, world")
+			a.must(os.Remove(saved)) // or another run's would get another name
 		},
 		"an option whose name a cell has from what is typed": func(a *agent) {
 			a.open(a.page(`<table><tr><th>Fruit<tr><td><input role=combobox value=Pear></table><div onclick="this.textContent = 'Chosen'">Pear</div>`))

@@ -55,13 +55,14 @@ func TestAReadingActionLoadsItsURLFirst(t *testing.T) {
 	w := newShared(t)
 	a, form, tides := w.agent(), w.page(signIn), w.page(`<title>Tides</title><h1>Tides</h1><p>Twice a day.<table><tr><th>Port<tr><td>Dover</table>`)
 	w.contains(a.do("take_snapshot", args{"url": form, "filter": "interactive"}), "t1 \"Sign in\"\n[e", `textbox "Email"`)
-	w.contains(a.do("read_page", args{"url": tides}), "t1 \"Tides\"\n<page>\nTwice a day.")
+	w.match(`^("Tides")\n<page>\nTwice a day.`, a.do("read_page", args{"url": tides})) // only a new tab is named
 	w.contains(a.do("read_page", nil), "# Tides")
 
 	// Both halves have one number, and work in the tab that is named.
 	a.do("new_page", args{"url": form})
 	r := a.steps("read_table", args{"url": tides, "target": args{"role": "table"}, "page": "t1"}, "take_screenshot", args{"url": form}, "click", args{"uid": "e999"})
-	w.contains(w.coded("STALE_ELEMENT", r), "step 3 of 3 (click) failed", `1. t1 "Tides"`, "Port\nDover", "2. t2 \"Sign in\"\nScreenshot")
+	w.contains(w.coded("STALE_ELEMENT", r), "step 3 of 3 (click) failed", `1. "Tides"`, "Port\nDover", "2. \"Sign in\"\nScreenshot")
+	w.contains(a.do("list_pages", nil), `t1 "Tides"`, `t2 "Sign in"`)
 
 	// What does not load is never answered with the page that was there.
 	for code, url := range map[string]string{"URL_DENIED": "chrome://settings", "NAVIGATION_FAILED": w.attachment("a,b")} {

@@ -53,7 +53,12 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 			args.Type, args.URL = "url", state.URL
 		}
 	}
-	return navigate(ctx, env, t, args)
+	result, err := navigate(ctx, env, t, args)
+	if arrived, ok := result.(reply.Arrived); ok && env.Leads {
+		arrived.Unnamed = true
+		return arrived, err
+	}
+	return result, err
 }
 
 func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Result, error) {

@@ -60,12 +60,17 @@ type Arrived struct {
 	PDF      bool
 	// Asked is the address that the call gave, which need not be said back.
 	Asked string
+	// Unnamed leaves the tab out, as any reading of a tab that the agent already has does.
+	Unnamed bool
 }
 
 func (a Arrived) String() string {
-	place := a.Place.String()
+	place := a.where()
 	if titled, ok := strings.CutSuffix(place, `" `+address(a.Asked)); ok && a.URL == a.Asked {
 		place = titled + `"`
+	}
+	if !a.Unnamed {
+		place = fmt.Sprint(a.Tab, " ", place)
 	}
 	switch {
 	case a.Download:

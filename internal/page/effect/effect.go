@@ -24,6 +24,8 @@ const (
 	HalfRange
 	// Unechoed is text that a terminal took and does not show.
 	Unechoed
+	// Pictured is text for a terminal whose screen cannot be read.
+	Pictured
 	// NoField is typing or a paste while no field has the focus.
 	NoField
 	// KeyIgnored is a character that left its field as it was.

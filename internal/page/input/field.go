@@ -25,6 +25,8 @@ type Field struct {
 	MaxLength int    `json:"maxLength"`
 	// Selected says that typing may replace some of it.
 	Selected bool `json:"selected"`
+	// Pictured says that it draws its text as a picture, so Value is empty.
+	Pictured bool `json:"pictured"`
 
 	// These are read of the focus. Hints are the words in its markup that say what it is for.
 	Label string `json:"label"`

@@ -178,6 +178,8 @@ func (f Focus) check(ctx context.Context, b *Keyboard, text string) error {
 	holds := strings.Contains(now.Value, text) || strings.Contains(now.All, text) || f.Kind == "editor" && strings.Contains(FullLines(now.Value), FullLines(text))
 	switch {
 	case holds && (now.Value != f.Value || f.Selected):
+	case f.Kind == "terminal" && now.Pictured:
+		b.actor.Report(effect.Pictured, page.Element{}, "")
 	case f.Kind == "terminal" && now.Value == f.Value:
 		b.actor.Report(effect.Unechoed, page.Element{}, "")
 	case f.Kind == "terminal": // which shows whatever its program makes of it

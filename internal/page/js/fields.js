@@ -200,8 +200,8 @@ export function readField(node) {
   const face = faceOf(control);
   if (face || !control.matches(FIELD)) {
     const own = kind === "range" ? (control.ariaValueText ?? control.ariaValueNow) : null;
-    const value = face ? drawnText(face).text : (own ?? editableText(control));
-    return { ...reading, value, selected: !!face || !getSelection()?.isCollapsed };
+    const { text, pictured } = face ? drawnText(face) : { text: own ?? editableText(control), pictured: false };
+    return { ...reading, value: text, pictured, selected: !!face || !getSelection()?.isCollapsed };
   }
   const selected = field.selectionStart === null || field.selectionStart !== field.selectionEnd;
   return { ...reading, value: field.value, invalid: field.value && field.validationMessage, selected };
