@@ -1,5 +1,7 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
+JUPYTER_VERSION := 4.6.4
+JUPYTER := e2e/apps/.jupyter/$(JUPYTER_VERSION)
 MCP_REGISTRY := github.com/modelcontextprotocol/registry@v1.7.9
 NPM_CI := npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w -buildid='
@@ -36,7 +38,7 @@ test-tools: e2e/node_modules/.installed
 		dbus-daemon:dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring
 
 # Tests that are slow by nature: packaging, older releases, other clients, floods and a short soak.
-test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed e2e/apps/node_modules/.installed
+test-slow: node_modules/.worker e2e/node_modules/.installed e2e/clients/node_modules/.installed e2e/apps/node_modules/.installed $(JUPYTER)
 	@scripts/need chromium:chromium git:git rg:ripgrep /sbin/mount.exfat-fuse:exfat-fuse /sbin/mkfs.exfat:exfatprogs
 	go mod download $(MCP_REGISTRY)
 	go test -count=1 -tags slow ./tools/pack -run TestSlow -registry "$$(go env GOMODCACHE)/$(MCP_REGISTRY)"
@@ -79,7 +81,7 @@ generate:
 	go test ./internal/action ./internal/policy/config ./internal/page -run TestDerivedFiles -update
 
 clean:
-	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules e2e/apps/node_modules e2e/apps/*/node_modules e2e/apps/next/.next tools/bench/node_modules
+	rm -rf bin dist demo-output .tools node_modules e2e/node_modules e2e/clients/node_modules e2e/apps/node_modules e2e/apps/*/node_modules e2e/apps/next/.next $(dir $(JUPYTER)) tools/bench/node_modules
 
 node_modules/.worker: package-lock.json
 	$(NPM_CI) --omit=dev
@@ -96,3 +98,10 @@ node_modules/.linters: package-lock.json
 $(GOLANGCI):
 	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 	mv .tools/golangci-lint $@
+
+# Debian 12 has no JupyterLab.
+$(JUPYTER):
+	@command -v micromamba >/dev/null || { echo 'Install micromamba (https://mamba.readthedocs.io), then run make again.' >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix '$(CURDIR)/$(@D)' --override-channels --channel conda-forge jupyterlab=$(JUPYTER_VERSION)
+	@touch $@

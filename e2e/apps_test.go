@@ -11,23 +11,29 @@ import (
 	"testing"
 )
 
-// devServer starts that of one of the apps, and returns its address.
-func (w *world) devServer(app string) string {
-	dir, port := filepath.Join(repo, "e2e", "apps", app), freePort(w)
-	script := "exec npm exec --no --offline -- vite --host 127.0.0.1 --port " + port
-	if app == "next" {
-		script = "exec npm exec --no --offline -- next dev -H 127.0.0.1 -p " + port
-	}
-	cmd := w.command("sh", "-c", script)
+// serveApp runs a server by a shell's command, which finds its port in $PORT, and returns its address.
+func (w *world) serveApp(dir, script string) string {
+	apps, port := filepath.Join(repo, "e2e", "apps"), freePort(w)
+	cmd := w.command("sh", "-c", "exec "+script)
 	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Env = append(cmd.Env, "NEXT_TELEMETRY_DISABLED=1", "NODE_OPTIONS=--require ../offline.cjs", "TMPDIR="+w.mkdir(app+"-tmp"))
+	cmd.Env = append(cmd.Env, "PORT="+port, "TMPDIR="+w.mkdir("tmp-"+port), "NEXT_TELEMETRY_DISABLED=1", fmt.Sprintf("NODE_OPTIONS=--require %q", filepath.Join(apps, "offline.cjs")),
+		"PATH="+strings.Join([]string{filepath.Join(apps, "node_modules", ".bin"), filepath.Join(apps, ".jupyter", "bin"), w.env["PATH"]}, ":"))
 	w.spawn(cmd)
 	w.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
-	w.eventually(app, func() bool {
+	w.eventually(script, func() bool {
 		response, err := http.Get("http://127.0.0.1:" + port)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
 	return "http://127.0.0.1:" + port
+}
+
+// devServer starts that of one of the apps.
+func (w *world) devServer(app string) string {
+	script := "vite --host 127.0.0.1 --port $PORT"
+	if app == "next" {
+		script = "next dev -H 127.0.0.1 -p $PORT"
+	}
+	return w.serveApp(filepath.Join(repo, "e2e", "apps", app), "npm exec --no --offline -- "+script)
 }
 
 func TestSlowInspectFindsTheSourceInRealApps(t *testing.T) {
