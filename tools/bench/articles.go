@@ -22,7 +22,7 @@ var newsPages = strings.Fields(`aktualne ars-1 bbc-1 breitbart buzzfeed-1 cityla
 	yahoo-1 yahoo-2 yahoo-3 yahoo-4 youth`)
 
 // articles scores read_page by the runs of four words that it shares with each article.
-func (b *bench) articles() {
+func (b *bench) articles(display string) {
 	module := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "codeberg.org/readeck/go-readability/v2").Output())))
 	saved := func(name, file string) []byte {
 		return must(os.ReadFile(filepath.Join(module, "test-pages", name, file)))
@@ -35,7 +35,7 @@ func (b *bench) articles() {
 		}
 	}))
 	defer pages.Close()
-	c := ours.start()
+	c := ours.startOn(display)
 	defer c.close()
 	header(fmt.Sprint(len(newsPages), " news pages"), "Precision", "Recall", "F1")
 	for _, all := range []bool{false, true} {

@@ -59,10 +59,10 @@ func (b *bench) fillAmong(c *client, others int) time.Duration {
 }
 
 // longLists times read_table on a list that draws eleven rows at a time.
-func (b *bench) longLists() {
+func (b *bench) longLists(display string) {
 	pages, stop := serveWidgets()
 	defer stop()
-	c := ours.start()
+	c := ours.startOn(display)
 	defer c.close()
 	header("`read_table` of a windowed list", "Time", "For 1,000 rows", "The broker's peak")
 	for _, rows := range []int{1000, 10_000, 100_000} {

@@ -37,10 +37,10 @@ func main() {
 		run  func()
 	}{
 		{"Tasks, headless", headless(b.tasks)}, {"Tasks, in a window", inWindow(b.tasks)}, {"Idle", b.idle},
-		{"Widgets", b.widgets}, {"Articles", b.articles}, {"Snapshots", b.snapshots}, {"Starting", b.starts},
+		{"Widgets, in a window", inWindow(b.widgets)}, {"Articles, in a window", inWindow(b.articles)}, {"Snapshots", b.snapshots}, {"Starting", b.starts},
 		{"Actions, headless", headless(b.actions)}, {"Actions, in a window", inWindow(b.actions)},
 		{"Large pages, headless", headless(b.largePages)}, {"Large pages, in a window", inWindow(b.largePages)},
-		{"Long lists", b.longLists}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Journal", b.journal},
+		{"Long lists, in a window", inWindow(b.longLists)}, {"Scale", b.scale}, {"Dashboard", b.dashboard}, {"Journal", b.journal},
 		{"Commands", b.commands}, {"Developing", b.developing}, {"Replay", b.replay}, {"Memory", b.memory},
 	} {
 		if regexp.MustCompile(*only).MatchString(section.name) {

@@ -182,6 +182,7 @@ func (b *bench) play(display string) (definitions map[*tool]int, costs map[*tool
 		var least []time.Duration
 		for range *runs {
 			for _, c := range clients {
+				c.open(c, b.site.URL+"/small") // the model has not seen the task's page, so its tab is elsewhere
 				if c.forget != nil {
 					c.forget(c)
 				}
@@ -189,6 +190,7 @@ func (b *bench) play(display string) (definitions map[*tool]int, costs map[*tool
 				times[c] = append(times[c], attempt(c.name, func(url string) string { return task.plays[c.tool](c, url) }))
 				counts[c] = append(counts[c], tokens(c.exchange...))
 			}
+			tab.open(b.site.URL + "/small")
 			least = append(least, attempt("the floor", func(url string) string { return task.bare(tab, url) }))
 		}
 		for _, c := range clients {

@@ -156,13 +156,13 @@ func (s standIn) json(expression string) string {
 }
 
 // widgets counts, for each library, the trials that end right and those that end wrong though no reply said so.
-func (b *bench) widgets() {
+func (b *bench) widgets(display string) {
 	pages, stop := serveWidgets()
 	defer stop()
 	header(slices.Concat([]any{"Right / claimed and wrong"}, anys(widgets.Libraries), []any{"Share that ends right", "Share that claims success and is wrong"})...)
 	for _, t := range tools {
 		if h, ok := handsOf[t]; ok {
-			c := t.start()
+			c := t.startOn(display)
 			row(standIn{h, c}.playAll(pages)...)
 			c.close()
 		}
