@@ -19,6 +19,14 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 			a.contains(a.do("read_page", args{"all": true}), "Home", "fold a shirt", "First!")
 			a.contains(a.do("read_page", args{"find": "first!"}), "Comments")
 		},
+		"with the summary under its headline": func(a *agent) {
+			const summary = "Why the sea comes in twice a day, and why it comes in so much further at some places than at "
+			for _, tag := range []string{"p", "h2", "div"} {
+				a.open(a.page(declared + `<header><h1>On tides</h1><div><img src=data:, alt=Sea><p>A caption ` + summary + `</div><` + tag + `>` + summary + `<a href=/bays>others</a>.</` + tag + `></header>
+					<div><div class=story>` + prose + `</div></div>` + around))
+				a.match(`<page>\n(# On tides)\n\n(## )?`+summary+`\[others\]\(/bays\)\.\n\nThe moon`, a.do("read_page", nil))
+			}
+		},
 		"however much is said of other articles": func(a *agent) {
 			summary := "<p>" + strings.Repeat("A shirt can be folded in more ways than most people would think. ", 3)
 			for _, others := range []string{
@@ -48,11 +56,12 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 			}
 		},
 		"and an application loses only its menus, where find still looks": func(a *agent) {
-			a.open(a.page(`<header>Payment failed</header><nav><a href=/help>Help</a></nav><main>Orders</main><footer><a href=/terms>Terms</a><p role=status>Offline</footer>
+			a.open(a.page(`<header>Payment failed. <a href=/pay>Retry</a><ul><li><a href=/>Home</a></ul></header><nav><h2>Menu</h2><a href=/help>Help</a></nav>
+				<main>Orders</main><footer><div><a href=/terms>Terms</a> | <a href=/jobs>Jobs</a></div><p>Total due: $40<p role=status>Offline</footer>
 				<div role=dialog><header><a href=/12>Delete order 12?</a></header>It is for good.</div>`))
 			read := a.do("read_page", nil)
-			a.contains(read, "Payment failed", "Offline", "Delete order 12?")
-			a.lacks(read, "Help")
+			a.contains(read, "Payment failed. [Retry]", "Total due: $40", "Offline", "Delete order 12?")
+			a.lacks(read, "Help", "Home", "Menu", "Terms")
 			a.contains(a.do("read_page", args{"find": "help"}), "[Help]")
 		},
 		"and no other page loses anything": func(a *agent) {
@@ -63,6 +72,7 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 			for _, page := range []string{
 				`<div class=story>` + prose + `</div>`,
 				declared + strings.Repeat(result, 10),
+				declared + `<article><h1>Low water</h1><p>` + strings.Repeat("The ferry will not sail on Monday. ", 4) + `</article><div><article><h1>On tides</h1>` + prose + `</article></div>`,
 				declared + `<div class=story>` + prose + `</div>` + answers("<div class=comment>", "Re: Why are there two tides in a day?", "</div>"),
 				declared + `<article>` + prose + `</article>` + answers("<article class=comment>", "Re: Why are there two tides in a day?", "</article>"),
 				declared + `<article>` + prose + `</article>` + answers("<div class=comment>", "Ada", "</div>"),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,19 +14,40 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// MainPart takes the menus, banner and footer out of a page that marks its main part. One with no link is no way to
-// other pages, and stays, as does whatever a dialog or an alert says.
+// MainPart takes the menus out of the banner, footer and navigation of a page that marks its main part. Whatever else
+// those say stays, as does all of a dialog or an alert.
 func MainPart(content *html.Node) {
 	if !dom.ContainsNode(content, isMain) {
 		return
 	}
 	matters := func(n *html.Node) bool { return isMain(n) || isNotice(n) }
 	for _, n := range dom.FindAllNodes(content, isChrome) {
-		if dom.ContainsNode(n, isLink) && !within(n, matters) && !dom.ContainsNode(n, isHeadline) && !dom.ContainsNode(n, isNotice) {
-			dom.RemoveNode(n)
+		if !within(n, matters) {
+			dropMenus(n)
 		}
 	}
 }
+
+// dropMenus removes the blocks that have links, and no words but theirs and those of their titles and buttons.
+func dropMenus(n *html.Node) {
+	isLabel := func(n *html.Node) bool { return is(n, []string{"a", "button", "h2", "h3", "h4", "h5", "h6"}, nil) }
+	says := func(n *html.Node) bool {
+		return isHeadline(n) || isNotice(n) || n.Type == html.TextNode && wordy.MatchString(n.Data) && !within(n, isLabel)
+	}
+	switch {
+	case isMain(n) || isNotice(n) || !isChrome(n) && !isBlock(n) && !dom.ContainsNode(n, isBlock):
+	case dom.ContainsNode(n, isLink) && !isHeadline(n) && !dom.ContainsNode(n, says):
+		dom.RemoveNode(n)
+	default:
+		for _, child := range dom.AllChildElements(n) {
+			dropMenus(child)
+		}
+	}
+}
+
+var wordy = regexp.MustCompile(`[\pL\pN]`)
+
+func isBlock(n *html.Node) bool { return is(n, []string{"p", "div"}, nil) || is(n, blocks, nil) }
 
 func isNotice(n *html.Node) bool {
 	return is(n, []string{"dialog"}, []string{"dialog", "alertdialog", "alert", "status"}) && words(n) > 0
@@ -57,9 +79,9 @@ const (
 )
 
 // Article returns the headline and the text of a page that calls itself an article, and how many words that leaves
-// out. Many pages call themselves so. It returns nil for a manual, and for any page whose main part is not prose.
+// out. Many pages call themselves so. It returns nil for a manual, for several stories, and for any page whose main part is not prose.
 func Article(content *html.Node, address *url.URL) (article *html.Node, omitted int) {
-	if inContents(content, address) {
+	if inContents(content, address) || hasSeveralStories(content) {
 		return nil, 0
 	}
 	source := bytes.NewBufferString("<!doctype html>")
@@ -77,19 +99,54 @@ func Article(content *html.Node, address *url.URL) (article *html.Node, omitted 
 	for _, n := range dom.FindAllNodes(article, func(n *html.Node) bool { return is(n, []string{"nav", "img"}, nil) }) {
 		dom.RemoveNode(n) // an article's pictures have captions, which their descriptions repeat
 	}
-	lead := func(tag atom.Atom, text string) {
-		if text = strings.TrimSpace(text); text != "" && !strings.Contains(squeezed(article), strings.Join(strings.Fields(text), "")) {
-			n := &html.Node{Type: html.ElementNode, Data: tag.String(), DataAtom: tag}
-			n.AppendChild(&html.Node{Type: html.TextNode, Data: text})
+	all := words(content)
+	lead := func(n *html.Node) {
+		if n != nil && !strings.Contains(squeezed(article), squeezed(n)) {
+			dom.RemoveNode(n)
 			article.InsertBefore(n, article.FirstChild)
 		}
 	}
-	lead(atom.P, found.Byline())
-	if titles := dom.FindAllNodes(content, isTitle); titles != nil { // the site's name is the shorter
-		lead(atom.H1, dom.CollectText(slices.MaxFunc(titles, func(a, b *html.Node) int { return words(a) - words(b) })))
+	lead(element(atom.P, found.Byline()))
+	if titles := dom.FindAllNodes(content, isTitle); titles != nil {
+		title := slices.MaxFunc(titles, func(a, b *html.Node) int { return words(a) - words(b) }) // the site's name is the shorter
+		lead(summaryUnder(title, content))
+		lead(element(atom.H1, dom.CollectText(title)))
 	}
-	return article, max(0, words(content)-words(article))
+	return article, max(0, all-words(article))
 }
+
+func element(tag atom.Atom, text string) *html.Node {
+	n := &html.Node{Type: html.ElementNode, Data: tag.String(), DataAtom: tag}
+	n.AppendChild(&html.Node{Type: html.TextNode, Data: strings.TrimSpace(text)})
+	return n
+}
+
+// summaryUnder returns the first paragraph after a headline. It often stands apart from the text, and Readability drops it.
+func summaryUnder(title, content *html.Node) *html.Node {
+	isCaption := func(n *html.Node) bool {
+		return !dom.ContainsNode(n.Parent, isTitle) && dom.ContainsNode(n.Parent, func(n *html.Node) bool { return n.DataAtom == atom.Img })
+	}
+	isApart := func(n *html.Node) bool { return isLink(n) || is(n, []string{"figure", "aside", "nav"}, nil) }
+	passed := false
+	for n := range content.Descendants() {
+		if passed && isBlock(n) && !dom.ContainsNode(n, isBlock) && words(n) >= minParagraph && !within(n, isApart) && !isCaption(n) {
+			return n
+		}
+		passed = passed || n == title
+	}
+	return nil
+}
+
+// hasSeveralStories reports whether more than one has a headline and a text, as where a page loads the next under the
+// last. Readability would take the longest, whichever the address is of.
+func hasSeveralStories(content *html.Node) bool {
+	isWhole := func(n *html.Node) bool {
+		return isStory(n) && dom.ContainsNode(n, isTitle) && dom.ContainsNode(n, isParagraph)
+	}
+	return len(dom.FindAllNodes(content, func(n *html.Node) bool { return isWhole(n) && !dom.ContainsNode(n, isWhole) })) > 1
+}
+
+func isParagraph(n *html.Node) bool { return n.DataAtom == atom.P && words(n) >= minParagraph }
 
 func squeezed(n *html.Node) string { return strings.Join(strings.Fields(dom.CollectText(n)), "") }
 
@@ -118,7 +175,7 @@ func inContents(content *html.Node, address *url.URL) bool {
 func isProse(article *html.Node) bool {
 	prose, linked := 0, 0
 	for n := range article.Descendants() {
-		if n.DataAtom == atom.P && words(n) >= minParagraph {
+		if isParagraph(n) {
 			prose += words(n)
 		} else if isLinkedHeading(n, leadsAway) {
 			linked++
@@ -169,7 +226,7 @@ func losesProse(content, article *html.Node) bool {
 			continue
 		}
 		if isSection(n.Parent) && slices.ContainsFunc(dom.AllChildElements(n.Parent.Parent), func(other *html.Node) bool {
-			return other.DataAtom == atom.P && words(other) >= minParagraph && isKept(other) || isSection(other) && isKept(other)
+			return (isParagraph(other) || isSection(other)) && isKept(other)
 		}) {
 			return true
 		} else if words(n) >= minParagraph {
