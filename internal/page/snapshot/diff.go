@@ -21,65 +21,78 @@ type Change struct {
 // the same text, or a move of the focus, is no change.
 func Diff(before, after *Node) (changes []Change) {
 	var plain Style
-	old := map[Ref]*Node{}
-	for n := range before.All() {
-		old[n.Ref] = n
-	}
+	former, kept := counterparts(before, after), map[Ref]bool{}
 	for n := range after.All() {
-		switch was := old[n.Ref]; {
+		switch was := former[n]; {
 		case n.Ref == (Ref{}):
 		case was == nil:
 			changes = append(changes, Change{Mark: '+', Node: n})
-		case !was.plainlySame(n) && plain.describe(was) != plain.describe(n):
-			changes = append(changes, Change{Mark: '~', Node: n, Before: was})
-		}
-		delete(old, n.Ref)
-	}
-	added := map[string]int{}
-	for _, c := range changes {
-		if c.Mark == '+' && c.Node.Role == Text {
-			added[c.Node.Name]++
-		}
-	}
-	same := map[string]int{}
-	for n := range before.All() {
-		switch {
-		case old[n.Ref] == nil || n.Ref == (Ref{}):
-		case n.Role == Text && added[n.Name] > same[n.Name]:
-			same[n.Name]++
 		default:
+			if kept[was.Ref] = true; was.Ref == n.Ref && !was.plainlySame(n) && plain.describe(was) != plain.describe(n) {
+				changes = append(changes, Change{Mark: '~', Node: n, Before: was})
+			}
+		}
+	}
+	for n := range before.All() {
+		if !kept[n.Ref] && n.Ref != (Ref{}) {
 			changes = append(changes, Change{Mark: '-', Node: n})
 		}
 	}
-	if order := reordered(before, after); order != nil {
+	order := reordered(before, after, former, func(n *Node) bool { return former[n].Ref == n.Ref })
+	if order == nil {
+		// A list may write its items anew. Where it also gains or loses some, only the texts that stand once show an order.
+		texts := map[string]int{}
+		for _, n := range slices.AppendSeq(slices.Collect(before.All()), after.All()) {
+			texts[n.Name]++
+		}
+		order = reordered(before, after, former, func(n *Node) bool { return changes == nil || n.Role == Text && texts[n.Name] == 2 })
+	}
+	if order != nil {
 		changes = slices.Insert(changes, 0, Change{Mark: '~', Node: order[0], Order: order})
 	}
-	return slices.DeleteFunc(changes, func(c Change) bool {
-		replaced := c.Mark == '+' && c.Node.Role == Text && same[c.Node.Name] > 0
-		if replaced {
-			same[c.Node.Name]--
-		}
-		return replaced
-	})
+	return changes
 }
 
-// reordered returns the outermost nodes of the stretch in which two outlines have the same nodes in another order.
-func reordered(before, after *Node) (stretch []*Node) {
-	shared := func(tree, other *Node) []*Node {
-		known := map[Ref]bool{}
-		for n := range other.All() {
-			known[n.Ref] = n.Ref != Ref{}
-		}
-		return slices.DeleteFunc(slices.Collect(tree.All()), func(n *Node) bool { return !known[n.Ref] })
+// counterparts maps the nodes of an outline to what they were in an earlier one: the same node, or an equal text that has gone.
+func counterparts(before, after *Node) map[*Node]*Node {
+	old, former := map[Ref]*Node{}, map[*Node]*Node{}
+	for n := range before.All() {
+		old[n.Ref] = n
 	}
-	was, now := shared(before, after), shared(after, before)
+	delete(old, Ref{})
+	for n := range after.All() {
+		former[n] = old[n.Ref]
+		delete(old, n.Ref)
+	}
+	gone := map[string][]*Node{}
+	for n := range before.All() {
+		if old[n.Ref] == n && n.Role == Text {
+			gone[n.Name] = append(gone[n.Name], n)
+		}
+	}
+	for n := range after.All() {
+		if equal := gone[n.Name]; former[n] == nil && n.Ref != (Ref{}) && n.Role == Text && len(equal) > 0 {
+			former[n], gone[n.Name] = equal[0], equal[1:]
+		}
+	}
+	return former
+}
+
+// reordered returns the outermost nodes of the stretch in which two outlines have the nodes that count in another order.
+func reordered(before, after *Node, former map[*Node]*Node, counts func(*Node) bool) (stretch []*Node) {
+	now := slices.DeleteFunc(slices.Collect(after.All()), func(n *Node) bool { return former[n] == nil || !counts(n) })
+	shared := map[Ref]bool{}
+	for _, n := range now {
+		shared[former[n].Ref] = true
+	}
+	was := slices.DeleteFunc(slices.Collect(before.All()), func(n *Node) bool { return !shared[n.Ref] })
 	if len(was) != len(now) {
 		return nil // a node stands twice in one of them
 	}
-	for len(now) > 0 && was[0].Ref == now[0].Ref {
+	for len(now) > 0 && was[0] == former[now[0]] {
 		was, now = was[1:], now[1:]
 	}
-	for last := len(now) - 1; last >= 0 && was[last].Ref == now[last].Ref; last-- {
+	for last := len(now) - 1; last >= 0 && was[last] == former[now[last]]; last-- {
 		now = now[:last]
 	}
 	inner := map[*Node]bool{}
