@@ -230,6 +230,12 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			saved := a.downloaded()
 			a.equal(filepath.Base(saved)+": "+a.read(saved), name+": Hello, world")
 			a.must(os.Remove(saved)) // or another run's would get another name
+
+			a.open(a.page(`<a href="data:text/plain,words" download="copy of %s">Copy</a>`, name))
+			a.click(`link "Copy"`)
+			saved = a.match(`(/\S*/copy of `+name+`)`, a.do("list_downloads", nil))
+			a.equal(a.read(saved), "words")
+			a.must(os.Remove(saved))
 		},
 		"an option whose name a cell has from what is typed": func(a *agent) {
 			a.open(a.page(`<table><tr><th>Fruit<tr><td><input role=combobox value=Pear></table><div onclick="this.textContent = 'Chosen'">Pear</div>`))
@@ -259,6 +265,26 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.do("fill", filling("Clock out", "2026-03-15 17:00:00"))
 			a.equal(a.held("Shift"), `["2026-03-15 08:00","2026-03-15 17:00"]`)
 			a.contains(a.do("click", target("combobox", "Plain cascader")), "Greens")
+		},
+		"or that it has marked the value": func(a *agent) {
+			a.openWidgets("limits")
+			a.contains(a.do("fill", filling("Quantity", "50")), "is not valid", "at most 10")
+			a.contains(a.do("fill", filling("Future", "2020-01-01")), "is not valid")
+			a.equal(a.held("Future"), "null")
+			a.contains(a.fails("ACTION_FAILED", "fill", filling("Capped", []string{"Apple", "Banana", "Pear"})), "\nIt held \"\", and now holds \"Apple, Banana\".")
+
+			a.open(a.page(`<input aria-label=Name aria-invalid=true>`)) // since the form was last sent
+			a.lacks(a.do("fill", filling("Name", "Ada")), "not valid")
+		},
+		"a select that folds its choices into a count": func(a *agent) {
+			a.openWidgets("limits")
+			for _, name := range []string{"Folded", "Folded at rest"} {
+				a.do("fill", filling(name, "Banana"))
+				a.equal(a.held(name), `["Apple","Banana","Pear"]`)
+				a.fills(name, []string{"Apple", "Pineapple"}, `["Apple","Pineapple"]`)
+				a.do("press_key", args{"key": "Tab"})
+				a.fills(name, []string{"Apple", "Pineapple"}, `["Apple","Pineapple"]`)
+			}
 		},
 		"a date that needs no Enter gets none": func(a *agent) {
 			a.open(a.page(`<p onkeydown="saved ||= event.key == 'Enter'"><input aria-label=Due onfocus="days.hidden = false" onblur="days.hidden = true"></p>

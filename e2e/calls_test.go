@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tiktoken-go/tokenizer"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/action"
 )
@@ -26,6 +27,21 @@ func (a *agent) tools() map[string]*mcp.Tool {
 		tools[tool.Name] = tool
 	}
 	return tools
+}
+
+func TestTheDefinitionsStayUnder400Tokens(t *testing.T) {
+	a := newHeadless(t).agent()
+	words := a.client.InitializeResult().Instructions
+	for _, tool := range a.tools() {
+		definition, err := json.Marshal(args{"name": tool.Name, "description": tool.Description, "parameters": tool.InputSchema})
+		a.must(err)
+		words += string(definition)
+	}
+	codec, err := tokenizer.Get(tokenizer.O200kBase)
+	a.must(err)
+	if n, err := codec.Count(words); err != nil || n >= 400 {
+		t.Errorf("they take %d (%v)", n, err)
+	}
 }
 
 func TestListingToolsAndHelpStartNothing(t *testing.T) {

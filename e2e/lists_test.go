@@ -177,6 +177,23 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			a.open(a.page(`<button>Go</button>`))
 			a.contains(a.fails("ACTION_FAILED", "read_table", target("button", "Go")), "is no table")
 		},
+		"and mean what they show": func(a *agent) {
+			for list, want := range map[string]string{
+				`<table id=it><tr><td>10<sup>3</sup><td><s>$20</s> $15<td><span style="text-decoration:line-through"><b>Milk</b></span></table>`: "10^3,~~$20~~ $15,~~Milk~~",
+				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                                                      "Name,Ada,\nRoles,Admin,Owner",
+				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`:                                    "A\nB\nC\nD\nE",
+			} {
+				a.open(a.page(list))
+				a.contains(a.do("read_table", args{"target": args{"selector": "#it"}}), "<page>\n"+want+"\n</page>")
+			}
+		},
+		"past blank rows, and rows that are far apart": func(a *agent) {
+			for change, last := range map[string]int{`(i >= 500 && i < 503 ? "" : "Delete order " + (i + 1))`: 997, `(i % 4 == 3 ? "Delete order " + (i + 1) : "")`: 250} {
+				a.open(a.page("%s", strings.Replace(recycler, `"Delete order " + (i + 1)`, change, 1)))
+				_, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
+				a.equal(fmt.Sprint(len(rows), rows[len(rows)-1]), fmt.Sprint(last, []string{"Delete order 1000"}))
+			}
+		},
 		"a bare scroll moves the only pane": func(a *agent) {
 			a.open(a.page(`<nav id=side style="width:200px;height:300px;overflow:auto">` + strings.Repeat("<p>Link", 100) + `</nav><main>Text</main>`))
 			a.contains(a.do("scroll", args{"amount": 100}), "Scrolled to y=100")
@@ -185,6 +202,15 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		"a new order is told": func(a *agent) {
 			a.open(a.page(`<ul id=list><li>Apple<li>Banana<li>Cherry<li>Date</ul><button onclick="list.prepend(list.children[2])">Up</button>`))
 			a.contains(a.click(`button "Up"`), `~ now in this order: "Cherry","Apple","Banana"`)
+			for _, reverse := range []string{
+				`names.forEach((name, i) => list.children[i].textContent = name)`,
+				`list.innerHTML = names.map((name) => '<li>' + name).join('')`,
+			} {
+				a.open(a.page(`<ul id=list><li>Apple<li>Banana<li>Cherry</ul><button onclick="%s">Sort</button><script>names = ["Cherry", "Banana", "Apple"]</script>`, reverse))
+				a.contains(a.click(`button "Sort"`), `~ now in this order: "Cherry","Banana","Apple"`)
+			}
+			a.open(a.page(shifting))
+			a.lacks(a.click(`button "Remove"`), "order") // the rest only move up
 		},
 	})
 }

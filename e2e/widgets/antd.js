@@ -27,6 +27,7 @@ const files = (component, children) => ({
 show(
   {
     Text: { start: "old", draw: item(antd.Input, {}, typed), want: "new" },
+    Mention: { start: "", draw: item(antd.Mentions, { options }), want: "Ask @Pear today" },
     Amount: { start: 1, draw: item(antd.InputNumber), want: 42 },
     Code: { start: "", draw: item(antd.Input.OTP, { length: 4 }), steps: [fill("Character 1", "4711")], want: "4711" },
     "Plain select": { start: "Apple", draw: item(antd.Select, { options }), want: "Pear" },

@@ -15,6 +15,12 @@ const ticked = (component) => ({
   draw: input(component, {}, (e) => e.currentTarget.checked, "checked"),
   want: true,
 });
+const tools = [
+  { label: "Tools", value: "Tools", children: ["Saw", "Drill"].map((value) => ({ label: value, value })) },
+];
+function Tree({ set }) {
+  return h(core.Tree, { data: tools, selectOnClick: true, tree: core.useTree({ onSelectedStateChange: set }) });
+}
 const search = { data: fruit, searchable: true };
 const march = { defaultDate: "2026-03-01" };
 
@@ -42,6 +48,12 @@ show(
       give: "Fruit / Pear",
       want: ["Fruit", "Pear"],
     },
+    Tree: {
+      start: [],
+      draw: ({ set }) => h(Tree, { set }),
+      steps: [click("Tools"), click("Drill")],
+      want: ["Drill"],
+    },
     "Typed day": { start: "2026-01-10", draw: input(dates.DateInput), give: "March 15, 2026", want: "2026-03-15" },
     "Picked day": {
       start: null,
@@ -54,6 +66,20 @@ show(
       draw: input(dates.DatePickerInput, { ...march, type: "range" }),
       steps: [click("Stay", { role: "button" }), click("16 March 2026"), click("20 March 2026")],
       want: ["2026-03-16", "2026-03-20"],
+    },
+    Moment: {
+      start: null,
+      draw: input(dates.DateTimePicker, {
+        ...march,
+        timePickerProps: { hoursInputLabel: "Hour", minutesInputLabel: "Minute" },
+      }),
+      steps: [
+        click("Moment", { role: "button" }),
+        click("17 March 2026"),
+        fill("Hour", "9", { role: "spinbutton" }),
+        fill("Minute", "30", { role: "spinbutton" }),
+      ],
+      want: "2026-03-17 09:30:00",
     },
     Clock: { start: "", draw: input(dates.TimeInput, {}, typed), want: "09:30" },
     Alarm: {

@@ -108,17 +108,19 @@ type Table struct {
 
 func (t Table) String() string { return t.summary() + "\n" + t.CSV }
 
+// short reports whether rows are missing. An estimate is rough where they differ in height.
+func (t Table) short() bool { return t.Total > t.Read && (!t.Estimated || t.Total > 2*t.Read) }
+
 func (t Table) summary() string {
 	var words string
-	// An estimate is rough where rows differ in height.
-	switch short := t.Total > t.Read && (!t.Estimated || t.Total > 2*t.Read); {
+	switch {
 	case t.Cut && t.Total > t.Read && t.Estimated:
 		words = fmt.Sprintf("Read the first %d of about %d rows.", t.Read, t.Total)
 	case t.Cut && t.Total > t.Read:
 		words = fmt.Sprintf("Read the first %d of %d rows.", t.Read, t.Total)
 	case t.Cut:
 		words = fmt.Sprintf("Read the first %d rows, and there are more.", t.Read)
-	case short:
+	case t.short():
 		words = fmt.Sprintf("Read %d of %d rows. Scrolling brought no more; the rest may be on other pages.", t.Read, t.Total)
 	case t.Stated && t.Total >= 0 && t.Read > t.Total:
 		words = fmt.Sprintf("Read %d rows, though the page said that it had %d.", t.Read, t.Total)

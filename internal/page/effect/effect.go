@@ -11,7 +11,7 @@ const (
 	Holds Kind = iota
 	// HoldsSecret is Holds for a password.
 	HoldsSecret
-	// Invalid is a value that the browser would not submit. The text is its reason.
+	// Invalid is a value that the browser or the page does not take. The text is its reason.
 	Invalid
 	// Committed is a field whose value the page changed as it was left. The text is the field and that value.
 	Committed

@@ -48,7 +48,7 @@ func (c choice) make(ctx context.Context, values []string) error {
 	}
 	if failure, ok := errors.AsType[*fault.Error](err); ok && c.drops() {
 		if after, err := c.now(ctx); err == nil && after.value() != before.value() {
-			return failure.Advise("%s It held %s, and now holds %s.", strings.TrimSuffix(failure.Hint, "It was left as it was."),
+			return failure.Advise("%s %s, and now holds %s.", strings.TrimSpace(strings.TrimSuffix(failure.Hint, "It was left as it was.")+" It held"),
 				text.Quote(before.value(), input.MaxHeld), text.Quote(after.value(), input.MaxHeld))
 		}
 	}
@@ -236,8 +236,10 @@ func (c choice) byClicking(ctx context.Context, values []string, before list) er
 	case c.exactly:
 		return c.all(ctx, values, c.reachAndTake)
 	}
-	// Two branches may have leaves of one name, so for a path only the list can tell.
-	if l, err = c.now(ctx); err != nil || before.hasChosen(paths[0].label()) && (len(paths[0]) == 1 || l.Options.at(paths[0]).Selected) {
+	// Two branches may have leaves of one name, so for a path only the list can tell, as for what is folded.
+	l, err = c.now(ctx)
+	shown := before.hasChosen(paths[0].label())
+	if err != nil || shown && len(paths[0]) == 1 || (shown || before.folded() > 0) && l.Options.at(paths[0]).Selected {
 		_, _ = c.shut(ctx)
 		return err
 	}
@@ -255,7 +257,7 @@ func (c choice) reachAndTake(ctx context.Context, wanted string) (at path, err e
 	if err != nil {
 		return nil, err
 	}
-	if l, err := c.now(ctx); err != nil || l.hasChosen(at.label()) && l.Options.at(at).Selected { // a second click would take it away
+	if l, err := c.now(ctx); err != nil || (l.hasChosen(at.label()) || l.folded() > 0) && l.Options.at(at).Selected { // a second click would take it away
 		return at, err
 	}
 	return at, c.take(ctx, at, input.Click{})

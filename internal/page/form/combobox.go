@@ -103,6 +103,11 @@ func (c choice) typeAndTake(ctx context.Context, wanted string) (at path, err er
 	switch {
 	case err != nil:
 		return nil, err
+	case found && o.Selected && l.folded() > 0: // a click would take it away
+		if err = c.typeOver(ctx, c.control, ""); err == nil {
+			_, err = c.shut(ctx)
+		}
+		return nil, err
 	case found:
 		return path{o.Label}, c.take(ctx, path{o.Label}, input.Click{})
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
@@ -51,6 +52,18 @@ func (l list) shows(label string) bool {
 
 func (l list) hasChosen(label string) bool {
 	return slices.ContainsFunc(append([]string{strings.Join(l.Chosen, " ")}, l.Chosen...), func(piece string) bool { return sameWords(piece, label) })
+}
+
+var count = regexp.MustCompile(`^\+\s*(\d+)\D*$`)
+
+// folded returns how many of its choices it shows only as a count, such as "+ 2".
+func (l list) folded() (n int) {
+	if len(l.Chosen) > 0 {
+		if found := count.FindStringSubmatch(l.Chosen[len(l.Chosen)-1]); found != nil {
+			n, _ = strconv.Atoi(found[1])
+		}
+	}
+	return n
 }
 
 // showsAt is shows for an option that may be displayed with its branches.

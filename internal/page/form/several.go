@@ -38,6 +38,9 @@ func (c choice) all(ctx context.Context, values []string, add func(context.Conte
 			}
 			continue
 		}
+		if hidden := l.folded(); hidden > 0 && len(l.Chosen)-1+hidden == len(values) { // it was empty, and has taken them all
+			return nil
+		}
 		if extra || slices.ContainsFunc(paths, func(p path) bool { return !l.showsAt(p) }) {
 			c.actor.Report(effect.Holds, c.control, text.Cut(l.value(), input.MaxHeld))
 		}

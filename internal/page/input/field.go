@@ -20,7 +20,7 @@ type Field struct {
 	Kind   string `json:"kind"`
 	Value  string `json:"value"`
 	Secret bool   `json:"secret"`
-	// Invalid is why the browser would not submit it.
+	// Invalid is why the browser or the page does not take it.
 	Invalid   string `json:"invalid"`
 	MaxLength int    `json:"maxLength"`
 	// Selected says that typing may replace some of it.

@@ -24,8 +24,18 @@ function textOf(node) {
   const inner =
     [...(node.shadowRoot ?? node).childNodes].map(textOf).join("") ||
     (node instanceof HTMLSlotElement ? node.assignedNodes().map(textOf).join("") : "");
-  const text = inner.trim() ? inner : (node.getAttribute("alt") ?? node.ariaLabel ?? "");
+  const text = inner.trim() ? marked(inner, style) : (node.getAttribute("alt") ?? node.ariaLabel ?? "");
   return style.display === "inline" && node.localName !== "br" ? text : ` ${text} `;
+}
+
+/**
+ * Marks a text whose style changes its meaning, as a snapshot does.
+ * @param {string} text
+ * @param {CSSStyleDeclaration} style
+ */
+function marked(text, style) {
+  const struck = style.textDecorationLine.includes("line-through") ? `~~${text.trim()}~~` : text;
+  return style.verticalAlign === "super" ? `^${struck}` : struck;
 }
 
 /**
@@ -38,6 +48,13 @@ function cellsOf(row) {
     return [...row.querySelectorAll(CELL)].filter(
       (cell) => cell.parentElement?.closest("tr, [role=row]") === row && isDrawn(cell),
     );
+  }
+  if (row.localName === "dt") {
+    const cells = [row];
+    for (let next = row.nextElementSibling; next?.localName === "dd"; next = next.nextElementSibling) {
+      cells.push(next);
+    }
+    return cells;
   }
   const parts = [...row.children].filter(isDrawn);
   const prose = [...row.childNodes].some((child) => child instanceof Text && child.data.trim());

@@ -204,7 +204,24 @@ export function readField(node) {
     return { ...reading, value: text, pictured, selected: !!face || !getSelection()?.isCollapsed };
   }
   const selected = field.selectionStart === null || field.selectionStart !== field.selectionEnd;
-  return { ...reading, value: field.value, invalid: field.value && field.validationMessage, selected };
+  return { ...reading, value: field.value, invalid: field.value && faultOf(field), selected };
+}
+
+/** @type {WeakSet<Element>} Those that the page had marked as invalid before they were filled. It may look again only later. */
+const markedBefore = new WeakSet();
+
+/**
+ * Says why the browser or the page does not take a field's value.
+ * @param {HTMLInputElement} field
+ */
+function faultOf(field) {
+  const { value, ariaValueMin: min, ariaValueMax: max } = field;
+  return (
+    field.validationMessage ||
+    (max && Number(value) > Number(max) && `it takes at most ${max}`) ||
+    (min && Number(value) < Number(min) && `it takes at least ${min}`) ||
+    (field.ariaInvalid === "true" && !markedBefore.has(field) ? "the page has marked it so" : "")
+  );
 }
 
 /**
@@ -234,6 +251,7 @@ export function readFocused(node) {
 export function prepareFill(node, values, exactly) {
   const control = controlOf(node);
   givenSecrets.has(control) && control.style.removeProperty("-webkit-text-security");
+  markedBefore[control.ariaInvalid === "true" ? "add" : "delete"](control);
   const before = readField(node);
   const { kind } = before;
   if (!kind) {

@@ -9,8 +9,9 @@ const [MAX_ITEM, NEIGHBOURS] = [150, 6];
 
 const ID = /^[#A-Z-]*\d{4,}$/;
 const TYPED = "\u200b";
-/** Words that tell the time name nothing. */
-const TICKING = /\bago\b|^\d+:\d\d(:\d\d)?$|^\d+ ?(ms|s|min|h)$/;
+const PICTURE = "\u200c";
+/** A time, or the address of a picture, changes by itself. It names an item only if nothing else does. */
+const UNSTEADY = /\bago\b|^\d+:\d\d(:\d\d)?$|^\d+ ?(ms|s|min|h)$|^\u200c/;
 
 /** @typedef {{words: string[], place: string, others: number}} Note How an item was when it was last looked at. */
 
@@ -58,13 +59,17 @@ function isItem(element) {
 }
 
 /**
- * Returns the pieces of text in a node, but for those of its drop-downs and editors. What is typed in a field is marked.
+ * Returns the pieces of text in a node, but for those of its drop-downs and editors. What is typed in a field is
+ * marked, as is the address of a picture that has no words.
  * @param {Node} node
  * @param {string[]} words
  */
 function wordsIn(node, words = []) {
   const said = node instanceof Element ? node.ariaLabel : node instanceof Text && node.data.trim();
   said && words.push(said);
+  if (node instanceof HTMLImageElement && !said) {
+    words.push(node.alt || PICTURE + node.src.slice(-200));
+  }
   if (
     node instanceof HTMLInputElement &&
     node.value &&
@@ -160,8 +165,9 @@ function hasLostName(item, group) {
   const others = group.filter((other) => other !== item);
   const common = new Set(others.flatMap((other) => notes.get(other)?.words ?? []));
   const words = notes.get(item)?.words ?? [];
-  const steady = words.filter((word) => !TICKING.test(word));
-  const own = steady.filter((word) => !common.has(word));
+  const steady = words.filter((word) => !UNSTEADY.test(word));
+  const unique = (/** @type {string} */ word) => !common.has(word);
+  const own = (steady.some(unique) || !others.length ? steady : words).filter(unique);
   const drawn = own.filter((word) => !word.startsWith(TYPED));
   const names = [
     drawn[0] ?? own[0] ?? steady[0],
@@ -232,5 +238,6 @@ export function reusedIn(root) {
 export function itemNow(node) {
   const era = eraOf(node);
   const item = lineage(node).findLast((outer) => eras.get(outer) === era);
-  return { era, words: item ? tidy(wordsIn(item).join(" ")) : "" };
+  const words = item ? wordsIn(item).filter((word) => !word.startsWith(PICTURE)) : [];
+  return { era, words: tidy(words.join(" ")) };
 }

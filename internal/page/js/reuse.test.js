@@ -31,6 +31,17 @@ const CASES = {
     ["6 seconds ago|web-1", "10 seconds ago|web-2"],
     false,
   ],
+  "only a time tells them apart": [
+    ["Laptop|2 minutes ago", "Laptop|3 days ago", "Laptop|5 weeks ago"],
+    ["Laptop|3 days ago", "Laptop|5 weeks ago", "Laptop|1 year ago"],
+    true,
+  ],
+  "and that time only passes": [
+    ["Laptop|2 minutes ago", "Laptop|3 days ago"],
+    ["Laptop|3 minutes ago", "Laptop|3 days ago"],
+    false,
+  ],
+  "other hours are offered": [["9:00", "10:00", "11:00"], ["13:00", "14:00", "15:00"], true],
   "sums change together": [
     ["Subtotal: 0 EUR|net", "Total: 0 EUR|net"],
     ["Subtotal: 2 EUR|net", "Total: 4 EUR|net"],
@@ -59,3 +70,18 @@ test("rows of fields are known by their values", `<ul>${"<li><input><button>Remo
   show("Bob", "Cy", "Di");
   equal(eraOf($("button")) === era, false);
 });
+
+for (const [attribute, text, reused] of [
+  ["alt", "", true],
+  ["src", "", true],
+  ["src", "Item ", false],
+]) {
+  const rows = [0, 1, 2].map((i) => `<li><img ${attribute}="data:,${i}">${text && text + i}<button>Remove</button>`);
+  test(`a picture's ${attribute} beside "${text}"`, `<ul>${rows.join("")}</ul>`, () => {
+    const era = eraOf($("button"));
+    for (const [i, item] of [...$("ul").children].entries()) {
+      item.firstChild.setAttribute(attribute, `data:,${i + 3}`);
+    }
+    equal(eraOf($("button")) !== era, reused);
+  });
+}

@@ -38,8 +38,13 @@ export function rowsOf(list) {
     return [...list.querySelectorAll(ROW)].filter((row) => row.parentElement?.closest(TABLE) === list && isDrawn(row));
   }
   const worded = [...list.children].filter((child) => child.textContent?.trim() && isDrawn(child));
-  const usual = worded[worded.length >> 1]?.localName;
-  return worded.filter((child) => child.localName === usual);
+  const kinds = Map.groupBy(worded, (child) => child.localName);
+  const [usual] = [...kinds.values()].sort((a, b) => b.length - a.length)[0] ?? [];
+  const height = (/** @type {Element | undefined} */ child) => child?.getBoundingClientRect().height;
+  // A term's descriptions are its cells. A row of another kind, such as the current one among links, is as high as the rest.
+  return (
+    kinds.get("dt") ?? worded.filter((child) => child.localName === usual?.localName || height(child) === height(usual))
+  );
 }
 
 /**

@@ -9,8 +9,6 @@ import { bodyOf, countRows, headersOf, listAt, paneOf, rowsOf, viewOf } from "./
 const BATCH_MS = 250;
 /** A page gets this long to draw the rows that have come into view, and this long to add more at the end. */
 const [DRAWING_MS, ADDING_MS] = [5000, 300];
-/** Rows that are further apart than this, in pixels, have others between them that are not drawn. */
-const MAX_GAP = 60;
 /** So many times a pane is moved to find the last row that was read. */
 const MAX_TRIES = 20;
 
@@ -51,6 +49,8 @@ class Reading {
   #repeated = new Set();
   /** @type {Set<string | null>} Those of the rows that have been read. */
   #words = new Set();
+  /** Rows that are further apart than this, in pixels, have others between them that are not drawn. */
+  #maxGap = 60;
   /** Says that the page did not draw something that it has. */
   broken = false;
 
@@ -110,7 +110,9 @@ class Reading {
     const end = rest.findIndex((next, i) => {
       const before = rest[i - 1] ?? anchor ?? last;
       return (
-        this.windowed && before && (next.number ? next.number > before.number + 1 : next.top > before.bottom + MAX_GAP)
+        this.windowed &&
+        before &&
+        (next.number ? next.number > before.number + 1 : next.top > before.bottom + this.#maxGap)
       );
     });
     return end < 0 ? rest : rest.slice(0, end);
@@ -150,11 +152,23 @@ class Reading {
       }
       if (unread && !behind) {
         const arrived = await until(ready, !this.windowed || (ended() && !promised) ? ADDING_MS : DRAWING_MS);
-        arrived || this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
+        arrived || this.#acceptView(last);
         return;
       }
       scroll(pane, { top: pane.scrollTop + (behind ? 0.5 : -0.3) * pane.clientHeight });
     }
+  }
+
+  /**
+   * Takes what is in view to be all that there is, once the page has had its time: its gaps, and its rows that repeat.
+   * @param {Placed | undefined} last
+   */
+  #acceptView(last) {
+    const next = last && this.#placed().find(({ top }) => top >= last.bottom);
+    if (next && next.top < this.pane.scrollTop + this.pane.clientHeight) {
+      this.#maxGap = Math.max(this.#maxGap, next.top - last.bottom + 1);
+    }
+    this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
   }
 
   /**

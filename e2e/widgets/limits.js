@@ -1,0 +1,31 @@
+// Widgets that refuse some values, or fold some of theirs out of sight.
+import * as mui from "@mui/material";
+import * as antd from "antd";
+import { createElement as h } from "react";
+import { fruit, show } from "./kit/trials.js";
+
+const several = { mode: "multiple", options: fruit.map((label) => ({ label, value: label })) };
+const start = ["Apple", "Banana", "Pear"];
+
+function input(component, props) {
+  return ({ name, state, set }) => h(component, { "aria-label": name, value: state, onChange: set, ...props });
+}
+
+show({
+  Folded: { start, draw: input(antd.Select, { ...several, maxTagCount: 1, style: { width: 300 } }) },
+  "Folded at rest": {
+    start,
+    draw: ({ name, state, set }) =>
+      h(mui.Autocomplete, {
+        multiple: true,
+        limitTags: 1,
+        options: fruit,
+        value: state,
+        onChange: (_, value) => set(value),
+        renderInput: (params) => h(mui.TextField, { ...params, label: name }),
+      }),
+  },
+  Capped: { start: [], draw: input(antd.Select, { ...several, maxCount: 2, style: { width: 300 } }) },
+  Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10 }) },
+  Future: { start: null, draw: input(antd.DatePicker, { disabledDate: (day) => day.year() < 2026 }) },
+});
