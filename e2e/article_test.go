@@ -27,6 +27,10 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 				a.match(`<page>\n(# On tides)\n\n(## )?`+summary+`\[others\]\(/bays\)\.\n\nThe moon`, a.do("read_page", nil))
 			}
 		},
+		"and nothing from after its text in place of that": func(a *agent) {
+			a.open(a.page(declared + `<h1>On tides</h1><div class=story><img src=data:, alt=Sea>` + prose + `</div>` + around + `<footer><p>` + strings.Repeat("All rights reserved. ", 9)))
+			a.lacks(a.do("read_page", nil), "reserved")
+		},
 		"however much is said of other articles": func(a *agent) {
 			summary := "<p>" + strings.Repeat("A shirt can be folded in more ways than most people would think. ", 3)
 			for _, others := range []string{
@@ -56,12 +60,12 @@ func TestAnArticleIsReadWithoutWhatIsAroundIt(t *testing.T) {
 			}
 		},
 		"and an application loses only its menus, where find still looks": func(a *agent) {
-			a.open(a.page(`<header>Payment failed. <a href=/pay>Retry</a><ul><li><a href=/>Home</a></ul></header><nav><h2>Menu</h2><a href=/help>Help</a></nav>
+			a.open(a.page(`<header>Payment failed. <a href=/pay>Retry</a><ul><li><a href=/>Home</a></ul></header><nav><p><a href=/help>Help</a><div><h2>Overdue</h2><a href=/pay>Pay</a></div></nav>
 				<main>Orders</main><footer><div><a href=/terms>Terms</a> | <a href=/jobs>Jobs</a></div><p>Total due: $40<p role=status>Offline</footer>
 				<div role=dialog><header><a href=/12>Delete order 12?</a></header>It is for good.</div>`))
 			read := a.do("read_page", nil)
-			a.contains(read, "Payment failed. [Retry]", "Total due: $40", "Offline", "Delete order 12?")
-			a.lacks(read, "Help", "Home", "Menu", "Terms")
+			a.contains(read, "Payment failed. [Retry]", "Total due: $40", "Overdue", "Offline", "Delete order 12?")
+			a.lacks(read, "Help", "Home", "Terms")
 			a.contains(a.do("read_page", args{"find": "help"}), "[Help]")
 		},
 		"and no other page loses anything": func(a *agent) {

@@ -271,6 +271,8 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.contains(a.do("fill", filling("Quantity", "50")), "is not valid", "at most 10")
 			a.contains(a.do("fill", filling("Future", "2020-01-01")), "is not valid")
 			a.equal(a.held("Future"), "null")
+			a.lacks(a.do("fill", filling("Share", "50")), "not valid")
+			a.equal(a.held("Share"), "0.5")
 			a.contains(a.fails("ACTION_FAILED", "fill", filling("Capped", []string{"Apple", "Banana", "Pear"})), "\nIt held \"\", and now holds \"Apple, Banana\".")
 
 			a.open(a.page(`<input aria-label=Name aria-invalid=true>`)) // since the form was last sent
@@ -280,10 +282,14 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 			a.openWidgets("limits")
 			for _, name := range []string{"Folded", "Folded at rest"} {
 				a.do("fill", filling(name, "Banana"))
-				a.equal(a.held(name), `["Apple","Banana","Pear"]`)
+				a.equal(a.eval(fmt.Sprintf("held[%q]().toSorted()", name)), `["Apple","Banana","Pear"]`)
 				a.fills(name, []string{"Apple", "Pineapple"}, `["Apple","Pineapple"]`)
 				a.do("press_key", args{"key": "Tab"})
 				a.fills(name, []string{"Apple", "Pineapple"}, `["Apple","Pineapple"]`)
+			}
+			for _, code := range []string{"+33 France", "+43 Austria"} { // which are no counts
+				a.openWidgets("limits")
+				a.fills("Dialling code", code, code)
 			}
 		},
 		"a date that needs no Enter gets none": func(a *agent) {

@@ -179,19 +179,22 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		},
 		"and mean what they show": func(a *agent) {
 			for list, want := range map[string]string{
-				`<table id=it><tr><td>10<sup>3</sup><td><s>$20</s> $15<td><span style="text-decoration:line-through"><b>Milk</b></span></table>`: "10^3,~~$20~~ $15,~~Milk~~",
-				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                                                      "Name,Ada,\nRoles,Admin,Owner",
-				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`:                                    "A\nB\nC\nD\nE",
+				`<table id=it><tr><td>10<sup>3</sup><td><s>$20</s> $15<td><span style="text-decoration:line-through"><s>Milk </s></span>now<td><sup>$</sup>19<sup>.99</sup></table>`: "10^3,~~$20~~ $15,~~Milk~~ now,$19.99",
+				`<table id=it aria-rowcount=2><tr><th>Who<tr><td>Ada</table>`:                                 "Who\nAda",
+				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                   "Name,Ada,\nRoles,Admin,Owner",
+				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`: "A\nB\nC\nD\nE",
 			} {
 				a.open(a.page(list))
-				a.contains(a.do("read_table", args{"target": args{"selector": "#it"}}), "<page>\n"+want+"\n</page>")
+				said := a.do("read_table", args{"target": args{"selector": "#it"}})
+				a.contains(said, "rows.\n<page>\n"+want+"\n</page>")
 			}
 		},
 		"past blank rows, and rows that are far apart": func(a *agent) {
-			for change, last := range map[string]int{`(i >= 500 && i < 503 ? "" : "Delete order " + (i + 1))`: 997, `(i % 4 == 3 ? "Delete order " + (i + 1) : "")`: 250} {
-				a.open(a.page("%s", strings.Replace(recycler, `"Delete order " + (i + 1)`, change, 1)))
-				_, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
-				a.equal(fmt.Sprint(len(rows), rows[len(rows)-1]), fmt.Sprint(last, []string{"Delete order 1000"}))
+			for blank, want := range map[string]string{"i >= 500 && i < 503": "Read 997 rows, and passed over 1 gap", "i % 4 < 3": "Read 250 of 250 rows."} {
+				a.open(a.page("%s", strings.Replace(recycler, `"Delete order "`, blank+` ? "" : "Delete order "`, 1)))
+				said, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
+				a.contains(said, want)
+				a.equal(rows[len(rows)-1][0], "Delete order 1000")
 			}
 		},
 		"a bare scroll moves the only pane": func(a *agent) {

@@ -4,7 +4,8 @@ import * as antd from "antd";
 import { createElement as h } from "react";
 import { fruit, show } from "./kit/trials.js";
 
-const several = { mode: "multiple", options: fruit.map((label) => ({ label, value: label })) };
+const optionsOf = (labels) => labels.map((label) => ({ label, value: label }));
+const several = { mode: "multiple", options: optionsOf(fruit) };
 const start = ["Apple", "Banana", "Pear"];
 
 function input(component, props) {
@@ -27,5 +28,16 @@ show({
   },
   Capped: { start: [], draw: input(antd.Select, { ...several, maxCount: 2, style: { width: 300 } }) },
   Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10 }) },
+  Share: {
+    start: 0.1,
+    draw: input(antd.InputNumber, { max: 1, formatter: (share) => `${share * 100}`, parser: (text) => text / 100 }),
+  },
+  "Dialling code": {
+    start: "+44 United Kingdom",
+    draw: input(antd.Select, {
+      showSearch: true,
+      options: optionsOf(["+33 France", "+43 Austria", "+44 United Kingdom"]),
+    }),
+  },
   Future: { start: null, draw: input(antd.DatePicker, { disabledDate: (day) => day.year() < 2026 }) },
 });

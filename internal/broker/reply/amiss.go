@@ -21,7 +21,7 @@ func isAmiss(r Result) bool {
 	case Sent:
 		return slices.ContainsFunc(r, func(w outbox.Write) bool { return w.Failed() && !w.Minor })
 	case Table:
-		return r.short() && !r.Cut
+		return r.short() && !r.Cut || r.Blanks > 0
 	case Layout:
 		return r.Faults != nil
 	case Compared:

@@ -101,6 +101,8 @@ type Table struct {
 	CSV string
 	// Read counts the rows but for the headers. Total is how many the page says there are, or below 0.
 	Read, Total int
+	// Blanks counts the gaps between rows that were passed over.
+	Blanks int
 	// Stated says that the page gives Total, Estimated that it was worked out from a height, and Cut that the call wanted no more.
 	Stated, Estimated, Cut bool
 	Saved                  Saved
@@ -114,6 +116,8 @@ func (t Table) short() bool { return t.Total > t.Read && (!t.Estimated || t.Tota
 func (t Table) summary() string {
 	var words string
 	switch {
+	case t.Blanks > 0:
+		words = fmt.Sprintf("Read %d rows, and passed over %d gap(s) between them. Those are blank rows, or rows that did not load.", t.Read, t.Blanks)
 	case t.Cut && t.Total > t.Read && t.Estimated:
 		words = fmt.Sprintf("Read the first %d of about %d rows.", t.Read, t.Total)
 	case t.Cut && t.Total > t.Read:

@@ -236,14 +236,15 @@ func (c choice) byClicking(ctx context.Context, values []string, before list) er
 	case c.exactly:
 		return c.all(ctx, values, c.reachAndTake)
 	}
-	// Two branches may have leaves of one name, so for a path only the list can tell, as for what is folded.
-	l, err = c.now(ctx)
-	shown := before.hasChosen(paths[0].label())
-	if err != nil || shown && len(paths[0]) == 1 || (shown || before.folded() > 0) && l.Options.at(paths[0]).Selected {
+	// Two branches may have leaves of one name, so for a path only the list can tell.
+	if l, err = c.now(ctx); err != nil || before.hasChosen(paths[0].label()) && (len(paths[0]) == 1 || l.Options.at(paths[0]).Selected) {
 		_, _ = c.shut(ctx)
 		return err
 	}
-	if err := c.take(ctx, paths[0], input.Click{}); err != nil {
+	if err = c.take(ctx, paths[0], input.Click{}); err == nil && c.tookAway(ctx, paths[0], &before) {
+		_, err = c.reachAndTake(ctx, values[0])
+	}
+	if err != nil {
 		return err
 	}
 	return c.confirmOne(ctx, values[0], paths[0], before)
@@ -257,7 +258,7 @@ func (c choice) reachAndTake(ctx context.Context, wanted string) (at path, err e
 	if err != nil {
 		return nil, err
 	}
-	if l, err := c.now(ctx); err != nil || (l.hasChosen(at.label()) || l.folded() > 0) && l.Options.at(at).Selected { // a second click would take it away
+	if l, err := c.now(ctx); err != nil || l.hasChosen(at.label()) && l.Options.at(at).Selected { // a second click would take it away
 		return at, err
 	}
 	return at, c.take(ctx, at, input.Click{})

@@ -19,6 +19,9 @@ const blurPause = 300 * time.Millisecond
 func (c choice) oneByTyping(ctx context.Context, wanted string, before list) error {
 	if !c.holds(ctx, wanted, before) { // a second click would take it away
 		at, err := c.typeAndTake(ctx, wanted)
+		if err == nil && c.tookAway(ctx, at, &before) {
+			at, err = c.typeAndTake(ctx, wanted)
+		}
 		if err != nil || at == nil {
 			return err
 		}
@@ -102,11 +105,6 @@ func (c choice) typeAndTake(ctx context.Context, wanted string) (at path, err er
 	}
 	switch {
 	case err != nil:
-		return nil, err
-	case found && o.Selected && l.folded() > 0: // a click would take it away
-		if err = c.typeOver(ctx, c.control, ""); err == nil {
-			_, err = c.shut(ctx)
-		}
 		return nil, err
 	case found:
 		return path{o.Label}, c.take(ctx, path{o.Label}, input.Click{})

@@ -54,16 +54,17 @@ func (l list) hasChosen(label string) bool {
 	return slices.ContainsFunc(append([]string{strings.Join(l.Chosen, " ")}, l.Chosen...), func(piece string) bool { return sameWords(piece, label) })
 }
 
-var count = regexp.MustCompile(`^\+\s*(\d+)\D*$`)
+var foldCount = regexp.MustCompile(`^\+\s*(\d+)\D*$`)
 
-// folded returns how many of its choices it shows only as a count, such as "+ 2".
-func (l list) folded() (n int) {
-	if len(l.Chosen) > 0 {
-		if found := count.FindStringSubmatch(l.Chosen[len(l.Chosen)-1]); found != nil {
-			n, _ = strconv.Atoi(found[1])
+// folded returns how many choices it has in all, if the last of them seem to be folded into a count such as "+ 2"; else 0.
+func (l list) folded() int {
+	for _, last := range l.Chosen[max(0, len(l.Chosen)-1):] {
+		if found := foldCount.FindStringSubmatch(last); found != nil {
+			hidden, _ := strconv.Atoi(found[1])
+			return len(l.Chosen) - 1 + hidden
 		}
 	}
-	return n
+	return 0
 }
 
 // showsAt is shows for an option that may be displayed with its branches.

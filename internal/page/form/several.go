@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,7 +20,10 @@ func (c choice) all(ctx context.Context, values []string, add func(context.Conte
 			l, err := c.now(ctx)
 			if paths[i] = pathOf(value); err == nil && !l.hasChosen(value) {
 				var at path
-				if at, err = add(ctx, value); at != nil {
+				if at, err = add(ctx, value); err == nil && c.tookAway(ctx, at, &l) {
+					at, err = add(ctx, value)
+				}
+				if at != nil {
 					paths[i] = at
 				}
 			}
@@ -38,14 +42,26 @@ func (c choice) all(ctx context.Context, values []string, add func(context.Conte
 			}
 			continue
 		}
-		if hidden := l.folded(); hidden > 0 && len(l.Chosen)-1+hidden == len(values) { // it was empty, and has taken them all
-			return nil
-		}
-		if extra || slices.ContainsFunc(paths, func(p path) bool { return !l.showsAt(p) }) {
+		// One that folds them was emptied first, so its count tells.
+		if (pass == 0 || l.folded() != len(values)) && (extra || slices.ContainsFunc(paths, func(p path) bool { return !l.showsAt(p) })) {
 			c.actor.Report(effect.Holds, c.control, text.Cut(l.value(), input.MaxHeld))
 		}
 		return nil
 	}
+}
+
+// tookAway reports whether the option that was clicked had been chosen already, folded out of sight, and now is not.
+// If so, before becomes what the next click will start from.
+func (c choice) tookAway(ctx context.Context, clicked path, before *list) bool {
+	if clicked == nil || before.folded() == 0 {
+		return false
+	}
+	l, err := c.await(ctx, 4*page.RetryPause, func(l list) bool { return !slices.Equal(l.Chosen, before.Chosen) })
+	if err != nil || l.hasChosen(clicked.label()) || cmp.Or(l.folded(), len(l.Chosen)) != before.folded()-1 {
+		return false
+	}
+	*before = l
+	return true
 }
 
 // clear empties a drop-down in the first way that works: by Backspace, by its button for that, or by a click on

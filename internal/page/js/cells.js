@@ -29,13 +29,15 @@ function textOf(node) {
 }
 
 /**
- * Marks a text whose style changes its meaning, as a snapshot does.
+ * Marks a text that is struck out, or a raised number, which would pass for more digits of the one before.
  * @param {string} text
  * @param {CSSStyleDeclaration} style
  */
 function marked(text, style) {
-  const struck = style.textDecorationLine.includes("line-through") ? `~~${text.trim()}~~` : text;
-  return style.verticalAlign === "super" ? `^${struck}` : struck;
+  if (style.textDecorationLine.includes("line-through")) {
+    return text.replaceAll("~~", "").replace(/\S(.*\S)?/s, "~~$&~~");
+  }
+  return style.verticalAlign === "super" && /^[-−]?\d/.test(text) ? `^${text}` : text;
 }
 
 /**

@@ -207,20 +207,23 @@ export function readField(node) {
   return { ...reading, value: field.value, invalid: field.value && faultOf(field), selected };
 }
 
-/** @type {WeakSet<Element>} Those that the page had marked as invalid before they were filled. It may look again only later. */
-const markedBefore = new WeakSet();
+/** @type {WeakMap<Element, {marked: boolean, number: string | null, value: string}>} How each was before it was filled. */
+const unfilled = new WeakMap();
 
 /**
- * Says why the browser or the page does not take a field's value.
+ * Says why the browser or the page does not take a field's value. A mark from before may only await the next check, and
+ * a number that the page has taken may be written in other units than its limits.
  * @param {HTMLInputElement} field
  */
 function faultOf(field) {
   const { value, ariaValueMin: min, ariaValueMax: max } = field;
+  const was = unfilled.get(field);
+  const untaken = was?.number === field.ariaValueNow && was.value !== value;
   return (
     field.validationMessage ||
-    (max && Number(value) > Number(max) && `it takes at most ${max}`) ||
-    (min && Number(value) < Number(min) && `it takes at least ${min}`) ||
-    (field.ariaInvalid === "true" && !markedBefore.has(field) ? "the page has marked it so" : "")
+    (untaken && max && Number(value) > Number(max) && `it takes at most ${max}`) ||
+    (untaken && min && Number(value) < Number(min) && `it takes at least ${min}`) ||
+    (field.ariaInvalid === "true" && !was?.marked ? "the page has marked it so" : "")
   );
 }
 
@@ -251,8 +254,8 @@ export function readFocused(node) {
 export function prepareFill(node, values, exactly) {
   const control = controlOf(node);
   givenSecrets.has(control) && control.style.removeProperty("-webkit-text-security");
-  markedBefore[control.ariaInvalid === "true" ? "add" : "delete"](control);
   const before = readField(node);
+  unfilled.set(control, { marked: control.ariaInvalid === "true", number: control.ariaValueNow, value: before.value });
   const { kind } = before;
   if (!kind) {
     return { problem: "is not a field; click it, or use upload_file for files", final: true };

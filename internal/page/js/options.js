@@ -6,7 +6,6 @@ import { listIn, rowsOf } from "./rows.js";
 import { isSeen } from "./sight.js";
 
 const OPTION = "[role=option], [role=radio], [role=treeitem], [role^=menuitem], input[type=radio]";
-const SELECTED = ":checked, [aria-selected=true], [aria-checked=true]";
 const PLACEHOLDER = "[class*=placeholder i], .default.text";
 
 /** @type {WeakSet<Element>} Those that were showing before a drop-down was opened, and so are not its own. */
@@ -98,15 +97,11 @@ export function chosenIn(control) {
 /** @param {Node} node */
 export function readList(node) {
   const [control, options] = [controlOf(node), optionsOf(node)];
-  // Where the items that show have no roles, their twins for screen readers may tell.
-  const twins = referred(control, "aria-controls").flatMap((list) => allIn(list, `:is(${OPTION}):is(${SELECTED})`));
-  const hasTwin = (/** @type {HTMLElement} */ item) =>
-    !item.matches(OPTION) && twins.some((twin) => tidy(twin.ariaLabel ?? twin.textContent) === labelOf(item));
   return {
     options: options.map((option) => ({
       label: labelOf(option),
       value: option.dataset.value ?? option.getAttribute("value") ?? "",
-      selected: option.matches(SELECTED) || hasTwin(option),
+      selected: option.matches(":checked, [aria-selected=true], [aria-checked=true]"),
       disabled: option.matches(":disabled, [aria-disabled=true]"),
       branch:
         option.matches("[aria-expanded], [aria-haspopup]") ||

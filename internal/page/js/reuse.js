@@ -10,8 +10,10 @@ const [MAX_ITEM, NEIGHBOURS] = [150, 6];
 const ID = /^[#A-Z-]*\d{4,}$/;
 const TYPED = "\u200b";
 const PICTURE = "\u200c";
-/** A time, or the address of a picture, changes by itself. It names an item only if nothing else does. */
+/** A time or a picture may change by itself. It names an item only if nothing else does. */
 const UNSTEADY = /\bago\b|^\d+:\d\d(:\d\d)?$|^\d+ ?(ms|s|min|h)$|^\u200c/;
+/** These would not last until a click. */
+const SECONDS = /^\d+ ?(ms|s|seconds? ago)$/;
 
 /** @typedef {{words: string[], place: string, others: number}} Note How an item was when it was last looked at. */
 
@@ -60,7 +62,7 @@ function isItem(element) {
 
 /**
  * Returns the pieces of text in a node, but for those of its drop-downs and editors. What is typed in a field is
- * marked, as is the address of a picture that has no words.
+ * marked, as is a picture.
  * @param {Node} node
  * @param {string[]} words
  */
@@ -68,7 +70,7 @@ function wordsIn(node, words = []) {
   const said = node instanceof Element ? node.ariaLabel : node instanceof Text && node.data.trim();
   said && words.push(said);
   if (node instanceof HTMLImageElement && !said) {
-    words.push(node.alt || PICTURE + node.src.slice(-200));
+    words.push(PICTURE + (node.alt || node.src.slice(-200)));
   }
   if (
     node instanceof HTMLInputElement &&
@@ -137,9 +139,10 @@ function review(item) {
   if (was && was.words.join() !== now.words.join()) {
     const group = groupOf(item).filter((member) => notes.has(member));
     const renamed = group.filter((member) => hasLostName(member, group));
-    const drawn = was.words.filter((word) => !word.startsWith(TYPED));
+    const written = was.words.filter((word) => !word.startsWith(PICTURE));
+    const drawn = written.filter((word) => !word.startsWith(TYPED));
     // Two buttons may well change their labels together.
-    const accompanied = renamed.length > (isRow(item) || was.words.length > 1 ? 1 : 2);
+    const accompanied = renamed.length > (isRow(item) || written.length > 1 ? 1 : 2);
     const untouched = group.length === 1 || !item.contains(actedOn?.deref() ?? null);
     const replaced = isRow(item) && drawn.length > 1 && untouched && drawn.some((word) => !now.words.includes(word));
     for (const member of accompanied ? renamed : []) {
@@ -173,7 +176,7 @@ function hasLostName(item, group) {
     drawn[0] ?? own[0] ?? steady[0],
     drawn.find((word) => /\p{L}/u.test(word)),
     drawn.find((word) => ID.test(word)),
-  ].filter((name) => name !== undefined);
+  ].flatMap((name) => (name === undefined || SECONDS.test(name) ? [] : name));
   const now = wordsIn(item);
   // Where its letters alone tell it from the others, as in "Total: 5", its number may change.
   const letters = (/** @type {string} */ word) => word.replace(/[\d.,]+/g, "");

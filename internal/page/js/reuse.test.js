@@ -41,6 +41,7 @@ const CASES = {
     ["Laptop|3 minutes ago", "Laptop|3 days ago"],
     false,
   ],
+  "or its seconds": [["Backup|20s", "Backup|45s"], ["Backup|22s", "Backup|47s"], false],
   "other hours are offered": [["9:00", "10:00", "11:00"], ["13:00", "14:00", "15:00"], true],
   "sums change together": [
     ["Subtotal: 0 EUR|net", "Total: 0 EUR|net"],
@@ -74,6 +75,7 @@ test("rows of fields are known by their values", `<ul>${"<li><input><button>Remo
 for (const [attribute, text, reused] of [
   ["alt", "", true],
   ["src", "", true],
+  ["alt", "Item ", false],
   ["src", "Item ", false],
 ]) {
   const rows = [0, 1, 2].map((i) => `<li><img ${attribute}="data:,${i}">${text && text + i}<button>Remove</button>`);
@@ -85,3 +87,9 @@ for (const [attribute, text, reused] of [
     equal(eraOf($("button")) !== era, reused);
   });
 }
+
+test("a counter with an icon", `<ul><li><button><img alt="" src="data:,">Count 0</button></ul>`, () => {
+  const era = eraOf($("button"));
+  $("button").lastChild.data = "Count 1";
+  equal(eraOf($("button")), era);
+});

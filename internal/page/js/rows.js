@@ -38,13 +38,12 @@ export function rowsOf(list) {
     return [...list.querySelectorAll(ROW)].filter((row) => row.parentElement?.closest(TABLE) === list && isDrawn(row));
   }
   const worded = [...list.children].filter((child) => child.textContent?.trim() && isDrawn(child));
-  const kinds = Map.groupBy(worded, (child) => child.localName);
-  const [usual] = [...kinds.values()].sort((a, b) => b.length - a.length)[0] ?? [];
-  const height = (/** @type {Element | undefined} */ child) => child?.getBoundingClientRect().height;
-  // A term's descriptions are its cells. A row of another kind, such as the current one among links, is as high as the rest.
-  return (
-    kinds.get("dt") ?? worded.filter((child) => child.localName === usual?.localName || height(child) === height(usual))
-  );
+  const ofKind = (/** @type {string | undefined} */ kind) => worded.filter((child) => child.localName === kind);
+  // Among links, the current one is often plain text. A term's descriptions are its cells.
+  if (2 * ofKind("a").length > worded.length) {
+    return worded.filter((child) => child.matches("a, span, b, strong"));
+  }
+  return ofKind(ofKind("dt").length ? "dt" : worded[worded.length >> 1]?.localName);
 }
 
 /**
@@ -242,7 +241,8 @@ export function countRows(list) {
   const shown = distinct(rows);
   const stated = list.ariaRowCount ?? (rows[0]?.ariaSetSize || rows[0]?.firstElementChild?.ariaSetSize);
   if (stated) {
-    return { shown, total: Number(stated) - distinct(headersOf(list).filter((row) => row.ariaRowIndex)), stated: true };
+    const headers = headersOf(list).filter((row, _, all) => row.ariaRowIndex || shown + all.length === Number(stated));
+    return { shown, total: Number(stated) - distinct(headers), stated: true };
   }
   const pane = paneOf(list);
   if (windowIn(pane) !== list) {

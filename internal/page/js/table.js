@@ -9,6 +9,8 @@ import { bodyOf, countRows, headersOf, listAt, paneOf, rowsOf, viewOf } from "./
 const BATCH_MS = 250;
 /** A page gets this long to draw the rows that have come into view, and this long to add more at the end. */
 const [DRAWING_MS, ADDING_MS] = [5000, 300];
+/** Rows that are further apart than the closest by this, in pixels, have others between them that are not drawn. */
+const MAX_GAP = 60;
 /** So many times a pane is moved to find the last row that was read. */
 const MAX_TRIES = 20;
 
@@ -49,8 +51,10 @@ class Reading {
   #repeated = new Set();
   /** @type {Set<string | null>} Those of the rows that have been read. */
   #words = new Set();
-  /** Rows that are further apart than this, in pixels, have others between them that are not drawn. */
-  #maxGap = 60;
+  /** @type {Placed | undefined} The last row after which there is a gap that has been waited for in vain. */
+  #beforeBlank;
+  /** Counts those gaps. They may be blank rows, or rows that did not load. */
+  blanks = 0;
   /** Says that the page did not draw something that it has. */
   broken = false;
 
@@ -62,6 +66,9 @@ class Reading {
     this.windowed = this.count.shown !== this.count.total && this.pane.scrollHeight > this.pane.clientHeight;
     this.sideways = this.#sidewaysPane();
     this.home = { top: this.pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
+    const placed = this.windowed ? this.#placed().slice(0, 100) : [];
+    const gaps = placed.slice(1).map(({ top }, i) => top - (placed[i]?.bottom ?? top));
+    this.maxGap = MAX_GAP + (gaps.length ? Math.max(0, Math.min(...gaps)) : 0);
   }
 
   /** Returns the pane that scrolls a grid's columns, if it draws only some. */
@@ -109,11 +116,8 @@ class Reading {
       : placed.slice(anchor ? placed.indexOf(anchor) + 1 : 0);
     const end = rest.findIndex((next, i) => {
       const before = rest[i - 1] ?? anchor ?? last;
-      return (
-        this.windowed &&
-        before &&
-        (next.number ? next.number > before.number + 1 : next.top > before.bottom + this.#maxGap)
-      );
+      const follows = !this.windowed || !before || (i === 0 && last === this.#beforeBlank);
+      return !follows && (next.number ? next.number > before.number + 1 : next.top > before.bottom + this.maxGap);
     });
     return end < 0 ? rest : rest.slice(0, end);
   }
@@ -152,23 +156,20 @@ class Reading {
       }
       if (unread && !behind) {
         const arrived = await until(ready, !this.windowed || (ended() && !promised) ? ADDING_MS : DRAWING_MS);
-        arrived || this.#acceptView(last);
+        arrived || this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
+        if (!arrived && this.#showsGap() && !(await until(ready, DRAWING_MS))) {
+          [this.#beforeBlank, this.blanks] = [last, this.blanks + 1];
+        }
         return;
       }
       scroll(pane, { top: pane.scrollTop + (behind ? 0.5 : -0.3) * pane.clientHeight });
     }
   }
 
-  /**
-   * Takes what is in view to be all that there is, once the page has had its time: its gaps, and its rows that repeat.
-   * @param {Placed | undefined} last
-   */
-  #acceptView(last) {
-    const next = last && this.#placed().find(({ top }) => top >= last.bottom);
-    if (next && next.top < this.pane.scrollTop + this.pane.clientHeight) {
-      this.#maxGap = Math.max(this.#maxGap, next.top - last.bottom + 1);
-    }
-    this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
+  /** Reports whether more rows are in view, beyond a gap after the last one that was read. */
+  #showsGap() {
+    const [last, end] = [this.#last, this.pane.scrollTop + this.pane.clientHeight];
+    return !!last && !this.#unread()?.length && this.#placed().some(({ top }) => top > last.bottom && top < end);
   }
 
   /**
@@ -250,7 +251,7 @@ export function openTable(node) {
 
 export async function nextRows() {
   const rows = reading?.list.isConnected ? await reading.next() : [];
-  return { rows, broken: !reading?.list.isConnected || reading.broken };
+  return { rows, blanks: reading?.blanks, broken: !reading?.list.isConnected || reading.broken };
 }
 
 /** Scrolls the list back to where it was. */

@@ -15,28 +15,28 @@ import (
 )
 
 // MainPart takes the menus out of the banner, footer and navigation of a page that marks its main part. Whatever else
-// those say stays, as does all of a dialog or an alert.
+// those say stays, as does all of a dialog, an alert or one that holds the headline.
 func MainPart(content *html.Node) {
 	if !dom.ContainsNode(content, isMain) {
 		return
 	}
 	matters := func(n *html.Node) bool { return isMain(n) || isNotice(n) }
 	for _, n := range dom.FindAllNodes(content, isChrome) {
-		if !within(n, matters) {
+		if !within(n, matters) && !dom.ContainsNode(n, isHeadline) {
 			dropMenus(n)
 		}
 	}
 }
 
-// dropMenus removes the blocks that have links, and no words but theirs and those of their titles and buttons.
+// dropMenus removes the blocks that have links, and no words but theirs and those of buttons.
 func dropMenus(n *html.Node) {
-	isLabel := func(n *html.Node) bool { return is(n, []string{"a", "button", "h2", "h3", "h4", "h5", "h6"}, nil) }
+	isControl := func(n *html.Node) bool { return is(n, []string{"a", "button"}, nil) }
 	says := func(n *html.Node) bool {
-		return isHeadline(n) || isNotice(n) || n.Type == html.TextNode && wordy.MatchString(n.Data) && !within(n, isLabel)
+		return isNotice(n) || n.Type == html.TextNode && wordy.MatchString(n.Data) && !within(n, isControl)
 	}
 	switch {
-	case isMain(n) || isNotice(n) || !isChrome(n) && !isBlock(n) && !dom.ContainsNode(n, isBlock):
-	case dom.ContainsNode(n, isLink) && !isHeadline(n) && !dom.ContainsNode(n, says):
+	case isNotice(n) || !isChrome(n) && !isBlock(n) && !dom.ContainsNode(n, isBlock):
+	case dom.ContainsNode(n, isLink) && !dom.ContainsNode(n, says):
 		dom.RemoveNode(n)
 	default:
 		for _, child := range dom.AllChildElements(n) {
@@ -109,7 +109,7 @@ func Article(content *html.Node, address *url.URL) (article *html.Node, omitted 
 	lead(element(atom.P, found.Byline()))
 	if titles := dom.FindAllNodes(content, isTitle); titles != nil {
 		title := slices.MaxFunc(titles, func(a, b *html.Node) int { return words(a) - words(b) }) // the site's name is the shorter
-		lead(summaryUnder(title, content))
+		lead(summaryUnder(title, content, article))
 		lead(element(atom.H1, dom.CollectText(title)))
 	}
 	return article, max(0, all-words(article))
@@ -121,20 +121,30 @@ func element(tag atom.Atom, text string) *html.Node {
 	return n
 }
 
-// summaryUnder returns the first paragraph after a headline. It often stands apart from the text, and Readability drops it.
-func summaryUnder(title, content *html.Node) *html.Node {
-	isCaption := func(n *html.Node) bool {
-		return !dom.ContainsNode(n.Parent, isTitle) && dom.ContainsNode(n.Parent, func(n *html.Node) bool { return n.DataAtom == atom.Img })
-	}
+// summaryUnder returns the first paragraph between a headline and its article's text, which Readability often drops.
+func summaryUnder(title, content, article *html.Node) (summary *html.Node) {
 	isApart := func(n *html.Node) bool { return isLink(n) || is(n, []string{"figure", "aside", "nav"}, nil) }
-	passed := false
+	isPicture := func(n *html.Node) bool { return n.DataAtom == atom.Img }
+	kept, passed := squeezed(article), false
 	for n := range content.Descendants() {
-		if passed && isBlock(n) && !dom.ContainsNode(n, isBlock) && words(n) >= minParagraph && !within(n, isApart) && !isCaption(n) {
-			return n
+		if passed = passed || n == title; !passed || n == title || !isBlock(n) || dom.ContainsNode(n, isBlock) || words(n) < minParagraph || within(n, isApart) {
+			continue
 		}
-		passed = passed || n == title
+		isCaption := dom.ContainsNode(n.Parent, isPicture) && !dom.ContainsNode(n.Parent, isTitle)
+		if strings.Contains(kept, squeezed(n)) {
+			return summary
+		} else if summary == nil && !isCaption && 2*linkedWords(n) < words(n) {
+			summary = n
+		}
 	}
 	return nil
+}
+
+func linkedWords(n *html.Node) (sum int) {
+	for _, link := range dom.FindAllNodes(n, isLink) {
+		sum += words(link)
+	}
+	return sum
 }
 
 // hasSeveralStories reports whether more than one has a headline and a text, as where a page loads the next under the

@@ -22,40 +22,40 @@ type RowCount struct {
 
 // Table gives each row of the table, grid or list that an element is, holds or is a part of, until there is no more
 // or the caller wants no more. It scrolls one that draws only the rows in view, and then scrolls it back.
-// opened is called first.
-func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) error {
+// opened is called first. blanks counts the gaps that it has passed over, where rows may not have loaded.
+func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) (blanks int, err error) {
 	count, err := openTable(e).Run(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	} else if count == nil {
-		return e.Failure("is no table, grid or list, and holds none").Advise("Give one, or an element around it. read_page reads any other part.")
+		return 0, e.Failure("is no table, grid or list, and holds none").Advise("Give one, or an element around it. read_page reads any other part.")
 	}
 	defer closeTable(e.Doc.Frame).Post()
 	if err := opened(*count); err != nil {
-		return err
+		return 0, err
 	}
 	since, asked := p.Mark(), p.Mark()
 	for idle := 0; idle < maxIdle; idle++ {
 		next, err := nextRows(e.Doc.Frame).Run(ctx)
 		switch {
 		case err != nil && !page.Refused(err):
-			return err
+			return 0, err
 		case err != nil || next.Broken:
-			return e.Failure("changed, or did not draw all its cells, while it was being read").Advise("Read it again once the page is still.")
+			return 0, e.Failure("changed, or did not draw all its cells, while it was being read").Advise("Read it again once the page is still.")
 		case len(next.Rows) > 0:
-			idle = 0
+			idle, blanks = 0, next.Blanks
 			for _, cells := range next.Rows {
 				if !row(cells) {
-					return nil
+					return blanks, nil
 				}
 			}
 		case !asked.Effects().Requested && !since.Effects().Pending || !since.AwaitAnswers(ctx, page.ClickTimeout):
-			return context.Cause(ctx)
+			return blanks, context.Cause(ctx)
 		default: // the answer may bring more
 			asked = p.Mark()
 		}
 	}
-	return nil
+	return blanks, nil
 }
 
 // maxIdle ends the wait for more rows in a page that makes requests all the time.
@@ -63,6 +63,7 @@ const maxIdle = 4
 
 type rowBatch struct {
 	Rows   [][]string `json:"rows"`
+	Blanks int        `json:"blanks"`
 	Broken bool       `json:"broken"`
 }
 

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
@@ -28,7 +30,8 @@ func Diff(before, after *Node) (changes []Change) {
 		case was == nil:
 			changes = append(changes, Change{Mark: '+', Node: n})
 		default:
-			if kept[was.Ref] = true; was.Ref == n.Ref && !was.plainlySame(n) && plain.describe(was) != plain.describe(n) {
+			kept[was.Ref] = true
+			if was.Ref == n.Ref && !was.plainlySame(n) && plain.describe(was) != plain.describe(n) {
 				changes = append(changes, Change{Mark: '~', Node: n, Before: was})
 			}
 		}
@@ -38,20 +41,15 @@ func Diff(before, after *Node) (changes []Change) {
 			changes = append(changes, Change{Mark: '-', Node: n})
 		}
 	}
-	order := reordered(before, after, former, func(n *Node) bool { return former[n].Ref == n.Ref })
-	if order == nil {
-		// A list may write its items anew. Where it also gains or loses some, only the texts that stand once show an order.
-		texts := map[string]int{}
-		for _, n := range slices.AppendSeq(slices.Collect(before.All()), after.All()) {
-			texts[n.Name]++
-		}
-		order = reordered(before, after, former, func(n *Node) bool { return changes == nil || n.Role == Text && texts[n.Name] == 2 })
-	}
-	if order != nil {
+	// A list may write its items anew. Equal texts show an order only if no other words have come or gone.
+	sameWords := !slices.ContainsFunc(changes, func(c Change) bool { return c.Node.Role == Text && strings.ContainsFunc(c.Node.Name, isWordy) })
+	if order := reordered(before, after, former, func(n *Node) bool { return sameWords || former[n].Ref == n.Ref }); order != nil {
 		changes = slices.Insert(changes, 0, Change{Mark: '~', Node: order[0], Order: order})
 	}
 	return changes
 }
+
+func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // counterparts maps the nodes of an outline to what they were in an earlier one: the same node, or an equal text that has gone.
 func counterparts(before, after *Node) map[*Node]*Node {
