@@ -190,7 +190,7 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			}
 		},
 		"past blank rows, and rows that are far apart": func(a *agent) {
-			for blank, want := range map[string]string{"i >= 500 && i < 503": "Read 997 rows, and passed over 1 gap", "i % 4 < 3": "Read 250 of 250 rows."} {
+			for blank, want := range map[string]string{"i >= 500 && i < 503": "Read 997 rows. Passed over 1 gap", "i % 4 < 3": "Read 250 of 250 rows."} {
 				a.open(a.page("%s", strings.Replace(recycler, `"Delete order "`, blank+` ? "" : "Delete order "`, 1)))
 				said, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
 				a.contains(said, want)

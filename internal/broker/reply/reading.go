@@ -116,8 +116,6 @@ func (t Table) short() bool { return t.Total > t.Read && (!t.Estimated || t.Tota
 func (t Table) summary() string {
 	var words string
 	switch {
-	case t.Blanks > 0:
-		words = fmt.Sprintf("Read %d rows, and passed over %d gap(s) between them. Those are blank rows, or rows that did not load.", t.Read, t.Blanks)
 	case t.Cut && t.Total > t.Read && t.Estimated:
 		words = fmt.Sprintf("Read the first %d of about %d rows.", t.Read, t.Total)
 	case t.Cut && t.Total > t.Read:
@@ -130,8 +128,13 @@ func (t Table) summary() string {
 		words = fmt.Sprintf("Read %d rows, though the page said that it had %d.", t.Read, t.Total)
 	case t.Total < 0:
 		words = fmt.Sprintf("Read %d rows. The page does not say how many there are.", t.Read)
+	case t.Blanks > 0:
+		words = fmt.Sprintf("Read %d rows.", t.Read)
 	default:
 		words = fmt.Sprintf("Read %d of %[1]d rows.", t.Read)
+	}
+	if t.Blanks > 0 {
+		words += fmt.Sprintf(" Passed over %d gap(s), which are blank rows or rows that did not load.", t.Blanks)
 	}
 	if t.Saved != "" {
 		words += " " + t.Saved.String()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,45 +12,6 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
-
-// MainPart takes the menus out of the banner, footer and navigation of a page that marks its main part. Whatever else
-// those say stays, as does all of a dialog, an alert or one that holds the headline.
-func MainPart(content *html.Node) {
-	if !dom.ContainsNode(content, isMain) {
-		return
-	}
-	matters := func(n *html.Node) bool { return isMain(n) || isNotice(n) }
-	for _, n := range dom.FindAllNodes(content, isChrome) {
-		if !within(n, matters) && !dom.ContainsNode(n, isHeadline) {
-			dropMenus(n)
-		}
-	}
-}
-
-// dropMenus removes the blocks that have links, and no words but theirs and those of buttons.
-func dropMenus(n *html.Node) {
-	isControl := func(n *html.Node) bool { return is(n, []string{"a", "button"}, nil) }
-	says := func(n *html.Node) bool {
-		return isNotice(n) || n.Type == html.TextNode && wordy.MatchString(n.Data) && !within(n, isControl)
-	}
-	switch {
-	case isNotice(n) || !isChrome(n) && !isBlock(n) && !dom.ContainsNode(n, isBlock):
-	case dom.ContainsNode(n, isLink) && !dom.ContainsNode(n, says):
-		dom.RemoveNode(n)
-	default:
-		for _, child := range dom.AllChildElements(n) {
-			dropMenus(child)
-		}
-	}
-}
-
-var wordy = regexp.MustCompile(`[\pL\pN]`)
-
-func isBlock(n *html.Node) bool { return is(n, []string{"p", "div"}, nil) || is(n, blocks, nil) }
-
-func isNotice(n *html.Node) bool {
-	return is(n, []string{"dialog"}, []string{"dialog", "alertdialog", "alert", "status"}) && words(n) > 0
-}
 
 func isMain(n *html.Node) bool     { return is(n, []string{"main"}, []string{"main"}) }
 func isHeadline(n *html.Node) bool { return is(n, []string{"h1", "main", "article"}, []string{"main"}) }
@@ -127,7 +87,10 @@ func summaryUnder(title, content, article *html.Node) (summary *html.Node) {
 	isPicture := func(n *html.Node) bool { return n.DataAtom == atom.Img }
 	kept, passed := squeezed(article), false
 	for n := range content.Descendants() {
-		if passed = passed || n == title; !passed || n == title || !isBlock(n) || dom.ContainsNode(n, isBlock) || words(n) < minParagraph || within(n, isApart) {
+		if n == title {
+			passed = true
+		}
+		if !passed || n == title || !isBlock(n) || dom.ContainsNode(n, isBlock) || words(n) < minParagraph || within(n, isApart) {
 			continue
 		}
 		isCaption := dom.ContainsNode(n.Parent, isPicture) && !dom.ContainsNode(n.Parent, isTitle)

@@ -96,6 +96,7 @@ func is(n *html.Node, tags, roles []string) bool {
 
 var blocks = strings.Fields("h1 h2 h3 h4 h5 h6 ul ol li blockquote hr pre table thead tbody tr td th")
 
+func isBlock(n *html.Node) bool     { return is(n, []string{"p", "div"}, nil) || is(n, blocks, nil) }
 func isLink(n *html.Node) bool      { return is(n, []string{"a"}, nil) }
 func isTableCell(n *html.Node) bool { return is(n, []string{"td", "th"}, nil) }
 
