@@ -8,6 +8,7 @@ import { isSecret } from "./secrets.js";
 const [MAX_ITEM, NEIGHBOURS] = [150, 6];
 
 const ID = /^[#A-Z-]*\d{4,}$/;
+const ORDINAL = /^(#|No\. ?)?\d{1,3}\.?$/;
 const TYPED = "\u200b";
 const PICTURE = "\u200c";
 /** A time or a picture may change by itself. It names an item only if nothing else does. */
@@ -170,7 +171,9 @@ function hasLostName(item, group) {
   const words = notes.get(item)?.words ?? [];
   const steady = words.filter((word) => !UNSTEADY.test(word));
   const unique = (/** @type {string} */ word) => !common.has(word);
-  const own = (steady.some(unique) || !others.length ? steady : words).filter(unique);
+  const own = (steady.some((word) => unique(word) && !ORDINAL.test(word)) || !others.length ? steady : words).filter(
+    unique,
+  );
   const drawn = own.filter((word) => !word.startsWith(TYPED));
   const names = [
     drawn[0] ?? own[0] ?? steady[0],

@@ -42,6 +42,7 @@ const CASES = {
     false,
   ],
   "or its seconds": [["Backup|20s", "Backup|45s"], ["Backup|22s", "Backup|47s"], false],
+  "a time moves up under the numbers": [["1|9:00", "2|10:00", "3|11:00"], ["1|10:00", "2|11:00", "3|12:00"], true],
   "other hours are offered": [["9:00", "10:00", "11:00"], ["13:00", "14:00", "15:00"], true],
   "sums change together": [
     ["Subtotal: 0 EUR|net", "Total: 0 EUR|net"],
