@@ -161,13 +161,25 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		},
 		"rows that come from a server at the end": func(a *agent) {
 			slow := a.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(400 * time.Millisecond) })
-			a.open(a.page(`<ul id=list style="height:200px;overflow:auto"></ul><script>let busy;
-				const more = () => { for (let i = 0; i < 30; i++) list.insertAdjacentHTML("beforeend", "<li>Item " + list.children.length); busy = list.children.length == 90 };
-				list.onscroll = () => { if (!busy && list.scrollTop + 220 > list.scrollHeight) busy = fetch(%q).then(more) };
-				more()</script>`, slow))
-			said, rows := rowsOf(a, target("list", ""))
-			a.contains(said, "Read 90 of 90 rows.")
-			a.equal(rows[89][0], "Item 89")
+			for _, end := range []string{`<li id=end hidden>`, `<li id=end>Loading…`, `<div id=end>Loading…</div>`} {
+				a.open(a.page(`<ul id=list style="height:200px;overflow:auto">%s</ul><script>let busy, n = 0;
+					function more() { for (let i = 0; i < 30; i++) end.insertAdjacentHTML("beforebegin", "<li>Item " + n++); if (busy = n == 90) end.remove() }
+					list.onscroll = () => { if (!busy && list.scrollTop + 220 > list.scrollHeight) busy = fetch(%q).then(more) };
+					more()</script>`, end, slow))
+				said, rows := rowsOf(a, target("list", ""))
+				a.contains(said, "Read 90 of 90 rows.")
+				for i, row := range rows {
+					a.equal(row[0], fmt.Sprint("Item ", i))
+				}
+			}
+			a.openWidgets("windowed?feed=" + slow)
+			for name, want := range map[string]int{"Post": 90, "Poster": 30} {
+				_, rows := rowsOf(a, args{"target": args{"selector": "#" + name}})
+				a.equal(len(rows), want)
+				for i, row := range rows {
+					a.equal(row[0], fmt.Sprint(name, " ", i+1))
+				}
+			}
 		},
 		"a table's cells stay text, in their columns": func(a *agent) {
 			a.open(a.page(`<table><tr><th>Who<th colspan=2>What<tr><td rowspan=2>=1+1<td>-5<td>a, "b"<tr><td><input value=@x><td><input type=password value=Qzx7>
@@ -180,9 +192,13 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		"and mean what they show": func(a *agent) {
 			for list, want := range map[string]string{
 				`<table id=it><tr><td>10<sup>3</sup><td><s>$20</s> $15<td><span style="text-decoration:line-through"><s>Milk </s></span>now<td><sup>$</sup>19<sup>.99</sup></table>`: "10^3,~~$20~~ $15,~~Milk~~ now,$19.99",
-				`<table id=it aria-rowcount=2><tr><th>Who<tr><td>Ada</table>`:                                 "Who\nAda",
-				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                   "Name,Ada,\nRoles,Admin,Owner",
-				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`: "A\nB\nC\nD\nE",
+				`<table id=it aria-rowcount=2><tr><th>Who<tr><td>Ada</table>`:                                                                  "Who\nAda",
+				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                                                    "Name,Ada,\nRoles,Admin,Owner",
+				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`:                                  "A\nB\nC\nD\nE",
+				`<div id=it><span>1</span><a href=#>2</a><a href=#>3</a></div>`:                                                                "1\n2\n3",
+				`<div id=it><h2>Week</h2><h3>Mon</h3><p>Plan</p><h3>Tue</h3><p>Build<p>Test<h3>Wed</h3><p>Ship</p><button>More</button></div>`: "Mon,Plan,\nTue,Build,Test\nWed,Ship,",
+				`<div id=it><h3>A</h3><div>Ada</div><div>Al</div><h3>B</h3><div>Bo</div><div>Bea</div></div>`:                                  "A\nAda\nAl\nB\nBo\nBea",
+				`<div id=it><h3>Files</h3><article>a</article><div>b</div><aside>c</aside><div>d</div><p>Page 1</div>`:                         "a\nb\nc\nd",
 			} {
 				a.open(a.page(list))
 				said := a.do("read_table", args{"target": args{"selector": "#it"}})

@@ -51,13 +51,6 @@ function cellsOf(row) {
       (cell) => cell.parentElement?.closest("tr, [role=row]") === row && isDrawn(cell),
     );
   }
-  if (row.localName === "dt") {
-    const cells = [row];
-    for (let next = row.nextElementSibling; next?.localName === "dd"; next = next.nextElementSibling) {
-      cells.push(next);
-    }
-    return cells;
-  }
   const parts = [...row.children].filter(isDrawn);
   const prose = [...row.childNodes].some((child) => child instanceof Text && child.data.trim());
   return prose || !parts.length ? [row] : parts[0] && parts.length === 1 ? cellsOf(parts[0]) : parts;
@@ -69,16 +62,16 @@ export class Columns {
   #spans = new Map();
 
   /**
-   * @param {Element} row
+   * @param {Element[]} run A row's element, or its several, which are then its cells.
    * @param {string[]} texts It has a hole for each column that the row has not drawn.
    */
-  fill(row, texts = []) {
+  fill(run, texts = []) {
     for (const [column, span] of this.#spans) {
       texts[column] = span.text;
       --span.rows || this.#spans.delete(column);
     }
     let column = 0;
-    for (const cell of cellsOf(row)) {
+    for (const cell of run.length > 1 ? run : run.flatMap(cellsOf)) {
       const { colSpan = 1, rowSpan = 1 } = /** @type {HTMLTableCellElement} */ (cell);
       column = cell.ariaColIndex ? Number(cell.ariaColIndex) - 1 : column;
       while (!cell.ariaColIndex && column in texts) {

@@ -4,12 +4,15 @@ import { faceOf } from "./editors.js";
 
 const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
 const ROW = "tr, [role=row]";
+/** One of these before or after a list's rows is its title, its summary or a control. */
+const AROUND = "h1, h2, h3, h4, h5, h6, p, header, footer, nav, form, label, legend, button";
 /** A list has at least this many rows, if nothing but their likeness shows it. */
 const FEW = 3;
 /** A pane that holds more elements than this draws all that it has. */
 const MAX_WINDOW = 20000;
 
 /** @typedef {{shown: number, total: number, stated?: boolean, estimated?: boolean}} Count A total below 0 is not known. */
+/** @typedef {[Element, ...Element[]]} Run The elements that make one row. */
 
 /**
  * Returns the table that an element is or holds, or else the element whose children are the rows with the most to say.
@@ -23,14 +26,23 @@ export function listIn(element) {
   const lists = tables.length ? tables : [element, ...inner.filter((list) => list.childElementCount >= FEW)];
   let [best, most] = [/** @type {Element | null} */ (element.closest(TABLE)), 0];
   for (const list of lists) {
-    const rows = rowsOf(list);
+    const [rows = []] = kindsOf(rowsOf(list)).sort((a, b) => b.length - a.length);
     const size = rows.reduce((sum, row) => sum + 1 + (row.textContent?.length ?? 0), 0) * Math.min(rows.length, 10);
     [best, most] = size > most ? [list, size] : [best, most];
   }
   return best;
 }
+
 /**
- * Returns the rows that a list draws. A grid may have several elements for one.
+ * Sorts elements by their tags.
+ * @param {Element[]} elements
+ */
+function kindsOf(elements) {
+  return [...Map.groupBy(elements, (element) => element.localName).values()];
+}
+
+/**
+ * Returns the rows that a list draws. There may be several elements for one.
  * @param {Element} list
  */
 export function rowsOf(list) {
@@ -38,12 +50,29 @@ export function rowsOf(list) {
     return [...list.querySelectorAll(ROW)].filter((row) => row.parentElement?.closest(TABLE) === list && isDrawn(row));
   }
   const worded = [...list.children].filter((child) => child.textContent?.trim() && isDrawn(child));
-  const ofKind = (/** @type {string | undefined} */ kind) => worded.filter((child) => child.localName === kind);
-  // Among links, the current one is often plain text. A term's descriptions are its cells.
-  if (2 * ofKind("a").length > worded.length) {
-    return worded.filter((child) => child.matches("a, span, b, strong"));
+  const lone = new Set(kindsOf(worded).flatMap((kind) => (kind.length === 1 ? kind : [])));
+  const isRow = (/** @type {Element} */ child) => !lone.has(child) || !child.matches(AROUND);
+  return worded.some(isRow) ? worded.slice(worded.findIndex(isRow), worded.findLastIndex(isRow) + 1) : worded;
+}
+
+/**
+ * Joins the elements that make one row, as a term and its descriptions do, or each heading and its text.
+ * @param {Element[]} elements
+ * @returns {Run[]}
+ */
+export function runsOf(elements) {
+  const [first] = elements;
+  /** @type {Run[]} */
+  const runs = [];
+  for (const element of elements) {
+    element.localName === first?.localName ? runs.push([element]) : runs.at(-1)?.push(element);
   }
-  return ofKind(ofKind("dt").length ? "dt" : worded[worded.length >> 1]?.localName);
+  // Many of a kind under one heading are rows themselves.
+  const areCells = (/** @type {Element[]} */ run) => kindsOf(run).every(([one, other]) => !other || one?.matches("p"));
+  const repeats = runs.length > 1 && 2 * runs.filter((run) => run.length > 1).length > runs.length;
+  return first?.matches("dt") || (repeats && !first?.matches(ROW) && runs.every(areCells))
+    ? runs
+    : elements.map((element) => [element]);
 }
 
 /**
@@ -230,6 +259,15 @@ function hasGapInMiddle(root) {
   ];
   return tops.sort((a, b) => a - b).some((top, i) => top - (tops[i - 1] ?? top) > root.clientHeight / 2);
 }
+
+/**
+ * Counts rows, of which a grid may draw each in several parts.
+ * @param {Element[]} rows
+ */
+export function distinct(rows) {
+  return new Set(rows.map((row) => row.ariaRowIndex ?? row)).size;
+}
+
 /**
  * Counts a list's rows, headers aside: those that it draws, and all that it has.
  * @param {Element} list
@@ -237,7 +275,6 @@ function hasGapInMiddle(root) {
  */
 export function countRows(list) {
   const rows = bodyOf(list);
-  const distinct = (/** @type {Element[]} */ some) => new Set(some.map((row) => row.ariaRowIndex ?? row)).size;
   const shown = distinct(rows);
   const stated = list.ariaRowCount ?? (rows[0]?.ariaSetSize || rows[0]?.firstElementChild?.ariaSetSize);
   if (stated) {
@@ -246,7 +283,8 @@ export function countRows(list) {
   }
   const pane = paneOf(list);
   if (windowIn(pane) !== list) {
-    return { shown, total: shown };
+    const whole = distinct(runsOf(rows).map(([row]) => row));
+    return { shown: whole, total: whole };
   }
   const { above, below, drawn } = blankAround(list, pane);
   return { shown, total: Math.round((shown * (above + drawn + below)) / drawn), estimated: true };

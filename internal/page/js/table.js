@@ -3,7 +3,7 @@
 import { Columns } from "./cells.js";
 import { delay, nextFrame } from "./clock.js";
 import { elementOf, lineage, scrollRoot } from "./dom.js";
-import { bodyOf, countRows, headersOf, listAt, paneOf, rowsOf, viewOf } from "./rows.js";
+import { bodyOf, countRows, distinct, headersOf, listAt, paneOf, rowsOf, runsOf, viewOf } from "./rows.js";
 
 /** One call reads for about this long, so that it can be called off. */
 const BATCH_MS = 250;
@@ -40,7 +40,11 @@ function scroll(pane, to) {
   (root ? document : pane).dispatchEvent(new Event("scroll", { bubbles: root })); // a frame sooner than the browser's
 }
 
-/** @typedef {{row: Element, number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
+/** @typedef {{row: Element, run: Element[]}} Row Its first element, and all of them. */
+/** @typedef {Row & {number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
+
+/** @param {Element} row */
+const alone = (row) => ({ row, run: [row] });
 
 /** The reading of one list. */
 class Reading {
@@ -57,6 +61,8 @@ class Reading {
   blanks = 0;
   /** Says that the page did not draw something that it has. */
   broken = false;
+  /** Says that no more rows will come. */
+  #complete = false;
 
   /** @param {Element} list */
   constructor(list) {
@@ -81,19 +87,36 @@ class Reading {
   }
 
   /** Returns the rows that are drawn, in their order. */
-  #placed() {
+  #drawn() {
     const offset = this.pane.scrollTop - viewOf(this.pane).top;
-    const placed = bodyOf(this.list).map((row) => {
-      const { top, bottom } = row.getBoundingClientRect();
-      return {
-        row,
-        number: Number(row.ariaRowIndex),
-        words: row.textContent,
-        top: top + offset,
-        bottom: bottom + offset,
-      };
-    });
-    return this.windowed ? placed.sort((a, b) => a.number - b.number || a.top - b.top) : placed;
+    const body = bodyOf(this.list);
+    // A window may start in the middle of a run.
+    const rows = this.windowed ? body.map(alone) : runsOf(body).map((run) => ({ row: run[0], run }));
+    const drawn = rows.map(({ row, run }) => ({
+      row,
+      run,
+      number: Number(row.ariaRowIndex),
+      words: row.textContent,
+      top: row.getBoundingClientRect().top + offset,
+      bottom: (run.at(-1) ?? row).getBoundingClientRect().bottom + offset,
+    }));
+    return this.windowed ? drawn.sort((a, b) => a.number - b.number || a.top - b.top) : drawn;
+  }
+
+  /**
+   * Reports whether a row is near the end of a pane that scrolls, where more may come.
+   * @param {Placed | undefined} row
+   */
+  #mayGrowAt(row) {
+    const { scrollHeight, clientHeight } = this.pane;
+    return !this.#complete && scrollHeight > clientHeight && (row?.bottom ?? 0) > scrollHeight - clientHeight;
+  }
+
+  /** Returns those that can be read. The very last must wait, since it may only say that more are loading. */
+  #placed() {
+    const drawn = this.#drawn();
+    const counted = this.windowed && this.count.stated && this.count.total >= 0;
+    return !counted && this.#mayGrowAt(drawn.at(-1)) ? drawn.slice(0, -1) : drawn;
   }
 
   /** Returns the unbroken run of rows after the last one that was read, or null if that one is not drawn. */
@@ -135,13 +158,14 @@ class Reading {
   async #turn() {
     const [{ pane }, last] = [this, this.#last];
     const ready = () => this.#ready();
-    const ended = () => pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
     if (!last) {
       scroll(pane, { top: pane === scrollRoot() ? this.list.getBoundingClientRect().top + pane.scrollTop : 0 });
       await nextFrame();
       await nextFrame();
-    } else {
+    } else if (this.windowed) {
       scroll(pane, { top: last.bottom - Math.min(last.bottom - last.top, pane.clientHeight / 2) });
+    } else {
+      scroll(pane, { top: pane.scrollHeight });
     }
     // Rows that have been measured meanwhile have moved it, up or down.
     for (let tries = 0; !(await until(ready, 0)); tries++) {
@@ -155,7 +179,7 @@ class Reading {
         return;
       }
       if (unread && !behind) {
-        const arrived = await until(ready, !this.windowed || (ended() && !promised) ? ADDING_MS : DRAWING_MS);
+        const arrived = await until(ready, !this.windowed || (this.#isAtEnd() && !promised) ? ADDING_MS : DRAWING_MS);
         arrived || this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
         if (!arrived && this.#showsGap() && !(await until(ready, DRAWING_MS))) {
           [this.#beforeBlank, this.blanks] = [last, this.blanks + 1];
@@ -174,15 +198,15 @@ class Reading {
 
   /**
    * Reads some rows, in all their columns.
-   * @param {Element[]} rows
+   * @param {Row[]} rows
    */
   async #read(rows) {
     /** @type {Map<string | Element, string[]>} */
-    const read = new Map(rows.map((row) => [row.ariaRowIndex ?? row, []]));
-    const gather = (/** @type {Element[]} */ drawn) => {
-      for (const row of drawn) {
+    const read = new Map(rows.map(({ row }) => [row.ariaRowIndex ?? row, []]));
+    const gather = (/** @type {Row[]} */ drawn) => {
+      for (const { row, run } of drawn) {
         const texts = read.get(row.ariaRowIndex ?? row);
-        texts && this.#columns.fill(row, texts);
+        texts && this.#columns.fill(run, texts);
       }
     };
     gather(rows);
@@ -195,7 +219,7 @@ class Reading {
       const wanted = this.list.querySelector(`[aria-colindex="${had() + 1}"]`);
       const before = had();
       const drawn = () => {
-        gather(rowsOf(this.list));
+        gather(rowsOf(this.list).map(alone));
         return had() > before;
       };
       await until(drawn, wanted ? DRAWING_MS : ADDING_MS);
@@ -204,24 +228,33 @@ class Reading {
     return [...read.values()].map((texts) => Array.from(texts, (text) => text ?? ""));
   }
 
-  /** Reports whether a list that draws all its rows may add more when it is scrolled to its end. */
-  #mayGrow() {
-    const { scrollHeight, clientHeight } = this.pane;
-    return scrollHeight > clientHeight && (this.#last?.bottom ?? 0) > scrollHeight - clientHeight;
+  #isAtEnd() {
+    return this.pane.scrollTop + this.pane.clientHeight >= this.pane.scrollHeight - 1;
   }
 
-  /** Returns the next rows, of which the first are the headers, or none at the end. */
-  async next() {
+  #mustTurn() {
+    if (!this.windowed) {
+      return !!this.#last && this.#mayGrowAt(this.#drawn().at(-1));
+    }
+    return !this.#last || (!this.#ready() && !(this.#complete && this.#isAtEnd()));
+  }
+
+  /**
+   * Returns the next rows, of which the first are the headers, or none at the end.
+   * @param {boolean} complete
+   */
+  async next(complete) {
+    this.#complete = complete;
     const rows = [];
     for (const end = performance.now() + BATCH_MS; performance.now() < end && !this.broken; ) {
-      if (this.windowed ? !this.#last || !this.#ready() : this.#last && this.#mayGrow()) {
+      if (this.#mustTurn()) {
         await this.#turn();
       }
       const unread = this.#unread() ?? [];
       if (!unread.length) {
         break;
       }
-      const all = [...(this.#last ? [] : headersOf(this.list)), ...unread.map(({ row }) => row)];
+      const all = [...(this.#last ? [] : headersOf(this.list).map(alone)), ...unread];
       this.#last = unread.at(-1);
       for (const { words } of unread) {
         this.#words.add(words);
@@ -245,12 +278,12 @@ export function openTable(node) {
   closeTable();
   const list = listAt(elementOf(node));
   reading = list ? new Reading(list) : undefined;
-  const headers = list ? new Set(headersOf(list).map((row) => row.ariaRowIndex ?? row)).size : 0;
-  return reading && { ...reading.count, headers };
+  return reading && { ...reading.count, headers: distinct(headersOf(reading.list)) };
 }
 
-export async function nextRows() {
-  const rows = reading?.list.isConnected ? await reading.next() : [];
+/** @param {boolean} complete The page has had its time to add more. */
+export async function nextRows(complete) {
+  const rows = reading?.list.isConnected ? await reading.next(complete) : [];
   return { rows, blanks: reading?.blanks, broken: !reading?.list.isConnected || reading.broken };
 }
 

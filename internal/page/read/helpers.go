@@ -53,8 +53,11 @@ func partialLists(f page.Frame) page.Call[[]PartialList] {
 	return page.In[[]PartialList](f, "partialLists").WithNodes()
 }
 func openTable(e page.Element) page.Call[*RowCount] { return page.On[*RowCount](e, "openTable") }
-func nextRows(f page.Frame) page.Call[rowBatch]     { return page.In[rowBatch](f, "nextRows") }
 func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "closeTable") }
+
+func nextRows(f page.Frame, complete bool) page.Call[rowBatch] {
+	return page.In[rowBatch](f, "nextRows", complete)
+}
 
 func shownEntries(f page.Frame) page.Call[[]Entry] { return page.In[[]Entry](f, "shownEntries") }
 

@@ -35,8 +35,8 @@ func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCou
 		return 0, err
 	}
 	since, asked := p.Mark(), p.Mark()
-	for idle := 0; idle < maxIdle; idle++ {
-		next, err := nextRows(e.Doc.Frame).Run(ctx)
+	for idle, complete := 0, false; ; idle++ {
+		next, err := nextRows(e.Doc.Frame, complete).Run(ctx)
 		switch {
 		case err != nil && !page.Refused(err):
 			return 0, err
@@ -49,13 +49,15 @@ func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCou
 					return blanks, nil
 				}
 			}
-		case !asked.Effects().Requested && !since.Effects().Pending || !since.AwaitAnswers(ctx, page.ClickTimeout):
-			return blanks, context.Cause(ctx)
-		default: // the answer may bring more
+		case complete:
+			return blanks, nil
+		case idle < maxIdle && (asked.Effects().Requested || since.Effects().Pending):
+			complete = !since.AwaitAnswers(ctx, page.ClickTimeout) // an answer may bring more
 			asked = p.Mark()
+		default:
+			complete = true
 		}
 	}
-	return blanks, nil
 }
 
 // maxIdle ends the wait for more rows in a page that makes requests all the time.
