@@ -74,6 +74,22 @@ func TestAUIDNeverComesToMeanAnotherItem(t *testing.T) {
 			a.do("click", args{"uid": uids[0][1]})
 			a.equal(a.eval("names"), `["Cy","Di"]`)
 		},
+		"where only a time or a picture tells": func(a *agent) {
+			for _, shown := range []string{`${hour}:00`, `<i>${i + 1}</i> <i>${hour}:00</i>`, `<i>${i + 1}</i> <img src="data:,${hour}">`} {
+				a.open(a.page(`<button onclick="draw(13)">Later</button><ul id=list>%s</ul><script>booked = 0;
+					draw = (first) => [...list.children].forEach((item, i) => {
+						const hour = first + i;
+						item.firstChild.innerHTML = `+"`%s`"+`;
+						item.lastChild.onclick = () => booked = hour;
+					});
+					draw(9)</script>`, strings.Repeat("<li><span></span><button>Book</button></li>", 3), shown))
+				book, later := args{"uid": a.uid(`button "Book"`)}, args{"uid": a.uid(`button "Later"`)}
+				a.contains(a.steps("click", later, "click", book).text, "STALE_ELEMENT")
+				a.equal(a.eval("booked"), "0")
+				a.click(`button "Book"`)
+				a.equal(a.eval("booked"), "13")
+			}
+		},
 		"in TanStack Virtual": func(a *agent) {
 			a.openWidgets("windowed")
 			delete3 := a.match(`"Invoice 3 open"\n *\[(e\d+)\] button "Delete"`, a.do("take_snapshot", nil))

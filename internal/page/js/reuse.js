@@ -161,7 +161,8 @@ function review(item) {
 }
 
 /**
- * An item's names are the first of the words that its neighbours lack, the first of those with a letter, and the first that is an ID.
+ * An item's names are the first of the words that its neighbours lack, the first that is an ID, and the first that may
+ * not just number its place: one with a letter, if there is any.
  * @param {Element} item
  * @param {Element[]} group
  */
@@ -175,9 +176,10 @@ function hasLostName(item, group) {
     unique,
   );
   const drawn = own.filter((word) => !word.startsWith(TYPED));
+  const telling = drawn.filter((word) => !ORDINAL.test(word) && !SECONDS.test(word));
   const names = [
     drawn[0] ?? own[0] ?? steady[0],
-    drawn.find((word) => /\p{L}/u.test(word)),
+    telling.find((word) => /\p{L}/u.test(word)) ?? telling[0],
     drawn.find((word) => ID.test(word)),
   ].flatMap((name) => (name === undefined || SECONDS.test(name) ? [] : name));
   const now = wordsIn(item);

@@ -43,6 +43,10 @@ const CASES = {
   ],
   "or its seconds": [["Backup|20s", "Backup|45s"], ["Backup|22s", "Backup|47s"], false],
   "a time moves up under the numbers": [["1|9:00", "2|10:00", "3|11:00"], ["1|10:00", "2|11:00", "3|12:00"], true],
+  "other times stand under them": [["1|9:00", "2|10:00", "3|11:00"], ["1|13:00", "2|14:00", "3|15:00"], true],
+  "or other names": [["No. 1|Ada", "No. 2|Bob"], ["No. 1|Cy", "No. 2|Di"], true],
+  "or other amounts": [["1|4.50", "2|7.25"], ["1|9.90", "2|3.10"], true],
+  "seconds pass under them": [["1|20s", "2|45s"], ["1|22s", "2|47s"], false],
   "other hours are offered": [["9:00", "10:00", "11:00"], ["13:00", "14:00", "15:00"], true],
   "sums change together": [
     ["Subtotal: 0 EUR|net", "Total: 0 EUR|net"],
