@@ -54,8 +54,8 @@ func TestStepsAreCheckedFirstAndStopAtAFailure(t *testing.T) {
 func TestAReadingActionLoadsItsURLFirst(t *testing.T) {
 	w := newShared(t)
 	a, form, tides := w.agent(), w.page(signIn), w.page(`<title>Tides</title><h1>Tides</h1><p>Twice a day.<table><tr><th>Port<tr><td>Dover</table>`)
-	w.contains(a.do("take_snapshot", args{"url": form, "filter": "interactive"}), "t1 \"Sign in\"\n[e", `textbox "Email"`)
-	w.match(`^("Tides")\n<page>\nTwice a day.`, a.do("read_page", args{"url": tides})) // only a new tab is named
+	w.match(`^("Sign in")\n\[e(?s:.*)textbox "Email"`, a.do("take_snapshot", args{"url": form, "filter": "interactive"}))
+	w.match(`^("Tides")\n<page>\nTwice a day.`, a.do("read_page", args{"url": tides}))
 	w.contains(a.do("read_page", nil), "# Tides")
 
 	// Both halves have one number, and work in the tab that is named.

@@ -53,12 +53,7 @@ func navigatePage(ctx context.Context, env *Env, args action.NavigatePageArgs) (
 			args.Type, args.URL = "url", state.URL
 		}
 	}
-	result, err := navigate(ctx, env, t, args)
-	if arrived, ok := result.(reply.Arrived); ok && env.Leads {
-		arrived.Unnamed = true
-		return arrived, err
-	}
-	return result, err
+	return navigate(ctx, env, t, args)
 }
 
 func newPage(ctx context.Context, env *Env, args action.NewPageArgs) (reply.Result, error) {
@@ -164,7 +159,7 @@ func navigate(ctx context.Context, env *Env, t *tab.Tab, args action.NavigatePag
 	if port, dir := env.Tabs.Servers.Stranger(t.State().URL, config.Canonical(env.Guard.Project())); dir != "" {
 		env.Tabs.Note(reply.OtherCheckout(port, dir))
 	}
-	return reply.Arrived{Place: env.Tabs.News.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF(), Asked: args.URL}, nil
+	return reply.Arrived{Place: env.Tabs.News.TellPlace(ctx, t), Status: arrival.Status, PDF: t.Page.ShowsPDF(), Asked: args.URL, Unnamed: env.Leads}, nil
 }
 
 func listPages(ctx context.Context, env *Env, _ action.None) (reply.Result, error) {

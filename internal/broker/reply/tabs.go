@@ -60,7 +60,7 @@ type Arrived struct {
 	PDF      bool
 	// Asked is the address that the call gave, which need not be said back.
 	Asked string
-	// Unnamed leaves the tab out, as any reading of a tab that the agent already has does.
+	// Unnamed leaves the tab out, as any reading does. It is the current one, or one that the agent has named.
 	Unnamed bool
 }
 
