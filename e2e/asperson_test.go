@@ -240,6 +240,13 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 		"an option whose name a cell has from what is typed": func(a *agent) {
 			a.open(a.page(`<table><tr><th>Fruit<tr><td><input role=combobox value=Pear></table><div onclick="this.textContent = 'Chosen'">Pear</div>`))
 			a.contains(a.do("click", args{"target": args{"name": "Pear"}}), "Chosen")
+			for _, library := range []string{"Ant Design", "Mantine", "MUI"} {
+				a.openWidgets("cells")
+				a.do("click", args{"target": args{"role": "combobox", "within": args{"role": "row", "name": library}}})
+				a.do("type_text", args{"text": "Pear"})
+				a.do("click", args{"target": args{"name": "Pear"}})
+				a.equal(a.held(library), "Pear")
+			}
 		},
 		"a select under the label of its own value": func(a *agent) {
 			a.openWidgets("antd")
@@ -269,6 +276,13 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 		"or that it has marked the value": func(a *agent) {
 			a.openWidgets("limits")
 			a.contains(a.do("fill", filling("Quantity", "50")), "is not valid", "at most 10")
+			for _, seats := range [][2]string{{"50", "10"}, {"0", "1"}} { // which it tells only when it is left
+				a.contains(a.do("fill", filling("Seats", seats[0])), fmt.Sprintf("holds %q", seats[1]))
+				a.equal(a.held("Seats"), seats[1])
+			}
+			a.lacks(a.do("fill", filling("Seats", "7")), "holds")
+			a.do("press_key", args{"key": "ArrowUp"})
+			a.equal(a.held("Seats"), "8")
 			a.contains(a.do("fill", filling("Future", "2020-01-01")), "is not valid")
 			a.equal(a.held("Future"), "null")
 			a.lacks(a.do("fill", filling("Share", "50")), "not valid")
@@ -277,6 +291,16 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 
 			a.open(a.page(`<input aria-label=Name aria-invalid=true>`)) // since the form was last sent
 			a.lacks(a.do("fill", filling("Name", "Ada")), "not valid")
+		},
+		"an editor of a number that closes when it is left": func(a *agent) {
+			a.open(a.page(`<button onclick="price.hidden = false; price.focus()">Edit</button><script>saved = ""</script>
+				<input id=price aria-label=Price inputmode=decimal hidden onblur="this.hidden = true" onkeydown="if (event.key == 'Enter') saved = this.value">`))
+			for _, price := range []string{"4.50", "5"} {
+				a.click(`button "Edit"`)
+				a.do("fill", filling("Price", price))
+				a.do("press_key", args{"key": "Enter"})
+				a.equal(a.eval("saved"), price)
+			}
 		},
 		"a select that folds its choices into a count": func(a *agent) {
 			a.openWidgets("limits")

@@ -1,9 +1,8 @@
 import * as antd from "antd";
 import dayjs from "dayjs";
 import { createElement as h } from "react";
-import { click, file, fill, food, fruit, many, show, upload } from "./kit/trials.js";
+import { click, file, fill, food, fruit, many, optionsOf, show, upload } from "./kit/trials.js";
 
-const optionsOf = (labels) => labels.map((label) => ({ label, value: label }));
 const options = optionsOf(fruit);
 const day = (format) => (state) => (Array.isArray(state) ? state.map((d) => d.format(format)) : state?.format(format));
 

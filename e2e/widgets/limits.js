@@ -1,16 +1,19 @@
 // Widgets that refuse some values, or fold some of theirs out of sight.
+import "@mantine/core/styles.css";
+import * as mantine from "@mantine/core";
 import * as mui from "@mui/material";
 import * as antd from "antd";
 import { createElement as h } from "react";
-import { fruit, show } from "./kit/trials.js";
+import { fruit, optionsOf, show } from "./kit/trials.js";
 
-const optionsOf = (labels) => labels.map((label) => ({ label, value: label }));
 const several = { mode: "multiple", options: optionsOf(fruit) };
 const start = ["Apple", "Banana", "Pear"];
 
 function input(component, props) {
   return ({ name, state, set }) => h(component, { "aria-label": name, value: state, onChange: set, ...props });
 }
+
+const inMantine = (draw) => (props) => h(mantine.MantineProvider, null, draw(props));
 
 show({
   Folded: { start, draw: input(antd.Select, { ...several, maxTagCount: 1, style: { width: 300 } }) },
@@ -28,6 +31,7 @@ show({
   },
   Capped: { start: [], draw: input(antd.Select, { ...several, maxCount: 2, style: { width: 300 } }) },
   Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10 }) },
+  Seats: { start: 1, draw: inMantine(input(mantine.NumberInput, { min: 1, max: 10 })) },
   Share: {
     start: 0.1,
     draw: input(antd.InputNumber, { max: 1, formatter: (share) => `${share * 100}`, parser: (text) => text / 100 }),

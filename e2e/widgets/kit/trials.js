@@ -5,6 +5,7 @@ import { createRoot } from "react-dom/client";
 
 export const fruit = ["Apple", "Banana", "Pear", "Pineapple"];
 export const many = Array.from({ length: 200 }, (_, i) => `Item ${i + 1}`);
+export const optionsOf = (labels) => labels.map((label) => ({ label, value: label }));
 
 const branch = (label, ...leaves) => ({
   label,

@@ -163,6 +163,12 @@ func (m *Form) fillText(ctx context.Context, e entry, f input.Field) error {
 		}
 		held, ok = m.readHeld(ctx, e)
 	}
+	if ok && f.TryLeaving && !picks {
+		_ = dropFocus(e.Element).Do(ctx) // if it has gone, the reading says so
+		m.actor.Pause(ctx, e.Element, 0)
+		_ = regainFocus(e.Element).Do(ctx)
+		held, ok = m.readHeld(ctx, e)
+	}
 	if ok && e.outcome(held.Value) == lost && held.Value != e.before && e.before != "" {
 		_ = m.typeOver(ctx, e.Element, e.before) // the refusal is what matters
 		held, ok = input.ReadBack(ctx, m.actor, readField(e.Element))
