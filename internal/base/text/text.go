@@ -131,3 +131,6 @@ func AsRead(s string) string {
 }
 
 const softHyphen = '\u00ad'
+
+// IsWordy reports whether a character is a letter or a digit.
+func IsWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

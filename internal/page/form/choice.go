@@ -241,8 +241,8 @@ func (c choice) byClicking(ctx context.Context, values []string, before list) er
 		_, _ = c.shut(ctx)
 		return err
 	}
-	if err = c.take(ctx, paths[0], input.Click{}); err == nil && c.tookAway(ctx, paths[0], &before) {
-		_, err = c.reachAndTake(ctx, values[0])
+	if err = c.take(ctx, paths[0], input.Click{}); err == nil {
+		before, err = c.putBack(ctx, values[0], paths[0], before, c.reachAndTake)
 	}
 	if err != nil {
 		return err

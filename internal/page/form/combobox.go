@@ -19,8 +19,8 @@ const blurPause = 300 * time.Millisecond
 func (c choice) oneByTyping(ctx context.Context, wanted string, before list) error {
 	if !c.holds(ctx, wanted, before) { // a second click would take it away
 		at, err := c.typeAndTake(ctx, wanted)
-		if err == nil && c.tookAway(ctx, at, &before) {
-			at, err = c.typeAndTake(ctx, wanted)
+		if err == nil {
+			before, err = c.putBack(ctx, wanted, at, before, c.typeAndTake)
 		}
 		if err != nil || at == nil {
 			return err

@@ -44,7 +44,7 @@ func (e entry) outcome(held string) outcome {
 // essence returns a text without its case and punctuation, which are what formatting changes.
 func essence(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if text.IsWordy(r) {
 			return unicode.ToLower(r)
 		}
 		return -1

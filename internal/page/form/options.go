@@ -58,13 +58,12 @@ var foldCount = regexp.MustCompile(`^\+\s*(\d+)\D*$`)
 
 // folded returns how many choices it has in all, if the last of them seem to be folded into a count such as "+ 2"; else 0.
 func (l list) folded() int {
-	for _, last := range l.Chosen[max(0, len(l.Chosen)-1):] {
-		if found := foldCount.FindStringSubmatch(last); found != nil {
-			hidden, _ := strconv.Atoi(found[1])
-			return len(l.Chosen) - 1 + hidden
-		}
+	last := len(l.Chosen) - 1
+	if last < 0 || !foldCount.MatchString(l.Chosen[last]) {
+		return 0
 	}
-	return 0
+	hidden, _ := strconv.Atoi(foldCount.ReplaceAllString(l.Chosen[last], "$1"))
+	return last + hidden
 }
 
 // showsAt is shows for an option that may be displayed with its branches.

@@ -12,16 +12,16 @@ import (
 )
 
 // all has just these chosen in a drop-down that shows its choices side by side. It adds before it takes away, so that
-// a wrong value loses nothing. add returns no path for a value that is its own label.
-func (c choice) all(ctx context.Context, values []string, add func(context.Context, string) (path, error)) error {
+// a wrong value loses nothing.
+func (c choice) all(ctx context.Context, values []string, add adder) error {
 	for pass := 0; ; pass++ {
 		paths := make([]path, len(values))
 		for i, value := range values {
 			l, err := c.now(ctx)
 			if paths[i] = pathOf(value); err == nil && !l.hasChosen(value) {
 				var at path
-				if at, err = add(ctx, value); err == nil && c.tookAway(ctx, at, &l) {
-					at, err = add(ctx, value)
+				if at, err = add(ctx, value); err == nil {
+					_, err = c.putBack(ctx, value, at, l, add)
 				}
 				if at != nil {
 					paths[i] = at
@@ -50,18 +50,21 @@ func (c choice) all(ctx context.Context, values []string, add func(context.Conte
 	}
 }
 
-// tookAway reports whether the option that was clicked had been chosen already, folded out of sight, and now is not.
-// If so, before becomes what the next click will start from.
-func (c choice) tookAway(ctx context.Context, clicked path, before *list) bool {
+// adder clicks a value's option. It returns no path for a value that is its own label.
+type adder func(ctx context.Context, value string) (path, error)
+
+// putBack adds a value again if the click on its option took it away, since it had been chosen, folded out of sight.
+// It returns the list as it was before the last click.
+func (c choice) putBack(ctx context.Context, value string, clicked path, before list, add adder) (list, error) {
 	if clicked == nil || before.folded() == 0 {
-		return false
+		return before, nil
 	}
 	l, err := c.await(ctx, 4*page.RetryPause, func(l list) bool { return !slices.Equal(l.Chosen, before.Chosen) })
 	if err != nil || l.hasChosen(clicked.label()) || cmp.Or(l.folded(), len(l.Chosen)) != before.folded()-1 {
-		return false
+		return before, nil // the next reading tells of an error
 	}
-	*before = l
-	return true
+	_, err = add(ctx, value)
+	return l, err
 }
 
 // clear empties a drop-down in the first way that works: by Backspace, by its button for that, or by a click on

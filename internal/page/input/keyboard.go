@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
@@ -15,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/cdp"
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
 // macCommands are the shortcuts that macOS turns into edits before a page's keys are made, and that
@@ -52,8 +52,8 @@ func KeyEvent(kind cdpinput.DispatchKeyEventType, k Key, modifiers kb.Modifier) 
 }
 
 // InsertText puts a text in place of the selection, with no key.
-func InsertText(p cdp.Process, text string) cdp.Pending[protocol.Empty] {
-	return cdp.Send(p, cdpinput.InsertText, cdpinput.InsertTextParams{Text: text})
+func InsertText(p cdp.Process, s string) cdp.Pending[protocol.Empty] {
+	return cdp.Send(p, cdpinput.InsertText, cdpinput.InsertTextParams{Text: s})
 }
 
 // SendKey presses a key or lets it go. It types its text unless a shortcut's modifier is down.
@@ -93,8 +93,8 @@ func PressOn(ctx context.Context, e page.Element, combination string) error {
 }
 
 // TypeKeys types a key at a time.
-func TypeKeys(ctx context.Context, to cdp.Process, text string) (err error) {
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+func TypeKeys(ctx context.Context, to cdp.Process, s string) (err error) {
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
 		if err = Strike(to, Typing(r)).Wait(ctx); err != nil {
 			return err
 		}
@@ -107,17 +107,17 @@ var Composing = Key{Name: "Process", KeyCode: 229}
 
 // TypeAtOnce puts a text in place of the selection, within the stroke of its last key. The
 // page hears keys as it would from an input method, and a long text takes no longer.
-func TypeAtOnce(ctx context.Context, to cdp.Process, text string) error {
-	if text == "" {
+func TypeAtOnce(ctx context.Context, to cdp.Process, s string) error {
+	if s == "" {
 		return Strike(to, NamedKeys()["Backspace"]).Wait(ctx)
 	}
-	last, _ := utf8.DecodeLastRuneInString(text)
+	last, _ := utf8.DecodeLastRuneInString(s)
 	k := Typing(last)
-	if k.Text = ""; !unicode.IsLetter(last) && !unicode.IsDigit(last) { // a comma or Enter may mean more
+	if k.Text = ""; !text.IsWordy(last) { // a comma or Enter may mean more
 		k = Composing
 	}
 	SendKey(to, kb.KeyDown, k, 0)
-	inserted, released := InsertText(to, text), SendKey(to, kb.KeyUp, k, 0)
+	inserted, released := InsertText(to, s), SendKey(to, kb.KeyUp, k, 0)
 	if err := inserted.Wait(ctx); err != nil {
 		return err
 	}

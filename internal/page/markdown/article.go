@@ -59,9 +59,10 @@ func Article(content *html.Node, address *url.URL) (article *html.Node, omitted 
 	for _, n := range dom.FindAllNodes(article, func(n *html.Node) bool { return is(n, []string{"nav", "img"}, nil) }) {
 		dom.RemoveNode(n) // an article's pictures have captions, which their descriptions repeat
 	}
-	all := words(content)
+	all, kept := words(content), squeezed(article)
 	lead := func(n *html.Node) {
-		if n != nil && !strings.Contains(squeezed(article), squeezed(n)) {
+		if n != nil && !strings.Contains(kept, squeezed(n)) {
+			kept = squeezed(n) + kept
 			dom.RemoveNode(n)
 			article.InsertBefore(n, article.FirstChild)
 		}
@@ -69,7 +70,7 @@ func Article(content *html.Node, address *url.URL) (article *html.Node, omitted 
 	lead(element(atom.P, found.Byline()))
 	if titles := dom.FindAllNodes(content, isTitle); titles != nil {
 		title := slices.MaxFunc(titles, func(a, b *html.Node) int { return words(a) - words(b) }) // the site's name is the shorter
-		lead(summaryUnder(title, content, article))
+		lead(summaryUnder(title, content, kept))
 		lead(element(atom.H1, dom.CollectText(title)))
 	}
 	return article, max(0, all-words(article))
@@ -82,10 +83,10 @@ func element(tag atom.Atom, text string) *html.Node {
 }
 
 // summaryUnder returns the first paragraph between a headline and its article's text, which Readability often drops.
-func summaryUnder(title, content, article *html.Node) (summary *html.Node) {
+func summaryUnder(title, content *html.Node, kept string) (summary *html.Node) {
 	isApart := func(n *html.Node) bool { return isLink(n) || is(n, []string{"figure", "aside", "nav"}, nil) }
 	isPicture := func(n *html.Node) bool { return n.DataAtom == atom.Img }
-	kept, passed := squeezed(article), false
+	passed := false
 	for n := range content.Descendants() {
 		if n == title {
 			passed = true

@@ -1,10 +1,12 @@
 package markdown
 
 import (
-	"regexp"
+	"strings"
 
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
+
+	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
 
 // MainPart takes the menus out of the banner, footer and navigation of a page that marks its main part. Whatever else
@@ -25,7 +27,7 @@ func MainPart(content *html.Node) {
 func dropMenus(n *html.Node) {
 	isControl := func(n *html.Node) bool { return is(n, []string{"a", "button"}, nil) }
 	says := func(n *html.Node) bool {
-		return isNotice(n) || n.Type == html.TextNode && wordy.MatchString(n.Data) && !within(n, isControl)
+		return isNotice(n) || n.Type == html.TextNode && strings.ContainsFunc(n.Data, text.IsWordy) && !within(n, isControl)
 	}
 	switch {
 	case isNotice(n) || !isChrome(n) && !isBlock(n) && !dom.ContainsNode(n, isBlock):
@@ -37,8 +39,6 @@ func dropMenus(n *html.Node) {
 		}
 	}
 }
-
-var wordy = regexp.MustCompile(`[\pL\pN]`)
 
 func isNotice(n *html.Node) bool {
 	return is(n, []string{"dialog"}, []string{"dialog", "alertdialog", "alert", "status"}) && words(n) > 0

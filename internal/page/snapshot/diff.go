@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 )
@@ -42,14 +41,14 @@ func Diff(before, after *Node) (changes []Change) {
 		}
 	}
 	// A list may write its items anew. Equal texts show an order only if no other words have come or gone.
-	sameWords := !slices.ContainsFunc(changes, func(c Change) bool { return c.Node.Role == Text && strings.ContainsFunc(c.Node.Name, isWordy) })
+	sameWords := !slices.ContainsFunc(changes, func(c Change) bool {
+		return c.Node.Role == Text && strings.ContainsFunc(c.Node.Name, text.IsWordy)
+	})
 	if order := reordered(before, after, former, func(n *Node) bool { return sameWords || former[n].Ref == n.Ref }); order != nil {
 		changes = slices.Insert(changes, 0, Change{Mark: '~', Node: order[0], Order: order})
 	}
 	return changes
 }
-
-func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // counterparts maps the nodes of an outline to what they were in an earlier one: the same node, or an equal text that has gone.
 func counterparts(before, after *Node) map[*Node]*Node {
