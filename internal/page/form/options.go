@@ -54,16 +54,21 @@ func (l list) hasChosen(label string) bool {
 	return slices.ContainsFunc(append([]string{strings.Join(l.Chosen, " ")}, l.Chosen...), func(piece string) bool { return sameWords(piece, label) })
 }
 
-var foldCount = regexp.MustCompile(`^\+\s*(\d+)\D*$`)
+var foldCount = regexp.MustCompile(`^(?:(.+ )?\+\s*(\d+)\D*|(?:\pL+ )?(\d+) \pL\D*)$`)
 
-// folded returns how many choices it has in all, if the last of them seem to be folded into a count such as "+ 2"; else 0.
+// folded returns how many choices it has in all, if the last of them seem to be folded into a count such as "+ 2",
+// "Apple +2" or "2 more"; else 0.
 func (l list) folded() int {
-	last := len(l.Chosen) - 1
-	if last < 0 || !foldCount.MatchString(l.Chosen[last]) {
+	if len(l.Chosen) == 0 {
 		return 0
 	}
-	hidden, _ := strconv.Atoi(foldCount.ReplaceAllString(l.Chosen[last], "$1"))
-	return last + hidden
+	shown := len(l.Chosen) - 1
+	found := foldCount.FindStringSubmatch(l.Chosen[shown])
+	if found == nil {
+		return 0
+	}
+	hidden, _ := strconv.Atoi(found[2] + found[3])
+	return shown + min(1, len(found[1])) + hidden
 }
 
 // showsAt is shows for an option that may be displayed with its branches.
