@@ -8,13 +8,15 @@ import { isSecret } from "./secrets.js";
 const [MAX_ITEM, NEIGHBOURS] = [150, 6];
 
 const ID = /^[#A-Z-]*\d{4,}$/;
-const ORDINAL = /^(#|No\. ?)?\d{1,3}\.?$/;
+const ORDINAL = /^(?:#|No\. ?)?(\d{1,3})(?:\.|st|nd|rd|th)?$/;
 const TYPED = "\u200b";
 const PICTURE = "\u200c";
 /** A time or a picture may change by itself. It names an item only if nothing else does. */
 const UNSTEADY = /\bago\b|^\d+:\d\d(:\d\d)?$|^\d+ ?(ms|s|min|h)$|^\u200c/;
 /** These would not last until a click. */
-const SECONDS = /^\d+ ?(ms|s|seconds? ago)$/;
+const FLEETING = /^\d+ ?(ms|s|seconds? ago|%)$/;
+/** Such a word is no amount, no time and no count, as "Total: 5" is. */
+const LABEL = /^\p{L}(?!.*\bago\b)[^%:]*$/u;
 
 /** @typedef {{words: string[], place: string, others: number}} Note How an item was when it was last looked at. */
 
@@ -132,7 +134,8 @@ const inCompany = new WeakMap();
  * Notes an item, and starts a new era for it if it has become another.
  *
  * An item is known by its names. It is another if it has lost one, and its neighbours have too, or it has moved, or it is
- * a row that no action has touched. A control that alone changes its label, as a counter does, is the same.
+ * a row that no action has touched. Where most items change at once, any label of its own counts.
+ * A control that alone changes its label, as a counter does, is the same.
  * @param {Element} item
  */
 function review(item) {
@@ -140,13 +143,15 @@ function review(item) {
   if (was && was.words.join() !== now.words.join()) {
     const group = groupOf(item).filter((member) => notes.has(member));
     const renamed = group.filter((member) => hasLostName(member, group));
+    const reworded = [...new Set([...renamed, ...relabelled(group)])];
     const written = was.words.filter((word) => !word.startsWith(PICTURE));
     const drawn = written.filter((word) => !word.startsWith(TYPED));
     // Two buttons may well change their labels together.
-    const accompanied = renamed.length > (isRow(item) || written.length > 1 ? 1 : 2);
+    const few = isRow(item) || written.length > 1 ? 1 : 2;
+    const turned = inCompany.has(item) || reworded.length > Math.max(few, group.length / 2);
     const untouched = group.length === 1 || !item.contains(actedOn?.deref() ?? null);
     const replaced = isRow(item) && drawn.length > 1 && untouched && drawn.some((word) => !now.words.includes(word));
-    for (const member of accompanied ? renamed : []) {
+    for (const member of turned ? reworded : renamed.length > few ? renamed : []) {
       inCompany.set(member, true);
     }
     if (
@@ -161,27 +166,59 @@ function review(item) {
 }
 
 /**
- * An item's names are the first of the words that its neighbours lack, the first that is an ID, and the first that may
- * not just number its place: one with a letter, if there is any.
+ * Returns the words that an item's neighbours had.
+ * @param {Element} item
+ * @param {Element[]} group
+ */
+function wordsBeside(item, group) {
+  return new Set(group.flatMap((other) => (other !== item && notes.get(other)?.words) || []));
+}
+
+/**
+ * Returns those of some items that have lost a label which no other had or has. One that passes to another is a state.
+ * @param {Element[]} group
+ */
+function relabelled(group) {
+  const present = new Set(group.flatMap((item) => wordsIn(item)));
+  return group.filter((item) =>
+    notes
+      .get(item)
+      ?.words.some((word) => !present.has(word) && LABEL.test(word) && !wordsBeside(item, group).has(word)),
+  );
+}
+
+/**
+ * Returns the word that may only number an item's place, since its neighbour's counts on from it.
+ * @param {Element} item
+ */
+function placeNumberOf(item) {
+  const wordOf = (/** @type {Element | null} */ e) => e && notes.get(e)?.words.find((word) => ORDINAL.test(word));
+  const [before, own, after] = [item.previousElementSibling, item, item.nextElementSibling].map((e) =>
+    Number(wordOf(e)?.replace(ORDINAL, "$1")),
+  );
+  return Number(own) - 1 === before || Number(own) + 1 === after ? wordOf(item) : null;
+}
+
+/**
+ * An item's names are its place's number and, of the other words that its neighbours lack, the first, the first with a
+ * letter, and the first that is an ID.
  * @param {Element} item
  * @param {Element[]} group
  */
 function hasLostName(item, group) {
   const others = group.filter((other) => other !== item);
-  const common = new Set(others.flatMap((other) => notes.get(other)?.words ?? []));
+  const [common, place] = [wordsBeside(item, group), placeNumberOf(item)];
   const words = notes.get(item)?.words ?? [];
   const steady = words.filter((word) => !UNSTEADY.test(word));
-  const unique = (/** @type {string} */ word) => !common.has(word);
-  const own = (steady.some((word) => unique(word) && !ORDINAL.test(word)) || !others.length ? steady : words).filter(
-    unique,
-  );
+  const unique = (/** @type {string} */ word) => !common.has(word) && word !== place;
+  const own = (steady.some(unique) || !others.length ? steady : words).filter(unique);
   const drawn = own.filter((word) => !word.startsWith(TYPED));
-  const telling = drawn.filter((word) => !ORDINAL.test(word) && !SECONDS.test(word));
   const names = [
+    place,
     drawn[0] ?? own[0] ?? steady[0],
-    telling.find((word) => /\p{L}/u.test(word)) ?? telling[0],
+    drawn.find((word) => /\p{L}/u.test(word)),
     drawn.find((word) => ID.test(word)),
-  ].flatMap((name) => (name === undefined || SECONDS.test(name) ? [] : name));
+  ].flatMap((name) => (!name || FLEETING.test(name) ? [] : name));
   const now = wordsIn(item);
   // Where its letters alone tell it from the others, as in "Total: 5", its number may change.
   const letters = (/** @type {string} */ word) => word.replace(/[\d.,]+/g, "");
