@@ -17,6 +17,15 @@ const inMantine = (draw) => (props) => h(mantine.MantineProvider, null, draw(pro
 
 show({
   Folded: { start, draw: input(antd.Select, { ...several, maxTagCount: 1, style: { width: 300 } }) },
+  "Folded in words": {
+    start,
+    draw: input(antd.Select, {
+      ...several,
+      maxTagCount: 0,
+      maxTagPlaceholder: (all) => `${all.length} selected`,
+      style: { width: 300 },
+    }),
+  },
   "Folded at rest": {
     start,
     draw: ({ name, state, set }) =>
@@ -30,8 +39,9 @@ show({
       }),
   },
   Capped: { start: [], draw: input(antd.Select, { ...several, maxCount: 2, style: { width: 300 } }) },
-  Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10 }) },
+  Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10, autoFocus: true }) },
   Seats: { start: 1, draw: inMantine(input(mantine.NumberInput, { min: 1, max: 10 })) },
+  Whole: { start: 1, draw: input(antd.InputNumber, { precision: 0 }) },
   Share: {
     start: 0.1,
     draw: input(antd.InputNumber, { max: 1, formatter: (share) => `${share * 100}`, parser: (text) => text / 100 }),

@@ -163,10 +163,8 @@ func (m *Form) fillText(ctx context.Context, e entry, f input.Field) error {
 		}
 		held, ok = m.readHeld(ctx, e)
 	}
-	if ok && f.TryLeaving && !picks {
-		_ = dropFocus(e.Element).Do(ctx) // if it has gone, the reading says so
-		m.actor.Pause(ctx, e.Element, 0)
-		_ = regainFocus(e.Element).Do(ctx)
+	if ok && f.Stepper {
+		_ = feignLeaving(e.Element).Do(ctx) // if it has gone, the reading says so
 		held, ok = m.readHeld(ctx, e)
 	}
 	if ok && e.outcome(held.Value) == lost && held.Value != e.before && e.before != "" {

@@ -63,8 +63,9 @@ func turnList(e page.Element, restart bool) page.Call[bool] {
 	return page.On[bool](e, "turnList", restart)
 }
 
-func dropFocus(e page.Element) page.Call[page.None]   { return page.On[page.None](e, "dropFocus") }
-func regainFocus(e page.Element) page.Call[page.None] { return page.On[page.None](e, "regainFocus") }
+func feignLeaving(e page.Element) page.Call[page.None] { return page.On[page.None](e, "feignLeaving") }
+func dropFocus(e page.Element) page.Call[page.None]    { return page.On[page.None](e, "dropFocus") }
+func regainFocus(e page.Element) page.Call[page.None]  { return page.On[page.None](e, "regainFocus") }
 
 func fileInputOf(e page.Element) page.Call[[]page.Node] {
 	return page.On[[]page.Node](e, "fileInputOf").WithNodes()

@@ -6,13 +6,13 @@ import { hintsOf } from "./entries.js";
 import { noteStrangers } from "./options.js";
 import { givenSecrets, isSecret } from "./secrets.js";
 import { isBehindModal, isSeen } from "./sight.js";
+import { isStepper, noteStanding } from "./stepper.js";
 
 const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],
   [role=checkbox], [role=radio], [role=switch], [role=menuitemcheckbox], [role=menuitemradio]`;
 const DROP_DOWN = "[role=combobox], [aria-haspopup=listbox], [aria-autocomplete=list], [aria-autocomplete=both]";
 const LIST = "[role=listbox], [role=radiogroup]";
 const RANGE = "[role=slider], [role=spinbutton]";
-const NUMBER = "[inputmode=decimal], [inputmode=numeric][aria-roledescription]";
 const EDITABLE = "[contenteditable]:not([contenteditable=false])";
 const FILLABLE = [FIELD, TOGGLE, DROP_DOWN, LIST, RANGE, EDITABLE, "[role=textbox]"].join();
 const BUTTON = "input:is([type=button], [type=submit], [type=reset], [type=file], [type=image])";
@@ -246,9 +246,6 @@ export function readFocused(node) {
     : { kind: "", nowhere: control === document.body };
 }
 
-/** @type {WeakSet<Element>} The fields that have shown without the focus. One that comes with it may close when it is left. */
-const standing = new WeakSet();
-
 /**
  * Fills a native control that takes no typing, or else makes a control ready for its kind of input.
  * @param {Node} node
@@ -290,12 +287,11 @@ export function prepareFill(node, values, exactly) {
   }
   const open = /combobox|dropDown|list/.test(kind) && noteStrangers(control); // before the focus opens it
   const mac = /Mac/.test(navigator.userAgent);
-  focused(rootOf(control)) !== control && isDrawn(control) && standing.add(control);
-  const tryLeaving = standing.has(control) && control.matches(NUMBER);
+  noteStanding(control);
   const part = control.isContentEditable && !!control.parentElement?.isContentEditable;
   return /text|editor|terminal|combobox|range/.test(kind) && !takeFocus(node) && kind !== "range"
     ? { problem: isSeen(control) ? "does not keep the focus" : HIDDEN }
-    : { ...before, mac, part, open, tryLeaving };
+    : { ...before, mac, part, open, stepper: isStepper(control) };
 }
 
 /**
