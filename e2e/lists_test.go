@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -177,20 +178,32 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		},
 		"rows that come from a server at the end": func(a *agent) {
 			slow := a.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(400 * time.Millisecond) })
-			for _, end := range []string{`<li id=end hidden>`, `<li id=end>Loading…`, `<div id=end>Loading…</div>`} {
-				a.open(a.page(`<ul id=list style="height:200px;overflow:auto">%s</ul><script>let busy, n = 0;
-					function more() { for (let i = 0; i < 30; i++) end.insertAdjacentHTML("beforebegin", "<li>Item " + n++); if (busy = n == 90) end.remove() }
-					list.onscroll = () => { if (!busy && list.scrollTop + 220 > list.scrollHeight) busy = fetch(%q).then(more) };
-					more()</script>`, end, slow))
+			const scrolled, seen = `list.onscroll = () => list.scrollTop + 220 > list.scrollHeight && ask()`,
+				`new IntersectionObserver((all) => all.at(-1).isIntersecting && ask()).observe(end)`
+			for _, c := range []struct{ list, asks string }{
+				{`<ul id=list style="height:200px;overflow:auto"><li id=end hidden></ul>`, scrolled},
+				{`<ul id=list style="height:200px;overflow:auto"><li id=end>Loading…</ul>`, scrolled},
+				{`<ul id=list style="height:200px;overflow:auto"><div id=end><p>Loading…</div><li class=end>Back to the top</ul>`, seen},
+				{`<ul id=list style="line-height:40px"><li id=end>Loading…</ul><footer style="height:150vh">The end</footer>`, seen},
+			} {
+				a.open(a.page(`%s<script>let busy, n = 0;
+					function more() {
+						for (let i = 0; i < 30; i++) end.insertAdjacentHTML("beforebegin", "<li>Item " + n++);
+						if (busy = n == 90) for (const row of list.querySelectorAll("#end, .end")) row.remove();
+					}
+					const ask = () => busy ||= fetch(%q).then(more);
+					more(); %s</script>`, c.list, slow, c.asks))
 				said, rows := rowsOf(a, target("list", ""))
 				a.contains(said, "Read 90 of 90 rows.")
 				for i, row := range rows {
 					a.equal(row[0], fmt.Sprint("Item ", i))
 				}
 			}
-			a.openWidgets("windowed?feed=" + slow)
-			for name, want := range map[string]int{"Post": 90, "Poster": 30} {
+			a.openWidgets("feeds?feed=" + slow)
+			a.do("wait_for", args{"text": "Lot 1", "timeout": patience.Milliseconds()})
+			for name, want := range map[string]int{"Post": 90, "Poster": 30, "Entry": 90, "Lot": 90} {
 				_, rows := rowsOf(a, args{"target": args{"selector": "#" + name}})
+				rows = slices.DeleteFunc(rows, func(row []string) bool { return row[0] == "Name" })
 				a.equal(len(rows), want)
 				for i, row := range rows {
 					a.equal(row[0], fmt.Sprint(name, " ", i+1))
@@ -211,10 +224,13 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 				`<table id=it aria-rowcount=2><tr><th>Who<tr><td>Ada</table>`:                                                                  "Who\nAda",
 				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                                                    "Name,Ada,\nRoles,Admin,Owner",
 				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`:                                  "A\nB\nC\nD\nE",
+				`<dl id=it><dt>Name<dd><input value=Ada><dt>Mail<dd><dd><img alt=Unknown></dl>`:                                                "Name,Ada,\nMail,,Unknown",
+				`<div id=it><p>A month</p><h3>Free</h3><p>$0</p><h3>Pro</h3><p>$20</p></div>`:                                                  "A month\nFree\n$0\nPro\n$20",
+				`<div id=it><h3>Mon</h3><div><b>Tea</b><b>2</b></div><h3>Tue</h3><p>Shut</p></div>`:                                            "Mon,Tea,2\nTue,Shut,",
 				`<div id=it><span>1</span><a href=#>2</a><a href=#>3</a></div>`:                                                                "1\n2\n3",
 				`<div id=it><h2>Week</h2><h3>Mon</h3><p>Plan</p><h3>Tue</h3><p>Build<p>Test<h3>Wed</h3><p>Ship</p><button>More</button></div>`: "Mon,Plan,\nTue,Build,Test\nWed,Ship,",
 				`<div id=it><h3>A</h3><div>Ada</div><div>Al</div><h3>B</h3><div>Bo</div><div>Bea</div></div>`:                                  "A\nAda\nAl\nB\nBo\nBea",
-				`<div id=it><h3>Files</h3><article>a</article><div>b</div><aside>c</aside><div>d</div><p>Page 1</div>`:                         "a\nb\nc\nd",
+				`<div id=it><h3>Files</h3><article>a</article><div>b</div><aside>c</aside><div>d</div><footer>Page 1</footer></div>`:           "a\nb\nc\nd",
 			} {
 				a.open(a.page(list))
 				said := a.do("read_table", args{"target": args{"selector": "#it"}})
@@ -228,6 +244,12 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 				a.contains(said, want)
 				a.equal(rows[len(rows)-1][0], "Delete order 1000")
 			}
+		},
+		"rows that are all alike for a while": func(a *agent) {
+			a.open(a.page("%s", strings.Replace(recycler, `"Delete order "`, `i >= 100 && i < 125 ? "Again" : "Delete order "`, 1)))
+			said, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
+			a.contains(said, "Read 1000 of 1000 rows.")
+			a.equal(rows[124][0]+", "+rows[125][0], "Again, Delete order 126")
 		},
 		"a bare scroll moves the only pane": func(a *agent) {
 			a.open(a.page(`<nav id=side style="width:200px;height:300px;overflow:auto">` + strings.Repeat("<p>Link", 100) + `</nav><main>Text</main>`))

@@ -51,7 +51,7 @@ function cellsOf(row) {
       (cell) => cell.parentElement?.closest("tr, [role=row]") === row && isDrawn(cell),
     );
   }
-  const parts = [...row.children].filter(isDrawn);
+  const parts = row.matches("dt, dd") ? [] : [...row.children].filter(isDrawn);
   const prose = [...row.childNodes].some((child) => child instanceof Text && child.data.trim());
   return prose || !parts.length ? [row] : parts[0] && parts.length === 1 ? cellsOf(parts[0]) : parts;
 }
@@ -62,7 +62,7 @@ export class Columns {
   #spans = new Map();
 
   /**
-   * @param {Element[]} run A row's element, or its several, which are then its cells.
+   * @param {Element[]} run The elements that make a row.
    * @param {string[]} texts It has a hole for each column that the row has not drawn.
    */
   fill(run, texts = []) {
@@ -71,7 +71,7 @@ export class Columns {
       --span.rows || this.#spans.delete(column);
     }
     let column = 0;
-    for (const cell of run.length > 1 ? run : run.flatMap(cellsOf)) {
+    for (const cell of run.flatMap(cellsOf)) {
       const { colSpan = 1, rowSpan = 1 } = /** @type {HTMLTableCellElement} */ (cell);
       column = cell.ariaColIndex ? Number(cell.ariaColIndex) - 1 : column;
       while (!cell.ariaColIndex && column in texts) {

@@ -4,8 +4,9 @@ import { faceOf } from "./editors.js";
 
 const TABLE = "table, [role=table], [role=grid], [role=treegrid]";
 const ROW = "tr, [role=row]";
-/** One of these before or after a list's rows is its title, its summary or a control. */
-const AROUND = "h1, h2, h3, h4, h5, h6, p, header, footer, nav, form, label, legend, button";
+const HEADING = "h1, h2, h3, h4, h5, h6";
+/** A lone one of these before or after a list's rows is not one of them. */
+const AROUND = `${HEADING}, legend, header, footer, nav, button`;
 /** A list has at least this many rows, if nothing but their likeness shows it. */
 const FEW = 3;
 /** A pane that holds more elements than this draws all that it has. */
@@ -49,14 +50,20 @@ export function rowsOf(list) {
   if (list.matches(TABLE)) {
     return [...list.querySelectorAll(ROW)].filter((row) => row.parentElement?.closest(TABLE) === list && isDrawn(row));
   }
-  const worded = [...list.children].filter((child) => child.textContent?.trim() && isDrawn(child));
-  const lone = new Set(kindsOf(worded).flatMap((kind) => (kind.length === 1 ? kind : [])));
+  const shown = [...list.children].filter((child) => (child.matches("dd") || hasContent(child)) && isDrawn(child));
+  const lone = new Set(kindsOf(shown).flatMap((kind) => (kind.length === 1 ? kind : [])));
   const isRow = (/** @type {Element} */ child) => !lone.has(child) || !child.matches(AROUND);
-  return worded.some(isRow) ? worded.slice(worded.findIndex(isRow), worded.findLastIndex(isRow) + 1) : worded;
+  return lone.size < shown.length ? shown.slice(shown.findIndex(isRow), shown.findLastIndex(isRow) + 1) : shown;
+}
+
+/** @param {Element} row */
+function hasContent(row) {
+  return !!row.textContent?.trim() || !!row.querySelector("input, img, [aria-label]");
 }
 
 /**
- * Joins the elements that make one row, as a term and its descriptions do, or each heading and its text.
+ * Joins the elements that make one row, as a term and its descriptions do, or each heading and its text. If anything
+ * stands before the first, the texts may belong above their headings, and nothing is joined.
  * @param {Element[]} elements
  * @returns {Run[]}
  */
@@ -68,9 +75,8 @@ export function runsOf(elements) {
     element.localName === first?.localName ? runs.push([element]) : runs.at(-1)?.push(element);
   }
   // Many of a kind under one heading are rows themselves.
-  const areCells = (/** @type {Element[]} */ run) => kindsOf(run).every(([one, other]) => !other || one?.matches("p"));
-  const repeats = runs.length > 1 && 2 * runs.filter((run) => run.length > 1).length > runs.length;
-  return first?.matches("dt") || (repeats && !first?.matches(ROW) && runs.every(areCells))
+  const areCells = (/** @type {Run} */ run) => kindsOf(run).every(([one, other]) => !other || one?.matches("p"));
+  return first?.matches("dt") || (first?.matches(HEADING) && runs.every(areCells))
     ? runs
     : elements.map((element) => [element]);
 }
@@ -110,9 +116,7 @@ export function headersOf(list) {
  */
 export function bodyOf(list) {
   const headers = new Set(headersOf(list));
-  return rowsOf(list).filter(
-    (row) => !headers.has(row) && (row.textContent?.trim() || row.querySelector("input, img, [aria-label]")),
-  );
+  return rowsOf(list).filter((row) => !headers.has(row) && (row.matches("dd") || hasContent(row)));
 }
 
 /** @param {Element} row */
@@ -122,7 +126,7 @@ function isHeader(row) {
 
 /** @param {Element} row */
 function hasData(row) {
-  return !isHeader(row) && !!row.textContent?.trim();
+  return !isHeader(row) && hasContent(row);
 }
 
 /**

@@ -1,9 +1,10 @@
 // Reads all the rows of a table, a grid or a list. One that draws only those in view, or adds more at its end, is
 // scrolled from end to end.
 import { Columns } from "./cells.js";
-import { delay, nextFrame } from "./clock.js";
+import { delay, nextFrame, pagePlans } from "./clock.js";
 import { elementOf, lineage, scrollRoot } from "./dom.js";
-import { bodyOf, countRows, distinct, headersOf, listAt, paneOf, rowsOf, runsOf, viewOf } from "./rows.js";
+import { alone, beforePlaceholders, drawnIn, mayGrow } from "./placed.js";
+import { bodyOf, countRows, distinct, headersOf, listAt, paneOf, rowsOf } from "./rows.js";
 
 /** One call reads for about this long, so that it can be called off. */
 const BATCH_MS = 250;
@@ -13,6 +14,10 @@ const [DRAWING_MS, ADDING_MS] = [5000, 300];
 const MAX_GAP = 60;
 /** So many times a pane is moved to find the last row that was read. */
 const MAX_TRIES = 20;
+/** So many of the last rows of a list that draws them all may be a footer, above which more are added. */
+const MAX_FOOTER = 8;
+/** Cells get at most so many frames to be filled in. */
+const MAX_FRAMES = 10;
 
 /**
  * Waits until a condition holds, and reports whether it did in time.
@@ -30,6 +35,11 @@ async function until(condition, limit) {
   return true;
 }
 
+async function twoFrames() {
+  await nextFrame();
+  await nextFrame();
+}
+
 /**
  * @param {Element} pane
  * @param {ScrollToOptions} to
@@ -40,11 +50,7 @@ function scroll(pane, to) {
   (root ? document : pane).dispatchEvent(new Event("scroll", { bubbles: root })); // a frame sooner than the browser's
 }
 
-/** @typedef {{row: Element, run: Element[]}} Row Its first element, and all of them. */
-/** @typedef {Row & {number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
-
-/** @param {Element} row */
-const alone = (row) => ({ row, run: [row] });
+/** @import { Placed, Row } from "./placed.js" */
 
 /** The reading of one list. */
 class Reading {
@@ -61,6 +67,8 @@ class Reading {
   blanks = 0;
   /** Says that the page did not draw something that it has. */
   broken = false;
+  /** Counts the frames that the page had asked for at the last look. */
+  #frames = pagePlans().frames;
   /** Says that no more rows will come. */
   #complete = false;
 
@@ -72,7 +80,8 @@ class Reading {
     this.windowed = this.count.shown !== this.count.total && this.pane.scrollHeight > this.pane.clientHeight;
     this.sideways = this.#sidewaysPane();
     this.home = { top: this.pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
-    const placed = this.windowed ? this.#placed().slice(0, 100) : [];
+    this.footer = Math.min(MAX_FOOTER, Math.ceil(this.count.shown / 2));
+    const placed = this.windowed ? this.#drawn().slice(0, 100) : [];
     const gaps = placed.slice(1).map(({ top }, i) => top - (placed[i]?.bottom ?? top));
     this.maxGap = MAX_GAP + (gaps.length ? Math.max(0, Math.min(...gaps)) : 0);
   }
@@ -86,37 +95,17 @@ class Reading {
     return [...new Set(rows.flatMap(lineage))].find(scrolls);
   }
 
-  /** Returns the rows that are drawn, in their order. */
   #drawn() {
-    const offset = this.pane.scrollTop - viewOf(this.pane).top;
-    const body = bodyOf(this.list);
-    // A window may start in the middle of a run.
-    const rows = this.windowed ? body.map(alone) : runsOf(body).map((run) => ({ row: run[0], run }));
-    const drawn = rows.map(({ row, run }) => ({
-      row,
-      run,
-      number: Number(row.ariaRowIndex),
-      words: row.textContent,
-      top: row.getBoundingClientRect().top + offset,
-      bottom: (run.at(-1) ?? row).getBoundingClientRect().bottom + offset,
-    }));
-    return this.windowed ? drawn.sort((a, b) => a.number - b.number || a.top - b.top) : drawn;
+    return drawnIn(this.list, this.pane, this.windowed);
   }
 
-  /**
-   * Reports whether a row is near the end of a pane that scrolls, where more may come.
-   * @param {Placed | undefined} row
-   */
-  #mayGrowAt(row) {
-    const { scrollHeight, clientHeight } = this.pane;
-    return !this.#complete && scrollHeight > clientHeight && (row?.bottom ?? 0) > scrollHeight - clientHeight;
-  }
-
-  /** Returns those that can be read. The very last must wait, since it may only say that more are loading. */
+  /** Returns the rows that can be read. */
   #placed() {
     const drawn = this.#drawn();
-    const counted = this.windowed && this.count.stated && this.count.total >= 0;
-    return !counted && this.#mayGrowAt(drawn.at(-1)) ? drawn.slice(0, -1) : drawn;
+    if (this.windowed && !this.#complete) {
+      return beforePlaceholders(drawn, this.pane, this.#repeated);
+    }
+    return !this.#complete && mayGrow(drawn, this.pane) ? drawn.slice(0, -this.footer) : drawn;
   }
 
   /** Returns the unbroken run of rows after the last one that was read, or null if that one is not drawn. */
@@ -145,32 +134,31 @@ class Reading {
     return end < 0 ? rest : rest.slice(0, end);
   }
 
-  /** Reports whether the rows that come next are drawn, and are no placeholders. */
+  /** Reports whether the rows that come next are drawn. */
   #ready() {
-    const rows = this.#unread() ?? [];
-    const words = [...new Map(rows.map((placed) => [placed.number || placed.row, placed.words])).values()].slice(-3);
-    const loading = words.length === 3 && new Set(words).size === 1 && !this.#repeated.has(words[0] ?? null);
-    const atStart = !!this.#last || (rows[0]?.top ?? 0) < this.pane.scrollTop + this.pane.clientHeight;
-    return rows.length > 0 && atStart && !loading;
+    const [next] = this.#unread() ?? [];
+    return !!next && (!!this.#last || !this.windowed || next.top < this.pane.scrollTop + this.pane.clientHeight);
   }
 
   /** Scrolls to the next rows, and waits for them. */
   async #turn() {
     const [{ pane }, last] = [this, this.#last];
     const ready = () => this.#ready();
-    if (!last) {
-      scroll(pane, { top: pane === scrollRoot() ? this.list.getBoundingClientRect().top + pane.scrollTop : 0 });
-      await nextFrame();
-      await nextFrame();
-    } else if (this.windowed) {
+    if (!this.windowed) {
+      await twoFrames(); // an observer must see the end out of view, before it comes in again
+      // With some rows in view above the end, new ones push that out of view.
+      const top = this.#drawn().at(-1)?.top ?? 0;
+      scroll(pane, { top: top > pane.scrollHeight - pane.clientHeight ? top : top - pane.clientHeight / 4 });
+    } else if (last) {
       scroll(pane, { top: last.bottom - Math.min(last.bottom - last.top, pane.clientHeight / 2) });
     } else {
-      scroll(pane, { top: pane.scrollHeight });
+      scroll(pane, { top: pane === scrollRoot() ? this.list.getBoundingClientRect().top + pane.scrollTop : 0 });
+      await twoFrames();
     }
     // Rows that have been measured meanwhile have moved it, up or down.
     for (let tries = 0; !(await until(ready, 0)); tries++) {
       const [placed, unread] = [this.#placed(), this.#unread()];
-      const promised = !!last?.number && last.number < Number(this.list.ariaRowCount);
+      const promised = !!last?.number && last.number + 1 < Number(this.list.ariaRowCount);
       const behind =
         (placed.at(-1)?.bottom ?? 0) > pane.scrollTop + pane.clientHeight &&
         this.#words.has(placed.at(-1)?.words ?? null);
@@ -179,14 +167,28 @@ class Reading {
         return;
       }
       if (unread && !behind) {
-        const arrived = await until(ready, !this.windowed || (this.#isAtEnd() && !promised) ? ADDING_MS : DRAWING_MS);
-        arrived || this.#repeated.add(this.#unread()?.at(-1)?.words ?? null);
+        const ending = !this.windowed || (this.#isAtEnd() && !promised);
+        const arrived = await until(ready, ending ? ADDING_MS : DRAWING_MS);
+        arrived || ending || this.#repeated.add(this.#drawn().at(-1)?.words ?? null);
         if (!arrived && this.#showsGap() && !(await until(ready, DRAWING_MS))) {
           [this.#beforeBlank, this.blanks] = [last, this.blanks + 1];
         }
         return;
       }
       scroll(pane, { top: pane.scrollTop + (behind ? 0.5 : -0.3) * pane.clientHeight });
+    }
+  }
+
+  /** Gives the page the frames that it asks for while its rows change. A grid may fill in its cells after it has drawn them. */
+  async #awaitCells() {
+    for (let frames = 0, was; frames < MAX_FRAMES; frames++) {
+      const asked = this.#frames;
+      this.#frames = pagePlans().frames;
+      if (this.#frames === asked || this.list.textContent === was) {
+        return;
+      }
+      was = this.list.textContent;
+      await nextFrame();
     }
   }
 
@@ -228,13 +230,16 @@ class Reading {
     return [...read.values()].map((texts) => Array.from(texts, (text) => text ?? ""));
   }
 
+  /** Reports whether the pane's end is in view, or its very last row is. */
   #isAtEnd() {
-    return this.pane.scrollTop + this.pane.clientHeight >= this.pane.scrollHeight - 1;
+    const [{ scrollTop, clientHeight, scrollHeight }, tail] = [this.pane, this.#drawn().at(-1)];
+    const seen = scrollTop + clientHeight;
+    return Math.max(seen, tail && tail.top < seen ? tail.bottom : 0) >= scrollHeight - 1;
   }
 
   #mustTurn() {
     if (!this.windowed) {
-      return !!this.#last && this.#mayGrowAt(this.#drawn().at(-1));
+      return !this.#complete && mayGrow(this.#drawn(), this.pane) && !this.#ready();
     }
     return !this.#last || (!this.#ready() && !(this.#complete && this.#isAtEnd()));
   }
@@ -250,6 +255,7 @@ class Reading {
       if (this.#mustTurn()) {
         await this.#turn();
       }
+      await this.#awaitCells();
       const unread = this.#unread() ?? [];
       if (!unread.length) {
         break;
