@@ -163,10 +163,6 @@ func (m *Form) fillText(ctx context.Context, e entry, f input.Field) error {
 		}
 		held, ok = m.readHeld(ctx, e)
 	}
-	if ok && f.Stepper {
-		_ = feignLeaving(e.Element).Do(ctx) // if it has gone, the reading says so
-		held, ok = m.readHeld(ctx, e)
-	}
 	if ok && e.outcome(held.Value) == lost && held.Value != e.before && e.before != "" {
 		_ = m.typeOver(ctx, e.Element, e.before) // the refusal is what matters
 		held, ok = input.ReadBack(ctx, m.actor, readField(e.Element))

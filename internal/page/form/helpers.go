@@ -63,9 +63,8 @@ func turnList(e page.Element, restart bool) page.Call[bool] {
 	return page.On[bool](e, "turnList", restart)
 }
 
-func feignLeaving(e page.Element) page.Call[page.None] { return page.On[page.None](e, "feignLeaving") }
-func dropFocus(e page.Element) page.Call[page.None]    { return page.On[page.None](e, "dropFocus") }
-func regainFocus(e page.Element) page.Call[page.None]  { return page.On[page.None](e, "regainFocus") }
+func dropFocus(e page.Element) page.Call[page.None]   { return page.On[page.None](e, "dropFocus") }
+func regainFocus(e page.Element) page.Call[page.None] { return page.On[page.None](e, "regainFocus") }
 
 func fileInputOf(e page.Element) page.Call[[]page.Node] {
 	return page.On[[]page.Node](e, "fileInputOf").WithNodes()

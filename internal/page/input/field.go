@@ -38,8 +38,6 @@ type Field struct {
 	Picks []map[string]string `json:"picks"`
 	// Open says that its list was showing.
 	Open bool `json:"open"`
-	// Stepper says that it is a widget for a number, which may round it or keep to its limits only when it is left.
-	Stepper bool `json:"stepper"`
 	// Slides says that it is a range input.
 	Slides bool `json:"slides"`
 	// Mac says that the page takes Meta for Control, and Part that the control is only a part of an editor.

@@ -8,7 +8,6 @@ import { endGuard, prepareClick } from "./pointer.js";
 import { eraOf, noteActedOn } from "./reuse.js";
 import { notePasswords } from "./secrets.js";
 import { hasScrolled, notePlans, settle, wasRestless } from "./settle.js";
-import { noteStanding } from "./stepper.js";
 import { endRound } from "./watcher.js";
 
 /** @type {unknown[]} */
@@ -45,9 +44,7 @@ const isSameCaret = (a, b) => b.every((part, i) => part === a[i]);
 export async function begin(pause, node, era, clicks) {
   noteAlerts(endRound());
   notePasswords();
-  const control = node && controlOf(node);
-  control && noteStanding(control);
-  caretBefore = control && control === focused() ? [] : caret(); // a click in a field is never in vain
+  caretBefore = node && controlOf(node) === focused() ? [] : caret(); // a click in a field is never in vain
   const identity = node?.isConnected && (!era || eraOf(node) === era) ? identify(node) : null;
   noteActedOn(node);
   const spot = node && identity && clicks && !(node instanceof HTMLOptionElement) ? await prepareClick(node, 0) : null;

@@ -6,7 +6,6 @@ import { hintsOf } from "./entries.js";
 import { noteStrangers } from "./options.js";
 import { givenSecrets, isSecret } from "./secrets.js";
 import { isBehindModal, isSeen } from "./sight.js";
-import { isStepper, noteStanding } from "./stepper.js";
 
 const TOGGLE = `input:is([type=checkbox], [type=radio]), [aria-pressed],
   [role=checkbox], [role=radio], [role=switch], [role=menuitemcheckbox], [role=menuitemradio]`;
@@ -287,11 +286,10 @@ export function prepareFill(node, values, exactly) {
   }
   const open = /combobox|dropDown|list/.test(kind) && noteStrangers(control); // before the focus opens it
   const mac = /Mac/.test(navigator.userAgent);
-  noteStanding(control);
   const part = control.isContentEditable && !!control.parentElement?.isContentEditable;
   return /text|editor|terminal|combobox|range/.test(kind) && !takeFocus(node) && kind !== "range"
     ? { problem: isSeen(control) ? "does not keep the focus" : HIDDEN }
-    : { ...before, mac, part, open, stepper: isStepper(control) };
+    : { ...before, mac, part, open };
 }
 
 /**

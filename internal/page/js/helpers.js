@@ -64,7 +64,6 @@ export { glance, isSelector, matching } from "./selector.js";
 export { fetchOwnFile, fetchText, hasServiceWorker, resolveRegion, scrollOffset, viewportSize } from "./setting.js";
 export { awaitStir, settle } from "./settle.js";
 export { isTransparent } from "./sight.js";
-export { feignLeaving } from "./stepper.js";
 export { hasPageTools, setStored, stored } from "./stored.js";
 export { closeTable, nextRows, openTable } from "./table.js";
 export {
