@@ -14,9 +14,9 @@ const PICTURE = "\u200c";
 /** A time or a picture may change by itself. It names an item only if nothing else does. */
 const UNSTEADY = /\bago\b|^\d+:\d\d(:\d\d)?$|^\d+ ?(ms|s|min|h)$|^\u200c/;
 /** These would not last until a click. */
-const FLEETING = /^\d+ ?(ms|s|seconds? ago|%)$/;
+const SECONDS = /^\d+ ?(ms|s|seconds? ago)$/;
 /** Such a word is no amount, no time and no count, as "Total: 5" is. */
-const LABEL = /^\p{L}(?!.*\bago\b)[^%:]*$/u;
+const LABEL = /^\p{L}(?!.*(\bago\b|\d ?\p{L}|\d[.,]\d))[^%:]*$/u;
 
 /** @typedef {{words: string[], place: string, others: number}} Note How an item was when it was last looked at. */
 
@@ -211,14 +211,16 @@ function hasLostName(item, group) {
   const words = notes.get(item)?.words ?? [];
   const steady = words.filter((word) => !UNSTEADY.test(word));
   const unique = (/** @type {string} */ word) => !common.has(word) && word !== place;
-  const own = (steady.some(unique) || !others.length ? steady : words).filter(unique);
+  const own = (steady.some((word) => unique(word) && !ORDINAL.test(word)) || !others.length ? steady : words).filter(
+    unique,
+  );
   const drawn = own.filter((word) => !word.startsWith(TYPED));
   const names = [
     place,
     drawn[0] ?? own[0] ?? steady[0],
     drawn.find((word) => /\p{L}/u.test(word)),
     drawn.find((word) => ID.test(word)),
-  ].flatMap((name) => (!name || FLEETING.test(name) ? [] : name));
+  ].flatMap((name) => (!name || SECONDS.test(name) ? [] : name));
   const now = wordsIn(item);
   // Where its letters alone tell it from the others, as in "Total: 5", its number may change.
   const letters = (/** @type {string} */ word) => word.replace(/[\d.,]+/g, "");
