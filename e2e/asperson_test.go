@@ -276,15 +276,13 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 		"or that it has marked the value": func(a *agent) {
 			a.openWidgets("limits")
 			a.contains(a.do("fill", filling("Quantity", "50")), "is not valid", "at most 10")
-			a.contains(a.do("fill", filling("Whole", "1.6")), `holds "2"`)
-			a.do("click", target("textbox", "Seats"))
-			for _, seats := range [][2]string{{"50", "10"}, {"0", "1"}} { // which it tells only when it is left
-				a.contains(a.do("fill", filling("Seats", seats[0])), fmt.Sprintf("holds %q", seats[1]))
-				a.equal(a.held("Seats"), seats[1])
+			for _, seats := range [][2]string{{"50", "10"}, {"0", "1"}} { // it states no limits, and keeps to them when it is left
+				a.contains(a.do("fill", filling("Seats", seats[0])), "at a limit or past it")
+				a.equal(a.held("Seats"), seats[0])
+				a.contains(a.do("press_key", args{"key": "Tab"}), "Seats: "+seats[1])
 			}
-			a.lacks(a.do("fill", filling("Seats", "7")), "holds")
-			a.do("press_key", args{"key": "ArrowUp"})
-			a.equal(a.held("Seats"), "8")
+			a.lacks(a.do("fill", filling("Seats", "7")), "limit")
+			a.contains(a.do("fill", filling("Rooms", []string{"1 bedroom", "2 bedrooms", "3 bedrooms"})), `holds "1 bedroom, 2 bedrooms"`)
 			a.contains(a.do("fill", filling("Future", "2020-01-01")), "is not valid")
 			a.equal(a.held("Future"), "null")
 			a.lacks(a.do("fill", filling("Share", "50")), "not valid")
@@ -293,20 +291,6 @@ func TestSlowWhateverAPersonCanOperateIsOperated(t *testing.T) {
 
 			a.open(a.page(`<input aria-label=Name aria-invalid=true>`)) // since the form was last sent
 			a.lacks(a.do("fill", filling("Name", "Ada")), "not valid")
-		},
-		"a number's field is not really left": func(a *agent) {
-			const stepper = `<span><input id=%[1]s aria-label=%[1]s inputmode=decimal><button>+</button><button>-</button></span>`
-			a.open(a.page(`<p id=row>%s%s</p><button onclick="editor.hidden = false; Price.focus()">Edit</button><p id=editor hidden>%s</p><script>saved = [];
-				row.addEventListener("focusout", (e) => row.contains(e.relatedTarget) || saved.push(Least.value + "-" + Most.value));
-				editor.addEventListener("focusout", () => editor.hidden = true);
-				Price.onkeydown = (e) => e.key == "Enter" && saved.push(Price.value)</script>`,
-				fmt.Sprintf(stepper, "Least"), fmt.Sprintf(stepper, "Most"), fmt.Sprintf(stepper, "Price")))
-			a.do("fill", filling("Least", "4"))
-			a.do("fill", filling("Most", "9"))
-			a.click(`button "Edit"`)
-			a.do("fill", filling("Price", "4.50"))
-			a.do("press_key", args{"key": "Enter"})
-			a.equal(a.eval("saved"), `["4-9","4.50"]`)
 		},
 		"a select that folds its choices into a count": func(a *agent) {
 			a.openWidgets("limits")

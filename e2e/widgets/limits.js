@@ -39,9 +39,14 @@ show({
       }),
   },
   Capped: { start: [], draw: input(antd.Select, { ...several, maxCount: 2, style: { width: 300 } }) },
-  Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10, autoFocus: true }) },
+  Quantity: { start: 1, draw: input(antd.InputNumber, { max: 10 }) },
   Seats: { start: 1, draw: inMantine(input(mantine.NumberInput, { min: 1, max: 10 })) },
-  Whole: { start: 1, draw: input(antd.InputNumber, { precision: 0 }) },
+  Rooms: {
+    start: ["Studio"],
+    draw: inMantine(
+      input(mantine.MultiSelect, { maxValues: 2, data: ["Studio", "1 bedroom", "2 bedrooms", "3 bedrooms"] }),
+    ),
+  },
   Share: {
     start: 0.1,
     draw: input(antd.InputNumber, { max: 1, formatter: (share) => `${share * 100}`, parser: (text) => text / 100 }),

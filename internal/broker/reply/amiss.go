@@ -8,7 +8,7 @@ import (
 )
 
 // harmless are the findings that a step which went as it should can have.
-var harmless = []effect.Kind{effect.Alert, effect.Dropped, effect.Emptied, effect.HalfRange, effect.NoMenu, effect.Pictured, effect.Unechoed}
+var harmless = []effect.Kind{effect.Alert, effect.AtLimit, effect.Dropped, effect.Emptied, effect.HalfRange, effect.NoMenu, effect.Pictured, effect.Unechoed}
 
 // isAmiss reports whether a result or an event tells of a step that went wrong without failing. A page's errors and
 // its failed reads do not count, since most pages have some that are not the step's doing.

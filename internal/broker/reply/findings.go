@@ -24,6 +24,7 @@ var findingWords = [effect.Kinds]string{
 	effect.Committed:      "The page changed a field as it was left: {text}",
 	effect.Unread:         "{It} could not be read back, so check what it holds.",
 	effect.NoOption:       "{It} holds the text, and no option was chosen.",
+	effect.AtLimit:        "{It} is at a limit or past it, so the page may change it when it is left.",
 	effect.HalfRange:      "{It} is one end of a range. Fill the other, which has the focus, or the page may drop both.",
 	effect.Unechoed:       "The terminal got the text and does not show it, as at a password's prompt.",
 	effect.Pictured:       "The terminal is drawn as a picture, so take a screenshot to see what came of that.",

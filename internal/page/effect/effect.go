@@ -19,6 +19,8 @@ const (
 	Unread
 	// NoOption is a combobox that kept a text which is none of its options.
 	NoOption
+	// AtLimit is a number that its widget steps no further, and may change when it is left.
+	AtLimit
 
 	// HalfRange is one end of a range, which its picker does not give to the page without the other.
 	HalfRange

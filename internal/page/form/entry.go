@@ -61,6 +61,8 @@ func (m *Form) judge(e entry, held input.Field) error {
 	}
 	if held.Invalid != "" && !held.Secret { // the reason may quote it
 		m.actor.Report(effect.Invalid, e.Element, held.Invalid)
+	} else if held.AtLimit {
+		m.actor.Report(effect.AtLimit, e.Element, "")
 	}
 	return nil
 }

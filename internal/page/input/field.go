@@ -23,6 +23,8 @@ type Field struct {
 	// Invalid is why the browser or the page does not take it.
 	Invalid   string `json:"invalid"`
 	MaxLength int    `json:"maxLength"`
+	// AtLimit says that its number is at a limit which it does not state, or past it.
+	AtLimit bool `json:"atLimit"`
 	// Selected says that typing may replace some of it.
 	Selected bool `json:"selected"`
 	// Pictured says that it draws its text as a picture, so Value is empty.

@@ -204,7 +204,13 @@ export function readField(node) {
     return { ...reading, value: text, pictured, selected: !!face || !getSelection()?.isCollapsed };
   }
   const selected = field.selectionStart === null || field.selectionStart !== field.selectionEnd;
-  return { ...reading, value: field.value, invalid: field.value && faultOf(field), selected };
+  return {
+    ...reading,
+    value: field.value,
+    invalid: field.value && faultOf(field),
+    atLimit: isAtLimit(field),
+    selected,
+  };
 }
 
 /** @type {WeakMap<Element, {marked: boolean, number: string | null, value: string}>} How each was before it was filled. */
@@ -225,6 +231,17 @@ function faultOf(field) {
     (untaken && min && Number(value) < Number(min) && `it takes at least ${min}`) ||
     (field.ariaInvalid === "true" && !was?.marked ? "the page has marked it so" : "")
   );
+}
+
+/**
+ * Reports whether a number can be stepped only one way, in a widget that does not state its limits. It may be past one.
+ * To leave the field would tell, but many pages save then.
+ * @param {HTMLInputElement} field
+ */
+function isAtLimit(field) {
+  const stepped = field.value && /decimal|numeric/.test(field.inputMode) && !field.ariaValueMax && !field.ariaValueMin;
+  const steps = [...((stepped && field.parentElement?.querySelectorAll("button")) || [])];
+  return steps.length === 2 && steps[0]?.disabled !== steps[1]?.disabled;
 }
 
 /**
