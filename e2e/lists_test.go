@@ -138,14 +138,17 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		"one that draws all says nothing": func(a *agent) {
 			a.open(a.page(`<ul style="height:200px;overflow:auto">` + strings.Repeat("<li>Item", 100) + `</ul><div style="height:5000px"></div>`))
 			a.lacks(a.do("take_snapshot", nil), "showing")
+			a.open(a.page(`<form style="height:300px;overflow:auto"><div>Edit</div>` + strings.Repeat(`<div style="height:40px"><input></div>`, 9) +
+				strings.Repeat("<div><textarea rows=12></textarea></div>", 3)))
+			a.lacks(a.do("take_snapshot", nil), "showing")
 			a.open(a.page(`<form><p style="height:600px">Name<p>Address</form>` + strings.Repeat("<p>Item", 300)))
 			a.lacks(a.do("take_snapshot", nil), "showing")
 		},
 		"TanStack Virtual": func(a *agent) {
 			a.openWidgets("windowed")
-			for _, name := range []string{"Order", "Invoice", "Note"} {
-				_, rows := rowsOf(a, args{"target": args{"selector": "#" + name}})
-				a.equal(len(rows), 1000)
+			for name, count := range map[string]int{"Order": 1000, "Invoice": 1000, "Note": 1000, "Page": 30} {
+				said, rows := rowsOf(a, args{"target": args{"selector": "#" + name}})
+				a.contains(said, fmt.Sprintf("Read %d of %[1]d rows.", count))
 				for i, row := range rows {
 					a.equal(row[0]+row[1], fmt.Sprint(name, " ", i+1, []string{"open", "paid"}[i%2]))
 				}
@@ -221,16 +224,18 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		"and mean what they show": func(a *agent) {
 			for list, want := range map[string]string{
 				`<table id=it><tr><td>10<sup>3</sup><td><s>$20</s> $15<td><span style="text-decoration:line-through"><s>Milk </s></span>now<td><sup>$</sup>19<sup>.99</sup></table>`: "10^3,~~$20~~ $15,~~Milk~~ now,$19.99",
-				`<table id=it aria-rowcount=2><tr><th>Who<tr><td>Ada</table>`:                                                                  "Who\nAda",
-				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                                                    "Name,Ada,\nRoles,Admin,Owner",
-				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`:                                  "A\nB\nC\nD\nE",
-				`<dl id=it><dt>Name<dd><input value=Ada><dt>Mail<dd><dd><img alt=Unknown></dl>`:                                                "Name,Ada,\nMail,,Unknown",
-				`<div id=it><p>A month</p><h3>Free</h3><p>$0</p><h3>Pro</h3><p>$20</p></div>`:                                                  "A month\nFree\n$0\nPro\n$20",
-				`<div id=it><h3>Mon</h3><div><b>Tea</b><b>2</b></div><h3>Tue</h3><p>Shut</p></div>`:                                            "Mon,Tea,2\nTue,Shut,",
-				`<div id=it><span>1</span><a href=#>2</a><a href=#>3</a></div>`:                                                                "1\n2\n3",
-				`<div id=it><h2>Week</h2><h3>Mon</h3><p>Plan</p><h3>Tue</h3><p>Build<p>Test<h3>Wed</h3><p>Ship</p><button>More</button></div>`: "Mon,Plan,\nTue,Build,Test\nWed,Ship,",
-				`<div id=it><h3>A</h3><div>Ada</div><div>Al</div><h3>B</h3><div>Bo</div><div>Bea</div></div>`:                                  "A\nAda\nAl\nB\nBo\nBea",
-				`<div id=it><h3>Files</h3><article>a</article><div>b</div><aside>c</aside><div>d</div><footer>Page 1</footer></div>`:           "a\nb\nc\nd",
+				`<table id=it aria-rowcount=2><tr><th>Who<tr><td>Ada</table>`:                                                                          "Who\nAda",
+				`<dl id=it><dt>Name<dd>Ada<dt>Roles<dd>Admin<dd>Owner</dl>`:                                                                            "Name,Ada,\nRoles,Admin,Owner",
+				`<div id=it><a href=#>A</a><a href=#>B</a><span>C</span><a href=#>D</a><a href=#>E</a></div>`:                                          "A\nB\nC\nD\nE",
+				`<div id=it><dl><div><dt>Name<dd>Ada</div><div><dt>Roles<dd>Admin<dd>Owner</div></dl></div>`:                                           "Name,Ada,\nRoles,Admin,Owner",
+				`<div id=it><div><img alt=Banner></div><div><input></div><div><ul><li>a<li>b<li>c</ul></div></div>`:                                    "a\nb\nc",
+				`<dl id=it><dt>Name<dd><input value=Ada><dt>Mail<dd><dd><img alt=Unknown></dl>`:                                                        "Name,Ada,\nMail,,Unknown",
+				`<div id=it><p>A month</p><h3>Free</h3><p>$0</p><h3>Pro</h3><p>$20</p></div>`:                                                          "A month\nFree\n$0\nPro\n$20",
+				`<div id=it><h3>Mon</h3><div><b>Tea</b><b>2</b></div><h3>Tue</h3><p>Shut</p></div>`:                                                    "Mon,Tea,2\nTue,Shut,",
+				`<div id=it><span>1</span><a href=#>2</a><a href=#>3</a></div>`:                                                                        "1\n2\n3",
+				`<div id=it><h2>Week</h2><h3>Mon</h3><p>Plan</p><h3>Tue</h3><p>Build</p><i>Test</i><h3>Wed</h3><p>Ship</p><button>More</button></div>`: "Mon,Plan,\nTue,Build,Test\nWed,Ship,",
+				`<div id=it><h3>A</h3><div>Ada</div><div>Al</div><h3>B</h3><div>Bo</div><div>Bea</div></div>`:                                          "A\nAda\nAl\nB\nBo\nBea",
+				`<div id=it><h3>Files</h3><article>a</article><div>b</div><aside>c</aside><div>d</div><footer>Page 1</footer></div>`:                   "a\nb\nc\nd",
 			} {
 				a.open(a.page(list))
 				said := a.do("read_table", args{"target": args{"selector": "#it"}})
@@ -243,6 +248,26 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 				said, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
 				a.contains(said, want)
 				a.equal(rows[len(rows)-1][0], "Delete order 1000")
+			}
+		},
+		"a table that changes all the time is read at one moment": func(a *agent) {
+			a.open(a.page(`<table id=ranks style="line-height:40px"></table><script>let turn = 0;
+				function draw() { turn++; ranks.innerHTML = Array.from({length: 60}, (_, i) => "<tr><td>" + (i + turn) + "<td>" + turn).join("") }
+				draw(); setInterval(draw, 50)</script>`))
+			said, rows := rowsOf(a, target("table", ""))
+			a.contains(said, "Read 60 of 60 rows.")
+			for _, row := range rows {
+				a.equal(row[1], rows[0][1])
+			}
+		},
+		"a window that is short, or has headings": func(a *agent) {
+			for _, count := range []int{13, 100} {
+				a.open(a.page(`<div id=pane style="height:300px;overflow:auto"><div id=rows style="height:%[1]d0px;position:relative"></div></div><script>
+					pane.onscroll = () => rows.replaceChildren(...Array.from({length: 11}, (_, i) => i + Math.floor(pane.scrollTop / 30)).filter((i) => i < %[2]d).map((i) =>
+						Object.assign(document.createElement(i %% 10 ? "div" : "h3"), {textContent: "Row " + i, style: "position:absolute;margin:0;height:30px;top:" + i * 30 + "px"})));
+					pane.onscroll()</script>`, 3*count, count))
+				_, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
+				a.equal(len(rows), count)
 			}
 		},
 		"rows that are all alike for a while": func(a *agent) {

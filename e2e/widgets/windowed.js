@@ -6,17 +6,23 @@ import { createRoot } from "react-dom/client";
 const count = Number(new URLSearchParams(location.search).get("rows") ?? 1000);
 
 /** With reuse, a row's element is kept for whichever row is drawn in its place. Uneven rows are measured as they come. */
-function Orders({ name, reuse, uneven }) {
+function Orders({ name, reuse, uneven, tall }) {
   const pane = useRef(null);
   const [deleted, setDeleted] = useState([]);
   held[name] = () => deleted;
-  const rows = useVirtualizer({ count, getScrollElement: () => pane.current, estimateSize: () => 30 });
+  const [estimate, overscan] = tall ? [tall, 1] : [30, uneven ? 0 : 1];
+  const rows = useVirtualizer({
+    count: tall ? 30 : count,
+    getScrollElement: () => pane.current,
+    estimateSize: () => estimate,
+    overscan,
+  });
   const row = ({ index, start }, place) => {
     const order = `${name} ${index + 1}`;
     const style = {
       position: "absolute",
       top: 0,
-      height: uneven ? 22 + ((index * 37) % 7) * 25 : 30,
+      height: uneven ? 22 + ((index * 37) % 7) * 25 : estimate,
       display: "flex",
       gap: 20,
       transform: `translateY(${start}px)`,
@@ -44,4 +50,5 @@ createRoot(document.body.appendChild(document.createElement("div"))).render([
   h(Orders, { key: 1, name: "Order" }),
   h(Orders, { key: 2, name: "Invoice", reuse: true }),
   h(Orders, { key: 3, name: "Note", uneven: true }),
+  h(Orders, { key: 4, name: "Page", tall: 350 }),
 ]);

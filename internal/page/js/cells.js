@@ -61,6 +61,12 @@ export class Columns {
   /** @type {Map<number, {text: string, rows: number}>} For each column, a cell that reaches down into the next rows. */
   #spans = new Map();
 
+  copy() {
+    const copy = new Columns();
+    copy.#spans = structuredClone(this.#spans);
+    return copy;
+  }
+
   /**
    * @param {Element[]} run The elements that make a row.
    * @param {string[]} texts It has a hole for each column that the row has not drawn.

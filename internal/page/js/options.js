@@ -2,7 +2,7 @@
 import { allIn, CONTROL, FIELD, lineage, referred, shownText, textsIn, tidy } from "./dom.js";
 import { controlOf } from "./fields.js";
 import { frameOf, layersBeside } from "./popup.js";
-import { listIn, rowsOf } from "./rows.js";
+import { likeRowsOf, listIn } from "./rows.js";
 import { isSeen } from "./sight.js";
 
 const OPTION = "[role=option], [role=radio], [role=treeitem], [role^=menuitem], input[type=radio]";
@@ -64,7 +64,7 @@ function itemsIn(layers) {
   for (const layer of layers) {
     const inviting = allIn(layer, "*").filter((e) => invites(e) && outermost(e));
     const list = inviting.length ? null : listIn(layer);
-    const items = (list ? rowsOf(list) : inviting).filter((item) => item.textContent?.trim() && isSeen(item));
+    const items = (list ? likeRowsOf(list) : inviting).filter((item) => item.textContent?.trim() && isSeen(item));
     if (items.length) {
       return /** @type {HTMLElement[]} */ (items);
     }

@@ -1,23 +1,33 @@
-// Tells where a list's rows lie in their pane, and which of the last must wait, since they may only say that more are loading.
-import { bodyOf, runsOf, viewOf } from "./rows.js";
+// What the two ways through a list share: where its rows lie in their pane, and how to scroll and wait for more.
+import { delay, nextFrame } from "./clock.js";
+import { scrollRoot } from "./dom.js";
+import { viewOf } from "./rows.js";
 
-/** @typedef {{row: Element, run: Element[]}} Row Its first element, and all of them. */
+/** @import { Run } from "./rows.js" */
+/** @typedef {{row: Element, run: Run}} Row Its first element, and all of them. */
 /** @typedef {Row & {number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
+/** @typedef {{rows: Row[], spare: Row[]}} Step The spare rows count only if no other step follows. */
 
-/** @param {Element} row */
+/** A page gets this long to draw the rows that have come into view, and this long to add more at the end. */
+export const [DRAWING_MS, ADDING_MS] = [5000, 300];
+
+/** @type {(row: Element) => Row} */
 export const alone = (row) => ({ row, run: [row] });
 
+/** @type {(placed: Placed) => number | Element} A grid may draw a row in several parts, which have one key. */
+export const keyOf = (placed) => placed.number || placed.row;
+
+/** @type {(placed: Placed, pane: Element) => boolean} */
+export const isNearEnd = (placed, pane) => placed.bottom > pane.scrollHeight - pane.clientHeight;
+
 /**
- * Returns the rows that are drawn, in their order.
- * @param {Element} list
+ * @param {Row[]} rows
  * @param {Element} pane
- * @param {boolean} windowed A window may start in the middle of a run, so its elements are not joined.
  * @returns {Placed[]}
  */
-export function drawnIn(list, pane, windowed) {
+export function place(rows, pane) {
   const offset = pane.scrollTop - viewOf(pane).top;
-  const rows = windowed ? bodyOf(list).map(alone) : runsOf(bodyOf(list)).map((run) => ({ row: run[0], run }));
-  const drawn = rows.map(({ row, run }) => {
+  return rows.map(({ row, run }) => {
     const box = row.getBoundingClientRect();
     const { bottom } = run.slice(1).at(-1)?.getBoundingClientRect() ?? box;
     return {
@@ -29,40 +39,52 @@ export function drawnIn(list, pane, windowed) {
       bottom: bottom + offset,
     };
   });
-  return windowed ? drawn.sort((a, b) => a.number - b.number || a.top - b.top) : drawn;
-}
-
-/** @type {(row: Placed, pane: Element) => boolean} */
-const isNearEnd = (row, pane) => row.bottom > pane.scrollHeight - pane.clientHeight;
-
-/**
- * Reports whether a list that draws all its rows may add more when it is scrolled to its end.
- * @param {Placed[]} drawn
- * @param {Element} pane
- */
-export function mayGrow(drawn, pane) {
-  const [first, tail] = [drawn[0], drawn.at(-1)];
-  const scrolls = pane.scrollHeight > pane.clientHeight;
-  return !!first && !!tail && scrolls && (isNearEnd(tail, pane) || tail.bottom - first.top > pane.clientHeight);
 }
 
 /**
- * Returns a window's rows without the last, and without those before it that have its words.
+ * Finds a row again, though it may have moved or been drawn anew.
  * @param {Placed[]} drawn
- * @param {Element} pane
- * @param {Set<string | null>} real Words that are known to be no placeholder's.
+ * @param {Placed} sought
  */
-export function beforePlaceholders(drawn, pane, real) {
-  const tail = drawn.at(-1);
-  if (!tail || (real.has(tail.words) && !isNearEnd(tail, pane))) {
-    return drawn;
+export function findAgain(drawn, sought) {
+  const distance = (/** @type {Placed} */ other) => Math.abs(other.top - sought.top);
+  const isIt = (/** @type {Placed} */ other) =>
+    sought.number
+      ? other.number === sought.number
+      : other.words === sought.words || (other.row === sought.row && distance(other) < 2);
+  return drawn
+    .filter(isIt)
+    .reverse()
+    .sort((a, b) => distance(a) - distance(b))[0];
+}
+
+/**
+ * Waits until a condition holds, and reports whether it did in time.
+ * @param {() => unknown} condition
+ * @param {number} limit
+ */
+export async function until(condition, limit) {
+  const deadline = performance.now() + limit;
+  for (let looks = 0; !condition(); looks++) {
+    if (performance.now() > deadline && looks > 8) {
+      return false;
+    }
+    await (looks < 2 ? delay(0) : nextFrame());
   }
-  const keyOf = (/** @type {Placed} */ placed) => placed.number || placed.row;
-  const rows = [...new Map(drawn.map((placed) => [keyOf(placed), placed])).values()];
-  const before = rows.findLastIndex((row) => row !== tail && (real.has(tail.words) || row.words !== tail.words));
-  const waiting = new Set(rows.slice(before + 1).map(keyOf));
-  // While a tall row waits, the next would never come into view.
-  const height = tail.bottom - (rows.at(-2)?.bottom ?? tail.top);
-  const blocks = waiting.size === 1 && 2 * height >= pane.clientHeight && tail.bottom + height / 2 < pane.scrollHeight;
-  return blocks ? drawn : drawn.filter((placed) => !waiting.has(keyOf(placed)));
+  return true;
+}
+
+export async function twoFrames() {
+  await nextFrame();
+  await nextFrame();
+}
+
+/**
+ * @param {Element} pane
+ * @param {ScrollToOptions} to
+ */
+export function scroll(pane, to) {
+  pane.scrollTo({ ...to, behavior: "instant" });
+  const root = pane === scrollRoot();
+  (root ? document : pane).dispatchEvent(new Event("scroll", { bubbles: root })); // a frame sooner than the browser's
 }

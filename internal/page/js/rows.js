@@ -24,14 +24,46 @@ export function listIn(element) {
     ? [element]
     : [...element.querySelectorAll(TABLE)].filter((table) => bodyOf(table).length);
   const inner = element.matches("ul, ol, dl, [role=list]") ? [] : [...element.querySelectorAll("*")];
-  const lists = tables.length ? tables : [element, ...inner.filter((list) => list.childElementCount >= FEW)];
+  const lists = tables.length ? tables : [element, ...inner.filter(mayBeList)];
   let [best, most] = [/** @type {Element | null} */ (element.closest(TABLE)), 0];
   for (const list of lists) {
-    const [rows = []] = kindsOf(rowsOf(list)).sort((a, b) => b.length - a.length);
+    const rows = likeRowsOf(list);
     const size = rows.reduce((sum, row) => sum + 1 + (row.textContent?.length ?? 0), 0) * Math.min(rows.length, 10);
     [best, most] = size > most ? [list, size] : [best, most];
   }
   return best;
+}
+
+/** @param {Element} element */
+function mayBeList(element) {
+  return (
+    element.matches("dl") || isPlacedPair(element) || (element.childElementCount >= FEW && !element.matches("dl > *"))
+  );
+}
+
+/**
+ * A window on tall rows may draw only two.
+ * @param {Element} list
+ */
+function isPlacedPair(list) {
+  const isPlaced = (/** @type {Element} */ row) => /** @type {HTMLElement} */ (row).style?.position === "absolute";
+  return list.childElementCount === 2 && [...list.children].every(isPlaced);
+}
+
+/**
+ * Returns those of a list's rows that show it to be one, which a picture or a field alone does not.
+ * @param {Element} list
+ */
+function tellingRowsOf(list) {
+  return rowsOf(list).filter((row) => row.matches(ROW) || hasData(row));
+}
+
+/**
+ * Returns the commonest kind of those.
+ * @param {Element} list
+ */
+export function likeRowsOf(list) {
+  return kindsOf(tellingRowsOf(list)).sort((a, b) => b.length - a.length)[0] ?? [];
 }
 
 /**
@@ -50,7 +82,7 @@ export function rowsOf(list) {
   if (list.matches(TABLE)) {
     return [...list.querySelectorAll(ROW)].filter((row) => row.parentElement?.closest(TABLE) === list && isDrawn(row));
   }
-  const shown = [...list.children].filter((child) => (child.matches("dd") || hasContent(child)) && isDrawn(child));
+  const shown = [...list.children].filter((child) => (child.matches("dt, dd") || hasContent(child)) && isDrawn(child));
   const lone = new Set(kindsOf(shown).flatMap((kind) => (kind.length === 1 ? kind : [])));
   const isRow = (/** @type {Element} */ child) => !lone.has(child) || !child.matches(AROUND);
   return lone.size < shown.length ? shown.slice(shown.findIndex(isRow), shown.findLastIndex(isRow) + 1) : shown;
@@ -63,20 +95,21 @@ function hasContent(row) {
 
 /**
  * Joins the elements that make one row, as a term and its descriptions do, or each heading and its text. If anything
- * stands before the first, the texts may belong above their headings, and nothing is joined.
+ * stands before the first heading, the texts may belong above their headings, and nothing is joined.
  * @param {Element[]} elements
  * @returns {Run[]}
  */
 export function runsOf(elements) {
-  const [first] = elements;
+  const lead = elements.find((element) => element.matches("dt")) ?? elements[0];
   /** @type {Run[]} */
   const runs = [];
   for (const element of elements) {
-    element.localName === first?.localName ? runs.push([element]) : runs.at(-1)?.push(element);
+    const run = element.localName === lead?.localName ? null : runs.at(-1);
+    run ? run.push(element) : runs.push([element]);
   }
   // Many of a kind under one heading are rows themselves.
-  const areCells = (/** @type {Run} */ run) => kindsOf(run).every(([one, other]) => !other || one?.matches("p"));
-  return first?.matches("dt") || (first?.matches(HEADING) && runs.every(areCells))
+  const areCells = (/** @type {Run} */ run) => kindsOf(run).length === run.length;
+  return lead?.matches("dt") || (lead?.matches(HEADING) && runs.every(areCells))
     ? runs
     : elements.map((element) => [element]);
 }
@@ -86,9 +119,9 @@ export function runsOf(elements) {
  * @param {Element} element
  */
 export function listAt(element) {
-  const list = listIn(element);
-  if (!list || bodyOf(list).length || !rowsOf(list).length) {
-    return list && rowsOf(list).length ? list : null;
+  const list = listIn(element) ?? element; // whose rows may have no words
+  if (bodyOf(list).length || !rowsOf(list).length) {
+    return rowsOf(list).length ? list : null;
   }
   const below = lineage(list)
     .slice(1, 4)
@@ -116,7 +149,7 @@ export function headersOf(list) {
  */
 export function bodyOf(list) {
   const headers = new Set(headersOf(list));
-  return rowsOf(list).filter((row) => !headers.has(row) && (row.matches("dd") || hasContent(row)));
+  return rowsOf(list).filter((row) => !headers.has(row) && (row.matches("dt, dd") || hasContent(row)));
 }
 
 /** @param {Element} row */
@@ -126,7 +159,9 @@ function isHeader(row) {
 
 /** @param {Element} row */
 function hasData(row) {
-  return !isHeader(row) && hasContent(row);
+  return (
+    !isHeader(row) && (!!row.textContent?.trim() || (hasContent(row) && getComputedStyle(row).position === "absolute"))
+  );
 }
 
 /**
@@ -172,7 +207,7 @@ function extentOf(elements) {
  * @param {Element} pane
  */
 function blankAround(list, pane) {
-  const rows = new Set(rowsOf(list));
+  const rows = new Set(tellingRowsOf(list));
   const drawn = extentOf([...rows].filter(hasData));
   const start = viewOf(pane).top - pane.scrollTop;
   let [above, below] = [start, start + pane.scrollHeight];
@@ -219,12 +254,27 @@ export function windowIn(pane) {
     return null;
   }
   const { above, below, drawn } = blankAround(list, pane);
-  const { top, bottom } = extentOf(rowsOf(list));
+  const rows = tellingRowsOf(list);
+  const { top, bottom } = extentOf(rows);
   const fills =
     drawn >= 0.8 * clientHeight ||
     (top <= viewOf(pane).top && bottom >= viewOf(pane).bottom) ||
     (bottom >= viewOf(pane).bottom && drawn > 100);
-  return rowsOf(list).length >= FEW && fills && above + below > clientHeight / 2 ? list : null;
+  return (rows.length >= FEW || isPlacedPair(list)) && fills && above + below > clientHeight / 2 ? list : null;
+}
+
+/**
+ * Reports whether a short pane has room for a row that it does not draw. That is too little for windowIn to be sure of.
+ * @param {Element} list
+ * @param {Element} pane
+ */
+export function mayBeWindow(list, pane) {
+  if (pane === scrollRoot() || pane.scrollHeight > 3 * pane.clientHeight) {
+    return false;
+  }
+  const { above, below, drawn } = blankAround(list, pane);
+  const room = below + (headersOf(list).length ? 0 : above);
+  return drawn >= 0.8 * pane.clientHeight && room >= drawn / rowsOf(list).length - 1;
 }
 
 /**

@@ -1,0 +1,84 @@
+// Goes through a list that draws all its rows, and may add more when it is scrolled to its end.
+import { ADDING_MS, findAgain, isNearEnd, keyOf, place, scroll, twoFrames, until } from "./placed.js";
+import { bodyOf, rowsOf, runsOf } from "./rows.js";
+
+/** @import { Placed, Step } from "./placed.js" */
+
+/** So many of the last rows may be a footer, or say that more are loading. New rows would come above them. */
+const MAX_FOOTER = 8;
+
+export class GrowingWalk {
+  /** @type {Placed | undefined} The last row that was read for good. */
+  #last;
+  /** @type {{count: number, height: number, first?: Placed, tail?: Placed} | undefined} The list at the last step. */
+  #was;
+  blanks = 0;
+  /** Says that the last row which was read has gone. */
+  broken = false;
+
+  /**
+   * @param {Element} list
+   * @param {Element} pane
+   */
+  constructor(list, pane) {
+    this.list = list;
+    this.pane = pane;
+  }
+
+  #drawn() {
+    const rows = runsOf(bodyOf(this.list)).map((run) => ({ row: run[0], run }));
+    return place(rows, this.pane).sort((a, b) => a.number - b.number);
+  }
+
+  #mayGrow() {
+    const [{ pane }, { first, tail } = {}] = [this, this.#was];
+    const scrolls = pane.scrollHeight > pane.clientHeight;
+    return !!first && !!tail && scrolls && (isNearEnd(tail, pane) || tail.bottom - first.top > pane.clientHeight);
+  }
+
+  /** New words are no growth, nor is a list that is drawn anew. Some drop their first rows as they add others. */
+  #hasGrown() {
+    const [count, was] = [rowsOf(this.list).length, this.#was];
+    if (!was || count > was.count || this.pane.scrollHeight > was.height + this.pane.clientHeight / 2) {
+      return true;
+    }
+    return !!this.#last?.row.isConnected && (count < was.count || !was.first?.row.isConnected);
+  }
+
+  /** Scrolls to the end, and reports whether that brought more. */
+  async #ask() {
+    const [{ pane }, top] = [this, this.#was?.tail?.top ?? 0];
+    await twoFrames(); // an observer must see the end out of view, before it comes in again
+    // With some rows in view above the end, new ones push that out of view.
+    scroll(pane, { top: top > pane.scrollHeight - pane.clientHeight ? top : top - pane.clientHeight / 4 });
+    return until(() => this.#hasGrown(), ADDING_MS);
+  }
+
+  /**
+   * @param {boolean} complete
+   * @returns {Promise<Step | null>}
+   */
+  async next(complete) {
+    if (this.#was && (complete || !(this.#hasGrown() || (this.#mayGrow() && (await this.#ask()))))) {
+      return null;
+    }
+    const [drawn, last] = [this.#drawn(), this.#last];
+    const same = drawn.find(({ row, words }) => row === last?.row && words === last.words && !last.number);
+    const anchor = last && (same ?? findAgain(drawn, last));
+    if (last && !anchor) {
+      this.broken = true;
+      return null;
+    }
+    this.#was = {
+      count: rowsOf(this.list).length,
+      height: this.pane.scrollHeight,
+      first: drawn[0],
+      tail: drawn.at(-1),
+    };
+    const unread = drawn.slice(anchor ? drawn.indexOf(anchor) + 1 : 0);
+    const footer = new Set([...new Set(unread.map(keyOf))].slice(-MAX_FOOTER));
+    const rows = unread.filter((placed) => !footer.has(keyOf(placed)));
+    this.#last = rows.at(-1) ?? last;
+    return { rows, spare: unread.slice(rows.length) };
+  }
+}
