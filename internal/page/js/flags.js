@@ -3,8 +3,8 @@ import { isDrawn, linesOf, numberGaps, scrollRoot, shownText, tidy } from "./dom
 import { DRAWN_AS_PICTURE, drawnLines, drawnText, editableText, faceOf, hasGap } from "./editors.js";
 import { pictureOf, THUMB, thumbsWith } from "./hints.js";
 import { chosenIn } from "./options.js";
+import { countRows, windowIn } from "./panes.js";
 import { frameOf, isBordered } from "./popup.js";
-import { countRows, windowIn } from "./rows.js";
 import { isConcealed } from "./sight.js";
 
 /** The elements whose text a snapshot joins to the text around them. */
@@ -137,7 +137,7 @@ function flagOption(option) {
   }
 }
 
-/** @param {import("./rows.js").Count} count */
+/** @param {import("./panes.js").Count} count */
 function showing({ shown, total, estimated }) {
   return `showing ${shown} of ${estimated ? "about " : ""}${total >= 0 ? total : "more"} rows`;
 }

@@ -39,6 +39,7 @@ export {
   turnList,
 } from "./options.js";
 export { devIdOf, markupOf, outlineOf } from "./outline.js";
+export { partialLists } from "./panes.js";
 export { closePicker, takePicks } from "./picker.js";
 export {
   boxIfInFrame,
@@ -56,7 +57,6 @@ export {
 export { aim, awaitLanding, endGuard, guardMenu, menuWasOffered, prepareClick, throughFrame } from "./pointer.js";
 export { endOfRange, showsPicker } from "./popup.js";
 export { itemNow } from "./reuse.js";
-export { partialLists } from "./rows.js";
 export { afterWheel, scrollFrom, scrollPage, watchWheel } from "./scroll.js";
 export { prepareSearch } from "./search.js";
 export { isSecret } from "./secrets.js";

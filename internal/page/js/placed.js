@@ -1,7 +1,7 @@
 // What the two ways through a list share: where its rows lie in their pane, and how to scroll and wait for more.
 import { delay, nextFrame } from "./clock.js";
 import { scrollRoot } from "./dom.js";
-import { viewOf } from "./rows.js";
+import { viewOf } from "./panes.js";
 
 /** @import { Run } from "./rows.js" */
 /** @typedef {{row: Element, run: Run}} Row Its first element, and all of them. */

@@ -151,7 +151,7 @@ function review(item) {
     const turned = inCompany.has(item) || reworded.length > Math.max(few, group.length / 2);
     const untouched = group.length === 1 || !item.contains(actedOn?.deref() ?? null);
     const replaced = isRow(item) && drawn.length > 1 && untouched && drawn.some((word) => !now.words.includes(word));
-    for (const member of turned ? reworded : renamed.length > few ? renamed : []) {
+    for (const member of [...(renamed.length > few ? renamed : []), ...(turned ? reworded : [])]) {
       inCompany.set(member, true);
     }
     if (

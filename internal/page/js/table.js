@@ -3,8 +3,9 @@
 import { Columns } from "./cells.js";
 import { elementOf, lineage } from "./dom.js";
 import { GrowingWalk } from "./growing.js";
+import { countRows, distinct, mayBeWindow, paneOf } from "./panes.js";
 import { ADDING_MS, alone, DRAWING_MS, scroll, until } from "./placed.js";
-import { bodyOf, countRows, distinct, headersOf, listAt, mayBeWindow, paneOf, rowsOf } from "./rows.js";
+import { bodyOf, headersOf, listAt, rowsOf } from "./rows.js";
 import { WindowedWalk } from "./windowed.js";
 
 /** @import { Row } from "./placed.js" */
