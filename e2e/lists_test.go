@@ -259,6 +259,35 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			for _, row := range rows {
 				a.equal(row[1], rows[0][1])
 			}
+			a.open(a.page(`<ul id=news style="line-height:40px"></ul><script>let n = 0;
+				const add = () => { news.insertAdjacentHTML("afterbegin", "<li>Item " + n++); news.children[60]?.remove() };
+				while (n < 60) add(); setInterval(add, 50)</script>`))
+			said, _ = rowsOf(a, target("list", ""))
+			a.contains(said, "Read 60 of 60 rows.")
+		},
+		"placeholders that are filled in": func(a *agent) {
+			slow := a.handle(func(http.ResponseWriter, *http.Request) { time.Sleep(400 * time.Millisecond) })
+			for _, fill := range []string{`row.outerHTML = "<li>Item " + n++`, `row.textContent = "Item " + n++`} {
+				a.open(a.page(`<div style="height:100px;overflow:auto"><ul id=list></ul><p id=end>The end</div><script>let busy, n = 0;
+					const add = () => Array.from({length: 10}, () => list.appendChild(Object.assign(document.createElement("li"), {textContent: "Loading…"})));
+					const fill = (rows) => { for (const row of rows) %s; busy = n == 30 };
+					fill(add());
+					new IntersectionObserver((all) => { if (!busy && all.at(-1).isIntersecting) { const rows = add(); busy = fetch(%q).then(() => fill(rows)) } }).observe(end)</script>`, fill, slow))
+				said, rows := rowsOf(a, target("list", ""))
+				a.contains(said, "Read 30 of 30 rows.")
+				for i, row := range rows {
+					a.equal(row[0], fmt.Sprint("Item ", i))
+				}
+			}
+		},
+		"a small pane with margins is no window": func(a *agent) {
+			for list, want := range map[string]string{
+				`<dl>` + strings.Repeat("<dt>Term<dd>Text", 8) + `</dl>`:                                                         "Read 8 of 8 rows.",
+				`<table>` + strings.Repeat("<tr><td>Item", 10) + `<tfoot style="position:sticky;bottom:0"><tr><td>Total</table>`: "Read 11 of 11 rows.",
+			} {
+				a.open(a.page(`<div id=pane style="height:200px;overflow:auto;padding:40px">%s</div>`, list))
+				a.contains(a.do("read_table", args{"target": args{"selector": "#pane"}}), want)
+			}
 		},
 		"a window that is short, or has headings": func(a *agent) {
 			for _, count := range []int{13, 100} {

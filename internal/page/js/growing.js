@@ -10,7 +10,7 @@ const MAX_FOOTER = 8;
 export class GrowingWalk {
   /** @type {Placed | undefined} The last row that was read for good. */
   #last;
-  /** @type {{count: number, height: number, first?: Placed, tail?: Placed} | undefined} The list at the last step. */
+  /** @type {{count: number, height: number, first?: Placed, tail?: Placed, alike: number} | undefined} The list at the last step, and how many rows at its end had the same words. */
   #was;
   blanks = 0;
   /** Says that the last row which was read has gone. */
@@ -36,13 +36,19 @@ export class GrowingWalk {
     return !!first && !!tail && scrolls && (isNearEnd(tail, pane) || tail.bottom - first.top > pane.clientHeight);
   }
 
-  /** New words are no growth, nor is a list that is drawn anew. Some drop their first rows as they add others. */
+  /**
+   * New words are no growth, but for a placeholder's, nor is a list that is drawn anew. Some drop their first rows as
+   * they add others.
+   */
   #hasGrown() {
     const [count, was] = [rowsOf(this.list).length, this.#was];
     if (!was || count > was.count || this.pane.scrollHeight > was.height + this.pane.clientHeight / 2) {
       return true;
     }
-    return !!this.#last?.row.isConnected && (count < was.count || !was.first?.row.isConnected);
+    const { first, tail, alike } = was;
+    const filled = !tail?.row.isConnected || (alike > 1 && tail.row.textContent !== tail.words);
+    const kept = !!(this.#last ?? first)?.row.isConnected;
+    return kept && (bodyOf(this.list)[0] === first?.row ? filled || count < was.count : !first?.row.isConnected);
   }
 
   /** Scrolls to the end, and reports whether that brought more. */
@@ -62,6 +68,9 @@ export class GrowingWalk {
     if (this.#was && (complete || !(this.#hasGrown() || (this.#mayGrow() && (await this.#ask()))))) {
       return null;
     }
+    if ((this.#was?.alike ?? 0) > 1) {
+      scroll(this.pane, { top: this.pane.scrollTop - this.pane.clientHeight }); // the page was busy when it last saw its end
+    }
     const [drawn, last] = [this.#drawn(), this.#last];
     const same = drawn.find(({ row, words }) => row === last?.row && words === last.words && !last.number);
     const anchor = last && (same ?? findAgain(drawn, last));
@@ -69,14 +78,11 @@ export class GrowingWalk {
       this.broken = true;
       return null;
     }
-    this.#was = {
-      count: rowsOf(this.list).length,
-      height: this.pane.scrollHeight,
-      first: drawn[0],
-      tail: drawn.at(-1),
-    };
+    const [first, tail] = [drawn[0], drawn.at(-1)];
+    const alike = drawn.length - 1 - drawn.findLastIndex(({ words }) => words !== tail?.words);
+    this.#was = { count: rowsOf(this.list).length, height: this.pane.scrollHeight, first, tail, alike };
     const unread = drawn.slice(anchor ? drawn.indexOf(anchor) + 1 : 0);
-    const footer = new Set([...new Set(unread.map(keyOf))].slice(-MAX_FOOTER));
+    const footer = new Set([...new Set(unread.map(keyOf))].slice(-Math.max(MAX_FOOTER, alike)));
     const rows = unread.filter((placed) => !footer.has(keyOf(placed)));
     this.#last = rows.at(-1) ?? last;
     return { rows, spare: unread.slice(rows.length) };

@@ -128,8 +128,12 @@ export function mayBeWindow(list, pane) {
     return false;
   }
   const { above, below, drawn } = blankAround(list, pane);
-  const room = below + (headersOf(list).length ? 0 : above);
-  return drawn >= 0.8 * pane.clientHeight && room >= drawn / rowsOf(list).length - 1;
+  const room = Math.max(below, headersOf(list).length ? 0 : above);
+  // A script keeps that room, where a style sheet gives margins.
+  const kept = [...pane.querySelectorAll("[style*=height], [style*=padding-bottom]")].some(
+    (sized) => sized.contains(list) || (!sized.textContent?.trim() && sized.clientHeight >= room - 1),
+  );
+  return kept && drawn >= 0.8 * pane.clientHeight && room >= drawn / rowsOf(list).length - 1;
 }
 
 /**
