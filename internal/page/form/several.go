@@ -42,8 +42,9 @@ func (c choice) all(ctx context.Context, values []string, add adder) error {
 			}
 			continue
 		}
-		// One that folds them was emptied first, so its count tells.
-		if (pass == 0 || !extra || l.folded() != len(values)) && (extra || slices.ContainsFunc(paths, func(p path) bool { return !l.showsAt(p) })) {
+		missing := slices.ContainsFunc(paths, func(p path) bool { return !l.showsAt(p) })
+		counted := extra && l.folded() == len(values) // one that folds them was emptied first, so its count tells
+		if (extra || missing) && !counted {
 			c.actor.Report(effect.Holds, c.control, text.Cut(l.value(), input.MaxHeld))
 		}
 		return nil

@@ -21,6 +21,28 @@ export async function nextFrame(patience = 50) {
   await Promise.race([new Promise(requestAnimationFrame), delay(patience)]);
 }
 
+/** Waits until what has been changed is drawn, and the page's observers have been told. */
+export async function twoFrames() {
+  await nextFrame();
+  await nextFrame();
+}
+
+/**
+ * Waits until a condition holds, and reports whether it did in time.
+ * @param {() => unknown} condition
+ * @param {number} limit
+ */
+export async function until(condition, limit) {
+  const deadline = performance.now() + limit;
+  for (let looks = 0; !condition(); looks++) {
+    if (performance.now() > deadline && looks > 8) {
+      return false;
+    }
+    await (looks < 2 ? delay(0) : nextFrame());
+  }
+  return true;
+}
+
 /**
  * Waits until a measure has stayed the same for three frames, or for so many frames in all.
  * @param {() => unknown} measure

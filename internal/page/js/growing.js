@@ -1,34 +1,27 @@
 // Goes through a list that draws all its rows, and may add more when it is scrolled to its end.
-import { ADDING_MS, findAgain, isNearEnd, keyOf, place, scroll, twoFrames, until } from "./placed.js";
-import { bodyOf, rowsOf, runsOf } from "./rows.js";
+import { twoFrames, until } from "./clock.js";
+import { ADDING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
+import { bodyOf, runsOf } from "./rows.js";
+import { Walk } from "./walk.js";
 
 /** @import { Placed, Step } from "./placed.js" */
+/**
+ * @typedef {object} Look
+ * @property {number} count How many elements its rows had.
+ * @property {number} height That of its pane's content.
+ * @property {Placed} [first]
+ * @property {Placed} [tail]
+ * @property {number} alike How many rows at its end had the same words.
+ */
 
 /** So many of the last rows may be a footer, or say that more are loading. New rows would come above them. */
 const MAX_FOOTER = 8;
 
-export class GrowingWalk {
+export class GrowingWalk extends Walk {
   /** @type {Placed | undefined} The last row that was read for good. */
   #last;
-  /** @type {{count: number, height: number, first?: Placed, tail?: Placed, alike: number} | undefined} The list at the last step, and how many rows at its end had the same words. */
+  /** @type {Look | undefined} The list at the last step. */
   #was;
-  blanks = 0;
-  /** Says that the last row which was read has gone. */
-  broken = false;
-
-  /**
-   * @param {Element} list
-   * @param {Element} pane
-   */
-  constructor(list, pane) {
-    this.list = list;
-    this.pane = pane;
-  }
-
-  #drawn() {
-    const rows = runsOf(bodyOf(this.list)).map((run) => ({ row: run[0], run }));
-    return place(rows, this.pane).sort((a, b) => a.number - b.number);
-  }
 
   #mayGrow() {
     const [{ pane }, { first, tail } = {}] = [this, this.#was];
@@ -41,14 +34,14 @@ export class GrowingWalk {
    * they add others.
    */
   #hasGrown() {
-    const [count, was] = [rowsOf(this.list).length, this.#was];
-    if (!was || count > was.count || this.pane.scrollHeight > was.height + this.pane.clientHeight / 2) {
+    const [body, was] = [bodyOf(this.list), this.#was];
+    if (!was || body.length > was.count || this.pane.scrollHeight > was.height + this.pane.clientHeight / 2) {
       return true;
     }
     const { first, tail, alike } = was;
     const filled = !tail?.row.isConnected || (alike > 1 && tail.row.textContent !== tail.words);
     const kept = !!(this.#last ?? first)?.row.isConnected;
-    return kept && (bodyOf(this.list)[0] === first?.row ? filled || count < was.count : !first?.row.isConnected);
+    return kept && (body[0] === first?.row ? filled || body.length < was.count : !first?.row.isConnected);
   }
 
   /** Scrolls to the end, and reports whether that brought more. */
@@ -71,7 +64,10 @@ export class GrowingWalk {
     if ((this.#was?.alike ?? 0) > 1) {
       scroll(this.pane, { top: this.pane.scrollTop - this.pane.clientHeight }); // the page was busy when it last saw its end
     }
-    const [drawn, last] = [this.#drawn(), this.#last];
+    const [body, last] = [bodyOf(this.list), this.#last];
+    const runs = runsOf(body).map((run) => ({ row: run[0], run }));
+    const drawn = place(runs, this.pane).sort((a, b) => a.number - b.number);
+    // Here no element is reused for another row, so it tells one from others with the same words.
     const same = drawn.find(({ row, words }) => row === last?.row && words === last.words && !last.number);
     const anchor = last && (same ?? findAgain(drawn, last));
     if (last && !anchor) {
@@ -80,10 +76,10 @@ export class GrowingWalk {
     }
     const [first, tail] = [drawn[0], drawn.at(-1)];
     const alike = drawn.length - 1 - drawn.findLastIndex(({ words }) => words !== tail?.words);
-    this.#was = { count: rowsOf(this.list).length, height: this.pane.scrollHeight, first, tail, alike };
+    this.#was = { count: body.length, height: this.pane.scrollHeight, first, tail, alike };
     const unread = drawn.slice(anchor ? drawn.indexOf(anchor) + 1 : 0);
-    const footer = new Set([...new Set(unread.map(keyOf))].slice(-Math.max(MAX_FOOTER, alike)));
-    const rows = unread.filter((placed) => !footer.has(keyOf(placed)));
+    const footer = new Set([...new Set(unread.map(({ key }) => key))].slice(-Math.max(MAX_FOOTER, alike)));
+    const rows = unread.filter(({ key }) => !footer.has(key));
     this.#last = rows.at(-1) ?? last;
     return { rows, spare: unread.slice(rows.length) };
   }

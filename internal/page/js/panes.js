@@ -3,6 +3,7 @@ import { isDrawn, lineage, scrollRoot, textsIn } from "./dom.js";
 import { faceOf } from "./editors.js";
 import {
   bodyOf,
+  distinct,
   FEW,
   hasData,
   headersOf,
@@ -171,14 +172,6 @@ function hasGapInMiddle(root) {
     root.scrollHeight - root.scrollTop,
   ];
   return tops.sort((a, b) => a - b).some((top, i) => top - (tops[i - 1] ?? top) > root.clientHeight / 2);
-}
-
-/**
- * Counts rows, of which a grid may draw each in several parts.
- * @param {Element[]} rows
- */
-export function distinct(rows) {
-  return new Set(rows.map((row) => row.ariaRowIndex ?? row)).size;
 }
 
 /**

@@ -1,11 +1,11 @@
 // What the two ways through a list share: where its rows lie in their pane, and how to scroll and wait for more.
-import { delay, nextFrame } from "./clock.js";
 import { scrollRoot } from "./dom.js";
 import { viewOf } from "./panes.js";
+import { keyOf } from "./rows.js";
 
 /** @import { Run } from "./rows.js" */
 /** @typedef {{row: Element, run: Run}} Row Its first element, and all of them. */
-/** @typedef {Row & {number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
+/** @typedef {Row & {key: string | Element, number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
 /** @typedef {{rows: Row[], spare: Row[]}} Step The spare rows count only if no other step follows. */
 
 /** A page gets this long to draw the rows that have come into view, and this long to add more at the end. */
@@ -13,9 +13,6 @@ export const [DRAWING_MS, ADDING_MS] = [5000, 300];
 
 /** @type {(row: Element) => Row} */
 export const alone = (row) => ({ row, run: [row] });
-
-/** @type {(placed: Placed) => number | Element} A grid may draw a row in several parts, which have one key. */
-export const keyOf = (placed) => placed.number || placed.row;
 
 /** @type {(placed: Placed, pane: Element) => boolean} */
 export const isNearEnd = (placed, pane) => placed.bottom > pane.scrollHeight - pane.clientHeight;
@@ -33,6 +30,7 @@ export function place(rows, pane) {
     return {
       row,
       run,
+      key: keyOf(row),
       number: Number(row.ariaRowIndex),
       words: row.textContent,
       top: box.top + offset,
@@ -56,27 +54,6 @@ export function findAgain(drawn, sought) {
     .filter(isIt)
     .reverse()
     .sort((a, b) => distance(a) - distance(b))[0];
-}
-
-/**
- * Waits until a condition holds, and reports whether it did in time.
- * @param {() => unknown} condition
- * @param {number} limit
- */
-export async function until(condition, limit) {
-  const deadline = performance.now() + limit;
-  for (let looks = 0; !condition(); looks++) {
-    if (performance.now() > deadline && looks > 8) {
-      return false;
-    }
-    await (looks < 2 ? delay(0) : nextFrame());
-  }
-  return true;
-}
-
-export async function twoFrames() {
-  await nextFrame();
-  await nextFrame();
 }
 
 /**

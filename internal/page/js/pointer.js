@@ -1,5 +1,5 @@
 // Finding where the mouse must go.
-import { nextFrame } from "./clock.js";
+import { nextFrame, twoFrames } from "./clock.js";
 import {
   boxesOf,
   describe,
@@ -99,8 +99,7 @@ function distortionOf(element) {
  */
 export async function throughFrame(frame, x, y, tries) {
   // The browser routes the mouse by what was last drawn.
-  await nextFrame();
-  await nextFrame();
+  await twoFrames();
   const at = inParent(frame, x, y);
   const top = rootOf(frame).elementFromPoint(at.x, at.y);
   if (top === frame) {

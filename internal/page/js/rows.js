@@ -11,6 +11,12 @@ export const FEW = 3;
 
 /** @typedef {[Element, ...Element[]]} Run The elements that make one row. */
 
+/** @type {(row: Element) => string | Element} A grid may draw a row in several parts, which have one key. */
+export const keyOf = (row) => row.ariaRowIndex ?? row;
+
+/** @type {(rows: Element[]) => number} */
+export const distinct = (rows) => new Set(rows.map(keyOf)).size;
+
 /**
  * Returns the table that an element is or holds, or else the element whose children are the rows with the most to say.
  * @param {Element} element
@@ -129,9 +135,8 @@ export function listAt(element) {
  * Returns the rows at the top that name a list's columns. They may be a table of their own, just above it.
  * @param {Element} list
  */
-export function headersOf(list) {
-  const leading = (/** @type {Element[]} */ rows) => rows.slice(0, rows.findIndex((row) => !isHeader(row)) >>> 0);
-  const own = list.ariaRowCount ? rowsOf(list).filter(isHeader) : leading(rowsOf(list));
+export function headersOf(list, rows = rowsOf(list)) {
+  const own = list.ariaRowCount ? rows.filter(isHeader) : rows.slice(0, rows.findIndex((row) => !isHeader(row)) >>> 0);
   const above = lineage(list)
     .slice(0, 6)
     .find((outer) => outer.previousElementSibling)?.previousElementSibling;
@@ -144,8 +149,9 @@ export function headersOf(list) {
  * @param {Element} list
  */
 export function bodyOf(list) {
-  const headers = new Set(headersOf(list));
-  return rowsOf(list).filter((row) => !headers.has(row) && (!row.matches(ROW) || hasContent(row)));
+  const rows = rowsOf(list);
+  const headers = new Set(headersOf(list, rows));
+  return rows.filter((row) => !headers.has(row) && (!row.matches(ROW) || hasContent(row)));
 }
 
 /** @param {Element} row */

@@ -1,5 +1,5 @@
 // Scrolling a page and its panes.
-import { nextFrame, untilSteady } from "./clock.js";
+import { nextFrame, twoFrames, untilSteady } from "./clock.js";
 import { allIn, elementOf, lineage, scrollRoot, topInMiddle } from "./dom.js";
 import { faceOf } from "./editors.js";
 
@@ -80,8 +80,7 @@ export async function scrollFrom(node, direction, amount) {
     composed: true,
   });
   if (foreign && !inner.dispatchEvent(wheel)) {
-    await nextFrame();
-    await nextFrame();
+    await twoFrames();
     return { own: true, moved: whatIsAt(given) !== drawn };
   }
   pane.scrollBy({ [sideways ? "left" : "top"]: distance, behavior: "instant" });

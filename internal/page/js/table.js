@@ -1,11 +1,12 @@
 // Reads all the rows of a table, a grid or a list. One that draws only those in view, or adds more at its end, is
 // scrolled from end to end.
 import { Columns } from "./cells.js";
+import { until } from "./clock.js";
 import { elementOf, lineage } from "./dom.js";
 import { GrowingWalk } from "./growing.js";
-import { countRows, distinct, mayBeWindow, paneOf } from "./panes.js";
-import { ADDING_MS, alone, DRAWING_MS, scroll, until } from "./placed.js";
-import { bodyOf, headersOf, listAt, rowsOf } from "./rows.js";
+import { countRows, mayBeWindow, paneOf } from "./panes.js";
+import { ADDING_MS, alone, DRAWING_MS, scroll } from "./placed.js";
+import { bodyOf, distinct, headersOf, keyOf, listAt, rowsOf } from "./rows.js";
 import { WindowedWalk } from "./windowed.js";
 
 /** @import { Row } from "./placed.js" */
@@ -19,19 +20,19 @@ class Reading {
   #started = false;
   /** @type {string[][]} The rows that end the list, unless more come. */
   #spare = [];
-  /** Says that the page did not draw something that it has. */
-  broken = false;
 
   /** @param {Element} list */
   constructor(list) {
-    this.list = list;
     this.count = countRows(list);
-    this.pane = paneOf(list);
-    const partial = this.count.shown !== this.count.total || mayBeWindow(list, this.pane);
-    const windowed = partial && this.pane.scrollHeight > this.pane.clientHeight;
-    this.walk = new (windowed ? WindowedWalk : GrowingWalk)(list, this.pane);
+    const pane = paneOf(list);
+    const partial = this.count.shown !== this.count.total || mayBeWindow(list, pane);
+    this.walk = partial && pane.scrollHeight > pane.clientHeight ? new WindowedWalk(list) : new GrowingWalk(list);
     this.sideways = this.#sidewaysPane();
-    this.home = { top: this.pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
+    this.home = { top: pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
+  }
+
+  get list() {
+    return this.walk.list;
   }
 
   /** Returns the pane that scrolls a grid's columns, if it draws only some. */
@@ -49,10 +50,10 @@ class Reading {
    */
   async #read(rows, into = this.#columns) {
     /** @type {Map<string | Element, string[]>} */
-    const read = new Map(rows.map(({ row }) => [row.ariaRowIndex ?? row, []]));
+    const read = new Map(rows.map(({ row }) => [keyOf(row), []]));
     const gather = (/** @type {Row[]} */ drawn) => {
       for (const { row, run } of drawn) {
-        const texts = read.get(row.ariaRowIndex ?? row);
+        const texts = read.get(keyOf(row));
         texts && into.fill(run, texts);
       }
     };
@@ -71,7 +72,7 @@ class Reading {
       };
       await until(drawn, wanted ? DRAWING_MS : ADDING_MS);
     }
-    this.broken ||= !!sideways && had() < columns;
+    this.walk.broken ||= !!sideways && had() < columns;
     return [...read.values()].map((texts) => Array.from(texts, (text) => text ?? ""));
   }
 
@@ -81,9 +82,8 @@ class Reading {
    */
   async next(complete) {
     const rows = [];
-    for (const end = performance.now() + BATCH_MS; performance.now() < end && !this.broken; ) {
+    for (const end = performance.now() + BATCH_MS; performance.now() < end && !this.walk.broken; ) {
       const step = await this.walk.next(complete);
-      this.broken ||= this.walk.broken;
       if (!step) {
         return complete ? rows.concat(this.#spare.splice(0)) : rows;
       }
@@ -92,7 +92,7 @@ class Reading {
       for (const texts of await this.#read([...headers, ...step.rows])) {
         rows.push(texts);
       }
-      this.#spare = await this.#read(step.spare, this.#columns.copy());
+      this.#spare = step.spare.length ? await this.#read(step.spare, this.#columns.copy()) : [];
     }
     return rows;
   }
@@ -115,12 +115,12 @@ export function openTable(node) {
 /** @param {boolean} complete The page has had its time to add more. */
 export async function nextRows(complete) {
   const rows = reading?.list.isConnected ? await reading.next(complete) : [];
-  return { rows, blanks: reading?.walk.blanks, broken: !reading?.list.isConnected || reading.broken };
+  return { rows, blanks: reading?.walk.blanks, broken: !reading?.list.isConnected || reading.walk.broken };
 }
 
 /** Scrolls the list back to where it was. */
 export function closeTable() {
   reading?.sideways?.scrollTo({ left: reading.home.left, behavior: "instant" });
-  reading?.pane.scrollTo({ top: reading.home.top, behavior: "instant" });
+  reading?.walk.pane.scrollTo({ top: reading.home.top, behavior: "instant" });
   reading = undefined;
 }

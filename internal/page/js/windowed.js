@@ -1,19 +1,9 @@
 // Goes through a list that draws only the rows in view, by scrolling it from end to end.
-import { nextFrame, pagePlans } from "./clock.js";
+import { nextFrame, pagePlans, twoFrames, until } from "./clock.js";
 import { scrollRoot } from "./dom.js";
-import {
-  ADDING_MS,
-  alone,
-  DRAWING_MS,
-  findAgain,
-  isNearEnd,
-  keyOf,
-  place,
-  scroll,
-  twoFrames,
-  until,
-} from "./placed.js";
+import { ADDING_MS, alone, DRAWING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
 import { bodyOf } from "./rows.js";
+import { Walk } from "./walk.js";
 
 /** @import { Placed, Step } from "./placed.js" */
 
@@ -24,7 +14,7 @@ const MAX_TRIES = 20;
 /** Cells get at most so many frames to be filled in. */
 const MAX_FRAMES = 10;
 
-export class WindowedWalk {
+export class WindowedWalk extends Walk {
   /** @type {Placed | undefined} The last row that was read. Rows move as they are measured, so the next is the one after it. */
   #last;
   /** @type {Set<string | null>} The words that some rows share for good, and so are not those of rows that are loading. */
@@ -33,22 +23,14 @@ export class WindowedWalk {
   #words = new Set();
   /** @type {Placed | undefined} The last row after which there is a gap that has been waited for in vain. */
   #beforeBlank;
-  /** Counts those gaps. They may be blank rows, or rows that did not load. */
-  blanks = 0;
-  /** Says that the page did not draw something that it has. */
-  broken = false;
   /** Counts the frames that the page had asked for at the last look. */
   #frames = pagePlans().frames;
   /** Says that no more rows will come. */
   #complete = false;
 
-  /**
-   * @param {Element} list
-   * @param {Element} pane
-   */
-  constructor(list, pane) {
-    this.list = list;
-    this.pane = pane;
+  /** @param {Element} list */
+  constructor(list) {
+    super(list);
     const drawn = this.#drawn().slice(0, 100);
     const gaps = drawn.slice(1).map(({ top }, i) => top - (drawn[i]?.bottom ?? top));
     this.maxGap = MAX_GAP + (gaps.length ? Math.max(0, Math.min(...gaps)) : 0);
@@ -69,14 +51,14 @@ export class WindowedWalk {
     if (!tail || this.#complete || (real && !isNearEnd(tail, pane))) {
       return drawn;
     }
-    const rows = [...new Map(drawn.map((placed) => [keyOf(placed), placed])).values()];
+    const rows = [...new Map(drawn.map((placed) => [placed.key, placed])).values()];
     const before = rows.findLastIndex((row) => row !== tail && (real || row.words !== tail.words));
-    const waiting = new Set(rows.slice(before + 1).map(keyOf));
+    const waiting = new Set(rows.slice(before + 1).map(({ key }) => key));
     // While a tall row waits, the next would never come into view.
     const height = tail.bottom - (rows.at(-2)?.bottom ?? tail.top);
     const blocks =
       waiting.size === 1 && 2 * height >= pane.clientHeight && tail.bottom + height / 2 < pane.scrollHeight;
-    return blocks ? drawn : drawn.filter((placed) => !waiting.has(keyOf(placed)));
+    return blocks ? drawn : drawn.filter(({ key }) => !waiting.has(key));
   }
 
   /** Returns the unbroken run of rows after the last one that was read, or null if that one is not drawn. */
