@@ -23,6 +23,16 @@ func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 			a.equal(a.do("click", target("button", "Accept")), "Clicked.\n~ ["+a.uid(`button "Taken"`)+`] button "Taken" focused`)
 			a.equal(a.eval("wrap.ariaHidden"), "true")
 		},
+		"what fades in when it is scrolled to": func(a *agent) {
+			a.openWidgets("scrolled")
+			read := a.do("read_page", nil)
+			a.contains(read, "Card 1", "Card 20", "Card 40", "Last words")
+			a.lacks(read, "Never shown")
+			a.equal(a.eval("scrollY"), "0")
+			a.openWidgets("scrolled")
+			a.contains(a.do("take_snapshot", args{"find": "Card 30"}), "$30")
+			a.contains(a.do("take_snapshot", args{"find": "Never shown"}), "Nothing")
+		},
 		"whatever its letters are made of": func(a *agent) {
 			for _, filler := range []int{0, 1500} {
 				a.open(a.page(`<button>Ver&shy;siche&shy;rung</button><button>Sign&#x200b;up</button><button>Cafe&#x301;</button><button>Née</button>

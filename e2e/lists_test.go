@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/coder/websocket"
 )
 
 // recycler draws twelve of its 1,000 rows, in the same twelve elements.
@@ -213,6 +215,56 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 				}
 			}
 		},
+		"rows that come after a timer, or by a WebSocket": func(a *agent) {
+			a.openWidgets("scrolled")
+			said, rows := rowsOf(a, args{"target": args{"selector": "#Story"}})
+			a.contains(said, "Read 60 of 60 rows. No more came in 2 s at its end.")
+			a.equal(rows[59][0], "Story 60")
+
+			feed := a.handle(func(w http.ResponseWriter, r *http.Request) {
+				ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+				for err == nil {
+					if _, _, err = ws.Read(r.Context()); err == nil {
+						time.Sleep(600 * time.Millisecond)
+						err = ws.Write(r.Context(), websocket.MessageText, []byte("more"))
+					}
+				}
+			})
+			for _, ask := range []string{`clearTimeout(timer), timer = setTimeout(more, 500)`, `busy = true, socket.send("more")`} {
+				a.open(a.page(`<ul id=list style="height:200px;overflow:auto"></ul><script>let busy, timer, n = 0;
+					function more() { for (let i = 0; i < 30; i++) list.insertAdjacentHTML("beforeend", "<li>Item " + n++); busy = n == 90 }
+					socket = Object.assign(new WebSocket(%q), {onmessage: more});
+					list.onscroll = () => busy || list.scrollTop + 220 < list.scrollHeight || (%s);
+					more()</script>`, feed, ask))
+				a.do("wait_for", args{"function": "socket.readyState == 1"})
+				said, _ = rowsOf(a, target("list", ""))
+				a.contains(said, "Read 90 of 90 rows.")
+			}
+		},
+		"rows that show only when they are scrolled to": func(a *agent) {
+			a.openWidgets("scrolled")
+			_, rows := rowsOf(a, args{"target": args{"selector": "#Card"}})
+			a.equal(fmt.Sprint(len(rows), rows[0], rows[39]), "40 [Card 1 $1] [Card 40 $40]")
+			a.equal(a.eval("scrollY"), "0")
+
+			a.open(a.page(`<ul id=list style="margin-top:150vh">%s</ul><script>
+				const observer = new IntersectionObserver((all) => all.forEach((seen) => seen.isIntersecting && (seen.target.style = "")));
+				for (const row of list.children) observer.observe(row)</script>`, strings.Repeat(`<li style="visibility:hidden"><p>Item</p>`, 60)))
+			a.equal(a.do("read_table", args{"target": args{"selector": "#list"}}), "Read 60 of 60 rows.\n<page>\n"+strings.Repeat("Item\n", 60)+"</page>")
+		},
+		"a table that is drawn anew, element and all": func(a *agent) {
+			for step, want := range map[int]string{0: "Read 30 of 30 rows.", 30: "Read 90 of 90 rows."} {
+				a.open(a.page(`<main id=box></main><script>let count = 30;
+					const draw = () => box.innerHTML = "<table cellpadding=20>" + Array.from({length: count}, (_, i) => "<tr><td>Item " + i).join("");
+					onscroll = () => { if (scrollY + innerHeight + 20 > document.body.scrollHeight) count = Math.min(90, count + %d), draw() };
+					draw()</script>`, step))
+				said, rows := rowsOf(a, target("table", ""))
+				a.contains(said, want)
+				for i, row := range rows {
+					a.equal(row[0], fmt.Sprint("Item ", i))
+				}
+			}
+		},
 		"a table's cells stay text, in their columns": func(a *agent) {
 			a.open(a.page(`<table><tr><th>Who<th colspan=2>What<tr><td rowspan=2>=1+1<td>-5<td>a, "b"<tr><td><input value=@x><td><input type=password value=Qzx7>
 				<tr hidden><td>no<tr><td>-2+cmd|' /C calc'!A0<td><span style="display:none">no</span><span style="-webkit-text-security:disc">Qzx7</span>é</table>`))
@@ -287,6 +339,7 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			} {
 				a.open(a.page(`<div id=pane style="height:200px;overflow:auto;padding:40px">%s</div>`, list))
 				a.contains(a.do("read_table", args{"target": args{"selector": "#pane"}}), want)
+				a.lacks(a.do("take_snapshot", nil), "showing")
 			}
 		},
 		"a window that is short, or has headings": func(a *agent) {
@@ -295,6 +348,7 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 					pane.onscroll = () => rows.replaceChildren(...Array.from({length: 11}, (_, i) => i + Math.floor(pane.scrollTop / 30)).filter((i) => i < %[2]d).map((i) =>
 						Object.assign(document.createElement(i %% 10 ? "div" : "h3"), {textContent: "Row " + i, style: "position:absolute;margin:0;height:30px;top:" + i * 30 + "px"})));
 					pane.onscroll()</script>`, 3*count, count))
+				a.contains(a.do("take_snapshot", nil), fmt.Sprintf("showing 11 of about %d rows", count))
 				_, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
 				a.equal(len(rows), count)
 			}

@@ -34,7 +34,10 @@ type Aftermath struct {
 // Mark starts one.
 func (p *Page) Mark() Aftermath {
 	return Aftermath{p, time.Now(), read(p, func(s *state) state {
-		return state{popups: s.popups, choosers: s.choosers, loader: s.loader, loading: s.loading, sent: s.sent, steps: s.steps, dragged: s.dragged}
+		return state{
+			popups: s.popups, choosers: s.choosers, loader: s.loader, loading: s.loading,
+			sent: s.sent, messages: s.messages, steps: s.steps, dragged: s.dragged,
+		}
 	})}
 }
 
@@ -66,6 +69,11 @@ func (a Aftermath) effects(s *state) Effects {
 		e.Loading, e.Failure = s.loading, s.failure
 	}
 	return e
+}
+
+// Messaged reports whether the page has sent something by a WebSocket. Nothing tells whether an answer is due.
+func (a Aftermath) Messaged() bool {
+	return read(a.page, func(s *state) bool { return s.messages > a.before.messages })
 }
 
 // leaving reports whether the action has set off a navigation that has not ended.

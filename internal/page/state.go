@@ -45,6 +45,7 @@ type state struct {
 	// requests are those under way that an action may have to wait for.
 	requests map[network.RequestID]time.Time
 	sent     int // how many there have been
+	messages int // how many it has sent by WebSockets
 	popups   int
 	chooser  Chooser // the last
 	choosers int
@@ -184,6 +185,9 @@ func (s *state) onNetwork(e cdp.Event) {
 		delete(s.requests, e.RequestID)
 	})
 	cdp.On(e, network.LoadingFinished, func(e *network.EventLoadingFinished) { delete(s.requests, e.RequestID) })
+	if e.Method == network.WebSocketFrameSent.Method {
+		s.messages++
+	}
 }
 
 // commitBy returns the number of the commit that a loader made, or 0 if it has made none.

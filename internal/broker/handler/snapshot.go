@@ -27,7 +27,11 @@ func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (
 		if err != nil {
 			return nil, err
 		}
-		return snapshotOf(ctx, t, root, args)
+		result, err := snapshotOf(ctx, t, root, args)
+		if _, notFound := result.(reply.Line); notFound && read.TryFaded(ctx, t.Page) {
+			return snapshotOf(ctx, t, root, args)
+		}
+		return result, err
 	})
 	if err != nil || args.FilePath == "" {
 		return result, err

@@ -29,7 +29,7 @@ func readTable(ctx context.Context, env *Env, t *tab.Tab, args action.ReadTableA
 		}
 		return nil
 	}
-	blanks, err := read.Table(ctx, t.Page, e.Element, opened, func(cells []string) bool {
+	doubts, err := read.Table(ctx, t.Page, e.Element, opened, func(cells []string) bool {
 		if cut = len(rows) == count.Headers+most; !cut {
 			rows = append(rows, cells)
 		}
@@ -38,7 +38,10 @@ func readTable(ctx context.Context, env *Env, t *tab.Tab, args action.ReadTableA
 	if err != nil {
 		return nil, err
 	}
-	table := reply.Table{CSV: sheet.CSV(rows), Read: max(0, len(rows)-count.Headers), Total: count.Total, Stated: count.Stated, Estimated: count.Estimated, Cut: cut, Blanks: blanks}
+	table := reply.Table{
+		CSV: sheet.CSV(rows), Read: max(0, len(rows)-count.Headers), Cut: cut,
+		Total: count.Total, Stated: count.Stated, Estimated: count.Estimated, Blanks: doubts.Blanks, Waited: doubts.Waited,
+	}
 	if args.FilePath != "" {
 		table.Saved, err = env.Output.SaveResult(args.FilePath, reply.Article(table.CSV), "\n")
 	}

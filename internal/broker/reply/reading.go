@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/base/text"
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page/emulate"
@@ -103,6 +104,8 @@ type Table struct {
 	Read, Total int
 	// Blanks counts the gaps between rows that were passed over.
 	Blanks int
+	// Waited is how long no rows came at its end, if the page might have been about to add some.
+	Waited time.Duration
 	// Stated says that the page gives Total, Estimated that it was worked out from a height, and Cut that the call wanted no more.
 	Stated, Estimated, Cut bool
 	Saved                  Saved
@@ -132,6 +135,9 @@ func (t Table) summary() string {
 		words = fmt.Sprintf("Read %d rows.", t.Read)
 	default:
 		words = fmt.Sprintf("Read %d of %[1]d rows.", t.Read)
+	}
+	if t.Waited > 0 && !t.short() {
+		words += fmt.Sprintf(" No more came in %.0f s at its end.", t.Waited.Seconds())
 	}
 	if t.Blanks > 0 {
 		words += fmt.Sprintf(" Passed over %d gap(s), which are blank rows or rows that did not load.", t.Blanks)

@@ -139,7 +139,7 @@ function flagOption(option) {
 
 /** @param {import("./panes.js").Count} count */
 function showing({ shown, total, estimated }) {
-  return `showing ${shown} of ${estimated ? "about " : ""}${total >= 0 ? total : "more"} rows`;
+  return total < 0 ? `showing ${shown} of its rows` : `showing ${shown} of ${estimated ? "about " : ""}${total} rows`;
 }
 
 /**

@@ -1,6 +1,7 @@
 // Goes through a list that draws all its rows, and may add more when it is scrolled to its end.
-import { twoFrames, until } from "./clock.js";
-import { ADDING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
+import { twoFrames } from "./clock.js";
+import { tryFaded } from "./fading.js";
+import { findAgain, isNearEnd, place, scroll } from "./placed.js";
 import { bodyOf, runsOf } from "./rows.js";
 import { Walk } from "./walk.js";
 
@@ -44,26 +45,31 @@ export class GrowingWalk extends Walk {
     return kept && (body[0] === first?.row ? filled || body.length < was.count : !first?.row.isConnected);
   }
 
-  /** Scrolls to the end, and reports whether that brought more. */
-  async #ask() {
+  /**
+   * Scrolls to the end, and reports whether that brought more.
+   * @param {number} patience
+   */
+  async #ask(patience) {
     const [{ pane }, top] = [this, this.#was?.tail?.top ?? 0];
     await twoFrames(); // an observer must see the end out of view, before it comes in again
     // With some rows in view above the end, new ones push that out of view.
     scroll(pane, { top: top > pane.scrollHeight - pane.clientHeight ? top : top - pane.clientHeight / 4 });
-    return until(() => this.#hasGrown(), ADDING_MS);
+    return this.awaitRows(() => this.#hasGrown(), patience);
   }
 
   /**
-   * @param {boolean} complete
+   * @param {number} patience
    * @returns {Promise<Step | null>}
    */
-  async next(complete) {
-    if (this.#was && (complete || !(this.#hasGrown() || (this.#mayGrow() && (await this.#ask()))))) {
+  async next(patience) {
+    const more = !this.#was || (patience && (this.#hasGrown() || (this.#mayGrow() && (await this.#ask(patience)))));
+    if (!more) {
       return null;
     }
     if ((this.#was?.alike ?? 0) > 1) {
       scroll(this.pane, { top: this.pane.scrollTop - this.pane.clientHeight }); // the page was busy when it last saw its end
     }
+    await tryFaded(this.list);
     const [body, last] = [bodyOf(this.list), this.#last];
     const runs = runsOf(body).map((run) => ({ row: run[0], run }));
     const drawn = place(runs, this.pane).sort((a, b) => a.number - b.number);

@@ -10,6 +10,7 @@ export { noteNeighbour, overshoot, restingPlace, whereabouts } from "./drag.js";
 export { blurIfScriptless, copyOut, copySelection, pasteIn } from "./editors.js";
 export { shownEntries } from "./entries.js";
 export { fateOf, holdBackForms, watch } from "./events.js";
+export { tryFaded } from "./fading.js";
 export {
   boxesOfField,
   conditionOf,

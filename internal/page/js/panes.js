@@ -1,5 +1,5 @@
 // Tells when a pane draws only those of a list's rows that are in view, and how many there are in all.
-import { isDrawn, lineage, scrollRoot, textsIn } from "./dom.js";
+import { allIn, isDrawn, lineage, scrollRoot, textsIn } from "./dom.js";
 import { faceOf } from "./editors.js";
 import {
   bodyOf,
@@ -17,6 +17,9 @@ import {
 
 /** A pane that holds more elements than this draws all that it has. */
 const MAX_WINDOW = 20000;
+/** No row is lower than this, in pixels. */
+const MIN_ROW = 12;
+const SIZED = "[style*=height], [style*=padding-bottom]";
 
 /** @typedef {{shown: number, total: number, stated?: boolean, estimated?: boolean}} Count A total below 0 is not known. */
 
@@ -26,14 +29,18 @@ const MAX_WINDOW = 20000;
  */
 export function paneOf(list) {
   const row = rowsOf(list).findLast((row) => !isHeader(row)) ?? list;
-  const scrolls = (/** @type {Element} */ e) =>
-    e.scrollHeight > e.clientHeight + 10 &&
-    e.clientHeight > 0 &&
-    /auto|scroll|hidden/.test(getComputedStyle(e).overflowY);
-  const pane = lineage(row)
-    .slice(1)
-    .find((outer) => !outer.matches("html, body") && scrolls(outer));
-  return pane ?? scrollRoot();
+  return lineage(row).slice(1).find(isPane) ?? scrollRoot();
+}
+
+/** @param {Element} element */
+function isPane(element) {
+  const { scrollHeight, clientHeight } = element;
+  return (
+    clientHeight > 0 &&
+    scrollHeight > clientHeight + 10 &&
+    !element.matches("html, body") &&
+    /auto|scroll|hidden/.test(getComputedStyle(element).overflowY)
+  );
 }
 
 /**
@@ -92,12 +99,12 @@ function blankAround(list, pane) {
  */
 export function windowIn(pane) {
   const { scrollHeight, clientHeight } = pane;
-  if (
-    !clientHeight ||
-    scrollHeight < 2 * clientHeight ||
-    pane.getElementsByTagName("*").length > MAX_WINDOW ||
-    isFull(pane)
-  ) {
+  const mayBeShort = scrollHeight <= 3 * clientHeight && isPane(pane) && !!pane.querySelector(SIZED);
+  const mayBeLong = clientHeight > 0 && scrollHeight >= 2 * clientHeight;
+  if (!(mayBeShort || mayBeLong) || pane.getElementsByTagName("*").length > MAX_WINDOW) {
+    return null;
+  }
+  if (isFull(pane, mayBeShort ? MIN_ROW : clientHeight / 2)) {
     return null;
   }
   const list = listIn(pane);
@@ -116,32 +123,31 @@ export function windowIn(pane) {
     drawn >= 0.8 * clientHeight ||
     (top <= viewOf(pane).top && bottom >= viewOf(pane).bottom) ||
     (bottom >= viewOf(pane).bottom && drawn > 100);
-  return (rows.length >= FEW || isPlacedPair(list)) && fills && above + below > clientHeight / 2 ? list : null;
+  const roomy = mayBeLong && above + below > clientHeight / 2;
+  const kept = () => mayBeShort && keepsRoom(list, pane, Math.max(below, headersOf(list).length ? 0 : above), drawn);
+  return (rows.length >= FEW || isPlacedPair(list)) && fills && (roomy || kept()) ? list : null;
 }
 
 /**
- * Reports whether a short pane has room for a row that it does not draw. That is too little for windowIn to be sure of.
+ * Reports whether a little room is for a row that is not drawn. A script keeps that, where a style sheet gives margins.
  * @param {Element} list
  * @param {Element} pane
+ * @param {number} room
+ * @param {number} drawn The height of the rows that are drawn.
  */
-export function mayBeWindow(list, pane) {
-  if (pane === scrollRoot() || pane.scrollHeight > 3 * pane.clientHeight) {
-    return false;
-  }
-  const { above, below, drawn } = blankAround(list, pane);
-  const room = Math.max(below, headersOf(list).length ? 0 : above);
-  // A script keeps that room, where a style sheet gives margins.
-  const kept = [...pane.querySelectorAll("[style*=height], [style*=padding-bottom]")].some(
-    (sized) => sized.contains(list) || (!sized.textContent?.trim() && sized.clientHeight >= room - 1),
-  );
-  return kept && drawn >= 0.8 * pane.clientHeight && room >= drawn / rowsOf(list).length - 1;
+function keepsRoom(list, pane, room, drawn) {
+  const keeps = (/** @type {HTMLElement} */ sized) =>
+    /[1-9]\d*(\.\d+)?px/.test(sized.style.height + sized.style.paddingBottom) &&
+    (sized.contains(list) || (!sized.textContent?.trim() && sized.clientHeight >= room - 1));
+  return room >= drawn / rowsOf(list).length - 1 && allIn(pane, SIZED).some(keeps);
 }
 
 /**
  * Reports, at little cost, whether a pane plainly has text from its start to its end.
  * @param {Element} pane
+ * @param {number} slack
  */
-function isFull(pane) {
+function isFull(pane, slack) {
   const walker = document.createTreeWalker(pane, NodeFilter.SHOW_TEXT, (text) =>
     text.nodeValue?.trim() && text.parentElement?.checkVisibility() ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP,
   );
@@ -152,7 +158,7 @@ function isFull(pane) {
     return true;
   }
   const { top, bottom } = extentOf([first, last]);
-  return pane !== scrollRoot() ? bottom - top > pane.scrollHeight - pane.clientHeight / 2 : !hasGapInMiddle(pane);
+  return pane !== scrollRoot() ? bottom - top > pane.scrollHeight - slack : !hasGapInMiddle(pane);
 }
 
 /**

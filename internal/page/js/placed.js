@@ -8,8 +8,8 @@ import { keyOf } from "./rows.js";
 /** @typedef {Row & {key: string | Element, number: number, words: string | null, top: number, bottom: number}} Placed in the pane's content */
 /** @typedef {{rows: Row[], spare: Row[]}} Step The spare rows count only if no other step follows. */
 
-/** A page gets this long to draw the rows that have come into view, and this long to add more at the end. */
-export const [DRAWING_MS, ADDING_MS] = [5000, 300];
+/** A page gets this long to draw the rows that have come into view. */
+export const DRAWING_MS = 5000;
 
 /** @type {(row: Element) => Row} */
 export const alone = (row) => ({ row, run: [row] });

@@ -2,6 +2,9 @@
 import { CONTROL, isDrawn, lineage, parentOf, topInMiddle } from "./dom.js";
 import { isIllegible } from "./legibility.js";
 
+/** @type {WeakSet<Element>} The elements that are known to fade in when they are scrolled to. */
+export const fadingIn = new WeakSet();
+
 /** @param {Node} node */
 export function isSeen(node) {
   return isDrawn(node) && !lineage(node).some((outer) => isConcealed(outer, getComputedStyle(outer)));
@@ -37,7 +40,7 @@ export function isConcealed(element, style) {
  */
 function isFaded(element, style, placed) {
   // Text fades in when it is scrolled to, and a row's buttons when the mouse comes.
-  if (!placed && style.transitionDuration !== "0s") {
+  if (!placed && (style.transitionDuration !== "0s" || fadingIn.has(element))) {
     return false;
   }
   return style.pointerEvents === "none" || !(element.closest(CONTROL) === element || element.querySelector(CONTROL));

@@ -1,11 +1,12 @@
 // Reads all the rows of a table, a grid or a list. One that draws only those in view, or adds more at its end, is
 // scrolled from end to end.
 import { Columns } from "./cells.js";
-import { until } from "./clock.js";
+import { pagePlans, until } from "./clock.js";
 import { elementOf, lineage } from "./dom.js";
+import { tryFaded } from "./fading.js";
 import { GrowingWalk } from "./growing.js";
-import { countRows, mayBeWindow, paneOf } from "./panes.js";
-import { ADDING_MS, alone, DRAWING_MS, scroll } from "./placed.js";
+import { countRows, paneOf } from "./panes.js";
+import { alone, DRAWING_MS, scroll } from "./placed.js";
 import { bodyOf, distinct, headersOf, keyOf, listAt, rowsOf } from "./rows.js";
 import { WindowedWalk } from "./windowed.js";
 
@@ -13,6 +14,8 @@ import { WindowedWalk } from "./windowed.js";
 
 /** One call reads for about this long, so that it can be called off. */
 const BATCH_MS = 250;
+/** A grid that is scrolled sideways gets this long to draw more columns. */
+const COLUMNS_MS = 300;
 
 /** The reading of one list. */
 class Reading {
@@ -20,12 +23,14 @@ class Reading {
   #started = false;
   /** @type {string[][]} The rows that end the list, unless more come. */
   #spare = [];
+  /** Counts the timers that the page had set at the start. */
+  timers = pagePlans().timers;
 
   /** @param {Element} list */
   constructor(list) {
     this.count = countRows(list);
     const pane = paneOf(list);
-    const partial = this.count.shown !== this.count.total || mayBeWindow(list, pane);
+    const partial = this.count.shown !== this.count.total;
     this.walk = partial && pane.scrollHeight > pane.clientHeight ? new WindowedWalk(list) : new GrowingWalk(list);
     this.sideways = this.#sidewaysPane();
     this.home = { top: pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
@@ -70,7 +75,7 @@ class Reading {
         gather(rowsOf(this.list).map(alone));
         return had() > before;
       };
-      await until(drawn, wanted ? DRAWING_MS : ADDING_MS);
+      await until(drawn, wanted ? DRAWING_MS : COLUMNS_MS);
     }
     this.walk.broken ||= !!sideways && had() < columns;
     return [...read.values()].map((texts) => Array.from(texts, (text) => text ?? ""));
@@ -78,14 +83,14 @@ class Reading {
 
   /**
    * Returns the next rows, of which the first are the headers, or none at the end.
-   * @param {boolean} complete
+   * @param {number} patience
    */
-  async next(complete) {
+  async next(patience) {
     const rows = [];
     for (const end = performance.now() + BATCH_MS; performance.now() < end && !this.walk.broken; ) {
-      const step = await this.walk.next(complete);
+      const step = await this.walk.next(patience);
       if (!step) {
-        return complete ? rows.concat(this.#spare.splice(0)) : rows;
+        return patience ? rows : rows.concat(this.#spare.splice(0));
       }
       const headers = this.#started ? [] : headersOf(this.list).map(alone);
       this.#started = true;
@@ -105,17 +110,22 @@ let reading;
  * Starts to read the list that a node is, holds or is a part of.
  * @param {Node} node
  */
-export function openTable(node) {
+export async function openTable(node) {
   closeTable();
+  await tryFaded(elementOf(node));
   const list = listAt(elementOf(node));
   reading = list ? new Reading(list) : undefined;
   return reading && { ...reading.count, headers: distinct(headersOf(reading.list)) };
 }
 
-/** @param {boolean} complete The page has had its time to add more. */
-export async function nextRows(complete) {
-  const rows = reading?.list.isConnected ? await reading.next(complete) : [];
-  return { rows, blanks: reading?.walk.blanks, broken: !reading?.list.isConnected || reading.walk.broken };
+/** @param {number} patience How long the page gets to add rows at the list's end. With 0, it has had its time. */
+export async function nextRows(patience) {
+  if (!reading) {
+    return { broken: true };
+  }
+  const rows = await reading.next(patience);
+  const { blanks, waited, broken, list } = reading.walk;
+  return { rows, blanks, waited, planned: pagePlans().timers > reading.timers, broken: broken || !list.isConnected };
 }
 
 /** Scrolls the list back to where it was. */

@@ -1,7 +1,8 @@
 // Goes through a list that draws only the rows in view, by scrolling it from end to end.
 import { nextFrame, pagePlans, twoFrames, until } from "./clock.js";
 import { scrollRoot } from "./dom.js";
-import { ADDING_MS, alone, DRAWING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
+import { tryFaded } from "./fading.js";
+import { alone, DRAWING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
 import { bodyOf } from "./rows.js";
 import { Walk } from "./walk.js";
 
@@ -25,8 +26,8 @@ export class WindowedWalk extends Walk {
   #beforeBlank;
   /** Counts the frames that the page had asked for at the last look. */
   #frames = pagePlans().frames;
-  /** Says that no more rows will come. */
-  #complete = false;
+  /** How long the page gets to add rows at the end. With 0, no more will come. */
+  #patience = 0;
 
   /** @param {Element} list */
   constructor(list) {
@@ -48,7 +49,7 @@ export class WindowedWalk extends Walk {
   #readable(drawn) {
     const [{ pane }, tail] = [this, drawn.at(-1)];
     const real = !!tail && this.#repeated.has(tail.words);
-    if (!tail || this.#complete || (real && !isNearEnd(tail, pane))) {
+    if (!tail || !this.#patience || (real && !isNearEnd(tail, pane))) {
       return drawn;
     }
     const rows = [...new Map(drawn.map((placed) => [placed.key, placed])).values()];
@@ -110,7 +111,7 @@ export class WindowedWalk extends Walk {
         this.#last = found;
         this.#scrollPast(found);
       } else {
-        return this.#awaitRows();
+        return this.#awaitNext();
       }
     }
   }
@@ -123,11 +124,11 @@ export class WindowedWalk extends Walk {
     scroll(this.pane, { top: row.bottom - Math.min(row.bottom - row.top, this.pane.clientHeight / 2) });
   }
 
-  async #awaitRows() {
+  async #awaitNext() {
     const [last, ready] = [this.#last, () => this.#ready()];
     const promised = !!last?.number && last.number + 1 < Number(this.list.ariaRowCount);
     const ending = this.#isAtEnd() && !promised;
-    const arrived = await until(ready, ending ? ADDING_MS : DRAWING_MS);
+    const arrived = await this.awaitRows(ready, ending ? this.#patience : DRAWING_MS);
     arrived || ending || this.#repeated.add(this.#drawn().at(-1)?.words ?? null);
     if (!arrived && this.#showsGap() && !(await until(ready, DRAWING_MS))) {
       [this.#beforeBlank, this.blanks] = [last, this.blanks + 1];
@@ -165,15 +166,18 @@ export class WindowedWalk extends Walk {
   }
 
   /**
-   * @param {boolean} complete
+   * @param {number} patience
    * @returns {Promise<Step | null>}
    */
-  async next(complete) {
-    this.#complete = complete;
-    if (!this.#last || (!this.#ready() && !(complete && this.#isAtEnd()))) {
+  async next(patience) {
+    this.#patience = patience;
+    if (!this.#last || (!this.#ready() && (patience || !this.#isAtEnd()))) {
       await this.#turn();
     }
     await this.#awaitCells();
+    if ((await tryFaded(this.list)) && !this.#ready()) {
+      await this.#turn();
+    }
     const rows = this.#unread() ?? [];
     this.#last = rows.at(-1) ?? this.#last;
     for (const { words } of rows) {

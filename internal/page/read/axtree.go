@@ -202,4 +202,4 @@ func (a *axNodes) apply(n *snapshot.Node, flag string) {
 	}
 }
 
-var flaggedState = regexp.MustCompile(`^(current|ascending|descending|checked|disabled|partly shown|showing -?\d+ of (about )?(\d+|more) rows|thumb \d+ of \d+|drawn as a picture; take a screenshot)$`)
+var flaggedState = regexp.MustCompile(`^(current|ascending|descending|checked|disabled|partly shown|showing -?\d+ of (about )?(\d+|its) rows|thumb \d+ of \d+|drawn as a picture; take a screenshot)$`)

@@ -1,6 +1,8 @@
 package read
 
 import (
+	"time"
+
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 )
 
@@ -20,6 +22,7 @@ func revealDocument(f page.Frame) page.Call[revealed] {
 	return page.In[revealed](f, "revealDocument").WithNodes()
 }
 
+func tryFaded(f page.Frame) page.Call[bool]        { return page.In[bool](f, "tryFaded") }
 func endReading(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "endReading") }
 func isLarge(f page.Frame) page.Call[bool]         { return page.In[bool](f, "isLarge") }
 
@@ -55,8 +58,8 @@ func partialLists(f page.Frame) page.Call[[]PartialList] {
 func openTable(e page.Element) page.Call[*RowCount] { return page.On[*RowCount](e, "openTable") }
 func closeTable(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "closeTable") }
 
-func nextRows(f page.Frame, complete bool) page.Call[rowBatch] {
-	return page.In[rowBatch](f, "nextRows", complete)
+func nextRows(f page.Frame, patience time.Duration) page.Call[rowBatch] {
+	return page.In[rowBatch](f, "nextRows", patience.Milliseconds())
 }
 
 func shownEntries(f page.Frame) page.Call[[]Entry] { return page.In[[]Entry](f, "shownEntries") }

@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"time"
 
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 )
@@ -20,53 +21,101 @@ type RowCount struct {
 	Headers int  `json:"headers"`
 }
 
+// Doubts are the reasons why a table may have more rows than were read.
+type Doubts struct {
+	// Blanks counts the gaps that were passed over, where rows may not have loaded.
+	Blanks int
+	// Waited is how long no rows came at its end, if the page might have been about to add some.
+	Waited time.Duration
+}
+
+const (
+	// briefWait is how long a page gets to add rows at a list's end.
+	briefWait = 300 * time.Millisecond
+	// longWait is for one that has set a timer or used a WebSocket, since nothing shows when those have had their effect.
+	longWait = 2 * time.Second
+	// maxAnswers ends the wait in a page that makes requests all the time.
+	maxAnswers = 4
+)
+
 // Table gives each row of the table, grid or list that an element is, holds or is a part of, until there is no more
 // or the caller wants no more. It scrolls one that draws only the rows in view, and then scrolls it back.
-// opened is called first. blanks counts the gaps that it has passed over, where rows may not have loaded.
-func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) (blanks int, err error) {
+// opened is called first.
+func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) (Doubts, error) {
 	count, err := openTable(e).Run(ctx)
 	if err != nil {
-		return 0, err
+		return Doubts{}, err
 	} else if count == nil {
-		return 0, e.Failure("is no table, grid or list, and holds none").Advise("Give one, or an element around it. read_page reads any other part.")
+		return Doubts{}, e.Failure("is no table, grid or list, and holds none").Advise("Give one, or an element around it. read_page reads any other part.")
 	}
 	defer closeTable(e.Doc.Frame).Post()
 	if err := opened(*count); err != nil {
-		return 0, err
+		return Doubts{}, err
 	}
-	since, asked := p.Mark(), p.Mark()
-	for idle, complete := 0, false; ; idle++ {
-		next, err := nextRows(e.Doc.Frame, complete).Run(ctx)
-		switch {
-		case err != nil && !page.Refused(err):
-			return 0, err
-		case err != nil || next.Broken:
-			return 0, e.Failure("changed, or did not draw all its cells, while it was being read").Advise("Read it again once the page is still.")
-		case len(next.Rows) > 0:
-			idle, blanks = 0, next.Blanks
-			for _, cells := range next.Rows {
-				if !row(cells) {
-					return blanks, nil
-				}
+	end := listEnd{page: p, since: p.Mark(), asked: p.Mark()}
+	for patience := briefWait; ; {
+		next, err := nextRows(e.Doc.Frame, patience).Run(ctx)
+		if err != nil && !page.Refused(err) {
+			return Doubts{}, err
+		} else if err != nil || next.Broken {
+			return Doubts{}, e.Failure("changed, or did not draw all its cells, while it was being read").Advise("Read it again once the page is still.")
+		}
+		for _, cells := range next.Rows {
+			if !row(cells) {
+				return Doubts{Blanks: next.Blanks}, nil
 			}
-		case complete:
-			return blanks, nil
-		case idle < maxIdle && (asked.Effects().Requested || since.Effects().Pending):
-			complete = !since.AwaitAnswers(ctx, page.ClickTimeout) // an answer may bring more
-			asked = p.Mark()
-		default:
-			complete = true
+		}
+		switch {
+		case len(next.Rows) == 0 && patience == 0:
+			return Doubts{next.Blanks, end.waited}, nil
+		case len(next.Rows) == 0:
+			patience = end.await(ctx, next)
+		case patience > 0:
+			patience, end.answers, end.waited = briefWait, 0, 0
 		}
 	}
 }
 
-// maxIdle ends the wait for more rows in a page that makes requests all the time.
-const maxIdle = 4
+// listEnd decides whether more rows may come, each time that none have.
+type listEnd struct {
+	page *page.Page
+	// since began with the reading, and asked with the last wait for answers.
+	since, asked page.Aftermath
+	// answers counts those waits since the last rows came.
+	answers int
+	// waited is the longest wait since then that left it open whether more would.
+	waited time.Duration
+}
+
+// await waits for the page's requests, and returns how long the page then gets to add rows. 0 ends the list.
+func (l *listEnd) await(ctx context.Context, last rowBatch) time.Duration {
+	given := time.Duration(last.Waited) * time.Millisecond
+	switch {
+	case given == 0:
+		return 0
+	case l.answers < maxAnswers && (l.asked.Effects().Requested || l.since.Effects().Pending):
+		if !l.since.AwaitAnswers(ctx, page.ClickTimeout) {
+			l.waited = page.ClickTimeout
+			return 0
+		}
+		l.answers, l.asked = l.answers+1, l.page.Mark()
+		return briefWait
+	case l.waited == 0 && (last.Planned || l.since.Messaged()):
+		if l.waited = max(given, longWait); given < longWait {
+			return longWait
+		}
+	}
+	return 0
+}
 
 type rowBatch struct {
 	Rows   [][]string `json:"rows"`
 	Blanks int        `json:"blanks"`
 	Broken bool       `json:"broken"`
+	// Waited is how many milliseconds the page was last given to add rows. It is 0 for a list that nothing would make longer.
+	Waited int `json:"waited"`
+	// Planned says that the page has set a timer during the reading.
+	Planned bool `json:"planned"`
 }
 
 // PartialList is one that has more rows than it draws.
