@@ -30,7 +30,11 @@ func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 			a.lacks(read, "Never shown")
 			a.equal(a.eval("scrollY"), "0")
 			a.openWidgets("scrolled")
+			a.do("click", target("combobox", "Fruit"))
+			a.contains(a.do("read_page", nil), "invisible text(s), which may fade in", "Pear")
+			a.do("click", target("option", "Pear"))
 			a.contains(a.do("take_snapshot", args{"find": "Card 30"}), "$30")
+			a.lacks(a.do("take_snapshot", nil), "Card 30")
 			a.contains(a.do("take_snapshot", args{"find": "Never shown"}), "Nothing")
 		},
 		"whatever its letters are made of": func(a *agent) {

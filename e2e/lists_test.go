@@ -143,6 +143,8 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			a.open(a.page(`<form style="height:300px;overflow:auto"><div>Edit</div>` + strings.Repeat(`<div style="height:40px"><input></div>`, 9) +
 				strings.Repeat("<div><textarea rows=12></textarea></div>", 3)))
 			a.lacks(a.do("take_snapshot", nil), "showing")
+			a.open(a.page(`<style>ul::after { content: ""; display: block; height: 180px }</style><ul style="height:200px;overflow:auto">` + strings.Repeat("<li>Hour", 24)))
+			a.lacks(a.do("take_snapshot", nil), "showing")
 			a.open(a.page(`<form><p style="height:600px">Name<p>Address</form>` + strings.Repeat("<p>Item", 300)))
 			a.lacks(a.do("take_snapshot", nil), "showing")
 		},
@@ -190,6 +192,9 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 				{`<ul id=list style="height:200px;overflow:auto"><li id=end>Loading…</ul>`, scrolled},
 				{`<ul id=list style="height:200px;overflow:auto"><div id=end><p>Loading…</div><li class=end>Back to the top</ul>`, seen},
 				{`<ul id=list style="line-height:40px"><li id=end>Loading…</ul><footer style="height:150vh">The end</footer>`, seen},
+				{`<ul id=list style="height:200px;overflow:auto;padding-bottom:60px"><li id=end hidden></ul>`, `list.onscroll = () => list.scrollTop + 280 > list.scrollHeight && ask()`},
+				{`<h1 style="height:150vh">Far down</h1><ul id=list style="height:200px;overflow:auto"><li id=end>Loading…</ul>`, seen},
+				{`<style>html, body { height: 100%; overflow-x: hidden }</style><ul id=list style="line-height:40px"><li id=end>Loading…</ul>`, seen},
 			} {
 				a.open(a.page(`%s<script>let busy, n = 0;
 					function more() {
@@ -220,6 +225,8 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			said, rows := rowsOf(a, args{"target": args{"selector": "#Story"}})
 			a.contains(said, "Read 60 of 60 rows. No more came in 2 s at its end.")
 			a.equal(rows[59][0], "Story 60")
+			said, _ = rowsOf(a, args{"target": args{"selector": "#Post"}})
+			a.contains(said, "Read 60 of 60 rows.")
 
 			feed := a.handle(func(w http.ResponseWriter, r *http.Request) {
 				ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
@@ -351,6 +358,27 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 				a.contains(a.do("take_snapshot", nil), fmt.Sprintf("showing 11 of about %d rows", count))
 				_, rows := rowsOf(a, args{"target": args{"selector": "#pane"}})
 				a.equal(len(rows), count)
+			}
+		},
+		"a window with a footer": func(a *agent) {
+			a.openWidgets("scrolled")
+			a.do("wait_for", args{"text": "Line 2"})
+			a.contains(a.do("take_snapshot", args{"find": "Line 400"}), "draws only")
+			_, rows := rowsOf(a, args{"target": args{"selector": "#Line"}})
+			a.equal(fmt.Sprint(len(rows), rows[len(rows)-1]), "500 [Line 500]")
+		},
+		"only a scroll tells a short window's spacer from a filler": func(a *agent) {
+			for step, want := range map[int]int{1: 15, 0: 11} {
+				a.open(a.page(`<div id=pane style="height:300px;overflow:auto"><table id=rows cellspacing=0></table></div><script>
+					const spacer = (count) => '<tr style="height:' + count * 30 + 'px"></tr>';
+					pane.onscroll = () => {
+						const first = %d * Math.min(4, Math.floor(pane.scrollTop / 30));
+						rows.innerHTML = spacer(first) + Array.from({length: 11}, (_, i) => "<tr height=30><td>Row " + (first + i)).join("") + spacer(4 - first);
+					};
+					pane.onscroll()</script>`, step))
+				a.lacks(a.do("take_snapshot", nil), "showing")
+				said, _ := rowsOf(a, target("table", ""))
+				a.contains(said, fmt.Sprintf("Read %d of %[1]d rows.", want))
 			}
 		},
 		"rows that are all alike for a while": func(a *agent) {

@@ -47,7 +47,9 @@ func (env *Env) contentOf(ctx context.Context, t *tab.Tab, args action.ReadPageA
 	} else if args.Pages != "" && pdfs == nil {
 		return r, action.ReadPage.Misuse("pages is for a PDF, and none is shown")
 	}
+	faded, hide := read.ShowFaded(ctx, t.Page.Main())
 	content, isArticle, err := read.Content(ctx, t.Page, root.OrNil())
+	hide()
 	if err != nil {
 		return r, err
 	}
@@ -60,7 +62,7 @@ func (env *Env) contentOf(ctx context.Context, t *tab.Tab, args action.ReadPageA
 		markdown.MainPart(content)
 	}
 	text, err := markdown.Of(content, markdown.Options{Origin: t.Origin(), NoLinks: args.Links != nil && !*args.Links})
-	r.Note, r.Content = r.Note+t.Tree.Undrawn(ctx), reply.Article(text)
+	r.Note, r.Content = r.Note+t.Tree.Undrawn(ctx)+reply.UntriedText(faded.Untried), reply.Article(text)
 	for _, shown := range pdfs {
 		framed, err := env.readPDF(ctx, shown, args.Pages)
 		if err != nil {

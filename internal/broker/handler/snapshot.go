@@ -28,8 +28,8 @@ func takeSnapshot(ctx context.Context, env *Env, args action.TakeSnapshotArgs) (
 			return nil, err
 		}
 		result, err := snapshotOf(ctx, t, root, args)
-		if _, notFound := result.(reply.Line); notFound && read.TryFaded(ctx, t.Page) {
-			return snapshotOf(ctx, t, root, args)
+		if miss, missed := result.(notFound); missed {
+			return findFaded(ctx, t, root, args, miss)
 		}
 		return result, err
 	})
@@ -43,6 +43,22 @@ func wholeSnapshot(ctx context.Context, t *tab.Tab) (reply.Tree, error) {
 	result, err := snapshotOf(ctx, t, tab.Element{}, action.TakeSnapshotArgs{})
 	tree, _ := result.(reply.Tree)
 	return tree, err
+}
+
+// notFound is the reply to a search that has no element to show.
+type notFound struct{ reply.Line }
+
+// findFaded searches again, among the texts that would fade in too. If that is in vain, it says where else to look.
+func findFaded(ctx context.Context, t *tab.Tab, root tab.Element, args action.TakeSnapshotArgs, miss notFound) (reply.Result, error) {
+	faded, hide := read.ShowFaded(ctx, t.Page.Main())
+	defer hide()
+	if faded.Shown > 0 {
+		result, err := snapshotOf(ctx, t, root, args)
+		if _, missed := result.(notFound); !missed {
+			return result, err
+		}
+	}
+	return miss.Line + reply.Line(t.Tree.Undrawn(ctx)+reply.UntriedText(faded.Untried)), nil
 }
 
 func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.TakeSnapshotArgs) (_ reply.Result, err error) {
@@ -90,7 +106,7 @@ func snapshotOf(ctx context.Context, t *tab.Tab, root tab.Element, args action.T
 	case shown != nil:
 		return reply.Tree(style.Tree(shown)), nil
 	}
-	return reply.NotFound(args.Find, snapshot.Words(v.Tree).Says([]string{args.Find})) + reply.Line(t.Tree.Undrawn(ctx)), nil
+	return notFound{reply.NotFound(args.Find, snapshot.Words(v.Tree).Says([]string{args.Find}))}, nil
 }
 
 // maxBoxes bounds the time that measuring takes.

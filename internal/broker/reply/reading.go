@@ -92,6 +92,14 @@ func AroundArticle(words int) string {
 	return fmt.Sprintf(`Left out: about %d words around the article, such as menus and comments. "all":true gives them.`, words)
 }
 
+// UntriedText is a line about invisible texts that might fade in, if there are some.
+func UntriedText(count int) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nLeft out: %d invisible text(s), which may fade in when they are scrolled to.", count)
+}
+
 // Article is a page as Markdown.
 type Article string
 

@@ -1,14 +1,12 @@
 // Prepares a document for its text to be read.
 import { allIn } from "./dom.js";
 import { DRAWN_AS_PICTURE, drawnText, faceOf } from "./editors.js";
-import { tryFaded } from "./fading.js";
 import { isConcealed } from "./sight.js";
 import { endReading, reveal } from "./tree.js";
 
 /** Prepares the document to be read as it is drawn, and says what its drawing does not tell. */
-export async function revealDocument() {
+export function revealDocument() {
   endReading();
-  await tryFaded();
   const concealed = allIn(document, "*").filter((element) => {
     const style = getComputedStyle(element);
     reveal(element, style);

@@ -3,9 +3,9 @@ import { isDrawn, linesOf, numberGaps, scrollRoot, shownText, tidy } from "./dom
 import { DRAWN_AS_PICTURE, drawnLines, drawnText, editableText, faceOf, hasGap } from "./editors.js";
 import { pictureOf, THUMB, thumbsWith } from "./hints.js";
 import { chosenIn } from "./options.js";
-import { countRows, windowIn } from "./panes.js";
 import { frameOf, isBordered } from "./popup.js";
 import { isConcealed } from "./sight.js";
+import { countRows, windowIn } from "./undrawn.js";
 
 /** The elements whose text a snapshot joins to the text around them. */
 const JOINED = "span, strong, em, code, time, mark, abbr, ins, del, sub, sup";
@@ -137,7 +137,7 @@ function flagOption(option) {
   }
 }
 
-/** @param {import("./panes.js").Count} count */
+/** @param {import("./undrawn.js").Count} count */
 function showing({ shown, total, estimated }) {
   return total < 0 ? `showing ${shown} of its rows` : `showing ${shown} of ${estimated ? "about " : ""}${total} rows`;
 }

@@ -1,6 +1,5 @@
 // Goes through a list that draws all its rows, and may add more when it is scrolled to its end.
 import { twoFrames } from "./clock.js";
-import { tryFaded } from "./fading.js";
 import { findAgain, isNearEnd, place, scroll } from "./placed.js";
 import { bodyOf, runsOf } from "./rows.js";
 import { Walk } from "./walk.js";
@@ -69,7 +68,7 @@ export class GrowingWalk extends Walk {
     if ((this.#was?.alike ?? 0) > 1) {
       scroll(this.pane, { top: this.pane.scrollTop - this.pane.clientHeight }); // the page was busy when it last saw its end
     }
-    await tryFaded(this.list);
+    await this.fading.show(this.list);
     const [body, last] = [bodyOf(this.list), this.#last];
     const runs = runsOf(body).map((run) => ({ row: run[0], run }));
     const drawn = place(runs, this.pane).sort((a, b) => a.number - b.number);

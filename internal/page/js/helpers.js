@@ -10,7 +10,7 @@ export { noteNeighbour, overshoot, restingPlace, whereabouts } from "./drag.js";
 export { blurIfScriptless, copyOut, copySelection, pasteIn } from "./editors.js";
 export { shownEntries } from "./entries.js";
 export { fateOf, holdBackForms, watch } from "./events.js";
-export { tryFaded } from "./fading.js";
+export { hideFaded, showFaded } from "./fading.js";
 export {
   boxesOfField,
   conditionOf,
@@ -40,7 +40,6 @@ export {
   turnList,
 } from "./options.js";
 export { devIdOf, markupOf, outlineOf } from "./outline.js";
-export { partialLists } from "./panes.js";
 export { closePicker, takePicks } from "./picker.js";
 export {
   boxIfInFrame,
@@ -78,3 +77,4 @@ export {
 } from "./takeover.js";
 export { holdsText } from "./text.js";
 export { endReading } from "./tree.js";
+export { partialLists } from "./undrawn.js";

@@ -1,6 +1,7 @@
 // Finds the layer that a control has opened beside itself, by where it is drawn.
-import { elementOf, FIELD, lineage, rootOf, textsIn } from "./dom.js";
+import { allIn, elementOf, FIELD, focused, lineage, rootOf, textsIn } from "./dom.js";
 import { settle } from "./settle.js";
+import { isSeen } from "./sight.js";
 
 /** A popup starts within so many pixels of its control. */
 const REACH = [8, 20, 36];
@@ -25,18 +26,34 @@ export function frameOf(control) {
   return around.filter(tight).find(isBordered) ?? around.slice(0, 3).at(-1) ?? control;
 }
 
+/** @param {Element} element */
+function isFloating(element) {
+  return /absolute|fixed/.test(getComputedStyle(element).position);
+}
+
 /**
  * Returns the layers that float just below and just above a control.
  * @param {Element} control
  */
 export function layersBeside(control) {
   const { left, top, bottom, width } = frameOf(control).getBoundingClientRect();
-  const floats = (/** @type {Element} */ e) =>
-    !e.contains(control) && /absolute|fixed/.test(getComputedStyle(e).position);
+  const floats = (/** @type {Element} */ e) => !e.contains(control) && isFloating(e);
   const hits = REACH.flatMap((gap) => [bottom + gap, top - gap]).map((y) =>
     rootOf(control).elementFromPoint(left + Math.min(width / 2, 40), y),
   );
   return [...new Set(hits.flatMap((hit) => (hit && lineage(hit).findLast(floats)) || []))];
+}
+
+/** Reports whether a menu seems to be open: one that says it is one, or a layer beside the focus or the mouse. */
+export function isMenuOpen() {
+  const menus = allIn(document, "[role=menu], [role=listbox], :popover-open").filter(isSeen);
+  const controls = [focused(), allIn(document, ":hover").at(-1)].filter((e) => e && !e.matches("html, body"));
+  const layers = controls.flatMap((control) => (control ? layersBeside(control) : []));
+  // A bar, such as a page's header, goes from side to side.
+  const isLayer = (/** @type {Element} */ e) => e.clientWidth < 0.9 * innerWidth && !!e.textContent?.trim();
+  const popsUp = (/** @type {Element} */ menu) =>
+    menu.previousElementSibling === focused() || lineage(menu).slice(0, 4).some(isFloating);
+  return layers.some(isLayer) || menus.some(popsUp);
 }
 
 /**

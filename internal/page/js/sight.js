@@ -2,8 +2,8 @@
 import { CONTROL, isDrawn, lineage, parentOf, topInMiddle } from "./dom.js";
 import { isIllegible } from "./legibility.js";
 
-/** @type {WeakSet<Element>} The elements that are known to fade in when they are scrolled to. */
-export const fadingIn = new WeakSet();
+/** @type {(style: CSSStyleDeclaration) => boolean} Some pages hide a text with an opacity just above 0. */
+export const isClear = (style) => Number.parseFloat(style.opacity) < 0.02;
 
 /** @param {Node} node */
 export function isSeen(node) {
@@ -20,7 +20,7 @@ export function isConcealed(element, style) {
   const { position } = style;
   const placed = position === "fixed" || position === "absolute";
   const suspect =
-    (style.opacity === "0" && isFaded(element, style, placed)) ||
+    (isClear(style) && isFaded(element, style, placed)) ||
     (style.overflowY !== "visible" && isShut(element, style)) ||
     style.transform.startsWith("matrix(0, 0, 0, 0,") ||
     (placed && isAway(element, style)) ||
@@ -40,7 +40,7 @@ export function isConcealed(element, style) {
  */
 function isFaded(element, style, placed) {
   // Text fades in when it is scrolled to, and a row's buttons when the mouse comes.
-  if (!placed && (style.transitionDuration !== "0s" || fadingIn.has(element))) {
+  if (!placed && style.transitionDuration !== "0s") {
     return false;
   }
   return style.pointerEvents === "none" || !(element.closest(CONTROL) === element || element.querySelector(CONTROL));

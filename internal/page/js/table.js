@@ -2,13 +2,15 @@
 // scrolled from end to end.
 import { Columns } from "./cells.js";
 import { pagePlans, until } from "./clock.js";
-import { elementOf, lineage } from "./dom.js";
-import { tryFaded } from "./fading.js";
+import { Detour } from "./detour.js";
+import { elementOf, lineage, scrollRoot } from "./dom.js";
+import { Fading, hideFaded } from "./fading.js";
 import { GrowingWalk } from "./growing.js";
-import { countRows, paneOf } from "./panes.js";
+import { paneOf } from "./panes.js";
 import { alone, DRAWING_MS, scroll } from "./placed.js";
 import { bodyOf, distinct, headersOf, keyOf, listAt, rowsOf } from "./rows.js";
-import { WindowedWalk } from "./windowed.js";
+import { countRows } from "./undrawn.js";
+import { drawsOnScroll, WindowedWalk } from "./windowed.js";
 
 /** @import { Row } from "./placed.js" */
 
@@ -23,17 +25,16 @@ class Reading {
   #started = false;
   /** @type {string[][]} The rows that end the list, unless more come. */
   #spare = [];
-  /** Counts the timers that the page had set at the start. */
-  timers = pagePlans().timers;
 
-  /** @param {Element} list */
-  constructor(list) {
-    this.count = countRows(list);
-    const pane = paneOf(list);
-    const partial = this.count.shown !== this.count.total;
-    this.walk = partial && pane.scrollHeight > pane.clientHeight ? new WindowedWalk(list) : new GrowingWalk(list);
+  /**
+   * @param {GrowingWalk | WindowedWalk} walk
+   * @param {Detour} detour
+   */
+  constructor(walk, detour) {
+    this.walk = walk;
+    this.detour = detour;
     this.sideways = this.#sidewaysPane();
-    this.home = { top: pane.scrollTop, left: this.sideways?.scrollLeft ?? 0 };
+    this.sideways && detour.leave(this.sideways);
   }
 
   get list() {
@@ -105,6 +106,8 @@ class Reading {
 
 /** @type {Reading | undefined} */
 let reading;
+/** Counts the timers that the page had set before it. */
+let timers = 0;
 
 /**
  * Starts to read the list that a node is, holds or is a part of.
@@ -112,10 +115,21 @@ let reading;
  */
 export async function openTable(node) {
   closeTable();
-  await tryFaded(elementOf(node));
+  ({ timers } = pagePlans());
+  const [fading, detour] = [new Fading(true), new Detour()];
+  await fading.show(elementOf(node));
   const list = listAt(elementOf(node));
-  reading = list ? new Reading(list) : undefined;
-  return reading && { ...reading.count, headers: distinct(headersOf(reading.list)) };
+  if (!list) {
+    return null;
+  }
+  const pane = paneOf(list);
+  detour.leave(pane);
+  pane === scrollRoot() || detour.visit(pane, 1, 0.5); // a page may load more only while it sees the pane's end
+  const seeming = countRows(list);
+  const count = seeming.shown === seeming.total && (await drawsOnScroll(list, pane)) ? countRows(list, true) : seeming;
+  const windowed = count.shown !== count.total && pane.scrollHeight > pane.clientHeight;
+  reading = new Reading(windowed ? new WindowedWalk(list, fading) : new GrowingWalk(list, fading), detour);
+  return { ...count, headers: distinct(headersOf(list)) };
 }
 
 /** @param {number} patience How long the page gets to add rows at the list's end. With 0, it has had its time. */
@@ -124,13 +138,13 @@ export async function nextRows(patience) {
     return { broken: true };
   }
   const rows = await reading.next(patience);
-  const { blanks, waited, broken, list } = reading.walk;
-  return { rows, blanks, waited, planned: pagePlans().timers > reading.timers, broken: broken || !list.isConnected };
+  const { blanks, given, broken, list } = reading.walk;
+  return { rows, blanks, given, planned: pagePlans().timers > timers, broken: broken || !list.isConnected };
 }
 
 /** Scrolls the list back to where it was. */
 export function closeTable() {
-  reading?.sideways?.scrollTo({ left: reading.home.left, behavior: "instant" });
-  reading?.walk.pane.scrollTo({ top: reading.home.top, behavior: "instant" });
+  reading?.detour.end();
+  hideFaded();
   reading = undefined;
 }

@@ -1,6 +1,6 @@
 // Tells whether a document holds a text, without its accessibility tree.
 import { isDrawn, numberGaps, tidy, UNSEEN } from "./dom.js";
-import { isConcealed } from "./sight.js";
+import { isClear, isConcealed } from "./sight.js";
 
 /** What may differ between a document's text and a snapshot's. */
 export const LOOSE = `[\\s|^~${UNSEEN}]`;
@@ -24,7 +24,7 @@ const FEW_CHILDREN = 20;
 /** @type {(element: Element, style: CSSStyleDeclaration) => boolean} */
 const drawsNoText = (element, style) =>
   style.contentVisibility === "hidden" ||
-  style.opacity === "0" ||
+  isClear(style) ||
   element.matches("textarea, select:not([multiple], [size]), noscript, canvas, video, audio, iframe");
 
 /**

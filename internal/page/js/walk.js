@@ -8,14 +8,18 @@ export class Walk {
   /** Says that the page did not draw something that it has. */
   broken = false;
   /** How long the page was last given to add rows. It is 0 for a list that nothing would make longer. */
-  waited = 0;
+  given = 0;
 
   #list;
   #pane;
   #atItsPlace;
 
-  /** @param {Element} list */
-  constructor(list) {
+  /**
+   * @param {Element} list
+   * @param {import("./fading.js").Fading} fading
+   */
+  constructor(list, fading) {
+    this.fading = fading;
     this.#list = list;
     this.#pane = paneOf(list);
     this.#atItsPlace = placeOf(list);
@@ -39,7 +43,7 @@ export class Walk {
    * @param {number} limit
    */
   awaitRows(come, limit) {
-    this.waited = limit;
+    this.given = limit;
     return until(come, limit);
   }
 }

@@ -1,9 +1,10 @@
 // Goes through a list that draws only the rows in view, by scrolling it from end to end.
 import { nextFrame, pagePlans, twoFrames, until } from "./clock.js";
 import { scrollRoot } from "./dom.js";
-import { tryFaded } from "./fading.js";
+import { viewOf } from "./panes.js";
 import { alone, DRAWING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
 import { bodyOf } from "./rows.js";
+import { blankAround, extentOf, MAX_WINDOW } from "./undrawn.js";
 import { Walk } from "./walk.js";
 
 /** @import { Placed, Step } from "./placed.js" */
@@ -14,6 +15,8 @@ const MAX_GAP = 60;
 const MAX_TRIES = 20;
 /** Cells get at most so many frames to be filled in. */
 const MAX_FRAMES = 10;
+/** A list that may be no window at all gets this long to draw other rows. */
+const MOVING_MS = 150;
 
 export class WindowedWalk extends Walk {
   /** @type {Placed | undefined} The last row that was read. Rows move as they are measured, so the next is the one after it. */
@@ -29,9 +32,12 @@ export class WindowedWalk extends Walk {
   /** How long the page gets to add rows at the end. With 0, no more will come. */
   #patience = 0;
 
-  /** @param {Element} list */
-  constructor(list) {
-    super(list);
+  /**
+   * @param {Element} list
+   * @param {import("./fading.js").Fading} fading
+   */
+  constructor(list, fading) {
+    super(list, fading);
     const drawn = this.#drawn().slice(0, 100);
     const gaps = drawn.slice(1).map(({ top }, i) => top - (drawn[i]?.bottom ?? top));
     this.maxGap = MAX_GAP + (gaps.length ? Math.max(0, Math.min(...gaps)) : 0);
@@ -175,7 +181,7 @@ export class WindowedWalk extends Walk {
       await this.#turn();
     }
     await this.#awaitCells();
-    if ((await tryFaded(this.list)) && !this.#ready()) {
+    while ((await this.fading.show(this.list)).scrolled && !this.#ready()) {
       await this.#turn();
     }
     const rows = this.#unread() ?? [];
@@ -185,4 +191,28 @@ export class WindowedWalk extends Walk {
     }
     return rows.length ? { rows, spare: [] } : null;
   }
+}
+
+/**
+ * Tries whether a list that looks whole draws other rows in the room beside it, once that is in view.
+ * @param {Element} list
+ * @param {Element} pane
+ */
+export async function drawsOnScroll(list, pane) {
+  if (pane.scrollHeight <= pane.clientHeight || list.getElementsByTagName("*").length > MAX_WINDOW) {
+    return false;
+  }
+  const [{ above, below, drawn }, home] = [blankAround(list, pane), pane.scrollTop];
+  const [downwards, row] = [below >= above || !home, drawn / bodyOf(list).length];
+  if (drawn < 0.8 * pane.clientHeight || (downwards ? below : above) < row - 1) {
+    return false;
+  }
+  const start = () => extentOf(bodyOf(list)).top - viewOf(pane).top + pane.scrollTop;
+  const first = start();
+  const hasMoved = () => Math.abs(start() - first) >= row / 2;
+  scroll(pane, { top: downwards ? first + drawn + below - pane.clientHeight : first - above });
+  const moved = (await until(hasMoved, MOVING_MS)) && list.isConnected;
+  scroll(pane, { top: home });
+  moved && (await until(() => !hasMoved(), MOVING_MS));
+  return moved;
 }

@@ -22,7 +22,8 @@ func revealDocument(f page.Frame) page.Call[revealed] {
 	return page.In[revealed](f, "revealDocument").WithNodes()
 }
 
-func tryFaded(f page.Frame) page.Call[bool]        { return page.In[bool](f, "tryFaded") }
+func showFaded(f page.Frame) page.Call[Faded]      { return page.In[Faded](f, "showFaded") }
+func hideFaded(f page.Frame) page.Call[page.None]  { return page.In[page.None](f, "hideFaded") }
 func endReading(f page.Frame) page.Call[page.None] { return page.In[page.None](f, "endReading") }
 func isLarge(f page.Frame) page.Call[bool]         { return page.In[bool](f, "isLarge") }
 

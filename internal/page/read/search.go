@@ -38,13 +38,6 @@ func (r *Reader) Search(ctx context.Context, q Query) (View, error) {
 	})
 }
 
-// TryFaded has the texts that would fade in, if a person scrolled to them, count as seen. It reports whether the
-// page is worth another search.
-func TryFaded(ctx context.Context, p *page.Page) bool {
-	again, _ := tryFaded(p.Main()).Run(ctx)
-	return again
-}
-
 // Heard returns what has been read of the main document, for an action to prepare the reading of its changes.
 func (r *Reader) Heard() *page.Heard { return new(r.heard[r.page.Document().Number]) }
 

@@ -42,17 +42,17 @@ const (
 // or the caller wants no more. It scrolls one that draws only the rows in view, and then scrolls it back.
 // opened is called first.
 func Table(ctx context.Context, p *page.Page, e page.Element, opened func(RowCount) error, row func(cells []string) (more bool)) (Doubts, error) {
+	end := listEnd{page: p, since: p.Mark(), asked: p.Mark()}
+	defer closeTable(e.Doc.Frame).Post()
 	count, err := openTable(e).Run(ctx)
 	if err != nil {
 		return Doubts{}, err
 	} else if count == nil {
 		return Doubts{}, e.Failure("is no table, grid or list, and holds none").Advise("Give one, or an element around it. read_page reads any other part.")
 	}
-	defer closeTable(e.Doc.Frame).Post()
 	if err := opened(*count); err != nil {
 		return Doubts{}, err
 	}
-	end := listEnd{page: p, since: p.Mark(), asked: p.Mark()}
 	for patience := briefWait; ; {
 		next, err := nextRows(e.Doc.Frame, patience).Run(ctx)
 		if err != nil && !page.Refused(err) {
@@ -89,7 +89,7 @@ type listEnd struct {
 
 // await waits for the page's requests, and returns how long the page then gets to add rows. 0 ends the list.
 func (l *listEnd) await(ctx context.Context, last rowBatch) time.Duration {
-	given := time.Duration(last.Waited) * time.Millisecond
+	given := time.Duration(last.Given) * time.Millisecond
 	switch {
 	case given == 0:
 		return 0
@@ -112,8 +112,8 @@ type rowBatch struct {
 	Rows   [][]string `json:"rows"`
 	Blanks int        `json:"blanks"`
 	Broken bool       `json:"broken"`
-	// Waited is how many milliseconds the page was last given to add rows. It is 0 for a list that nothing would make longer.
-	Waited int `json:"waited"`
+	// Given is how many milliseconds the page last had to add rows. It is 0 for a list that nothing would make longer.
+	Given int `json:"given"`
 	// Planned says that the page has set a timer during the reading.
 	Planned bool `json:"planned"`
 }
