@@ -32,10 +32,25 @@ func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 			a.openWidgets("scrolled")
 			a.do("click", target("combobox", "Fruit"))
 			a.contains(a.do("read_page", nil), "invisible text(s), which may fade in", "Pear")
+			a.contains(a.do("read_table", args{"target": args{"selector": "[role=listbox]"}}), "Pear")
 			a.do("click", target("option", "Pear"))
 			a.contains(a.do("take_snapshot", args{"find": "Card 30"}), "$30")
 			a.lacks(a.do("take_snapshot", nil), "Card 30")
 			a.contains(a.do("take_snapshot", args{"find": "Never shown"}), "Nothing")
+		},
+		"what fades in late, and out again when it is left": func(a *agent) {
+			a.open(a.page(`<style>p { opacity: 0; margin-top: 100vh }</style><p>One<p>Two<p>Three<div style="visibility:hidden"><p>Other tab</div><script>
+				const observer = new IntersectionObserver((all) => all.forEach(({target, isIntersecting}) => {
+					clearTimeout(target.timer);
+					target.style = "";
+					if (isIntersecting) target.timer = setTimeout(() => target.style.opacity = 1, 400);
+				}));
+				for (const text of document.querySelectorAll("p")) observer.observe(text)</script>`))
+			for range 2 {
+				read := a.do("read_page", nil)
+				a.contains(read, "One\n\nTwo\n\nThree")
+				a.lacks(read, "Other tab")
+			}
 		},
 		"whatever its letters are made of": func(a *agent) {
 			for _, filler := range []int{0, 1500} {

@@ -145,6 +145,8 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 			a.lacks(a.do("take_snapshot", nil), "showing")
 			a.open(a.page(`<style>ul::after { content: ""; display: block; height: 180px }</style><ul style="height:200px;overflow:auto">` + strings.Repeat("<li>Hour", 24)))
 			a.lacks(a.do("take_snapshot", nil), "showing")
+			a.open(a.page(`<div style="height:300px;overflow:auto"><ul style="padding-bottom:80px">` + strings.Repeat("<li>Item", 30)))
+			a.lacks(a.do("take_snapshot", nil), "showing")
 			a.open(a.page(`<form><p style="height:600px">Name<p>Address</form>` + strings.Repeat("<p>Item", 300)))
 			a.lacks(a.do("take_snapshot", nil), "showing")
 		},
@@ -363,9 +365,19 @@ func TestSlowListsAreReadWhole(t *testing.T) {
 		"a window with a footer": func(a *agent) {
 			a.openWidgets("scrolled")
 			a.do("wait_for", args{"text": "Line 2"})
+			a.do("fill", args{"target": args{"selector": "#note0"}, "value": "Draft"})
 			a.contains(a.do("take_snapshot", args{"find": "Line 400"}), "draws only")
+			a.equal(a.eval("note0.value"), "Draft")
 			_, rows := rowsOf(a, args{"target": args{"selector": "#Line"}})
 			a.equal(fmt.Sprint(len(rows), rows[len(rows)-1]), "500 [Line 500]")
+			a.lacks(fmt.Sprint(rows), "Hint")
+		},
+		"a window on the page itself, far down": func(a *agent) {
+			for _, above := range []int{200, 1200} {
+				a.openWidgets(fmt.Sprint("below?above=", above))
+				said, _ := rowsOf(a, args{"target": args{"selector": "#Line"}})
+				a.contains(said, "Read 50 of 50 rows.")
+			}
 		},
 		"only a scroll tells a short window's spacer from a filler": func(a *agent) {
 			for step, want := range map[int]int{1: 15, 0: 11} {

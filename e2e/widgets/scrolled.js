@@ -21,12 +21,17 @@ function Feed({ name, height, slide }) {
   return h("div", { id: name }, h(InfiniteScroll, feed, rows));
 }
 
+const line = (i) => [
+  `Line ${i + 1}`,
+  h("input", { key: 1, id: `note${i}` }),
+  h("s", { key: 2, style: { opacity: 0 } }, "Hint"),
+];
 const Footer = () => "That is all";
 const lines = {
   id: "Line",
   style: { height: 300 },
   totalCount: 500,
-  itemContent: (i) => `Line ${i + 1}`,
+  itemContent: line,
   components: { Footer },
 };
 const slide = { initial: { opacity: 0, y: 40 }, whileInView: { opacity: 1, y: 0 } };
@@ -35,6 +40,7 @@ const card = (n) =>
   h(motion.li, { key: n, ...fadeIn, style: { height: 100 } }, h("b", null, `Card ${n}`), h("i", null, `$${n}`));
 
 createRoot(document.body.appendChild(document.createElement("div"))).render([
+  h("nav", { key: 7, style: { position: "fixed", inset: "auto 0 0" } }, h("ul", { role: "menu" }, "Home")),
   h(Select, { key: 0, "aria-label": "Fruit", options: [{ label: "Pear" }], closeMenuOnScroll: true }),
   h(Feed, { key: 1, name: "Story", height: 200 }),
   h(Virtuoso, { key: 2, ...lines }),

@@ -52,7 +52,7 @@ type notFound struct{ reply.Line }
 func findFaded(ctx context.Context, t *tab.Tab, root tab.Element, args action.TakeSnapshotArgs, miss notFound) (reply.Result, error) {
 	faded, hide := read.ShowFaded(ctx, t.Page.Main())
 	defer hide()
-	if faded.Shown > 0 {
+	if faded.Shown {
 		result, err := snapshotOf(ctx, t, root, args)
 		if _, missed := result.(notFound); !missed {
 			return result, err

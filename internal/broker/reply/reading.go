@@ -133,6 +133,8 @@ func (t Table) summary() string {
 		words = fmt.Sprintf("Read the first %d of %d rows.", t.Read, t.Total)
 	case t.Cut:
 		words = fmt.Sprintf("Read the first %d rows, and there are more.", t.Read)
+	case t.short() && t.Estimated:
+		words = fmt.Sprintf("Read %d rows. The list has room for about %d, but scrolling brought no more.", t.Read, t.Total)
 	case t.short():
 		words = fmt.Sprintf("Read %d of %d rows. Scrolling brought no more; the rest may be on other pages.", t.Read, t.Total)
 	case t.Stated && t.Total >= 0 && t.Read > t.Total:

@@ -1,15 +1,18 @@
 // Shows, for the time of a reading, the texts that would fade in if a person scrolled to them. Only trying tells them
 // from those that are meant to stay hidden.
-import { twoFrames, until } from "./clock.js";
+import { pagePlans, twoFrames, until } from "./clock.js";
 import { Detour } from "./detour.js";
-import { allIn } from "./dom.js";
+import { allIn, lineage, parentOf } from "./dom.js";
 import { isMenuOpen } from "./popup.js";
 import { isClear, isConcealed } from "./sight.js";
+import { windowIn } from "./undrawn.js";
 
-/** A text is kept in view for so long. Once some have faded in, the others get a while longer to follow. */
+/** A text is kept in view for so long. In a page whose scripts are at work, the late ones get a while longer. */
 const [DWELL_MS, LAG_MS] = [120, 1000];
-/** Texts are tried for at most this long at a time. */
+/** One reading tries texts for at most this long. */
 const TRYING_MS = 5000;
+/** A document that is younger than this may have yet to set up its animations. */
+const YOUNG_MS = 10000;
 /** If so many of a kind stay hidden, and none shows, the rest are not tried. Each row of a table may have one. */
 const MAX_MISSES = 5;
 
@@ -32,11 +35,22 @@ function isWaiting(element) {
   const withheld = element.style?.visibility === "hidden" && style.visibility === "hidden";
   return (
     (withheld || (isClear(style) && isConcealed(element, style))) &&
+    getComputedStyle(withheld ? (parentOf(element) ?? element) : element).visibility === "visible" &&
     !/absolute|fixed/.test(style.position) &&
     element.checkVisibility() &&
     !!element.textContent?.trim() &&
     !element.closest("[aria-hidden=true]")
   );
+}
+
+/**
+ * Returns those of some elements that can be scrolled to with no harm. A scroll may close an open menu, and a list
+ * that draws only the rows in view would drop them, with what is typed in them.
+ * @param {HTMLElement[]} elements
+ */
+function safeToVisit(elements) {
+  const windows = [...new Set(elements.flatMap(lineage))].filter(windowIn);
+  return isMenuOpen() ? [] : elements.filter((element) => !windows.some((pane) => pane.contains(element)));
 }
 
 export class Fading {
@@ -46,6 +60,9 @@ export class Fading {
   #misses = new Map();
   /** @type {Map<HTMLElement, string>} Those that have been in view and have yet to show, with their kinds. */
   #late = new Map();
+  /** Those that never did. */
+  #hidden = new WeakSet();
+  #timeLeft = TRYING_MS;
   #undo = undo.signal;
   #alike;
 
@@ -55,23 +72,25 @@ export class Fading {
   }
 
   /**
-   * Shows those that fade in, until hideFaded. It counts them, and those that there was no chance to try.
+   * Shows those that fade in, until hideFaded. It says whether there are any, and counts those that it could not try.
    * @param {Document | Element} root
    */
   async show(root) {
     const waiting = () => allIn(root, "*").filter(isWaiting);
     const [before, detour] = [waiting(), new Detour()];
     const unknown = before.filter((element) => this.#fadesIn(element) === undefined);
-    const barred = !unknown.length || (root === document && isMenuOpen()); // a scroll would close it
-    const untried = barred ? unknown.length : await this.#try(unknown, detour);
+    const safe = root === document && unknown.length ? safeToVisit(unknown) : unknown;
+    await this.#try(safe, detour);
     const scrolled = detour.end();
     scrolled && (await twoFrames());
-    const fading = (barred ? before : waiting()).filter((element) => this.#fadesIn(element));
+    const after = safe.length ? waiting() : before;
+    const fading = after.filter((element) => this.#fadesIn(element));
     for (const element of this.#undo.aborted ? [] : fading) {
       const override = element.animate({ opacity: [1, 1], visibility: ["visible", "visible"] }, { fill: "forwards" });
       this.#undo.addEventListener("abort", () => override.cancel());
     }
-    return { shown: new Set([...fading, ...unknown.filter((element) => !isWaiting(element))]).size, untried, scrolled };
+    const untried = after.filter((element) => this.#fadesIn(element) === undefined).length;
+    return { shown: fading.length + this.#proven.size > 0, untried, scrolled };
   }
 
   /**
@@ -79,61 +98,88 @@ export class Fading {
    * @param {HTMLElement} element
    */
   #fadesIn(element, kind = kindOf(element)) {
-    if (this.#proven.has(kind)) {
-      return this.#alike || verdicts.get(element);
+    const proven = this.#proven.has(kind);
+    if (proven && this.#alike) {
+      return true;
     }
-    return verdicts.get(element) ?? ((this.#misses.get(kind) ?? 0) < MAX_MISSES ? undefined : false);
+    const hopeless = this.#hidden.has(element) || (!proven && (this.#misses.get(kind) ?? 0) >= MAX_MISSES);
+    return verdicts.get(element) ?? (hopeless ? false : undefined);
   }
 
   /**
-   * Goes past some elements as a reader would, and returns how many it had no time for.
+   * Goes past some elements as a reader would.
    * @param {HTMLElement[]} elements
    * @param {Detour} detour
    */
   async #try(elements, detour) {
-    const [deadline, late] = [performance.now() + TRYING_MS, this.#late];
+    if (!elements.length) {
+      return;
+    }
+    const [deadline, plans] = [performance.now() + this.#timeLeft, pagePlans()];
     const kinds = new Map(elements.map((element) => [element, kindOf(element)])); // a class may change as one shows
-    const isOpen = (/** @type {[HTMLElement, string]} */ [element, kind]) => this.#fadesIn(element, kind) === undefined;
+    const isDue = (/** @type {HTMLElement} */ element, /** @type {string} */ kind) =>
+      this.#fadesIn(element, kind) === undefined && element.isConnected && performance.now() < deadline;
     for (const [element, kind] of kinds) {
-      if (isOpen([element, kind]) && performance.now() < deadline) {
-        await this.#visit(element, kind, detour);
+      if (isDue(element, kind) && !(await this.#visit(element, kind, detour, DWELL_MS))) {
+        this.#misses.set(kind, (this.#misses.get(kind) ?? 0) + 1);
       }
     }
-    while (this.#proven.size && [...late].some(isOpen) && (await until(() => this.#anyShows(), LAG_MS))) {
-      if (performance.now() > deadline) {
-        late.clear(); // they are still coming
-      }
+    const { frames, timers } = pagePlans();
+    if (this.#proven.size || frames + timers > plans.frames + plans.timers) {
+      await this.#awaitLate(detour);
     }
+    // Where some of a kind have faded in, the others may only need to stay in view for longer.
     for (const [element, kind] of kinds) {
-      (late.delete(element) || this.#fadesIn(element, kind) === false) && verdicts.set(element, false);
+      const hidden = this.#proven.has(kind)
+        ? isDue(element, kind) && !(await this.#visit(element, kind, detour, LAG_MS))
+        : this.#late.has(element) || this.#fadesIn(element, kind) === false;
+      hidden && this.#hidden.add(element);
+      hidden && performance.now() > YOUNG_MS && verdicts.set(element, false);
     }
-    return [...kinds].filter(isOpen).filter(([element]) => isWaiting(element)).length;
+    this.#late.clear();
+    this.#timeLeft = deadline - performance.now();
   }
 
   /**
-   * Has an element in view for a moment, unless it has just been there with another.
+   * Has an element in view for a time, and reports whether it has started to show.
    * @param {HTMLElement} element
    * @param {string} kind
    * @param {Detour} detour
+   * @param {number} time
    */
-  async #visit(element, kind, detour) {
+  async #visit(element, kind, detour, time) {
     const late = this.#late.set(element, kind);
-    this.#anyShows();
-    if (late.has(element) && (detour.visit(element, 0.5, 0.2) || late.size === 1)) {
-      await until(() => this.#anyShows() && !late.has(element), DWELL_MS);
+    const shows = () => this.#allShow() || !late.has(element);
+    if (shows()) {
+      return true;
     }
-    late.has(element) && this.#misses.set(kind, (this.#misses.get(kind) ?? 0) + 1);
+    const hasHadItsTime = !detour.visit(element, 0.5, 0.2) && late.size > 1 && time === DWELL_MS; // beside the last one
+    return !hasHadItsTime && until(shows, time);
   }
 
-  /** Takes note of the late ones that have started to show, and reports whether there are some. */
-  #anyShows() {
-    const showing = [...this.#late].filter(([element]) => !isWaiting(element));
-    for (const [element, kind] of showing) {
-      this.#late.delete(element);
-      this.#proven.add(kind);
-      verdicts.set(element, true);
+  /**
+   * Waits beside one of the commonest kind, since some show only while they are in view.
+   * @param {Detour} detour
+   */
+  async #awaitLate(detour) {
+    const kinds = Map.groupBy(this.#late.keys(), (element) => this.#late.get(element));
+    const commonest = [...kinds.values()].sort((a, b) => b.length - a.length)[0]?.at(-1);
+    if (!this.#allShow() && commonest) {
+      detour.visit(commonest, 0.5, 0.2);
+      await until(() => this.#allShow(), LAG_MS);
     }
-    return showing.length > 0;
+  }
+
+  /** Takes note of the late ones that have started to show, and reports whether that settles them all. */
+  #allShow() {
+    for (const [element, kind] of this.#late) {
+      if (element.checkVisibility() && !isWaiting(element)) {
+        this.#late.delete(element);
+        this.#proven.add(kind);
+        verdicts.set(element, true);
+      }
+    }
+    return [...this.#late].every(([element, kind]) => this.#fadesIn(element, kind));
   }
 }
 

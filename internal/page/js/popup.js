@@ -48,12 +48,14 @@ export function layersBeside(control) {
 export function isMenuOpen() {
   const menus = allIn(document, "[role=menu], [role=listbox], :popover-open").filter(isSeen);
   const controls = [focused(), allIn(document, ":hover").at(-1)].filter((e) => e && !e.matches("html, body"));
-  const layers = controls.flatMap((control) => (control ? layersBeside(control) : []));
-  // A bar, such as a page's header, goes from side to side.
-  const isLayer = (/** @type {Element} */ e) => e.clientWidth < 0.9 * innerWidth && !!e.textContent?.trim();
+  // A page's header goes from side to side, and its side bar from top to bottom.
+  const isLayer = (/** @type {Element | undefined} */ e) =>
+    !!e && e.clientWidth < 0.9 * innerWidth && e.clientHeight < 0.9 * innerHeight && !!e.textContent?.trim();
   const popsUp = (/** @type {Element} */ menu) =>
-    menu.previousElementSibling === focused() || lineage(menu).slice(0, 4).some(isFloating);
-  return layers.some(isLayer) || menus.some(popsUp);
+    menu.previousElementSibling === focused() || isLayer(lineage(menu).slice(0, 4).find(isFloating));
+  const hasOpened = (/** @type {Element} */ control) =>
+    control.matches("[aria-expanded=true]:is([aria-haspopup], [role=combobox])") || layersBeside(control).some(isLayer);
+  return controls.some((control) => control && (hasOpened(control) || menus.some(popsUp)));
 }
 
 /**

@@ -1,13 +1,14 @@
 // Reads all the rows of a table, a grid or a list. One that draws only those in view, or adds more at its end, is
 // scrolled from end to end.
 import { Columns } from "./cells.js";
-import { pagePlans, until } from "./clock.js";
+import { pagePlans, twoFrames, until } from "./clock.js";
 import { Detour } from "./detour.js";
 import { elementOf, lineage, scrollRoot } from "./dom.js";
 import { Fading, hideFaded } from "./fading.js";
 import { GrowingWalk } from "./growing.js";
 import { paneOf } from "./panes.js";
 import { alone, DRAWING_MS, scroll } from "./placed.js";
+import { isMenuOpen } from "./popup.js";
 import { bodyOf, distinct, headersOf, keyOf, listAt, rowsOf } from "./rows.js";
 import { countRows } from "./undrawn.js";
 import { drawsOnScroll, WindowedWalk } from "./windowed.js";
@@ -19,6 +20,9 @@ const BATCH_MS = 250;
 /** A grid that is scrolled sideways gets this long to draw more columns. */
 const COLUMNS_MS = 300;
 
+/** Knows where the panes were that the present reading has scrolled. */
+const detour = new Detour();
+
 /** The reading of one list. */
 class Reading {
   #columns = new Columns();
@@ -26,13 +30,9 @@ class Reading {
   /** @type {string[][]} The rows that end the list, unless more come. */
   #spare = [];
 
-  /**
-   * @param {GrowingWalk | WindowedWalk} walk
-   * @param {Detour} detour
-   */
-  constructor(walk, detour) {
+  /** @param {GrowingWalk | WindowedWalk} walk */
+  constructor(walk) {
     this.walk = walk;
-    this.detour = detour;
     this.sideways = this.#sidewaysPane();
     this.sideways && detour.leave(this.sideways);
   }
@@ -116,19 +116,25 @@ let timers = 0;
 export async function openTable(node) {
   closeTable();
   ({ timers } = pagePlans());
-  const [fading, detour] = [new Fading(true), new Detour()];
-  await fading.show(elementOf(node));
-  const list = listAt(elementOf(node));
+  const [element, fading] = [elementOf(node), new Fading(true)];
+  // A list may draw its rows only when it is in view, and load more only when its pane's end is.
+  const pageMayScroll = !isMenuOpen();
+  if (pageMayScroll && element.getBoundingClientRect().top > 0.7 * innerHeight && detour.visit(element, 0, 0)) {
+    await twoFrames();
+  }
+  await fading.show(element);
+  const list = listAt(element);
   if (!list) {
     return null;
   }
   const pane = paneOf(list);
   detour.leave(pane);
-  pane === scrollRoot() || detour.visit(pane, 1, 0.5); // a page may load more only while it sees the pane's end
+  pageMayScroll && pane !== scrollRoot() && detour.visit(pane, 1, 0.5);
   const seeming = countRows(list);
-  const count = seeming.shown === seeming.total && (await drawsOnScroll(list, pane)) ? countRows(list, true) : seeming;
+  const doubted = seeming.shown === seeming.total && (pageMayScroll || pane !== scrollRoot());
+  const count = doubted && (await drawsOnScroll(list, pane)) ? countRows(list, true) : seeming;
   const windowed = count.shown !== count.total && pane.scrollHeight > pane.clientHeight;
-  reading = new Reading(windowed ? new WindowedWalk(list, fading) : new GrowingWalk(list, fading), detour);
+  reading = new Reading(windowed ? new WindowedWalk(list, fading) : new GrowingWalk(list, fading));
   return { ...count, headers: distinct(headersOf(list)) };
 }
 
@@ -144,7 +150,7 @@ export async function nextRows(patience) {
 
 /** Scrolls the list back to where it was. */
 export function closeTable() {
-  reading?.detour.end();
+  detour.end();
   hideFaded();
   reading = undefined;
 }

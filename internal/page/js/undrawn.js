@@ -87,7 +87,10 @@ export function windowIn(pane) {
   const sized = sizedIn(pane).filter((e) => pane !== scrollRoot() || e.contains(list) || list.contains(e));
   const forRow = Math.max(below, headersOf(list).length ? 0 : above) >= drawn / rows.length - 1;
   const much = isLong && above + below > (sized.length ? 0.5 : 3) * clientHeight;
-  return much || (forRow && sized.some((element) => element.contains(list))) ? list : null;
+  const placed = [list, rows[0]].some((element) => element && getComputedStyle(element).position === "absolute");
+  return much || (forRow && placed && sized.some((element) => element.style.height && element.contains(list)))
+    ? list
+    : null;
 }
 
 /**

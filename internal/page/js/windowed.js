@@ -98,7 +98,8 @@ export class WindowedWalk extends Walk {
     if (this.#last) {
       this.#scrollPast(this.#last);
     } else {
-      scroll(pane, { top: pane === scrollRoot() ? this.list.getBoundingClientRect().top + pane.scrollTop : 0 });
+      const start = this.list.getBoundingClientRect().top + pane.scrollTop - pane.clientHeight / 2;
+      scroll(pane, { top: pane === scrollRoot() ? start : 0 });
       await twoFrames();
     }
     // Rows that have been measured meanwhile have moved the last one, up or down.
@@ -204,7 +205,7 @@ export async function drawsOnScroll(list, pane) {
   }
   const [{ above, below, drawn }, home] = [blankAround(list, pane), pane.scrollTop];
   const [downwards, row] = [below >= above || !home, drawn / bodyOf(list).length];
-  if (drawn < 0.8 * pane.clientHeight || (downwards ? below : above) < row - 1) {
+  if ((downwards ? below : above) < (drawn < 0.8 * pane.clientHeight ? pane.clientHeight / 2 : row - 1)) {
     return false;
   }
   const start = () => extentOf(bodyOf(list)).top - viewOf(pane).top + pane.scrollTop;

@@ -6,11 +6,11 @@ import (
 	"github.com/opencode-browser-mcp/opencode-browser-mcp/internal/page"
 )
 
-// Faded counts a document's texts that were faded out.
+// Faded tells of a document's texts that were faded out.
 type Faded struct {
-	// Shown are those that fade in when a person scrolls to them.
-	Shown int `json:"shown"`
-	// Untried are those of which that is not known, for lack of time or because a scroll would have closed a menu.
+	// Shown says that some fade in when a person scrolls to them.
+	Shown bool `json:"shown"`
+	// Untried counts those of which that is not known, for lack of time or because a scroll could have done harm.
 	Untried int `json:"untried"`
 }
 
