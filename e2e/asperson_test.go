@@ -51,6 +51,8 @@ func TestSlowWhatIsReadIsWhatAPersonSees(t *testing.T) {
 				a.contains(read, "One\n\nTwo\n\nThree")
 				a.lacks(read, "Other tab")
 			}
+			a.eval(`observer.disconnect()`)
+			a.lacks(a.do("read_page", nil), "Two")
 		},
 		"whatever its letters are made of": func(a *agent) {
 			for _, filler := range []int{0, 1500} {

@@ -16,8 +16,8 @@ const YOUNG_MS = 10000;
 /** If so many of a kind stay hidden, and none shows, the rest are not tried. Each row of a table may have one. */
 const MAX_MISSES = 5;
 
-/** @type {WeakMap<Element, boolean>} Whether each that was tried has faded in. */
-const verdicts = new WeakMap();
+/** Those that stayed hidden, which later readings need not try. One that showed may be hidden on purpose by then. */
+const hiddenForGood = new WeakSet();
 let undo = new AbortController();
 
 /** @param {HTMLElement} element */
@@ -60,8 +60,8 @@ export class Fading {
   #misses = new Map();
   /** @type {Map<HTMLElement, string>} Those that have been in view and have yet to show, with their kinds. */
   #late = new Map();
-  /** Those that never did. */
-  #hidden = new WeakSet();
+  /** @type {WeakMap<Element, boolean>} Whether each that was tried has faded in. */
+  #verdicts = new WeakMap();
   #timeLeft = TRYING_MS;
   #undo = undo.signal;
   #alike;
@@ -90,7 +90,7 @@ export class Fading {
       this.#undo.addEventListener("abort", () => override.cancel());
     }
     const untried = after.filter((element) => this.#fadesIn(element) === undefined).length;
-    return { shown: fading.length + this.#proven.size > 0, untried, scrolled };
+    return { shown: this.#proven.size > 0, untried, scrolled };
   }
 
   /**
@@ -102,8 +102,8 @@ export class Fading {
     if (proven && this.#alike) {
       return true;
     }
-    const hopeless = this.#hidden.has(element) || (!proven && (this.#misses.get(kind) ?? 0) >= MAX_MISSES);
-    return verdicts.get(element) ?? (hopeless ? false : undefined);
+    const hopeless = hiddenForGood.has(element) || (!proven && (this.#misses.get(kind) ?? 0) >= MAX_MISSES);
+    return this.#verdicts.get(element) ?? (hopeless ? false : undefined);
   }
 
   /**
@@ -133,8 +133,8 @@ export class Fading {
       const hidden = this.#proven.has(kind)
         ? isDue(element, kind) && !(await this.#visit(element, kind, detour, LAG_MS))
         : this.#late.has(element) || this.#fadesIn(element, kind) === false;
-      hidden && this.#hidden.add(element);
-      hidden && performance.now() > YOUNG_MS && verdicts.set(element, false);
+      hidden && this.#verdicts.set(element, false);
+      hidden && performance.now() > YOUNG_MS && hiddenForGood.add(element);
     }
     this.#late.clear();
     this.#timeLeft = deadline - performance.now();
@@ -176,7 +176,7 @@ export class Fading {
       if (element.checkVisibility() && !isWaiting(element)) {
         this.#late.delete(element);
         this.#proven.add(kind);
-        verdicts.set(element, true);
+        this.#verdicts.set(element, true);
       }
     }
     return [...this.#late].every(([element, kind]) => this.#fadesIn(element, kind));
