@@ -3,7 +3,7 @@
 import { pagePlans, twoFrames, until } from "./clock.js";
 import { Detour } from "./detour.js";
 import { allIn, lineage, parentOf } from "./dom.js";
-import { isMenuOpen } from "./popup.js";
+import { isFloating, isMenuOpen } from "./popup.js";
 import { isClear, isConcealed } from "./sight.js";
 import { windowIn } from "./undrawn.js";
 
@@ -36,7 +36,7 @@ function isWaiting(element) {
   return (
     (withheld || (isClear(style) && isConcealed(element, style))) &&
     getComputedStyle(withheld ? (parentOf(element) ?? element) : element).visibility === "visible" &&
-    !/absolute|fixed/.test(style.position) &&
+    !isFloating(element) &&
     element.checkVisibility() &&
     !!element.textContent?.trim() &&
     !element.closest("[aria-hidden=true]")

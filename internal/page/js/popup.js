@@ -27,7 +27,7 @@ export function frameOf(control) {
 }
 
 /** @param {Element} element */
-function isFloating(element) {
+export function isFloating(element) {
   return /absolute|fixed/.test(getComputedStyle(element).position);
 }
 
@@ -47,7 +47,9 @@ export function layersBeside(control) {
 /** Reports whether a menu seems to be open: one that says it is one, or a layer beside the focus or the mouse. */
 export function isMenuOpen() {
   const menus = allIn(document, "[role=menu], [role=listbox], :popover-open").filter(isSeen);
-  const controls = [focused(), allIn(document, ":hover").at(-1)].filter((e) => e && !e.matches("html, body"));
+  const controls = [focused() ?? [], allIn(document, ":hover").slice(-1)]
+    .flat()
+    .filter((e) => !e.matches("html, body"));
   // A page's header goes from side to side, and its side bar from top to bottom.
   const isLayer = (/** @type {Element | undefined} */ e) =>
     !!e && e.clientWidth < 0.9 * innerWidth && e.clientHeight < 0.9 * innerHeight && !!e.textContent?.trim();
@@ -55,7 +57,7 @@ export function isMenuOpen() {
     menu.previousElementSibling === focused() || isLayer(lineage(menu).slice(0, 4).find(isFloating));
   const hasOpened = (/** @type {Element} */ control) =>
     control.matches("[aria-expanded=true]:is([aria-haspopup], [role=combobox])") || layersBeside(control).some(isLayer);
-  return controls.some((control) => control && (hasOpened(control) || menus.some(popsUp)));
+  return controls.some((control) => hasOpened(control) || menus.some(popsUp));
 }
 
 /**

@@ -55,24 +55,28 @@ export function blankAround(list, pane) {
  * @param {Element} pane
  */
 export function windowIn(pane) {
-  const { scrollHeight, clientHeight } = pane;
-  const isLong = scrollHeight >= 2 * clientHeight;
-  if (!(pane === scrollRoot() ? isLong : isPane(pane)) || pane.getElementsByTagName("*").length > MAX_WINDOW) {
+  if (!(pane === scrollRoot() ? isLong(pane) : isPane(pane)) || pane.getElementsByTagName("*").length > MAX_WINDOW) {
     return null;
   }
   // A footer after the room makes a pane look full. A page has too many sized elements for them to be a sign.
-  if ((!isLong || isFull(pane)) && (pane === scrollRoot() || !sizedIn(pane).length)) {
+  if ((!isLong(pane) || isFull(pane)) && (pane === scrollRoot() || !sizedIn(pane).length)) {
     return null;
   }
   const list = listIn(pane);
-  if (
-    !list ||
-    paneOf(list) !== pane ||
-    list.closest("[contenteditable]") ||
-    [...pane.querySelectorAll("textarea")].some(faceOf)
-  ) {
-    return null;
-  }
+  const isEditor = () => list?.closest("[contenteditable]") || [...pane.querySelectorAll("textarea")].some(faceOf);
+  return list && paneOf(list) === pane && !isEditor() && keepsRoom(list, pane) ? list : null;
+}
+
+/** @type {(pane: Element) => boolean} */
+const isLong = (pane) => pane.scrollHeight >= 2 * pane.clientHeight;
+
+/**
+ * Reports whether a list's rows fill the view, and have room for more beside them.
+ * @param {Element} list
+ * @param {Element} pane
+ */
+function keepsRoom(list, pane) {
+  const { clientHeight } = pane;
   const { above, below, drawn } = blankAround(list, pane);
   const rows = tellingRowsOf(list);
   const { top, bottom } = extentOf(rows);
@@ -81,16 +85,14 @@ export function windowIn(pane) {
     (top <= viewOf(pane).top && bottom >= viewOf(pane).bottom) ||
     (bottom >= viewOf(pane).bottom && drawn > 100);
   if (!fills || (rows.length < FEW && !isPlacedPair(list))) {
-    return null;
+    return false;
   }
   // The less a script has had to do with the room, the more of it there must be.
   const sized = sizedIn(pane).filter((e) => pane !== scrollRoot() || e.contains(list) || list.contains(e));
   const forRow = Math.max(below, headersOf(list).length ? 0 : above) >= drawn / rows.length - 1;
-  const much = isLong && above + below > (sized.length ? 0.5 : 3) * clientHeight;
+  const much = isLong(pane) && above + below > (sized.length ? 0.5 : 3) * clientHeight;
   const placed = [list, rows[0]].some((element) => element && getComputedStyle(element).position === "absolute");
-  return much || (forRow && placed && sized.some((element) => element.style.height && element.contains(list)))
-    ? list
-    : null;
+  return much || (forRow && placed && sized.some((element) => element.style.height && element.contains(list)));
 }
 
 /**
