@@ -1,7 +1,6 @@
 // Scrolls a page in order to read it, and then back to where it was.
 import { lineage, scrollRoot } from "./dom.js";
-import { isPane, viewOf } from "./panes.js";
-import { scroll } from "./placed.js";
+import { isPane, scroll, viewOf } from "./panes.js";
 
 export class Detour {
   /** @type {Map<Element, ScrollToOptions>} */
@@ -35,7 +34,7 @@ export class Detour {
     return moved;
   }
 
-  /** Reports whether there was a way back. */
+  /** Scrolls each pane back, and reports whether any had to move. */
   end() {
     const moved = [...this.#homes].filter(
       ([pane, { top, left }]) => pane.scrollTop !== top || pane.scrollLeft !== left,

@@ -204,3 +204,8 @@ export function topInMiddle({ left, top, right, bottom }) {
 export function scrollRoot() {
   return document.scrollingElement ?? document.documentElement;
 }
+
+/** @param {Element} element */
+export function isFloating(element) {
+  return /absolute|fixed/.test(getComputedStyle(element).position);
+}

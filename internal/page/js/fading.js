@@ -2,8 +2,8 @@
 // from those that are meant to stay hidden.
 import { pagePlans, twoFrames, until } from "./clock.js";
 import { Detour } from "./detour.js";
-import { allIn, lineage, parentOf } from "./dom.js";
-import { isFloating, isMenuOpen } from "./popup.js";
+import { allIn, isFloating, lineage, parentOf } from "./dom.js";
+import { isMenuOpen } from "./popup.js";
 import { isClear, isConcealed } from "./sight.js";
 import { windowIn } from "./undrawn.js";
 
@@ -49,8 +49,11 @@ function isWaiting(element) {
  * @param {HTMLElement[]} elements
  */
 function safeToVisit(elements) {
+  if (isMenuOpen()) {
+    return [];
+  }
   const windows = [...new Set(elements.flatMap(lineage))].filter(windowIn);
-  return isMenuOpen() ? [] : elements.filter((element) => !windows.some((pane) => pane.contains(element)));
+  return elements.filter((element) => !windows.some((pane) => pane.contains(element)));
 }
 
 export class Fading {

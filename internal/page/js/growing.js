@@ -1,6 +1,7 @@
 // Goes through a list that draws all its rows, and may add more when it is scrolled to its end.
 import { twoFrames } from "./clock.js";
-import { findAgain, isNearEnd, place, scroll } from "./placed.js";
+import { scroll } from "./panes.js";
+import { findAgain, isNearEnd, place } from "./placed.js";
 import { bodyOf, runsOf } from "./rows.js";
 import { Walk } from "./walk.js";
 

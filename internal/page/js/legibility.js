@@ -1,5 +1,5 @@
 // Tells text that is drawn so that nobody can read it. In doubt a text counts as legible.
-import { lineage, linesOf, parentOf, scrollRoot, textsIn } from "./dom.js";
+import { isFloating, lineage, linesOf, parentOf, scrollRoot, textsIn } from "./dom.js";
 
 /** Text of fewer pixels than this is a smudge. */
 const SPECK = 4;
@@ -39,11 +39,7 @@ function hasOwnText(element) {
 function isClippedAway(element, { overflowY, display, clip, clipPath, position }) {
   if (overflowY !== "visible" && !/^(inline|contents)$/.test(display)) {
     const side = Math.min(element.clientWidth, element.clientHeight);
-    if (
-      side > 0 &&
-      side < SPECK &&
-      ![...element.querySelectorAll("*")].some((inner) => /fixed|absolute/.test(getComputedStyle(inner).position))
-    ) {
+    if (side > 0 && side < SPECK && ![...element.querySelectorAll("*")].some(isFloating)) {
       return true;
     }
   }

@@ -1,4 +1,4 @@
-// Finds the element that scrolls a list, and what it has in view.
+// Finds the element that scrolls a list, tells what it has in view, and scrolls it.
 import { lineage, parentOf, scrollRoot } from "./dom.js";
 import { isHeader, rowsOf } from "./rows.js";
 
@@ -47,4 +47,14 @@ function growsWithContent(element) {
 export function viewOf(pane) {
   const top = pane === scrollRoot() ? 0 : pane.getBoundingClientRect().top + pane.clientTop;
   return { top, bottom: top + pane.clientHeight };
+}
+
+/**
+ * @param {Element} pane
+ * @param {ScrollToOptions} to
+ */
+export function scroll(pane, to) {
+  pane.scrollTo({ ...to, behavior: "instant" });
+  const root = pane === scrollRoot();
+  (root ? document : pane).dispatchEvent(new Event("scroll", { bubbles: root })); // a frame sooner than the browser's
 }

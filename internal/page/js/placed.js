@@ -1,5 +1,4 @@
-// What the two ways through a list share: where its rows lie in their pane, and how to scroll and wait for more.
-import { scrollRoot } from "./dom.js";
+// What the two ways through a list share: where its rows lie in their pane.
 import { viewOf } from "./panes.js";
 import { keyOf } from "./rows.js";
 
@@ -54,14 +53,4 @@ export function findAgain(drawn, sought) {
     .filter(isIt)
     .reverse()
     .sort((a, b) => distance(a) - distance(b))[0];
-}
-
-/**
- * @param {Element} pane
- * @param {ScrollToOptions} to
- */
-export function scroll(pane, to) {
-  pane.scrollTo({ ...to, behavior: "instant" });
-  const root = pane === scrollRoot();
-  (root ? document : pane).dispatchEvent(new Event("scroll", { bubbles: root })); // a frame sooner than the browser's
 }

@@ -1,5 +1,5 @@
 // Finds the layer that a control has opened beside itself, by where it is drawn.
-import { allIn, elementOf, FIELD, focused, lineage, rootOf, textsIn } from "./dom.js";
+import { allIn, elementOf, FIELD, focused, isFloating, lineage, rootOf, textsIn } from "./dom.js";
 import { settle } from "./settle.js";
 import { isSeen } from "./sight.js";
 
@@ -24,11 +24,6 @@ export function frameOf(control) {
   const tight = (/** @type {Element} */ e, /** @type {number} */ i) =>
     i < 3 || (e.clientHeight < 150 && !e.querySelector("label"));
   return around.filter(tight).find(isBordered) ?? around.slice(0, 3).at(-1) ?? control;
-}
-
-/** @param {Element} element */
-export function isFloating(element) {
-  return /absolute|fixed/.test(getComputedStyle(element).position);
 }
 
 /**

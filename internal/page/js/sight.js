@@ -1,5 +1,5 @@
 // Tells what a person cannot see, though the accessibility tree has it.
-import { CONTROL, isDrawn, lineage, parentOf, topInMiddle } from "./dom.js";
+import { CONTROL, isDrawn, isFloating, lineage, parentOf, topInMiddle } from "./dom.js";
 import { isIllegible } from "./legibility.js";
 
 /** @type {(style: CSSStyleDeclaration) => boolean} Some pages hide a text with an opacity just above 0. */
@@ -104,10 +104,9 @@ export function inFront() {
   }
   const around = lineage(veil);
   const besides = around.flatMap((outer) => [...(parentOf(outer)?.children ?? [])].filter((other) => other !== outer));
-  const placed = (/** @type {Element} */ e) => /fixed|absolute/.test(getComputedStyle(e).position);
   const front = new Set([veil]);
   let covers = false;
-  for (const element of besides.flatMap((other) => [other, ...[...other.querySelectorAll("*")].filter(placed)])) {
+  for (const element of besides.flatMap((other) => [other, ...[...other.querySelectorAll("*")].filter(isFloating)])) {
     const box = element.getBoundingClientRect();
     const hit = box.width > 2 && box.height > 2 && box.right > 0 && box.bottom > 0 ? topInMiddle(box) : null;
     if (hit && veil.contains(hit)) {
@@ -116,7 +115,7 @@ export function inFront() {
       const root = lineage(hit).findLast(
         (outer) => !around.includes(outer) && getComputedStyle(outer).position === "fixed",
       );
-      const layer = root ?? lineage(hit).findLast((outer) => !around.includes(outer) && placed(outer));
+      const layer = root ?? lineage(hit).findLast((outer) => !around.includes(outer) && isFloating(outer));
       const dialog = hit.closest("[role=dialog], [role=alertdialog]");
       if (!layer && !dialog) {
         return []; // the page's own content is over it, so it is a background

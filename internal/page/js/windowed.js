@@ -1,8 +1,8 @@
 // Goes through a list that draws only the rows in view, by scrolling it from end to end.
 import { nextFrame, pagePlans, twoFrames, until } from "./clock.js";
 import { scrollRoot } from "./dom.js";
-import { viewOf } from "./panes.js";
-import { alone, DRAWING_MS, findAgain, isNearEnd, place, scroll } from "./placed.js";
+import { scroll, viewOf } from "./panes.js";
+import { alone, DRAWING_MS, findAgain, isNearEnd, place } from "./placed.js";
 import { bodyOf } from "./rows.js";
 import { blankAround, extentOf, MAX_WINDOW } from "./undrawn.js";
 import { Walk } from "./walk.js";

@@ -101,7 +101,8 @@ func (l *listEnd) await(ctx context.Context, last rowBatch) time.Duration {
 		l.answers, l.asked = l.answers+1, l.page.Mark()
 		return briefWait
 	case l.waited == 0 && (last.Planned || l.since.Messaged()):
-		if l.waited = max(given, longWait); given < longWait {
+		l.waited = max(given, longWait)
+		if given < longWait {
 			return longWait
 		}
 	}
